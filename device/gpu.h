@@ -1,0 +1,61 @@
+/* The one GPU that a rank drives. All work goes to one stream in order; transfers to and from MPI have a second.
+ * A failure names the call or kernel, the file, the line and the rank. */
+#pragma once
+#include "device/portable.h"
+#include <petscsys.h>
+
+typedef struct {
+  char name[256];
+  size_t free_bytes;
+  int multiprocessors;
+  int ranks_on_node, gpus_on_node;
+} GpuInfo;
+
+/* The CUDA runtime that was built in, such as "13.0", or NULL. */
+const char *gpu_runtime_version(void);
+
+/* Collective. Each rank takes a GPU by its rank on the node. *missing is NULL if every rank has one that runs this
+ * build's kernels, and otherwise says why not. */
+PetscErrorCode gpu_open(MPI_Comm comm, const char **missing);
+PetscErrorCode gpu_close(void);
+const GpuInfo *gpu_info(void);
+PetscErrorCode gpu_synchronize(void);
+
+/* Most code reaches these through memory.h. */
+PetscErrorCode gpu_allocate(size_t bytes, void **pointer);
+PetscErrorCode gpu_free(void *pointer);
+PetscErrorCode gpu_zero(void *pointer, size_t bytes);
+PetscErrorCode gpu_copy(void *to, const void *from, size_t bytes);
+size_t gpu_peak_bytes(void);
+
+/* Page-locked host memory, which kernels can write too. */
+PetscErrorCode gpu_allocate_pinned(size_t bytes, void **pointer);
+PetscErrorCode gpu_free_pinned(void *pointer);
+
+/* A transfer waits for the kernels launched before it, and runs beside those launched after it. */
+PetscErrorCode gpu_transfer_begin(void *to, const void *from, size_t bytes);
+PetscErrorCode gpu_transfer_end(void);
+/* A whole transfer that waits for no kernel: none launched since the last gpu_transfer_begin may touch `to`. */
+PetscErrorCode gpu_transfer_now(void *to, const void *from, size_t bytes);
+
+typedef struct {
+  size_t blocks;
+  int threads;
+  size_t shared_bytes;
+} LaunchShape;
+
+typedef struct {
+  const char *file;
+  int line;
+  bool synchronize;
+} LaunchSite;
+
+/* A debug build waits for each kernel, so that a fault is blamed on the launch that caused it. */
+#ifdef NDEBUG
+#define LAUNCH_SITE ((LaunchSite){__FILE__, __LINE__, false})
+#else
+#define LAUNCH_SITE ((LaunchSite){__FILE__, __LINE__, true})
+#endif
+
+/* `arguments` points at each of the kernel's parameters. No blocks, no launch. */
+PetscErrorCode gpu_launch(LaunchSite site, GpuKernel *kernel, LaunchShape shape, void **arguments);

@@ -1,0 +1,209 @@
+#include "device/gpu.h"
+#include "device/node.h"
+#include <cuda_runtime_api.h>
+
+typedef struct Allocation {
+  void *pointer;
+  size_t bytes;
+  struct Allocation *next;
+} Allocation;
+
+static struct {
+  GpuInfo info;
+  size_t shared_limit;
+  cudaStream_t work, transfers;
+  cudaEvent_t work_reached;
+  Allocation *allocations;
+  size_t bytes, peak_bytes;
+} gpu;
+
+extern GpuKernel empty_kernel;
+
+static int world_rank(void) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+static PetscErrorCode check(cudaError_t status, const char *what, const char *file, int line) {
+  PetscFunctionBeginUser;
+  PetscCheck(status == cudaSuccess, PETSC_COMM_SELF, PETSC_ERR_GPU, "%s failed at %s:%d on rank %d: %s", what, file,
+             line, world_rank(), cudaGetErrorString(status));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+#define CudaCall(call) PetscCall(check(call, #call, __FILE__, __LINE__))
+
+const char *gpu_runtime_version(void) {
+  static char version[16];
+  snprintf(version, sizeof version, "%d.%d", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+  return version;
+}
+
+/* Returns why this rank has no GPU, or NULL. */
+static const char *select_gpu(int rank_on_node) {
+  const cudaError_t counted = cudaGetDeviceCount(&gpu.info.gpus_on_node);
+  if (counted == cudaErrorInsufficientDriver) return "there is no NVIDIA driver, or it is too old for this build";
+  if (counted != cudaSuccess) return cudaGetErrorString(counted);
+  if (gpu.info.gpus_on_node == 0) return "no GPU is visible";
+  const cudaError_t selected = cudaSetDevice(rank_on_node % gpu.info.gpus_on_node);
+  if (selected != cudaSuccess) return cudaGetErrorString(selected);
+  struct cudaFuncAttributes attributes;
+  if (cudaFuncGetAttributes(&attributes, empty_kernel.entry) != cudaSuccess)
+    return "this build has no kernels for the GPU; set CMAKE_CUDA_ARCHITECTURES";
+  return NULL;
+}
+
+PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
+  PetscFunctionBeginUser;
+  Node node;
+  PetscCall(node_query(comm, &node));
+  gpu.info.ranks_on_node = node.ranks;
+  *missing = select_gpu(node.rank);
+  int all_have_one = !*missing;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all_have_one, 1, MPI_INT, MPI_LAND, comm));
+  if (!all_have_one) {
+    if (!*missing) *missing = "some ranks have no GPU";
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  int device;
+  size_t total_bytes;
+  struct cudaDeviceProp properties;
+  CudaCall(cudaGetDevice(&device));
+  CudaCall(cudaGetDeviceProperties(&properties, device));
+  CudaCall(cudaMemGetInfo(&gpu.info.free_bytes, &total_bytes));
+  PetscCall(PetscStrncpy(gpu.info.name, properties.name, sizeof gpu.info.name));
+  gpu.info.multiprocessors = properties.multiProcessorCount;
+  gpu.shared_limit = properties.sharedMemPerBlockOptin;
+  CudaCall(cudaStreamCreateWithFlags(&gpu.work, cudaStreamNonBlocking));
+  CudaCall(cudaStreamCreateWithFlags(&gpu.transfers, cudaStreamNonBlocking));
+  CudaCall(cudaEventCreateWithFlags(&gpu.work_reached, cudaEventDisableTiming));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_close(void) {
+  PetscFunctionBeginUser;
+  if (!gpu.work) PetscFunctionReturn(PETSC_SUCCESS);
+  CudaCall(cudaEventDestroy(gpu.work_reached));
+  CudaCall(cudaStreamDestroy(gpu.transfers));
+  CudaCall(cudaStreamDestroy(gpu.work));
+  gpu.work = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const GpuInfo *gpu_info(void) { return &gpu.info; }
+
+PetscErrorCode gpu_synchronize(void) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaStreamSynchronize(gpu.work));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_allocate(size_t bytes, void **pointer) {
+  PetscFunctionBeginUser;
+  const cudaError_t status = cudaMalloc(pointer, bytes);
+  PetscCheck(status != cudaErrorMemoryAllocation, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE,
+             "the GPU of rank %d is out of memory: it holds %.2f GB and needs %.2f GB more; use more GPUs",
+             world_rank(), 1e-9 * (double)gpu.bytes, 1e-9 * (double)bytes);
+  PetscCall(check(status, "cudaMalloc", __FILE__, __LINE__));
+  Allocation *allocation;
+  PetscCall(PetscNew(&allocation));
+  *allocation = (Allocation){*pointer, bytes, gpu.allocations};
+  gpu.allocations = allocation;
+  gpu.bytes += bytes;
+  gpu.peak_bytes = PetscMax(gpu.peak_bytes, gpu.bytes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_free(void *pointer) {
+  PetscFunctionBeginUser;
+  Allocation **link = &gpu.allocations;
+  while (*link && (*link)->pointer != pointer) link = &(*link)->next;
+  Allocation *allocation = *link;
+  PetscCheck(allocation, PETSC_COMM_SELF, PETSC_ERR_PLIB, "freeing GPU memory that was not allocated");
+  CudaCall(cudaFree(pointer));
+  gpu.bytes -= allocation->bytes;
+  *link = allocation->next;
+  PetscCall(PetscFree(allocation));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+size_t gpu_peak_bytes(void) { return gpu.peak_bytes; }
+
+PetscErrorCode gpu_zero(void *pointer, size_t bytes) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaMemsetAsync(pointer, 0, bytes, gpu.work));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_copy(void *to, const void *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu.work));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_allocate_pinned(size_t bytes, void **pointer) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaMallocHost(pointer, bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_free_pinned(void *pointer) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaFreeHost(pointer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_transfer_begin(void *to, const void *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaEventRecord(gpu.work_reached, gpu.work));
+  CudaCall(cudaStreamWaitEvent(gpu.transfers, gpu.work_reached, 0));
+  if (bytes) CudaCall(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu.transfers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_transfer_end(void) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaStreamSynchronize(gpu.transfers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_transfer_now(void *to, const void *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  if (bytes) CudaCall(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu.transfers));
+  PetscCall(gpu_transfer_end());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode check_limits(LaunchSite site, GpuKernel *kernel, LaunchShape shape) {
+  PetscFunctionBeginUser;
+  struct cudaFuncAttributes attributes;
+  PetscCall(check(cudaFuncGetAttributes(&attributes, kernel->entry), kernel->name, site.file, site.line));
+  PetscCheck(shape.threads <= attributes.maxThreadsPerBlock, PETSC_COMM_SELF, PETSC_ERR_GPU,
+             "%s at %s:%d on rank %d asks for %d threads a block; the GPU allows it %d", kernel->name, site.file,
+             site.line, world_rank(), shape.threads, attributes.maxThreadsPerBlock);
+  const size_t shared_bytes = shape.shared_bytes + attributes.sharedSizeBytes;
+  PetscCheck(shared_bytes <= gpu.shared_limit, PETSC_COMM_SELF, PETSC_ERR_GPU,
+             "%s at %s:%d on rank %d asks for %zu bytes of shared memory; the GPU has %zu", kernel->name, site.file,
+             site.line, world_rank(), shared_bytes, gpu.shared_limit);
+  if (shape.shared_bytes > (size_t)attributes.maxDynamicSharedSizeBytes)
+    CudaCall(cudaFuncSetAttribute(kernel->entry, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shape.shared_bytes));
+  kernel->checked_threads = shape.threads;
+  kernel->checked_shared_bytes = shape.shared_bytes;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_launch(LaunchSite site, GpuKernel *kernel, LaunchShape shape, void **arguments) {
+  PetscFunctionBeginUser;
+  if (shape.blocks == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(shape.blocks <= INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_GPU, "%s at %s:%d on rank %d asks for %zu blocks",
+             kernel->name, site.file, site.line, world_rank(), shape.blocks);
+  if (shape.threads > kernel->checked_threads || shape.shared_bytes > kernel->checked_shared_bytes)
+    PetscCall(check_limits(site, kernel, shape));
+  const dim3 grid = {(unsigned)shape.blocks, 1, 1}, block = {(unsigned)shape.threads, 1, 1};
+  cudaError_t status = cudaLaunchKernel(kernel->entry, grid, block, arguments, shape.shared_bytes, gpu.work);
+  if (status == cudaSuccess && site.synchronize) status = cudaStreamSynchronize(gpu.work);
+  PetscCall(check(status, kernel->name, site.file, site.line));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

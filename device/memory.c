@@ -1,0 +1,90 @@
+#include "device/memory.h"
+#include "device/gpu.h"
+#include <sys/mman.h>
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+static PetscErrorCode host_allocate(size_t bytes, void **array) {
+  PetscFunctionBeginUser;
+  const bool large = bytes >= (size_t)2 * HUGE_PAGE;
+  PetscCheck(posix_memalign(array, large ? HUGE_PAGE : CACHE_LINE, bytes) == 0, PETSC_COMM_SELF, PETSC_ERR_MEM,
+             "out of memory: cannot get %.2f GB more", 1e-9 * (double)bytes);
+  /* Only advice: huge pages spare the page faults of set-up and the TLB misses of the gather. */
+  if (large) (void)madvise(*array, bytes, MADV_HUGEPAGE);
+#pragma omp parallel for if (large)
+  for (size_t start = 0; start < bytes; start += HUGE_PAGE)
+    memset((char *)*array + start, 0, PetscMin((size_t)HUGE_PAGE, bytes - start));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode memory_allocate(Place place, size_t bytes, void *pointer) {
+  PetscFunctionBeginUser;
+  void *array = NULL;
+  if (bytes && place == ON_GPU) {
+    PetscCall(gpu_allocate(bytes, &array));
+    PetscCall(gpu_zero(array, bytes));
+  } else if (bytes) {
+    PetscCall(host_allocate(bytes, &array));
+  }
+  memcpy(pointer, &array, sizeof array);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode memory_free(Place place, void *pointer) {
+  PetscFunctionBeginUser;
+  void *array;
+  memcpy(&array, pointer, sizeof array);
+  if (place == ON_HOST) free(array);
+  if (place == ON_GPU && array) PetscCall(gpu_free(array));
+  memset(pointer, 0, sizeof array);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode memory_zero(Place place, void *array, size_t bytes) {
+  PetscFunctionBeginUser;
+  if (bytes && place == ON_GPU) PetscCall(gpu_zero(array, bytes));
+  if (bytes && place == ON_HOST) memset(array, 0, bytes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode memory_copy(Place place, void *to, const void *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  if (bytes && place == ON_GPU) PetscCall(gpu_copy(to, from, bytes));
+  if (place == ON_HOST) PetscCall(PetscMemcpy(to, from, bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode memory_transfer(Place place, void *to, const void *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  PetscCall(memory_copy(place, to, from, bytes));
+  PetscCall(place_synchronize(place));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode memory_clone(Place place, const void *host, size_t bytes, void *pointer) {
+  PetscFunctionBeginUser;
+  void *array = NULL;
+  PetscCall(memory_allocate(place, bytes, &array));
+  PetscCall(memory_transfer(place, array, host, bytes));
+  memcpy(pointer, &array, sizeof array);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode memory_mirror(Place place, const void *host, size_t bytes, void *pointer) {
+  PetscFunctionBeginUser;
+  if (place == ON_GPU && host) PetscFunctionReturn(memory_clone(place, host, bytes, pointer));
+  memcpy(pointer, &host, sizeof host);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode memory_unmirror(Place place, void *pointer) {
+  PetscFunctionBeginUser;
+  if (place == ON_GPU) PetscCall(memory_free(place, pointer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode place_synchronize(Place place) {
+  PetscFunctionBeginUser;
+  if (place == ON_GPU) PetscCall(gpu_synchronize());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

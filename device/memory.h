@@ -1,0 +1,23 @@
+/* Arrays on the host or the GPU. `pointer` is always the address of the caller's pointer. An empty array is NULL. */
+#pragma once
+#include "device/portable.h"
+#include <petscsys.h>
+
+/* Zero-filled, and aligned for any SIMD type. */
+PetscErrorCode memory_allocate(Place place, size_t bytes, void *pointer);
+PetscErrorCode memory_free(Place place, void *pointer);
+PetscErrorCode memory_zero(Place place, void *array, size_t bytes);
+
+/* Between two arrays at `place`, in order with the kernels. */
+PetscErrorCode memory_copy(Place place, void *to, const void *from, size_t bytes);
+/* Between the host and `place`, either way. Complete on return. */
+PetscErrorCode memory_transfer(Place place, void *to, const void *from, size_t bytes);
+/* A new array at `place` that holds a copy of `host`. */
+PetscErrorCode memory_clone(Place place, const void *host, size_t bytes, void *pointer);
+
+/* A read-only view of `host` at `place`: a copy on the GPU, the array itself on the host. NULL gives NULL. */
+PetscErrorCode memory_mirror(Place place, const void *host, size_t bytes, void *pointer);
+PetscErrorCode memory_unmirror(Place place, void *pointer);
+
+/* Waits for all work at `place`. */
+PetscErrorCode place_synchronize(Place place);

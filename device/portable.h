@@ -1,0 +1,42 @@
+/* What a header needs to compile both as C for the host and as CUDA C++ for the GPU. */
+#pragma once
+#include <assert.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Guards an index inside a kernel. A release build compiles it away. */
+#define DEVICE_ASSERT(condition) assert(condition)
+
+#ifdef __CUDACC__
+#define C_LINKAGE extern "C"
+#define PORTABLE static __device__ inline
+#define PORTABLE_INLINE static __device__ __forceinline__
+#define UNROLLED_FOR(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+
+PORTABLE void shared_minimum(unsigned long long *target, unsigned long long value) { atomicMin(target, value); }
+PORTABLE void add_in_place(double *target, double value) { atomicAdd(target, value); }
+#else
+#define C_LINKAGE extern
+#define PORTABLE static inline
+#define PORTABLE_INLINE static inline __attribute__((always_inline))
+#define UNROLLED_FOR(i, count) _Pragma("GCC unroll 16") for (int i = 0; (i) < (count); (i)++)
+
+PORTABLE void shared_minimum(unsigned long long *target, unsigned long long value) {
+#pragma omp critical(shared_minimum)
+  if (value < *target) *target = value;
+}
+/* For loops that the host runs on one core. */
+PORTABLE void add_in_place(double *target, double value) { *target += value; }
+#endif
+
+/* Where an array lives and where the loops over it run. */
+typedef enum { ON_HOST, ON_GPU } Place;
+
+/* A kernel as C code sees it: .cu files define these, and gpu_launch starts them. */
+typedef struct {
+  const void *entry;
+  const char *name;
+  int checked_threads; /* the largest launch so far that passed the GPU's limits */
+  size_t checked_shared_bytes;
+} GpuKernel;
