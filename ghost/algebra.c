@@ -1,0 +1,105 @@
+#include "ghost/algebra.h"
+
+#define FOR_OWNED_ENTRIES(vector, body, args)                                                                          \
+  RUN_LOOP((vector)->layout->place, body, (vector)->layout->pattern.owned_count, args)
+
+static const double *operand(double factor, const GhostedVector *vector) {
+  return vector && factor != 0 ? vector->values : NULL;
+}
+
+PetscErrorCode vector_combine(Combination terms, GhostedVector *result) {
+  PetscFunctionBeginUser;
+  const CombinationArgs args = {
+      .result = result->values, .x = operand(terms.a, terms.x), .y = operand(terms.b, terms.y),
+      .z = operand(terms.c, terms.z), .a = terms.a, .b = terms.b, .c = terms.c, .shift = terms.shift};
+  FOR_OWNED_ENTRIES(result, combine_entry, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode vector_multiply(const GhostedVector *x, const GhostedVector *y, GhostedVector *result) {
+  PetscFunctionBeginUser;
+  const CombinationArgs args = {.result = result->values, .x = x->values, .y = y->values};
+  FOR_OWNED_ENTRIES(result, multiply_entry, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode vector_invert(GhostedVector *vector) {
+  PetscFunctionBeginUser;
+  const CombinationArgs args = {.result = vector->values, .x = vector->values};
+  FOR_OWNED_ENTRIES(vector, invert_entry, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode vector_take_magnitudes(GhostedVector *vector) {
+  PetscFunctionBeginUser;
+  const CombinationArgs args = {.result = vector->values, .x = vector->values};
+  FOR_OWNED_ENTRIES(vector, take_magnitude, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode vector_square_roots(const GhostedVector *x, GhostedVector *result) {
+  PetscFunctionBeginUser;
+  const CombinationArgs args = {.result = result->values, .x = x->values};
+  FOR_OWNED_ENTRIES(result, take_square_root, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode vector_randomize(GhostedVector *vector, unsigned seed) {
+  PetscFunctionBeginUser;
+  int rank, ranks;
+  PetscCallMPI(MPI_Comm_rank(vector->layout->comm, &rank));
+  PetscCallMPI(MPI_Comm_size(vector->layout->comm, &ranks));
+  const RandomArgs args = {vector->values, (uint64_t)seed * (uint64_t)ranks + (uint64_t)rank};
+  FOR_OWNED_ENTRIES(vector, randomize_entry, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Independent sums let the compiler vectorize without reordering any of them. */
+static inline double reduce_on_host(Reduction reduction, const double *x, const double *y, size_t count) {
+  enum { SUMS = 16 };
+  double sums[SUMS] = {0}, total = 0;
+  const size_t whole = count - count % SUMS;
+  for (size_t i = 0; i < whole; i += SUMS)
+    for (int k = 0; k < SUMS; k++)
+      sums[k] = reduction_join(reduction, sums[k], reduction_term(reduction, x[i + k], y[i + k]));
+  for (size_t i = whole; i < count; i++) total = reduction_join(reduction, total, reduction_term(reduction, x[i], y[i]));
+  for (int k = 0; k < SUMS; k++) total = reduction_join(reduction, total, sums[k]);
+  return total;
+}
+
+PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x, const GhostedVector *y,
+                                     double *result) {
+  PetscFunctionBeginUser;
+  ReductionArgs args = {reduction, x->values, (y ? y : x)->values, (size_t)x->layout->pattern.owned_count,
+                        x->layout->partial_sums};
+  if (x->layout->place == ON_HOST) {
+    /* The common case gets a loop of its own, free of branches. */
+    *result = reduction == REDUCE_DOT ? reduce_on_host(REDUCE_DOT, args.x, args.y, args.count)
+                                      : reduce_on_host(reduction, args.x, args.y, args.count);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  const size_t chunk = (size_t)REDUCTION_THREADS * REDUCTION_UNROLL;
+  const LaunchShape shape = {PetscMin((args.count + chunk - 1) / chunk, REDUCTION_BLOCKS), REDUCTION_THREADS, 0};
+  PetscCall(gpu_launch(LAUNCH_SITE, GPU_KERNEL(reduction_kernel), shape, (void *[]){&args}));
+  PetscCall(gpu_synchronize());
+  *result = 0;
+  for (size_t block = 0; block < shape.blocks; block++)
+    *result = reduction_join(reduction, *result, args.partial_sums[block]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode vector_reduce(Reduction reduction, const GhostedVector *x, const GhostedVector *y, double *result) {
+  PetscFunctionBeginUser;
+  PetscCall(vector_reduce_locally(reduction, x, y, result));
+  const bool maximum = reduction == REDUCE_ABSOLUTE_MAXIMUM;
+  if (maximum && isnan(*result)) *result = INFINITY; /* MPI_MAX may drop a NaN, and then the ranks disagree */
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, result, 1, MPI_DOUBLE, maximum ? MPI_MAX : MPI_SUM, x->layout->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode vector_norm(const GhostedVector *x, double *norm) {
+  PetscFunctionBeginUser;
+  PetscCall(vector_reduce(REDUCE_DOT, x, x, norm));
+  *norm = sqrt(*norm);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

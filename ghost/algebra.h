@@ -1,0 +1,31 @@
+/* Arithmetic on the owned entries of vectors of one layout. The result may be one of the operands. */
+#pragma once
+#include "ghost/loops.h"
+#include "ghost/vector.h"
+
+/* result = a x + b y + c z + shift. A term without a vector, or with a zero factor, is not read. */
+typedef struct {
+  double a;
+  const GhostedVector *x;
+  double b;
+  const GhostedVector *y;
+  double c;
+  const GhostedVector *z;
+  double shift;
+} Combination;
+
+PetscErrorCode vector_combine(Combination combination, GhostedVector *result);
+PetscErrorCode vector_multiply(const GhostedVector *x, const GhostedVector *y, GhostedVector *result);
+/* Zeros stay zero. */
+PetscErrorCode vector_invert(GhostedVector *vector);
+PetscErrorCode vector_take_magnitudes(GhostedVector *vector);
+PetscErrorCode vector_square_roots(const GhostedVector *x, GhostedVector *result);
+/* Uniform in [-1, 1); the same for one seed and partition on the host and the GPU. */
+PetscErrorCode vector_randomize(GhostedVector *vector, unsigned seed);
+
+/* Over this rank's entries, in a fixed order. Only REDUCE_DOT uses y. */
+PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x, const GhostedVector *y, double *result);
+/* Collective. */
+PetscErrorCode vector_reduce(Reduction reduction, const GhostedVector *x, const GhostedVector *y, double *result);
+/* Collective. */
+PetscErrorCode vector_norm(const GhostedVector *x, double *norm);

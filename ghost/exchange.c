@@ -1,0 +1,196 @@
+#include "ghost/exchange.h"
+#include "device/memory.h"
+#include "ghost/loops.h"
+
+struct Exchange {
+  MPI_Comm comm;
+  MPI_Request *requests; /* the receives, then the sends */
+  int32_t export_count, shared_count;
+  /* At the layout's place. The last three invert the export list; see UnpackArgs. */
+  double *exports;
+  int32_t *export_entries, *shared_entries, *shared_start, *shared_positions;
+  /* Pinned copies that MPI works on when the place is the GPU. */
+  double *staged_exports, *staged_ghosts;
+};
+
+/* One end of an exchange: the exported entries or the ghosts. */
+typedef struct {
+  double *values, *on_host;
+  const int32_t *start;
+  size_t bytes;
+} Side;
+
+static int ascending(const void *a, const void *b) {
+  const int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+  return (x > y) - (x < y);
+}
+
+static PetscErrorCode invert_exports(const GhostLayout *layout, Exchange *exchange) {
+  PetscFunctionBeginUser;
+  const size_t count = (size_t)exchange->export_count;
+  int64_t *keys;
+  int32_t *entries, *start, *positions;
+  PetscCall(PetscMalloc4(count + 1, &keys, count + 1, &entries, count + 1, &start, count + 1, &positions));
+  for (size_t k = 0; k < count; k++) keys[k] = (int64_t)layout->pattern.export_entries[k] << 32 | (int64_t)k;
+  qsort(keys, count, sizeof *keys, ascending);
+  size_t shared = 0;
+  for (size_t k = 0; k < count; k++) {
+    if (k == 0 || keys[k] >> 32 != keys[k - 1] >> 32) {
+      entries[shared] = (int32_t)(keys[k] >> 32);
+      start[shared++] = (int32_t)k;
+    }
+    positions[k] = (int32_t)(keys[k] & INT32_MAX);
+  }
+  start[shared] = exchange->export_count;
+  exchange->shared_count = (int32_t)shared;
+  PetscCall(memory_clone(layout->place, entries, shared * sizeof *entries, &exchange->shared_entries));
+  PetscCall(memory_clone(layout->place, start, (shared + 1) * sizeof *start, &exchange->shared_start));
+  PetscCall(memory_clone(layout->place, positions, count * sizeof *positions, &exchange->shared_positions));
+  PetscCall(PetscFree4(keys, entries, start, positions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode exchange_create(const GhostLayout *layout, Exchange **created) {
+  PetscFunctionBeginUser;
+  const GhostPattern *pattern = &layout->pattern;
+  Exchange *exchange;
+  PetscCall(PetscNew(&exchange));
+  *created = exchange;
+  PetscCallMPI(MPI_Comm_dup(layout->comm, &exchange->comm));
+  if (pattern->neighbor_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+
+  exchange->export_count = pattern->export_start[pattern->neighbor_count];
+  const size_t exports = (size_t)exchange->export_count, ghosts = (size_t)pattern->ghost_count;
+  PetscCall(PetscMalloc(2 * (size_t)pattern->neighbor_count * sizeof(MPI_Request), &exchange->requests));
+  PetscCall(memory_allocate(layout->place, (exports + 1) * sizeof(double), &exchange->exports));
+  PetscCall(memory_clone(layout->place, pattern->export_entries, exports * sizeof(int32_t), &exchange->export_entries));
+  PetscCall(invert_exports(layout, exchange));
+  if (layout->place == ON_GPU) {
+    PetscCall(gpu_allocate_pinned((exports + ghosts + 1) * sizeof(double), (void **)&exchange->staged_exports));
+    exchange->staged_ghosts = exchange->staged_exports + exports;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode exchange_destroy(Place place, Exchange *exchange) {
+  PetscFunctionBeginUser;
+  if (exchange->staged_exports) PetscCall(gpu_free_pinned(exchange->staged_exports));
+  PetscCall(memory_free(place, &exchange->exports));
+  PetscCall(memory_free(place, &exchange->export_entries));
+  PetscCall(memory_free(place, &exchange->shared_entries));
+  PetscCall(memory_free(place, &exchange->shared_start));
+  PetscCall(memory_free(place, &exchange->shared_positions));
+  PetscCallMPI(MPI_Comm_free(&exchange->comm));
+  PetscCall(PetscFree(exchange->requests));
+  PetscCall(PetscFree(exchange));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static Side export_side(const GhostedVector *vector) {
+  const GhostLayout *layout = vector->layout;
+  const Exchange *exchange = layout->exchange;
+  return (Side){exchange->exports, layout->place == ON_GPU ? exchange->staged_exports : exchange->exports,
+                layout->pattern.export_start, (size_t)exchange->export_count * sizeof(double)};
+}
+
+static Side ghost_side(const GhostedVector *vector) {
+  const GhostLayout *layout = vector->layout;
+  double *ghosts = vector->values + layout->pattern.owned_count;
+  return (Side){ghosts, layout->place == ON_GPU ? layout->exchange->staged_ghosts : ghosts, layout->pattern.ghost_start,
+                (size_t)layout->pattern.ghost_count * sizeof(double)};
+}
+
+static PetscErrorCode post_messages(const GhostLayout *layout, Side side, bool sending) {
+  PetscFunctionBeginUser;
+  const int neighbors = layout->pattern.neighbor_count;
+  MPI_Comm comm = layout->exchange->comm;
+  for (int n = 0; n < neighbors; n++) {
+    MPI_Request *request = &layout->exchange->requests[sending ? neighbors + n : n];
+    const int count = side.start[n + 1] - side.start[n], rank = layout->pattern.neighbor_ranks[n];
+    double *values = side.on_host + side.start[n];
+    *request = MPI_REQUEST_NULL;
+    if (count > 0 && sending) PetscCallMPI(MPI_Isend(values, count, MPI_DOUBLE, rank, 0, comm, request));
+    if (count > 0 && !sending) PetscCallMPI(MPI_Irecv(values, count, MPI_DOUBLE, rank, 0, comm, request));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* On the GPU the sends wait for move_end, so that the host first queues the kernels that hide them. */
+static PetscErrorCode move_begin(const GhostLayout *layout, Side from, Side to) {
+  PetscFunctionBeginUser;
+  if (layout->pattern.neighbor_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(post_messages(layout, to, false));
+  if (layout->place == ON_GPU) PetscCall(gpu_transfer_begin(from.on_host, from.values, from.bytes));
+  if (layout->place == ON_HOST) PetscCall(post_messages(layout, from, true));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode move_end(const GhostLayout *layout, Side from, Side to) {
+  PetscFunctionBeginUser;
+  if (layout->pattern.neighbor_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  if (layout->place == ON_GPU) {
+    PetscCall(gpu_transfer_end());
+    PetscCall(post_messages(layout, from, true));
+  }
+  PetscCallMPI(MPI_Waitall(2 * layout->pattern.neighbor_count, layout->exchange->requests, MPI_STATUSES_IGNORE));
+  if (layout->place == ON_GPU) PetscCall(gpu_transfer_now(to.values, to.on_host, to.bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode update_ghosts_begin(GhostedVector *vector) {
+  PetscFunctionBeginUser;
+  const GhostLayout *layout = vector->layout;
+  const Exchange *exchange = layout->exchange;
+  const PackArgs args = {exchange->export_entries, vector->values, exchange->exports, layout->pattern.owned_count};
+  RUN_LOOP(layout->place, pack_export, exchange->export_count, &args);
+  PetscCall(move_begin(layout, export_side(vector), ghost_side(vector)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode update_ghosts_end(GhostedVector *vector) {
+  return move_end(vector->layout, export_side(vector), ghost_side(vector));
+}
+
+PetscErrorCode update_ghosts(GhostedVector *vector) {
+  PetscFunctionBeginUser;
+  PetscCall(update_ghosts_begin(vector));
+  PetscCall(update_ghosts_end(vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode compress_begin(GhostedVector *vector) {
+  return move_begin(vector->layout, ghost_side(vector), export_side(vector));
+}
+
+static PetscErrorCode receive_contributions(GhostedVector *vector, bool take_maximum) {
+  PetscFunctionBeginUser;
+  const GhostLayout *layout = vector->layout;
+  const Exchange *exchange = layout->exchange;
+  PetscCall(move_end(layout, ghost_side(vector), export_side(vector)));
+  const UnpackArgs args = {exchange->shared_entries, exchange->shared_start, exchange->shared_positions,
+                           exchange->exports, vector->values, layout->pattern.owned_count, take_maximum};
+  RUN_LOOP(layout->place, unpack_contributions, exchange->shared_count, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode compress_end(GhostedVector *vector) {
+  PetscFunctionBeginUser;
+  PetscCall(receive_contributions(vector, false));
+  PetscCall(zero_out_ghosts(vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode compress(GhostedVector *vector) {
+  PetscFunctionBeginUser;
+  PetscCall(compress_begin(vector));
+  PetscCall(compress_end(vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode share_maximum(GhostedVector *vector) {
+  PetscFunctionBeginUser;
+  PetscCall(compress_begin(vector));
+  PetscCall(receive_contributions(vector, true));
+  PetscCall(update_ghosts(vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,100 @@
+/* The loop bodies of the ghost exchange and the vector algebra. */
+#pragma once
+#include "device/loop.h"
+#include <math.h>
+
+typedef struct {
+  const int32_t *entries;
+  const double *values;
+  double *buffer;
+  int32_t owned_count;
+} PackArgs;
+
+PORTABLE void pack_export(const PackArgs *args, size_t i) {
+  DEVICE_ASSERT(args->entries[i] >= 0 && args->entries[i] < args->owned_count);
+  args->buffer[i] = args->values[args->entries[i]];
+}
+DECLARE_LOOP(pack_export);
+
+/* Shared entry i takes buffer[positions[start[i] .. start[i + 1]]], in the order of the neighbors' ranks. */
+typedef struct {
+  const int32_t *entries, *start, *positions;
+  const double *buffer;
+  double *values;
+  int32_t owned_count;
+  bool take_maximum;
+} UnpackArgs;
+
+PORTABLE void unpack_contributions(const UnpackArgs *args, size_t i) {
+  DEVICE_ASSERT(args->entries[i] >= 0 && args->entries[i] < args->owned_count);
+  double value = args->values[args->entries[i]];
+  for (int32_t k = args->start[i]; k < args->start[i + 1]; k++) {
+    const double contribution = args->buffer[args->positions[k]];
+    value = args->take_maximum ? fmax(value, contribution) : value + contribution;
+  }
+  args->values[args->entries[i]] = value;
+}
+DECLARE_LOOP(unpack_contributions);
+
+/* result = a x + b y + c z + shift, where a term whose array is NULL is left out. */
+typedef struct {
+  double *result;
+  const double *x, *y, *z;
+  double a, b, c, shift;
+} CombinationArgs;
+
+PORTABLE void combine_entry(const CombinationArgs *args, size_t i) {
+  const double x = args->x ? args->x[i] : 0, y = args->y ? args->y[i] : 0, z = args->z ? args->z[i] : 0;
+  args->result[i] = args->shift + args->a * x + args->b * y + args->c * z;
+}
+DECLARE_LOOP(combine_entry);
+
+PORTABLE void multiply_entry(const CombinationArgs *args, size_t i) { args->result[i] = args->x[i] * args->y[i]; }
+DECLARE_LOOP(multiply_entry);
+
+PORTABLE void invert_entry(const CombinationArgs *args, size_t i) {
+  args->result[i] = args->x[i] == 0 ? 0 : 1 / args->x[i];
+}
+DECLARE_LOOP(invert_entry);
+
+PORTABLE void take_magnitude(const CombinationArgs *args, size_t i) { args->result[i] = fabs(args->x[i]); }
+DECLARE_LOOP(take_magnitude);
+
+PORTABLE void take_square_root(const CombinationArgs *args, size_t i) { args->result[i] = sqrt(args->x[i]); }
+DECLARE_LOOP(take_square_root);
+
+typedef struct {
+  double *values;
+  uint64_t seed;
+} RandomArgs;
+
+/* A hash of the position, uniform in [-1, 1). */
+PORTABLE void randomize_entry(const RandomArgs *args, size_t i) {
+  uint64_t bits = (args->seed << 32) + i + 1;
+  for (int round = 0; round < 3; round++) bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15u;
+  args->values[i] = (double)(bits >> 11) * 0x1p-52 - 1;
+}
+DECLARE_LOOP(randomize_entry);
+
+typedef enum { REDUCE_DOT, REDUCE_ABSOLUTE_SUM, REDUCE_ABSOLUTE_MAXIMUM } Reduction;
+
+PORTABLE_INLINE double reduction_term(Reduction reduction, double x, double y) {
+  return reduction == REDUCE_DOT ? x * y : fabs(x);
+}
+
+PORTABLE_INLINE double reduction_join(Reduction reduction, double a, double b) {
+  if (reduction != REDUCE_ABSOLUTE_MAXIMUM) return a + b;
+  return a > b || isnan(a) ? a : b;
+}
+
+/* The grid depends on the vector's length alone, so the order of a sum does too. */
+enum { REDUCTION_BLOCKS = 1024, REDUCTION_THREADS = 256, REDUCTION_UNROLL = 4 };
+
+typedef struct {
+  Reduction reduction;
+  const double *x, *y;
+  size_t count;
+  double *partial_sums; /* one a block */
+} ReductionArgs;
+
+C_LINKAGE GpuKernel reduction_kernel;

@@ -1,0 +1,51 @@
+/* A distributed vector in one allocation, on the host or the GPU:
+ *
+ *   | owned entries | ghosts owned by neighbor 0 | ghosts owned by neighbor 1 | ... | spare |
+ *
+ * Ghosts are zero except between update_ghosts and zero_out_ghosts, or while sums wait in them for compress. The
+ * spare entry is always zero: the idle lanes of a kernel point at it. */
+#pragma once
+#include "device/portable.h"
+#include <petscsys.h>
+
+/* Who shares what. The layout borrows these host arrays. */
+typedef struct {
+  int32_t owned_count, ghost_count;
+  int neighbor_count;
+  const int *neighbor_ranks;     /* ascending */
+  const int32_t *ghost_start;    /* neighbor n owns ghosts ghost_start[n] .. ghost_start[n + 1], counted from 0 */
+  const int32_t *export_start;   /* and its ghosts are export_entries[export_start[n] .. export_start[n + 1]] */
+  const int32_t *export_entries; /* owned entries, in the order of the neighbor's ghosts */
+} GhostPattern;
+
+typedef struct Exchange Exchange;
+
+typedef struct {
+  MPI_Comm comm;
+  Place place;
+  GhostPattern pattern;
+  Exchange *exchange;   /* buffers for one exchange at a time */
+  double *partial_sums; /* where the GPU leaves a reduction for the host */
+} GhostLayout;
+
+typedef struct {
+  const GhostLayout *layout;
+  double *values;
+} GhostedVector;
+
+/* Collective. */
+PetscErrorCode ghost_layout_create(MPI_Comm comm, Place place, GhostPattern pattern, GhostLayout *layout);
+PetscErrorCode ghost_layout_destroy(GhostLayout *layout);
+
+static inline size_t local_length(const GhostLayout *layout) {
+  return (size_t)layout->pattern.owned_count + (size_t)layout->pattern.ghost_count;
+}
+
+/* All zero. */
+PetscErrorCode vector_create(const GhostLayout *layout, GhostedVector *vector);
+PetscErrorCode vector_destroy(GhostedVector *vector);
+/* Owned entries and ghosts. */
+PetscErrorCode vector_zero(GhostedVector *vector);
+/* The owned entries, between two vectors of one pattern at any places. */
+PetscErrorCode vector_copy(const GhostedVector *from, GhostedVector *to);
+PetscErrorCode zero_out_ghosts(GhostedVector *vector);
