@@ -1,0 +1,216 @@
+#include "partition/coarse_mesh.h"
+
+/* The box in units of trees. */
+typedef struct {
+  const Box *box;
+  int level, size[3];
+  int32_t *tree_at; /* x fastest; -1 where removed */
+  int (*position)[3];
+  int32_t tree_count;
+} Lattice;
+
+static size_t linear(const int size[3], const int at[3]) { return ((size_t)at[2] * size[1] + at[1]) * size[0] + at[0]; }
+
+static bool merges_evenly(const Box *box, int level) {
+  const int *cells = box->cells;
+  for (int d = 0; d < box->dim; d++)
+    if (cells[d] % (1 << level)) return false;
+  const int block = -(1 << level);
+  for (int z = 0; box->removed && z < cells[2]; z++)
+    for (int y = 0; y < cells[1]; y++)
+      for (int x = 0; x < cells[0]; x++)
+        if (box->removed[linear(cells, (int[]){x, y, z})] !=
+            box->removed[linear(cells, (int[]){x & block, y & block, z & block})])
+          return false;
+  return true;
+}
+
+/* Halving the longest side keeps every stretch of the order compact, and is the Z curve on a cube. */
+static void number_trees(Lattice *lattice, const int lower[3], const int size[3]) {
+  int longest = 2;
+  for (int d = 1; d >= 0; d--)
+    if (size[d] > size[longest]) longest = d;
+  if (size[longest] == 1) {
+    const int level = lattice->level, cell[3] = {lower[0] << level, lower[1] << level, lower[2] << level};
+    const bool removed = lattice->box->removed && lattice->box->removed[linear(lattice->box->cells, cell)];
+    lattice->tree_at[linear(lattice->size, lower)] = removed ? -1 : lattice->tree_count;
+    if (!removed) memcpy(lattice->position[lattice->tree_count++], lower, sizeof(int[3]));
+    return;
+  }
+  int part[3] = {size[0], size[1], size[2]}, second[3] = {lower[0], lower[1], lower[2]};
+  part[longest] = (size[longest] + 1) / 2;
+  number_trees(lattice, lower, part);
+  second[longest] += part[longest];
+  part[longest] = size[longest] - part[longest];
+  number_trees(lattice, second, part);
+}
+
+enum { REMOVED = -1, OUTSIDE = -2 };
+
+static int32_t tree_beside(const Lattice *lattice, int32_t tree, const int step[3]) {
+  int at[3];
+  for (int d = 0; d < 3; d++) {
+    at[d] = lattice->position[tree][d] + step[d];
+    if (lattice->box->periodic[d]) at[d] = (at[d] + lattice->size[d]) % lattice->size[d];
+    if (at[d] < 0 || at[d] >= lattice->size[d]) return OUTSIDE;
+  }
+  return lattice->tree_at[linear(lattice->size, at)];
+}
+
+static PetscErrorCode place_vertices(const Lattice *lattice, CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  const int dim = mesh->dim, corners = 1 << dim;
+  const int size[3] = {lattice->size[0] + 1, lattice->size[1] + 1, dim == 3 ? lattice->size[2] + 1 : 1};
+  mesh->vertex_count = size[0] * size[1] * size[2];
+  PetscCall(PetscCalloc1(3 * (size_t)mesh->vertex_count, &mesh->vertices));
+  PetscCall(PetscMalloc1((size_t)mesh->tree_count * corners, &mesh->tree_vertices));
+  for (int32_t tree = 0; tree < mesh->tree_count; tree++)
+    for (int corner = 0; corner < corners; corner++) {
+      int at[3];
+      for (int d = 0; d < 3; d++) at[d] = lattice->position[tree][d] + (corner >> d & 1);
+      const size_t vertex = linear(size, at);
+      mesh->tree_vertices[(size_t)tree * corners + corner] = (int32_t)vertex;
+      for (int d = 0; d < dim; d++)
+        mesh->vertices[3 * vertex + d] =
+            between(lattice->box->lower[d], lattice->box->upper[d], (double)at[d] / lattice->size[d]);
+    }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode connect_faces(const Lattice *lattice, CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  static const char *const names[] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax", "removed"};
+  const int faces = 2 * mesh->dim, removed_side = 6;
+  const size_t count = (size_t)mesh->tree_count * faces;
+  PetscCall(PetscMalloc1(count, &mesh->face_neighbors));
+  PetscCall(PetscMalloc1(count, &mesh->neighbor_faces));
+  PetscCall(PetscMalloc1(count, &mesh->face_groups));
+  bool has_faces[7] = {false};
+  for (size_t i = 0; i < count; i++) {
+    const int32_t tree = (int32_t)(i / faces);
+    const int face = (int)(i % faces);
+    int step[3] = {0};
+    step[face / 2] = face % 2 ? 1 : -1;
+    const int32_t neighbor = tree_beside(lattice, tree, step);
+    mesh->face_neighbors[i] = neighbor >= 0 ? neighbor : tree;
+    mesh->neighbor_faces[i] = (int8_t)(neighbor >= 0 ? face ^ 1 : face);
+    mesh->face_groups[i] = neighbor >= 0 ? NO_GROUP : neighbor == OUTSIDE ? face : removed_side;
+    if (neighbor < 0) has_faces[mesh->face_groups[i]] = true;
+  }
+  /* A side that is periodic, or wholly removed, is no group. */
+  int group_of_side[7];
+  for (int side = 0; side < 7; side++) {
+    group_of_side[side] = mesh->group_count;
+    if (has_faces[side]) mesh->group_names[mesh->group_count++] = names[side];
+  }
+  for (size_t i = 0; i < count; i++)
+    if (mesh->face_groups[i] != NO_GROUP) mesh->face_groups[i] = group_of_side[mesh->face_groups[i]];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* around[k] is the tree that has at its own position k what `tree` has at `position`; or negative. A position has a
+ * bit for each direction but `along`, which is -1 for a corner. */
+static void trees_around(const Lattice *lattice, int32_t tree, int along, int position, int count, int32_t *around) {
+  for (int k = 0; k < count; k++) {
+    int step[3] = {0}, bit = 0;
+    for (int d = 0; d < lattice->box->dim; d++) {
+      if (d == along) continue;
+      step[d] = (position >> bit & 1) - (k >> bit & 1);
+      bit++;
+    }
+    around[k] = tree_beside(lattice, tree, step);
+  }
+}
+
+static PetscErrorCode find_junctions(const Lattice *lattice, bool edges, Junctions *junctions) {
+  PetscFunctionBeginUser;
+  const int around_count = edges ? 4 : 1 << lattice->box->dim, per_tree = edges ? 12 : around_count;
+  const size_t slots = (size_t)lattice->tree_count * per_tree;
+  PetscCall(PetscMalloc1(slots, &junctions->of_tree));
+  PetscCall(PetscCalloc1(slots / 2 + 1, &junctions->start));
+  PetscCall(PetscMalloc1(slots, &junctions->trees));
+  PetscCall(PetscMalloc1(slots, &junctions->positions));
+  for (size_t slot = 0; slot < slots; slot++) junctions->of_tree[slot] = -1;
+  int32_t members = 0;
+  for (size_t slot = 0; slot < slots; slot++) {
+    if (junctions->of_tree[slot] >= 0) continue;
+    const int own = (int)(slot % per_tree), position = own % around_count;
+    int32_t around[8] = {0};
+    trees_around(lattice, (int32_t)(slot / per_tree), edges ? own / 4 : -1, position, around_count, around);
+    if (around[around_count - 1 - position] < 0) continue; /* no tree lies diagonally across */
+    for (int k = 0; k < around_count; k++) {
+      if (around[k] < 0) continue;
+      junctions->of_tree[(size_t)around[k] * per_tree + own - position + k] = junctions->count;
+      junctions->trees[members] = around[k];
+      junctions->positions[members++] = (int8_t)(own - position + k);
+    }
+    junctions->start[++junctions->count] = members;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode find_bodies(const Lattice *lattice, CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  int32_t *pending;
+  PetscCall(PetscMalloc1(mesh->tree_count, &pending));
+  PetscCall(PetscMalloc1(mesh->tree_count, &mesh->bodies));
+  for (int32_t tree = 0; tree < mesh->tree_count; tree++) mesh->bodies[tree] = -1;
+  for (int32_t seed = 0; seed < mesh->tree_count; seed++) {
+    if (mesh->bodies[seed] >= 0) continue;
+    mesh->bodies[seed] = mesh->body_count;
+    pending[0] = seed;
+    for (int32_t count = 1; count > 0;) {
+      const int32_t tree = pending[--count];
+      for (int k = 0; k < 27; k++) {
+        const int32_t other = tree_beside(lattice, tree, (int[]){k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1});
+        if (other < 0 || mesh->bodies[other] >= 0) continue;
+        mesh->bodies[other] = mesh->body_count;
+        pending[count++] = other;
+      }
+    }
+    mesh->body_count++;
+  }
+  PetscCall(PetscFree(pending));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  Lattice lattice = {.box = box};
+  while (lattice.level + refinements < MAX_REFINEMENT_LEVEL && merges_evenly(box, lattice.level + 1)) lattice.level++;
+  for (int d = 0; d < 3; d++) lattice.size[d] = d < box->dim ? box->cells[d] >> lattice.level : 1;
+  const size_t sites = (size_t)lattice.size[0] * lattice.size[1] * lattice.size[2];
+  PetscCall(PetscMalloc2(sites, &lattice.tree_at, sites, &lattice.position));
+  number_trees(&lattice, (int[3]){0}, lattice.size);
+
+  *mesh = (CoarseMesh){.dim = box->dim, .base_level = lattice.level, .tree_count = lattice.tree_count};
+  PetscCall(place_vertices(&lattice, mesh));
+  PetscCall(connect_faces(&lattice, mesh));
+  if (box->dim == 3) PetscCall(find_junctions(&lattice, true, &mesh->edges));
+  PetscCall(find_junctions(&lattice, false, &mesh->corners));
+  PetscCall(find_bodies(&lattice, mesh));
+  PetscCall(PetscFree2(lattice.tree_at, lattice.position));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode junctions_destroy(Junctions *junctions) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(junctions->of_tree));
+  PetscCall(PetscFree(junctions->start));
+  PetscCall(PetscFree(junctions->trees));
+  PetscCall(PetscFree(junctions->positions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(mesh->vertices));
+  PetscCall(PetscFree(mesh->tree_vertices));
+  PetscCall(PetscFree(mesh->face_neighbors));
+  PetscCall(PetscFree(mesh->neighbor_faces));
+  PetscCall(PetscFree(mesh->face_groups));
+  PetscCall(PetscFree(mesh->bodies));
+  PetscCall(junctions_destroy(&mesh->edges));
+  PetscCall(junctions_destroy(&mesh->corners));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

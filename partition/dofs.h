@@ -1,0 +1,24 @@
+/* The nodes of continuous Lagrange elements on a mesh, in this rank's numbering: owned ones, then ghosts by owner.
+ * The first cell along the curve that touches an owned node numbers it, x fastest, so each cell has one run of its own. */
+#pragma once
+#include "partition/mesh.h"
+
+typedef struct {
+  int degree, per_cell;
+  int32_t owned_count, ghost_count;
+  int64_t global_count;
+  int32_t *of_cells; /* [cell][node], x fastest */
+
+  int neighbor_count;
+  int *neighbor_ranks;   /* ascending */
+  int32_t *ghost_start;  /* neighbor n owns ghosts ghost_start[n] .. ghost_start[n + 1], counted from 0 */
+  int32_t *export_start; /* and its own ghosts are exports[export_start[n] .. export_start[n + 1]] */
+  int32_t *exports;
+} Dofs;
+
+/* Collective. The caller makes sure that a rank's DoFs fit 31 bits, and its cells dofs_max_cells. */
+PetscErrorCode dofs_create(const Mesh *mesh, int degree, Dofs *dofs);
+PetscErrorCode dofs_destroy(Dofs *dofs);
+
+/* The most cells that one rank can number. */
+int32_t dofs_max_cells(int dim, int degree);

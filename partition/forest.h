@@ -1,0 +1,34 @@
+/* p4est behind one interface for both dimensions. Private to partition/. */
+#pragma once
+#include "partition/mesh.h"
+
+/* What one neighboring rank has in common with this one. Both list it in the order of the global numbers. */
+typedef struct {
+  int rank;
+  int32_t ghost_first, ghost_count; /* the local nodes that it owns */
+  int32_t export_count;             /* the owned nodes that it uses */
+  const int32_t *exports;
+} NodeNeighbor;
+
+/* p4est's numbering of the nodes of one degree: the owned ones, then the others in the order of their global numbers. */
+typedef struct {
+  int degree;
+  int32_t owned_count, local_count;
+  const int32_t *cell_nodes; /* [cell][node], x fastest */
+  int neighbor_count;
+  NodeNeighbor *neighbors; /* by rank */
+  void *storage;
+} ForestNodes;
+
+typedef struct {
+  /* Collective. Fills in the mesh's cells and forest. */
+  PetscErrorCode (*create)(Mesh *mesh, int level);
+  void (*destroy)(Forest *forest);
+  /* Collective. */
+  PetscErrorCode (*number_nodes)(const Mesh *mesh, int degree, ForestNodes *nodes);
+  PetscErrorCode (*release_nodes)(ForestNodes *nodes);
+} ForestMethods;
+
+extern const ForestMethods forest_2d, forest_3d;
+
+static inline const ForestMethods *forest_methods(const Mesh *mesh) { return mesh->dim == 2 ? &forest_2d : &forest_3d; }

@@ -1,0 +1,6 @@
+#include <p4est_extended.h>
+#include <p4est_lnodes.h>
+
+#include "partition/forest_methods.h"
+
+const ForestMethods forest_2d = {create, destroy, number_nodes, release_nodes};

@@ -1,0 +1,8 @@
+#include <p4est_to_p8est.h>
+
+#include <p8est_extended.h>
+#include <p8est_lnodes.h>
+
+#include "partition/forest_methods.h"
+
+const ForestMethods forest_3d = {create, destroy, number_nodes, release_nodes};

@@ -1,0 +1,39 @@
+#include "partition/forest.h"
+#include <p4est_base.h>
+
+PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refinements, Mesh *mesh) {
+  PetscFunctionBeginUser;
+  if (p4est_package_id < 0) {
+    sc_set_log_defaults(NULL, NULL, SC_LP_SILENT);
+    p4est_init(NULL, SC_LP_SILENT);
+  }
+  *mesh = (Mesh){.comm = comm, .coarse = coarse, .dim = coarse->dim};
+  PetscCall(forest_methods(mesh)->create(mesh, coarse->base_level + refinements));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode mesh_destroy(Mesh *mesh) {
+  PetscFunctionBeginUser;
+  if (mesh->forest) forest_methods(mesh)->destroy(mesh->forest);
+  mesh->forest = NULL;
+  PetscCall(PetscFree(mesh->cells));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void mesh_cell_point(const Mesh *mesh, const Cell *cell, const double reference[3], double point[3]) {
+  const int32_t *corners = &mesh->coarse->tree_vertices[(size_t)cell->tree << mesh->dim];
+  const double size = 1.0 / (1 << cell->level);
+  double in_tree[3];
+  for (int d = 0; d < 3; d++) in_tree[d] = (cell->at[d] + reference[d]) * size;
+  for (int c = 0; c < 3; c++) {
+    double values[8] = {0};
+    for (int k = 0; k < 1 << mesh->dim; k++) values[k] = mesh->coarse->vertices[3 * (size_t)corners[k] + c];
+    point[c] = multilinear(mesh->dim, values, in_tree);
+  }
+}
+
+int mesh_face_group(const Mesh *mesh, int32_t index, int face) {
+  const Cell *cell = &mesh->cells[index];
+  if (cell->at[face / 2] != (face % 2 ? (1 << cell->level) - 1 : 0)) return NO_GROUP;
+  return mesh->coarse->face_groups[(size_t)cell->tree * 2 * mesh->dim + face];
+}
