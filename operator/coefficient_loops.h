@@ -1,0 +1,110 @@
+/* The loop bodies that turn shapes and materials into a kernel's data. */
+#pragma once
+#include "device/loop.h"
+#include "operator/kernels/args.h"
+#include "operator/material.h"
+
+typedef struct {
+  Place place;
+  Elements elements;
+  const Material *materials;
+  const Basis *basis;
+  Form form;
+  int cells_per_batch;
+  const int32_t *slots;
+  double *constants, *stiffness, *mass;
+} CoefficientArgs;
+
+/* An idle slot takes the data of its batch's first element, so that its zeros meet only finite numbers. */
+PORTABLE int32_t element_in_slot(const CoefficientArgs *args, size_t slot) {
+  return args->slots[slot] >= 0 ? args->slots[slot] : args->slots[slot - slot % args->cells_per_batch];
+}
+
+PORTABLE double *slot_item(const CoefficientArgs *args, double *data, int lines, int items, size_t slot, int line, int item) {
+  const BatchLayout layout = {args->place, args->cells_per_batch, lines, items};
+  return data + slot / layout.cells * batch_size(layout) + offset_in_batch(layout, (int)(slot % layout.cells), line, item);
+}
+
+/* With tensor = L L^T, conduction in x is even conduction in L^-1 x: so the map takes the tensor in. */
+PORTABLE void trilinear_constants(const Elements *elements, int32_t element, const double tensor[SYMMETRIC_ENTRIES],
+                                  double *constants) {
+  const int dim = elements->dim;
+  const double *corners = shape_nodes(elements, element);
+  double lower[3][3] = {{1}}, terms[8][3] = {{0}}, stretch = elements->orientation;
+  cholesky(dim, tensor, lower);
+  for (int k = 0; k < 1 << dim; k++)
+    for (int c = 0; c < dim; c++) {
+      terms[k][c] = (corners[3 * k + c] - corners[c]) * lower[0][0];
+      for (int b = 0; b < c; b++) terms[k][c] -= lower[c][b] * terms[k][b];
+      terms[k][c] /= lower[c][c];
+    }
+  for (int c = 0; c < dim; c++) {
+    stretch *= lower[c][c] / lower[0][0];
+    for (int d = 0; d < dim; d++)
+      for (int k = 0; k < 1 << dim; k++)
+        if (k >> d & 1) terms[k][c] -= terms[k ^ 1 << d][c];
+    for (int k = 1; k < 1 << dim; k++) constants[map_constant(dim, k, c)] = terms[k][c];
+  }
+  constants[MASS_CONSTANT] *= stretch;
+  constants[FIRST_STIFFNESS_CONSTANT] = tensor[0] * stretch;
+}
+
+/* One item a slot. A coefficient that varies counts as 1 here, and stands in the points' data. */
+PORTABLE void evaluate_cell_constants(const CoefficientArgs *args, size_t slot) {
+  const int32_t element = element_in_slot(args, slot);
+  const Material *material = &args->materials[args->elements.materials[element]];
+  const MappedPoint point = map_element_point(&args->elements, args->basis, element, 0);
+  const int dim = args->elements.dim, count = CONSTANTS_PER_CELL(args->form, dim);
+  double constants[CONSTANTS_PER_CELL(FORM_TRILINEAR, 3)] = {0}, tensor[SYMMETRIC_ENTRIES] = {1, 0, 1, 0, 0, 1};
+  if (!args->stiffness) conductivity_at(material, point.x, tensor);
+  constants[MASS_CONSTANT] = material->properties[REACTION].constant;
+  if (args->form == FORM_TRILINEAR) {
+    trilinear_constants(&args->elements, element, tensor, constants);
+  } else {
+    double metric[SYMMETRIC_ENTRIES];
+    pull_back(&point, tensor, fabs(point.determinant), metric);
+    constants[MASS_CONSTANT] *= fabs(point.determinant);
+    for (int k = 0; k < count - 1; k++)
+      constants[FIRST_STIFFNESS_CONSTANT + k] = metric[args->form == FORM_KRONECKER ? symmetric_index(k, k) : k];
+  }
+  for (int k = 0; k < count; k++) *slot_item(args, args->constants, 1, count, slot, 0, k) = constants[k];
+}
+DECLARE_LOOP(evaluate_cell_constants);
+
+/* One item for each line of each slot. */
+PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
+  const Rule *rule = &args->basis->rule;
+  const int lines = lines_per_element(&args->elements, rule->count), line = (int)(item % lines);
+  const int entries = args->form == FORM_STORED ? symmetric_entries(args->elements.dim) : 1;
+  const size_t slot = item / lines;
+  const int32_t element = element_in_slot(args, slot);
+  const Material *material = &args->materials[args->elements.materials[element]];
+  MappedLine mapped;
+  map_line(&args->elements, args->basis, element, line, &mapped);
+  for (int q = 0; q < rule->count; q++) {
+    const MappedPoint point = map_point(&mapped, q);
+    if (args->mass)
+      *slot_item(args, args->mass, lines, rule->count, slot, line, q) = point.volume * property_at(material, REACTION, point.x);
+    if (!args->stiffness) continue;
+    double tensor[SYMMETRIC_ENTRIES], data[SYMMETRIC_ENTRIES];
+    conductivity_at(material, point.x, tensor);
+    data[0] = tensor[0] * rule->weights[q];
+    if (args->form == FORM_STORED) pull_back(&point, tensor, point.volume, data);
+    for (int k = 0; k < entries; k++)
+      *slot_item(args, args->stiffness, lines, rule->count * entries, slot, line, q * entries + k) = data[k];
+  }
+}
+DECLARE_LOOP(evaluate_point_data);
+
+/* to = from, or `value` without it, at the listed entries. */
+typedef struct {
+  const int32_t *entries;
+  const double *from;
+  double *to;
+  double value;
+} ConstrainedArgs;
+
+PORTABLE void assign_constrained(const ConstrainedArgs *args, size_t i) {
+  args->to[args->entries[i]] = args->from ? args->from[args->entries[i]] : args->value;
+}
+DECLARE_LOOP(assign_constrained);

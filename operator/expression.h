@@ -1,0 +1,126 @@
+/* A user's expression, compiled to straight-line code that the host and the GPU both run. */
+#pragma once
+#include "device/portable.h"
+#include <math.h>
+
+typedef enum {
+  /* no operand */
+  OP_CONSTANT, OP_X, OP_Y, OP_Z,
+  /* one */
+  OP_NEGATE, OP_NOT, OP_SIN, OP_COS, OP_TAN, OP_ASIN, OP_ACOS, OP_ATAN, OP_SINH, OP_COSH, OP_TANH, OP_EXP, OP_LOG,
+  OP_SQRT, OP_ABS, OP_FLOOR,
+  /* two */
+  OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_DIVIDE, OP_POWER, OP_ATAN2, OP_MIN, OP_MAX, OP_AND, OP_OR,
+  OP_LESS, OP_LESS_EQUAL, OP_GREATER, OP_GREATER_EQUAL, OP_EQUAL, OP_NOT_EQUAL,
+  /* three */
+  OP_IF,
+  OP_RAMP,  /* how far a is on the way from b to c, from 0 to 1 */
+  OP_BLEND, /* from a to b by the fraction c */
+} Operation;
+
+enum { MAX_REGISTERS = 160 };
+
+typedef struct {
+  uint8_t operation, result, operands[3]; /* the last two name registers */
+  double constant;
+} Instruction;
+
+/* Without code, it is `constant`: a zeroed Expression is 0. */
+typedef struct {
+  const Instruction *code;
+  int32_t length;
+  double constant;
+} Expression;
+
+PORTABLE int operand_count(int operation) {
+  return operation < OP_NEGATE ? 0 : operation < OP_ADD ? 1 : operation < OP_IF ? 2 : 3;
+}
+
+/* Zero has no size of its own to be rounded against, so it takes the size of the point's coordinates. */
+PORTABLE bool equal_to_rounding(double a, double b, const double point[3]) {
+  if (b == 0) return fabs(a) <= 1e-14 * (fabs(point[0]) + fabs(point[1]) + fabs(point[2]));
+  return a == b || fabs(a - b) <= 1e-12 * fmin(fabs(a), fabs(b));
+}
+
+PORTABLE double operation_value(int operation, double a, double b, double c, const double point[3]) {
+  switch (operation) {
+  case OP_X: return point[0];
+  case OP_Y: return point[1];
+  case OP_Z: return point[2];
+  case OP_NEGATE: return -a;
+  case OP_SIN: return sin(a);
+  case OP_COS: return cos(a);
+  case OP_TAN: return tan(a);
+  case OP_ASIN: return asin(a);
+  case OP_ACOS: return acos(a);
+  case OP_ATAN: return atan(a);
+  case OP_SINH: return sinh(a);
+  case OP_COSH: return cosh(a);
+  case OP_TANH: return tanh(a);
+  case OP_EXP: return exp(a);
+  case OP_LOG: return log(a);
+  case OP_SQRT: return sqrt(a);
+  case OP_ABS: return fabs(a);
+  case OP_FLOOR: return floor(a);
+  case OP_ADD: return a + b;
+  case OP_SUBTRACT: return a - b;
+  case OP_MULTIPLY: return a * b;
+  case OP_DIVIDE: return a / b;
+  case OP_POWER: return pow(a, b);
+  case OP_ATAN2: return atan2(a, b);
+  default: break;
+  }
+  /* The rest choose, and must not hide an operand that is not a number, unless an earlier one settles the choice. */
+  if (isnan(a)) return a;
+  switch (operation) {
+  case OP_NOT: return a == 0;
+  case OP_IF: return a != 0 ? b : c;
+  case OP_AND: return a == 0 ? 0 : isnan(b) ? b : b != 0;
+  case OP_OR: return a != 0 ? 1 : isnan(b) ? b : b != 0;
+  case OP_RAMP: return a <= b ? 0 : a >= c ? 1 : (a - b) / (c - b);
+  case OP_BLEND: return c == 0 ? a : c == 1 ? b : a + c * (b - a);
+  default: break;
+  }
+  if (isnan(b)) return b;
+  switch (operation) {
+  case OP_MIN: return fmin(a, b);
+  case OP_MAX: return fmax(a, b);
+  case OP_LESS: return a < b && !equal_to_rounding(a, b, point);
+  case OP_LESS_EQUAL: return a < b || equal_to_rounding(a, b, point);
+  case OP_GREATER: return a > b && !equal_to_rounding(a, b, point);
+  case OP_GREATER_EQUAL: return a > b || equal_to_rounding(a, b, point);
+  case OP_EQUAL: return equal_to_rounding(a, b, point);
+  default: return !equal_to_rounding(a, b, point);
+  }
+}
+
+PORTABLE double run_instructions(const Instruction *code, int32_t length, const double point[3]) {
+  double registers[MAX_REGISTERS], value = 0;
+  registers[0] = 0; /* stands for the operands that an operation lacks */
+  for (const Instruction *step = code; step < code + length; step++) {
+    DEVICE_ASSERT(step->result < MAX_REGISTERS);
+    const uint8_t *in = step->operands;
+    value = step->operation == OP_CONSTANT
+                ? step->constant
+                : operation_value(step->operation, registers[in[0]], registers[in[1]], registers[in[2]], point);
+    registers[step->result] = value;
+  }
+  return value;
+}
+
+PORTABLE bool expression_varies(const Expression *expression) { return expression->length > 0; }
+PORTABLE bool expression_is_zero(const Expression *expression) {
+  return !expression_varies(expression) && expression->constant == 0;
+}
+
+PORTABLE double expression_value(const Expression *expression, const double point[3]) {
+  if (!expression_varies(expression)) return expression->constant;
+  return run_instructions(expression->code, expression->length, point);
+}
+
+#ifndef __CUDACC__
+/* The value, with the exact gradient. */
+double expression_gradient(const Expression *expression, const double point[3], double gradient[3]);
+/* The same constant to rounding, or the same code. */
+bool expressions_match(const Expression *a, const Expression *b);
+#endif

@@ -1,0 +1,41 @@
+#include "operator/fault.h"
+#include "device/memory.h"
+#include "operator/group.h"
+
+typedef struct {
+  Fault fault;
+  int64_t element;
+} Finding;
+
+static PetscErrorCode search(const Region *region, Rule rule, bool shapes_only, Finding *finding) {
+  PetscFunctionBeginUser;
+  const Elements *elements = &region->elements;
+  unsigned long long first = ULLONG_MAX;
+  Basis *placed_basis;
+  PetscCall(place_basis(region, rule, &placed_basis));
+  FaultArgs args = {region->placed_elements, region->placed_materials, placed_basis, shapes_only, NULL};
+  PetscCall(memory_clone(region->place, &first, sizeof first, &args.first));
+  RUN_SETUP_LOOP(region->place, find_fault_on_line, (size_t)elements->count * lines_per_element(elements, rule.count), &args);
+  PetscCall(memory_transfer(region->place, &first, args.first, sizeof first));
+  PetscCall(memory_free(region->place, &args.first));
+  PetscCall(memory_free(region->place, &placed_basis));
+
+  const int points = integer_power(rule.count, elements->dim);
+  const int64_t element = (int64_t)(first / FAULT_KINDS / points);
+  if (first == ULLONG_MAX || element >= finding->element) PetscFunctionReturn(PETSC_SUCCESS);
+  const Basis basis = basis_at(rule, elements->degree, elements->curved_degree);
+  const MappedPoint point = map_element_point(elements, &basis, (int32_t)element, (int)(first / FAULT_KINDS % points));
+  *finding = (Finding){{(int)(first % FAULT_KINDS), elements->materials[element], {point.x[0], point.x[1], point.x[2]}}, element};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode region_find_fault(const Region *region, Rule rule, Fault *fault) {
+  PetscFunctionBeginUser;
+  Finding finding = {.element = INT64_MAX};
+  PetscCall(search(region, rule, false, &finding));
+  /* A cell turns inside out at its corners first, where Gauss points do not look. */
+  if (region->elements.dim == region->elements.space_dim)
+    PetscCall(search(region, lobatto_rule(region->elements.curved_degree + 1), true, &finding));
+  *fault = finding.fault;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

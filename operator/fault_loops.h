@@ -1,0 +1,68 @@
+/* The loop body that looks for points at which a region's shapes or data make no sense. */
+#pragma once
+#include "device/loop.h"
+#include "operator/material.h"
+
+/* A property that is not finite is FAULT_NOT_FINITE plus the property. */
+typedef enum {
+  FAULT_NONE,
+  FAULT_TANGLED,
+  FAULT_NOT_POSITIVE,
+  FAULT_NEGATIVE_CONVECTION,
+  FAULT_NOT_FINITE,
+  FAULT_KINDS = FAULT_NOT_FINITE + PROPERTY_COUNT
+} FaultKind;
+
+typedef struct {
+  Elements elements;
+  const Material *materials;
+  const Basis *basis;
+  bool shapes_only;          /* and a cell may shrink to nothing at these points, as at a pole */
+  unsigned long long *first; /* the lowest (element, point, kind), as one number */
+} FaultArgs;
+
+PORTABLE int fault_in_data(const Material *material, int space_dim, const double x[3]) {
+  double values[PROPERTY_COUNT], lower[3][3];
+  for (int p = 0; p < PROPERTY_COUNT; p++) {
+    values[p] = property_at(material, p, x);
+    if (!isfinite(values[p])) return FAULT_NOT_FINITE + p;
+  }
+  if (material->conduction == CONDUCTS_NOT) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
+  const int directions = material->conduction == CONDUCTS_EVENLY ? 1 : space_dim;
+  return cholesky(directions, &values[CONDUCTIVITY], lower) ? FAULT_NONE : FAULT_NOT_POSITIVE;
+}
+
+PORTABLE bool any_property_varies(const Material *material) {
+  for (int p = 0; p < PROPERTY_COUNT; p++)
+    if (expression_varies(&material->properties[p])) return true;
+  return false;
+}
+
+/* One item for each line of each element. */
+PORTABLE void find_fault_on_line(const FaultArgs *args, size_t item) {
+  const Elements *elements = &args->elements;
+  const int points = args->basis->rule.count, lines = lines_per_element(elements, points), line = (int)(item % lines);
+  const int32_t element = (int32_t)(item / lines);
+  const Material *material = &args->materials[elements->materials[element]];
+  const bool uniform = elements->shapes[element] <= SHAPE_AFFINE && (args->shapes_only || !any_property_varies(material));
+  if (uniform && line > 0) return;
+  const double *corners = elements->corners + ((size_t)3 * element << elements->dim);
+  double flat = 1e-11; /* times the product of the cell's lengths: what rounding can make of a zero determinant */
+  for (int d = 0; d < elements->dim; d++) {
+    double length = 0;
+    for (int k = 0; k < 3 << elements->dim; k++) length = fmax(length, fabs(corners[k] - corners[(k / 3 ^ 1 << d) * 3 + k % 3]));
+    flat *= length;
+  }
+  MappedLine mapped;
+  map_line(elements, args->basis, element, line, &mapped);
+  for (int q = 0; q < (uniform ? 1 : points); q++) {
+    const MappedPoint point = map_point(&mapped, q);
+    const bool tangled = !(elements->orientation * point.determinant > (args->shapes_only ? -1e3 * flat : flat));
+    int kind = tangled && elements->dim == elements->space_dim ? FAULT_TANGLED : FAULT_NONE;
+    if (kind == FAULT_NONE && !args->shapes_only) kind = fault_in_data(material, elements->space_dim, point.x);
+    if (kind == FAULT_NONE) continue;
+    shared_minimum(args->first, (item * points + q) * FAULT_KINDS + kind);
+    return;
+  }
+}
+DECLARE_LOOP(find_fault_on_line);

@@ -1,0 +1,31 @@
+/* Builds the shapes of cells and boundary faces from a mesh. */
+#pragma once
+#include "operator/elements.h"
+#include "operator/expression.h"
+#include "partition/mesh.h"
+
+/* Moves the mesh's points: first the scale, then the transform, interpolated at `degree`. */
+typedef struct {
+  double scale;
+  bool has_transform;
+  Expression transform[3];
+  int degree;
+} Placement;
+
+/* By the transform itself, not its interpolant. */
+void placed_point(const Mesh *mesh, const Placement *placement, const Cell *cell, const double reference[3], double point[3]);
+
+/* Collective. Leaves the DoFs and materials to the caller. Returns in *lost a point that the transform sends to no
+ * finite place, or NaN if this rank has none. */
+PetscErrorCode cell_geometry_create(const Mesh *mesh, const Placement *placement, Elements *cells, double lost[3]);
+
+typedef struct {
+  int32_t cell;
+  int face;
+} CellFace;
+
+/* Takes the shapes and the DoFs from the cells. */
+PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const CellFace *list, Elements *faces);
+
+/* Frees the shapes, and the DoFs of faces. */
+PetscErrorCode geometry_destroy(Elements *elements);

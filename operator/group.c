@@ -1,0 +1,223 @@
+/* Sorts the elements into groups, and lays out each group's data for its kernel. */
+#include "operator/group.h"
+#include "device/gpu.h"
+#include "device/memory.h"
+
+enum { VARIANT_COUNT = 4 * FORM_COUNT, SILENT = VARIANT_COUNT, KINDS = VARIANT_COUNT + 1 };
+
+/* The work of one wave on each multiprocessor. Less, and batches wait for their predecessors; more, and a window no
+ * longer fits the cache. */
+enum { WAVE_NODES_PER_MULTIPROCESSOR = 2500, HOST_WINDOW = 512 };
+
+typedef struct {
+  const bool *constrained;
+  bool *written;     /* [DoF]: an earlier element adds to it */
+  uint32_t *scratch; /* for schedule_create */
+} Tracking;
+
+static bool has_reaction(const Material *material) { return !expression_is_zero(&material->properties[REACTION]); }
+
+static bool is_diagonal(const Material *material) {
+  const Expression *entries = &material->properties[CONDUCTIVITY];
+  return expression_is_zero(&entries[symmetric_index(0, 1)]) && expression_is_zero(&entries[symmetric_index(0, 2)]) &&
+         expression_is_zero(&entries[symmetric_index(1, 2)]);
+}
+
+static int variant_number(Form form, bool conductivity, bool reaction) { return 4 * (int)form + 2 * conductivity + reaction; }
+static Variant variant_from(int number) { return (Variant){(Form)(number / 4), number & 2, number & 1}; }
+
+/* The cheapest variant that is exact for the element. */
+static int kind_of(const Region *region, int32_t element) {
+  const Elements *elements = &region->elements;
+  const Material *material = &region->materials[elements->materials[element]];
+  const Shape shape = elements->shapes[element];
+  const bool conductivity = conductivity_varies(material), reaction = expression_varies(&material->properties[REACTION]);
+  if (material->conduction == CONDUCTS_NOT && !has_reaction(material)) return SILENT;
+  if (elements->dim == elements->space_dim && shape == SHAPE_BOX && !conductivity && !reaction && is_diagonal(material))
+    return variant_number(FORM_KRONECKER, false, false);
+  if (material->conduction == CONDUCTS_NOT) return variant_number(FORM_MASS, false, false);
+  if (shape == SHAPE_CURVED || (conductivity && material->conduction == CONDUCTS_BY_TENSOR))
+    return variant_number(FORM_STORED, false, false);
+  return variant_number(shape == SHAPE_TRILINEAR ? FORM_TRILINEAR : FORM_AFFINE, conductivity, reaction);
+}
+
+static bool touches_ghosts(const Elements *elements, int32_t element, const GhostPattern *pattern) {
+  const int count = dofs_per_element(elements);
+  for (int node = 0; pattern->ghost_count > 0 && node < count; node++)
+    if (elements->dofs[(size_t)element * count + node] >= pattern->owned_count) return true;
+  return false;
+}
+
+/* A region's elements, ordered by phase and kind, and otherwise along the curve. */
+typedef struct {
+  int32_t start[PHASE_COUNT * KINDS + 1];
+  int32_t *members;
+} Sorted;
+
+static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pattern, Sorted *sorted) {
+  PetscFunctionBeginUser;
+  const int32_t count = region->elements.count;
+  uint8_t *keys;
+  PetscCall(PetscMalloc1(count, &keys));
+  PetscCall(PetscMalloc1(count, &sorted->members));
+#pragma omp parallel for
+  for (int32_t e = 0; e < count; e++) {
+    const Phase interior = pattern->neighbor_count > 0 && e >= count / 2 ? INTERIOR_SECOND : INTERIOR_FIRST;
+    keys[e] = (uint8_t)(KINDS * (touches_ghosts(&region->elements, e, pattern) ? RANK_BORDER : interior) + kind_of(region, e));
+  }
+  int32_t next[PHASE_COUNT * KINDS];
+  for (int32_t e = 0; e < count; e++) sorted->start[keys[e] + 1]++;
+  for (int key = 0; key < PHASE_COUNT * KINDS; key++) {
+    next[key] = sorted->start[key];
+    sorted->start[key + 1] += sorted->start[key];
+  }
+  for (int32_t e = 0; e < count; e++) sorted->members[next[keys[e]]++] = e;
+  PetscCall(PetscFree(keys));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void write_batch_indices(const Group *group, int32_t batch, const bool *constrained, uint32_t *indices) {
+  const BatchLayout layout = group->index_layout;
+  for (int cell = 0; cell < layout.cells; cell++) {
+    const int32_t element = group->schedule.slots[(size_t)batch * layout.cells + cell];
+    const int32_t *dofs = group->region->elements.dofs + (size_t)PetscMax(element, 0) * layout.lines * layout.items;
+    for (int item = 0; item < layout.items; item++)
+      for (int line = 0; line < layout.lines; line++, dofs++)
+        indices[offset_in_batch(layout, cell, line, item)] =
+            element == IDLE_SLOT ? group->args.spare_entry : (uint32_t)*dofs | (constrained[*dofs] ? INDEX_CONSTRAINED : 0);
+  }
+}
+
+static PetscErrorCode create_indices(const Operator *op, Group *group, const Tracking *tracking) {
+  PetscFunctionBeginUser;
+  const size_t per_batch = batch_size(group->index_layout), count = per_batch * group->schedule.batch_count;
+  uint32_t *indices;
+  PetscCall(memory_allocate(ON_HOST, count * sizeof *indices, &indices));
+#pragma omp parallel for
+  for (int32_t batch = 0; batch < group->schedule.batch_count; batch++)
+    write_batch_indices(group, batch, tracking->constrained, &indices[batch * per_batch]);
+  /* The kernels write in the order of this array. */
+  for (size_t i = 0; group->kernel && !adds_in_any_order(op) && i < count; i++) {
+    bool *written = &tracking->written[indices[i] & INDEX_ENTRY];
+    indices[i] |= *written ? 0 : INDEX_FIRST_WRITE;
+    *written = true;
+  }
+  PetscCall(memory_mirror(op->layout->place, indices, count * sizeof *indices, &group->indices));
+  if (group->indices != indices) PetscCall(memory_free(ON_HOST, &indices));
+  group->bytes += group->kernel ? count * sizeof *indices : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode allocate_per_slot(const Operator *op, Group *group, int numbers, double **data) {
+  PetscFunctionBeginUser;
+  const size_t bytes = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch * numbers * sizeof(double);
+  PetscCall(memory_allocate(op->layout->place, bytes, data));
+  group->bytes += bytes;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
+  PetscFunctionBeginUser;
+  const Place place = op->layout->place;
+  const Schedule *schedule = &group->schedule;
+  const Variant variant = group->variant;
+  const int dim = group->region->elements.dim, points = integer_power(op->rule.count, dim);
+  const bool stored = variant.form == FORM_STORED || variant.form == FORM_MASS;
+  CellArgs *args = &group->args;
+  PetscCall(allocate_per_slot(op, group, CONSTANTS_PER_CELL(variant.form, dim), &group->constants));
+  if (variant.form == FORM_STORED) PetscCall(allocate_per_slot(op, group, points * symmetric_entries(dim), &group->stiffness));
+  if (variant.conductivity_varies) PetscCall(allocate_per_slot(op, group, points, &group->stiffness));
+  if (variant.reaction_varies || (stored && args->has_mass)) PetscCall(allocate_per_slot(op, group, points, &group->mass));
+  if (schedule->predecessor_width > 0) {
+    const size_t batches = (size_t)schedule->batch_count;
+    PetscCall(memory_clone(place, schedule->predecessors, batches * schedule->predecessor_width * sizeof(int32_t),
+                           &group->predecessors));
+    PetscCall(memory_allocate(place, batches * sizeof(uint32_t), &group->finished));
+  }
+  args->indices = group->indices;
+  args->batch_count = schedule->batch_count;
+  args->constants = group->constants;
+  args->stiffness = group->stiffness;
+  args->mass = group->mass;
+  args->predecessors = group->predecessors;
+  args->predecessor_width = schedule->predecessor_width;
+  args->finished = group->finished;
+  args->scatter_rounds = schedule->self_touching ? 4 : 1;
+  set_kernel_matrices(&op->rule, group->region->elements.degree, variant.form, args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int32_t window_for(const Operator *op, const Elements *elements) {
+  if (op->settings.window) return op->settings.window;
+  if (op->layout->place == ON_HOST) return HOST_WINDOW;
+  return (gpu_info()->multiprocessors * WAVE_NODES_PER_MULTIPROCESSOR / dofs_per_element(elements)) << elements->dim;
+}
+
+static PetscErrorCode create_group(Operator *op, const Region *region, const Sorted *sorted, int key,
+                                   const Tracking *tracking) {
+  PetscFunctionBeginUser;
+  const int32_t count = sorted->start[key + 1] - sorted->start[key];
+  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  const int32_t *members = &sorted->members[sorted->start[key]];
+  const Elements *elements = &region->elements;
+  const Place place = op->layout->place;
+  Group *group = &op->groups[op->group_count++];
+  *group = (Group){.region = region, .phase = (Phase)(key / KINDS), .args.spare_entry = (uint32_t)local_length(op->layout)};
+  if (key % KINDS != SILENT) {
+    group->variant = variant_from(key % KINDS);
+    group->kernel = cell_kernel(place, elements->dim, elements->degree, op->settings.quadrature, group->variant.form);
+  }
+  for (int32_t i = 0; i < count; i++) group->args.has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);
+
+  const ScheduleSettings settings = {group->kernel ? group->kernel->cells_per_batch : 1, window_for(op, elements),
+                                     place == ON_GPU && !op->settings.atomic};
+  PetscCall(schedule_create(elements, count, members, settings, tracking->scratch, &group->schedule));
+  const size_t slots = (size_t)group->schedule.batch_count * settings.cells_per_batch;
+  PetscCall(memory_clone(place, group->schedule.slots, slots * sizeof(int32_t), &group->slots));
+  const int nodes = elements->degree + 1;
+  group->index_layout = (BatchLayout){place, settings.cells_per_batch, lines_per_element(elements, nodes), nodes};
+  PetscCall(create_indices(op, group, tracking));
+  if (group->kernel) PetscCall(prepare_kernel(op, group));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode create_groups(Operator *op, int region_count, const Region *regions, const bool *constrained) {
+  PetscFunctionBeginUser;
+  const size_t length = local_length(op->layout);
+  PetscCheck(length < INDEX_ENTRY, PETSC_COMM_SELF, PETSC_ERR_SUP, "a rank has more than 2^30 DoFs; use more ranks");
+  Tracking tracking = {.constrained = constrained};
+  PetscCall(memory_allocate(ON_HOST, length + 1, &tracking.written));
+  tracking.written[length] = true;
+  if (op->layout->place == ON_GPU) PetscCall(memory_allocate(ON_HOST, length * sizeof(uint32_t), &tracking.scratch));
+  Sorted *sorted;
+  PetscCall(PetscCalloc1(region_count, &sorted));
+  PetscCall(PetscMalloc1((size_t)region_count * PHASE_COUNT * KINDS, &op->groups));
+  for (int r = 0; r < region_count; r++) PetscCall(sort_elements(&regions[r], &op->layout->pattern, &sorted[r]));
+  for (int phase = 0; phase < PHASE_COUNT; phase++)
+    for (int r = 0; r < region_count; r++)
+      for (int kind = 0; kind < KINDS; kind++)
+        PetscCall(create_group(op, &regions[r], &sorted[r], phase * KINDS + kind, &tracking));
+  for (int r = 0; r < region_count; r++) PetscCall(PetscFree(sorted[r].members));
+  PetscCall(PetscFree(sorted));
+  PetscCall(memory_free(ON_HOST, &tracking.written));
+  PetscCall(memory_free(ON_HOST, &tracking.scratch));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode destroy_groups(Operator *op) {
+  PetscFunctionBeginUser;
+  for (int g = 0; g < op->group_count; g++) {
+    Group *group = &op->groups[g];
+    void *arrays[] = {&group->slots,     &group->predecessors, &group->indices, &group->finished,
+                      &group->constants, &group->stiffness,    &group->mass};
+    for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++) PetscCall(memory_free(op->layout->place, arrays[a]));
+    PetscCall(schedule_destroy(&group->schedule));
+  }
+  PetscCall(PetscFree(op->groups));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed) {
+  const Basis basis = basis_at(rule, region->elements.degree, region->elements.curved_degree);
+  return memory_clone(region->place, &basis, sizeof basis, placed);
+}

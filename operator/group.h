@@ -1,0 +1,49 @@
+/* The elements that one launch of one kernel takes, and the operator as a list of them. Private to operator/. */
+#pragma once
+#include "operator/kernels/args.h"
+#include "operator/operator.h"
+#include "operator/schedule.h"
+
+/* Only the elements of RANK_BORDER touch ghosts. */
+typedef enum { INTERIOR_FIRST, RANK_BORDER, INTERIOR_SECOND, PHASE_COUNT } Phase;
+
+typedef struct {
+  Form form;
+  bool conductivity_varies, reaction_varies; /* where the form can do without data at the points */
+} Variant;
+
+typedef struct {
+  const Region *region;
+  Phase phase;
+  Variant variant;
+  CellKernel *kernel; /* NULL if the elements only carry a load */
+  Schedule schedule;
+  BatchLayout index_layout;
+  CellArgs args;
+  /* At the operator's place. */
+  int32_t *slots, *predecessors;
+  uint32_t *indices, *finished;
+  double *constants, *stiffness, *mass;
+  size_t bytes;
+} Group;
+
+struct Operator {
+  const GhostLayout *layout;
+  OperatorSettings settings;
+  Rule rule;
+  int group_count;
+  Group *groups; /* in the order of their launches */
+  int32_t constrained_count;
+  int32_t *constrained; /* the owned ones, at the operator's place */
+};
+
+/* The CPU adds in order anyway. */
+static inline bool adds_in_any_order(const Operator *op) { return op->settings.atomic && op->layout->place == ON_GPU; }
+
+PetscErrorCode create_groups(Operator *op, int region_count, const Region *regions, const bool *constrained);
+PetscErrorCode destroy_groups(Operator *op);
+
+/* The region's basis at `rule`, in a new array at the region's place. */
+PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed);
+/* Fills in the 1D matrices, points and weights. */
+void set_kernel_matrices(const Rule *rule, int degree, Form form, CellArgs *args);

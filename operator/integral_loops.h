@@ -1,0 +1,120 @@
+/* The loop bodies of operator_integrate: a sum over the points, one direction a loop, then the scatter.
+ *
+ * The diagonal has one term for each entry of the metric. Along each direction the term weighs a point with the product
+ * of two 1D functions, each a value or a derivative. The other integrands have one term, and values alone. */
+#pragma once
+#include "device/loop.h"
+#include "operator/kernels/args.h"
+#include "operator/material.h"
+
+typedef struct {
+  double weights[3][MAX_POINTS][MAX_NODES]; /* by the number of derivatives */
+  double absent[MAX_POINTS][MAX_NODES];     /* 1, for a direction that the element lacks */
+} TestFunctions;
+
+typedef struct {
+  Elements elements;
+  const Material *materials;
+  const Basis *basis;
+  const TestFunctions *tests;
+  Integrand integrand;
+  int terms, points[3], nodes[3];
+  const int32_t *slots;
+  size_t first_slot;
+  double *after_x; /* [slot][term][point z][point y][node x] */
+  double *after_y; /* [slot][term][point z][node y][node x] */
+  double *after_z; /* [slot][node z][node y][node x] */
+  BatchLayout index_layout;
+  const uint32_t *indices;
+  int nodes_per_item;
+  double *dst;
+} IntegralArgs;
+
+PORTABLE const double *test_weights(const IntegralArgs *args, int term, int direction, int point) {
+  if (direction >= args->elements.dim) return args->tests->absent[point];
+  if (args->integrand != INTEGRAND_DIAGONAL) return args->tests->weights[0][point];
+  const int b = term < 1 ? 0 : term < 3 ? 1 : 2, a = term - symmetric_entries(b);
+  return args->tests->weights[(a == direction) + (b == direction)][point];
+}
+
+PORTABLE double plain_integrand(Integrand integrand, const Material *material, const double x[3]) {
+  if (integrand == INTEGRAND_VOLUME) return 1;
+  if (integrand == INTEGRAND_LOAD) return load_at(material, x);
+  const double reaction = property_at(material, REACTION, x);
+  return integrand == INTEGRAND_REACTION ? fabs(reaction) : reaction;
+}
+
+/* One item for each line of points. The part without derivatives joins term 0, whose other directions have none. */
+PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
+  const int lines = args->points[1] * args->points[2], line = (int)(item % lines), nodes = args->nodes[0];
+  const size_t slot = item / lines;
+  const int32_t element = args->slots[args->first_slot + slot];
+  if (element < 0) return;
+  const Material *material = &args->materials[args->elements.materials[element]];
+  double sums[SYMMETRIC_ENTRIES][MAX_NODES] = {{0}};
+  MappedLine mapped;
+  map_line(&args->elements, args->basis, element, line, &mapped);
+  for (int q = 0; q < args->points[0]; q++) {
+    const MappedPoint point = map_point(&mapped, q);
+    const double plain = point.volume * plain_integrand(args->integrand, material, point.x);
+    for (int i = 0; i < nodes; i++) sums[0][i] += plain * args->tests->weights[0][q][i];
+    if (args->terms == 1) continue;
+    double tensor[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES];
+    conductivity_at(material, point.x, tensor);
+    pull_back(&point, tensor, point.volume, metric);
+    for (int term = 0; term < args->terms; term++) {
+      const double factor = term == 0 || term == 2 || term == 5 ? metric[term] : 2 * metric[term];
+      const double *weights = test_weights(args, term, 0, q);
+      for (int i = 0; i < nodes; i++) sums[term][i] += factor * weights[i];
+    }
+  }
+  for (int term = 0; term < args->terms; term++)
+    for (int i = 0; i < nodes; i++) args->after_x[((slot * args->terms + term) * lines + line) * nodes + i] = sums[term][i];
+}
+DECLARE_LOOP(sum_along_x);
+
+/* One item for each slot, term, point in z and node in x. */
+PORTABLE void sum_along_y(const IntegralArgs *args, size_t item) {
+  const int width = args->nodes[0], i = (int)(item % width);
+  const size_t plane = item / width;
+  const int term = (int)(plane / args->points[2] % args->terms);
+  double sums[MAX_NODES] = {0};
+  for (int q = 0; q < args->points[1]; q++) {
+    const double value = args->after_x[(plane * args->points[1] + q) * width + i], *weights = test_weights(args, term, 1, q);
+    for (int j = 0; j < MAX_NODES; j++) sums[j] += value * weights[j];
+  }
+  for (int j = 0; j < MAX_NODES; j++)
+    if (j < args->nodes[1]) args->after_y[(plane * args->nodes[1] + j) * width + i] = sums[j];
+}
+DECLARE_LOOP(sum_along_y);
+
+/* One item for each slot, node in y and node in x. */
+PORTABLE void sum_along_z(const IntegralArgs *args, size_t item) {
+  const int area = args->nodes[0] * args->nodes[1], at = (int)(item % area);
+  const size_t slot = item / area;
+  double sums[MAX_NODES] = {0};
+  for (int term = 0; term < args->terms; term++)
+    for (int q = 0; q < args->points[2]; q++) {
+      const double value = args->after_y[((slot * args->terms + term) * args->points[2] + q) * area + at];
+      const double *weights = test_weights(args, term, 2, q);
+      for (int k = 0; k < MAX_NODES; k++) sums[k] += value * weights[k];
+    }
+  for (int k = 0; k < MAX_NODES; k++)
+    if (k < args->nodes[2]) args->after_z[(slot * args->nodes[2] + k) * area + at] = sums[k];
+}
+DECLARE_LOOP(sum_along_z);
+
+/* One item for each nodes_per_item nodes. */
+PORTABLE void add_to_vector(const IntegralArgs *args, size_t item) {
+  const BatchLayout layout = args->index_layout;
+  const int per_element = layout.lines * layout.items;
+  const size_t first = item * args->nodes_per_item, slot = args->first_slot + first / per_element;
+  if (args->slots[slot] < 0) return;
+  const uint32_t *indices = args->indices + slot / layout.cells * batch_size(layout);
+  for (int k = 0; k < args->nodes_per_item; k++) {
+    const int node = (int)(first % per_element) + k;
+    const uint32_t index = indices[offset_in_batch(layout, (int)(slot % layout.cells), node % layout.lines, node / layout.lines)];
+    add_in_place(&args->dst[index & INDEX_ENTRY], args->after_z[first + k]);
+  }
+}
+DECLARE_LOOP(add_to_vector);

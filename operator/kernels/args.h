@@ -1,0 +1,90 @@
+/* What the operator and its cell kernels agree on. */
+#pragma once
+#include "operator/basis.h"
+
+/* How a kernel comes by the geometry. */
+typedef enum {
+  FORM_KRONECKER, /* a box with constant coefficients: products of 1D mass and stiffness matrices, no quadrature */
+  FORM_AFFINE,    /* one metric for the cell */
+  FORM_TRILINEAR, /* the Jacobian is recomputed from the corners */
+  FORM_STORED,    /* a metric for each point, with the conductivity folded in */
+  FORM_MASS,      /* no conduction, and a weight for each point */
+  FORM_COUNT
+} Form;
+
+/* A cell's constants begin with the factor of its mass term. Then come the factors of the directions (Kronecker), the
+ * metric (affine), or the factor of the stiffness term and the coefficients of the cell's map (trilinear). */
+enum { MASS_CONSTANT, FIRST_STIFFNESS_CONSTANT, FIRST_MAP_CONSTANT };
+
+#define CONSTANTS_PER_CELL(form, dim)                                                                                  \
+  ((form) == FORM_KRONECKER   ? 1 + (dim)                                                                              \
+   : (form) == FORM_AFFINE    ? 1 + (dim) * ((dim) + 1) / 2                                                            \
+   : (form) == FORM_TRILINEAR ? 2 + (dim) * ((1 << (dim)) - 1)                                                         \
+                              : 0)
+
+/* The coefficient of coordinate c in the product of the reference coordinates whose bits are set in `term`. */
+PORTABLE_INLINE int map_constant(int dim, int term, int c) { return FIRST_MAP_CONSTANT + (term - 1) * dim + c; }
+
+/* An index names a vector entry, with two flags. */
+#define INDEX_CONSTRAINED 0x80000000u /* read as zero */
+#define INDEX_FIRST_WRITE 0x40000000u /* stored, not added: so the result needs no zeroing */
+#define INDEX_ENTRY 0x3FFFFFFFu
+
+/* Kernels work on batches of cells, each seen as lines of items. What runs side by side lies side by side: on the GPU
+ * the lines of all cells, on the CPU the cells. */
+typedef struct {
+  Place place;
+  int cells, lines, items;
+} BatchLayout;
+
+PORTABLE_INLINE size_t batch_size(BatchLayout layout) { return (size_t)layout.cells * layout.lines * layout.items; }
+
+PORTABLE_INLINE int offset_in_batch(BatchLayout layout, int cell, int line, int item) {
+  if (layout.place == ON_GPU) return (item * layout.cells + cell) * layout.lines + line;
+  return (line * layout.items + item) * layout.cells + cell;
+}
+
+typedef struct {
+  const double *src;
+  double *dst;
+  const uint32_t *indices; /* lines along the last direction; idle cells name the vectors' spare entry */
+  uint32_t spare_entry;
+  uint32_t zero_flags; /* INDEX_CONSTRAINED, or 0 to ignore the constraints */
+  int32_t batch_count;
+
+  const double *constants;
+  /* Per point, in lines along x; NULL where the constants say it all. */
+  const double *stiffness; /* the metric (stored), or a scalar conductivity */
+  const double *mass;      /* reaction times volume */
+  bool has_mass;
+
+  /* The order of the additions on the GPU; see schedule.h. */
+  const int32_t *predecessors;
+  int32_t predecessor_width;
+  uint32_t *finished; /* [batch]: the number of the last launch that the batch has finished; NULL if unordered */
+  uint32_t launch;
+  int scatter_rounds;
+
+  /* Folded as line.h describes, [point][node]. The Kronecker form has its mass and stiffness matrices here. */
+  double value[(MAX_NODES + 1) * MAX_NODES], derivative[(MAX_NODES + 1) * MAX_NODES];
+  double points[MAX_NODES + 1], weights[MAX_NODES + 1];
+} CellArgs;
+
+typedef struct {
+  int cells_per_batch;
+  void (*run_on_cpu)(const CellArgs *args);
+  GpuKernel on_gpu;
+  int threads;
+  size_t shared_bytes;
+} CellKernel;
+
+/* Each build of cpu.c or gpu.cu defines one such array, indexed by Form. Faces in 2D have only FORM_MASS. */
+#define KERNEL_SET(device, dim, degree, quadrature) KERNEL_SET_NAME(device, dim, degree, quadrature)
+#define KERNEL_SET_NAME(device, dim, degree, quadrature) device##_kernels_##dim##d_p##degree##_q##quadrature
+
+#ifndef __CUDACC__
+CellKernel *cell_kernel(Place place, int dim, int degree, Quadrature quadrature, Form form);
+/* The instruction set that the CPU kernels were built for, and whether this CPU has it. */
+const char *cpu_instruction_set(void);
+bool cpu_runs_kernels(void);
+#endif

@@ -1,0 +1,181 @@
+/* One set of GPU kernels. A block takes a batch, and its workspace is shared memory. */
+#include "operator/kernels/sizes.h"
+#include <cuda_pipeline_primitives.h>
+
+struct BlockPlan {
+  int cells, threads, min_blocks;
+  Strides strides;
+};
+
+#include BLOCK_PLANS /* block_plans[Form], written by plan_blocks.c */
+
+typedef double Number;
+
+struct Batch {
+  const CellArgs *args;
+  Form form;
+  int cells, threads;
+  Strides strides;
+  Number *workspace, *constants;
+  /* This thread's line of the vectors. */
+  uint32_t indices[NODES];
+  Number results[NODES];
+  int32_t predecessor;
+};
+
+PORTABLE_INLINE Line line_of_thread(const Batch *batch, unsigned lines) {
+  return {(int)(threadIdx.x / lines), (int)(threadIdx.x % lines), threadIdx.x < batch->cells * lines};
+}
+
+#define FOR_EACH_LINE(line, batch, count) for (Line line = line_of_thread(batch, count); line.active; line.active = false)
+
+PORTABLE_INLINE Number broadcast(double value) { return value; }
+
+/* Determinants are normal numbers, which spares the special cases of a full division. */
+PORTABLE_INLINE Number quotient(Number a, Number b) {
+  double estimate;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(b));
+  const double error = fma(-b, estimate, 1.0), first = a * estimate;
+  return fma(first, fma(error, error, error), first);
+}
+
+/* The thread's line is line threadIdx.x of the batch, whatever the number of lines. */
+template <typename T> PORTABLE_INLINE const T *thread_item(const Batch *batch, const T *data, int lines, int items, int item) {
+  const BatchLayout layout = {ON_GPU, batch->cells, lines, items};
+  return data + blockIdx.x * batch_size(layout) + threadIdx.x + offset_in_batch(layout, 0, 0, item);
+}
+
+PORTABLE_INLINE Number cell_constant(const Batch *batch, Line line, int item) {
+  return batch->constants[offset_in_batch({ON_GPU, batch->cells, 1, 0}, line.cell, 0, item)];
+}
+
+/* Read once, so it should not push the vectors out of the cache. */
+PORTABLE_INLINE Number point_datum(const Batch *batch, const double *data, int per_point, Line, int q, int k) {
+  return __ldcs(thread_item(batch, data, POINT_LINES, POINTS * per_point, q * per_point + k));
+}
+
+PORTABLE_INLINE void prefetch_point_data(const Batch *batch, const double *data, int per_point) {
+#if __CUDA_ARCH__ >= 900 && !defined(TUNE_NO_PREFETCH)
+  const unsigned count = batch->cells * POINT_LINES * POINTS * per_point;
+  const uintptr_t start = (uintptr_t)(data + (size_t)blockIdx.x * count) & ~(uintptr_t)15;
+  if (data) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(count * 8 & ~15u));
+#endif
+}
+
+/* The last threads wait for the predecessors: they have the fewest lines. */
+PORTABLE_INLINE int32_t listed_predecessor(const Batch *batch, int k) {
+  const CellArgs *args = batch->args;
+  return k < args->predecessor_width ? args->predecessors[(size_t)blockIdx.x * args->predecessor_width + k] : -1;
+}
+
+/* Starts the loads that are needed only after the first phase. */
+PORTABLE_INLINE void begin_batch(Batch *batch) {
+  const CellArgs *args = batch->args;
+  const int constants = batch->cells * CONSTANTS_PER_CELL(batch->form, DIM);
+  UNROLLED_FOR (round, (constants + batch->threads - 1) / batch->threads) {
+    const int k = round * batch->threads + threadIdx.x;
+    if (k < constants)
+      __pipeline_memcpy_async(&batch->constants[k], &args->constants[(size_t)blockIdx.x * constants + k], sizeof(double));
+  }
+  __pipeline_commit();
+  batch->predecessor = listed_predecessor(batch, batch->threads - 1 - threadIdx.x);
+  if (threadIdx.x == batch->threads - 1 && batch->form != FORM_KRONECKER) {
+    prefetch_point_data(batch, args->stiffness, batch->form == FORM_STORED ? METRIC_ENTRIES : 1);
+    prefetch_point_data(batch, args->mass, 1);
+  }
+}
+
+PORTABLE_INLINE void barrier(const Batch *) { __syncthreads(); }
+
+PORTABLE_INLINE void first_barrier(const Batch *) {
+  __pipeline_wait_prior(0);
+  __syncthreads();
+}
+
+/* A predecessor has a lower block number, so it is running or done: blocks start in order. */
+PORTABLE_INLINE void last_barrier(const Batch *batch) {
+  const CellArgs *args = batch->args;
+  int k = batch->threads - 1 - threadIdx.x;
+  for (int32_t predecessor = batch->predecessor; predecessor >= 0;) {
+    DEVICE_ASSERT(predecessor < blockIdx.x);
+    uint32_t finished;
+    do
+#ifdef TUNE_RELAXED
+      asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(finished) : "l"(args->finished + predecessor) : "memory");
+#else
+      asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(finished) : "l"(args->finished + predecessor) : "memory");
+#endif
+    while (finished != args->launch);
+    predecessor = listed_predecessor(batch, k += batch->threads);
+  }
+  __syncthreads();
+}
+
+PORTABLE_INLINE void gather_line(Batch *batch, Line, Number *nodal) {
+  const CellArgs *args = batch->args;
+  UNROLLED_FOR (i, NODES) batch->indices[i] = __ldcs(thread_item(batch, args->indices, NODE_LINES, NODES, i));
+  UNROLLED_FOR (i, NODES) {
+    DEVICE_ASSERT((batch->indices[i] & INDEX_ENTRY) <= args->spare_entry);
+    nodal[i] = batch->indices[i] & args->zero_flags ? 0 : __ldg(&args->src[batch->indices[i] & INDEX_ENTRY]);
+  }
+}
+
+PORTABLE_INLINE void scatter_line(Batch *batch, Line, const Number *nodal) {
+  UNROLLED_FOR (i, NODES) batch->results[i] = nodal[i];
+}
+
+/* The additions use the atomic instruction only because it needs no round trip: the schedule fixes their order.
+ * A cell that is its own periodic neighbor writes its upper sides in later rounds. */
+PORTABLE_INLINE void finish_batch(const Batch *batch) {
+  const CellArgs *args = batch->args;
+  const Line line = line_of_thread(batch, NODE_LINES);
+  const int upper_sides = (line.index % NODES == NODES - 1) + 2 * (line.index / NODES == NODES - 1);
+  const int own_round = line.active ? upper_sides & (args->scatter_rounds - 1) : -1;
+#pragma unroll 1
+  for (int round = 0; round < args->scatter_rounds; round++) {
+    if (round == own_round)
+      UNROLLED_FOR (i, NODES) {
+        const uint32_t index = batch->indices[i];
+        double *entry = &args->dst[index & INDEX_ENTRY];
+        if (index & INDEX_FIRST_WRITE)
+          *entry = batch->results[i];
+        else if (index != args->spare_entry)
+          atomicAdd(entry, batch->results[i]);
+      }
+    __syncthreads();
+  }
+  if (threadIdx.x == 0 && args->finished)
+    asm volatile("st.release.gpu.u32 [%0], %1;" ::"l"(args->finished + blockIdx.x), "r"(args->launch) : "memory");
+}
+
+#include "operator/kernels/cell.h"
+
+template <Form form>
+static __global__ void __launch_bounds__(block_plans[form].threads, block_plans[form].min_blocks)
+    apply_cells(const __grid_constant__ CellArgs args) {
+  constexpr BlockPlan plan = block_plans[form];
+  extern __shared__ double shared[];
+  Batch batch = {&args, form, plan.cells, plan.threads, plan.strides, shared,
+                 shared + WORKSPACE_FIELDS(form) * plan.strides.field};
+  begin_batch(&batch);
+  apply_batch(&batch);
+  finish_batch(&batch);
+}
+
+template <Form form> static constexpr CellKernel describe(const char *name) {
+  constexpr BlockPlan plan = block_plans[form];
+  const int numbers = WORKSPACE_FIELDS(form) * plan.strides.field + plan.cells * CONSTANTS_PER_CELL(form, DIM);
+  if constexpr (DIM == 1 && form != FORM_MASS)
+    return {};
+  else
+    return {plan.cells, NULL, {(const void *)apply_cells<form>, name, 0, 0}, plan.threads, numbers * sizeof(double)};
+}
+
+#define THIS_SET KERNEL_SET(gpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)
+#define QUOTED(text) #text
+#define NAME_IN(set, form) QUOTED(set) "[" #form "]"
+#define DESCRIBE(form) describe<form>(NAME_IN(THIS_SET, form))
+
+C_LINKAGE CellKernel THIS_SET[];
+CellKernel THIS_SET[FORM_COUNT] = {DESCRIBE(FORM_KRONECKER), DESCRIBE(FORM_AFFINE), DESCRIBE(FORM_TRILINEAR),
+                                   DESCRIBE(FORM_STORED), DESCRIBE(FORM_MASS)};

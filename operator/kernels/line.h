@@ -1,0 +1,74 @@
+/* Products of 1D matrices with one line of numbers, which stays in registers.
+ *
+ * Nodes and points are symmetric about the middle. Folding a line puts the sums of mirrored pairs into its first half
+ * and their differences into the second. Between folded lines a matrix has two blocks of zeros, which halves the work:
+ * values take sums to sums and differences to differences, and derivatives swap the two. */
+#pragma once
+
+typedef enum { KEEPS_PARITY, SWAPS_PARITY } Parity;
+
+/* Unfolding is the same operation; the matrices hold the factor 1/2. */
+PORTABLE_INLINE void fold(int count, const Number *line, Number *folded) {
+  UNROLLED_FOR (i, count / 2) {
+    const Number left = line[i], right = line[count - 1 - i];
+    folded[i] = left + right;
+    folded[count - 1 - i] = left - right;
+  }
+  if (count % 2) folded[count / 2] = line[count / 2];
+}
+
+PORTABLE_INLINE bool is_sum(int i, int count) { return 2 * i < count; }
+
+/* out (+)= matrix in, or its transpose, between folded lines. The matrix has `rows` rows and NODES columns. */
+PORTABLE_INLINE void multiply_folded(const double *matrix, int rows, Parity parity, bool transposed, bool add,
+                                     const Number *in, Number *out) {
+  const int outputs = transposed ? NODES : rows, inputs = transposed ? rows : NODES;
+  UNROLLED_FOR (o, outputs) {
+    bool started = add;
+    UNROLLED_FOR (i, inputs) {
+      if ((is_sum(o, outputs) == is_sum(i, inputs)) != (parity == KEEPS_PARITY)) continue;
+      const Number term = matrix[transposed ? i * NODES + o : o * NODES + i] * in[i];
+      out[o] = started ? out[o] + term : term;
+      started = true;
+    }
+  }
+}
+
+PORTABLE_INLINE void multiply(const double *matrix, int rows, Parity parity, const Number *in, Number *out) {
+  Number folded[NODES];
+  fold(NODES, in, folded);
+  multiply_folded(matrix, rows, parity, false, false, folded, out);
+  fold(rows, out, out);
+}
+
+/* From the nodes to the points. */
+PORTABLE_INLINE void interpolate(const CellArgs *args, const Number *nodal, Number *values) {
+  if (COLLOCATED)
+    UNROLLED_FOR (i, NODES) values[i] = nodal[i];
+  else
+    multiply(args->value, POINTS, KEEPS_PARITY, nodal, values);
+}
+
+PORTABLE_INLINE void differentiate(const CellArgs *args, const Number *nodal, Number *derivatives) {
+  multiply(args->derivative, POINTS, SWAPS_PARITY, nodal, derivatives);
+}
+
+typedef enum { TEST_VALUES = 1, TEST_DERIVATIVES = 2, TEST_BOTH = 3 } Tests;
+
+/* The transposes of the two above, added up. Only the arrays that `tests` names are read. */
+PORTABLE_INLINE void integrate(const CellArgs *args, Tests tests, const Number *values, const Number *fluxes,
+                               Number *nodal) {
+  const bool by_values = (tests & TEST_VALUES) && !COLLOCATED, by_derivatives = tests & TEST_DERIVATIVES;
+  Number folded[POINTS];
+  if (by_values) {
+    fold(POINTS, values, folded);
+    multiply_folded(args->value, POINTS, KEEPS_PARITY, true, false, folded, nodal);
+  }
+  if (by_derivatives) {
+    fold(POINTS, fluxes, folded);
+    multiply_folded(args->derivative, POINTS, SWAPS_PARITY, true, by_values, folded, nodal);
+  }
+  if (by_values || by_derivatives) fold(NODES, nodal, nodal);
+  if ((tests & TEST_VALUES) && COLLOCATED)
+    UNROLLED_FOR (i, NODES) nodal[i] = by_derivatives ? nodal[i] + values[i] : values[i];
+}

@@ -1,0 +1,109 @@
+/* Run by the build: plan_blocks DIM DEGREE QUADRATURE HEADER. Chooses each GPU kernel's block size, and searches for
+ * the padding of its shared memory with the fewest bank conflicts. */
+#include "operator/kernels/args.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { WARP = 32, BANKS = 16 /* of 8 bytes, serving half a warp at a time */, REGISTER_FILE = 65536, CELL = 3 };
+
+typedef struct {
+  int max_threads, registers;
+} Budget;
+
+/* Measured on an H100; docs/performance.md has the method. */
+static Budget budget_of(Form form, int dim, int points) {
+  if (getenv("TUNE_THREADS")) return (Budget){atoi(getenv("TUNE_THREADS")), atoi(getenv("TUNE_REGISTERS"))};
+  (void)dim;
+  if (form == FORM_KRONECKER || form == FORM_MASS) return (Budget){128, points <= 6 ? 48 : 80};
+  return (Budget){128, points <= 7 ? 128 : 168};
+}
+
+typedef struct {
+  int dim, nodes, points;
+  int extent[4]; /* of x, y, z and the cells */
+} Block;
+
+typedef struct {
+  int stride[4], size;
+} Padding;
+
+static int whole_warps(int threads) { return (threads + WARP - 1) / WARP * WARP; }
+
+static int best_cell_count(int lines, int max_threads) {
+  int best = 1;
+  for (int cells = 2; cells * lines <= max_threads; cells++)
+    if (cells * whole_warps(best * lines) + max_threads / lines >= best * whole_warps(cells * lines)) best = cells;
+  return best;
+}
+
+/* The passes of shared memory for one access by every line along `direction`. */
+static int passes(const Block *block, const Padding *padding, int direction) {
+  const int first = direction == 0 ? 1 : 0, second = direction == 2 ? 1 : 2;
+  const int width = first < direction ? block->nodes : block->extent[first];
+  const int height = second < direction ? block->nodes : block->extent[second];
+  const int threads = width * height * block->extent[CELL];
+  int total = 0;
+  for (int start = 0; start < threads; start += BANKS) {
+    int hits[BANKS] = {0}, most = 0;
+    for (int t = start; t < start + BANKS && t < threads; t++) {
+      const int address = t % width * padding->stride[first] + t / width % height * padding->stride[second] +
+                          t / width / height * padding->stride[CELL];
+      if (++hits[address % BANKS] > most) most++;
+    }
+    total += most;
+  }
+  return total;
+}
+
+/* The outer direction is visited for fewer fields than the others. Each number of padding costs a little occupancy. */
+static double cost_of(const Block *block, const Padding *padding) {
+  double total = 0;
+  for (int d = 0; d < block->dim; d++) total += (d == 1 && block->dim == 3 ? 2.0 : 1.0) * passes(block, padding, d);
+  const int needed = block->extent[0] * block->extent[1] * block->extent[2] * block->extent[CELL];
+  return total * (1 + 0.5 * (padding->size - needed) / needed);
+}
+
+/* Tries every order of the directions not yet in `placed`, each with every padding. */
+static void search(const Block *block, Padding padding, int placed, Padding *best, double *best_cost) {
+  if (placed == 15) {
+    const double cost = cost_of(block, &padding);
+    if (cost < *best_cost) *best = padding, *best_cost = cost;
+    return;
+  }
+  for (int d = 0; d < 4; d++) {
+    if (placed >> d & 1) continue;
+    const int most_padding = padding.size == 1 || block->extent[d] == 1 ? 0 : padding.size / 3 + 1;
+    for (int extra = 0; extra <= most_padding && extra < BANKS; extra++) {
+      Padding next = padding;
+      next.stride[d] = padding.size + extra;
+      next.size = next.stride[d] * (block->extent[d] - 1) + padding.size;
+      search(block, next, placed | 1 << d, best, best_cost);
+    }
+  }
+}
+
+static void print_plan(FILE *header, int dim, int nodes, int points, Form form) {
+  const int extent = form == FORM_KRONECKER ? nodes : points, lines = integer_power(extent, dim - 1);
+  const Budget budget = budget_of(form, dim, extent);
+  const int cells = best_cell_count(lines, budget.max_threads), threads = whole_warps(cells * lines);
+  const Block block = {dim, nodes, points, {nodes, dim > 1 ? extent : 1, dim > 2 ? extent : 1, cells}};
+  Padding best = {{0}, 0};
+  double best_cost = 1e300;
+  search(&block, (Padding){.size = 1}, 0, &best, &best_cost);
+  const int min_blocks = REGISTER_FILE / (threads * budget.registers);
+  fprintf(header, "    {%d, %d, %d, {{%d, %d, %d}, %d, %d}}, /* passes", cells, threads, min_blocks < 32 ? min_blocks : 32,
+          best.stride[0], best.stride[1], best.stride[2], best.stride[CELL], best.size);
+  for (int d = 0; d < dim; d++) fprintf(header, " %d", passes(&block, &best, d));
+  fprintf(header, " */\n");
+}
+
+int main(int argc, char **argv) {
+  FILE *header = argc == 5 ? fopen(argv[4], "w") : NULL;
+  if (!header) return EXIT_FAILURE;
+  const int dim = (int)strtol(argv[1], NULL, 10), nodes = (int)strtol(argv[2], NULL, 10) + 1;
+  const int points = nodes + (strtol(argv[3], NULL, 10) == QUADRATURE_GAUSS_EXTRA);
+  fprintf(header, "constexpr BlockPlan block_plans[FORM_COUNT] = {\n");
+  for (Form form = 0; form < FORM_COUNT; form++) print_plan(header, dim, nodes, points, form);
+  fprintf(header, "};\n");
+  return fclose(header) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,30 @@
+/* The sizes of one kernel set, from the macros that the build gives each instance. */
+#pragma once
+#include "operator/kernels/args.h"
+
+enum {
+  DIM = KERNEL_DIM,
+  NODES = KERNEL_DEGREE + 1, /* along a line */
+  POINTS = NODES + (KERNEL_QUADRATURE == (int)QUADRATURE_GAUSS_EXTRA),
+  COLLOCATED = KERNEL_QUADRATURE == (int)QUADRATURE_LOBATTO, /* the points are the nodes */
+  NODE_LINES = (DIM > 1 ? NODES : 1) * (DIM > 2 ? NODES : 1),
+  POINT_LINES = (DIM > 1 ? POINTS : 1) * (DIM > 2 ? POINTS : 1),
+  METRIC_ENTRIES = DIM * (DIM + 1) / 2,
+};
+
+/* The vectors are read and written along the last direction. */
+enum { X = 0, Y = 1, LAST = DIM - 1 };
+
+/* The workspace holds some fields of NODES x extent x extent numbers for each cell. */
+#define WORKSPACE_EXTENT(form) ((form) == FORM_KRONECKER ? (int)NODES : (int)POINTS)
+#define WORKSPACE_FIELDS(form) ((form) == FORM_MASS ? 1 : (form) == FORM_KRONECKER ? 2 : (int)DIM)
+
+typedef struct {
+  int along[3], cell, field;
+} Strides;
+
+/* One line of one cell of a batch. */
+typedef struct {
+  int cell, index;
+  bool active;
+} Line;

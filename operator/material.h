@@ -1,0 +1,82 @@
+/* The data of -div(conductivity grad u) + reaction u = source on some elements.
+ * On a boundary face there is no conductivity, the reaction is the convection coefficient and the source is the flux. */
+#pragma once
+#include "operator/expression.h"
+#include "operator/mapping.h"
+
+/* A symmetric matrix is stored as xx, xy, yy, xz, yz, zz, so that the 2D part comes first. */
+enum { SYMMETRIC_ENTRIES = 6 };
+PORTABLE_INLINE int symmetric_entries(int dim) { return dim * (dim + 1) / 2; }
+PORTABLE_INLINE int symmetric_index(int a, int b) { return a < b ? symmetric_entries(b) + a : symmetric_entries(a) + b; }
+
+typedef enum {
+  CONDUCTIVITY, /* a scalar has only this first entry */
+  REACTION = CONDUCTIVITY + SYMMETRIC_ENTRIES,
+  SOURCE,
+  AMBIENT, /* the reaction pulls u toward this value */
+  PROPERTY_COUNT
+} Property;
+
+typedef enum { CONDUCTS_NOT, CONDUCTS_EVENLY, CONDUCTS_BY_TENSOR } Conduction;
+
+typedef struct {
+  Conduction conduction;
+  Expression properties[PROPERTY_COUNT];
+} Material;
+
+typedef enum {
+  INTEGRAND_LOAD,     /* sources, fluxes and the ambient's part of convection */
+  INTEGRAND_VOLUME,   /* 1, over the cells */
+  INTEGRAND_REACTION, /* the magnitudes of reaction and convection */
+  INTEGRAND_DIAGONAL, /* the operator's own form */
+} Integrand;
+
+PORTABLE double property_at(const Material *material, int property, const double x[3]) {
+  return expression_value(&material->properties[property], x);
+}
+
+PORTABLE bool conductivity_varies(const Material *material) {
+  for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
+    if (expression_varies(&material->properties[CONDUCTIVITY + k])) return true;
+  return false;
+}
+
+PORTABLE void conductivity_at(const Material *material, const double x[3], double tensor[SYMMETRIC_ENTRIES]) {
+  const bool evenly = material->conduction != CONDUCTS_BY_TENSOR;
+  for (int k = 0; k < SYMMETRIC_ENTRIES; k++) tensor[k] = k > 0 && evenly ? 0 : property_at(material, CONDUCTIVITY + k, x);
+  if (evenly) tensor[symmetric_index(1, 1)] = tensor[symmetric_index(2, 2)] = tensor[0];
+}
+
+PORTABLE double load_at(const Material *material, const double x[3]) {
+  const double source = property_at(material, SOURCE, x);
+  if (expression_is_zero(&material->properties[AMBIENT])) return source;
+  return source + property_at(material, REACTION, x) * property_at(material, AMBIENT, x);
+}
+
+PORTABLE void apply_symmetric(const double tensor[SYMMETRIC_ENTRIES], const double vector[3], double product[3]) {
+  for (int a = 0; a < 3; a++)
+    product[a] = tensor[symmetric_index(a, 0)] * vector[0] + tensor[symmetric_index(a, 1)] * vector[1] +
+                 tensor[symmetric_index(a, 2)] * vector[2];
+}
+
+/* What multiplies the reference gradient: weight J^-1 tensor J^-T. */
+PORTABLE void pull_back(const MappedPoint *point, const double tensor[SYMMETRIC_ENTRIES], double weight,
+                        double metric[SYMMETRIC_ENTRIES]) {
+  for (int b = 0; b < 3; b++) {
+    double flux[3];
+    apply_symmetric(tensor, point->inverse[b], flux);
+    for (int a = 0; a <= b; a++) metric[symmetric_index(a, b)] = weight * dot_product(point->inverse[a], flux);
+  }
+}
+
+/* tensor = lower lower^T in the first dim directions. False unless it is positive definite there. */
+PORTABLE bool cholesky(int dim, const double tensor[SYMMETRIC_ENTRIES], double lower[3][3]) {
+  for (int a = 0; a < dim; a++)
+    for (int b = 0; b <= a; b++) {
+      double rest = tensor[symmetric_index(a, b)];
+      for (int k = 0; k < b; k++) rest -= lower[a][k] * lower[b][k];
+      if (a == b && !(rest > 1e-15 * tensor[symmetric_index(a, a)] && rest > 0)) return false;
+      lower[a][b] = a == b ? sqrt(rest) : rest / lower[b][b];
+    }
+  return true;
+}

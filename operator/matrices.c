@@ -1,0 +1,38 @@
+/* The 1D matrices in the folded form of kernels/line.h. */
+#include "operator/group.h"
+
+/* An entry of the inverse of folding, which is symmetric. */
+static double unfolding(int count, int i, int j) {
+  const int mirror = count - 1 - i;
+  if (i == mirror) return i == j;
+  if (j != i && j != mirror) return 0;
+  return j == i && i > mirror ? -0.5 : 0.5;
+}
+
+static void fold_matrix(int rows, int columns, double matrix[][MAX_NODES], double *folded) {
+  for (int row = 0; row < rows; row++)
+    for (int column = 0; column < columns; column++) {
+      double sum = 0;
+      for (int i = 0; i < rows; i++)
+        for (int j = 0; j < columns; j++) sum += unfolding(rows, row, i) * matrix[i][j] * unfolding(columns, j, column);
+      folded[row * columns + column] = sum;
+    }
+}
+
+void set_kernel_matrices(const Rule *rule, int degree, Form form, CellArgs *args) {
+  const int nodes = degree + 1;
+  Table table = lagrange_table(degree, rule), products = {0};
+  for (int q = 0; q < rule->count; q++) {
+    args->points[q] = rule->points[q];
+    args->weights[q] = rule->weights[q];
+    for (int i = 0; i < nodes; i++)
+      for (int j = 0; j < nodes; j++) {
+        products.value[i][j] += rule->weights[q] * table.value[q][i] * table.value[q][j];
+        products.derivative[i][j] += rule->weights[q] * table.derivative[q][i] * table.derivative[q][j];
+      }
+  }
+  Table *matrices = form == FORM_KRONECKER ? &products : &table;
+  const int rows = form == FORM_KRONECKER ? nodes : rule->count;
+  fold_matrix(rows, nodes, matrices->value, args->value);
+  fold_matrix(rows, nodes, matrices->derivative, args->derivative);
+}

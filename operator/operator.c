@@ -1,0 +1,125 @@
+#include "device/memory.h"
+#include "ghost/exchange.h"
+#include "operator/coefficient_loops.h"
+#include "operator/group.h"
+
+static PetscErrorCode list_constrained(Operator *op, const bool *constrained) {
+  PetscFunctionBeginUser;
+  const int32_t owned = op->layout->pattern.owned_count;
+  for (int32_t i = 0; i < owned; i++) op->constrained_count += constrained[i];
+  int32_t *entries;
+  PetscCall(PetscMalloc1(op->constrained_count, &entries));
+  for (int32_t i = 0, next = 0; next < op->constrained_count; i++)
+    if (constrained[i]) entries[next++] = i;
+  PetscCall(memory_clone(op->layout->place, entries, op->constrained_count * sizeof *entries, &op->constrained));
+  PetscCall(PetscFree(entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings settings, int region_count,
+                               const Region *regions, const bool *constrained, Operator **created) {
+  PetscFunctionBeginUser;
+  Operator *op;
+  PetscCall(PetscNew(&op));
+  *created = op;
+  *op = (Operator){.layout = layout, .settings = settings, .rule = quadrature_rule(settings.quadrature, regions->elements.degree)};
+  PetscCall(list_constrained(op, constrained));
+  PetscCall(create_groups(op, region_count, regions, constrained));
+  PetscCall(evaluate_coefficients(op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode operator_destroy(Operator *op) {
+  PetscFunctionBeginUser;
+  if (!op) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(destroy_groups(op));
+  PetscCall(memory_free(op->layout->place, &op->constrained));
+  PetscCall(PetscFree(op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const GhostLayout *operator_layout(const Operator *op) { return op->layout; }
+
+double operator_bytes(const Operator *op) {
+  double bytes = 0;
+  for (int g = 0; g < op->group_count; g++) bytes += (double)op->groups[g].bytes;
+  return bytes;
+}
+
+PetscErrorCode evaluate_coefficients(Operator *op) {
+  PetscFunctionBeginUser;
+  const Place place = op->layout->place;
+  for (const Group *group = op->groups; group < op->groups + op->group_count; group++) {
+    const Region *region = group->region;
+    Basis *basis;
+    PetscCall(place_basis(region, op->rule, &basis));
+    const CoefficientArgs args = {place, region->placed_elements, region->placed_materials, basis, group->variant.form,
+                                  group->schedule.cells_per_batch, group->slots, group->constants, group->stiffness, group->mass};
+    const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
+    if (group->constants) RUN_SETUP_LOOP(place, evaluate_cell_constants, slots, &args);
+    if (group->stiffness || group->mass)
+      RUN_SETUP_LOOP(place, evaluate_point_data, slots * lines_per_element(&region->elements, op->rule.count), &args);
+    PetscCall(memory_free(place, &basis));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode apply_colors(Operator *op, Phase phase, uint32_t zero_flags, const GhostedVector *src,
+                                   GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  for (Group *group = op->groups; group < op->groups + op->group_count; group++) {
+    CellKernel *kernel = group->kernel;
+    if (group->phase != phase || !kernel) continue;
+    group->args.src = src->values;
+    group->args.dst = dst->values;
+    group->args.zero_flags = zero_flags;
+    group->args.launch++;
+    if (op->layout->place == ON_HOST) {
+      kernel->run_on_cpu(&group->args);
+    } else {
+      const LaunchShape shape = {(size_t)group->args.batch_count, kernel->threads, kernel->shared_bytes};
+      PetscCall(gpu_launch(LAUNCH_SITE, &kernel->on_gpu, shape, (void *[]){&group->args}));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Half the interior hides the ghost update, and the other half hides compress. */
+static PetscErrorCode cell_loop(Operator *op, uint32_t zero_flags, GhostedVector *src, GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  PetscCall(update_ghosts_begin(src));
+  if (adds_in_any_order(op)) PetscCall(vector_zero(dst));
+  PetscCall(apply_colors(op, INTERIOR_FIRST, zero_flags, src, dst));
+  PetscCall(update_ghosts_end(src));
+  PetscCall(apply_colors(op, RANK_BORDER, zero_flags, src, dst));
+  PetscCall(compress_begin(dst));
+  PetscCall(apply_colors(op, INTERIOR_SECOND, zero_flags, src, dst));
+  PetscCall(compress_end(dst));
+  PetscCall(zero_out_ghosts(src));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode operator_apply(Operator *op, GhostedVector *src, GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  PetscCall(cell_loop(op, INDEX_CONSTRAINED, src, dst));
+  PetscCall(copy_constrained_values(op, src, dst));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode operator_apply_unconstrained(Operator *op, GhostedVector *src, GhostedVector *dst) {
+  return cell_loop(op, 0, src, dst);
+}
+
+PetscErrorCode copy_constrained_values(const Operator *op, const GhostedVector *src, GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  const ConstrainedArgs args = {op->constrained, src->values, dst->values, 0};
+  RUN_LOOP(op->layout->place, assign_constrained, op->constrained_count, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode set_constrained_values(const Operator *op, double value, GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  const ConstrainedArgs args = {op->constrained, NULL, dst->values, value};
+  RUN_LOOP(op->layout->place, assign_constrained, op->constrained_count, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,39 @@
+/* The matrix-free operator of diffusion and reaction over some regions: the cells first, then any boundary faces.
+ * Rows and columns of constrained DoFs are those of the identity. */
+#pragma once
+#include "ghost/vector.h"
+#include "operator/region.h"
+
+typedef struct Operator Operator;
+
+typedef struct {
+  Quadrature quadrature;
+  bool atomic;    /* add in any order on the GPU */
+  int32_t window; /* elements that are colored together; 0 chooses */
+} OperatorSettings;
+
+/* Borrows the layout, and the regions, which stay placed for as long as coefficients or integrals are asked for.
+ * `constrained` has a flag for each owned and ghost entry. */
+PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings settings, int region_count,
+                               const Region *regions, const bool *constrained, Operator **created);
+PetscErrorCode operator_destroy(Operator *op);
+
+const GhostLayout *operator_layout(const Operator *op);
+/* What one apply reads on this rank besides the vectors. */
+double operator_bytes(const Operator *op);
+
+/* Runs the materials' expressions at the quadrature points, at the operator's place. operator_create calls it. */
+PetscErrorCode evaluate_coefficients(Operator *op);
+
+/* dst = A src. Collective. The vectors differ, and the ghosts of both are zero on return. */
+PetscErrorCode operator_apply(Operator *op, GhostedVector *src, GhostedVector *dst);
+/* The same as if nothing were constrained. */
+PetscErrorCode operator_apply_unconstrained(Operator *op, GhostedVector *src, GhostedVector *dst);
+
+PetscErrorCode copy_constrained_values(const Operator *op, const GhostedVector *src, GhostedVector *dst);
+PetscErrorCode set_constrained_values(const Operator *op, double value, GhostedVector *dst);
+
+/* dst_i = the integral against basis function i, by `rule`, with no regard to constraints. Collective. */
+PetscErrorCode operator_integrate(const Operator *op, Rule rule, Integrand integrand, GhostedVector *dst);
+/* Collective. */
+PetscErrorCode operator_diagonal(const Operator *op, GhostedVector *diagonal);

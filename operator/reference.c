@@ -1,0 +1,101 @@
+#include "operator/reference.h"
+#include "ghost/exchange.h"
+
+enum { MAX_ELEMENT_NODES = MAX_NODES * MAX_NODES * MAX_NODES };
+
+/* One row of the dense matrices: every basis function's value and reference gradient at one point. */
+typedef struct {
+  int count;
+  double value[MAX_ELEMENT_NODES], gradient[MAX_ELEMENT_NODES][3];
+} Functions;
+
+static void tabulate(const Table *table, int dim, const int at[3], Functions *functions) {
+  functions->count = integer_power(table->nodes, dim);
+  for (int i = 0; i < functions->count; i++) {
+    double value[3] = {1, 1, 1}, slope[3] = {0, 0, 0};
+    for (int d = 0, rest = i; d < dim; d++, rest /= table->nodes) {
+      value[d] = table->value[at[d]][rest % table->nodes];
+      slope[d] = table->derivative[at[d]][rest % table->nodes];
+    }
+    functions->value[i] = value[0] * value[1] * value[2];
+    for (int d = 0; d < 3; d++) functions->gradient[i][d] = slope[d] * value[(d + 1) % 3] * value[(d + 2) % 3];
+  }
+}
+
+/* What one point contributes to the form: reaction u v + grad u . metric grad v, in reference gradients. */
+typedef struct {
+  double reaction, metric[SYMMETRIC_ENTRIES];
+} PointForm;
+
+/* Takes every element as curved if the mesh has such nodes, whatever shape it was given. */
+static PointForm form_at(const Region *region, int32_t element, const Functions *shape, double weight) {
+  const Elements *elements = &region->elements;
+  const double *nodes = (elements->nodes ? elements->nodes : elements->corners) + (size_t)3 * element * shape->count;
+  MappedPoint point = {.x = {nodes[0], nodes[1], nodes[2]}};
+  double tangents[3][3] = {{0}}, tensor[SYMMETRIC_ENTRIES];
+  for (int i = 0; i < shape->count; i++)
+    for (int c = 0; c < 3; c++) {
+      point.x[c] += shape->value[i] * (nodes[3 * i + c] - nodes[c]);
+      for (int d = 0; d < 3; d++) tangents[d][c] += shape->gradient[i][d] * (nodes[3 * i + c] - nodes[c]);
+    }
+  invert_tangents(elements->dim, elements->space_dim, tangents, &point);
+  const Material *material = &region->materials[elements->materials[element]];
+  PointForm form = {.reaction = weight * fabs(point.determinant) * property_at(material, REACTION, point.x)};
+  conductivity_at(material, point.x, tensor);
+  pull_back(&point, tensor, weight * fabs(point.determinant), form.metric);
+  return form;
+}
+
+static double form_between(const PointForm *form, double u, const double *grad_u, double v, const double *grad_v) {
+  double flux[3];
+  apply_symmetric(form->metric, grad_u, flux);
+  return form->reaction * u * v + dot_product(flux, grad_v);
+}
+
+/* Adds the diagonal if there is no src. */
+static void add_region(const ReferenceOperator *op, const Region *region, const double *src, double *dst) {
+  const Elements *elements = &region->elements;
+  const Basis basis = basis_at(quadrature_rule(op->quadrature, elements->degree), elements->degree, elements->curved_degree);
+  const int n = basis.rule.count;
+  Functions field, shape;
+  for (int q = 0; q < integer_power(n, elements->dim); q++) {
+    const int at[3] = {q % n, q / n % n, q / n / n};
+    double weight = 1;
+    for (int d = 0; d < elements->dim; d++) weight *= basis.rule.weights[at[d]];
+    tabulate(&basis.field, elements->dim, at, &field);
+    tabulate(elements->nodes ? &basis.curved : &basis.straight, elements->dim, at, &shape);
+    for (int32_t element = 0; element < elements->count; element++) {
+      const int32_t *dofs = &elements->dofs[(size_t)element * field.count];
+      const PointForm form = form_at(region, element, &shape, weight);
+      double u = 0, gradient[3] = {0};
+      for (int j = 0; src && j < field.count; j++) {
+        const double coefficient = op->constrained[dofs[j]] ? 0 : src[dofs[j]];
+        u += coefficient * field.value[j];
+        for (int d = 0; d < 3; d++) gradient[d] += coefficient * field.gradient[j][d];
+      }
+      for (int i = 0; i < field.count; i++)
+        dst[dofs[i]] += form_between(&form, src ? u : field.value[i], src ? gradient : field.gradient[i], field.value[i],
+                                     field.gradient[i]);
+    }
+  }
+}
+
+static PetscErrorCode evaluate(const ReferenceOperator *op, const double *src, GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  PetscCall(vector_zero(dst));
+  for (int r = 0; r < op->region_count; r++) add_region(op, &op->regions[r], src, dst->values);
+  PetscCall(compress(dst));
+  for (int32_t i = 0; i < dst->layout->pattern.owned_count; i++)
+    if (op->constrained[i]) dst->values[i] = src ? src[i] : 1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode reference_apply(const ReferenceOperator *op, GhostedVector *src, GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  PetscCall(update_ghosts(src));
+  PetscCall(evaluate(op, src->values, dst));
+  PetscCall(zero_out_ghosts(src));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode reference_diagonal(const ReferenceOperator *op, GhostedVector *diagonal) { return evaluate(op, NULL, diagonal); }

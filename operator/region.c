@@ -1,0 +1,58 @@
+#include "operator/region.h"
+#include "device/memory.h"
+
+/* The materials' code moves into one array. */
+static PetscErrorCode place_materials(Region *region) {
+  PetscFunctionBeginUser;
+  const size_t count = (size_t)region->material_count;
+  size_t length = 0;
+  for (size_t m = 0; m < count; m++)
+    for (int p = 0; p < PROPERTY_COUNT; p++) length += (size_t)region->materials[m].properties[p].length;
+  Material *materials;
+  Instruction *code;
+  PetscCall(PetscMalloc2(count, &materials, length, &code));
+  PetscCall(memory_allocate(region->place, length * sizeof *code, &region->placed_code));
+  size_t next = 0;
+  for (size_t m = 0; m < count; m++) {
+    materials[m] = region->materials[m];
+    for (int p = 0; p < PROPERTY_COUNT; p++) {
+      Expression *property = &materials[m].properties[p];
+      if (!expression_varies(property)) continue;
+      PetscCall(PetscArraycpy(code + next, property->code, property->length));
+      property->code = region->placed_code + next;
+      next += (size_t)property->length;
+    }
+  }
+  PetscCall(memory_transfer(region->place, region->placed_code, code, length * sizeof *code));
+  PetscCall(memory_clone(region->place, materials, count * sizeof *materials, &region->placed_materials));
+  PetscCall(PetscFree2(materials, code));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode region_place(Region *region, Place place) {
+  PetscFunctionBeginUser;
+  const Elements *host = &region->elements;
+  Elements *placed = &region->placed_elements;
+  const size_t count = (size_t)host->count, coordinate_bytes = count * sizeof(double[3]);
+  region->place = place;
+  *placed = *host;
+  placed->dofs = NULL;
+  PetscCall(memory_mirror(place, host->shapes, count, &placed->shapes));
+  PetscCall(memory_mirror(place, host->materials, count * sizeof(int32_t), &placed->materials));
+  PetscCall(memory_mirror(place, host->corners, coordinate_bytes << host->dim, &placed->corners));
+  PetscCall(memory_mirror(place, host->nodes, coordinate_bytes * integer_power(host->curved_degree + 1, host->dim),
+                          &placed->nodes));
+  PetscCall(place_materials(region));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode region_unplace(Region *region) {
+  PetscFunctionBeginUser;
+  PetscCall(memory_unmirror(region->place, &region->placed_elements.shapes));
+  PetscCall(memory_unmirror(region->place, &region->placed_elements.materials));
+  PetscCall(memory_unmirror(region->place, &region->placed_elements.corners));
+  PetscCall(memory_unmirror(region->place, &region->placed_elements.nodes));
+  PetscCall(memory_free(region->place, &region->placed_materials));
+  PetscCall(memory_free(region->place, &region->placed_code));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

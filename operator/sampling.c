@@ -1,0 +1,92 @@
+#include "operator/sampling.h"
+
+void element_values(const Elements *elements, int32_t element, const double *u, double *values) {
+  const int count = dofs_per_element(elements);
+  for (int i = 0; i < count; i++) values[i] = u[elements->dofs[(size_t)element * count + i]];
+}
+
+/* Takes the slowest index of `in` from the nodes to the points, and makes it the fastest of `out`. */
+static void contract(const double matrix[][MAX_NODES], int points, int nodes, int others, const double *restrict in,
+                     double *restrict out) {
+  for (int other = 0; other < others; other++) {
+    double line[MAX_NODES];
+    for (int i = 0; i < nodes; i++) line[i] = in[i * others + other];
+    for (int q = 0; q < points; q++) {
+      double sum = 0;
+      for (int i = 0; i < nodes; i++) sum += matrix[q][i] * line[i];
+      out[other * points + q] = sum;
+    }
+  }
+}
+
+/* The value, then the derivative along each reference direction. */
+typedef double Fields[4][MAX_SAMPLES];
+
+/* Starts from buffers[0][0], and returns the buffer that holds the result. */
+static int evaluate_fields(const Table *table, int dim, int points, Fields buffers[2]) {
+  int count = integer_power(table->nodes, dim), from = 0;
+  for (int d = dim - 1; d >= 0; d--, from = 1 - from) {
+    const int others = count / table->nodes;
+    contract(table->derivative, points, table->nodes, others, buffers[from][0], buffers[1 - from][1 + d]);
+    contract(table->value, points, table->nodes, others, buffers[from][0], buffers[1 - from][0]);
+    for (int done = d + 1; done < dim; done++)
+      contract(table->value, points, table->nodes, others, buffers[from][1 + done], buffers[1 - from][1 + done]);
+    count = others * points;
+  }
+  return from;
+}
+
+/* An affine element has one Jacobian, which `point` already holds. */
+static void move_affine_point(const Elements *elements, const Rule *rule, int32_t element, const int at[3], MappedPoint *point) {
+  const double *corners = shape_nodes(elements, element);
+  point->volume = fabs(point->determinant);
+  for (int c = 0; c < 3; c++) point->x[c] = corners[c];
+  for (int d = 0; d < elements->dim; d++) {
+    point->volume *= rule->weights[at[d]];
+    for (int c = 0; c < 3; c++) point->x[c] += rule->points[at[d]] * (corners[(3 << d) + c] - corners[c]);
+  }
+}
+
+int sample_element(const Elements *elements, const Basis *basis, int32_t element, const double *u, Sample *samples) {
+  const int dim = elements->dim, points = basis->rule.count, lines = lines_per_element(elements, points);
+  const bool affine = elements->shapes[element] <= SHAPE_AFFINE;
+  Fields buffers[2];
+  element_values(elements, element, u, buffers[0][0]);
+  double(*fields)[MAX_SAMPLES] = buffers[evaluate_fields(&basis->field, dim, points, buffers)];
+  MappedLine mapped;
+  MappedPoint point = map_element_point(elements, basis, element, 0);
+  for (int line = 0; line < lines; line++) {
+    if (!affine) map_line(elements, basis, element, line, &mapped);
+    int at[3] = {0, line % points, line / points};
+    for (; at[0] < points; at[0]++) {
+      if (affine) move_affine_point(elements, &basis->rule, element, at, &point);
+      if (!affine) point = map_point(&mapped, at[0]);
+      const int i = line * points + at[0];
+      samples[i] = (Sample){{point.x[0], point.x[1], point.x[2]}, point.volume, fields[0][i], {0}};
+      for (int d = 0; d < dim; d++)
+        for (int c = 0; c < 3; c++) samples[i].gradient[c] += point.inverse[d][c] * fields[1 + d][i];
+    }
+  }
+  return lines * points;
+}
+
+/* A rule of the point's three coordinates has the point itself at (0, 1, 2). */
+static Basis basis_through(const Elements *elements, const double reference[3], int *index) {
+  *index = (elements->dim > 1 ? 3 : 0) + (elements->dim > 2 ? 18 : 0);
+  const Rule rule = {3, {reference[0], reference[1], reference[2]}, {0}};
+  return basis_at(rule, elements->degree, elements->curved_degree);
+}
+
+Sample sample_at(const Elements *elements, int32_t element, const double reference[3], const double *u) {
+  int index;
+  const Basis basis = basis_through(elements, reference, &index);
+  Sample samples[27];
+  sample_element(elements, &basis, element, u, samples);
+  return samples[index];
+}
+
+MappedPoint map_reference_point(const Elements *elements, int32_t element, const double reference[3]) {
+  int index;
+  const Basis basis = basis_through(elements, reference, &index);
+  return map_element_point(elements, &basis, element, index);
+}

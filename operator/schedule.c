@@ -1,0 +1,150 @@
+#include "operator/schedule.h"
+
+enum { COLORS = 32, UNCOLORED = COLORS, FAMILY = 64 };
+
+/* Two elements share a DoF only if they share a corner. */
+typedef struct {
+  int count;
+  int32_t dofs[8];
+} Corners;
+
+typedef struct {
+  const Elements *elements;
+  uint32_t *at_corner;
+  Schedule *schedule;
+  size_t batch_capacity;
+} Builder;
+
+static Corners corners_of(const Elements *elements, int32_t element) {
+  Corners corners = {.count = element == IDLE_SLOT ? 0 : 1 << elements->dim};
+  const size_t first = (size_t)element * dofs_per_element(elements);
+  for (int k = 0; k < corners.count; k++) corners.dofs[k] = elements->dofs[first + corner_node(elements->degree + 1, k)];
+  return corners;
+}
+
+static void mark_corners(const Builder *builder, int32_t element, uint32_t mark) {
+  const Corners corners = corners_of(builder->elements, element);
+  for (int k = 0; k < corners.count; k++) builder->at_corner[corners.dofs[k]] = mark;
+}
+
+static uint8_t take_first_free_color(const Builder *builder, int32_t element) {
+  const Corners corners = corners_of(builder->elements, element);
+  uint32_t taken = 0;
+  for (int k = 0; k < corners.count; k++) taken |= builder->at_corner[corners.dofs[k]];
+  if (taken == UINT32_MAX) return UNCOLORED;
+  const int color = __builtin_ctz(~taken);
+  for (int k = 0; k < corners.count; k++) {
+    if (builder->at_corner[corners.dofs[k]] >> color & 1) builder->schedule->self_touching = true;
+    builder->at_corner[corners.dofs[k]] |= 1u << color;
+  }
+  return (uint8_t)color;
+}
+
+/* Returns in *slots where the wave's elements go. */
+static PetscErrorCode append_wave(Builder *builder, int32_t count, size_t *first_slot) {
+  PetscFunctionBeginUser;
+  Schedule *schedule = builder->schedule;
+  const size_t width = (size_t)schedule->cells_per_batch;
+  *first_slot = schedule->batch_count * width;
+  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  schedule->batch_count += (int32_t)((count + width - 1) / width);
+  if ((size_t)schedule->batch_count > builder->batch_capacity) {
+    builder->batch_capacity = 2 * (size_t)schedule->batch_count;
+    PetscCall(PetscRealloc(builder->batch_capacity * width * sizeof(int32_t), &schedule->slots));
+    PetscCall(PetscRealloc((builder->batch_capacity + 1) * sizeof(int32_t), &schedule->wave_start));
+  }
+  schedule->wave_start[++schedule->wave_count] = schedule->batch_count;
+  for (size_t slot = *first_slot + count; slot < schedule->batch_count * width; slot++) schedule->slots[slot] = IDLE_SLOT;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Leaves in `pending` the elements for which the colors ran out. */
+static PetscErrorCode append_waves(Builder *builder, bool colored, int32_t *count, int32_t *pending, uint8_t *colors) {
+  PetscFunctionBeginUser;
+  int32_t sizes[COLORS + 1] = {0};
+  size_t next_slot[COLORS];
+  for (int32_t i = 0; i < *count; i++) {
+    colors[i] = colored ? take_first_free_color(builder, pending[i]) : 0;
+    sizes[colors[i]]++;
+  }
+  for (int32_t i = 0; colored && i < *count; i++) mark_corners(builder, pending[i], 0);
+  for (int color = 0; color < COLORS; color++) PetscCall(append_wave(builder, sizes[color], &next_slot[color]));
+  int32_t left = 0;
+  for (int32_t i = 0; i < *count; i++) {
+    if (colors[i] == UNCOLORED)
+      pending[left++] = pending[i];
+    else
+      builder->schedule->slots[next_slot[colors[i]]++] = pending[i];
+  }
+  *count = left;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Lists the predecessors if the schedule has room for them, and returns the longest list. */
+static int32_t trace_predecessors(const Builder *builder, int32_t *listed_for) {
+  const Schedule *schedule = builder->schedule;
+  const size_t width = (size_t)schedule->cells_per_batch;
+  int32_t longest = 0;
+  for (int32_t batch = 0; batch < schedule->batch_count; batch++) {
+    int32_t *list = schedule->predecessors ? &schedule->predecessors[(size_t)batch * schedule->predecessor_width] : NULL;
+    int32_t length = 0;
+    listed_for[batch] = batch;
+    for (size_t slot = batch * width; slot < (batch + 1) * width; slot++) {
+      const Corners corners = corners_of(builder->elements, schedule->slots[slot]);
+      for (int k = 0; k < corners.count; k++) {
+        const int32_t last = (int32_t)builder->at_corner[corners.dofs[k]] - 1;
+        builder->at_corner[corners.dofs[k]] = (uint32_t)batch + 1;
+        if (last < 0 || listed_for[last] == batch) continue;
+        listed_for[last] = batch;
+        if (list) list[length] = last;
+        length++;
+      }
+    }
+    longest = PetscMax(longest, length);
+    while (list && length < schedule->predecessor_width) list[length++] = -1;
+  }
+  for (size_t slot = 0; slot < schedule->batch_count * width; slot++) mark_corners(builder, schedule->slots[slot], 0);
+  return longest;
+}
+
+static PetscErrorCode find_predecessors(const Builder *builder) {
+  PetscFunctionBeginUser;
+  Schedule *schedule = builder->schedule;
+  int32_t *listed_for;
+  PetscCall(PetscMalloc1(schedule->batch_count, &listed_for));
+  schedule->predecessor_width = trace_predecessors(builder, listed_for);
+  PetscCall(PetscMalloc1((size_t)schedule->batch_count * schedule->predecessor_width, &schedule->predecessors));
+  trace_predecessors(builder, listed_for);
+  PetscCall(PetscFree(listed_for));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode schedule_create(const Elements *elements, int32_t count, const int32_t *members, ScheduleSettings settings,
+                               uint32_t *scratch, Schedule *schedule) {
+  PetscFunctionBeginUser;
+  *schedule = (Schedule){.cells_per_batch = settings.cells_per_batch};
+  PetscCall(PetscCalloc1(1, &schedule->wave_start));
+  Builder builder = {elements, scratch, schedule, 0};
+  /* Windows of one size, as a short last one would be a chain of small waves; and of whole families of cells, which
+   * the first free color gives the least number of colors. */
+  const int32_t windows = PetscMax(1, (count + settings.window / 2) / settings.window);
+  const int32_t window = (count / windows / FAMILY + 1) * FAMILY;
+  int32_t *pending;
+  uint8_t *colors;
+  PetscCall(PetscMalloc2(window, &pending, window, &colors));
+  for (int32_t next = 0, waiting = 0; next < count || waiting > 0;) {
+    while (waiting < window && next < count) pending[waiting++] = members[next++];
+    PetscCall(append_waves(&builder, settings.colored, &waiting, pending, colors));
+  }
+  PetscCall(PetscFree2(pending, colors));
+  if (settings.colored) PetscCall(find_predecessors(&builder));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode schedule_destroy(Schedule *schedule) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(schedule->slots));
+  PetscCall(PetscFree(schedule->wave_start));
+  PetscCall(PetscFree(schedule->predecessors));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

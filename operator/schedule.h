@@ -1,0 +1,37 @@
+/* The order in which elements add to the result.
+ *
+ * The elements are taken a window at a time along the curve, and each window is colored. One color of one window is a
+ * wave: its elements share no DoF. A window's vector entries stay in the GPU's cache through all its waves.
+ *
+ *   elements   | window 0                       | window 1                 ...
+ *   waves      | color 0 | color 1 | ...        | color 0 | ...
+ *   batches    | 0 | 1 | 2 | 3 | ...
+ *
+ * All waves run in one launch. A batch computes at once, but adds only after its predecessors have: the last earlier
+ * batches at each of its corners. So every DoF is summed in the order of the batches. */
+#pragma once
+#include "operator/elements.h"
+#include <petscsys.h>
+
+enum { IDLE_SLOT = -1 };
+
+typedef struct {
+  int cells_per_batch;
+  int32_t window; /* elements */
+  bool colored;   /* otherwise a window is one wave, in the given order, and no batch has predecessors */
+} ScheduleSettings;
+
+typedef struct {
+  int cells_per_batch;
+  int32_t batch_count, wave_count;
+  int32_t *slots;      /* [batch][cell]: an element, or IDLE_SLOT at the end of a wave */
+  int32_t *wave_start; /* [wave + 1], in batches */
+  int32_t predecessor_width;
+  int32_t *predecessors; /* [batch][predecessor_width], filled up with -1 */
+  bool self_touching;    /* some element is its own periodic neighbor */
+} Schedule;
+
+/* `scratch` has a zero for each DoF, before and after. */
+PetscErrorCode schedule_create(const Elements *elements, int32_t count, const int32_t *members, ScheduleSettings settings,
+                               uint32_t *scratch, Schedule *schedule);
+PetscErrorCode schedule_destroy(Schedule *schedule);
