@@ -1,0 +1,38 @@
+/* Solves A x = b with PETSc's KSP, judged by the true residual. PETSc's options apply. */
+#pragma once
+#include "solver/preconditioner.h"
+
+typedef struct {
+  double tolerance;
+  int max_iterations;
+  PreconditionerType preconditioner;
+} SolverSettings;
+
+typedef struct {
+  bool converged;
+  int iterations;
+  double residual;       /* |b - A x| / |b|, recomputed from x; not finite if the solve broke down */
+  double residual_floor; /* what rounding lets it reach */
+  const char *stop_reason; /* KSP's, of its last run */
+} SolveReport;
+
+/* Called by all ranks after each iteration. */
+typedef PetscErrorCode SolveMonitor(int iteration, double residual, void *context);
+
+typedef struct {
+  Operator *op;
+  SolverSettings settings; /* -ksp_rtol and -ksp_max_it override them */
+  SolveMonitor *monitor;
+  void *monitor_context;
+  GhostedVector diagonal;
+  Mat matrix;
+  KSP ksp;
+  Vec residual, correction;
+} LinearSolver;
+
+/* Collective. The operator's regions are placed. The solver must stay where it is. */
+PetscErrorCode linear_solver_create(Operator *op, SolverSettings settings, LinearSolver *solver);
+PetscErrorCode linear_solver_destroy(LinearSolver *solver);
+
+/* Collective. Improves x from the value that it has. Both vectors are zero at the constrained DoFs. */
+PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, GhostedVector *x, SolveReport *report);

@@ -1,0 +1,3 @@
+#include "solver/loops.h"
+
+DEFINE_LOOP(chebyshev_update, ChebyshevArgs);

@@ -1,0 +1,8 @@
+/* The operator as a PETSc matrix. It works in place on the vectors of MatCreateVecs, and through ghosted copies on any
+ * other vectors of the same local sizes. */
+#pragma once
+#include "operator/operator.h"
+#include <petscmat.h>
+
+/* Collective. Borrows the operator and its diagonal. */
+PetscErrorCode shell_matrix_create(Operator *op, const GhostedVector *diagonal, Mat *matrix);
