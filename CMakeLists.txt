@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.20)
+project(tessera VERSION 0.1.0 LANGUAGES C)
+
+option(TESSERA_CUDA "Build the GPU path if a CUDA toolkit is found" ON)
+option(TESSERA_TESTS "Build the tests (needs cmocka)" OFF)
+option(TESSERA_WERROR "Treat compiler warnings as errors" OFF)
+option(TESSERA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(TESSERA_CPU auto CACHE STRING "Instruction set of the CPU kernels: auto, avx512, avx2 or generic")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include(cmake/Dependencies.cmake)
+include(cmake/Options.cmake)
+include(cmake/Kernels.cmake)
+
+set(layers device ghost partition operator solver app)
+list(TRANSFORM layers APPEND "/*.c" OUTPUT_VARIABLE c_patterns)
+list(TRANSFORM layers APPEND "/*.cu" OUTPUT_VARIABLE cuda_patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${c_patterns})
+if(CMAKE_CUDA_COMPILER)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS ${cuda_patterns})
+  list(FILTER sources EXCLUDE REGEX "/device/gpu_absent.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/device/gpu_cuda.c$")
+endif()
+list(FILTER sources EXCLUDE REGEX "/app/main.c$")
+
+add_library(tessera_core STATIC ${sources} ${cuda_sources} operator/kernels/table.c ${kernel_objects})
+target_link_libraries(tessera_core PUBLIC tessera_options tessera_dependencies)
+set_source_files_properties(operator/kernels/table.c PROPERTIES
+  COMPILE_DEFINITIONS "TESSERA_CPU=\"${cpu_instruction_set}\";TESSERA_CPU_${cpu_instruction_set}")
+
+add_executable(tessera app/main.c)
+target_link_libraries(tessera PRIVATE tessera_core)
+
+if(TESSERA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

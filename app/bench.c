@@ -1,0 +1,200 @@
+/* Times the bake-off problems. They are problem files like any other, so they get the operator that solve gets. */
+#include "app/commands.h"
+#include "app/forecast.h"
+#include "app/results.h"
+#include "device/memory.h"
+#include "ghost/algebra.h"
+#include "operator/reference.h"
+#include "solver/petsc_vector.h"
+
+enum { TIMINGS = 9, CG_TIMINGS = 3, CG_ITERATIONS = 40 };
+static const double TIMING_SECONDS = 0.01, REFERENCE_TOLERANCE = 1e-12;
+
+typedef struct {
+  Problem problem;
+  CoarseMesh coarse;
+  Mesh mesh;
+  Model model;
+  GhostedVector src, dst;
+  LinearSolver solver;
+} Case;
+
+/* A box of a few cells, refined, with about `dofs` DoFs. */
+static void choose_box(int dim, int degree, double dofs, int cells[3], int *refinements) {
+  const double side = fmax(1, (pow(dofs, 1.0 / dim) - 1) / degree);
+  *refinements = PetscMin(MAX_REFINEMENT_LEVEL, PetscMax(0, (int)floor(log2(side / 10))));
+  for (int d = 0; d < dim; d++) {
+    cells[d] = (int)fmin(1000, fmax(1, round(ldexp((pow(dofs, 1.0 / (dim - d)) - 1) / degree, -*refinements))));
+    dofs /= ldexp(cells[d], *refinements) * degree + 1;
+  }
+}
+
+static PetscErrorCode describe_case(const Arguments *arguments, int degree, double dofs, Problem *problem) {
+  PetscFunctionBeginUser;
+  const bool flat = arguments->dim == 2;
+  int cells[3] = {0}, refinements;
+  choose_box(arguments->dim, degree, dofs, cells, &refinements);
+  char text[512], depth[16] = "", shape[192] = "";
+  if (!flat) snprintf(depth, sizeof depth, ", %d", cells[2]);
+  if (arguments->geometry != GEOMETRY_AFFINE)
+    snprintf(shape, sizeof shape, ", geometry_degree: %d, transform: [x + (x + 2*y + z)^2/40, y - (x + y + 2*z)^2/50%s]",
+             arguments->geometry == GEOMETRY_STORED ? 2 : 1, flat ? "" : ", z + (2*x - y + z)^2/30");
+  snprintf(text, sizeof text, "{degree: %d, quadrature: %s, mesh: {box: {cells: [%d, %d%s]}, refine: %d%s}, %s}", degree,
+           arguments->bp == 5 ? "lobatto" : "gauss_extra", cells[0], cells[1], depth, refinements, shape,
+           arguments->bp == 1 ? "materials: {default: {reaction: 1}}" : "boundaries: {default: {value: 0}}");
+  PetscCall(problem_parse("bench", text, strlen(text), arguments->overrides, problem));
+  problem->solver.preconditioner = PRECONDITIONER_NONE;
+  /* A problem file cannot ask for no conduction at all. */
+  for (int m = 0; m < problem->materials.count && arguments->bp == 1; m++) {
+    Material *material = &problem->materials.entries[m].material;
+    *material = (Material){.properties[REACTION] = material->properties[REACTION]};
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode build_case(Case *bench, Place place) {
+  PetscFunctionBeginUser;
+  const Problem *problem = &bench->problem;
+  PetscCall(coarse_mesh_from_box(&problem->box, problem->refinements, &bench->coarse));
+  PetscCall(check_groups(problem, &bench->coarse));
+  PetscCall(mesh_create(PETSC_COMM_WORLD, &bench->coarse, problem->refinements, &bench->mesh));
+  PetscCall(model_create(problem, &bench->mesh, place, &bench->model));
+  PetscCall(vector_create(&bench->model.layout, &bench->src));
+  PetscCall(vector_create(&bench->model.layout, &bench->dst));
+  PetscCall(vector_randomize(&bench->src, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode destroy_case(Case *bench) {
+  PetscFunctionBeginUser;
+  PetscCall(linear_solver_destroy(&bench->solver));
+  PetscCall(vector_destroy(&bench->src));
+  PetscCall(vector_destroy(&bench->dst));
+  PetscCall(model_destroy(&bench->model));
+  PetscCall(mesh_destroy(&bench->mesh));
+  PetscCall(coarse_mesh_destroy(&bench->coarse));
+  PetscCall(problem_destroy(&bench->problem));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode apply(Case *bench) { return operator_apply(bench->model.op, &bench->src, &bench->dst); }
+
+static PetscErrorCode compare_with_reference(const Arguments *arguments, int degree, Place place) {
+  PetscFunctionBeginUser;
+  Case small = {0};
+  PetscCall(describe_case(arguments, degree, pow((degree < 5 ? 4 : 2) * degree + 1, arguments->dim), &small.problem));
+  PetscCall(build_case(&small, place));
+  const Model *model = &small.model;
+  const ReferenceOperator reference = {small.problem.operator_settings.quadrature, REGION_COUNT, model->regions, model->constrained};
+  GhostedVector other, expected;
+  double size, error;
+  PetscCall(vector_create(&model->host_layout, &other));
+  PetscCall(vector_create(&model->host_layout, &expected));
+  PetscCall(vector_copy(&small.src, &other));
+  PetscCall(reference_apply(&reference, &other, &expected));
+  PetscCall(apply(&small));
+  PetscCall(vector_copy(&small.dst, &other));
+  PetscCall(vector_combine((Combination){.a = 1, .x = &other, .b = -1, .y = &expected}, &other));
+  PetscCall(vector_norm(&expected, &size));
+  PetscCall(vector_norm(&other, &error));
+  PetscCheck(error <= REFERENCE_TOLERANCE * size, PETSC_COMM_WORLD, PETSC_ERR_PLIB,
+             "the kernel of degree %d differs from the reference operator by %.1e", degree, error / size);
+  PetscCall(vector_destroy(&other));
+  PetscCall(vector_destroy(&expected));
+  PetscCall(destroy_case(&small));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode copy(Case *bench) { return vector_copy(&bench->src, &bench->dst); }
+
+static PetscErrorCode axpy(Case *bench) {
+  return vector_combine((Combination){.a = 0.5, .x = &bench->src, .b = 1, .y = &bench->dst}, &bench->dst);
+}
+
+static PetscErrorCode dot(Case *bench) {
+  double product;
+  return vector_reduce(REDUCE_DOT, &bench->src, &bench->dst, &product);
+}
+
+static PetscErrorCode iterate(Case *bench) { return KSPSolve(bench->solver.ksp, bench->solver.residual, bench->solver.correction); }
+
+/* Of the slowest rank. */
+static PetscErrorCode time_once(Case *bench, PetscErrorCode (*work)(Case *), int repeats, double *seconds) {
+  PetscFunctionBeginUser;
+  PetscCall(place_synchronize(bench->model.place));
+  PetscCallMPI(MPI_Barrier(PETSC_COMM_WORLD));
+  const double start = MPI_Wtime();
+  for (int i = 0; i < repeats; i++) PetscCall(work(bench));
+  PetscCall(place_synchronize(bench->model.place));
+  *seconds = (MPI_Wtime() - start) / repeats;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPI_DOUBLE, MPI_MAX, PETSC_COMM_WORLD));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode median_seconds(Case *bench, PetscErrorCode (*work)(Case *), int count, double *median) {
+  PetscFunctionBeginUser;
+  double seconds[TIMINGS];
+  PetscCall(work(bench));
+  PetscCall(time_once(bench, work, 1, median));
+  const int repeats = (int)fmin(1000, ceil(TIMING_SECONDS / *median));
+  for (int t = 0; t < count; t++) PetscCall(time_once(bench, work, repeats, &seconds[t]));
+  PetscCall(PetscSortReal(count, seconds));
+  *median = seconds[count / 2];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode time_iteration(Case *bench, double *seconds) {
+  PetscFunctionBeginUser;
+  LinearSolver *solver = &bench->solver;
+  PetscInt iterations;
+  SolverSettings settings = bench->problem.solver;
+  settings.max_iterations = CG_ITERATIONS;
+  PetscCall(linear_solver_create(bench->model.op, settings, solver));
+  PetscCall(KSPSetConvergenceTest(solver->ksp, KSPConvergedSkip, NULL, NULL));
+  PetscCall(vector_copy(&bench->src, petsc_vector_inside(solver->residual, &bench->model.layout)));
+  PetscCall(petsc_vector_changed(solver->residual));
+  PetscCall(median_seconds(bench, iterate, CG_TIMINGS, seconds));
+  PetscCall(KSPGetIterationNumber(solver->ksp, &iterations));
+  *seconds /= (double)PetscMax(iterations, 1);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
+  PetscFunctionBeginUser;
+  const Model *model = &bench->model;
+  const double dofs = (double)model->dofs.global_count, giga = 1e-9 * dofs;
+  double applying, iterating, copying, adding, multiplying, bytes = operator_bytes(model->op);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, PETSC_COMM_WORLD));
+  PetscCall(median_seconds(bench, apply, TIMINGS, &applying));
+  PetscCall(median_seconds(bench, copy, TIMINGS, &copying));
+  PetscCall(median_seconds(bench, axpy, TIMINGS, &adding));
+  PetscCall(median_seconds(bench, dot, TIMINGS, &multiplying));
+  PetscCall(time_iteration(bench, &iterating));
+  say("%6d %14s %14.3f %11.3f %12.1f", bench->problem.degree, count_phrase(dofs).text, giga / applying, giga / iterating, 1e6 * applying);
+  json_t *line = json_pack("{si si sI sI ss ss sf sf sf sf sf sf}", "bp", arguments->bp, "degree", bench->problem.degree, "dofs",
+                           (json_int_t)model->dofs.global_count, "cells", (json_int_t)bench->mesh.global_cell_count, "geometry",
+                           geometry_names[arguments->geometry], "device", place_name(model->place), "apply_gdofs_per_s", giga / applying,
+                           "cg_gdofs_per_s", giga / iterating, "bytes_per_dof", bytes / dofs + 2 * sizeof(double), "copy_gb_per_s",
+                           2 * sizeof(double) * giga / copying, "axpy_gb_per_s", 3 * sizeof(double) * giga / adding, "dot_gb_per_s",
+                           2 * sizeof(double) * giga / multiplying);
+  if (arguments->json) print_json(line);
+  json_decref(line);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode run_bench(const Arguments *arguments) {
+  PetscFunctionBeginUser;
+  Place place = ON_HOST;
+  for (int i = 0; i < arguments->degree_count; i++) {
+    Case bench = {0};
+    PetscCall(describe_case(arguments, arguments->degrees[i], arguments->dofs, &bench.problem));
+    if (i == 0) PetscCall(choose_place(&bench.problem, &place));
+    PetscCall(require_room(&bench.problem, place));
+    if (i == 0) say("BP%d, %s geometry\ndegree           DoFs  apply GDoF/s   CG GDoF/s   apply (us)", arguments->bp, geometry_names[arguments->geometry]);
+    PetscCall(compare_with_reference(arguments, arguments->degrees[i], place));
+    PetscCall(build_case(&bench, place));
+    PetscCall(measure(arguments, &bench));
+    PetscCall(destroy_case(&bench));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,36 @@
+/* The command line, and the commands that it runs. All of it is collective. */
+#pragma once
+#include "app/problem.h"
+
+typedef enum { COMMAND_SOLVE, COMMAND_CHECK, COMMAND_BENCH, COMMAND_HELP, COMMAND_VERSION } Command;
+typedef enum { GEOMETRY_STORED, GEOMETRY_TRILINEAR, GEOMETRY_AFFINE } BenchGeometry;
+
+extern const char *const geometry_names[];
+
+typedef struct {
+  Command command;
+  const char *problem_path;
+  Overrides overrides;
+  bool json;
+  int ranks; /* of check's forecast; 0 for those of this run */
+
+  int bp, dim, degree_count, degrees[4 * MAX_DEGREE];
+  double dofs;
+  BenchGeometry geometry;
+
+  int petsc_count; /* the program's name and PETSc's options */
+  char **petsc_arguments;
+  char mistake[256]; /* empty if the line is right */
+} Arguments;
+
+/* Needs no MPI. Both lists need room for argc + 1 items. */
+void parse_arguments(int argc, char **argv, const char **assignments, char **petsc_arguments, Arguments *arguments);
+void print_usage(void);
+
+PetscErrorCode run_solve(const Arguments *arguments, ExitStatus *status);
+PetscErrorCode run_check(const Arguments *arguments);
+PetscErrorCode run_bench(const Arguments *arguments);
+
+/* Opens the GPU if the problem wants one and there is one, and says which device runs. */
+PetscErrorCode choose_place(const Problem *problem, Place *place);
+static inline const char *place_name(Place place) { return place == ON_GPU ? "cuda" : "cpu"; }

@@ -1,0 +1,74 @@
+/* Settles which entry fixes each DoF, and to what. The owner of a DoF may have none of the faces that it lies on. */
+#include "app/model.h"
+#include "device/memory.h"
+#include "ghost/exchange.h"
+
+static const Entry *fixing_entry(const Model *model, int32_t face) {
+  const Entries *list = &model->problem->boundaries;
+  const int entry = model->regions[FACES].elements.materials[face];
+  return entry < list->count && list->entries[entry].role == ROLE_FIXED ? &list->entries[entry] : NULL;
+}
+
+/* A claim is one positive whole number that grows with the priority and, among equals, toward the first name. */
+enum { CLAIMS_PER_PRIORITY = 1 << 20 };
+
+static double claim_of(const Model *model, const Entry *entry) {
+  const double position = (double)(entry - model->problem->boundaries.entries);
+  return ((double)entry->priority - INT32_MIN) * CLAIMS_PER_PRIORITY + (CLAIMS_PER_PRIORITY - 1 - position);
+}
+
+static int32_t claimant(double claim) { return CLAIMS_PER_PRIORITY - 1 - (int32_t)fmod(claim, CLAIMS_PER_PRIORITY); }
+
+/* Leaves minus infinity in `values` at the constrained DoFs, and zero elsewhere. */
+static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
+  PetscFunctionBeginUser;
+  const Elements *faces = &model->regions[FACES].elements;
+  const int nodes = dofs_per_element(faces);
+  for (int32_t face = 0; face < faces->count; face++) {
+    const Entry *entry = fixing_entry(model, face);
+    for (int node = 0; entry && node < nodes; node++) {
+      double *claim = &values->values[faces->dofs[(size_t)face * nodes + node]];
+      *claim = fmax(*claim, claim_of(model, entry));
+    }
+  }
+  PetscCall(share_maximum(values));
+  for (size_t i = 0; i < local_length(values->layout); i++) {
+    if (values->values[i] == 0) continue;
+    model->constrained[i] = true;
+    model->fixed_by[i] = claimant(values->values[i]);
+    values->values[i] = -INFINITY;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The largest value counts where a node has several places, as on periodic sides, so that the partition does not. */
+static void evaluate_on_face(Model *model, const Basis *at_nodes, int32_t face, char message[MESSAGE_BYTES]) {
+  const Elements *faces = &model->regions[FACES].elements;
+  const Entry *entry = fixing_entry(model, face);
+  const int nodes = dofs_per_element(faces);
+  for (int node = 0; entry && node < nodes; node++) {
+    const int32_t dof = faces->dofs[(size_t)face * nodes + node];
+    if (model->fixed_by[dof] != faces->materials[face]) continue;
+    MappedPoint point = {0};
+    if (expression_varies(&entry->value)) point = map_element_point(faces, at_nodes, face, node);
+    const double value = expression_value(&entry->value, point.x);
+    if (!isfinite(value) && !*message)
+      snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origin).text, point_phrase(faces->space_dim, point.x).text);
+    model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], value);
+  }
+}
+
+PetscErrorCode model_fix_values(Model *model) {
+  PetscFunctionBeginUser;
+  const size_t length = local_length(&model->host_layout);
+  PetscCall(memory_allocate(ON_HOST, length, &model->constrained));
+  PetscCall(memory_allocate(ON_HOST, length * sizeof(int32_t), &model->fixed_by));
+  PetscCall(vector_create(&model->host_layout, &model->fixed_values));
+  PetscCall(find_winners(model, &model->fixed_values));
+  const Basis at_nodes = model_basis(model, lobatto_rule(model->problem->degree + 1));
+  char message[MESSAGE_BYTES] = "";
+  for (int32_t face = 0; face < model->regions[FACES].elements.count; face++) evaluate_on_face(model, &at_nodes, face, message);
+  PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  PetscCall(share_maximum(&model->fixed_values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

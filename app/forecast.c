@@ -1,0 +1,120 @@
+#include "app/forecast.h"
+#include "device/gpu.h"
+#include "device/node.h"
+#include "partition/dofs.h"
+
+/* The program with MPI and PETSc; and what the CUDA runtime adds. */
+static const double PROCESS_BYTES = 60e6, CUDA_BYTES = 170e6;
+static const double COARSE_CELL_BYTES = 700;
+enum { SAMPLE_CELLS = 8, SOLVER_VECTORS = 11, CHEBYSHEV_VECTORS = 2 };
+
+/* The shares of the cells that need more than a few constants. */
+typedef struct {
+  double trilinear, curved;
+} Shapes;
+
+/* On a few large cells, which are curved wherever small ones are. */
+static PetscErrorCode sample_shapes(const Problem *problem, Shapes *shares) {
+  PetscFunctionBeginUser;
+  *shares = (Shapes){0};
+  if (!problem->placement.has_transform) PetscFunctionReturn(PETSC_SUCCESS);
+  Box box = problem->box;
+  box.removed = NULL;
+  for (int d = 0; d < box.dim; d++) box.cells[d] = SAMPLE_CELLS;
+  CoarseMesh coarse;
+  Mesh mesh;
+  Elements cells = {.degree = problem->degree};
+  double lost[3];
+  PetscCall(coarse_mesh_from_box(&box, 0, &coarse));
+  PetscCall(mesh_create(PETSC_COMM_SELF, &coarse, 0, &mesh));
+  PetscCall(cell_geometry_create(&mesh, &problem->placement, &cells, lost));
+  for (int32_t cell = 0; cell < cells.count; cell++) {
+    shares->trilinear += (cells.shapes[cell] == SHAPE_TRILINEAR) / (double)cells.count;
+    shares->curved += (cells.shapes[cell] == SHAPE_CURVED) / (double)cells.count;
+  }
+  PetscCall(geometry_destroy(&cells));
+  PetscCall(mesh_destroy(&mesh));
+  PetscCall(coarse_mesh_destroy(&coarse));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Exact for a whole box. */
+static void count_mesh(const Problem *problem, Forecast *forecast) {
+  const Box *box = &problem->box;
+  const int count = box->cells[0] * box->cells[1] * box->cells[2];
+  int kept = count;
+  for (int cell = 0; box->removed && cell < count; cell++) kept -= box->removed[cell];
+  forecast->cells = ldexp(kept, box->dim * problem->refinements);
+  forecast->dofs = (double)kept / count;
+  for (int d = 0; d < box->dim; d++) forecast->dofs *= ldexp(box->cells[d], problem->refinements) * problem->degree + !box->periodic[d];
+}
+
+/* As if every cell had the costliest material. */
+static double operator_bytes_per_cell(const Problem *problem, Shapes shapes) {
+  const int dim = problem->dim;
+  const double points = pow(quadrature_rule(problem->operator_settings.quadrature, problem->degree).count, dim);
+  double per_point = 0;
+  for (int m = 0; m < problem->materials.count; m++) {
+    const Material *material = &problem->materials.entries[m].material;
+    const Expression *reaction = &material->properties[REACTION];
+    const double stored = conductivity_varies(material) && material->conduction == CONDUCTS_BY_TENSOR ? 1 : shapes.curved;
+    per_point = fmax(per_point, stored * (symmetric_entries(dim) + !expression_is_zero(reaction)) +
+                                    (1 - stored) * (conductivity_varies(material) + expression_varies(reaction)));
+  }
+  const double constants = 1 + symmetric_entries(dim) + shapes.trilinear * (dim << dim);
+  return sizeof(double) * (points * per_point + constants) + sizeof(uint32_t) * (pow(problem->degree + 1, dim) + 2);
+}
+
+static double tree_count(const Box *box) {
+  const int common = box->cells[0] | box->cells[1] | (box->dim == 3 ? box->cells[2] : 0);
+  const double merged = box->removed ? 1 : pow(common & -common, box->dim);
+  return (double)box->cells[0] * box->cells[1] * box->cells[2] / merged;
+}
+
+PetscErrorCode forecast_run(const Problem *problem, int ranks, Place place, Forecast *forecast) {
+  PetscFunctionBeginUser;
+  const int dim = problem->dim;
+  count_mesh(problem, forecast);
+  if (forecast->dofs > (double)PETSC_MAX_INT)
+    RefuseValue(problem->mesh_origin, " has %s DoFs, more than the limit of %s that this PETSc's PetscInt holds",
+                count_phrase(forecast->dofs).text, count_phrase((double)PETSC_MAX_INT).text);
+  Shapes shapes;
+  PetscCall(sample_shapes(problem, &shapes));
+  const double cells = ceil(forecast->cells / ranks);
+  const double dofs = forecast->dofs / ranks * (ranks > 1 ? 1 + dim / (pow(cells, 1.0 / dim) * problem->degree) : 1);
+  const double nodes = pow(problem->degree + 1, dim), shape_nodes = shapes.curved > 0 ? pow(problem->placement.degree + 1, dim) : 0;
+  const double geometry = cells * (sizeof(double[3]) * ((1 << dim) + shape_nodes) + 5);
+  const int vectors = SOLVER_VECTORS + (problem->solver.preconditioner == PRECONDITIONER_CHEBYSHEV ? CHEBYSHEV_VECTORS : 0);
+  const double solving = cells * operator_bytes_per_cell(problem, shapes) + dofs * vectors * sizeof(double);
+  const double always = PROCESS_BYTES + tree_count(&problem->box) * COARSE_CELL_BYTES + geometry +
+                        cells * (sizeof(Cell) + 32 + nodes * sizeof(int32_t)) + dofs * (sizeof(double) + 5);
+  forecast->host_bytes = always + (place == ON_HOST ? solving : CUDA_BYTES + 3 * dofs * sizeof(double));
+  forecast->device_bytes = place == ON_GPU ? solving + fmax(0, geometry - 2 * dofs * sizeof(double)) : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode require_room(const Problem *problem, Place place) {
+  PetscFunctionBeginUser;
+  int ranks;
+  Node node;
+  Forecast forecast;
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  PetscCall(node_query(PETSC_COMM_WORLD, &node));
+  PetscCall(forecast_run(problem, ranks, place, &forecast));
+  const GpuInfo *gpu = gpu_info();
+  const double on_node = forecast.host_bytes * node.ranks, node_has = node_memory_bytes();
+  const double on_gpu = place == ON_GPU ? forecast.device_bytes * ceil((double)gpu->ranks_on_node / gpu->gpus_on_node) : 0;
+  const Label label = value_label(problem->mesh_origin);
+  const Phrase dofs = count_phrase(forecast.dofs);
+  char message[MESSAGE_BYTES] = "";
+  if (on_node > node_has)
+    snprintf(message, sizeof message, "%s: %s DoFs need about %s of memory on a node that has %s; use more nodes or a coarser mesh",
+             label.text, dofs.text, bytes_phrase(on_node).text, bytes_phrase(node_has).text);
+  else if (on_gpu > (double)gpu->free_bytes)
+    snprintf(message, sizeof message, "%s: %s DoFs need about %s of memory on a GPU that has %s free; use more GPUs or a coarser mesh",
+             label.text, dofs.text, bytes_phrase(on_gpu).text, bytes_phrase((double)gpu->free_bytes).text);
+  else if (forecast.cells / ranks > dofs_max_cells(problem->dim, problem->degree) || forecast.dofs / ranks > 1e9)
+    snprintf(message, sizeof message, "%s: %s DoFs are past the limit of what %d rank(s) can number; use more ranks", label.text, dofs.text, ranks);
+  PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,73 @@
+#include "app/commands.h"
+#include "device/gpu.h"
+#include "device/node.h"
+#include "operator/kernels/args.h"
+#include <omp.h>
+#include <p4est_config.h>
+#include <signal.h>
+
+static void print_version(void) {
+  char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
+  int length;
+  MPI_Get_library_version(mpi, &length);
+  printf("tessera %s\n", TESSERA_VERSION);
+  printf("PETSc %d.%d.%d, %zu-bit indices\n", PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR, 8 * sizeof(PetscInt));
+  printf("p4est %s\nMPI: %.*s\n", P4EST_VERSION, (int)strcspn(mpi, ",\n"), mpi);
+  printf("CUDA %s\nCPU kernels: %s\n", gpu_runtime_version() ? gpu_runtime_version() : "is not built in", cpu_instruction_set());
+}
+
+static PetscErrorCode warn_of_unused_options(void) {
+  PetscFunctionBeginUser;
+  PetscInt count;
+  char **names, **values;
+  PetscCall(PetscOptionsLeftGet(NULL, &count, &names, &values));
+  for (PetscInt i = 0; i < count; i++)
+    if (strncmp(names[i], "options_", strlen("options_")) != 0) warn("the PETSc option -%s was not used", names[i]);
+  PetscCall(PetscOptionsLeftRestore(NULL, &count, &names, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
+  PetscFunctionBeginUser;
+  PetscCall(capture_errors());
+  if (*arguments->mistake) Refuse("tessera: %s; see tessera --help", arguments->mistake);
+  Node node;
+  PetscCall(node_query(PETSC_COMM_WORLD, &node));
+  if (!getenv("OMP_NUM_THREADS")) omp_set_num_threads(node.threads);
+  set_quiet(arguments->json);
+  if (arguments->command == COMMAND_SOLVE) PetscCall(run_solve(arguments, status));
+  if (arguments->command == COMMAND_CHECK) PetscCall(run_check(arguments));
+  if (arguments->command == COMMAND_BENCH) PetscCall(run_bench(arguments));
+  if (arguments->command != COMMAND_CHECK) PetscCall(warn_of_unused_options());
+  PetscCall(gpu_close());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static ExitStatus run_under_mpi(Arguments *arguments) {
+  int threading;
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+  if (PetscInitialize(&arguments->petsc_count, &arguments->petsc_arguments, NULL, NULL)) return EXIT_BAD_INPUT;
+  signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
+  ExitStatus status = EXIT_SOLVED;
+  const PetscErrorCode code = run(arguments, &status);
+  if (code) status = report_error(code);
+  else if (PetscFinalize()) status = EXIT_FAILED;
+  MPI_Finalize();
+  return status;
+}
+
+int main(int argc, char **argv) {
+  const char **assignments = calloc((size_t)argc + 1, sizeof *assignments);
+  char **petsc_arguments = calloc((size_t)argc + 1, sizeof *petsc_arguments);
+  ExitStatus status = EXIT_FAILED;
+  if (assignments && petsc_arguments) {
+    Arguments arguments;
+    parse_arguments(argc, argv, assignments, petsc_arguments, &arguments);
+    if (arguments.command == COMMAND_HELP) print_usage();
+    if (arguments.command == COMMAND_VERSION) print_version();
+    status = arguments.command < COMMAND_HELP ? run_under_mpi(&arguments) : EXIT_SOLVED;
+  }
+  free(assignments);
+  free(petsc_arguments);
+  return (int)status;
+}

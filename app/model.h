@@ -1,0 +1,47 @@
+/* A problem on a mesh: shapes, materials, DoFs, fixed values and the operator. All of it is collective. */
+#pragma once
+#include "app/problem.h"
+#include "partition/dofs.h"
+
+enum { CELLS, FACES, REGION_COUNT };
+
+/* It points into itself, so it must stay where it is. */
+typedef struct {
+  const Problem *problem;
+  const Mesh *mesh;
+  Place place;
+
+  /* FACES has all boundary faces. A face's material is the boundary entry that acts on it, or one past the last entry. */
+  Region regions[REGION_COUNT];
+  CellFace *faces;
+
+  Dofs dofs;
+  GhostLayout layout, host_layout;
+  /* For owned entries and ghosts. */
+  bool *constrained;
+  int32_t *fixed_by; /* the boundary entry that won a constrained DoF */
+  GhostedVector fixed_values;
+
+  Operator *op;
+} Model;
+
+/* The steps of model_create, in order. Each refuses the bad input that it can see. */
+PetscErrorCode model_shape(const Problem *problem, const Mesh *mesh, Place place, Model *model);
+PetscErrorCode model_select(Model *model);
+PetscErrorCode model_fix_values(Model *model);
+PetscErrorCode model_build_operator(Model *model);
+
+PetscErrorCode model_create(const Problem *problem, const Mesh *mesh, Place place, Model *model);
+/* Frees the device's copy of the shapes and materials, once no more integrals are needed. */
+PetscErrorCode model_finish_setup(Model *model);
+PetscErrorCode model_destroy(Model *model);
+
+/* Refuses entries that name no group of the mesh. */
+PetscErrorCode check_groups(const Problem *problem, const CoarseMesh *coarse);
+/* Whether an entry selects a face; for the entries that only report, too. */
+bool boundary_selects(const Model *model, int entry, int32_t face);
+
+static inline Rule operator_rule(const Problem *problem) { return quadrature_rule(problem->operator_settings.quadrature, problem->degree); }
+static inline Basis model_basis(const Model *model, Rule rule) {
+  return basis_at(rule, model->problem->degree, model->regions[CELLS].elements.curved_degree);
+}

@@ -1,0 +1,156 @@
+#include "app/probes.h"
+#include "operator/sampling.h"
+#include <float.h>
+
+enum { NEWTON_STEPS = 40 };
+/* As shares of a cell's size. A curved cell may bulge past its nodes. */
+static const double REACH = 0.01, BULGE = 0.25, ROUNDING = 1e-10;
+
+typedef struct {
+  double lower[3], upper[3], size;
+} Bounds;
+
+static Bounds bounds_of(const Elements *cells, int32_t cell) {
+  const bool curved = cells->shapes[cell] == SHAPE_CURVED;
+  const int count = integer_power(curved ? cells->curved_degree + 1 : 2, cells->dim);
+  const double *nodes = shape_nodes(cells, cell);
+  Bounds bounds = {{nodes[0], nodes[1], nodes[2]}, {nodes[0], nodes[1], nodes[2]}, 0};
+  for (int i = 0; i < count; i++)
+    for (int c = 0; c < 3; c++) {
+      bounds.lower[c] = PetscMin(bounds.lower[c], nodes[3 * i + c]);
+      bounds.upper[c] = PetscMax(bounds.upper[c], nodes[3 * i + c]);
+    }
+  for (int c = 0; c < 3; c++) bounds.size = PetscMax(bounds.size, bounds.upper[c] - bounds.lower[c]);
+  return bounds;
+}
+
+static bool is_near(const Bounds *bounds, const double point[3]) {
+  for (int c = 0; c < 3; c++)
+    if (point[c] < bounds->lower[c] - BULGE * bounds->size || point[c] > bounds->upper[c] + BULGE * bounds->size) return false;
+  return true;
+}
+
+/* The step in the reference cell that best closes `gap` without leaving through a side that the point already lies on.
+ * Forbidding a direction projects the gap onto the plane normal to that direction's row of the inverse Jacobian. */
+static void newton_step(int dim, const MappedPoint *point, const double reference[3], double gap[3], double step[3]) {
+  double normals[3][3];
+  bool blocked[3] = {false};
+  for (int count = 0;; count++) {
+    int leaving = -1;
+    for (int d = 0; d < dim; d++) {
+      step[d] = blocked[d] ? 0 : dot_product(point->inverse[d], gap);
+      if ((reference[d] == 0 && step[d] < 0) || (reference[d] == 1 && step[d] > 0)) leaving = d;
+    }
+    if (leaving < 0) return;
+    blocked[leaving] = true;
+    double *normal = memcpy(normals[count], point->inverse[leaving], sizeof normals[count]);
+    for (int k = 0; k <= count; k++) {
+      double *target = k < count ? normal : gap;
+      const double along = dot_product(target, normals[k]) / dot_product(normals[k], normals[k]);
+      for (int c = 0; c < 3; c++) target[c] -= along * normals[k][c];
+    }
+  }
+}
+
+/* Moves `reference` to the cell's point that is nearest to the target, and returns the distance. */
+static double nearest_point(const Elements *cells, int32_t cell, const double target[3], double reference[3]) {
+  double distance = INFINITY;
+  for (int d = 0; d < 3; d++) reference[d] = 0.5;
+  for (int iteration = 0; iteration <= NEWTON_STEPS; iteration++) {
+    const MappedPoint point = map_reference_point(cells, cell, reference);
+    double gap[3] = {target[0] - point.x[0], target[1] - point.x[1], target[2] - point.x[2]}, step[3] = {0};
+    distance = sqrt(dot_product(gap, gap));
+    newton_step(cells->dim, &point, reference, gap, step);
+    const double length = sqrt(dot_product(step, step));
+    if (!(length > DBL_EPSILON) || isinf(length) || iteration == NEWTON_STEPS) break;
+    for (int d = 0; d < cells->dim; d++) reference[d] = fmin(1, fmax(0, reference[d] + step[d] * fmin(1, 0.5 / length)));
+  }
+  return distance;
+}
+
+static PetscErrorCode collect_hits(const Model *model, Probes *probes) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  const Elements *cells = &model->regions[CELLS].elements;
+  size_t capacity = 0;
+  for (int32_t cell = 0; cell < cells->count; cell++) {
+    const Bounds bounds = bounds_of(cells, cell);
+    for (int p = 0; p < problem->probe_count; p++) {
+      const double *target = problem->probes[p].point;
+      if (!is_near(&bounds, target)) continue;
+      ProbeHit hit = {.probe = p, .cell = cell};
+      hit.distance = nearest_point(cells, cell, target, hit.reference);
+      if (!(hit.distance <= REACH * bounds.size)) continue;
+      if (hit.distance <= ROUNDING * bounds.size + 8 * DBL_EPSILON * sqrt(dot_product(target, target))) hit.distance = 0;
+      if (probes->count == capacity) PetscCall(PetscRealloc((capacity = 2 * capacity + 16) * sizeof hit, &probes->hits));
+      probes->hits[probes->count++] = hit;
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static double distance_of(const Model *model, const ProbeHit *hit) {
+  (void)model;
+  return hit->distance;
+}
+
+static double material_of(const Model *model, const ProbeHit *hit) { return model->regions[CELLS].elements.materials[hit->cell]; }
+
+/* Keeps each probe's hits of the lowest score, over all ranks. Refuses a probe without any. */
+static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Model *, const ProbeHit *), Probes *probes) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  double *lowest;
+  PetscCall(PetscMalloc1(problem->probe_count, &lowest));
+  for (int p = 0; p < problem->probe_count; p++) lowest[p] = INFINITY;
+  for (size_t h = 0; h < probes->count; h++)
+    lowest[probes->hits[h].probe] = fmin(lowest[probes->hits[h].probe], score(model, &probes->hits[h]));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lowest, problem->probe_count, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
+  for (int p = 0; p < problem->probe_count; p++)
+    if (isinf(lowest[p]))
+      RefuseValue(problem->probes[p].origin, ": the probe at %s is outside the mesh", point_phrase(problem->dim, problem->probes[p].point).text);
+  size_t kept = 0;
+  for (size_t h = 0; h < probes->count; h++)
+    if (score(model, &probes->hits[h]) <= lowest[probes->hits[h].probe] * (1 + 1e-9)) probes->hits[kept++] = probes->hits[h];
+  probes->count = kept;
+  PetscCall(PetscFree(lowest));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode probes_locate(const Model *model, Probes *probes) {
+  PetscFunctionBeginUser;
+  *probes = (Probes){0};
+  if (model->problem->probe_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(collect_hits(model, probes));
+  PetscCall(keep_lowest(model, distance_of, probes));
+  if (model->regions[CELLS].materials) PetscCall(keep_lowest(model, material_of, probes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode add_probe_results(const Steady *steady, const Probes *probes, json_t *summary) {
+  PetscFunctionBeginUser;
+  enum { GRADIENT, VALUE = 3, HITS, SUM_COUNT };
+  const Model *model = steady->model;
+  const Problem *problem = model->problem;
+  double(*sums)[SUM_COUNT];
+  PetscCall(PetscCalloc1(problem->probe_count, &sums));
+  for (size_t h = 0; h < probes->count; h++) {
+    const ProbeHit *hit = &probes->hits[h];
+    const Sample sample = sample_at(&model->regions[CELLS].elements, hit->cell, hit->reference, steady->solution.values);
+    for (int c = 0; c < 3; c++) sums[hit->probe][GRADIENT + c] += sample.gradient[c];
+    sums[hit->probe][VALUE] += sample.value;
+    sums[hit->probe][HITS]++;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, problem->probe_count * SUM_COUNT, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
+  json_t *results = json_object();
+  json_object_set_new(summary, "probes", results);
+  for (int p = 0; p < problem->probe_count; p++) {
+    for (int k = 0; k < HITS; k++) sums[p][k] /= sums[p][HITS];
+    json_object_set_new(results, problem->probes[p].origin->key,
+                        json_pack("{so so}", "value", json_number(sums[p][VALUE]), "gradient", json_point(problem->dim, &sums[p][GRADIENT])));
+  }
+  PetscCall(PetscFree(sums));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode probes_destroy(Probes *probes) { return PetscFree(probes->hits); }

@@ -1,0 +1,129 @@
+#include "app/problem.h"
+#include "app/schema.h"
+#include "app/settings.h"
+#include "app/yaml.h"
+#include <errno.h>
+
+static PetscErrorCode read_definitions(Problem *problem) {
+  PetscFunctionBeginUser;
+  const Value *definitions = value_find(problem->document.root, "define");
+  FOR_EACH_ITEM (definition, definitions) {
+    const char *text = "", *mistake;
+    PetscCall(read_text(definition, &text));
+    PetscCall(compiler_define(problem->compiler, definition->key, text, &mistake));
+    if (mistake) RefuseValue(definition, ": %s, in \"%.80s\"", mistake, text);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_discretization(Problem *problem) {
+  PetscFunctionBeginUser;
+  const Value *root = problem->document.root;
+  int choice;
+  PetscCall(read_choice(value_find(root, "equation"), (const char *const[]){"diffusion", NULL}, &choice));
+  PetscCall(read_integer(problem->compiler, value_find(root, "degree"), 1, MAX_DEGREE, &problem->degree));
+  PetscCall(read_choice(value_find(root, "quadrature"), (const char *const[]){"gauss", "gauss_extra", "lobatto", NULL}, &choice));
+  problem->operator_settings.quadrature = (Quadrature)choice;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_solver(Problem *problem) {
+  PetscFunctionBeginUser;
+  const Value *solver = value_find(problem->document.root, "solver"), *tolerance = value_find(solver, "tolerance");
+  int choice;
+  PetscCall(read_positive(problem->compiler, tolerance, &problem->solver.tolerance));
+  if (problem->solver.tolerance >= 1) RefuseValue(tolerance, " must be below 1, not %g", problem->solver.tolerance);
+  PetscCall(read_integer(problem->compiler, value_find(solver, "max_iterations"), 1, INT_MAX, &problem->solver.max_iterations));
+  PetscCall(read_choice(value_find(solver, "preconditioner"), (const char *const[]){"jacobi", "chebyshev", "none", NULL}, &choice));
+  problem->solver.preconditioner = (PreconditionerType)choice;
+  problem->device_origin = value_find(solver, "device");
+  PetscCall(read_choice(problem->device_origin, (const char *const[]){"auto", "cuda", "cpu", NULL}, &choice));
+  problem->device = (DeviceChoice)choice;
+  PetscCall(read_choice(value_find(solver, "scatter"), (const char *const[]){"colored", "atomic", NULL}, &choice));
+  problem->operator_settings.atomic = choice == 1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The file's name, with .out for its extension. */
+static PetscErrorCode add_default_directory(Problem *problem, Value *output) {
+  PetscFunctionBeginUser;
+  const char *slash = strrchr(problem->path, '/'), *name = slash ? slash + 1 : problem->path, *dot = strrchr(name, '.');
+  const size_t length = dot && dot > name ? (size_t)(dot - name) : strlen(name);
+  char *text;
+  Value *directory;
+  PetscCall(document_allocate(&problem->document, length + sizeof ".out", &text));
+  snprintf(text, length + sizeof ".out", "%.*s.out", (int)length, name);
+  PetscCall(value_create(&problem->document, VALUE_SCALAR, output, &directory));
+  directory->text = text;
+  value_append(output, "directory", directory);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_output(Problem *problem) {
+  PetscFunctionBeginUser;
+  Value *output = value_find(problem->document.root, "output");
+  if (!value_find(output, "directory")) PetscCall(add_default_directory(problem, output));
+  problem->directory = value_find(output, "directory");
+  const char *text;
+  PetscCall(read_text(problem->directory, &text));
+  PetscCall(read_boolean(value_find(output, "field"), &problem->write_field));
+
+  const Value *probes = value_find(output, "probes");
+  if (probes) PetscCall(document_allocate(&problem->document, (size_t)probes->count * sizeof(Probe), &problem->probes));
+  FOR_EACH_ITEM (item, probes) {
+    Probe *probe = &problem->probes[problem->probe_count++];
+    probe->origin = item;
+    PetscCall(read_point(problem->compiler, item, problem->dim, probe->point));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode problem_parse(const char *path, const char *text, size_t length, Overrides overrides, Problem *problem) {
+  PetscFunctionBeginUser;
+  *problem = (Problem){.path = path};
+  PetscCall(yaml_read(&problem->document, path, true, text, length, &problem->document.root));
+  for (int i = 0; i < overrides.count; i++) PetscCall(schema_override(&problem->document, overrides.assignments[i]));
+  PetscCall(schema_normalize(&problem->document));
+  PetscCall(compiler_create(&problem->compiler));
+  PetscCall(read_definitions(problem));
+  PetscCall(read_discretization(problem));
+  PetscCall(read_mesh(problem));
+  PetscCall(read_materials(problem));
+  PetscCall(read_boundaries(problem));
+  problem->exact_origin = value_find(problem->document.root, "exact");
+  if (problem->exact_origin) PetscCall(read_expression(problem->compiler, problem->exact_origin, &problem->exact));
+  PetscCall(read_solver(problem));
+  PetscCall(read_output(problem));
+  if (compiler_saw_time(problem->compiler)) warn("%s: an expression uses t, which is 0 in a steady problem", path);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Returns the length, or minus the error number. */
+static long read_file(const char *path, char *text, size_t capacity) {
+  FILE *file = fopen(path, "rb");
+  if (!file) return -errno;
+  const size_t length = fread(text, 1, capacity, file);
+  const long result = ferror(file) ? -errno : (long)length;
+  fclose(file);
+  return result;
+}
+
+PetscErrorCode problem_load(const char *path, Overrides overrides, Problem *problem) {
+  PetscFunctionBeginUser;
+  static char text[MAX_FILE_BYTES + 2];
+  long length = is_first_rank() ? read_file(path, text, MAX_FILE_BYTES + 1) : 0;
+  PetscCallMPI(MPI_Bcast(&length, 1, MPI_LONG, 0, PETSC_COMM_WORLD));
+  if (length < 0) Refuse("%s: cannot read the problem file: %s", path, strerror((int)-length));
+  if (length > MAX_FILE_BYTES) Refuse("%s: the problem file is larger than the limit of 1 MiB", path);
+  PetscCallMPI(MPI_Bcast(text, (int)length, MPI_CHAR, 0, PETSC_COMM_WORLD));
+  text[length] = '\0';
+  PetscCall(problem_parse(path, text, (size_t)length, overrides, problem));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode problem_destroy(Problem *problem) {
+  PetscFunctionBeginUser;
+  PetscCall(compiler_destroy(problem->compiler));
+  PetscCall(document_destroy(&problem->document));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

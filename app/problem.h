@@ -1,0 +1,83 @@
+/* The problem file, read and checked as far as that needs no mesh. Every rank holds the same. */
+#pragma once
+#include "app/document.h"
+#include "operator/compiler.h"
+#include "operator/geometry.h"
+#include "operator/material.h"
+#include "solver/linear_solver.h"
+
+typedef enum { ROLE_MATERIAL, ROLE_FIXED, ROLE_LOADED, ROLE_REPORTED } Role;
+
+/* An entry of `materials` or `boundaries`. */
+typedef struct {
+  const char *name;
+  const Value *origin;
+  Role role;
+  /* It selects by `where`, else by `groups`, else as the default, else by its name. */
+  const Value *where, *groups;
+  Expression condition;
+  bool is_default;
+
+  Material material;
+  const Value *property_origins[PROPERTY_COUNT];
+  const Value *power; /* if the source is a total, to be spread over what the entry selects */
+
+  Expression value;
+  const Value *value_origin;
+  int priority;
+} Entry;
+
+/* In the order of their names. */
+typedef struct {
+  int count;
+  Entry *entries;
+  const Value *origin;
+} Entries;
+
+typedef struct {
+  const Value *origin; /* its key is the name */
+  double point[3];
+} Probe;
+
+typedef enum { DEVICE_AUTO, DEVICE_CUDA, DEVICE_CPU } DeviceChoice;
+
+typedef struct {
+  const char *path;
+  Document document; /* with overrides and defaults filled in */
+  Compiler *compiler;
+
+  int dim, degree;
+  Box box;
+  int refinements;
+  Placement placement;
+  const Value *mesh_origin, *transform_origin;
+
+  Entries materials, boundaries;
+  const Value *exact_origin; /* NULL without `exact` */
+  Expression exact;
+
+  OperatorSettings operator_settings;
+  SolverSettings solver;
+  DeviceChoice device;
+  const Value *device_origin;
+
+  const Value *directory;
+  bool write_field;
+  int probe_count;
+  Probe *probes;
+} Problem;
+
+typedef struct {
+  int count;
+  const char **assignments; /* KEY.PATH=VALUE */
+} Overrides;
+
+/* Collective. */
+PetscErrorCode problem_load(const char *path, Overrides overrides, Problem *problem);
+PetscErrorCode problem_parse(const char *path, const char *text, size_t length, Overrides overrides, Problem *problem);
+PetscErrorCode problem_destroy(Problem *problem);
+
+/* The parts of problem_parse that have files of their own. */
+PetscErrorCode read_mesh(Problem *problem);
+PetscErrorCode read_materials(Problem *problem);
+PetscErrorCode read_boundaries(Problem *problem);

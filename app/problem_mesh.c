@@ -1,0 +1,108 @@
+/* The `mesh` section of the problem file. */
+#include "app/problem.h"
+#include "app/settings.h"
+
+/* Products of up to six lengths must stay far from overflow, and a cell far from the rounding of its coordinates. */
+static const double SHORTEST = 1e-30, LONGEST = 1e30, FINEST_SHARE = 1e-11;
+
+static PetscErrorCode read_cell_counts(Problem *problem, const Value *cells) {
+  PetscFunctionBeginUser;
+  if (cells->kind != VALUE_LIST || cells->count < 2 || cells->count > 3)
+    RefuseValue(cells, " %s", "must be a list of 2 or 3 numbers, such as [4, 4, 4]");
+  Box *box = &problem->box;
+  problem->dim = box->dim = cells->count;
+  box->cells[2] = 1;
+  int *count = box->cells;
+  FOR_EACH_ITEM (item, cells) PetscCall(read_integer(problem->compiler, item, 1, MAX_COARSE_CELLS, count++));
+  const double total = (double)box->cells[0] * box->cells[1] * box->cells[2];
+  if (total > MAX_COARSE_CELLS)
+    RefuseValue(cells, " makes %s coarse cells, over the limit of 10 million; use fewer, with mesh.refine", count_phrase(total).text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_extent(Problem *problem, Value *section) {
+  PetscFunctionBeginUser;
+  Box *box = &problem->box;
+  Value *lower, *upper;
+  PetscCall(key_or_default(&problem->document, section, "lower", box->dim == 2 ? "[0, 0]" : "[0, 0, 0]", &lower));
+  PetscCall(key_or_default(&problem->document, section, "upper", box->dim == 2 ? "[1, 1]" : "[1, 1, 1]", &upper));
+  PetscCall(read_point(problem->compiler, lower, box->dim, box->lower));
+  PetscCall(read_point(problem->compiler, upper, box->dim, box->upper));
+  for (int d = 0; d < box->dim; d++) {
+    const double length = box->upper[d] - box->lower[d], scaled = length * problem->placement.scale;
+    if (!(length > 0)) RefuseValue(upper, " must be above lower, but its %c is %g and lower's %g", "xyz"[d], box->upper[d], box->lower[d]);
+    if (scaled < SHORTEST || scaled > LONGEST)
+      RefuseValue(section, " is %g long in %c, beyond the limits of %g and %g; choose other units", scaled, "xyz"[d], SHORTEST, LONGEST);
+    if (ldexp(length / box->cells[d], -problem->refinements) < FINEST_SHARE * fmax(fabs(box->lower[d]), fabs(box->upper[d])))
+      RefuseValue(section, " has cells that are lost in the rounding of their %c; move it to the origin", "xyz"[d]);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_periodic(const Value *periodic, Box *box) {
+  PetscFunctionBeginUser;
+  const char *const directions[] = {"x", "y", box->dim == 3 ? "z" : NULL, NULL};
+  FOR_EACH_LISTED (item, periodic) {
+    int direction = 0;
+    PetscCall(read_choice(item, directions, &direction));
+    box->periodic[direction] = true;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_removal(Problem *problem, const Value *remove) {
+  PetscFunctionBeginUser;
+  Box *box = &problem->box;
+  Expression condition;
+  bool *removed;
+  const int count = box->cells[0] * box->cells[1] * box->cells[2];
+  PetscCall(read_expression(problem->compiler, remove, &condition));
+  PetscCall(document_allocate(&problem->document, (size_t)count, &removed));
+  int kept = 0;
+  for (int cell = 0; cell < count; cell++) {
+    double center[3] = {0};
+    for (int d = 0, rest = cell; d < box->dim; rest /= box->cells[d++])
+      center[d] = between(box->lower[d], box->upper[d], (rest % box->cells[d] + 0.5) / box->cells[d]);
+    const double truth = expression_value(&condition, center);
+    if (isnan(truth)) RefuseValue(remove, " is not a number at %s", point_phrase(box->dim, center).text);
+    removed[cell] = truth != 0;
+    kept += truth == 0;
+  }
+  if (kept == 0) RefuseValue(remove, " %s", "removes every cell");
+  if (kept == count) warn("%s removes no cell: it is judged at the centers of the box's own cells", value_label(remove).text);
+  box->removed = removed;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_transform(Problem *problem, Value *mesh) {
+  PetscFunctionBeginUser;
+  Placement *placement = &problem->placement;
+  const Value *transform = problem->transform_origin = value_find(mesh, "transform");
+  const Value *degree = value_find(mesh, "geometry_degree");
+  placement->degree = problem->degree;
+  if (degree) PetscCall(read_integer(problem->compiler, degree, 1, MAX_DEGREE, &placement->degree));
+  if (!transform) PetscFunctionReturn(PETSC_SUCCESS);
+  placement->has_transform = true;
+  PetscCall(require_list(transform, problem->dim, "expressions"));
+  Expression *coordinate = placement->transform;
+  FOR_EACH_ITEM (item, transform) PetscCall(read_expression(problem->compiler, item, coordinate++));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_mesh(Problem *problem) {
+  PetscFunctionBeginUser;
+  Value *mesh, *box, *cells;
+  PetscCall(require_key(problem->document.root, "mesh", &mesh));
+  PetscCall(require_key(mesh, "box", &box));
+  PetscCall(require_key(box, "cells", &cells));
+  problem->mesh_origin = mesh;
+  PetscCall(read_cell_counts(problem, cells));
+  PetscCall(read_positive(problem->compiler, value_find(mesh, "scale"), &problem->placement.scale));
+  PetscCall(read_integer(problem->compiler, value_find(mesh, "refine"), 0, MAX_REFINEMENT_LEVEL, &problem->refinements));
+  PetscCall(read_extent(problem, box));
+  const Value *periodic = value_find(box, "periodic"), *remove = value_find(box, "remove");
+  if (periodic) PetscCall(read_periodic(periodic, &problem->box));
+  if (remove) PetscCall(read_removal(problem, remove));
+  PetscCall(read_transform(problem, mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

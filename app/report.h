@@ -1,0 +1,40 @@
+/* What the user reads on the terminal: progress, warnings, and one message for an error, whatever the number of ranks. */
+#pragma once
+#include <petscsys.h>
+#include <stdbool.h>
+
+typedef enum { EXIT_SOLVED = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_NOT_CONVERGED = 3 } ExitStatus;
+
+enum { MESSAGE_BYTES = 1536 };
+
+typedef struct {
+  char text[512];
+} Label;
+
+/* Bad input that every rank has found. */
+#define Refuse(...) SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, __VA_ARGS__)
+
+/* Collective. If any rank has a message, all fail with `code` and that of the lowest such rank. */
+PetscErrorCode fail_together(PetscErrorCode code, const char *message);
+
+/* From here on PETSc keeps an error's message for report_error, and prints no trace. */
+PetscErrorCode capture_errors(void);
+Label last_error_message(void);
+/* Prints the error once. Aborts the job if the other ranks do not come here too. */
+ExitStatus report_error(PetscErrorCode code);
+
+/* Rank 0 prints a line. */
+__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
+/* Silences say, for output that a program reads. */
+void set_quiet(bool quiet);
+bool is_first_rank(void);
+
+/* Short texts to pass to printf: "(0.5, 1)", "1,234,567", "1.5 GB". */
+typedef struct {
+  char text[96];
+} Phrase;
+
+Phrase point_phrase(int dim, const double point[3]);
+Phrase count_phrase(double count);
+Phrase bytes_phrase(double bytes);

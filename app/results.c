@@ -1,0 +1,77 @@
+#include "app/results.h"
+#include "operator/sampling.h"
+
+json_t *json_number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
+
+json_t *json_point(int dim, const double point[3]) {
+  json_t *list = json_array();
+  for (int d = 0; d < dim; d++) json_array_append_new(list, json_number(point[d]));
+  return list;
+}
+
+json_t *json_peak(int dim, const Peak *peak, double sign) {
+  return json_pack("{so so}", "value", json_number(sign * peak->value + 0.0), "at", json_point(dim, peak->at));
+}
+
+PetscErrorCode reduce_peaks(MPI_Comm comm, int count, Peak *peaks) {
+  PetscFunctionBeginUser;
+  struct {
+    double value;
+    int rank;
+  } *winners;
+  int rank;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(PetscMalloc1(count, &winners));
+  for (int i = 0; i < count; i++) winners[i].value = peaks[i].value, winners[i].rank = rank;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, winners, count, MPI_DOUBLE_INT, MPI_MAXLOC, comm));
+  for (int i = 0; i < count; i++)
+    if (winners[i].rank != rank) peaks[i] = (Peak){0};
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, peaks, count * (int)(sizeof(Peak) / sizeof(double)), MPI_DOUBLE, MPI_SUM, comm));
+  PetscCall(PetscFree(winners));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void raise_peak(const Elements *elements, const Basis *at_nodes, int32_t element, const double *u, double sign, Peak *peak) {
+  double values[MAX_SAMPLES];
+  const int count = dofs_per_element(elements);
+  element_values(elements, element, u, values);
+  int best = -1;
+  for (int node = 0; node < count; node++)
+    if (sign * values[node] > peak->value) peak->value = sign * values[node], best = node;
+  if (best >= 0) memcpy(peak->at, map_element_point(elements, at_nodes, element, best).x, sizeof peak->at);
+}
+
+static double number_at(const json_t *object, const char *key) {
+  const json_t *value = json_object_get(object, key);
+  return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static void print_peak(const json_t *summary, const char *key) {
+  const json_t *peak = json_object_get(summary, key), *at = json_object_get(peak, "at");
+  double point[3] = {0};
+  for (size_t d = 0; d < json_array_size(at); d++) point[d] = json_number_value(json_array_get(at, d));
+  say("  %-18s %-13.6g at %s", key, number_at(peak, "value"), point_phrase((int)json_array_size(at), point).text);
+}
+
+void print_results(const json_t *summary) {
+  static const char *const scalars[][2] = {{"integral", "integral"}, {"l2_norm", "L2 norm"}, {"energy", "energy"},
+                                           {"l2_error", "L2 error"}, {"h1_error", "H1 error"}};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
+    if (json_object_get(summary, scalars[k][0])) say("  %-18s %.6g", scalars[k][1], number_at(summary, scalars[k][0]));
+  print_peak(summary, "min");
+  print_peak(summary, "max");
+  const char *name;
+  json_t *entry, *materials = json_object_get(summary, "materials");
+  json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry)
+    say("  material %-9s mean %-13.6g max %.6g", name, number_at(entry, "mean"), number_at(json_object_get(entry, "max"), "value"));
+  json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
+    say("  boundary %-9s mean %-13.6g flux %.6g", name, number_at(entry, "mean"), number_at(entry, "flux"));
+  json_object_foreach (json_object_get(summary, "probes"), name, entry) say("  probe %-12s %.6g", name, number_at(entry, "value"));
+}
+
+void print_json(const json_t *object) {
+  if (!is_first_rank()) return;
+  json_dumpf(object, stdout, 0);
+  putchar('\n');
+  fflush(stdout);
+}

@@ -1,0 +1,27 @@
+/* The numbers of summary.json. All of it is collective, and every rank ends up with the same object. */
+#pragma once
+#include "app/steady.h"
+#include <jansson.h>
+
+/* null if it is not finite. */
+json_t *json_number(double value);
+json_t *json_point(int dim, const double point[3]);
+
+/* The largest value at a node, and where. Of equal ones, the first along the curve. */
+typedef struct {
+  double value, at[3];
+} Peak;
+
+/* For `count` peaks at once; a rank without a candidate has minus infinity. */
+PetscErrorCode reduce_peaks(MPI_Comm comm, int count, Peak *peaks);
+/* Raises the peak to the largest of sign * u at the element's nodes. */
+void raise_peak(const Elements *elements, const Basis *at_nodes, int32_t element, const double *u, double sign, Peak *peak);
+json_t *json_peak(int dim, const Peak *peak, double sign);
+
+/* Integrals, extremes, errors and `materials`. */
+PetscErrorCode add_cell_results(const Steady *steady, json_t *summary);
+PetscErrorCode add_boundary_results(const Steady *steady, json_t *summary);
+
+void print_results(const json_t *summary);
+/* On one line of the first rank's standard output. */
+void print_json(const json_t *object);

@@ -1,0 +1,112 @@
+#include "app/steady.h"
+#include "device/memory.h"
+#include "ghost/algebra.h"
+#include "ghost/exchange.h"
+
+static const double PROGRESS_SECONDS = 2;
+/* Beyond these, squares in the solver overflow or vanish. */
+static const double SMALLEST_LOAD = 1e-120, LARGEST_LOAD = 1e120;
+static const double HIGH_FLOOR = 1e-6;
+
+static PetscErrorCode print_progress(int iteration, double residual, void *context) {
+  Steady *steady = context;
+  if (MPI_Wtime() < steady->next_progress) return PETSC_SUCCESS;
+  say("  iteration %d, residual %.1e", iteration, residual);
+  steady->next_progress = MPI_Wtime() + PROGRESS_SECONDS * (1 + log10(iteration));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode assemble_rhs(Steady *steady) {
+  PetscFunctionBeginUser;
+  const Model *model = steady->model;
+  GhostedVector fixed;
+  double largest;
+  PetscCall(vector_create(&model->layout, &fixed));
+  PetscCall(vector_copy(&model->fixed_values, &fixed));
+  PetscCall(operator_apply_unconstrained(model->op, &fixed, &steady->rhs));
+  PetscCall(vector_destroy(&fixed));
+  PetscCall(vector_combine((Combination){.a = 1, .x = &steady->load, .b = -1, .y = &steady->rhs}, &steady->rhs));
+  PetscCall(set_constrained_values(model->op, 0, &steady->rhs));
+  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &steady->rhs, NULL, &largest));
+  if (largest != 0 && (largest < SMALLEST_LOAD || largest > LARGEST_LOAD))
+    Refuse("%s: the loads come to %g, beyond the limits of %g and %g; choose other units", model->problem->path, largest, SMALLEST_LOAD, LARGEST_LOAD);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode create_solver(Steady *steady) {
+  PetscFunctionBeginUser;
+  const PetscErrorCode code = linear_solver_create(steady->model->op, steady->model->problem->solver, &steady->solver);
+  /* These can only come of the user's PETSc options. */
+  if (code == PETSC_ERR_SUP || code == PETSC_ERR_ARG_UNKNOWN_TYPE || code == PETSC_ERR_ARG_OUTOFRANGE ||
+      code == PETSC_ERR_ARG_WRONG || code == PETSC_ERR_USER || code == PETSC_ERR_ARG_WRONGSTATE)
+    Refuse("PETSc refuses the options: %s", last_error_message().text);
+  PetscCall(code);
+  steady->solver.monitor = print_progress;
+  steady->solver.monitor_context = steady;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_create(Model *model, Steady *steady) {
+  PetscFunctionBeginUser;
+  *steady = (Steady){.model = model};
+  PetscCall(vector_create(&model->layout, &steady->load));
+  PetscCall(vector_create(&model->layout, &steady->rhs));
+  PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &steady->load));
+  PetscCall(floating_create(model, &steady->load, &steady->floating));
+  PetscCall(assemble_rhs(steady));
+  PetscCall(create_solver(steady));
+  PetscCall(model_finish_setup(model));
+  PetscCall(place_synchronize(model->place));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Uses up `u`, which comes as the free part of the solution, and the right-hand side. */
+static PetscErrorCode bring_to_host(Steady *steady, GhostedVector *u) {
+  PetscFunctionBeginUser;
+  const Model *model = steady->model;
+  GhostedVector *scratch = &steady->rhs;
+  PetscCall(vector_copy(&model->fixed_values, scratch));
+  PetscCall(vector_combine((Combination){.a = 1, .x = u, .b = 1, .y = scratch}, u));
+  PetscCall(operator_apply_unconstrained(model->op, u, scratch));
+  PetscCall(vector_combine((Combination){.a = 1, .x = scratch, .b = -1, .y = &steady->load}, scratch));
+  PetscCall(vector_create(&model->host_layout, &steady->solution));
+  PetscCall(vector_create(&model->host_layout, &steady->reactions));
+  PetscCall(vector_copy(u, &steady->solution));
+  PetscCall(vector_copy(scratch, &steady->reactions));
+  PetscCall(floating_remove_means(&steady->floating, &steady->solution));
+  PetscCall(update_ghosts(&steady->solution));
+  PetscCall(update_ghosts(&steady->reactions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *solve_seconds) {
+  PetscFunctionBeginUser;
+  const Model *model = steady->model;
+  const SolveReport *report = &steady->report;
+  const double start = MPI_Wtime();
+  steady->next_progress = start + PROGRESS_SECONDS;
+  GhostedVector u;
+  PetscCall(vector_create(&model->layout, &u));
+  if (guess) PetscCall(vector_copy(guess, &u));
+  PetscCall(set_constrained_values(model->op, 0, &u));
+  PetscCall(linear_solve(&steady->solver, &steady->rhs, &u, &steady->report));
+  *solve_seconds += MPI_Wtime() - start;
+  PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP, "%s: the solution stopped being finite after %d iterations",
+             model->problem->path, report->iterations);
+  if (report->converged && report->residual > steady->solver.settings.tolerance && report->residual_floor > HIGH_FLOOR)
+    warn("rounding stopped the residual at %.1e (its floor is %.1e): the problem is badly conditioned, and the results may have few digits",
+         report->residual, report->residual_floor);
+  PetscCall(linear_solver_destroy(&steady->solver));
+  PetscCall(bring_to_host(steady, &u));
+  PetscCall(vector_destroy(&u));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_destroy(Steady *steady) {
+  PetscFunctionBeginUser;
+  PetscCall(linear_solver_destroy(&steady->solver));
+  PetscCall(floating_destroy(&steady->floating));
+  GhostedVector *vectors[] = {&steady->load, &steady->rhs, &steady->solution, &steady->reactions};
+  for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(vector_destroy(vectors[v]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

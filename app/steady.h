@@ -1,0 +1,22 @@
+/* One steady solve on a model. All of it is collective. */
+#pragma once
+#include "app/floating.h"
+
+typedef struct {
+  Model *model;
+  GhostedVector load, rhs; /* the second is the first less the fixed values' part, on the free DoFs */
+  Floating floating;
+  LinearSolver solver;
+  double next_progress; /* when to print the next line */
+
+  SolveReport report;
+  /* On the host, with current ghosts. */
+  GhostedVector solution;
+  GhostedVector reactions; /* A u - load: at a fixed DoF, what flows in */
+} Steady;
+
+/* Refuses a problem that has no solution. It points into itself, so it must stay where it is. */
+PetscErrorCode steady_create(Model *model, Steady *steady);
+/* Starts from the owned entries of `guess`, a host vector, or from zero without one. */
+PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *solve_seconds);
+PetscErrorCode steady_destroy(Steady *steady);
