@@ -122,8 +122,22 @@ static void trees_around(const Lattice *lattice, int32_t tree, int along, int po
   }
 }
 
-static PetscErrorCode find_junctions(const Lattice *lattice, bool edges, Junctions *junctions) {
+/* Positions that differ in one bit share a face. */
+static void look_for_pinch(const int32_t *around, int count, int position, CoarseMesh *mesh) {
+  int reached = 1 << position;
+  for (int round = 1; round < count; round++)
+    for (int k = 0; k < count; k++)
+      for (int bit = 1; bit < count; bit *= 2) reached |= (around[k] >= 0 && (reached >> (k ^ bit) & 1)) << k;
+  for (int k = 0; k < count && !mesh->is_pinched; k++) {
+    mesh->is_pinched = around[k] >= 0 && !(reached >> k & 1);
+    mesh->pinched[0] = around[position];
+    mesh->pinched[1] = around[k];
+  }
+}
+
+static PetscErrorCode find_junctions(const Lattice *lattice, bool edges, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
+  Junctions *junctions = edges ? &mesh->edges : &mesh->corners;
   const int around_count = edges ? 4 : 1 << lattice->box->dim, per_tree = edges ? 12 : around_count;
   const size_t slots = (size_t)lattice->tree_count * per_tree;
   PetscCall(PetscMalloc1(slots, &junctions->of_tree));
@@ -138,6 +152,7 @@ static PetscErrorCode find_junctions(const Lattice *lattice, bool edges, Junctio
     int32_t around[8] = {0};
     trees_around(lattice, (int32_t)(slot / per_tree), edges ? own / 4 : -1, position, around_count, around);
     if (around[around_count - 1 - position] < 0) continue; /* no tree lies diagonally across */
+    if (lattice->box->removed) look_for_pinch(around, around_count, position, mesh);
     for (int k = 0; k < around_count; k++) {
       if (around[k] < 0) continue;
       junctions->of_tree[(size_t)around[k] * per_tree + own - position + k] = junctions->count;
@@ -186,8 +201,8 @@ PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh 
   *mesh = (CoarseMesh){.dim = box->dim, .base_level = lattice.level, .tree_count = lattice.tree_count};
   PetscCall(place_vertices(&lattice, mesh));
   PetscCall(connect_faces(&lattice, mesh));
-  if (box->dim == 3) PetscCall(find_junctions(&lattice, true, &mesh->edges));
-  PetscCall(find_junctions(&lattice, false, &mesh->corners));
+  if (box->dim == 3) PetscCall(find_junctions(&lattice, true, mesh));
+  PetscCall(find_junctions(&lattice, false, mesh));
   PetscCall(find_bodies(&lattice, mesh));
   PetscCall(PetscFree2(lattice.tree_at, lattice.position));
   PetscFunctionReturn(PETSC_SUCCESS);

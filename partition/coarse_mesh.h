@@ -27,6 +27,8 @@ typedef struct {
   int32_t *face_neighbors; /* [tree][face]; a boundary face names its own tree and face */
   int8_t *neighbor_faces;
   Junctions edges, corners;
+  bool is_pinched; /* some trees touch along an edge or at a corner with no way round through faces, such as: */
+  int32_t pinched[2];
 
   int group_count;
   const char *group_names[7];

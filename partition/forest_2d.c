@@ -1,3 +1,4 @@
+#include <p4est_communication.h>
 #include <p4est_extended.h>
 #include <p4est_lnodes.h>
 

@@ -1,5 +1,6 @@
 #include <p4est_to_p8est.h>
 
+#include <p8est_communication.h>
 #include <p8est_extended.h>
 #include <p8est_lnodes.h>
 

@@ -47,10 +47,27 @@ static void destroy(Forest *forest) {
   p4est_connectivity_destroy(connectivity);
 }
 
+/* p4est seeks no ghosts beside the boundary faces of a tree that one rank owns whole, and so misses trees that touch it
+ * only at their rim. Joining each such face to itself, flipped, makes it look there, and adds no false ghost. */
+static p4est_ghost_t *ghost_layer(const Mesh *mesh) {
+  p4est_t *forest = (p4est_t *)mesh->forest;
+  if (!mesh->coarse->is_pinched) return p4est_ghost_new(forest, P4EST_CONNECT_FULL);
+  int8_t *faces = forest->connectivity->tree_to_face;
+  for (p4est_topidx_t tree = forest->first_local_tree; tree <= forest->last_local_tree; tree++) {
+    int owned_ends[2];
+    p4est_comm_tree_info(forest, tree, owned_ends, NULL, NULL, NULL);
+    for (size_t i = (size_t)tree * P4EST_FACES; i < (size_t)(tree + 1) * P4EST_FACES; i++)
+      if (owned_ends[0] && owned_ends[1] && mesh->coarse->face_groups[i] != NO_GROUP) faces[i] += P4EST_FACES;
+  }
+  p4est_ghost_t *ghost = p4est_ghost_new(forest, P4EST_CONNECT_FULL);
+  memcpy(faces, mesh->coarse->neighbor_faces, (size_t)mesh->coarse->tree_count * P4EST_FACES);
+  return ghost;
+}
+
 static PetscErrorCode number_nodes(const Mesh *mesh, int degree, ForestNodes *nodes) {
   PetscFunctionBeginUser;
   p4est_t *forest = (p4est_t *)mesh->forest;
-  p4est_ghost_t *ghost = p4est_ghost_new(forest, P4EST_CONNECT_FULL);
+  p4est_ghost_t *ghost = ghost_layer(mesh);
   p4est_lnodes_t *lnodes = p4est_lnodes_new(forest, ghost, degree);
   p4est_ghost_destroy(ghost);
   *nodes = (ForestNodes){.degree = degree, .owned_count = lnodes->owned_count, .local_count = lnodes->num_local_nodes,

@@ -12,7 +12,7 @@ typedef struct {
 
 /* Measured on an H100; docs/performance.md has the method. */
 static Budget budget_of(Form form, int dim, int points) {
-  if (getenv("TUNE_THREADS")) return (Budget){atoi(getenv("TUNE_THREADS")), atoi(getenv("TUNE_REGISTERS"))};
+  if (getenv("TUNE_THREADS")) return (Budget){atoi(getenv("TUNE_THREADS")), atoi(getenv(form == FORM_KRONECKER || form == FORM_MASS ? "TUNE_LIGHT" : "TUNE_REGISTERS"))};
   (void)dim;
   if (form == FORM_KRONECKER || form == FORM_MASS) return (Budget){128, points <= 6 ? 48 : 80};
   return (Budget){128, points <= 7 ? 128 : 168};

@@ -1,0 +1,46 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(TESSERA_PYTHON NAMES python3 HINTS /usr/bin REQUIRED DOC "A Python with pytest and VTK")
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+if(CMAKE_CUDA_COMPILER)
+  list(APPEND unit_sources unit/faulty_kernels.cu)
+endif()
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE tessera_core PkgConfig::CMOCKA)
+set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# MPI libraries leak at exit; PETSc's -malloc_dump covers our own memory instead.
+set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none OMP_WAIT_POLICY=passive
+  ASAN_OPTIONS=detect_leaks=0 TESSERA=$<TARGET_FILE:tessera> MPIEXEC=${MPIEXEC_EXECUTABLE})
+
+function(add_tessera_test name device)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${environment};TESSERA_DEVICE=${device}" LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 400)
+endfunction()
+
+function(add_suite suite devices)
+  foreach(device ${devices})
+    foreach(ranks ${ARGN})
+      add_tessera_test(${suite}_${device}_${ranks} ${device}
+        ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:unit_tests> ${suite})
+    endforeach()
+  endforeach()
+endfunction()
+
+add_suite(expression cpu 1)
+add_suite(schedule cpu 1)
+add_suite(dofs cpu 1 4)
+add_suite(ghost "cpu;cuda" 1 4)
+add_suite(kernels "cpu;cuda" 1)
+add_suite(loop "cpu;cuda" 1 3)
+add_suite(device cuda 1)
+
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(file ${system_tests})
+  get_filename_component(name ${file} NAME_WE)
+  foreach(device cpu cuda)
+    add_tessera_test(${name}_${device} ${device} ${TESSERA_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+  endforeach()
+endforeach()

@@ -1,0 +1,32 @@
+/* unit_tests SUITE [PATTERN]: runs one suite, or its tests that match the pattern. Exits with 77 without a wanted GPU. */
+#include "device/gpu.h"
+#include "tests/unit/support.h"
+
+enum { EXIT_SKIPPED = 77 };
+
+static const struct {
+  const char *name;
+  int (*run)(void);
+} suites[] = {{"expression", run_expression_tests}, {"schedule", run_schedule_tests}, {"dofs", run_dofs_tests},
+              {"ghost", run_ghost_tests},           {"kernels", run_kernel_tests},    {"loop", run_loop_tests},
+              {"device", run_device_tests}};
+
+static int run_suite(const char *name) {
+  const char *device = getenv("TESSERA_DEVICE"), *missing = NULL;
+  test_place = device && strcmp(device, "cuda") == 0 ? ON_GPU : ON_HOST;
+  if (test_place == ON_GPU && gpu_open(PETSC_COMM_WORLD, &missing)) return EXIT_FAILURE;
+  if (missing) {
+    say("skipped: %s", missing);
+    return EXIT_SKIPPED;
+  }
+  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(suites); s++)
+    if (strcmp(name, suites[s].name) == 0) return suites[s].run() ? EXIT_FAILURE : EXIT_SUCCESS;
+  return EXIT_FAILURE;
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2 || PetscInitialize(NULL, NULL, NULL, NULL)) return EXIT_FAILURE;
+  if (argc > 2) cmocka_set_test_filter(argv[2]);
+  const int status = run_suite(argv[1]);
+  return PetscFinalize() ? EXIT_FAILURE : status;
+}

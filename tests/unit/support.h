@@ -1,0 +1,46 @@
+/* What the unit tests share. TESSERA_DEVICE, cpu or cuda, says where they run. */
+#pragma once
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "app/model.h"
+
+#define OK(call) assert_int_equal(call, PETSC_SUCCESS)
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+#define assert_below(value, bound)                                                                                     \
+  do {                                                                                                                 \
+    if (!((value) <= (bound))) fail_msg("%s is %g, not below %g", #value, (double)(value), (double)(bound));           \
+  } while (0)
+
+extern Place test_place;
+
+typedef struct {
+  char text[2048];
+  Problem problem;
+  CoarseMesh coarse;
+  Mesh mesh;
+  Model model;
+} Fixture;
+
+/* Builds the model of a problem file, whose text comes from the format. */
+__attribute__((format(printf, 2, 3))) void fixture_create(Fixture *fixture, const char *format, ...);
+void fixture_rebuild_operator(Fixture *fixture, OperatorSettings settings);
+void fixture_destroy(Fixture *fixture);
+
+/* The largest difference, over the largest entry of `expected`, which is on the host. */
+double relative_difference(const GhostedVector *actual, const GhostedVector *expected);
+/* Of the apply on a random vector, and of the diagonal. */
+double apply_error(const Fixture *fixture);
+double diagonal_error(const Fixture *fixture);
+
+int run_expression_tests(void);
+int run_schedule_tests(void);
+int run_dofs_tests(void);
+int run_ghost_tests(void);
+int run_kernel_tests(void);
+int run_loop_tests(void);
+int run_device_tests(void);
