@@ -36,17 +36,21 @@ static int position_in(const char *const *names, int count, const char *word) {
 }
 
 /* Reads up to the end of the text or one of `stops`, and moves *text there. */
-static double whole_number(Arguments *arguments, const char *option, const char **text, const char *stops, double lowest, double highest) {
+static double whole_number(Arguments *arguments, const char *option, const char **text, const char *stops,
+                           double lowest, double highest) {
   char *end;
   const double number = strtod(*text, &end);
-  const bool good = end > *text && strchr(stops, *end) && number >= lowest && number <= highest && number == floor(number);
-  if (!good) complain(arguments, "%s takes a whole number from %g to %g, not \"%.40s\"", option, lowest, highest, *text);
+  const bool good =
+      end > *text && strchr(stops, *end) && number >= lowest && number <= highest && number == floor(number);
+  if (!good)
+    complain(arguments, "%s takes a whole number from %g to %g, not \"%.40s\"", option, lowest, highest, *text);
   *text = good ? end : "";
   return good ? number : lowest;
 }
 
 typedef enum { SET, RANKS, BP, DEGREE, DOFS, GEOMETRY, DIM, JSON, OPTION_COUNT } Option;
-static const char *const option_names[OPTION_COUNT] = {"--set", "--ranks", "--bp", "--degree", "--dofs", "--geometry", "--dim", "--json"};
+static const char *const option_names[OPTION_COUNT] = {"--set",  "--ranks",    "--bp",  "--degree",
+                                                       "--dofs", "--geometry", "--dim", "--json"};
 
 static bool belongs_to(Option option, Command command) {
   if (option == SET) return true;
@@ -67,8 +71,10 @@ static void take_value(Arguments *arguments, Option option, const char *value) {
     break;
   case GEOMETRY: {
     const int geometry = position_in(geometry_names, 3, value);
-    if (geometry < 0) complain(arguments, "--geometry takes stored, trilinear or affine, not \"%.40s\"", value);
-    else arguments->geometry = (BenchGeometry)geometry;
+    if (geometry < 0)
+      complain(arguments, "--geometry takes stored, trilinear or affine, not \"%.40s\"", value);
+    else
+      arguments->geometry = (BenchGeometry)geometry;
     break;
   }
   default:
@@ -92,8 +98,10 @@ static int take_option(Arguments *arguments, const char *word, const char *next)
   arguments->json |= option == JSON;
   if (option == JSON) return 0;
   const char *value = word[length] ? word + length + 1 : next;
-  if (value) take_value(arguments, (Option)option, value);
-  else complain(arguments, "%s needs a value", name);
+  if (value)
+    take_value(arguments, (Option)option, value);
+  else
+    complain(arguments, "%s needs a value", name);
   return value && !word[length];
 }
 
@@ -105,8 +113,14 @@ static bool is_problem_file(const char *word) {
 }
 
 void parse_arguments(int argc, char **argv, const char **assignments, char **petsc_arguments, Arguments *arguments) {
-  *arguments = (Arguments){.overrides.assignments = assignments, .bp = 3, .dim = 3, .degree_count = 1, .degrees = {4},
-                           .dofs = 1e6, .petsc_count = 1, .petsc_arguments = petsc_arguments};
+  *arguments = (Arguments){.overrides.assignments = assignments,
+                           .bp = 3,
+                           .dim = 3,
+                           .degree_count = 1,
+                           .degrees = {4},
+                           .dofs = 1e6,
+                           .petsc_count = 1,
+                           .petsc_arguments = petsc_arguments};
   petsc_arguments[0] = argv[0];
   for (int i = 1; i < argc; i++) {
     const bool help = !strcmp(argv[i], "--help") || !strcmp(argv[i], "-h") || (i == 1 && !strcmp(argv[i], "help"));
@@ -116,17 +130,22 @@ void parse_arguments(int argc, char **argv, const char **assignments, char **pet
   }
   const int command = argc > 1 ? position_in(command_names, 3, argv[1]) : -1;
   if (command < 0) {
-    complain(arguments, "the first argument must be solve, check or bench%.60s", argc > 1 ? suggestion(argv[1], command_names, 3).text : "");
+    complain(arguments, "the first argument must be solve, check or bench%.60s",
+             argc > 1 ? suggestion(argv[1], command_names, 3).text : "");
     return;
   }
   arguments->command = (Command)command;
   for (int i = 2; i < argc; i++) {
     const bool wants_file = command != COMMAND_BENCH && !arguments->problem_path;
     const bool petsc_value = is_petsc_option(argv[i - 1]) && !(wants_file && is_problem_file(argv[i]));
-    if (strncmp(argv[i], "--", 2) == 0) i += take_option(arguments, argv[i], argv[i + 1]);
-    else if (is_petsc_option(argv[i]) || petsc_value) petsc_arguments[arguments->petsc_count++] = argv[i];
-    else if (wants_file) arguments->problem_path = argv[i];
-    else complain(arguments, "unexpected argument \"%.80s\"", argv[i]);
+    if (strncmp(argv[i], "--", 2) == 0)
+      i += take_option(arguments, argv[i], argv[i + 1]);
+    else if (is_petsc_option(argv[i]) || petsc_value)
+      petsc_arguments[arguments->petsc_count++] = argv[i];
+    else if (wants_file)
+      arguments->problem_path = argv[i];
+    else
+      complain(arguments, "unexpected argument \"%.80s\"", argv[i]);
   }
   if (command != COMMAND_BENCH && !arguments->problem_path) complain(arguments, "%s needs a problem file", argv[1]);
 }

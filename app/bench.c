@@ -37,10 +37,11 @@ static PetscErrorCode describe_case(const Arguments *arguments, int degree, doub
   char text[512], depth[16] = "", shape[192] = "";
   if (!flat) snprintf(depth, sizeof depth, ", %d", cells[2]);
   if (arguments->geometry != GEOMETRY_AFFINE)
-    snprintf(shape, sizeof shape, ", geometry_degree: %d, transform: [x + (x + 2*y + z)^2/40, y - (x + y + 2*z)^2/50%s]",
+    snprintf(shape, sizeof shape,
+             ", geometry_degree: %d, transform: [x + (x + 2*y + z)^2/40, y - (x + y + 2*z)^2/50%s]",
              arguments->geometry == GEOMETRY_STORED ? 2 : 1, flat ? "" : ", z + (2*x - y + z)^2/30");
-  snprintf(text, sizeof text, "{degree: %d, quadrature: %s, mesh: {box: {cells: [%d, %d%s]}, refine: %d%s}, %s}", degree,
-           arguments->bp == 5 ? "lobatto" : "gauss_extra", cells[0], cells[1], depth, refinements, shape,
+  snprintf(text, sizeof text, "{degree: %d, quadrature: %s, mesh: {box: {cells: [%d, %d%s]}, refine: %d%s}, %s}",
+           degree, arguments->bp == 5 ? "lobatto" : "gauss_extra", cells[0], cells[1], depth, refinements, shape,
            arguments->bp == 1 ? "materials: {default: {reaction: 1}}" : "boundaries: {default: {value: 0}}");
   PetscCall(problem_parse("bench", text, strlen(text), arguments->overrides, problem));
   problem->solver.preconditioner = PRECONDITIONER_NONE;
@@ -85,7 +86,8 @@ static PetscErrorCode compare_with_reference(const Arguments *arguments, int deg
   PetscCall(describe_case(arguments, degree, pow((degree < 5 ? 4 : 2) * degree + 1, arguments->dim), &small.problem));
   PetscCall(build_case(&small, place));
   const Model *model = &small.model;
-  const ReferenceOperator reference = {small.problem.operator_settings.quadrature, REGION_COUNT, model->regions, model->constrained};
+  const ReferenceOperator reference = {small.problem.operator_settings.quadrature, REGION_COUNT, model->regions,
+                                       model->constrained};
   GhostedVector other, expected;
   double size, error;
   PetscCall(vector_create(&model->host_layout, &other));
@@ -116,7 +118,9 @@ static PetscErrorCode dot(Case *bench) {
   return vector_reduce(REDUCE_DOT, &bench->src, &bench->dst, &product);
 }
 
-static PetscErrorCode iterate(Case *bench) { return KSPSolve(bench->solver.ksp, bench->solver.residual, bench->solver.correction); }
+static PetscErrorCode iterate(Case *bench) {
+  return KSPSolve(bench->solver.ksp, bench->solver.residual, bench->solver.correction);
+}
 
 /* Of the slowest rank. */
 static PetscErrorCode time_once(Case *bench, PetscErrorCode (*work)(Case *), int repeats, double *seconds) {
@@ -170,13 +174,15 @@ static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
   PetscCall(median_seconds(bench, axpy, TIMINGS, &adding));
   PetscCall(median_seconds(bench, dot, TIMINGS, &multiplying));
   PetscCall(time_iteration(bench, &iterating));
-  say("%6d %14s %14.3f %11.3f %12.1f", bench->problem.degree, count_phrase(dofs).text, giga / applying, giga / iterating, 1e6 * applying);
-  json_t *line = json_pack("{si si sI sI ss ss sf sf sf sf sf sf}", "bp", arguments->bp, "degree", bench->problem.degree, "dofs",
-                           (json_int_t)model->dofs.global_count, "cells", (json_int_t)bench->mesh.global_cell_count, "geometry",
-                           geometry_names[arguments->geometry], "device", place_name(model->place), "apply_gdofs_per_s", giga / applying,
-                           "cg_gdofs_per_s", giga / iterating, "bytes_per_dof", bytes / dofs + 2 * sizeof(double), "copy_gb_per_s",
-                           2 * sizeof(double) * giga / copying, "axpy_gb_per_s", 3 * sizeof(double) * giga / adding, "dot_gb_per_s",
-                           2 * sizeof(double) * giga / multiplying);
+  say("%6d %14s %14.3f %11.3f %12.1f", bench->problem.degree, count_phrase(dofs).text, giga / applying,
+      giga / iterating, 1e6 * applying);
+  json_t *line =
+      json_pack("{si si sI sI ss ss sf sf sf sf sf sf}", "bp", arguments->bp, "degree", bench->problem.degree, "dofs",
+                (json_int_t)model->dofs.global_count, "cells", (json_int_t)bench->mesh.global_cell_count, "geometry",
+                geometry_names[arguments->geometry], "device", place_name(model->place), "apply_gdofs_per_s",
+                giga / applying, "cg_gdofs_per_s", giga / iterating, "bytes_per_dof", bytes / dofs + 2 * sizeof(double),
+                "copy_gb_per_s", 2 * sizeof(double) * giga / copying, "axpy_gb_per_s",
+                3 * sizeof(double) * giga / adding, "dot_gb_per_s", 2 * sizeof(double) * giga / multiplying);
   if (arguments->json) print_json(line);
   json_decref(line);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -190,7 +196,9 @@ PetscErrorCode run_bench(const Arguments *arguments) {
     PetscCall(describe_case(arguments, arguments->degrees[i], arguments->dofs, &bench.problem));
     if (i == 0) PetscCall(choose_place(&bench.problem, &place));
     PetscCall(require_room(&bench.problem, place));
-    if (i == 0) say("BP%d, %s geometry\ndegree           DoFs  apply GDoF/s   CG GDoF/s   apply (us)", arguments->bp, geometry_names[arguments->geometry]);
+    if (i == 0)
+      say("BP%d, %s geometry\ndegree           DoFs  apply GDoF/s   CG GDoF/s   apply (us)", arguments->bp,
+          geometry_names[arguments->geometry]);
     PetscCall(compare_with_reference(arguments, arguments->degrees[i], place));
     PetscCall(build_case(&bench, place));
     PetscCall(measure(arguments, &bench));

@@ -21,7 +21,8 @@ static bool wins_node(const Survey *survey, int32_t face, int32_t dof) {
 /* Positive even where the face shrinks to nothing. */
 static double node_share(const Survey *survey, double face_area, int node) {
   const Rule *rule = &survey->at_nodes.rule;
-  return fmax(face_area, 1e-300) * rule->weights[node % rule->count] * (survey->faces->dim == 2 ? rule->weights[node / rule->count] : 1);
+  return fmax(face_area, 1e-300) * rule->weights[node % rule->count] *
+         (survey->faces->dim == 2 ? rule->weights[node / rule->count] : 1);
 }
 
 static void measure_face(const Survey *survey, int32_t face, double sums[SUM_COUNT]) {
@@ -38,7 +39,8 @@ static double face_flux(const Survey *survey, int32_t face, double area) {
   const Elements *faces = survey->faces;
   const Material *material = &steady->model->regions[FACES].materials[faces->materials[face]];
   Sample samples[MAX_FACE_SAMPLES];
-  const int count = sample_element(faces, &survey->of_operator, face, steady->solution.values, samples), nodes = dofs_per_element(faces);
+  const int count = sample_element(faces, &survey->of_operator, face, steady->solution.values, samples),
+            nodes = dofs_per_element(faces);
   double flux = 0;
   for (const Sample *s = samples; s < samples + count; s++)
     flux += s->volume * (load_at(material, s->x) - property_at(material, REACTION, s->x) * s->value);
@@ -60,12 +62,14 @@ static PetscErrorCode survey_faces(Survey *survey, double (*of_faces)[SUM_COUNT]
   for (int32_t face = 0; face < faces->count; face++)
     for (int node = 0; node < nodes; node++) {
       const int32_t dof = faces->dofs[(size_t)face * nodes + node];
-      if (wins_node(survey, face, dof)) survey->total_shares.values[dof] += node_share(survey, of_faces[face][AREA], node);
+      if (wins_node(survey, face, dof))
+        survey->total_shares.values[dof] += node_share(survey, of_faces[face][AREA], node);
     }
   PetscCall(compress(&survey->total_shares));
   PetscCall(update_ghosts(&survey->total_shares));
 #pragma omp parallel for
-  for (int32_t face = 0; face < faces->count; face++) of_faces[face][FLUX] = face_flux(survey, face, of_faces[face][AREA]);
+  for (int32_t face = 0; face < faces->count; face++)
+    of_faces[face][FLUX] = face_flux(survey, face, of_faces[face][AREA]);
   PetscCall(vector_destroy(&survey->total_shares));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -76,8 +80,12 @@ PetscErrorCode add_boundary_results(const Steady *steady, json_t *summary) {
   const Problem *problem = model->problem;
   const Elements *faces = &model->regions[FACES].elements;
   const int count = problem->boundaries.count;
-  Survey survey = {steady, faces, model_basis(model, gauss_rule(problem->degree + 2)), model_basis(model, operator_rule(problem)),
-                   model_basis(model, lobatto_rule(problem->degree + 1)), {0}};
+  Survey survey = {steady,
+                   faces,
+                   model_basis(model, gauss_rule(problem->degree + 2)),
+                   model_basis(model, operator_rule(problem)),
+                   model_basis(model, lobatto_rule(problem->degree + 1)),
+                   {0}};
   double(*of_faces)[SUM_COUNT], (*sums)[SUM_COUNT];
   Peak *peaks;
   PetscCall(PetscCalloc3(faces->count, &of_faces, count, &sums, count, &peaks));
@@ -98,8 +106,9 @@ PetscErrorCode add_boundary_results(const Steady *steady, json_t *summary) {
   for (int b = 0; b < count; b++) {
     if (isinf(peaks[b].value)) continue; /* a default that is left with nothing */
     json_object_set_new(boundaries, problem->boundaries.entries[b].name,
-                        json_pack("{so so so so}", "area", json_number(sums[b][AREA]), "mean", json_number(sums[b][INTEGRAL] / sums[b][AREA]),
-                                  "max", json_peak(problem->dim, &peaks[b], 1), "flux", json_number(sums[b][FLUX])));
+                        json_pack("{so so so so}", "area", json_number(sums[b][AREA]), "mean",
+                                  json_number(sums[b][INTEGRAL] / sums[b][AREA]), "max",
+                                  json_peak(problem->dim, &peaks[b], 1), "flux", json_number(sums[b][FLUX])));
   }
   PetscCall(PetscFree3(of_faces, sums, peaks));
   PetscFunctionReturn(PETSC_SUCCESS);

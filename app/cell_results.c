@@ -27,7 +27,8 @@ static void integrate_cell(const Steady *steady, const Basis *basis, int32_t cel
     sums[VOLUME] += s->volume;
     sums[INTEGRAL] += s->volume * s->value;
     sums[SQUARE] += s->volume * s->value * s->value;
-    sums[ENERGY] += s->volume * (dot_product(flux, s->gradient) + property_at(material, REACTION, s->x) * s->value * s->value);
+    sums[ENERGY] +=
+        s->volume * (dot_product(flux, s->gradient) + property_at(material, REACTION, s->x) * s->value * s->value);
     if (!problem->exact_origin) continue;
     double slope[3] = {0};
     const double error = expression_gradient(&problem->exact, s->x, slope) - s->value;
@@ -63,7 +64,8 @@ static PetscErrorCode integrate_materials(const Steady *steady, double (*integra
   }
   PetscCall(PetscFree(chunk));
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, integrals, problem->materials.count * INTEGRAL_COUNT, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, integrals, problem->materials.count * INTEGRAL_COUNT, MPI_DOUBLE, MPI_SUM,
+                             model->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -103,10 +105,11 @@ PetscErrorCode add_cell_results(const Steady *steady, json_t *summary) {
                                   json_number(integrals[m][INTEGRAL] / integrals[m][VOLUME]), "min",
                                   json_peak(dim, &peaks[m][0], -1), "max", json_peak(dim, &peaks[m][1], 1)));
   }
-  json_object_update_new(summary, json_pack("{so so so so so so so}", "volume", json_number(totals[VOLUME]), "integral",
-                                            json_number(totals[INTEGRAL]), "l2_norm", json_number(sqrt(totals[SQUARE])),
-                                            "energy", json_number(totals[ENERGY]), "min", json_peak(dim, &overall[0], -1),
-                                            "max", json_peak(dim, &overall[1], 1), "materials", materials));
+  json_object_update_new(summary,
+                         json_pack("{so so so so so so so}", "volume", json_number(totals[VOLUME]), "integral",
+                                   json_number(totals[INTEGRAL]), "l2_norm", json_number(sqrt(totals[SQUARE])),
+                                   "energy", json_number(totals[ENERGY]), "min", json_peak(dim, &overall[0], -1), "max",
+                                   json_peak(dim, &overall[1], 1), "materials", materials));
   if (problem->exact_origin) {
     json_object_set_new(summary, "l2_error", json_number(sqrt(totals[ERROR_SQUARE])));
     json_object_set_new(summary, "h1_error", json_number(sqrt(totals[GRADIENT_ERROR_SQUARE])));

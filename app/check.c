@@ -34,7 +34,9 @@ static PetscErrorCode check_on_mesh(const Problem *problem, const Mesh *mesh, bo
     PetscCall(model_build_operator(&model));
     if (cpu_runs_kernels()) PetscCall(steady_create(&model, &steady));
   }
-  if (!is_final) leave_out(left_out, same_selection ? "the data at the fine mesh's own points" : "what where selects, and the data at the points");
+  if (!is_final)
+    leave_out(left_out, same_selection ? "the data at the fine mesh's own points"
+                                       : "what where selects, and the data at the points");
   PetscCall(steady_destroy(&steady));
   PetscCall(probes_destroy(&probes));
   PetscCall(model_destroy(&model));
@@ -45,9 +47,11 @@ static PetscErrorCode check_data(const Problem *problem, const CoarseMesh *coars
   PetscFunctionBeginUser;
   const double nodes = cells * pow(PetscMax(problem->degree, problem->placement.degree) + 1, problem->dim);
   int refinements = problem->refinements;
-  while (refinements >= 0 && ldexp(nodes, problem->dim * (refinements - problem->refinements)) > SMALL_MESH_NODES) refinements--;
+  while (refinements >= 0 && ldexp(nodes, problem->dim * (refinements - problem->refinements)) > SMALL_MESH_NODES)
+    refinements--;
   if (refinements < 0) {
-    leave_out(left_out, "all that needs the cells: tangled cells, probes, what where selects, and the data at the points");
+    leave_out(left_out,
+              "all that needs the cells: tangled cells, probes, what where selects, and the data at the points");
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   Mesh mesh;
@@ -64,7 +68,8 @@ static json_t *describe_groups(const CoarseMesh *coarse) {
     json_int_t faces = 0;
     for (size_t i = 0; i < (size_t)coarse->tree_count * 2 * coarse->dim; i++) faces += coarse->face_groups[i] == g;
     faces <<= (coarse->dim - 1) * coarse->base_level;
-    json_object_set_new(groups, coarse->group_names[g], json_pack("{si sI}", "dimension", coarse->dim - 1, "size", faces));
+    json_object_set_new(groups, coarse->group_names[g],
+                        json_pack("{si sI}", "dimension", coarse->dim - 1, "size", faces));
     say("  group %-8s %s faces", coarse->group_names[g], count_phrase((double)faces).text);
   }
   return groups;
@@ -88,21 +93,26 @@ PetscErrorCode run_check(const Arguments *arguments) {
   leave_out(left_out, "the GPU, the memory and the output directory of the machine that will solve it");
 
   say("%s: no mistakes found", problem.path);
-  say("Mesh: %s cells in %dD, degree %d, %s%s DoFs, %d connected %s", count_phrase(on_cpu.cells).text, problem.dim, problem.degree,
-      problem.box.removed ? "about " : "", count_phrase(on_cpu.dofs).text, coarse.body_count, coarse.body_count == 1 ? "body" : "bodies");
+  say("Mesh: %s cells in %dD, degree %d, %s%s DoFs, %d connected %s", count_phrase(on_cpu.cells).text, problem.dim,
+      problem.degree, problem.box.removed ? "about " : "", count_phrase(on_cpu.dofs).text, coarse.body_count,
+      coarse.body_count == 1 ? "body" : "bodies");
   json_t *groups = describe_groups(&coarse);
   say("Memory for each of %d rank(s):", ranks);
   if (problem.device != DEVICE_CPU)
-    say("  on a GPU    host_bytes %s, device_bytes %s", bytes_phrase(on_gpu.host_bytes).text, bytes_phrase(on_gpu.device_bytes).text);
+    say("  on a GPU    host_bytes %s, device_bytes %s", bytes_phrase(on_gpu.host_bytes).text,
+        bytes_phrase(on_gpu.device_bytes).text);
   if (problem.device != DEVICE_CUDA) say("  on the CPU  host_bytes %s", bytes_phrase(on_cpu.host_bytes).text);
-  for (size_t i = 0; i < json_array_size(left_out); i++) say("Not checked: %s", json_string_value(json_array_get(left_out, i)));
+  for (size_t i = 0; i < json_array_size(left_out); i++)
+    say("Not checked: %s", json_string_value(json_array_get(left_out, i)));
 
   const Place place = problem.device == DEVICE_CPU ? ON_HOST : ON_GPU;
   const Forecast *chosen = place == ON_GPU ? &on_gpu : &on_cpu;
-  json_t *report = json_pack("{ss ss si sI sI si so s{sI sI} s{sI sI} so}", "version", TESSERA_VERSION, "device", place_name(place), "ranks", ranks,
-                             "cells", (json_int_t)on_cpu.cells, "dofs", (json_int_t)on_cpu.dofs, "bodies", coarse.body_count, "groups", groups,
-                             "memory", "host_bytes", (json_int_t)chosen->host_bytes, "device_bytes", (json_int_t)chosen->device_bytes,
-                             "memory_on_cpu", "host_bytes", (json_int_t)on_cpu.host_bytes, "device_bytes", (json_int_t)0, "not_checked", left_out);
+  json_t *report =
+      json_pack("{ss ss si sI sI si so s{sI sI} s{sI sI} so}", "version", TESSERA_VERSION, "device", place_name(place),
+                "ranks", ranks, "cells", (json_int_t)on_cpu.cells, "dofs", (json_int_t)on_cpu.dofs, "bodies",
+                coarse.body_count, "groups", groups, "memory", "host_bytes", (json_int_t)chosen->host_bytes,
+                "device_bytes", (json_int_t)chosen->device_bytes, "memory_on_cpu", "host_bytes",
+                (json_int_t)on_cpu.host_bytes, "device_bytes", (json_int_t)0, "not_checked", left_out);
   if (arguments->json) print_json(report);
   json_decref(report);
   PetscCall(coarse_mesh_destroy(&coarse));

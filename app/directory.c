@@ -12,7 +12,8 @@ enum { ROOM_FOR_NAME = 64 };
 
 static Path path_in(const Directory *directory, const char *prefix, const char *name) {
   Path path;
-  snprintf(path.text, sizeof path.text, "%.*s/%s%s", (int)sizeof path.text - ROOM_FOR_NAME, directory->path.text, prefix, name);
+  snprintf(path.text, sizeof path.text, "%.*s/%s%s", (int)sizeof path.text - ROOM_FOR_NAME, directory->path.text,
+           prefix, name);
   return path;
 }
 
@@ -20,7 +21,9 @@ static Path final_path(const Directory *directory, int file) { return path_in(di
 static Path draft_path(const Directory *directory, int file) { return path_in(directory, ".draft.", file_names[file]); }
 static Path lock_path(const Directory *directory) { return path_in(directory, ".", "lock"); }
 
-static bool same_file(const struct stat *a, const struct stat *b) { return a->st_dev == b->st_dev && a->st_ino == b->st_ino; }
+static bool same_file(const struct stat *a, const struct stat *b) {
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
 /* These return what went wrong, or NULL. */
 static const char *make_directories(Directory *directory) {
@@ -31,8 +34,10 @@ static const char *make_directories(Directory *directory) {
     *end = '\0';
     struct stat status;
     if (stat(path.text, &status) != 0) {
-      if (mkdir(path.text, 0777) == 0) directory->created_levels++;
-      else if (errno != EEXIST) return strerror(errno);
+      if (mkdir(path.text, 0777) == 0)
+        directory->created_levels++;
+      else if (errno != EEXIST)
+        return strerror(errno);
     }
     if (!separator) return NULL;
     *end = separator;
@@ -73,7 +78,8 @@ static const char *check_files(const Directory *directory) {
     unlink(draft_path(directory, file).text); /* of a run that was killed */
     if (stat(path.text, &status) != 0) continue;
     if (S_ISDIR(status.st_mode)) return "a directory in it has the name of a result file";
-    if (file == PROBLEM_FILE && !was_written_by_a_run(path.text)) return "the run would overwrite a problem.yaml there that it did not write";
+    if (file == PROBLEM_FILE && !was_written_by_a_run(path.text))
+      return "the run would overwrite a problem.yaml there that it did not write";
   }
   return NULL;
 }
@@ -91,7 +97,8 @@ PetscErrorCode directory_claim(const Problem *problem, Directory *directory) {
     if (!trouble) trouble = take_lock(directory);
     if (!trouble) trouble = check_files(directory);
     if (trouble)
-      snprintf(message, sizeof message, "%s: cannot write to \"%.700s\": %s", value_label(problem->directory).text, directory->path.text, trouble);
+      snprintf(message, sizeof message, "%s: cannot write to \"%.700s\": %s", value_label(problem->directory).text,
+               directory->path.text, trouble);
   }
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -104,18 +111,22 @@ Path directory_draft(Directory *directory, OutputFile file) {
 
 static PetscErrorCode fail_unless(bool good, const Directory *directory, int file) {
   char message[MESSAGE_BYTES] = "";
-  if (!good) snprintf(message, sizeof message, "cannot write %.1000s: %s", final_path(directory, file).text, strerror(errno));
+  if (!good)
+    snprintf(message, sizeof message, "cannot write %.1000s: %s", final_path(directory, file).text, strerror(errno));
   return fail_together(PETSC_ERR_FILE_WRITE, message);
 }
 
-static PetscErrorCode draft_text(Directory *directory, OutputFile file, bool (*write_text)(const void *, FILE *), const void *content) {
+static PetscErrorCode draft_text(Directory *directory, OutputFile file, bool (*write_text)(const void *, FILE *),
+                                 const void *content) {
   const Path path = directory_draft(directory, file);
   FILE *stream = is_first_rank() ? fopen(path.text, "w") : NULL;
   const bool written = stream && write_text(content, stream), closed = stream && fclose(stream) == 0;
   return fail_unless(!is_first_rank() || (written && closed), directory, file);
 }
 
-static bool write_problem(const void *root, FILE *stream) { return fputs(PROBLEM_HEADING, stream) >= 0 && yaml_write(root, stream); }
+static bool write_problem(const void *root, FILE *stream) {
+  return fputs(PROBLEM_HEADING, stream) >= 0 && yaml_write(root, stream);
+}
 
 static bool write_summary(const void *summary, FILE *stream) {
   return json_dumpf(summary, stream, JSON_INDENT(2)) == 0 && fputc('\n', stream) != EOF;
@@ -139,10 +150,13 @@ static bool reach_disk(const char *path) {
 PetscErrorCode directory_publish(Directory *directory) {
   PetscFunctionBeginUser;
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
-    if (directory->drafted[file]) PetscCall(fail_unless(!is_first_rank() || reach_disk(draft_path(directory, file).text), directory, file));
+    if (directory->drafted[file])
+      PetscCall(fail_unless(!is_first_rank() || reach_disk(draft_path(directory, file).text), directory, file));
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++) {
     if (!directory->drafted[file]) continue;
-    PetscCall(fail_unless(!is_first_rank() || rename(draft_path(directory, file).text, final_path(directory, file).text) == 0, directory, file));
+    PetscCall(
+        fail_unless(!is_first_rank() || rename(draft_path(directory, file).text, final_path(directory, file).text) == 0,
+                    directory, file));
     directory->drafted[file] = false;
   }
   PetscFunctionReturn(PETSC_SUCCESS);

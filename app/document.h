@@ -17,7 +17,8 @@ typedef struct Value {
   int line;           /* 0 for an option */
 } Value;
 
-#define FOR_EACH_ITEM(item, container) for (Value *item = (container) ? (container)->first : NULL; item; (item) = (item)->next)
+#define FOR_EACH_ITEM(item, container)                                                                                 \
+  for (Value *item = (container) ? (container)->first : NULL; item; (item) = (item)->next)
 
 /* Owns all values and texts, and whatever else is allocated from it. */
 typedef struct {

@@ -53,7 +53,8 @@ static void evaluate_on_face(Model *model, const Basis *at_nodes, int32_t face, 
     if (expression_varies(&entry->value)) point = map_element_point(faces, at_nodes, face, node);
     const double value = expression_value(&entry->value, point.x);
     if (!isfinite(value) && !*message)
-      snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origin).text, point_phrase(faces->space_dim, point.x).text);
+      snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origin).text,
+               point_phrase(faces->space_dim, point.x).text);
     model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], value);
   }
 }
@@ -67,7 +68,8 @@ PetscErrorCode model_fix_values(Model *model) {
   PetscCall(find_winners(model, &model->fixed_values));
   const Basis at_nodes = model_basis(model, lobatto_rule(model->problem->degree + 1));
   char message[MESSAGE_BYTES] = "";
-  for (int32_t face = 0; face < model->regions[FACES].elements.count; face++) evaluate_on_face(model, &at_nodes, face, message);
+  for (int32_t face = 0; face < model->regions[FACES].elements.count; face++)
+    evaluate_on_face(model, &at_nodes, face, message);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCall(share_maximum(&model->fixed_values));
   PetscFunctionReturn(PETSC_SUCCESS);

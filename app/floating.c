@@ -15,7 +15,9 @@ static PetscErrorCode sum_by_body(const Floating *floating, Summand summand, con
   for (int32_t i = 0; i < x->layout->pattern.owned_count; i++) {
     const double value = x->values[i];
     if (floating->body_of[i] >= 0)
-      sums[floating->body_of[i]] += summand == PLAIN ? value : summand == MAGNITUDES ? fabs(value) : value * floating->weights.values[i];
+      sums[floating->body_of[i]] += summand == PLAIN        ? value
+                                    : summand == MAGNITUDES ? fabs(value)
+                                                            : value * floating->weights.values[i];
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, body_count(floating), MPI_DOUBLE, MPI_SUM, x->layout->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -37,7 +39,8 @@ static PetscErrorCode find_fixed_bodies(const Model *model, double *ties, bool *
   const Elements *faces = &model->regions[FACES].elements;
   const int32_t bodies = model->mesh->coarse->body_count;
   for (int32_t face = 0; face < faces->count; face++)
-    if (model->constrained[faces->dofs[(size_t)face * dofs_per_element(faces)]]) ties[mesh_cell_body(model->mesh, model->faces[face].cell)] = 1;
+    if (model->constrained[faces->dofs[(size_t)face * dofs_per_element(faces)]])
+      ties[mesh_cell_body(model->mesh, model->faces[face].cell)] = 1;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, ties, bodies, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   *all_fixed = true;
   for (int32_t body = 0; body < bodies; body++) *all_fixed &= ties[body] > 0;
@@ -88,12 +91,14 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
     const double quadrature_error = isfinite(finer_totals[body]) ? fabs(totals[body] - finer_totals[body]) : 0;
     if (fabs(totals[body]) > allowed * turnovers[body] + QUADRATURE_ERROR_FACTOR * quadrature_error)
       RefuseValue(model->problem->boundaries.origin,
-                  ": %s has no fixed value, convection or reaction, so its sources and fluxes must balance, but the imbalance is %g",
+                  ": %s has no fixed value, convection or reaction, so its sources and fluxes must balance, but the "
+                  "imbalance is %g",
                   body_label(model, body).text, totals[body]);
     largest_share = fmax(largest_share, fabs(totals[body]) / turnovers[body]);
   }
   if (largest_share > ALLOWED_IMBALANCE)
-    warn("on this mesh the sources and fluxes of an insulated body balance only to %.1e; the rest was spread evenly", largest_share);
+    warn("on this mesh the sources and fluxes of an insulated body balance only to %.1e; the rest was spread evenly",
+         largest_share);
   for (int32_t i = 0; i < model->dofs.owned_count; i++) {
     const int32_t body = floating->body_of[i];
     if (body >= 0) values.values[i] -= totals[body] * floating->weights.values[i] / volumes[body];

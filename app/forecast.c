@@ -46,7 +46,8 @@ static void count_mesh(const Problem *problem, Forecast *forecast) {
   for (int cell = 0; box->removed && cell < count; cell++) kept -= box->removed[cell];
   forecast->cells = ldexp(kept, box->dim * problem->refinements);
   forecast->dofs = (double)kept / count;
-  for (int d = 0; d < box->dim; d++) forecast->dofs *= ldexp(box->cells[d], problem->refinements) * problem->degree + !box->periodic[d];
+  for (int d = 0; d < box->dim; d++)
+    forecast->dofs *= ldexp(box->cells[d], problem->refinements) * problem->degree + !box->periodic[d];
 }
 
 /* As if every cell had the costliest material. */
@@ -57,7 +58,8 @@ static double operator_bytes_per_cell(const Problem *problem, Shapes shapes) {
   for (int m = 0; m < problem->materials.count; m++) {
     const Material *material = &problem->materials.entries[m].material;
     const Expression *reaction = &material->properties[REACTION];
-    const double stored = conductivity_varies(material) && material->conduction == CONDUCTS_BY_TENSOR ? 1 : shapes.curved;
+    const double stored =
+        conductivity_varies(material) && material->conduction == CONDUCTS_BY_TENSOR ? 1 : shapes.curved;
     per_point = fmax(per_point, stored * (symmetric_entries(dim) + !expression_is_zero(reaction)) +
                                     (1 - stored) * (conductivity_varies(material) + expression_varies(reaction)));
   }
@@ -82,9 +84,11 @@ PetscErrorCode forecast_run(const Problem *problem, int ranks, Place place, Fore
   PetscCall(sample_shapes(problem, &shapes));
   const double cells = ceil(forecast->cells / ranks);
   const double dofs = forecast->dofs / ranks * (ranks > 1 ? 1 + dim / (pow(cells, 1.0 / dim) * problem->degree) : 1);
-  const double nodes = pow(problem->degree + 1, dim), shape_nodes = shapes.curved > 0 ? pow(problem->placement.degree + 1, dim) : 0;
+  const double nodes = pow(problem->degree + 1, dim),
+               shape_nodes = shapes.curved > 0 ? pow(problem->placement.degree + 1, dim) : 0;
   const double geometry = cells * (sizeof(double[3]) * ((1 << dim) + shape_nodes) + 5);
-  const int vectors = SOLVER_VECTORS + (problem->solver.preconditioner == PRECONDITIONER_CHEBYSHEV ? CHEBYSHEV_VECTORS : 0);
+  const int vectors =
+      SOLVER_VECTORS + (problem->solver.preconditioner == PRECONDITIONER_CHEBYSHEV ? CHEBYSHEV_VECTORS : 0);
   const double solving = cells * operator_bytes_per_cell(problem, shapes) + dofs * vectors * sizeof(double);
   const double always = PROCESS_BYTES + tree_count(&problem->box) * COARSE_CELL_BYTES + geometry +
                         cells * (sizeof(Cell) + 32 + nodes * sizeof(int32_t)) + dofs * (sizeof(double) + 5);
@@ -103,18 +107,22 @@ PetscErrorCode require_room(const Problem *problem, Place place) {
   PetscCall(forecast_run(problem, ranks, place, &forecast));
   const GpuInfo *gpu = gpu_info();
   const double on_node = forecast.host_bytes * node.ranks, node_has = node_memory_bytes();
-  const double on_gpu = place == ON_GPU ? forecast.device_bytes * ceil((double)gpu->ranks_on_node / gpu->gpus_on_node) : 0;
+  const double on_gpu =
+      place == ON_GPU ? forecast.device_bytes * ceil((double)gpu->ranks_on_node / gpu->gpus_on_node) : 0;
   const Label label = value_label(problem->mesh_origin);
   const Phrase dofs = count_phrase(forecast.dofs);
   char message[MESSAGE_BYTES] = "";
   if (on_node > node_has)
-    snprintf(message, sizeof message, "%s: %s DoFs need about %s of memory on a node that has %s; use more nodes or a coarser mesh",
-             label.text, dofs.text, bytes_phrase(on_node).text, bytes_phrase(node_has).text);
+    snprintf(message, sizeof message,
+             "%s: %s DoFs need about %s of memory on a node that has %s; use more nodes or a coarser mesh", label.text,
+             dofs.text, bytes_phrase(on_node).text, bytes_phrase(node_has).text);
   else if (on_gpu > (double)gpu->free_bytes)
-    snprintf(message, sizeof message, "%s: %s DoFs need about %s of memory on a GPU that has %s free; use more GPUs or a coarser mesh",
+    snprintf(message, sizeof message,
+             "%s: %s DoFs need about %s of memory on a GPU that has %s free; use more GPUs or a coarser mesh",
              label.text, dofs.text, bytes_phrase(on_gpu).text, bytes_phrase((double)gpu->free_bytes).text);
   else if (forecast.cells / ranks > dofs_max_cells(problem->dim, problem->degree) || forecast.dofs / ranks > 1e9)
-    snprintf(message, sizeof message, "%s: %s DoFs are past the limit of what %d rank(s) can number; use more ranks", label.text, dofs.text, ranks);
+    snprintf(message, sizeof message, "%s: %s DoFs are past the limit of what %d rank(s) can number; use more ranks",
+             label.text, dofs.text, ranks);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

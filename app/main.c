@@ -11,9 +11,11 @@ static void print_version(void) {
   int length;
   MPI_Get_library_version(mpi, &length);
   printf("tessera %s\n", TESSERA_VERSION);
-  printf("PETSc %d.%d.%d, %zu-bit indices\n", PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR, 8 * sizeof(PetscInt));
+  printf("PETSc %d.%d.%d, %zu-bit indices\n", PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR,
+         8 * sizeof(PetscInt));
   printf("p4est %s\nMPI: %.*s\n", P4EST_VERSION, (int)strcspn(mpi, ",\n"), mpi);
-  printf("CUDA %s\nCPU kernels: %s\n", gpu_runtime_version() ? gpu_runtime_version() : "is not built in", cpu_instruction_set());
+  printf("CUDA %s\nCPU kernels: %s\n", gpu_runtime_version() ? gpu_runtime_version() : "is not built in",
+         cpu_instruction_set());
 }
 
 static PetscErrorCode warn_of_unused_options(void) {
@@ -50,8 +52,10 @@ static ExitStatus run_under_mpi(Arguments *arguments) {
   signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
   ExitStatus status = EXIT_SOLVED;
   const PetscErrorCode code = run(arguments, &status);
-  if (code) status = report_error(code);
-  else if (PetscFinalize()) status = EXIT_FAILED;
+  if (code)
+    status = report_error(code);
+  else if (PetscFinalize())
+    status = EXIT_FAILED;
   MPI_Finalize();
   return status;
 }

@@ -13,7 +13,8 @@ static PetscErrorCode list_boundary_faces(Model *model) {
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     for (int face = 0; face < 2 * mesh->dim; face++)
       if (mesh_face_group(mesh, cell, face) != NO_GROUP) *next++ = (CellFace){cell, face};
-  PetscCall(face_geometry_create(&model->regions[CELLS].elements, count, model->faces, &model->regions[FACES].elements));
+  PetscCall(
+      face_geometry_create(&model->regions[CELLS].elements, count, model->faces, &model->regions[FACES].elements));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -23,8 +24,9 @@ PetscErrorCode model_shape(const Problem *problem, const Mesh *mesh, Place place
   const Dofs *dofs = &model->dofs;
   PetscCall(dofs_create(mesh, problem->degree, &model->dofs));
   if (dofs->global_count > PETSC_MAX_INT)
-    RefuseValue(problem->mesh_origin, " has %s DoFs, more than this PETSc's PetscInt holds", count_phrase((double)dofs->global_count).text);
-  const GhostPattern pattern = {dofs->owned_count, dofs->ghost_count, dofs->neighbor_count, dofs->neighbor_ranks,
+    RefuseValue(problem->mesh_origin, " has %s DoFs, more than this PETSc's PetscInt holds",
+                count_phrase((double)dofs->global_count).text);
+  const GhostPattern pattern = {dofs->owned_count, dofs->ghost_count,  dofs->neighbor_count, dofs->neighbor_ranks,
                                 dofs->ghost_start, dofs->export_start, dofs->exports};
   PetscCall(ghost_layout_create(mesh->comm, place, pattern, &model->layout));
   PetscCall(ghost_layout_create(mesh->comm, ON_HOST, pattern, &model->host_layout));
@@ -35,28 +37,34 @@ PetscErrorCode model_shape(const Problem *problem, const Mesh *mesh, Place place
   char message[MESSAGE_BYTES] = "";
   PetscCall(cell_geometry_create(mesh, &problem->placement, cells, lost));
   if (!isnan(lost[0]))
-    snprintf(message, sizeof message, "%s is not finite at %s", value_label(problem->transform_origin).text, point_phrase(mesh->dim, lost).text);
+    snprintf(message, sizeof message, "%s is not finite at %s", value_label(problem->transform_origin).text,
+             point_phrase(mesh->dim, lost).text);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCall(list_boundary_faces(model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void describe_fault(const Problem *problem, const Entries *list, const Fault *fault, char message[MESSAGE_BYTES]) {
+static void describe_fault(const Problem *problem, const Entries *list, const Fault *fault,
+                           char message[MESSAGE_BYTES]) {
   const Phrase where = point_phrase(problem->dim, fault->point);
   if (fault->kind == FAULT_TANGLED) {
     const Value *blamed = problem->transform_origin ? problem->transform_origin : problem->mesh_origin;
-    snprintf(message, MESSAGE_BYTES, "%s: the cell at %s is tangled: it is turned inside out or flat there", value_label(blamed).text, where.text);
+    snprintf(message, MESSAGE_BYTES, "%s: the cell at %s is tangled: it is turned inside out or flat there",
+             value_label(blamed).text, where.text);
     return;
   }
   const Entry *entry = &list->entries[fault->material];
-  const int property = fault->kind == FAULT_NOT_POSITIVE ? CONDUCTIVITY : fault->kind == FAULT_NEGATIVE_CONVECTION ? REACTION : fault->kind - FAULT_NOT_FINITE;
+  const int property = fault->kind == FAULT_NOT_POSITIVE          ? CONDUCTIVITY
+                       : fault->kind == FAULT_NEGATIVE_CONVECTION ? REACTION
+                                                                  : fault->kind - FAULT_NOT_FINITE;
   const Label label = value_label(entry->property_origins[property]);
   if (fault->kind >= FAULT_NOT_FINITE)
     snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", label.text, where.text);
   else if (entry->material.conduction == CONDUCTS_BY_TENSOR)
     snprintf(message, MESSAGE_BYTES, "%s is not positive definite at %s", label.text, where.text);
   else
-    snprintf(message, MESSAGE_BYTES, "%s is %s at %s: it is %g", label.text, property == REACTION ? "negative" : "not positive", where.text,
+    snprintf(message, MESSAGE_BYTES, "%s is %s at %s: it is %g", label.text,
+             property == REACTION ? "negative" : "not positive", where.text,
              property_at(&entry->material, property, fault->point));
 }
 
@@ -68,10 +76,12 @@ PetscErrorCode model_build_operator(Model *model) {
     char message[MESSAGE_BYTES] = "";
     PetscCall(region_place(&model->regions[r], model->place));
     PetscCall(region_find_fault(&model->regions[r], operator_rule(problem), &fault));
-    if (fault.kind != FAULT_NONE) describe_fault(problem, r == CELLS ? &problem->materials : &problem->boundaries, &fault, message);
+    if (fault.kind != FAULT_NONE)
+      describe_fault(problem, r == CELLS ? &problem->materials : &problem->boundaries, &fault, message);
     PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   }
-  PetscCall(operator_create(&model->layout, problem->operator_settings, REGION_COUNT, model->regions, model->constrained, &model->op));
+  PetscCall(operator_create(&model->layout, problem->operator_settings, REGION_COUNT, model->regions,
+                            model->constrained, &model->op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -86,14 +96,15 @@ PetscErrorCode model_create(const Problem *problem, const Mesh *mesh, Place plac
 
 PetscErrorCode model_finish_setup(Model *model) {
   PetscFunctionBeginUser;
+  if (model->op) PetscCall(operator_finish_setup(model->op));
   for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_unplace(&model->regions[r]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode model_destroy(Model *model) {
   PetscFunctionBeginUser;
-  PetscCall(operator_destroy(model->op));
   PetscCall(model_finish_setup(model));
+  PetscCall(operator_destroy(model->op));
   for (int r = 0; r < REGION_COUNT; r++) {
     PetscCall(geometry_destroy(&model->regions[r].elements));
     PetscCall(PetscFree(model->regions[r].elements.materials));

@@ -11,7 +11,8 @@ typedef struct {
   const Mesh *mesh;
   Place place;
 
-  /* FACES has all boundary faces. A face's material is the boundary entry that acts on it, or one past the last entry. */
+  /* FACES has all boundary faces. A face's material is the boundary entry that acts on it, or one past the last entry.
+   */
   Region regions[REGION_COUNT];
   CellFace *faces;
 
@@ -41,7 +42,9 @@ PetscErrorCode check_groups(const Problem *problem, const CoarseMesh *coarse);
 /* Whether an entry selects a face; for the entries that only report, too. */
 bool boundary_selects(const Model *model, int entry, int32_t face);
 
-static inline Rule operator_rule(const Problem *problem) { return quadrature_rule(problem->operator_settings.quadrature, problem->degree); }
+static inline Rule operator_rule(const Problem *problem) {
+  return quadrature_rule(problem->operator_settings.quadrature, problem->degree);
+}
 static inline Basis model_basis(const Model *model, Rule rule) {
   return basis_at(rule, model->problem->degree, model->regions[CELLS].elements.curved_degree);
 }

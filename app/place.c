@@ -8,7 +8,8 @@ PetscErrorCode choose_place(const Problem *problem, Place *place) {
   const char *missing = NULL;
   PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
   if (problem->device != DEVICE_CPU) PetscCall(gpu_open(PETSC_COMM_WORLD, &missing));
-  if (problem->device == DEVICE_CUDA && missing) RefuseValue(problem->device_origin, " is cuda, but no GPU can be used: %s", missing);
+  if (problem->device == DEVICE_CUDA && missing)
+    RefuseValue(problem->device_origin, " is cuda, but no GPU can be used: %s", missing);
   *place = problem->device == DEVICE_CPU || missing ? ON_HOST : ON_GPU;
   const char *plural = ranks > 1 ? "s" : "";
   if (*place == ON_GPU) {
@@ -20,7 +21,9 @@ PetscErrorCode choose_place(const Problem *problem, Place *place) {
   }
   char message[MESSAGE_BYTES] = "";
   if (!cpu_runs_kernels())
-    snprintf(message, sizeof message, "this CPU lacks %s, which the kernels were built for; build again with another -DTESSERA_CPU", cpu_instruction_set());
+    snprintf(message, sizeof message,
+             "this CPU lacks %s, which the kernels were built for; build again with another -DTESSERA_CPU",
+             cpu_instruction_set());
   PetscCall(fail_together(PETSC_ERR_SUP_SYS, message));
   say("Device: cpu (%s), %d rank%s", cpu_instruction_set(), ranks, plural);
   if (missing) say("  no GPU: %s", missing);

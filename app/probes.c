@@ -26,7 +26,8 @@ static Bounds bounds_of(const Elements *cells, int32_t cell) {
 
 static bool is_near(const Bounds *bounds, const double point[3]) {
   for (int c = 0; c < 3; c++)
-    if (point[c] < bounds->lower[c] - BULGE * bounds->size || point[c] > bounds->upper[c] + BULGE * bounds->size) return false;
+    if (point[c] < bounds->lower[c] - BULGE * bounds->size || point[c] > bounds->upper[c] + BULGE * bounds->size)
+      return false;
   return true;
 }
 
@@ -63,7 +64,8 @@ static double nearest_point(const Elements *cells, int32_t cell, const double ta
     newton_step(cells->dim, &point, reference, gap, step);
     const double length = sqrt(dot_product(step, step));
     if (!(length > DBL_EPSILON) || isinf(length) || iteration == NEWTON_STEPS) break;
-    for (int d = 0; d < cells->dim; d++) reference[d] = fmin(1, fmax(0, reference[d] + step[d] * fmin(1, 0.5 / length)));
+    for (int d = 0; d < cells->dim; d++)
+      reference[d] = fmin(1, fmax(0, reference[d] + step[d] * fmin(1, 0.5 / length)));
   }
   return distance;
 }
@@ -81,8 +83,10 @@ static PetscErrorCode collect_hits(const Model *model, Probes *probes) {
       ProbeHit hit = {.probe = p, .cell = cell};
       hit.distance = nearest_point(cells, cell, target, hit.reference);
       if (!(hit.distance <= REACH * bounds.size)) continue;
-      if (hit.distance <= ROUNDING * bounds.size + 8 * DBL_EPSILON * sqrt(dot_product(target, target))) hit.distance = 0;
-      if (probes->count == capacity) PetscCall(PetscRealloc((capacity = 2 * capacity + 16) * sizeof hit, &probes->hits));
+      if (hit.distance <= ROUNDING * bounds.size + 8 * DBL_EPSILON * sqrt(dot_product(target, target)))
+        hit.distance = 0;
+      if (probes->count == capacity)
+        PetscCall(PetscRealloc((capacity = 2 * capacity + 16) * sizeof hit, &probes->hits));
       probes->hits[probes->count++] = hit;
     }
   }
@@ -94,10 +98,13 @@ static double distance_of(const Model *model, const ProbeHit *hit) {
   return hit->distance;
 }
 
-static double material_of(const Model *model, const ProbeHit *hit) { return model->regions[CELLS].elements.materials[hit->cell]; }
+static double material_of(const Model *model, const ProbeHit *hit) {
+  return model->regions[CELLS].elements.materials[hit->cell];
+}
 
 /* Keeps each probe's hits of the lowest score, over all ranks. Refuses a probe without any. */
-static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Model *, const ProbeHit *), Probes *probes) {
+static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Model *, const ProbeHit *),
+                                  Probes *probes) {
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
   double *lowest;
@@ -108,10 +115,12 @@ static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Mode
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lowest, problem->probe_count, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
   for (int p = 0; p < problem->probe_count; p++)
     if (isinf(lowest[p]))
-      RefuseValue(problem->probes[p].origin, ": the probe at %s is outside the mesh", point_phrase(problem->dim, problem->probes[p].point).text);
+      RefuseValue(problem->probes[p].origin, ": the probe at %s is outside the mesh",
+                  point_phrase(problem->dim, problem->probes[p].point).text);
   size_t kept = 0;
   for (size_t h = 0; h < probes->count; h++)
-    if (score(model, &probes->hits[h]) <= lowest[probes->hits[h].probe] * (1 + 1e-9)) probes->hits[kept++] = probes->hits[h];
+    if (score(model, &probes->hits[h]) <= lowest[probes->hits[h].probe] * (1 + 1e-9))
+      probes->hits[kept++] = probes->hits[h];
   probes->count = kept;
   PetscCall(PetscFree(lowest));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -136,18 +145,21 @@ PetscErrorCode add_probe_results(const Steady *steady, const Probes *probes, jso
   PetscCall(PetscCalloc1(problem->probe_count, &sums));
   for (size_t h = 0; h < probes->count; h++) {
     const ProbeHit *hit = &probes->hits[h];
-    const Sample sample = sample_at(&model->regions[CELLS].elements, hit->cell, hit->reference, steady->solution.values);
+    const Sample sample =
+        sample_at(&model->regions[CELLS].elements, hit->cell, hit->reference, steady->solution.values);
     for (int c = 0; c < 3; c++) sums[hit->probe][GRADIENT + c] += sample.gradient[c];
     sums[hit->probe][VALUE] += sample.value;
     sums[hit->probe][HITS]++;
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, problem->probe_count * SUM_COUNT, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
+  PetscCallMPI(
+      MPI_Allreduce(MPI_IN_PLACE, sums, problem->probe_count * SUM_COUNT, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   json_t *results = json_object();
   json_object_set_new(summary, "probes", results);
   for (int p = 0; p < problem->probe_count; p++) {
     for (int k = 0; k < HITS; k++) sums[p][k] /= sums[p][HITS];
     json_object_set_new(results, problem->probes[p].origin->key,
-                        json_pack("{so so}", "value", json_number(sums[p][VALUE]), "gradient", json_point(problem->dim, &sums[p][GRADIENT])));
+                        json_pack("{so so}", "value", json_number(sums[p][VALUE]), "gradient",
+                                  json_point(problem->dim, &sums[p][GRADIENT])));
   }
   PetscCall(PetscFree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -7,7 +7,7 @@
 static PetscErrorCode read_definitions(Problem *problem) {
   PetscFunctionBeginUser;
   const Value *definitions = value_find(problem->document.root, "define");
-  FOR_EACH_ITEM (definition, definitions) {
+  FOR_EACH_ITEM(definition, definitions) {
     const char *text = "", *mistake;
     PetscCall(read_text(definition, &text));
     PetscCall(compiler_define(problem->compiler, definition->key, text, &mistake));
@@ -22,7 +22,8 @@ static PetscErrorCode read_discretization(Problem *problem) {
   int choice;
   PetscCall(read_choice(value_find(root, "equation"), (const char *const[]){"diffusion", NULL}, &choice));
   PetscCall(read_integer(problem->compiler, value_find(root, "degree"), 1, MAX_DEGREE, &problem->degree));
-  PetscCall(read_choice(value_find(root, "quadrature"), (const char *const[]){"gauss", "gauss_extra", "lobatto", NULL}, &choice));
+  PetscCall(read_choice(value_find(root, "quadrature"), (const char *const[]){"gauss", "gauss_extra", "lobatto", NULL},
+                        &choice));
   problem->operator_settings.quadrature = (Quadrature)choice;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -33,14 +34,18 @@ static PetscErrorCode read_solver(Problem *problem) {
   int choice;
   PetscCall(read_positive(problem->compiler, tolerance, &problem->solver.tolerance));
   if (problem->solver.tolerance >= 1) RefuseValue(tolerance, " must be below 1, not %g", problem->solver.tolerance);
-  PetscCall(read_integer(problem->compiler, value_find(solver, "max_iterations"), 1, INT_MAX, &problem->solver.max_iterations));
-  PetscCall(read_choice(value_find(solver, "preconditioner"), (const char *const[]){"jacobi", "chebyshev", "none", NULL}, &choice));
+  PetscCall(read_integer(problem->compiler, value_find(solver, "max_iterations"), 1, INT_MAX,
+                         &problem->solver.max_iterations));
+  PetscCall(read_choice(value_find(solver, "preconditioner"),
+                        (const char *const[]){"jacobi", "chebyshev", "none", NULL}, &choice));
   problem->solver.preconditioner = (PreconditionerType)choice;
   problem->device_origin = value_find(solver, "device");
   PetscCall(read_choice(problem->device_origin, (const char *const[]){"auto", "cuda", "cpu", NULL}, &choice));
   problem->device = (DeviceChoice)choice;
   PetscCall(read_choice(value_find(solver, "scatter"), (const char *const[]){"colored", "atomic", NULL}, &choice));
   problem->operator_settings.atomic = choice == 1;
+  PetscCall(read_choice(value_find(solver, "kernel"), (const char *const[]){"auto", "cells", NULL}, &choice));
+  problem->operator_settings.no_bricks = choice == 1;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -70,7 +75,7 @@ static PetscErrorCode read_output(Problem *problem) {
 
   const Value *probes = value_find(output, "probes");
   if (probes) PetscCall(document_allocate(&problem->document, (size_t)probes->count * sizeof(Probe), &problem->probes));
-  FOR_EACH_ITEM (item, probes) {
+  FOR_EACH_ITEM(item, probes) {
     Probe *probe = &problem->probes[problem->probe_count++];
     probe->origin = item;
     PetscCall(read_point(problem->compiler, item, problem->dim, probe->point));

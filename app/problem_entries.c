@@ -5,21 +5,25 @@
 
 static PetscErrorCode refuse_together(const Value *entry, const char *first, const char *second) {
   PetscFunctionBeginUser;
-  if (value_find(entry, first) && value_find(entry, second)) RefuseValue(entry, " cannot have both %s and %s", first, second);
+  if (value_find(entry, first) && value_find(entry, second))
+    RefuseValue(entry, " cannot have both %s and %s", first, second);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode read_selection(Compiler *compiler, const Value *origin, Entry *entry) {
   PetscFunctionBeginUser;
-  *entry = (Entry){.name = origin->key, .origin = origin, .where = value_find(origin, "where"),
-                   .groups = value_find(origin, "groups"), .is_default = strcasecmp(origin->key, "default") == 0};
+  *entry = (Entry){.name = origin->key,
+                   .origin = origin,
+                   .where = value_find(origin, "where"),
+                   .groups = value_find(origin, "groups"),
+                   .is_default = strcasecmp(origin->key, "default") == 0};
   PetscCall(refuse_together(origin, "groups", "where"));
   if (entry->is_default && (entry->where || entry->groups))
     RefuseValue(origin, " %s", "takes all that no other entry selects, so it cannot have groups or where");
   if (entry->where) PetscCall(read_expression(compiler, entry->where, &entry->condition));
   if (!entry->groups) PetscFunctionReturn(PETSC_SUCCESS);
   const char *name;
-  FOR_EACH_LISTED (group, entry->groups) PetscCall(read_text(group, &name));
+  FOR_EACH_LISTED(group, entry->groups) PetscCall(read_text(group, &name));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -64,12 +68,13 @@ static PetscErrorCode read_matrix_row(Compiler *compiler, const Value *row, int 
   PetscFunctionBeginUser;
   PetscCall(require_list(row, dim, "values in each row"));
   int b = 0;
-  FOR_EACH_ITEM (item, row) {
+  FOR_EACH_ITEM(item, row) {
     const int property = CONDUCTIVITY + symmetric_index(a, b);
     const Expression mirror = entry->material.properties[property];
     PetscCall(read_property(compiler, item, property, entry));
     if (b < a && !expressions_match(&mirror, &entry->material.properties[property]))
-      RefuseValue(item, " must be symmetric: write the same in row %d, column %d as in row %d, column %d", a + 1, b + 1, b + 1, a + 1);
+      RefuseValue(item, " must be symmetric: write the same in row %d, column %d as in row %d, column %d", a + 1, b + 1,
+                  b + 1, a + 1);
     b++;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -86,9 +91,11 @@ static PetscErrorCode read_conductivity(Compiler *compiler, const Value *value, 
   if (value->kind != VALUE_LIST) PetscFunctionReturn(read_property(compiler, value, CONDUCTIVITY, entry));
   PetscCall(require_list(value, dim, "values (the diagonal) or rows"));
   int a = 0;
-  FOR_EACH_ITEM (item, value) {
-    if (value->first->kind == VALUE_LIST) PetscCall(read_matrix_row(compiler, item, a, dim, entry));
-    else PetscCall(read_property(compiler, item, CONDUCTIVITY + symmetric_index(a, a), entry));
+  FOR_EACH_ITEM(item, value) {
+    if (value->first->kind == VALUE_LIST)
+      PetscCall(read_matrix_row(compiler, item, a, dim, entry));
+    else
+      PetscCall(read_property(compiler, item, CONDUCTIVITY + symmetric_index(a, a), entry));
     a++;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -119,8 +126,8 @@ PetscErrorCode read_materials(Problem *problem) {
   if (section->count == 0) PetscCall(key_or_default(&problem->document, section, "default", "{}", &added));
   Entry *fallback;
   PetscCall(read_entries(problem, section, &problem->materials, &fallback));
-  FOR_EACH_ITEM (item, section)
-    if (!fallback || item == fallback->origin) PetscCall(fill_material_defaults(&problem->document, item));
+  FOR_EACH_ITEM(item, section)
+  if (!fallback || item == fallback->origin) PetscCall(fill_material_defaults(&problem->document, item));
   if (fallback) PetscCall(read_material(problem, fallback));
   for (int m = 0; m < problem->materials.count; m++) {
     Entry *entry = &problem->materials.entries[m];
@@ -130,7 +137,8 @@ PetscErrorCode read_materials(Problem *problem) {
       memcpy(entry->property_origins, fallback->property_origins, sizeof entry->property_origins);
     }
     if (fallback && fallback->power && !value_find(entry->origin, "source") && !value_find(entry->origin, "power"))
-      RefuseValue(entry->origin, " %s", "needs a source or power of its own: the default's power is a total, which cannot be inherited");
+      RefuseValue(entry->origin, " %s",
+                  "needs a source or power of its own: the default's power is a total, which cannot be inherited");
     PetscCall(read_material(problem, entry));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -138,7 +146,8 @@ PetscErrorCode read_materials(Problem *problem) {
 
 static PetscErrorCode read_boundary(Compiler *compiler, Entry *entry) {
   PetscFunctionBeginUser;
-  const Value *origin = entry->origin, *convection = value_find(origin, "convection"), *priority = value_find(origin, "priority");
+  const Value *origin = entry->origin, *convection = value_find(origin, "convection"),
+              *priority = value_find(origin, "priority");
   PetscCall(refuse_together(origin, "value", "flux"));
   PetscCall(refuse_together(origin, "value", "power"));
   PetscCall(refuse_together(origin, "value", "convection"));
@@ -152,9 +161,12 @@ static PetscErrorCode read_boundary(Compiler *compiler, Entry *entry) {
   }
   entry->value_origin = value_find(origin, "value");
   if (entry->value_origin) PetscCall(read_expression(compiler, entry->value_origin, &entry->value));
-  if (priority && !entry->value_origin) RefuseValue(priority, " %s", "settles conflicts between values, and this entry has none");
+  if (priority && !entry->value_origin)
+    RefuseValue(priority, " %s", "settles conflicts between values, and this entry has none");
   if (priority) PetscCall(read_integer(compiler, priority, -1000000000, 1000000000, &entry->priority));
-  entry->role = entry->value_origin ? ROLE_FIXED : convection || entry->property_origins[SOURCE] ? ROLE_LOADED : ROLE_REPORTED;
+  entry->role = entry->value_origin                             ? ROLE_FIXED
+                : convection || entry->property_origins[SOURCE] ? ROLE_LOADED
+                                                                : ROLE_REPORTED;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,6 +174,7 @@ PetscErrorCode read_boundaries(Problem *problem) {
   PetscFunctionBeginUser;
   Entry *fallback;
   PetscCall(read_entries(problem, value_find(problem->document.root, "boundaries"), &problem->boundaries, &fallback));
-  for (int b = 0; b < problem->boundaries.count; b++) PetscCall(read_boundary(problem->compiler, &problem->boundaries.entries[b]));
+  for (int b = 0; b < problem->boundaries.count; b++)
+    PetscCall(read_boundary(problem->compiler, &problem->boundaries.entries[b]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,10 +13,11 @@ static PetscErrorCode read_cell_counts(Problem *problem, const Value *cells) {
   problem->dim = box->dim = cells->count;
   box->cells[2] = 1;
   int *count = box->cells;
-  FOR_EACH_ITEM (item, cells) PetscCall(read_integer(problem->compiler, item, 1, MAX_COARSE_CELLS, count++));
+  FOR_EACH_ITEM(item, cells) PetscCall(read_integer(problem->compiler, item, 1, MAX_COARSE_CELLS, count++));
   const double total = (double)box->cells[0] * box->cells[1] * box->cells[2];
   if (total > MAX_COARSE_CELLS)
-    RefuseValue(cells, " makes %s coarse cells, over the limit of 10 million; use fewer, with mesh.refine", count_phrase(total).text);
+    RefuseValue(cells, " makes %s coarse cells, over the limit of 10 million; use fewer, with mesh.refine",
+                count_phrase(total).text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -30,10 +31,14 @@ static PetscErrorCode read_extent(Problem *problem, Value *section) {
   PetscCall(read_point(problem->compiler, upper, box->dim, box->upper));
   for (int d = 0; d < box->dim; d++) {
     const double length = box->upper[d] - box->lower[d], scaled = length * problem->placement.scale;
-    if (!(length > 0)) RefuseValue(upper, " must be above lower, but its %c is %g and lower's %g", "xyz"[d], box->upper[d], box->lower[d]);
+    if (!(length > 0))
+      RefuseValue(upper, " must be above lower, but its %c is %g and lower's %g", "xyz"[d], box -> upper[d],
+                  box -> lower[d]);
     if (scaled < SHORTEST || scaled > LONGEST)
-      RefuseValue(section, " is %g long in %c, beyond the limits of %g and %g; choose other units", scaled, "xyz"[d], SHORTEST, LONGEST);
-    if (ldexp(length / box->cells[d], -problem->refinements) < FINEST_SHARE * fmax(fabs(box->lower[d]), fabs(box->upper[d])))
+      RefuseValue(section, " is %g long in %c, beyond the limits of %g and %g; choose other units", scaled, "xyz"[d],
+                  SHORTEST, LONGEST);
+    if (ldexp(length / box->cells[d], -problem->refinements) <
+        FINEST_SHARE * fmax(fabs(box->lower[d]), fabs(box->upper[d])))
       RefuseValue(section, " has cells that are lost in the rounding of their %c; move it to the origin", "xyz"[d]);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -42,7 +47,7 @@ static PetscErrorCode read_extent(Problem *problem, Value *section) {
 static PetscErrorCode read_periodic(const Value *periodic, Box *box) {
   PetscFunctionBeginUser;
   const char *const directions[] = {"x", "y", box->dim == 3 ? "z" : NULL, NULL};
-  FOR_EACH_LISTED (item, periodic) {
+  FOR_EACH_LISTED(item, periodic) {
     int direction = 0;
     PetscCall(read_choice(item, directions, &direction));
     box->periodic[direction] = true;
@@ -69,7 +74,8 @@ static PetscErrorCode read_removal(Problem *problem, const Value *remove) {
     kept += truth == 0;
   }
   if (kept == 0) RefuseValue(remove, " %s", "removes every cell");
-  if (kept == count) warn("%s removes no cell: it is judged at the centers of the box's own cells", value_label(remove).text);
+  if (kept == count)
+    warn("%s removes no cell: it is judged at the centers of the box's own cells", value_label(remove).text);
   box->removed = removed;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -85,7 +91,7 @@ static PetscErrorCode read_transform(Problem *problem, Value *mesh) {
   placement->has_transform = true;
   PetscCall(require_list(transform, problem->dim, "expressions"));
   Expression *coordinate = placement->transform;
-  FOR_EACH_ITEM (item, transform) PetscCall(read_expression(problem->compiler, item, coordinate++));
+  FOR_EACH_ITEM(item, transform) PetscCall(read_expression(problem->compiler, item, coordinate++));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -98,7 +104,8 @@ PetscErrorCode read_mesh(Problem *problem) {
   problem->mesh_origin = mesh;
   PetscCall(read_cell_counts(problem, cells));
   PetscCall(read_positive(problem->compiler, value_find(mesh, "scale"), &problem->placement.scale));
-  PetscCall(read_integer(problem->compiler, value_find(mesh, "refine"), 0, MAX_REFINEMENT_LEVEL, &problem->refinements));
+  PetscCall(
+      read_integer(problem->compiler, value_find(mesh, "refine"), 0, MAX_REFINEMENT_LEVEL, &problem->refinements));
   PetscCall(read_extent(problem, box));
   const Value *periodic = value_find(box, "periodic"), *remove = value_find(box, "remove");
   if (periodic) PetscCall(read_periodic(periodic, &problem->box));

@@ -103,8 +103,10 @@ void warn(const char *format, ...) {
 
 Phrase point_phrase(int dim, const double point[3]) {
   Phrase phrase;
-  if (dim == 2) snprintf(phrase.text, sizeof phrase.text, "(%g, %g)", point[0], point[1]);
-  else snprintf(phrase.text, sizeof phrase.text, "(%g, %g, %g)", point[0], point[1], point[2]);
+  if (dim == 2)
+    snprintf(phrase.text, sizeof phrase.text, "(%g, %g)", point[0], point[1]);
+  else
+    snprintf(phrase.text, sizeof phrase.text, "(%g, %g, %g)", point[0], point[1], point[2]);
   return phrase;
 }
 
@@ -122,7 +124,9 @@ Phrase count_phrase(double count) {
 
 Phrase bytes_phrase(double bytes) {
   Phrase phrase;
-  if (bytes < 1e9) snprintf(phrase.text, sizeof phrase.text, "%.0f MB", 1e-6 * bytes);
-  else snprintf(phrase.text, sizeof phrase.text, "%.1f GB", 1e-9 * bytes);
+  if (bytes < 1e9)
+    snprintf(phrase.text, sizeof phrase.text, "%.0f MB", 1e-6 * bytes);
+  else
+    snprintf(phrase.text, sizeof phrase.text, "%.1f GB", 1e-9 * bytes);
   return phrase;
 }

@@ -1,4 +1,5 @@
-/* What the user reads on the terminal: progress, warnings, and one message for an error, whatever the number of ranks. */
+/* What the user reads on the terminal: progress, warnings, and one message for an error, whatever the number of ranks.
+ */
 #pragma once
 #include <petscsys.h>
 #include <stdbool.h>

@@ -18,7 +18,7 @@ PetscErrorCode reduce_peaks(MPI_Comm comm, int count, Peak *peaks) {
   struct {
     double value;
     int rank;
-  } *winners;
+  } * winners;
   int rank;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCall(PetscMalloc1(count, &winners));
@@ -26,12 +26,14 @@ PetscErrorCode reduce_peaks(MPI_Comm comm, int count, Peak *peaks) {
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, winners, count, MPI_DOUBLE_INT, MPI_MAXLOC, comm));
   for (int i = 0; i < count; i++)
     if (winners[i].rank != rank) peaks[i] = (Peak){0};
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, peaks, count * (int)(sizeof(Peak) / sizeof(double)), MPI_DOUBLE, MPI_SUM, comm));
+  PetscCallMPI(
+      MPI_Allreduce(MPI_IN_PLACE, peaks, count * (int)(sizeof(Peak) / sizeof(double)), MPI_DOUBLE, MPI_SUM, comm));
   PetscCall(PetscFree(winners));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void raise_peak(const Elements *elements, const Basis *at_nodes, int32_t element, const double *u, double sign, Peak *peak) {
+void raise_peak(const Elements *elements, const Basis *at_nodes, int32_t element, const double *u, double sign,
+                Peak *peak) {
   double values[MAX_SAMPLES];
   const int count = dofs_per_element(elements);
   element_values(elements, element, u, values);
@@ -54,19 +56,24 @@ static void print_peak(const json_t *summary, const char *key) {
 }
 
 void print_results(const json_t *summary) {
-  static const char *const scalars[][2] = {{"integral", "integral"}, {"l2_norm", "L2 norm"}, {"energy", "energy"},
-                                           {"l2_error", "L2 error"}, {"h1_error", "H1 error"}};
+  static const char *const scalars[][2] = {{"integral", "integral"},
+                                           {"l2_norm", "L2 norm"},
+                                           {"energy", "energy"},
+                                           {"l2_error", "L2 error"},
+                                           {"h1_error", "H1 error"}};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
     if (json_object_get(summary, scalars[k][0])) say("  %-18s %.6g", scalars[k][1], number_at(summary, scalars[k][0]));
   print_peak(summary, "min");
   print_peak(summary, "max");
   const char *name;
   json_t *entry, *materials = json_object_get(summary, "materials");
-  json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry)
-    say("  material %-9s mean %-13.6g max %.6g", name, number_at(entry, "mean"), number_at(json_object_get(entry, "max"), "value"));
-  json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
-    say("  boundary %-9s mean %-13.6g flux %.6g", name, number_at(entry, "mean"), number_at(entry, "flux"));
-  json_object_foreach (json_object_get(summary, "probes"), name, entry) say("  probe %-12s %.6g", name, number_at(entry, "value"));
+  json_object_foreach(json_object_size(materials) > 1 ? materials : NULL, name, entry)
+      say("  material %-9s mean %-13.6g max %.6g", name, number_at(entry, "mean"),
+          number_at(json_object_get(entry, "max"), "value"));
+  json_object_foreach(json_object_get(summary, "boundaries"), name, entry)
+      say("  boundary %-9s mean %-13.6g flux %.6g", name, number_at(entry, "mean"), number_at(entry, "flux"));
+  json_object_foreach(json_object_get(summary, "probes"), name, entry)
+      say("  probe %-12s %.6g", name, number_at(entry, "value"));
 }
 
 void print_json(const json_t *object) {

@@ -15,7 +15,8 @@ typedef struct {
 /* For `count` peaks at once; a rank without a candidate has minus infinity. */
 PetscErrorCode reduce_peaks(MPI_Comm comm, int count, Peak *peaks);
 /* Raises the peak to the largest of sign * u at the element's nodes. */
-void raise_peak(const Elements *elements, const Basis *at_nodes, int32_t element, const double *u, double sign, Peak *peak);
+void raise_peak(const Elements *elements, const Basis *at_nodes, int32_t element, const double *u, double sign,
+                Peak *peak);
 json_t *json_peak(int dim, const Peak *peak, double sign);
 
 /* Integrals, extremes, errors and `materials`. */

@@ -18,9 +18,12 @@ typedef struct Key {
   const struct Key *keys; /* ends with an empty key */
 } Key;
 
-#define SELECTORS {"groups", SETTING, NULL, NULL}, {"where", SETTING, NULL, NULL}
-#define PLAIN(name) {name, SETTING, NULL, NULL}
-#define WITH_DEFAULT(name, fallback) {name, SETTING, fallback, NULL}
+#define SELECTORS                                                                                                      \
+  {"groups", SETTING, NULL, NULL}, { "where", SETTING, NULL, NULL }
+#define PLAIN(name)                                                                                                    \
+  { name, SETTING, NULL, NULL }
+#define WITH_DEFAULT(name, fallback)                                                                                   \
+  { name, SETTING, fallback, NULL }
 
 /* clang-format off */
 static const Key box_keys[] = {PLAIN("cells"), PLAIN("lower"), PLAIN("upper"), PLAIN("periodic"), PLAIN("remove"), {0}};
@@ -44,6 +47,7 @@ static const Key solver_keys[] = {
     WITH_DEFAULT("preconditioner", "jacobi"),
     WITH_DEFAULT("device", "auto"),
     WITH_DEFAULT("scatter", "colored"),
+    WITH_DEFAULT("kernel", "auto"),
     {0}};
 static const Key output_keys[] = {PLAIN("directory"), WITH_DEFAULT("field", "true"), {"probes", NAMES, NULL, NULL}, {0}};
 static const Key problem_keys[] = {
@@ -113,9 +117,11 @@ static PetscErrorCode refuse_unknown(const Value *item, const Key *keys) {
   for (; keys[count].name; count++) names[count] = keys[count].name;
   Label hint = suggestion(item->key, names, count);
   if (strchr(item->key, ':')) hint = (Label){" (a colon needs a space after it)"};
-  if (item->kind == VALUE_EMPTY && isdigit((unsigned char)item->key[0])) hint = (Label){" (the decimal mark is a point)"};
+  if (item->kind == VALUE_EMPTY && isdigit((unsigned char)item->key[0]))
+    hint = (Label){" (the decimal mark is a point)"};
   if (!*hint.text) hint = listing("; its keys are ", names, count);
-  Refuse("%s: unknown key \"%.80s\" in %s%s", value_origin(item).text, item->key, value_path(item->parent).text, hint.text);
+  Refuse("%s: unknown key \"%.80s\" in %s%s", value_origin(item).text, item->key, value_path(item->parent).text,
+         hint.text);
 }
 
 static PetscErrorCode refuse_repeats(Document *document, const Value *map) {
@@ -130,7 +136,9 @@ static PetscErrorCode refuse_repeats(Document *document, const Value *map) {
 }
 
 /* What the items of a map of the user's names are. */
-static Key entry_key(const Key *key) { return (Key){"", key->structure == SECTIONS ? SECTION : SETTING, NULL, key->keys}; }
+static Key entry_key(const Key *key) {
+  return (Key){"", key->structure == SECTIONS ? SECTION : SETTING, NULL, key->keys};
+}
 
 static void drop_nulls(Value *map) {
   Value *item = map->first;
@@ -159,7 +167,8 @@ static PetscErrorCode normalize(Document *document, Value *value, const Key *key
   if (key->structure == SETTING && value->kind == VALUE_EMPTY) RefuseValue(value, " %s", "has no value");
   if (key->structure == SETTING) PetscFunctionReturn(PETSC_SUCCESS);
   if (value->kind == VALUE_EMPTY) value->kind = VALUE_MAP;
-  if (value->kind != VALUE_MAP) RefuseValue(value, " %s", "must be a map of \"key: value\" pairs, with a space after each colon");
+  if (value->kind != VALUE_MAP)
+    RefuseValue(value, " %s", "must be a map of \"key: value\" pairs, with a space after each colon");
   for (Value *item = value->first; item && key->structure == SECTION; item = item->next) {
     const Key *known = find_key(key->keys, item->key);
     if (!known) PetscFunctionReturn(refuse_unknown(item, key->keys));
@@ -169,7 +178,8 @@ static PetscErrorCode normalize(Document *document, Value *value, const Key *key
   drop_nulls(value);
   if (key->structure == SECTION) PetscCall(fill_defaults(document, value, key->keys));
   const Key entry = entry_key(key);
-  FOR_EACH_ITEM (item, value) PetscCall(normalize(document, item, key->structure == SECTION ? find_key(key->keys, item->key) : &entry));
+  FOR_EACH_ITEM(item, value)
+  PetscCall(normalize(document, item, key->structure == SECTION ? find_key(key->keys, item->key) : &entry));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -181,7 +191,8 @@ static PetscErrorCode next_name(Document *document, const char *source, const ch
   const char *start = *path;
   const bool quoted = *start == '"' || *start == '\'';
   const char *end = quoted ? strchr(start + 1, *start) : start + strcspn(start, ".=");
-  if (!end || end == start + quoted || (end[quoted] != '.' && end[quoted] != '=')) Refuse("%s: expected KEY.PATH=VALUE", source);
+  if (!end || end == start + quoted || (end[quoted] != '.' && end[quoted] != '='))
+    Refuse("%s: expected KEY.PATH=VALUE", source);
   *path = end + quoted;
   PetscCall(document_copy_text(document, start + quoted, (size_t)(end - start - quoted), name));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -192,8 +203,8 @@ static Value *step_into(const Value *map, const char *name, Key *key) {
   const bool any_case = key->structure == SECTION;
   const Key *known = any_case ? find_key(key->keys, name) : NULL;
   *key = known ? *known : entry_key(key);
-  FOR_EACH_ITEM (item, map)
-    if ((any_case ? strcasecmp : strcmp)(item->key, name) == 0) return item;
+  FOR_EACH_ITEM(item, map)
+  if ((any_case ? strcasecmp : strcmp)(item->key, name) == 0) return item;
   return NULL;
 }
 
@@ -204,7 +215,7 @@ static void replace(Value *old, const Value *replacement) {
   old->key = position.key;
   old->parent = position.parent;
   old->next = position.next;
-  FOR_EACH_ITEM (item, old) item->parent = old;
+  FOR_EACH_ITEM(item, old) item->parent = old;
 }
 
 PetscErrorCode schema_override(Document *document, const char *assignment) {

@@ -10,7 +10,8 @@ static PetscErrorCode check_face_group(const CoarseMesh *coarse, const Value *or
   PetscFunctionBeginUser;
   for (int g = 0; g < coarse->group_count; g++)
     if (strcasecmp(name, coarse->group_names[g]) == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  const Label groups = coarse->group_count ? listing("; its groups are ", coarse->group_names, coarse->group_count) : (Label){"; it has no boundary"};
+  const Label groups = coarse->group_count ? listing("; its groups are ", coarse->group_names, coarse->group_count)
+                                           : (Label){"; it has no boundary"};
   RefuseValue(origin, ": the mesh has no boundary group \"%.80s\"%s", name, groups.text);
 }
 
@@ -19,13 +20,16 @@ PetscErrorCode check_groups(const Problem *problem, const CoarseMesh *coarse) {
   for (int m = 0; m < problem->materials.count; m++) {
     const Entry *entry = &problem->materials.entries[m];
     if (!entry->where && !entry->is_default)
-      RefuseValue(entry->origin, ": %s", "unknown group: a box has no groups of cells; select them with where, or name the material default");
+      RefuseValue(entry->origin, ": %s",
+                  "unknown group: a box has no groups of cells; select them with where, or name the material default");
   }
   for (int b = 0; b < problem->boundaries.count; b++) {
     const Entry *entry = &problem->boundaries.entries[b];
     if (entry->where || entry->is_default) continue;
-    if (!entry->groups) PetscCall(check_face_group(coarse, entry->origin, entry->name));
-    else FOR_EACH_LISTED (group, entry->groups) PetscCall(check_face_group(coarse, group, group->text));
+    if (!entry->groups)
+      PetscCall(check_face_group(coarse, entry->origin, entry->name));
+    else
+      FOR_EACH_LISTED(group, entry->groups) PetscCall(check_face_group(coarse, group, group->text));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -50,14 +54,15 @@ static double selects(const Model *model, const Entry *entry, CellFace element) 
   }
   const char *group = model->mesh->coarse->group_names[mesh_face_group(model->mesh, element.cell, element.face)];
   if (!entry->groups) return strcasecmp(entry->name, group) == 0;
-  FOR_EACH_LISTED (name, entry->groups)
-    if (strcasecmp(name->text, group) == 0) return true;
+  FOR_EACH_LISTED(name, entry->groups)
+  if (strcasecmp(name->text, group) == 0) return true;
   return false;
 }
 
 bool boundary_selects(const Model *model, int entry, int32_t face) {
   const Entry *boundary = &model->problem->boundaries.entries[entry];
-  if (boundary->role != ROLE_REPORTED || boundary->is_default) return model->regions[FACES].elements.materials[face] == entry;
+  if (boundary->role != ROLE_REPORTED || boundary->is_default)
+    return model->regions[FACES].elements.materials[face] == entry;
   return selects(model, boundary, model->faces[face]) != 0;
 }
 
@@ -65,7 +70,8 @@ bool boundary_selects(const Model *model, int entry, int32_t face) {
 static bool assign(Model *model, int region, const Entries *list, int32_t index, int *used, char *message) {
   const CellFace element = element_of(model, region, index);
   const char *noun = region == CELLS ? "cell" : "face";
-  int chosen = UNSELECTED, fallback = region == FACES ? list->count : UNSELECTED, rival = UNSELECTED, broken = UNSELECTED;
+  int chosen = UNSELECTED, fallback = region == FACES ? list->count : UNSELECTED, rival = UNSELECTED,
+      broken = UNSELECTED;
   for (int e = 0; e < list->count; e++) {
     const Entry *entry = &list->entries[e];
     const double truth = selects(model, entry, element);
@@ -85,12 +91,15 @@ static bool assign(Model *model, int region, const Entries *list, int32_t index,
   center_of(model, element, center);
   const Phrase where = point_phrase(model->mesh->dim, center);
   if (broken != UNSELECTED)
-    snprintf(message, MESSAGE_BYTES, "%s is not a number at %s", value_label(list->entries[broken].where).text, where.text);
+    snprintf(message, MESSAGE_BYTES, "%s is not a number at %s", value_label(list->entries[broken].where).text,
+             where.text);
   else if (rival != UNSELECTED)
-    snprintf(message, MESSAGE_BYTES, "%s and %s both select the %s at %s", value_label(list->entries[chosen].origin).text,
-             value_path(list->entries[rival].origin).text, noun, where.text);
+    snprintf(message, MESSAGE_BYTES, "%s and %s both select the %s at %s",
+             value_label(list->entries[chosen].origin).text, value_path(list->entries[rival].origin).text, noun,
+             where.text);
   else
-    snprintf(message, MESSAGE_BYTES, "%s: the cell at %s has no material; add a default", value_label(list->origin).text, where.text);
+    snprintf(message, MESSAGE_BYTES, "%s: the cell at %s has no material; add a default",
+             value_label(list->origin).text, where.text);
   return false;
 }
 
@@ -112,7 +121,10 @@ static PetscErrorCode assign_all(Model *model, int region, const Entries *list) 
   for (int e = 0; e < list->count; e++) {
     const Entry *entry = &list->entries[e];
     if (!used[e] && (!entry->is_default || entry->power))
-      RefuseValue(entry->origin, " selects nothing%s", !entry->where ? "" : region == CELLS ? ": where is judged at the centers of the cells" : ": where is judged at the centers of the boundary faces");
+      RefuseValue(entry->origin, " selects nothing%s",
+                  !entry->where     ? ""
+                  : region == CELLS ? ": where is judged at the centers of the cells"
+                                    : ": where is judged at the centers of the boundary faces");
   }
   PetscCall(PetscFree(used));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -33,10 +33,11 @@ static PetscErrorCode summarize(Run *run) {
   const SolveReport *report = &run->steady.report;
   int ranks;
   PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  run->summary = json_pack("{ss ss si sI si si sI sb si so so}", "version", TESSERA_VERSION, "device", place_name(run->place), "ranks", ranks,
-                           "cells", (json_int_t)run->mesh.global_cell_count, "hanging_cells", 0, "tiled_cells", 0, "dofs",
-                           (json_int_t)run->model.dofs.global_count, "converged", report->converged, "iterations", report->iterations,
-                           "residual", json_number(report->residual), "residual_floor", json_number(report->residual_floor));
+  run->summary = json_pack("{ss ss si sI si si sI sb si so so}", "version", TESSERA_VERSION, "device",
+                           place_name(run->place), "ranks", ranks, "cells", (json_int_t)run->mesh.global_cell_count,
+                           "hanging_cells", 0, "tiled_cells", 0, "dofs", (json_int_t)run->model.dofs.global_count,
+                           "converged", report->converged, "iterations", report->iterations, "residual",
+                           json_number(report->residual), "residual_floor", json_number(report->residual_floor));
   PetscCall(add_cell_results(&run->steady, run->summary));
   PetscCall(add_probe_results(&run->steady, &run->probes, run->summary));
   PetscCall(add_boundary_results(&run->steady, run->summary));
@@ -48,21 +49,25 @@ static PetscErrorCode add_costs(Run *run) {
   double bytes[2] = {process_peak_bytes(), (double)gpu_peak_bytes()};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, bytes, 2, MPI_DOUBLE, MPI_MAX, PETSC_COMM_WORLD));
   const double total = MPI_Wtime() - run->start;
-  json_object_set_new(run->summary, "seconds", json_pack("{sf sf sf sf}", "setup", run->setup_seconds, "solve", run->solve_seconds, "output",
-                                                         total - run->setup_seconds - run->solve_seconds, "total", total));
-  json_object_set_new(run->summary, "memory", json_pack("{sI sI}", "host_bytes", (json_int_t)bytes[0], "device_bytes", (json_int_t)bytes[1]));
+  json_object_set_new(run->summary, "seconds",
+                      json_pack("{sf sf sf sf}", "setup", run->setup_seconds, "solve", run->solve_seconds, "output",
+                                total - run->setup_seconds - run->solve_seconds, "total", total));
+  json_object_set_new(run->summary, "memory",
+                      json_pack("{sI sI}", "host_bytes", (json_int_t)bytes[0], "device_bytes", (json_int_t)bytes[1]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode write_results(Run *run) {
   PetscFunctionBeginUser;
   const bool with_field = run->problem.write_field && run->steady.report.converged;
-  if (with_field) PetscCall(vtu_write(directory_draft(&run->directory, FIELD_FILE).text, &run->model, run->steady.solution.values));
+  if (with_field)
+    PetscCall(vtu_write(directory_draft(&run->directory, FIELD_FILE).text, &run->model, run->steady.solution.values));
   PetscCall(directory_draft_problem(&run->directory, &run->problem));
   PetscCall(add_costs(run));
   PetscCall(directory_draft_summary(&run->directory, run->summary));
   PetscCall(directory_publish(&run->directory));
-  say("Wrote %s: summary.json, problem.yaml%s (%.2f s in all)", run->directory.path.text, with_field ? ", solution.vtu" : "", MPI_Wtime() - run->start);
+  say("Wrote %s: summary.json, problem.yaml%s (%.2f s in all)", run->directory.path.text,
+      with_field ? ", solution.vtu" : "", MPI_Wtime() - run->start);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -76,20 +81,22 @@ static PetscErrorCode solve(Run *run, ExitStatus *status) {
   PetscCall(check_groups(problem, &run->coarse));
   PetscCall(directory_claim(problem, &run->directory));
   PetscCall(mesh_create(PETSC_COMM_WORLD, &run->coarse, problem->refinements, &run->mesh));
-  say("Mesh: %s cells in %dD, degree %d", count_phrase((double)run->mesh.global_cell_count).text, problem->dim, problem->degree);
+  say("Mesh: %s cells in %dD, degree %d", count_phrase((double)run->mesh.global_cell_count).text, problem->dim,
+      problem->degree);
   PetscCall(set_up(run));
   run->setup_seconds = MPI_Wtime() - run->start;
   say("Set up %s DoFs in %.2f s", count_phrase((double)run->model.dofs.global_count).text, run->setup_seconds);
 
   PetscCall(steady_solve(&run->steady, NULL, &run->solve_seconds));
-  if (report->converged) say("Solved in %d iterations and %.2f s, residual %.1e", report->iterations, run->solve_seconds, report->residual);
+  if (report->converged)
+    say("Solved in %d iterations and %.2f s, residual %.1e", report->iterations, run->solve_seconds, report->residual);
   PetscCall(summarize(run));
   if (report->converged) print_results(run->summary);
   PetscCall(write_results(run));
   *status = report->converged ? EXIT_SOLVED : EXIT_NOT_CONVERGED;
   if (!report->converged && is_first_rank())
-    fprintf(stderr, "%s: not converged: the residual is %.1e after %d iterations (%s)\n", problem->path, report->residual,
-            report->iterations, report->stop_reason);
+    fprintf(stderr, "%s: not converged: the residual is %.1e after %d iterations (%s)\n", problem->path,
+            report->residual, report->iterations, report->stop_reason);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

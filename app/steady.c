@@ -29,7 +29,8 @@ static PetscErrorCode assemble_rhs(Steady *steady) {
   PetscCall(set_constrained_values(model->op, 0, &steady->rhs));
   PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &steady->rhs, NULL, &largest));
   if (largest != 0 && (largest < SMALLEST_LOAD || largest > LARGEST_LOAD))
-    Refuse("%s: the loads come to %g, beyond the limits of %g and %g; choose other units", model->problem->path, largest, SMALLEST_LOAD, LARGEST_LOAD);
+    Refuse("%s: the loads come to %g, beyond the limits of %g and %g; choose other units", model->problem->path,
+           largest, SMALLEST_LOAD, LARGEST_LOAD);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -91,10 +92,11 @@ PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *
   PetscCall(set_constrained_values(model->op, 0, &u));
   PetscCall(linear_solve(&steady->solver, &steady->rhs, &u, &steady->report));
   *solve_seconds += MPI_Wtime() - start;
-  PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP, "%s: the solution stopped being finite after %d iterations",
-             model->problem->path, report->iterations);
+  PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP,
+             "%s: the solution stopped being finite after %d iterations", model->problem->path, report->iterations);
   if (report->converged && report->residual > steady->solver.settings.tolerance && report->residual_floor > HIGH_FLOOR)
-    warn("rounding stopped the residual at %.1e (its floor is %.1e): the problem is badly conditioned, and the results may have few digits",
+    warn("rounding stopped the residual at %.1e (its floor is %.1e): the problem is badly conditioned, and the results "
+         "may have few digits",
          report->residual, report->residual_floor);
   PetscCall(linear_solver_destroy(&steady->solver));
   PetscCall(bring_to_host(steady, &u));

@@ -42,9 +42,10 @@ typedef struct {
 } CellPart;
 
 /* VTK's order of corners, edges, faces and interior, from file version 2.2 on. */
-static const CellPart hexahedron_parts[] = {
-    {"000"}, {"100"}, {"110"}, {"010"}, {"001"}, {"101"}, {"111"}, {"011"}, {"*00"}, {"1*0"}, {"*10"}, {"0*0"}, {"*01"}, {"1*1"},
-    {"*11"}, {"0*1"}, {"00*"}, {"10*"}, {"11*"}, {"01*"}, {"0**"}, {"1**"}, {"*0*"}, {"*1*"}, {"**0"}, {"**1"}, {"***"}};
+static const CellPart hexahedron_parts[] = {{"000"}, {"100"}, {"110"}, {"010"}, {"001"}, {"101"}, {"111"},
+                                            {"011"}, {"*00"}, {"1*0"}, {"*10"}, {"0*0"}, {"*01"}, {"1*1"},
+                                            {"*11"}, {"0*1"}, {"00*"}, {"10*"}, {"11*"}, {"01*"}, {"0**"},
+                                            {"1**"}, {"*0*"}, {"*1*"}, {"**0"}, {"**1"}, {"***"}};
 
 static void order_nodes(int dim, int degree, bool mirrored, int *order) {
   const int n = degree + 1;
@@ -79,12 +80,17 @@ static PetscErrorCode write_frame(Writer *writer) {
   size_t length;
   FILE *text = open_memstream(&xml, &length);
   PetscCheck(text, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
-  fprintf(text, "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version=\"2.2\" byte_order=\"%s\" header_type=\"UInt64\">\n"
-                "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
-          __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian", cells * writer->points_per_cell, cells);
+  fprintf(text,
+          "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version=\"2.2\" byte_order=\"%s\" "
+          "header_type=\"UInt64\">\n"
+          "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
+          __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian", cells * writer->points_per_cell,
+          cells);
   uint64_t sizes[ARRAY_COUNT], offset = 0;
   for (int a = 0; a < ARRAY_COUNT; a++) {
-    fprintf(text, "%s<DataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%d\" format=\"appended\" offset=\"%" PRIu64 "\"/>\n%s",
+    fprintf(text,
+            "%s<DataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%d\" format=\"appended\" offset=\"%" PRIu64
+            "\"/>\n%s",
             arrays[a].opens, arrays[a].type, arrays[a].name, arrays[a].components, offset, arrays[a].closes);
     sizes[a] = (uint64_t)cells * writer->cell_bytes[a];
     writer->start[a] = (MPI_Offset)(offset + sizeof sizes[a]);
@@ -97,7 +103,8 @@ static PetscErrorCode write_frame(Writer *writer) {
   static const char closing[] = "\n</AppendedData>\n</VTKFile>\n";
   if (writer->rank == 0) {
     write_bytes(writer, 0, xml, length);
-    for (int a = 0; a < ARRAY_COUNT; a++) write_bytes(writer, writer->start[a] - (MPI_Offset)sizeof sizes[a], &sizes[a], sizeof sizes[a]);
+    for (int a = 0; a < ARRAY_COUNT; a++)
+      write_bytes(writer, writer->start[a] - (MPI_Offset)sizeof sizes[a], &sizes[a], sizeof sizes[a]);
     write_bytes(writer, (MPI_Offset)(length + offset), closing, sizeof closing - 1);
   }
   free(xml);
@@ -116,7 +123,8 @@ static void fill_cell(const Writer *writer, int32_t cell, int32_t position) {
   const bool varies = conductivity_varies(material);
   Sample samples[MAX_SAMPLES];
   sample_element(&region->elements, &writer->basis, cell, writer->solution, samples);
-  double *u = slot(writer, U, position), (*flux)[3] = slot(writer, HEAT_FLUX, position), (*points)[3] = slot(writer, POINTS, position);
+  double *u = slot(writer, U, position), (*flux)[3] = slot(writer, HEAT_FLUX, position),
+         (*points)[3] = slot(writer, POINTS, position);
   int64_t *connectivity = slot(writer, CONNECTIVITY, position);
   double tensor[SYMMETRIC_ENTRIES] = {0};
   for (int i = 0; i < writer->points_per_cell; i++) {
@@ -145,8 +153,8 @@ static PetscErrorCode write_cells(Writer *writer) {
 #pragma omp parallel for
     for (int32_t i = 0; i < count; i++) fill_cell(writer, first + i, i);
     for (int a = 0; a < ARRAY_COUNT; a++)
-      write_bytes(writer, writer->start[a] + (mesh->first_cell + first) * (MPI_Offset)writer->cell_bytes[a], writer->buffers[a],
-                  count * writer->cell_bytes[a]);
+      write_bytes(writer, writer->start[a] + (mesh->first_cell + first) * (MPI_Offset)writer->cell_bytes[a],
+                  writer->buffers[a], count * writer->cell_bytes[a]);
   }
   for (int a = 0; a < ARRAY_COUNT; a++) PetscCall(PetscFree(writer->buffers[a]));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -166,11 +174,14 @@ PetscErrorCode vtu_write(const char *path, const Model *model, const double *sol
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
   const int degree = PetscMax(cells->degree, cells->curved_degree);
-  Writer writer = {.model = model, .solution = solution, .basis = model_basis(model, equidistant_rule(degree + 1)),
+  Writer writer = {.model = model,
+                   .solution = solution,
+                   .basis = model_basis(model, equidistant_rule(degree + 1)),
                    .points_per_cell = integer_power(degree + 1, cells->dim)};
   order_nodes(cells->dim, degree, cells->orientation < 0, writer.order);
   for (int a = 0; a < ARRAY_COUNT; a++)
-    writer.cell_bytes[a] = (size_t)arrays[a].components * arrays[a].bytes * (arrays[a].per_point ? writer.points_per_cell : 1);
+    writer.cell_bytes[a] =
+        (size_t)arrays[a].components * arrays[a].bytes * (arrays[a].per_point ? writer.points_per_cell : 1);
   PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &writer.rank));
   writer.error = MPI_File_open(model->mesh->comm, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &writer.file);
   PetscCall(fail_if_any_did(&writer, path));

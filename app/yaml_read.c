@@ -25,7 +25,9 @@ typedef struct {
 
 #define RefuseHere(reader, format, ...) Refuse("%s: " format, value_origin(&(reader)->here).text, __VA_ARGS__)
 
-static int compare_anchors(const void *a, const void *b) { return strcmp(((const Anchor *)a)->name, ((const Anchor *)b)->name); }
+static int compare_anchors(const void *a, const void *b) {
+  return strcmp(((const Anchor *)a)->name, ((const Anchor *)b)->name);
+}
 static void keep_anchor(void *anchor) { (void)anchor; }
 
 static PetscErrorCode refuse_syntax(Reader *reader) {
@@ -56,17 +58,19 @@ static PetscErrorCode count_value(Reader *reader, int depth, size_t text_length)
   PetscFunctionBeginUser;
   if (depth > MAX_NESTING) RefuseHere(reader, "the nesting is deeper than the limit of %d", MAX_NESTING);
   reader->expanded_size += text_length + 1;
-  if (reader->expanded_size > MAX_EXPANDED_SIZE) RefuseHere(reader, "%s", "with its aliases expanded, the problem is larger than the limit of 1 MiB");
+  if (reader->expanded_size > MAX_EXPANDED_SIZE)
+    RefuseHere(reader, "%s", "with its aliases expanded, the problem is larger than the limit of 1 MiB");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode clone(Reader *reader, const Value *original, int depth, Value **copy) {
   PetscFunctionBeginUser;
-  PetscCall(count_value(reader, depth, (original->text ? strlen(original->text) : 0) + (original->key ? strlen(original->key) : 0)));
+  PetscCall(count_value(reader, depth,
+                        (original->text ? strlen(original->text) : 0) + (original->key ? strlen(original->key) : 0)));
   PetscCall(value_create(reader->document, original->kind, original, copy));
   (*copy)->text = original->text;
   (*copy)->quoted = original->quoted;
-  FOR_EACH_ITEM (item, original) {
+  FOR_EACH_ITEM(item, original) {
     Value *item_copy;
     PetscCall(clone(reader, item, depth + 1, &item_copy));
     value_append(*copy, item->key, item_copy);
@@ -89,7 +93,10 @@ static PetscErrorCode read_scalar(Reader *reader, bool in_flow, Value *value) {
   int open = 0;
   for (const char *c = text; *c; c++) open += (*c == '(') - (*c == ')');
   if (in_flow && open != 0)
-    RefuseHere(reader, "\"%.60s\" has unbalanced parentheses; inside { } or [ ] YAML splits at commas, so quote this expression", text);
+    RefuseHere(
+        reader,
+        "\"%.60s\" has unbalanced parentheses; inside { } or [ ] YAML splits at commas, so quote this expression",
+        text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -135,17 +142,28 @@ static PetscErrorCode read_value(Reader *reader, int depth, bool in_flow, Value 
     PetscFunctionReturn(clone(reader, (*found)->value, depth, value));
   }
   const bool scalar = event->type == YAML_SCALAR_EVENT, list = event->type == YAML_SEQUENCE_START_EVENT;
-  const yaml_char_t *tag = scalar ? event->data.scalar.tag : list ? event->data.sequence_start.tag : event->data.mapping_start.tag;
-  const char *anchor = (const char *)(scalar ? event->data.scalar.anchor : list ? event->data.sequence_start.anchor : event->data.mapping_start.anchor);
-  if (tag) RefuseHere(reader, "%s", "YAML reads a leading ! as a tag, and tags are refused; write \"not\", or quote the expression");
+  const yaml_char_t *tag = scalar ? event->data.scalar.tag
+                           : list ? event->data.sequence_start.tag
+                                  : event->data.mapping_start.tag;
+  const char *anchor = (const char *)(scalar ? event->data.scalar.anchor
+                                      : list ? event->data.sequence_start.anchor
+                                             : event->data.mapping_start.anchor);
+  if (tag)
+    RefuseHere(reader, "%s",
+               "YAML reads a leading ! as a tag, and tags are refused; write \"not\", or quote the expression");
   char *anchor_name = NULL;
   if (anchor) PetscCall(document_copy_text(reader->document, anchor, strlen(anchor), &anchor_name));
   PetscCall(count_value(reader, depth, scalar ? event->data.scalar.length : 0));
-  PetscCall(value_create(reader->document, scalar ? VALUE_SCALAR : list ? VALUE_LIST : VALUE_MAP, &reader->here, value));
+  PetscCall(value_create(reader->document,
+                         scalar ? VALUE_SCALAR
+                         : list ? VALUE_LIST
+                                : VALUE_MAP,
+                         &reader->here, value));
   if (scalar) {
     PetscCall(read_scalar(reader, in_flow, *value));
   } else {
-    const bool flow = list ? event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE : event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
+    const bool flow = list ? event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE
+                           : event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
     PetscCall(read_items(reader, depth, flow, *value));
   }
   if (anchor_name) PetscCall(remember_anchor(reader, anchor_name, *value));
@@ -162,15 +180,21 @@ static PetscErrorCode read_stream(Reader *reader, Value **root) {
     PetscCall(advance(reader));
     PetscCall(read_value(reader, 0, false, &content));
     if (content->kind == VALUE_EMPTY) continue;
-    if ((*root)->kind != VALUE_EMPTY) Refuse("%s: a second YAML document begins; a file holds one problem", value_origin(content).text);
+    if ((*root)->kind != VALUE_EMPTY)
+      Refuse("%s: a second YAML document begins; a file holds one problem", value_origin(content).text);
     *root = content;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode yaml_read(Document *document, const char *source, bool numbered, const char *text, size_t length, Value **root) {
+PetscErrorCode yaml_read(Document *document, const char *source, bool numbered, const char *text, size_t length,
+                         Value **root) {
   PetscFunctionBeginUser;
-  Reader reader = {.document = document, .text = text, .length = length, .numbered = numbered, .here = {.source = source, .line = numbered}};
+  Reader reader = {.document = document,
+                   .text = text,
+                   .length = length,
+                   .numbered = numbered,
+                   .here = {.source = source, .line = numbered}};
   PetscCheck(yaml_parser_initialize(&reader.parser), PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
   yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, length);
   const PetscErrorCode code = read_stream(&reader, root);

@@ -16,7 +16,7 @@ static bool emit_value(yaml_emitter_t *emitter, const Value *value) {
   bool good = map ? yaml_mapping_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_MAPPING_STYLE)
                   : yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, YAML_FLOW_SEQUENCE_STYLE);
   good = good && yaml_emitter_emit(emitter, &event);
-  FOR_EACH_ITEM (item, value) good = good && (!map || emit_text(emitter, item->key, false)) && emit_value(emitter, item);
+  FOR_EACH_ITEM(item, value) good = good && (!map || emit_text(emitter, item->key, false)) && emit_value(emitter, item);
   return good && (map ? yaml_mapping_end_event_initialize(&event) : yaml_sequence_end_event_initialize(&event)) &&
          yaml_emitter_emit(emitter, &event);
 }
@@ -28,10 +28,11 @@ bool yaml_write(const Value *root, FILE *file) {
   yaml_emitter_set_output_file(&emitter, file);
   yaml_emitter_set_unicode(&emitter, 1);
   yaml_emitter_set_width(&emitter, -1);
-  const bool good = yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING) && yaml_emitter_emit(&emitter, &event) &&
-                    yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1) && yaml_emitter_emit(&emitter, &event) &&
-                    emit_value(&emitter, root) && yaml_document_end_event_initialize(&event, 1) &&
-                    yaml_emitter_emit(&emitter, &event) && yaml_emitter_flush(&emitter);
+  const bool good =
+      yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING) && yaml_emitter_emit(&emitter, &event) &&
+      yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1) && yaml_emitter_emit(&emitter, &event) &&
+      emit_value(&emitter, root) && yaml_document_end_event_initialize(&event, 1) &&
+      yaml_emitter_emit(&emitter, &event) && yaml_emitter_flush(&emitter);
   yaml_emitter_delete(&emitter);
   return good;
 }

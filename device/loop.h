@@ -19,7 +19,8 @@ enum { LOOP_THREADS = 256 };
   GpuKernel variable = {(const void *)function, #function, 0, 0}
 
 #define DEFINE_LOOP(body, Args)                                                                                        \
-  static __global__ void __launch_bounds__(LOOP_THREADS) body##_loop(const __grid_constant__ Args args, size_t count) { \
+  static __global__ void __launch_bounds__(LOOP_THREADS)                                                               \
+      body##_loop(const __grid_constant__ Args args, size_t count) {                                                   \
     const size_t i = (size_t)blockIdx.x * LOOP_THREADS + threadIdx.x;                                                  \
     if (i < count) body(&args, i);                                                                                     \
   }                                                                                                                    \
@@ -51,6 +52,8 @@ static inline PetscErrorCode launch_loop(LaunchSite site, GpuKernel *kernel, siz
 
 /* The host runs the items in order, on one core. */
 #define RUN_LOOP(place, body, count, args) RUN_LOOP_WITH(, place, body, count, args)
+/* The host may vectorize: an item touches only its own entry of each array. */
+#define RUN_ENTRY_LOOP(place, body, count, args) RUN_LOOP_WITH(_Pragma("omp simd"), place, body, count, args)
 /* The host uses the set-up threads. */
 #define RUN_SETUP_LOOP(place, body, count, args)                                                                       \
   RUN_LOOP_WITH(_Pragma("omp parallel for schedule(static)"), place, body, count, args)

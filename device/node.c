@@ -45,7 +45,8 @@ double node_memory_bytes(void) {
     line[strcspn(line, "\n")] = '\0';
     char *version_1 = strstr(line, ":memory:");
     if (version_1)
-      bytes = fmin(bytes, lowest_limit("/sys/fs/cgroup/memory", strchr(version_1 + 1, ':') + 1, "memory.limit_in_bytes"));
+      bytes =
+          fmin(bytes, lowest_limit("/sys/fs/cgroup/memory", strchr(version_1 + 1, ':') + 1, "memory.limit_in_bytes"));
     if (strncmp(line, "0::", 3) == 0) bytes = fmin(bytes, lowest_limit("/sys/fs/cgroup", line + 3, "memory.max"));
   }
   fclose(groups);

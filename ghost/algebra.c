@@ -1,7 +1,7 @@
 #include "ghost/algebra.h"
 
 #define FOR_OWNED_ENTRIES(vector, body, args)                                                                          \
-  RUN_LOOP((vector)->layout->place, body, (vector)->layout->pattern.owned_count, args)
+  RUN_ENTRY_LOOP((vector)->layout->place, body, (vector)->layout->pattern.owned_count, args)
 
 static const double *operand(double factor, const GhostedVector *vector) {
   return vector && factor != 0 ? vector->values : NULL;
@@ -9,9 +9,14 @@ static const double *operand(double factor, const GhostedVector *vector) {
 
 PetscErrorCode vector_combine(Combination terms, GhostedVector *result) {
   PetscFunctionBeginUser;
-  const CombinationArgs args = {
-      .result = result->values, .x = operand(terms.a, terms.x), .y = operand(terms.b, terms.y),
-      .z = operand(terms.c, terms.z), .a = terms.a, .b = terms.b, .c = terms.c, .shift = terms.shift};
+  const CombinationArgs args = {.result = result->values,
+                                .x = operand(terms.a, terms.x),
+                                .y = operand(terms.b, terms.y),
+                                .z = operand(terms.c, terms.z),
+                                .a = terms.a,
+                                .b = terms.b,
+                                .c = terms.c,
+                                .shift = terms.shift};
   FOR_OWNED_ENTRIES(result, combine_entry, &args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -62,7 +67,8 @@ static inline double reduce_on_host(Reduction reduction, const double *x, const 
   for (size_t i = 0; i < whole; i += SUMS)
     for (int k = 0; k < SUMS; k++)
       sums[k] = reduction_join(reduction, sums[k], reduction_term(reduction, x[i + k], y[i + k]));
-  for (size_t i = whole; i < count; i++) total = reduction_join(reduction, total, reduction_term(reduction, x[i], y[i]));
+  for (size_t i = whole; i < count; i++)
+    total = reduction_join(reduction, total, reduction_term(reduction, x[i], y[i]));
   for (int k = 0; k < SUMS; k++) total = reduction_join(reduction, total, sums[k]);
   return total;
 }

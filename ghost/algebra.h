@@ -24,7 +24,8 @@ PetscErrorCode vector_square_roots(const GhostedVector *x, GhostedVector *result
 PetscErrorCode vector_randomize(GhostedVector *vector, unsigned seed);
 
 /* Over this rank's entries, in a fixed order. Only REDUCE_DOT uses y. */
-PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x, const GhostedVector *y, double *result);
+PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x, const GhostedVector *y,
+                                     double *result);
 /* Collective. */
 PetscErrorCode vector_reduce(Reduction reduction, const GhostedVector *x, const GhostedVector *y, double *result);
 /* Collective. */

@@ -167,8 +167,13 @@ static PetscErrorCode receive_contributions(GhostedVector *vector, bool take_max
   const GhostLayout *layout = vector->layout;
   const Exchange *exchange = layout->exchange;
   PetscCall(move_end(layout, ghost_side(vector), export_side(vector)));
-  const UnpackArgs args = {exchange->shared_entries, exchange->shared_start, exchange->shared_positions,
-                           exchange->exports, vector->values, layout->pattern.owned_count, take_maximum};
+  const UnpackArgs args = {exchange->shared_entries,
+                           exchange->shared_start,
+                           exchange->shared_positions,
+                           exchange->exports,
+                           vector->values,
+                           layout->pattern.owned_count,
+                           take_maximum};
   RUN_LOOP(layout->place, unpack_contributions, exchange->shared_count, &args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -75,7 +75,8 @@ Table lagrange_table(int degree, const Rule *rule) {
       long double value = 1, derivative = 0;
       for (int j = 0; j <= degree; j++) {
         if (j == i) continue;
-        const long double gap = (long double)nodes[i] - nodes[j], factor = ((long double)rule->points[q] - nodes[j]) / gap;
+        const long double gap = (long double)nodes[i] - nodes[j],
+                          factor = ((long double)rule->points[q] - nodes[j]) / gap;
         derivative = derivative * factor + value / gap;
         value *= factor;
       }

@@ -20,9 +20,11 @@ PORTABLE int32_t element_in_slot(const CoefficientArgs *args, size_t slot) {
   return args->slots[slot] >= 0 ? args->slots[slot] : args->slots[slot - slot % args->cells_per_batch];
 }
 
-PORTABLE double *slot_item(const CoefficientArgs *args, double *data, int lines, int items, size_t slot, int line, int item) {
+PORTABLE double *slot_item(const CoefficientArgs *args, double *data, int lines, int items, size_t slot, int line,
+                           int item) {
   const BatchLayout layout = {args->place, args->cells_per_batch, lines, items};
-  return data + slot / layout.cells * batch_size(layout) + offset_in_batch(layout, (int)(slot % layout.cells), line, item);
+  return data + slot / layout.cells * batch_size(layout) +
+         offset_in_batch(layout, (int)(slot % layout.cells), line, item);
 }
 
 /* With tensor = L L^T, conduction in x is even conduction in L^-1 x: so the map takes the tensor in. */
@@ -84,7 +86,8 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
   for (int q = 0; q < rule->count; q++) {
     const MappedPoint point = map_point(&mapped, q);
     if (args->mass)
-      *slot_item(args, args->mass, lines, rule->count, slot, line, q) = point.volume * property_at(material, REACTION, point.x);
+      *slot_item(args, args->mass, lines, rule->count, slot, line, q) =
+          point.volume * property_at(material, REACTION, point.x);
     if (!args->stiffness) continue;
     double tensor[SYMMETRIC_ENTRIES], data[SYMMETRIC_ENTRIES];
     conductivity_at(material, point.x, tensor);

@@ -134,7 +134,8 @@ PetscErrorCode compiler_compile(Compiler *compiler, const char *text, Expression
   PetscCall(parse_expression(graph, text, &root));
   *mistake = graph->mistake[0] ? graph->mistake : NULL;
   *expression = (Expression){.constant = graph->nodes[root].constant};
-  if (!*mistake && graph->nodes[root].operation != OP_CONSTANT) PetscCall(generate(compiler, root, expression, mistake));
+  if (!*mistake && graph->nodes[root].operation != OP_CONSTANT)
+    PetscCall(generate(compiler, root, expression, mistake));
   graph->count = defined_nodes;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

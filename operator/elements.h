@@ -1,7 +1,10 @@
 /* A set of elements, either cells or boundary faces: their shapes, DoFs and materials. A face is an element of one
  * dimension less, so the same kernels and integrals serve both. */
 #pragma once
-#include "operator/basis.h"
+#include "operator/hanging.h"
+
+/* An element takes a cheaper shape if that moves no node by more than this share of its coordinates: 16 roundings. */
+#define SHAPE_TOLERANCE 0x1p-48
 
 /* In order of cost. A box is parallel to the axes. */
 typedef enum { SHAPE_BOX, SHAPE_AFFINE, SHAPE_TRILINEAR, SHAPE_CURVED } Shape;
@@ -12,11 +15,16 @@ typedef struct {
   int orientation; /* -1 if the whole mesh is mirrored */
   int32_t count;
   uint8_t *shapes;
-  double *corners;     /* [element][corner][3] */
-  double *nodes;       /* [element][Gauss-Lobatto node of curved_degree][3]; NULL if no element is curved */
-  int32_t *dofs;       /* [element][node] */
-  int32_t *materials;  /* [element] */
+  double *corners;    /* [element][corner][3] */
+  double *nodes;      /* [element][Gauss-Lobatto node of curved_degree][3]; NULL if no element is curved */
+  int32_t *dofs;      /* [element][node] */
+  int32_t *materials; /* [element] */
+  HangingMask *masks; /* [element]; NULL if nothing hangs */
 } Elements;
+
+PORTABLE unsigned mask_of(const Elements *elements, int32_t element) {
+  return elements->masks ? elements->masks[element] : 0;
+}
 
 PORTABLE int dofs_per_element(const Elements *elements) { return integer_power(elements->degree + 1, elements->dim); }
 

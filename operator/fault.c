@@ -15,7 +15,8 @@ static PetscErrorCode search(const Region *region, Rule rule, bool shapes_only, 
   PetscCall(place_basis(region, rule, &placed_basis));
   FaultArgs args = {region->placed_elements, region->placed_materials, placed_basis, shapes_only, NULL};
   PetscCall(memory_clone(region->place, &first, sizeof first, &args.first));
-  RUN_SETUP_LOOP(region->place, find_fault_on_line, (size_t)elements->count * lines_per_element(elements, rule.count), &args);
+  RUN_SETUP_LOOP(region->place, find_fault_on_line, (size_t)elements->count * lines_per_element(elements, rule.count),
+                 &args);
   PetscCall(memory_transfer(region->place, &first, args.first, sizeof first));
   PetscCall(memory_free(region->place, &args.first));
   PetscCall(memory_free(region->place, &placed_basis));
@@ -25,7 +26,8 @@ static PetscErrorCode search(const Region *region, Rule rule, bool shapes_only, 
   if (first == ULLONG_MAX || element >= finding->element) PetscFunctionReturn(PETSC_SUCCESS);
   const Basis basis = basis_at(rule, elements->degree, elements->curved_degree);
   const MappedPoint point = map_element_point(elements, &basis, (int32_t)element, (int)(first / FAULT_KINDS % points));
-  *finding = (Finding){{(int)(first % FAULT_KINDS), elements->materials[element], {point.x[0], point.x[1], point.x[2]}}, element};
+  *finding = (Finding){{(int)(first % FAULT_KINDS), elements->materials[element], {point.x[0], point.x[1], point.x[2]}},
+                       element};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -44,13 +44,15 @@ PORTABLE void find_fault_on_line(const FaultArgs *args, size_t item) {
   const int points = args->basis->rule.count, lines = lines_per_element(elements, points), line = (int)(item % lines);
   const int32_t element = (int32_t)(item / lines);
   const Material *material = &args->materials[elements->materials[element]];
-  const bool uniform = elements->shapes[element] <= SHAPE_AFFINE && (args->shapes_only || !any_property_varies(material));
+  const bool uniform =
+      elements->shapes[element] <= SHAPE_AFFINE && (args->shapes_only || !any_property_varies(material));
   if (uniform && line > 0) return;
   const double *corners = elements->corners + ((size_t)3 * element << elements->dim);
   double flat = 1e-11; /* times the product of the cell's lengths: what rounding can make of a zero determinant */
   for (int d = 0; d < elements->dim; d++) {
     double length = 0;
-    for (int k = 0; k < 3 << elements->dim; k++) length = fmax(length, fabs(corners[k] - corners[(k / 3 ^ 1 << d) * 3 + k % 3]));
+    for (int k = 0; k < 3 << elements->dim; k++)
+      length = fmax(length, fabs(corners[k] - corners[(k / 3 ^ 1 << d) * 3 + k % 3]));
     flat *= length;
   }
   MappedLine mapped;

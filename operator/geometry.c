@@ -1,10 +1,6 @@
 #include "operator/geometry.h"
 #include "device/memory.h"
 #include "operator/mapping.h"
-#include <float.h>
-
-/* A cell takes a cheaper shape if that moves no node by more than this share of its coordinates. */
-static const double SHAPE_TOLERANCE = 16 * DBL_EPSILON;
 
 static int nodes_per_element(const Elements *elements) {
   return integer_power(elements->curved_degree + 1, elements->dim);
@@ -29,14 +25,17 @@ static void scaled_point(const Mesh *mesh, const Placement *placement, const Cel
   for (int c = 0; c < 3; c++) point[c] *= placement->scale;
 }
 
-void placed_point(const Mesh *mesh, const Placement *placement, const Cell *cell, const double reference[3], double point[3]) {
+void placed_point(const Mesh *mesh, const Placement *placement, const Cell *cell, const double reference[3],
+                  double point[3]) {
   double scaled[3];
   scaled_point(mesh, placement, cell, reference, scaled);
-  for (int c = 0; c < 3; c++) point[c] = placement->has_transform ? expression_value(&placement->transform[c], scaled) : scaled[c];
+  for (int c = 0; c < 3; c++)
+    point[c] = placement->has_transform ? expression_value(&placement->transform[c], scaled) : scaled[c];
 }
 
 /* Returns the first node that is not finite, or -1. */
-static int place_nodes(const Mesh *mesh, const Placement *placement, const Rule *rule, int32_t cell, double (*nodes)[3]) {
+static int place_nodes(const Mesh *mesh, const Placement *placement, const Rule *rule, int32_t cell,
+                       double (*nodes)[3]) {
   for (int node = 0; node < integer_power(rule->count, mesh->dim); node++) {
     double reference[3];
     reference_node(mesh->dim, rule, node, reference);
@@ -80,8 +79,7 @@ static int shape_cell(const Mesh *mesh, const Placement *placement, const Rule *
   double(*corners)[3] = (double(*)[3])cells->corners + ((size_t)cell << dim);
   double(*nodes)[3] = cells->nodes ? (double(*)[3])cells->nodes + (size_t)cell * nodes_per_element(cells) : NULL;
   const int lost = place_nodes(mesh, placement, rule, cell, nodes ? nodes : corners);
-  for (int k = 0; nodes && k < 1 << dim; k++)
-    memcpy(corners[k], nodes[corner_node(n, k)], sizeof corners[k]);
+  for (int k = 0; nodes && k < 1 << dim; k++) memcpy(corners[k], nodes[corner_node(n, k)], sizeof corners[k]);
   cells->shapes[cell] = (uint8_t)classify(dim, rule, corners, nodes);
   return lost;
 }
@@ -129,25 +127,32 @@ PetscErrorCode cell_geometry_create(const Mesh *mesh, const Placement *placement
 }
 
 /* Copies one face of an array that has `nodes` items of `bytes` along each edge of each cell. */
-static void copy_face(int dim, int nodes, size_t bytes, const void *of_cells, CellFace from, void *of_faces, int32_t to) {
+static void copy_face(int dim, int nodes, size_t bytes, const void *of_cells, CellFace from, void *of_faces,
+                      int32_t to) {
   const size_t per_face = (size_t)integer_power(nodes, dim - 1);
   for (size_t k = 0; k < per_face; k++)
     memcpy((char *)of_faces + (to * per_face + k) * bytes,
-           (const char *)of_cells + (from.cell * per_face * nodes + face_node_in_cell(nodes, from.face, (int)k)) * bytes,
+           (const char *)of_cells +
+               (from.cell * per_face * nodes + face_node_in_cell(nodes, from.face, (int)k)) * bytes,
            bytes);
 }
 
 PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const CellFace *list, Elements *faces) {
   PetscFunctionBeginUser;
   const int dim = cells->dim;
-  *faces = (Elements){.dim = dim - 1, .space_dim = dim, .degree = cells->degree, .curved_degree = cells->curved_degree,
-                      .orientation = 1, .count = count};
+  *faces = (Elements){.dim = dim - 1,
+                      .space_dim = dim,
+                      .degree = cells->degree,
+                      .curved_degree = cells->curved_degree,
+                      .orientation = 1,
+                      .count = count};
   PetscCall(allocate_shapes(faces, cells->nodes != NULL));
   PetscCall(memory_allocate(ON_HOST, (size_t)count * dofs_per_element(faces) * sizeof(int32_t), &faces->dofs));
   for (int32_t f = 0; f < count; f++) {
     faces->shapes[f] = cells->shapes[list[f].cell];
     copy_face(dim, 2, sizeof(double[3]), cells->corners, list[f], faces->corners, f);
-    if (cells->nodes) copy_face(dim, cells->curved_degree + 1, sizeof(double[3]), cells->nodes, list[f], faces->nodes, f);
+    if (cells->nodes)
+      copy_face(dim, cells->curved_degree + 1, sizeof(double[3]), cells->nodes, list[f], faces->nodes, f);
     copy_face(dim, cells->degree + 1, sizeof(int32_t), cells->dofs, list[f], faces->dofs, f);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

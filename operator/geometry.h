@@ -13,7 +13,8 @@ typedef struct {
 } Placement;
 
 /* By the transform itself, not its interpolant. */
-void placed_point(const Mesh *mesh, const Placement *placement, const Cell *cell, const double reference[3], double point[3]);
+void placed_point(const Mesh *mesh, const Placement *placement, const Cell *cell, const double reference[3],
+                  double point[3]);
 
 /* Collective. Leaves the DoFs and materials to the caller. Returns in *lost a point that the transform sends to no
  * finite place, or NaN if this rank has none. */

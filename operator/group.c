@@ -7,7 +7,10 @@ enum { VARIANT_COUNT = 4 * FORM_COUNT, SILENT = VARIANT_COUNT, KINDS = VARIANT_C
 
 /* The work of one wave on each multiprocessor. Less, and batches wait for their predecessors; more, and a window no
  * longer fits the cache. */
-enum { WAVE_NODES_PER_MULTIPROCESSOR = 2500, HOST_WINDOW = 512 };
+static const int wave_nodes_per_multiprocessor[FORM_COUNT] = {
+    [FORM_KRONECKER] = 5000, [FORM_AFFINE] = 3500, [FORM_TRILINEAR] = 3000, [FORM_STORED] = 1800, [FORM_MASS] = 3500};
+/* Without a kernel there is no cache to mind, and larger waves are fewer launches. */
+enum { SILENT_WAVE_NODES = 20000, HOST_WINDOW = 512 };
 
 typedef struct {
   const bool *constrained;
@@ -23,7 +26,9 @@ static bool is_diagonal(const Material *material) {
          expression_is_zero(&entries[symmetric_index(1, 2)]);
 }
 
-static int variant_number(Form form, bool conductivity, bool reaction) { return 4 * (int)form + 2 * conductivity + reaction; }
+static int variant_number(Form form, bool conductivity, bool reaction) {
+  return 4 * (int)form + 2 * conductivity + reaction;
+}
 static Variant variant_from(int number) { return (Variant){(Form)(number / 4), number & 2, number & 1}; }
 
 /* The cheapest variant that is exact for the element. */
@@ -31,7 +36,8 @@ static int kind_of(const Region *region, int32_t element) {
   const Elements *elements = &region->elements;
   const Material *material = &region->materials[elements->materials[element]];
   const Shape shape = elements->shapes[element];
-  const bool conductivity = conductivity_varies(material), reaction = expression_varies(&material->properties[REACTION]);
+  const bool conductivity = conductivity_varies(material),
+             reaction = expression_varies(&material->properties[REACTION]);
   if (material->conduction == CONDUCTS_NOT && !has_reaction(material)) return SILENT;
   if (elements->dim == elements->space_dim && shape == SHAPE_BOX && !conductivity && !reaction && is_diagonal(material))
     return variant_number(FORM_KRONECKER, false, false);
@@ -54,7 +60,9 @@ typedef struct {
   int32_t *members;
 } Sorted;
 
-static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pattern, Sorted *sorted) {
+/* `in_brick` may be NULL. */
+static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pattern, const bool *in_brick,
+                                    Sorted *sorted) {
   PetscFunctionBeginUser;
   const int32_t count = region->elements.count;
   uint8_t *keys;
@@ -63,7 +71,8 @@ static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pa
 #pragma omp parallel for
   for (int32_t e = 0; e < count; e++) {
     const Phase interior = pattern->neighbor_count > 0 && e >= count / 2 ? INTERIOR_SECOND : INTERIOR_FIRST;
-    keys[e] = (uint8_t)(KINDS * (touches_ghosts(&region->elements, e, pattern) ? RANK_BORDER : interior) + kind_of(region, e));
+    keys[e] = (uint8_t)(KINDS * (touches_ghosts(&region->elements, e, pattern) ? RANK_BORDER : interior) +
+                        (in_brick && in_brick[e] ? SILENT : kind_of(region, e)));
   }
   int32_t next[PHASE_COUNT * KINDS];
   for (int32_t e = 0; e < count; e++) sorted->start[keys[e] + 1]++;
@@ -84,7 +93,8 @@ static void write_batch_indices(const Group *group, int32_t batch, const bool *c
     for (int item = 0; item < layout.items; item++)
       for (int line = 0; line < layout.lines; line++, dofs++)
         indices[offset_in_batch(layout, cell, line, item)] =
-            element == IDLE_SLOT ? group->args.spare_entry : (uint32_t)*dofs | (constrained[*dofs] ? INDEX_CONSTRAINED : 0);
+            element == IDLE_SLOT ? group->args.spare_entry
+                                 : (uint32_t)*dofs | (constrained[*dofs] ? INDEX_CONSTRAINED : 0);
   }
 }
 
@@ -116,6 +126,24 @@ static PetscErrorCode allocate_per_slot(const Operator *op, Group *group, int nu
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode create_masks(const Operator *op, Group *group) {
+  PetscFunctionBeginUser;
+  const Elements *elements = &group->region->elements;
+  if (!elements->masks) PetscFunctionReturn(PETSC_SUCCESS);
+  const size_t count = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
+  HangingMask *masks;
+  bool any = false;
+  PetscCall(PetscMalloc1(count, &masks));
+  for (size_t slot = 0; slot < count; slot++) {
+    masks[slot] = group->schedule.slots[slot] == IDLE_SLOT ? 0 : elements->masks[group->schedule.slots[slot]];
+    any |= masks[slot] != 0;
+  }
+  if (any) PetscCall(memory_clone(op->layout->place, masks, count * sizeof *masks, &group->masks));
+  group->args.masks = group->masks;
+  PetscCall(PetscFree(masks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
   PetscFunctionBeginUser;
   const Place place = op->layout->place;
@@ -125,9 +153,11 @@ static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
   const bool stored = variant.form == FORM_STORED || variant.form == FORM_MASS;
   CellArgs *args = &group->args;
   PetscCall(allocate_per_slot(op, group, CONSTANTS_PER_CELL(variant.form, dim), &group->constants));
-  if (variant.form == FORM_STORED) PetscCall(allocate_per_slot(op, group, points * symmetric_entries(dim), &group->stiffness));
+  if (variant.form == FORM_STORED)
+    PetscCall(allocate_per_slot(op, group, points * symmetric_entries(dim), &group->stiffness));
   if (variant.conductivity_varies) PetscCall(allocate_per_slot(op, group, points, &group->stiffness));
-  if (variant.reaction_varies || (stored && args->has_mass)) PetscCall(allocate_per_slot(op, group, points, &group->mass));
+  if (variant.reaction_varies || (stored && args->has_mass))
+    PetscCall(allocate_per_slot(op, group, points, &group->mass));
   if (schedule->predecessor_width > 0) {
     const size_t batches = (size_t)schedule->batch_count;
     PetscCall(memory_clone(place, schedule->predecessors, batches * schedule->predecessor_width * sizeof(int32_t),
@@ -143,14 +173,18 @@ static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
   args->predecessor_width = schedule->predecessor_width;
   args->finished = group->finished;
   args->scatter_rounds = schedule->self_touching ? 4 : 1;
-  set_kernel_matrices(&op->rule, group->region->elements.degree, variant.form, args);
+  PetscCall(create_masks(op, group));
+  const int cells = is_of_bricks(op, group) ? op->bricks.side : 1;
+  set_kernel_matrices(&op->rule, group->region->elements.degree / cells, cells, variant.form, args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int32_t window_for(const Operator *op, const Elements *elements) {
+static int32_t window_for(const Operator *op, const Group *group) {
+  const Elements *elements = &group->region->elements;
   if (op->settings.window) return op->settings.window;
   if (op->layout->place == ON_HOST) return HOST_WINDOW;
-  return (gpu_info()->multiprocessors * WAVE_NODES_PER_MULTIPROCESSOR / dofs_per_element(elements)) << elements->dim;
+  const int nodes = group->kernel ? wave_nodes_per_multiprocessor[group->variant.form] : SILENT_WAVE_NODES;
+  return (gpu_info()->multiprocessors * nodes / dofs_per_element(elements)) << elements->dim;
 }
 
 static PetscErrorCode create_group(Operator *op, const Region *region, const Sorted *sorted, int key,
@@ -162,14 +196,16 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   const Elements *elements = &region->elements;
   const Place place = op->layout->place;
   Group *group = &op->groups[op->group_count++];
-  *group = (Group){.region = region, .phase = (Phase)(key / KINDS), .args.spare_entry = (uint32_t)local_length(op->layout)};
+  *group =
+      (Group){.region = region, .phase = (Phase)(key / KINDS), .args.spare_entry = (uint32_t)local_length(op->layout)};
   if (key % KINDS != SILENT) {
     group->variant = variant_from(key % KINDS);
     group->kernel = cell_kernel(place, elements->dim, elements->degree, op->settings.quadrature, group->variant.form);
   }
-  for (int32_t i = 0; i < count; i++) group->args.has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);
+  for (int32_t i = 0; i < count; i++)
+    group->args.has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);
 
-  const ScheduleSettings settings = {group->kernel ? group->kernel->cells_per_batch : 1, window_for(op, elements),
+  const ScheduleSettings settings = {group->kernel ? group->kernel->cells_per_batch : 1, window_for(op, group),
                                      place == ON_GPU && !op->settings.atomic};
   PetscCall(schedule_create(elements, count, members, settings, tracking->scratch, &group->schedule));
   const size_t slots = (size_t)group->schedule.batch_count * settings.cells_per_batch;
@@ -181,6 +217,19 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode choose_bricks(Operator *op, const Region *cells, bool **in_brick) {
+  PetscFunctionBeginUser;
+  const int32_t count = cells->elements.count;
+  PetscCall(PetscMalloc1(count, in_brick));
+#pragma omp parallel for
+  for (int32_t e = 0; e < count; e++)
+    (*in_brick)[e] = !op->settings.no_bricks && !mask_of(&cells->elements, e) &&
+                     kind_of(cells, e) == variant_number(FORM_KRONECKER, false, false);
+  PetscCall(bricks_create(cells, *in_brick, &op->bricks));
+  PetscCall(region_place(&op->bricks.region, op->layout->place));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode create_groups(Operator *op, int region_count, const Region *regions, const bool *constrained) {
   PetscFunctionBeginUser;
   const size_t length = local_length(op->layout);
@@ -189,29 +238,46 @@ PetscErrorCode create_groups(Operator *op, int region_count, const Region *regio
   PetscCall(memory_allocate(ON_HOST, length + 1, &tracking.written));
   tracking.written[length] = true;
   if (op->layout->place == ON_GPU) PetscCall(memory_allocate(ON_HOST, length * sizeof(uint32_t), &tracking.scratch));
-  Sorted *sorted;
-  PetscCall(PetscCalloc1(region_count, &sorted));
-  PetscCall(PetscMalloc1((size_t)region_count * PHASE_COUNT * KINDS, &op->groups));
-  for (int r = 0; r < region_count; r++) PetscCall(sort_elements(&regions[r], &op->layout->pattern, &sorted[r]));
+  bool *in_brick;
+  PetscCall(choose_bricks(op, regions, &in_brick));
+  Sorted *sorted; /* of the regions, then of the bricks */
+  PetscCall(PetscCalloc1(region_count + 1, &sorted));
+  PetscCall(PetscMalloc1((size_t)(region_count + 1) * PHASE_COUNT * KINDS, &op->groups));
+  for (int r = 0; r <= region_count; r++)
+    PetscCall(sort_elements(r < region_count ? &regions[r] : &op->bricks.region, &op->layout->pattern,
+                            r == 0 ? in_brick : NULL, &sorted[r]));
   for (int phase = 0; phase < PHASE_COUNT; phase++)
-    for (int r = 0; r < region_count; r++)
+    for (int r = region_count; r >= 0; r--)
       for (int kind = 0; kind < KINDS; kind++)
-        PetscCall(create_group(op, &regions[r], &sorted[r], phase * KINDS + kind, &tracking));
-  for (int r = 0; r < region_count; r++) PetscCall(PetscFree(sorted[r].members));
+        PetscCall(create_group(op, r < region_count ? &regions[r] : &op->bricks.region, &sorted[r],
+                               phase * KINDS + kind, &tracking));
+  for (int r = 0; r <= region_count; r++) PetscCall(PetscFree(sorted[r].members));
+  PetscCall(PetscFree(in_brick));
   PetscCall(PetscFree(sorted));
   PetscCall(memory_free(ON_HOST, &tracking.written));
   PetscCall(memory_free(ON_HOST, &tracking.scratch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode release_setup_arrays(Operator *op) {
+  PetscFunctionBeginUser;
+  for (Group *group = op->groups; group < op->groups + op->group_count; group++) {
+    PetscCall(memory_free(op->layout->place, &group->slots));
+    if (!group->kernel) PetscCall(memory_free(op->layout->place, &group->indices));
+    PetscCall(schedule_destroy(&group->schedule));
+  }
+  PetscCall(bricks_release(&op->bricks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode destroy_groups(Operator *op) {
   PetscFunctionBeginUser;
+  PetscCall(release_setup_arrays(op));
   for (int g = 0; g < op->group_count; g++) {
     Group *group = &op->groups[g];
-    void *arrays[] = {&group->slots,     &group->predecessors, &group->indices, &group->finished,
+    void *arrays[] = {&group->masks,     &group->predecessors, &group->indices, &group->finished,
                       &group->constants, &group->stiffness,    &group->mass};
     for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++) PetscCall(memory_free(op->layout->place, arrays[a]));
-    PetscCall(schedule_destroy(&group->schedule));
   }
   PetscCall(PetscFree(op->groups));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,5 +1,6 @@
 /* The elements that one launch of one kernel takes, and the operator as a list of them. Private to operator/. */
 #pragma once
+#include "operator/bricks.h"
 #include "operator/kernels/args.h"
 #include "operator/operator.h"
 #include "operator/schedule.h"
@@ -16,13 +17,14 @@ typedef struct {
   const Region *region;
   Phase phase;
   Variant variant;
-  CellKernel *kernel; /* NULL if the elements only carry a load */
+  CellKernel *kernel; /* NULL if the elements are only here for the integrals */
   Schedule schedule;
   BatchLayout index_layout;
   CellArgs args;
   /* At the operator's place. */
   int32_t *slots, *predecessors;
   uint32_t *indices, *finished;
+  HangingMask *masks;
   double *constants, *stiffness, *mass;
   size_t bytes;
 } Group;
@@ -31,6 +33,7 @@ struct Operator {
   const GhostLayout *layout;
   OperatorSettings settings;
   Rule rule;
+  Bricks bricks; /* they stand in for their cells in the apply, but not in the integrals */
   int group_count;
   Group *groups; /* in the order of their launches */
   int32_t constrained_count;
@@ -40,10 +43,14 @@ struct Operator {
 /* The CPU adds in order anyway. */
 static inline bool adds_in_any_order(const Operator *op) { return op->settings.atomic && op->layout->place == ON_GPU; }
 
+static inline bool is_of_bricks(const Operator *op, const Group *group) { return group->region == &op->bricks.region; }
+
 PetscErrorCode create_groups(Operator *op, int region_count, const Region *regions, const bool *constrained);
+PetscErrorCode release_setup_arrays(Operator *op);
 PetscErrorCode destroy_groups(Operator *op);
 
 /* The region's basis at `rule`, in a new array at the region's place. */
 PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed);
-/* Fills in the 1D matrices, points and weights. */
-void set_kernel_matrices(const Rule *rule, int degree, Form form, CellArgs *args);
+/* Fills in the 1D matrices, points and weights, for a row of `cells` cells of `degree`. Only bricks have more than one.
+ */
+void set_kernel_matrices(const Rule *rule, int degree, int cells, Form form, CellArgs *args);

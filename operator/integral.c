@@ -5,7 +5,8 @@
 
 enum { HOST_SCRATCH_NUMBERS = 1 << 19, GPU_SCRATCH_NUMBERS = 1 << 23 };
 
-static PetscErrorCode place_test_functions(Place place, const Rule *rule, int degree, bool squared, TestFunctions **placed) {
+static PetscErrorCode place_test_functions(Place place, const Rule *rule, int degree, bool squared,
+                                           TestFunctions **placed) {
   const Table table = lagrange_table(degree, rule);
   TestFunctions tests = {.absent = {{1}}};
   for (int q = 0; q < rule->count; q++)
@@ -34,17 +35,24 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
   const Region *region = group->region;
   const Schedule *schedule = &group->schedule;
   const Place place = region->place;
-  const int dim = region->elements.dim, degree = region->elements.degree, per_element = dofs_per_element(&region->elements);
+  const int dim = region->elements.dim, degree = region->elements.degree,
+            per_element = dofs_per_element(&region->elements);
   const bool diagonal = integrand == INTEGRAND_DIAGONAL;
   Basis *basis;
   TestFunctions *tests;
   PetscCall(place_basis(region, rule, &basis));
   PetscCall(place_test_functions(place, &rule, degree, diagonal, &tests));
-  IntegralArgs args = {.elements = region->placed_elements, .materials = region->placed_materials, .basis = basis,
-                       .tests = tests, .integrand = integrand,
+  IntegralArgs args = {.elements = region->placed_elements,
+                       .materials = region->placed_materials,
+                       .basis = basis,
+                       .tests = tests,
+                       .integrand = integrand,
                        .terms = diagonal && dim == region->elements.space_dim ? symmetric_entries(dim) : 1,
-                       .slots = group->slots, .index_layout = group->index_layout, .indices = group->indices,
-                       .nodes_per_item = place == ON_HOST || schedule->self_touching ? per_element : 1, .dst = dst->values};
+                       .slots = group->slots,
+                       .index_layout = group->index_layout,
+                       .indices = group->indices,
+                       .nodes_per_item = place == ON_HOST || schedule->self_touching ? per_element : 1,
+                       .dst = dst->values};
   for (int d = 0; d < 3; d++) {
     args.points[d] = d < dim ? rule.count : 1;
     args.nodes[d] = d < dim ? degree + 1 : 1;
@@ -73,7 +81,7 @@ PetscErrorCode operator_integrate(const Operator *op, Rule rule, Integrand integ
   PetscCall(vector_zero(dst));
   for (const Group *group = op->groups; group < op->groups + op->group_count; group++) {
     const Elements *elements = &group->region->elements;
-    if (integrand == INTEGRAND_VOLUME && elements->dim < elements->space_dim) continue;
+    if (is_of_bricks(op, group) || (integrand == INTEGRAND_VOLUME && elements->dim < elements->space_dim)) continue;
     PetscCall(integrate_group(group, rule, integrand, dst));
   }
   PetscCall(compress(dst));

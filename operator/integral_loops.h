@@ -69,7 +69,8 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
     }
   }
   for (int term = 0; term < args->terms; term++)
-    for (int i = 0; i < nodes; i++) args->after_x[((slot * args->terms + term) * lines + line) * nodes + i] = sums[term][i];
+    for (int i = 0; i < nodes; i++)
+      args->after_x[((slot * args->terms + term) * lines + line) * nodes + i] = sums[term][i];
 }
 DECLARE_LOOP(sum_along_x);
 
@@ -80,7 +81,8 @@ PORTABLE void sum_along_y(const IntegralArgs *args, size_t item) {
   const int term = (int)(plane / args->points[2] % args->terms);
   double sums[MAX_NODES] = {0};
   for (int q = 0; q < args->points[1]; q++) {
-    const double value = args->after_x[(plane * args->points[1] + q) * width + i], *weights = test_weights(args, term, 1, q);
+    const double value = args->after_x[(plane * args->points[1] + q) * width + i],
+                 *weights = test_weights(args, term, 1, q);
     for (int j = 0; j < MAX_NODES; j++) sums[j] += value * weights[j];
   }
   for (int j = 0; j < MAX_NODES; j++)
@@ -113,7 +115,8 @@ PORTABLE void add_to_vector(const IntegralArgs *args, size_t item) {
   const uint32_t *indices = args->indices + slot / layout.cells * batch_size(layout);
   for (int k = 0; k < args->nodes_per_item; k++) {
     const int node = (int)(first % per_element) + k;
-    const uint32_t index = indices[offset_in_batch(layout, (int)(slot % layout.cells), node % layout.lines, node / layout.lines)];
+    const uint32_t index =
+        indices[offset_in_batch(layout, (int)(slot % layout.cells), node % layout.lines, node / layout.lines)];
     add_in_place(&args->dst[index & INDEX_ENTRY], args->after_z[first + k]);
   }
 }

@@ -7,7 +7,7 @@ typedef struct {
   int dim, space_dim;
   const Rule *rule;
   const Table *table;
-  double weight;                 /* of the directions across the line */
+  double weight; /* of the directions across the line */
   double origin[3];
   double nodes[MAX_NODES][3][3]; /* along x: the position from the origin, and its derivatives along y and z */
 } MappedLine;
@@ -25,7 +25,9 @@ PORTABLE void cross_product(const double a[3], const double b[3], double product
 
 PORTABLE double dot_product(const double a[3], const double b[3]) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
-PORTABLE int lines_per_element(const Elements *elements, int points) { return integer_power(points, elements->dim - 1); }
+PORTABLE int lines_per_element(const Elements *elements, int points) {
+  return integer_power(points, elements->dim - 1);
+}
 
 PORTABLE void map_line(const Elements *elements, const Basis *basis, int32_t element, int line, MappedLine *mapped) {
   DEVICE_ASSERT(element >= 0 && element < elements->count);
@@ -42,7 +44,8 @@ PORTABLE void map_line(const Elements *elements, const Basis *basis, int32_t ele
     for (int k = 0; k < (dim > 2 ? n : 1); k++)
       for (int j = 0; j < (dim > 1 ? n : 1); j++) {
         const double value_y = dim > 1 ? table->value[y][j] : 1, value_z = dim > 2 ? table->value[z][k] : 1;
-        const double factors[3] = {value_y * value_z, table->derivative[y][j] * value_z, value_y * table->derivative[z][k]};
+        const double factors[3] = {value_y * value_z, table->derivative[y][j] * value_z,
+                                   value_y * table->derivative[z][k]};
         const double *node = &nodes[(size_t)3 * ((k * n + j) * n + i)];
         /* Relative to the first node, so that a small cell far from the origin loses no digits. */
         for (int a = 0; a < 3; a++)

@@ -1,5 +1,6 @@
 /* The data of -div(conductivity grad u) + reaction u = source on some elements.
- * On a boundary face there is no conductivity, the reaction is the convection coefficient and the source is the flux. */
+ * On a boundary face there is no conductivity, the reaction is the convection coefficient and the source is the flux.
+ */
 #pragma once
 #include "operator/expression.h"
 #include "operator/mapping.h"
@@ -7,7 +8,9 @@
 /* A symmetric matrix is stored as xx, xy, yy, xz, yz, zz, so that the 2D part comes first. */
 enum { SYMMETRIC_ENTRIES = 6 };
 PORTABLE_INLINE int symmetric_entries(int dim) { return dim * (dim + 1) / 2; }
-PORTABLE_INLINE int symmetric_index(int a, int b) { return a < b ? symmetric_entries(b) + a : symmetric_entries(a) + b; }
+PORTABLE_INLINE int symmetric_index(int a, int b) {
+  return a < b ? symmetric_entries(b) + a : symmetric_entries(a) + b;
+}
 
 typedef enum {
   CONDUCTIVITY, /* a scalar has only this first entry */
@@ -43,7 +46,8 @@ PORTABLE bool conductivity_varies(const Material *material) {
 
 PORTABLE void conductivity_at(const Material *material, const double x[3], double tensor[SYMMETRIC_ENTRIES]) {
   const bool evenly = material->conduction != CONDUCTS_BY_TENSOR;
-  for (int k = 0; k < SYMMETRIC_ENTRIES; k++) tensor[k] = k > 0 && evenly ? 0 : property_at(material, CONDUCTIVITY + k, x);
+  for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
+    tensor[k] = k > 0 && evenly ? 0 : property_at(material, CONDUCTIVITY + k, x);
   if (evenly) tensor[symmetric_index(1, 1)] = tensor[symmetric_index(2, 2)] = tensor[0];
 }
 

@@ -19,20 +19,23 @@ static void fold_matrix(int rows, int columns, double matrix[][MAX_NODES], doubl
     }
 }
 
-void set_kernel_matrices(const Rule *rule, int degree, Form form, CellArgs *args) {
-  const int nodes = degree + 1;
+void set_kernel_matrices(const Rule *rule, int degree, int cells, Form form, CellArgs *args) {
+  const int nodes = cells * degree + 1;
   Table table = lagrange_table(degree, rule), products = {0};
   for (int q = 0; q < rule->count; q++) {
     args->points[q] = rule->points[q];
     args->weights[q] = rule->weights[q];
-    for (int i = 0; i < nodes; i++)
-      for (int j = 0; j < nodes; j++) {
-        products.value[i][j] += rule->weights[q] * table.value[q][i] * table.value[q][j];
-        products.derivative[i][j] += rule->weights[q] * table.derivative[q][i] * table.derivative[q][j];
-      }
+    for (int first = 0; first < nodes - 1; first += degree)
+      for (int i = 0; i <= degree; i++)
+        for (int j = 0; j <= degree; j++) {
+          products.value[first + i][first + j] += rule->weights[q] / cells * table.value[q][i] * table.value[q][j];
+          products.derivative[first + i][first + j] +=
+              rule->weights[q] * cells * table.derivative[q][i] * table.derivative[q][j];
+        }
   }
   Table *matrices = form == FORM_KRONECKER ? &products : &table;
   const int rows = form == FORM_KRONECKER ? nodes : rule->count;
   fold_matrix(rows, nodes, matrices->value, args->value);
   fold_matrix(rows, nodes, matrices->derivative, args->derivative);
+  args->halving = *halving_of_degree(degree);
 }

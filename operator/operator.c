@@ -22,7 +22,8 @@ PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings setti
   Operator *op;
   PetscCall(PetscNew(&op));
   *created = op;
-  *op = (Operator){.layout = layout, .settings = settings, .rule = quadrature_rule(settings.quadrature, regions->elements.degree)};
+  *op = (Operator){
+      .layout = layout, .settings = settings, .rule = quadrature_rule(settings.quadrature, regions->elements.degree)};
   PetscCall(list_constrained(op, constrained));
   PetscCall(create_groups(op, region_count, regions, constrained));
   PetscCall(evaluate_coefficients(op));
@@ -40,6 +41,13 @@ PetscErrorCode operator_destroy(Operator *op) {
 
 const GhostLayout *operator_layout(const Operator *op) { return op->layout; }
 
+int64_t operator_brick_cells(const Operator *op) {
+  const Elements *bricks = &op->bricks.region.elements;
+  return (int64_t)bricks->count * integer_power(op->bricks.side, bricks->dim);
+}
+
+PetscErrorCode operator_finish_setup(Operator *op) { return release_setup_arrays(op); }
+
 double operator_bytes(const Operator *op) {
   double bytes = 0;
   for (int g = 0; g < op->group_count; g++) bytes += (double)op->groups[g].bytes;
@@ -53,8 +61,10 @@ PetscErrorCode evaluate_coefficients(Operator *op) {
     const Region *region = group->region;
     Basis *basis;
     PetscCall(place_basis(region, op->rule, &basis));
-    const CoefficientArgs args = {place, region->placed_elements, region->placed_materials, basis, group->variant.form,
-                                  group->schedule.cells_per_batch, group->slots, group->constants, group->stiffness, group->mass};
+    const CoefficientArgs args = {place,        region->placed_elements, region->placed_materials,
+                                  basis,        group->variant.form,     group->schedule.cells_per_batch,
+                                  group->slots, group->constants,        group->stiffness,
+                                  group->mass};
     const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
     if (group->constants) RUN_SETUP_LOOP(place, evaluate_cell_constants, slots, &args);
     if (group->stiffness || group->mass)

@@ -8,7 +8,8 @@ typedef struct Operator Operator;
 
 typedef struct {
   Quadrature quadrature;
-  bool atomic;    /* add in any order on the GPU */
+  bool atomic; /* add in any order on the GPU */
+  bool no_bricks;
   int32_t window; /* elements that are colored together; 0 chooses */
 } OperatorSettings;
 
@@ -19,11 +20,16 @@ PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings setti
 PetscErrorCode operator_destroy(Operator *op);
 
 const GhostLayout *operator_layout(const Operator *op);
+/* This rank's cells that run as parts of bricks. */
+int64_t operator_brick_cells(const Operator *op);
 /* What one apply reads on this rank besides the vectors. */
 double operator_bytes(const Operator *op);
 
 /* Runs the materials' expressions at the quadrature points, at the operator's place. operator_create calls it. */
 PetscErrorCode evaluate_coefficients(Operator *op);
+
+/* Frees what only coefficients and integrals need. */
+PetscErrorCode operator_finish_setup(Operator *op);
 
 /* dst = A src. Collective. The vectors differ, and the ghosts of both are zero on return. */
 PetscErrorCode operator_apply(Operator *op, GhostedVector *src, GhostedVector *dst);

@@ -16,15 +16,20 @@ typedef struct {
   Operation operation;
 } Spelling;
 
-static const Spelling functions[] = {
-    {"sin", OP_SIN},   {"cos", OP_COS},   {"tan", OP_TAN},     {"asin", OP_ASIN},   {"acos", OP_ACOS},
-    {"atan", OP_ATAN}, {"sinh", OP_SINH}, {"cosh", OP_COSH},   {"tanh", OP_TANH},   {"exp", OP_EXP},
-    {"log", OP_LOG},   {"sqrt", OP_SQRT}, {"abs", OP_ABS},     {"floor", OP_FLOOR}, {"atan2", OP_ATAN2},
-    {"min", OP_MIN},   {"max", OP_MAX},   {"table", OP_BLEND}, {"if", OP_IF},       {0}};
+static const Spelling functions[] = {{"sin", OP_SIN},   {"cos", OP_COS},     {"tan", OP_TAN},     {"asin", OP_ASIN},
+                                     {"acos", OP_ACOS}, {"atan", OP_ATAN},   {"sinh", OP_SINH},   {"cosh", OP_COSH},
+                                     {"tanh", OP_TANH}, {"exp", OP_EXP},     {"log", OP_LOG},     {"sqrt", OP_SQRT},
+                                     {"abs", OP_ABS},   {"floor", OP_FLOOR}, {"atan2", OP_ATAN2}, {"min", OP_MIN},
+                                     {"max", OP_MAX},   {"table", OP_BLEND}, {"if", OP_IF},       {0}};
 static const Spelling disjunctions[] = {{"||", OP_OR}, {"or", OP_OR}, {0}};
 static const Spelling conjunctions[] = {{"&&", OP_AND}, {"and", OP_AND}, {0}};
-static const Spelling comparisons[] = {{"<=", OP_LESS_EQUAL}, {">=", OP_GREATER_EQUAL}, {"==", OP_EQUAL},
-                                       {"!=", OP_NOT_EQUAL},  {"<", OP_LESS}, {">", OP_GREATER}, {0}};
+static const Spelling comparisons[] = {{"<=", OP_LESS_EQUAL},
+                                       {">=", OP_GREATER_EQUAL},
+                                       {"==", OP_EQUAL},
+                                       {"!=", OP_NOT_EQUAL},
+                                       {"<", OP_LESS},
+                                       {">", OP_GREATER},
+                                       {0}};
 static const Spelling additions[] = {{"+", OP_ADD}, {"-", OP_SUBTRACT}, {0}};
 static const Spelling multiplications[] = {{"*", OP_MULTIPLY}, {"/", OP_DIVIDE}, {0}};
 
@@ -59,7 +64,9 @@ static int32_t add_node(Parser *parser, GraphNode node) {
 }
 
 static int32_t constant(Parser *parser, double value) { return add_node(parser, (GraphNode){.constant = value}); }
-static bool is_constant(const Parser *parser, int32_t node) { return parser->graph->nodes[node].operation == OP_CONSTANT; }
+static bool is_constant(const Parser *parser, int32_t node) {
+  return parser->graph->nodes[node].operation == OP_CONSTANT;
+}
 static double value_of(const Parser *parser, int32_t node) { return parser->graph->nodes[node].constant; }
 
 static int32_t apply(Parser *parser, Operation operation, int32_t a, int32_t b, int32_t c) {

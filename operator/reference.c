@@ -55,7 +55,8 @@ static double form_between(const PointForm *form, double u, const double *grad_u
 /* Adds the diagonal if there is no src. */
 static void add_region(const ReferenceOperator *op, const Region *region, const double *src, double *dst) {
   const Elements *elements = &region->elements;
-  const Basis basis = basis_at(quadrature_rule(op->quadrature, elements->degree), elements->degree, elements->curved_degree);
+  const Basis basis =
+      basis_at(quadrature_rule(op->quadrature, elements->degree), elements->degree, elements->curved_degree);
   const int n = basis.rule.count;
   Functions field, shape;
   for (int q = 0; q < integer_power(n, elements->dim); q++) {
@@ -74,8 +75,8 @@ static void add_region(const ReferenceOperator *op, const Region *region, const 
         for (int d = 0; d < 3; d++) gradient[d] += coefficient * field.gradient[j][d];
       }
       for (int i = 0; i < field.count; i++)
-        dst[dofs[i]] += form_between(&form, src ? u : field.value[i], src ? gradient : field.gradient[i], field.value[i],
-                                     field.gradient[i]);
+        dst[dofs[i]] += form_between(&form, src ? u : field.value[i], src ? gradient : field.gradient[i],
+                                     field.value[i], field.gradient[i]);
     }
   }
 }
@@ -98,4 +99,6 @@ PetscErrorCode reference_apply(const ReferenceOperator *op, GhostedVector *src, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode reference_diagonal(const ReferenceOperator *op, GhostedVector *diagonal) { return evaluate(op, NULL, diagonal); }
+PetscErrorCode reference_diagonal(const ReferenceOperator *op, GhostedVector *diagonal) {
+  return evaluate(op, NULL, diagonal);
+}

@@ -42,6 +42,7 @@ PetscErrorCode region_place(Region *region, Place place) {
   PetscCall(memory_mirror(place, host->corners, coordinate_bytes << host->dim, &placed->corners));
   PetscCall(memory_mirror(place, host->nodes, coordinate_bytes * integer_power(host->curved_degree + 1, host->dim),
                           &placed->nodes));
+  PetscCall(memory_mirror(place, host->masks, count * sizeof(HangingMask), &placed->masks));
   PetscCall(place_materials(region));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -52,6 +53,7 @@ PetscErrorCode region_unplace(Region *region) {
   PetscCall(memory_unmirror(region->place, &region->placed_elements.materials));
   PetscCall(memory_unmirror(region->place, &region->placed_elements.corners));
   PetscCall(memory_unmirror(region->place, &region->placed_elements.nodes));
+  PetscCall(memory_unmirror(region->place, &region->placed_elements.masks));
   PetscCall(memory_free(region->place, &region->placed_materials));
   PetscCall(memory_free(region->place, &region->placed_code));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -37,7 +37,8 @@ static int evaluate_fields(const Table *table, int dim, int points, Fields buffe
 }
 
 /* An affine element has one Jacobian, which `point` already holds. */
-static void move_affine_point(const Elements *elements, const Rule *rule, int32_t element, const int at[3], MappedPoint *point) {
+static void move_affine_point(const Elements *elements, const Rule *rule, int32_t element, const int at[3],
+                              MappedPoint *point) {
   const double *corners = shape_nodes(elements, element);
   point->volume = fabs(point->determinant);
   for (int c = 0; c < 3; c++) point->x[c] = corners[c];

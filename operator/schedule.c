@@ -2,7 +2,7 @@
 
 enum { COLORS = 32, UNCOLORED = COLORS, FAMILY = 64 };
 
-/* Two elements share a DoF only if they share a corner. */
+/* Two elements share a DoF only if they share a corner. A hanging face has the parent's corners with its DoFs. */
 typedef struct {
   int count;
   int32_t dofs[8];
@@ -18,7 +18,8 @@ typedef struct {
 static Corners corners_of(const Elements *elements, int32_t element) {
   Corners corners = {.count = element == IDLE_SLOT ? 0 : 1 << elements->dim};
   const size_t first = (size_t)element * dofs_per_element(elements);
-  for (int k = 0; k < corners.count; k++) corners.dofs[k] = elements->dofs[first + corner_node(elements->degree + 1, k)];
+  for (int k = 0; k < corners.count; k++)
+    corners.dofs[k] = elements->dofs[first + corner_node(elements->degree + 1, k)];
   return corners;
 }
 
@@ -40,7 +41,7 @@ static uint8_t take_first_free_color(const Builder *builder, int32_t element) {
   return (uint8_t)color;
 }
 
-/* Returns in *slots where the wave's elements go. */
+/* Returns where the wave's elements go. */
 static PetscErrorCode append_wave(Builder *builder, int32_t count, size_t *first_slot) {
   PetscFunctionBeginUser;
   Schedule *schedule = builder->schedule;
@@ -54,7 +55,8 @@ static PetscErrorCode append_wave(Builder *builder, int32_t count, size_t *first
     PetscCall(PetscRealloc((builder->batch_capacity + 1) * sizeof(int32_t), &schedule->wave_start));
   }
   schedule->wave_start[++schedule->wave_count] = schedule->batch_count;
-  for (size_t slot = *first_slot + count; slot < schedule->batch_count * width; slot++) schedule->slots[slot] = IDLE_SLOT;
+  for (size_t slot = *first_slot + count; slot < schedule->batch_count * width; slot++)
+    schedule->slots[slot] = IDLE_SLOT;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -69,13 +71,13 @@ static PetscErrorCode append_waves(Builder *builder, bool colored, int32_t *coun
   }
   for (int32_t i = 0; colored && i < *count; i++) mark_corners(builder, pending[i], 0);
   for (int color = 0; color < COLORS; color++) PetscCall(append_wave(builder, sizes[color], &next_slot[color]));
+  for (int hanging = builder->elements->masks != NULL; hanging >= 0; hanging--)
+    for (int32_t i = 0; i < *count; i++)
+      if (colors[i] != UNCOLORED && (mask_of(builder->elements, pending[i]) != 0) == hanging)
+        builder->schedule->slots[next_slot[colors[i]]++] = pending[i];
   int32_t left = 0;
-  for (int32_t i = 0; i < *count; i++) {
-    if (colors[i] == UNCOLORED)
-      pending[left++] = pending[i];
-    else
-      builder->schedule->slots[next_slot[colors[i]]++] = pending[i];
-  }
+  for (int32_t i = 0; i < *count; i++)
+    if (colors[i] == UNCOLORED) pending[left++] = pending[i];
   *count = left;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -86,7 +88,8 @@ static int32_t trace_predecessors(const Builder *builder, int32_t *listed_for) {
   const size_t width = (size_t)schedule->cells_per_batch;
   int32_t longest = 0;
   for (int32_t batch = 0; batch < schedule->batch_count; batch++) {
-    int32_t *list = schedule->predecessors ? &schedule->predecessors[(size_t)batch * schedule->predecessor_width] : NULL;
+    int32_t *list =
+        schedule->predecessors ? &schedule->predecessors[(size_t)batch * schedule->predecessor_width] : NULL;
     int32_t length = 0;
     listed_for[batch] = batch;
     for (size_t slot = batch * width; slot < (batch + 1) * width; slot++) {
@@ -119,8 +122,8 @@ static PetscErrorCode find_predecessors(const Builder *builder) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode schedule_create(const Elements *elements, int32_t count, const int32_t *members, ScheduleSettings settings,
-                               uint32_t *scratch, Schedule *schedule) {
+PetscErrorCode schedule_create(const Elements *elements, int32_t count, const int32_t *members,
+                               ScheduleSettings settings, uint32_t *scratch, Schedule *schedule) {
   PetscFunctionBeginUser;
   *schedule = (Schedule){.cells_per_batch = settings.cells_per_batch};
   PetscCall(PetscCalloc1(1, &schedule->wave_start));

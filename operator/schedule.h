@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
   int cells_per_batch;
   int32_t batch_count, wave_count;
-  int32_t *slots;      /* [batch][cell]: an element, or IDLE_SLOT at the end of a wave */
+  int32_t *slots; /* [batch][cell]: an element, or IDLE_SLOT. In a wave those with hanging nodes come first, idle ones
+                     last */
   int32_t *wave_start; /* [wave + 1], in batches */
   int32_t predecessor_width;
   int32_t *predecessors; /* [batch][predecessor_width], filled up with -1 */
@@ -32,6 +33,6 @@ typedef struct {
 } Schedule;
 
 /* `scratch` has a zero for each DoF, before and after. */
-PetscErrorCode schedule_create(const Elements *elements, int32_t count, const int32_t *members, ScheduleSettings settings,
-                               uint32_t *scratch, Schedule *schedule);
+PetscErrorCode schedule_create(const Elements *elements, int32_t count, const int32_t *members,
+                               ScheduleSettings settings, uint32_t *scratch, Schedule *schedule);
 PetscErrorCode schedule_destroy(Schedule *schedule);

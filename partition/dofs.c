@@ -2,7 +2,8 @@
  * (a "part" of a cell) apart and shows its orientation, so higher degrees are derived from it.
  *
  * A part is named by its lowest p4est node, its leader. Its DoFs have a canonical order, which starts at the leader and
- * runs fastest toward the lower of the leader's neighbors. All ranks order a part's nodes alike, so they agree on it. */
+ * runs fastest toward the lower of the leader's neighbors. All ranks order a part's nodes alike, so they agree on it.
+ */
 #include "partition/dofs.h"
 #include "partition/forest.h"
 
@@ -164,7 +165,8 @@ PetscErrorCode dofs_create(const Mesh *mesh, int degree, Dofs *dofs) {
                          mesh->cell_count, &numbering.first_number));
   claim_parts(mesh, &numbering);
 
-  *dofs = (Dofs){.degree = degree, .per_cell = numbering.dofs_per_cell, .owned_count = numbering.start[nodes.owned_count]};
+  *dofs =
+      (Dofs){.degree = degree, .per_cell = numbering.dofs_per_cell, .owned_count = numbering.start[nodes.owned_count]};
   dofs->ghost_count = numbering.start[nodes.local_count] - dofs->owned_count;
   const size_t entries = (size_t)mesh->cell_count * dofs->per_cell;
   PetscCall(PetscMalloc1(entries, &dofs->of_cells));

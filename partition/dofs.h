@@ -1,5 +1,6 @@
 /* The nodes of continuous Lagrange elements on a mesh, in this rank's numbering: owned ones, then ghosts by owner.
- * The first cell along the curve that touches an owned node numbers it, x fastest, so each cell has one run of its own. */
+ * The first cell along the curve that touches an owned node numbers it, x fastest, so each cell has one run of its own.
+ */
 #pragma once
 #include "partition/mesh.h"
 

@@ -10,7 +10,8 @@ typedef struct {
   const int32_t *exports;
 } NodeNeighbor;
 
-/* p4est's numbering of the nodes of one degree: the owned ones, then the others in the order of their global numbers. */
+/* p4est's numbering of the nodes of one degree: the owned ones, then the others in the order of their global numbers.
+ */
 typedef struct {
   int degree;
   int32_t owned_count, local_count;

@@ -3,17 +3,16 @@
 
 static p4est_connectivity_t *connectivity_of(const CoarseMesh *coarse) {
   const Junctions *corners = &coarse->corners;
-  return p4est_connectivity_new_copy(coarse->vertex_count, coarse->tree_count,
+  return p4est_connectivity_new_copy(
+      coarse->vertex_count, coarse->tree_count,
 #ifdef P4_TO_P8
-                                     coarse->edges.count,
+      coarse->edges.count,
 #endif
-                                     corners->count, coarse->vertices, coarse->tree_vertices, coarse->face_neighbors,
-                                     coarse->neighbor_faces,
+      corners->count, coarse->vertices, coarse->tree_vertices, coarse->face_neighbors, coarse->neighbor_faces,
 #ifdef P4_TO_P8
-                                     coarse->edges.of_tree, coarse->edges.start, coarse->edges.trees,
-                                     coarse->edges.positions,
+      coarse->edges.of_tree, coarse->edges.start, coarse->edges.trees, coarse->edges.positions,
 #endif
-                                     corners->of_tree, corners->start, corners->trees, corners->positions);
+      corners->of_tree, corners->start, corners->trees, corners->positions);
 }
 
 static Cell cell_of(p4est_topidx_t tree, const p4est_quadrant_t *quadrant) {
@@ -70,8 +69,11 @@ static PetscErrorCode number_nodes(const Mesh *mesh, int degree, ForestNodes *no
   p4est_ghost_t *ghost = ghost_layer(mesh);
   p4est_lnodes_t *lnodes = p4est_lnodes_new(forest, ghost, degree);
   p4est_ghost_destroy(ghost);
-  *nodes = (ForestNodes){.degree = degree, .owned_count = lnodes->owned_count, .local_count = lnodes->num_local_nodes,
-                         .cell_nodes = lnodes->element_nodes, .storage = lnodes};
+  *nodes = (ForestNodes){.degree = degree,
+                         .owned_count = lnodes->owned_count,
+                         .local_count = lnodes->num_local_nodes,
+                         .cell_nodes = lnodes->element_nodes,
+                         .storage = lnodes};
   PetscCall(PetscMalloc1(lnodes->sharers->elem_count, &nodes->neighbors));
   for (size_t s = 0; s < lnodes->sharers->elem_count; s++) {
     p4est_lnodes_rank_t *sharer = p4est_lnodes_rank_array_index(lnodes->sharers, s);

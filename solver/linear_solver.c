@@ -20,7 +20,9 @@ typedef struct {
   double floor_seen_at;
 } Run;
 
-static GhostedVector *inside(const LinearSolver *solver, Vec vec) { return petsc_vector_inside(vec, solver->diagonal.layout); }
+static GhostedVector *inside(const LinearSolver *solver, Vec vec) {
+  return petsc_vector_inside(vec, solver->diagonal.layout);
+}
 
 /* Of run->x plus what the scratch vector holds. */
 static PetscErrorCode update_floor(Run *run) {
@@ -35,7 +37,8 @@ static PetscErrorCode update_floor(Run *run) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal norm, KSPConvergedReason *reason, void *context) {
+static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal norm, KSPConvergedReason *reason,
+                                       void *context) {
   PetscFunctionBeginUser;
   Run *run = context;
   const LinearSolver *solver = run->solver;
@@ -43,15 +46,18 @@ static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal no
   *reason = isfinite(norm) ? KSP_CONVERGED_ITERATING : KSP_DIVERGED_NANORINF;
   if (*reason || iteration == 0) PetscFunctionReturn(PETSC_SUCCESS);
   const double residual = run->report->residual * norm / run->first_norm;
-  if (solver->monitor) PetscCall(solver->monitor(run->report->iterations + (int)iteration, residual, solver->monitor_context));
+  if (solver->monitor)
+    PetscCall(solver->monitor(run->report->iterations + (int)iteration, residual, solver->monitor_context));
   /* The floor costs half an iteration and changes slowly. */
   if (residual < 0.01 * run->floor_seen_at && residual > solver->settings.tolerance) {
     run->floor_seen_at = residual;
     PetscCall(KSPBuildSolution(ksp, run->scratch, NULL));
     PetscCall(update_floor(run));
   }
-  if (residual <= solver->settings.tolerance) *reason = KSP_CONVERGED_RTOL;
-  else if (residual <= run->report->residual_floor / FLOOR_MULTIPLE) *reason = KSP_CONVERGED_ATOL;
+  if (residual <= solver->settings.tolerance)
+    *reason = KSP_CONVERGED_RTOL;
+  else if (residual <= run->report->residual_floor / FLOOR_MULTIPLE)
+    *reason = KSP_CONVERGED_ATOL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -59,11 +65,13 @@ static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal no
 static PetscErrorCode choose_norm(KSP ksp) {
   PetscFunctionBeginUser;
   PetscBool can_watch, norm_given, side_given;
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &can_watch, KSPCG, KSPFCG, KSPPIPECG, KSPGMRES, KSPFGMRES, KSPBCGS, ""));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &can_watch, KSPCG, KSPFCG, KSPPIPECG, KSPGMRES, KSPFGMRES,
+                                      KSPBCGS, ""));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_norm_type", &norm_given));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_pc_side", &side_given));
   if (!side_given) PetscCall(KSPSetPCSide(ksp, PC_SIDE_DEFAULT));
-  if (!norm_given) PetscCall(KSPSetNormType(ksp, can_watch && !side_given ? KSP_NORM_UNPRECONDITIONED : KSP_NORM_DEFAULT));
+  if (!norm_given)
+    PetscCall(KSPSetNormType(ksp, can_watch && !side_given ? KSP_NORM_UNPRECONDITIONED : KSP_NORM_DEFAULT));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -11,8 +11,8 @@ typedef struct {
 typedef struct {
   bool converged;
   int iterations;
-  double residual;       /* |b - A x| / |b|, recomputed from x; not finite if the solve broke down */
-  double residual_floor; /* what rounding lets it reach */
+  double residual;         /* |b - A x| / |b|, recomputed from x; not finite if the solve broke down */
+  double residual_floor;   /* what rounding lets it reach */
   const char *stop_reason; /* KSP's, of its last run */
 } SolveReport;
 

@@ -11,7 +11,8 @@ typedef struct {
 PORTABLE void chebyshev_update(const ChebyshevArgs *args, size_t i) {
   const bool first = !args->product;
   const double residual = args->rhs[i] - (first ? 0 : args->product[i]), solution = first ? 0 : args->solution[i];
-  const double step = (first ? 0 : args->old_step * args->step[i]) + args->residual * args->inverse_diagonal[i] * residual;
+  const double step =
+      (first ? 0 : args->old_step * args->step[i]) + args->residual * args->inverse_diagonal[i] * residual;
   args->step[i] = step;
   args->solution[i] = solution + step;
 }

@@ -79,7 +79,8 @@ static PetscErrorCode restore_array_read(Vec vec, const PetscScalar **array) {
 static PetscErrorCode restore_array(Vec vec, PetscScalar **array) {
   PetscFunctionBeginUser;
   const Contents *contents = vec->data;
-  if (contents->on_host) PetscCall(memory_transfer(ON_GPU, contents->vector.values, contents->on_host, owned_bytes(vec)));
+  if (contents->on_host)
+    PetscCall(memory_transfer(ON_GPU, contents->vector.values, contents->on_host, owned_bytes(vec)));
   PetscCall(restore_array_read(vec, (const PetscScalar **)array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -126,7 +127,9 @@ static PetscErrorCode dot_local(Vec x, Vec y, PetscScalar *result) {
   return vector_reduce_locally(REDUCE_DOT, inside(x), inside(y), result);
 }
 
-static PetscErrorCode dot(Vec x, Vec y, PetscScalar *result) { return vector_reduce(REDUCE_DOT, inside(x), inside(y), result); }
+static PetscErrorCode dot(Vec x, Vec y, PetscScalar *result) {
+  return vector_reduce(REDUCE_DOT, inside(x), inside(y), result);
+}
 
 static PetscErrorCode mdot_local(Vec x, PetscInt count, const Vec y[], PetscScalar *results) {
   PetscFunctionBeginUser;

@@ -18,7 +18,8 @@ static PetscErrorCode apply_chebyshev(Preconditioner *chebyshev, const GhostedVe
   PetscFunctionBeginUser;
   const double upper = chebyshev->largest_eigenvalue, lower = upper / CHEBYSHEV_RANGE;
   const double center = (upper + lower) / 2, radius = (upper - lower) / 2;
-  ChebyshevArgs args = {rhs->values, NULL, chebyshev->inverse_diagonal.values, chebyshev->step.values, solution->values, 0, 1 / center};
+  ChebyshevArgs args = {
+      rhs->values, NULL, chebyshev->inverse_diagonal.values, chebyshev->step.values, solution->values, 0, 1 / center};
   double ratio = radius / center;
   for (int k = 0; k < CHEBYSHEV_DEGREE; k++) {
     if (k > 0) {
@@ -29,7 +30,7 @@ static PetscErrorCode apply_chebyshev(Preconditioner *chebyshev, const GhostedVe
       args.residual = 2 * next_ratio / radius;
       ratio = next_ratio;
     }
-    RUN_LOOP(rhs->layout->place, chebyshev_update, rhs->layout->pattern.owned_count, &args);
+    RUN_ENTRY_LOOP(rhs->layout->place, chebyshev_update, rhs->layout->pattern.owned_count, &args);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

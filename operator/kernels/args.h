@@ -1,6 +1,6 @@
 /* What the operator and its cell kernels agree on. */
 #pragma once
-#include "operator/basis.h"
+#include "operator/hanging.h"
 
 /* How a kernel comes by the geometry. */
 typedef enum {
@@ -51,6 +51,7 @@ typedef struct {
   uint32_t spare_entry;
   uint32_t zero_flags; /* INDEX_CONSTRAINED, or 0 to ignore the constraints */
   int32_t batch_count;
+  const HangingMask *masks; /* [batch][cell]; a batch with any has one in its first cell. NULL if nothing hangs */
 
   const double *constants;
   /* Per point, in lines along x; NULL where the constants say it all. */
@@ -68,6 +69,7 @@ typedef struct {
   /* Folded as line.h describes, [point][node]. The Kronecker form has its mass and stiffness matrices here. */
   double value[(MAX_NODES + 1) * MAX_NODES], derivative[(MAX_NODES + 1) * MAX_NODES];
   double points[MAX_NODES + 1], weights[MAX_NODES + 1];
+  Halving halving;
 } CellArgs;
 
 typedef struct {

@@ -1,12 +1,13 @@
 /* The cell kernel, once for both devices: phases over the lines of a batch, with a barrier at each turn of direction.
  * A line is read from the workspace and written back in place, so no two lines of a phase touch the same number.
  *
- * The including file supplies Number, Batch, FOR_EACH_LINE, the barriers, and access to the vectors and the data. On the
- * GPU a thread owns one line of each phase; on the CPU the lines are a loop and a Number holds several cells. */
+ * The including file supplies Number, Batch, FOR_EACH_LINE, the barriers, and access to the vectors and the data. On
+ * the GPU a thread owns one line of each phase; on the CPU the lines are a loop and a Number holds several cells. */
 #pragma once
 #include "operator/kernels/line.h"
 
 #include "operator/kernels/diffusion.h"
+#include "operator/kernels/hanging_nodes.h"
 
 /* Field d > 0 of the workspace is the derivative along d. */
 enum { VALUES = 0 };
@@ -19,7 +20,7 @@ typedef struct {
 /* `width` is the extent of the first direction that the line crosses. */
 PORTABLE_INLINE Span span_of(const Batch *batch, Line line, int direction, int width) {
   const Strides strides = batch->strides;
-  const int first = direction == X ? 1 : 0, second = direction == 2 ? 1 : 2;
+  const int first = first_across(direction), second = second_across(direction);
   const int across = DIM == 3 ? line.index % width * strides.along[first] + line.index / width * strides.along[second]
                               : line.index * strides.along[first];
   const Span span = {batch->workspace + line.cell * strides.cell + across, strides.along[direction], strides.field};
@@ -111,15 +112,7 @@ PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
   store(span, VALUES, NODES, nodal);
 }
 
-PORTABLE_INLINE void apply_by_quadrature(Batch *batch) {
-  FOR_EACH_LINE (line, batch, NODE_LINES) {
-    Number nodal[NODES];
-    gather_line(batch, line, nodal);
-    const Span span = span_of(batch, line, LAST, NODES);
-    if (DIM > 1) evaluate_values(batch, span, LAST, nodal);
-    if (DIM == 1) store(span, VALUES, NODES, nodal);
-  }
-  first_barrier(batch);
+PORTABLE_INLINE void quadrature_turns(const Batch *batch) {
   if (DIM == 3) {
     FOR_EACH_LINE (line, batch, NODES * POINTS) evaluate_along_y(batch, span_of(batch, line, Y, NODES));
     barrier(batch);
@@ -128,14 +121,6 @@ PORTABLE_INLINE void apply_by_quadrature(Batch *batch) {
   if (DIM == 3) {
     barrier(batch);
     FOR_EACH_LINE (line, batch, NODES * POINTS) integrate_along_y(batch, span_of(batch, line, Y, NODES));
-  }
-  last_barrier(batch);
-  FOR_EACH_LINE (line, batch, NODE_LINES) {
-    Number nodal[NODES];
-    const Span span = span_of(batch, line, LAST, NODES);
-    if (DIM > 1) integrate_values(batch, span, LAST, nodal);
-    if (DIM == 1) load(span, VALUES, NODES, nodal);
-    scatter_line(batch, line, nodal);
   }
 }
 
@@ -167,33 +152,82 @@ PORTABLE_INLINE void kronecker_turn(const Batch *batch, Line line, int direction
   store(span, MASS_ONLY, NODES, result);
 }
 
-PORTABLE_INLINE void apply_kronecker(Batch *batch) {
-  FOR_EACH_LINE (line, batch, NODE_LINES) {
-    const Span span = span_of(batch, line, LAST, NODES);
-    Number nodal[NODES], product[NODES];
-    gather_line(batch, line, nodal);
-    multiply(batch->args->value, NODES, KEEPS_PARITY, nodal, product);
-    store(span, MASS_ONLY, NODES, product);
-    multiply(batch->args->derivative, NODES, KEEPS_PARITY, nodal, product);
-    store(span, WITH_STIFFNESS, NODES, product);
-  }
-  first_barrier(batch);
+PORTABLE_INLINE void kronecker_turns(const Batch *batch) {
   if (DIM == 3) {
     FOR_EACH_LINE (line, batch, NODE_LINES) kronecker_turn(batch, line, Y);
     barrier(batch);
   }
   FOR_EACH_LINE (line, batch, NODE_LINES) kronecker_turn(batch, line, X);
-  last_barrier(batch);
-  FOR_EACH_LINE (line, batch, NODE_LINES) {
-    Number nodal[NODES];
-    load(span_of(batch, line, LAST, NODES), WITH_STIFFNESS, NODES, nodal);
-    scatter_line(batch, line, nodal);
+}
+
+/* The first step, along the last direction. */
+PORTABLE_INLINE void enter(const Batch *batch, Span span, const Number *nodal) {
+  if (batch->form == FORM_KRONECKER) {
+    Number product[NODES];
+    multiply(batch->args->value, NODES, KEEPS_PARITY, nodal, product);
+    store(span, MASS_ONLY, NODES, product);
+    multiply(batch->args->derivative, NODES, KEEPS_PARITY, nodal, product);
+    store(span, WITH_STIFFNESS, NODES, product);
+  } else if (DIM == 1) {
+    store(span, VALUES, NODES, nodal);
+  } else {
+    evaluate_values(batch, span, LAST, nodal);
   }
 }
 
-PORTABLE_INLINE void apply_batch(Batch *batch) {
+/* The last step, along the last direction. */
+PORTABLE_INLINE void leave(const Batch *batch, Span span, Number *nodal) {
   if (batch->form == FORM_KRONECKER)
-    apply_kronecker(batch);
+    load(span, WITH_STIFFNESS, NODES, nodal);
+  else if (DIM == 1)
+    load(span, VALUES, NODES, nodal);
   else
-    apply_by_quadrature(batch);
+    integrate_values(batch, span, LAST, nodal);
+}
+
+PORTABLE_INLINE void apply_batch(Batch *batch) {
+  const bool hanging = DIM > 1 && has_hanging_nodes(batch);
+  FOR_EACH_LINE (line, batch, NODE_LINES) {
+    const Span span = span_of(batch, line, LAST, NODES);
+    Number nodal[NODES];
+    gather_line(batch, line, nodal);
+    if (hanging)
+      store(span, VALUES, NODES, nodal);
+    else
+      enter(batch, span, nodal);
+  }
+  if (hanging) {
+    resolve_hanging_nodes(batch, false);
+    FOR_EACH_LINE (line, batch, NODE_LINES) {
+      const Span span = span_of(batch, line, LAST, NODES);
+      Number nodal[NODES];
+      load(span, VALUES, NODES, nodal);
+      enter(batch, span, nodal);
+    }
+  }
+  first_barrier(batch);
+  if (batch->form == FORM_KRONECKER)
+    kronecker_turns(batch);
+  else
+    quadrature_turns(batch);
+  if (hanging) {
+    barrier(batch);
+    FOR_EACH_LINE (line, batch, NODE_LINES) {
+      const Span span = span_of(batch, line, LAST, NODES);
+      Number nodal[NODES];
+      leave(batch, span, nodal);
+      store(span, VALUES, NODES, nodal);
+    }
+    resolve_hanging_nodes(batch, true);
+  }
+  last_barrier(batch);
+  FOR_EACH_LINE (line, batch, NODE_LINES) {
+    const Span span = span_of(batch, line, LAST, NODES);
+    Number nodal[NODES];
+    if (hanging)
+      load(span, VALUES, NODES, nodal);
+    else
+      leave(batch, span, nodal);
+    scatter_line(batch, line, nodal);
+  }
 }

@@ -1,6 +1,5 @@
 /* One set of CPU kernels. Each SIMD lane is a cell, and the batches run one after the other. */
 #include "operator/kernels/sizes.h"
-#include <string.h>
 
 #if defined(__AVX512F__)
 enum { LANES = 8 };
@@ -11,8 +10,13 @@ enum { LANES = 2 };
 #endif
 
 typedef double Number __attribute__((vector_size(LANES * sizeof(double))));
-typedef int64_t LaneMask __attribute__((vector_size(LANES * sizeof(int64_t))));
 typedef int32_t LaneIndices __attribute__((vector_size(LANES * sizeof(int32_t))));
+
+/* Hardware prefetching idles while a batch computes, so each line of each phase fetches a part of the next batch. */
+typedef struct {
+  const char *indices, *src, *dst, *stiffness, *mass;
+  int steps;
+} Lookahead;
 
 typedef struct {
   const CellArgs *args;
@@ -20,9 +24,43 @@ typedef struct {
   Strides strides;
   Number *workspace;
   size_t number;
+  Lookahead *ahead;
 } Batch;
 
-#define FOR_EACH_LINE(line, batch, count) for (Line line = {0, 0, true}; (line).index < (count); (line).index++)
+enum {
+  CACHE_LINE = 64,
+  INDEX_BYTES = LANES * NODE_LINES * NODES * sizeof(uint32_t),
+  NEW_DOFS = (NODES - 1) * (DIM > 1 ? NODES - 1 : 1) * (DIM > 2 ? NODES - 1 : 1), /* of each cell along the curve */
+  POINT_BYTES = POINT_LINES * POINTS * sizeof(Number),
+};
+
+PORTABLE_INLINE int lines_per_batch(Form form) {
+  const int extent = WORKSPACE_EXTENT(form);
+  if (DIM < 3) return 2 * NODE_LINES + (DIM == 2 ? extent : 1);
+  return 2 * NODE_LINES + extent * extent + (form == FORM_KRONECKER ? 1 : 2) * NODES * extent;
+}
+
+PORTABLE_INLINE void fetch_part(const Batch *batch, const char *data, int bytes) {
+  const int steps = lines_per_batch(batch->form), part = (bytes + steps - 1) / steps;
+  UNROLLED_FOR (k, (part + CACHE_LINE - 1) / CACHE_LINE)
+    __builtin_prefetch(data + (ptrdiff_t)batch->ahead->steps * part + (ptrdiff_t)k * CACHE_LINE, 0, 2);
+}
+
+PORTABLE_INLINE void look_ahead(const Batch *batch) {
+  Lookahead *ahead = batch->ahead;
+  fetch_part(batch, ahead->indices, INDEX_BYTES);
+  fetch_part(batch, ahead->src, NEW_DOFS * sizeof(Number));
+  fetch_part(batch, ahead->dst, NEW_DOFS * sizeof(Number));
+  if (batch->form == FORM_STORED)
+    fetch_part(batch, ahead->stiffness, POINT_BYTES * METRIC_ENTRIES);
+  else if (batch->form != FORM_KRONECKER && ahead->stiffness)
+    fetch_part(batch, ahead->stiffness, POINT_BYTES);
+  if (batch->form != FORM_KRONECKER && ahead->mass) fetch_part(batch, ahead->mass, POINT_BYTES);
+  ahead->steps++;
+}
+
+#define FOR_EACH_LINE(line, batch, count)                                                                              \
+  for (Line line = {0, 0, true}; (line).index < (count); (line).index++, look_ahead(batch))
 
 PORTABLE_INLINE void barrier(const Batch *batch) { (void)batch; }
 PORTABLE_INLINE void first_barrier(const Batch *batch) { (void)batch; }
@@ -30,6 +68,8 @@ PORTABLE_INLINE void last_barrier(const Batch *batch) { (void)batch; }
 
 PORTABLE_INLINE Number broadcast(double value) { return value - (Number){0}; }
 PORTABLE_INLINE Number quotient(Number a, Number b) { return a / b; }
+
+PORTABLE_INLINE double *lane_of(Number *number, int lane) { return (double *)number + lane; }
 
 PORTABLE_INLINE size_t position(const Batch *batch, int lines, int items, int line, int item) {
   const BatchLayout layout = {ON_HOST, LANES, lines, items};
@@ -45,29 +85,75 @@ PORTABLE_INLINE Number point_datum(const Batch *batch, const double *data, int p
   return *(const Number *)&data[position(batch, POINT_LINES, POINTS * per_point, line.index, q * per_point + k)];
 }
 
-PORTABLE_INLINE void gather_line(const Batch *batch, Line line, Number *nodal) {
-  const CellArgs *args = batch->args;
-  UNROLLED_FOR (i, NODES) {
-    const uint32_t *indices = &args->indices[position(batch, NODE_LINES, NODES, line.index, i)];
-    Number values = {0};
-    UNROLLED_FOR (lane, LANES) {
-      DEVICE_ASSERT((indices[lane] & INDEX_ENTRY) <= args->spare_entry);
-      values[lane] = args->src[indices[lane] & INDEX_ENTRY];
-    }
-    const LaneIndices is_free = (*(const LaneIndices *)indices & (int32_t)args->zero_flags) == 0;
-    nodal[i] = (Number)((LaneMask)values & __builtin_convertvector(is_free, LaneMask));
-  }
+PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int lane) {
+  (void)line;
+  return batch->args->masks[batch->number * LANES + lane];
 }
 
+PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) {
+  return batch->args->masks && batch->args->masks[batch->number * LANES];
+}
+
+/* Makes the compiler keep an array in memory, where a lane costs one load and no shuffle. */
+#define KEEP_IN_MEMORY(array) __asm__("" : "+m"(array))
+
+typedef union {
+  LaneIndices all[NODES];
+  uint32_t each[NODES][LANES];
+} LineEntries;
+
+/* The entries of a line's indices. Those with one of the flags become the spare entry, which is zero. */
+PORTABLE_INLINE void decode_line(const Batch *batch, Line line, uint32_t flags, LineEntries *entries) {
+  UNROLLED_FOR (i, NODES) {
+    const LaneIndices indices =
+        *(const LaneIndices *)&batch->args->indices[position(batch, NODE_LINES, NODES, line.index, i)];
+    const LaneIndices plain = (indices & (int32_t)flags) == 0;
+    entries->all[i] = (indices & (int32_t)INDEX_ENTRY & plain) | ((int32_t)batch->args->spare_entry & ~plain);
+    for (int lane = 0; lane < LANES; lane++) DEVICE_ASSERT(entries->each[i][lane] <= batch->args->spare_entry);
+  }
+  KEEP_IN_MEMORY(*entries);
+}
+
+PORTABLE_INLINE void gather_line(const Batch *batch, Line line, Number *nodal) {
+  LineEntries entries;
+  decode_line(batch, line, batch->args->zero_flags, &entries);
+  const double *src = batch->args->src;
+#define READ(lane) src[entries.each[i][lane]]
+#if defined(__AVX512F__)
+  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ(0), READ(1), READ(2), READ(3), READ(4), READ(5), READ(6), READ(7)};
+#elif defined(__AVX__)
+  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ(0), READ(1), READ(2), READ(3)};
+#else
+  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ(0), READ(1)};
+#endif
+}
+
+/* Lane by lane, since the cells of a batch share nodes. */
 PORTABLE_INLINE void scatter_line(const Batch *batch, Line line, const Number *nodal) {
+  LineEntries from, to;
+  Number results[NODES];
+  decode_line(batch, line, INDEX_FIRST_WRITE, &from);
+  decode_line(batch, line, 0, &to);
+  UNROLLED_FOR (i, NODES) results[i] = nodal[i];
+  KEEP_IN_MEMORY(results);
   double *dst = batch->args->dst;
-  const uint32_t *indices = &batch->args->indices[position(batch, NODE_LINES, NODES, line.index, 0)];
-  UNROLLED_FOR (i, NODES)
-    UNROLLED_FOR (lane, LANES) {
-      const uint32_t index = indices[i * LANES + lane];
-      double *entry = &dst[index & INDEX_ENTRY];
-      *entry = index & INDEX_FIRST_WRITE ? nodal[i][lane] : *entry + nodal[i][lane];
-    }
+  for (int i = 0; i < NODES; i++)
+    UNROLLED_FOR (lane, LANES) dst[to.each[i][lane]] = dst[from.each[i][lane]] + *lane_of(&results[i], lane);
+}
+
+/* A cell's last node ends the run of DoFs that it numbers, and the next batch's runs mostly follow this one's. */
+PORTABLE_INLINE Lookahead next_batch(const Batch *batch) {
+  const CellArgs *args = batch->args;
+  const size_t next = batch->number + 1;
+  const uint32_t *indices = args->indices + next * (INDEX_BYTES / sizeof(uint32_t));
+  const uint32_t last_entry = indices[-1] & INDEX_ENTRY;
+  const size_t stiffness_bytes = (size_t)POINT_BYTES * (batch->form == FORM_STORED ? METRIC_ENTRIES : 1);
+  return (Lookahead){(const char *)indices,
+                     (const char *)(args->src + last_entry),
+                     (const char *)(args->dst + last_entry),
+                     args->stiffness ? (const char *)args->stiffness + next * stiffness_bytes : NULL,
+                     args->mass ? (const char *)args->mass + next * POINT_BYTES : NULL,
+                     0};
 }
 
 #include "operator/kernels/cell.h"
@@ -81,8 +167,12 @@ PORTABLE_INLINE void run_batches(const CellArgs *shared_args, Form form) {
   const CellArgs args = *shared_args;
   const int extent = WORKSPACE_EXTENT(form);
   Number workspace[(DIM + 1) * FIELD_STRIDE(POINTS)];
-  Batch batch = {&args, form, {{1, NODES, PLANE_STRIDE(extent)}, 0, FIELD_STRIDE(extent)}, workspace, 0};
-  for (; batch.number < (size_t)args.batch_count; batch.number++) apply_batch(&batch);
+  Lookahead ahead;
+  Batch batch = {&args, form, {{1, NODES, PLANE_STRIDE(extent)}, 0, FIELD_STRIDE(extent)}, workspace, 0, &ahead};
+  for (; batch.number < (size_t)args.batch_count; batch.number++) {
+    ahead = next_batch(&batch);
+    apply_batch(&batch);
+  }
 }
 
 static void run_mass(const CellArgs *args) { run_batches(args, FORM_MASS); }
@@ -93,7 +183,8 @@ static void run_trilinear(const CellArgs *args) { run_batches(args, FORM_TRILINE
 static void run_stored(const CellArgs *args) { run_batches(args, FORM_STORED); }
 #endif
 
-#define CPU_KERNEL(function) {.cells_per_batch = LANES, .run_on_cpu = (function)}
+#define CPU_KERNEL(function)                                                                                           \
+  { .cells_per_batch = LANES, .run_on_cpu = (function) }
 
 CellKernel KERNEL_SET(cpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)[FORM_COUNT] = {
 #if KERNEL_DIM > 1

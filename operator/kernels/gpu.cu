@@ -10,6 +10,7 @@ struct BlockPlan {
 #include BLOCK_PLANS /* block_plans[Form], written by plan_blocks.c */
 
 typedef double Number;
+enum { LANES = 1, BLOCKS_AHEAD = 512 };
 
 struct Batch {
   const CellArgs *args;
@@ -27,9 +28,12 @@ PORTABLE_INLINE Line line_of_thread(const Batch *batch, unsigned lines) {
   return {(int)(threadIdx.x / lines), (int)(threadIdx.x % lines), threadIdx.x < batch->cells * lines};
 }
 
-#define FOR_EACH_LINE(line, batch, count) for (Line line = line_of_thread(batch, count); line.active; line.active = false)
+#define FOR_EACH_LINE(line, batch, count)                                                                              \
+  for (Line line = line_of_thread(batch, count); line.active; line.active = false)
 
 PORTABLE_INLINE Number broadcast(double value) { return value; }
+
+PORTABLE_INLINE double *lane_of(Number *number, int) { return number; }
 
 /* Determinants are normal numbers, which spares the special cases of a full division. */
 PORTABLE_INLINE Number quotient(Number a, Number b) {
@@ -40,7 +44,8 @@ PORTABLE_INLINE Number quotient(Number a, Number b) {
 }
 
 /* The thread's line is line threadIdx.x of the batch, whatever the number of lines. */
-template <typename T> PORTABLE_INLINE const T *thread_item(const Batch *batch, const T *data, int lines, int items, int item) {
+template <typename T>
+PORTABLE_INLINE const T *thread_item(const Batch *batch, const T *data, int lines, int items, int item) {
   const BatchLayout layout = {ON_GPU, batch->cells, lines, items};
   return data + blockIdx.x * batch_size(layout) + threadIdx.x + offset_in_batch(layout, 0, 0, item);
 }
@@ -49,17 +54,34 @@ PORTABLE_INLINE Number cell_constant(const Batch *batch, Line line, int item) {
   return batch->constants[offset_in_batch({ON_GPU, batch->cells, 1, 0}, line.cell, 0, item)];
 }
 
+PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int) {
+  return __ldg(&batch->args->masks[(size_t)blockIdx.x * batch->cells + line.cell]);
+}
+
+PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) { return batch->args->masks && hanging_mask(batch, {}, 0); }
+
 /* Read once, so it should not push the vectors out of the cache. */
 PORTABLE_INLINE Number point_datum(const Batch *batch, const double *data, int per_point, Line, int q, int k) {
   return __ldcs(thread_item(batch, data, POINT_LINES, POINTS * per_point, q * per_point + k));
 }
 
-PORTABLE_INLINE void prefetch_point_data(const Batch *batch, const double *data, int per_point) {
-#if __CUDA_ARCH__ >= 900 && !defined(TUNE_NO_PREFETCH)
-  const unsigned count = batch->cells * POINT_LINES * POINTS * per_point;
-  const uintptr_t start = (uintptr_t)(data + (size_t)blockIdx.x * count) & ~(uintptr_t)15;
-  if (data) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(count * 8 & ~15u));
+/* Into the L2 cache, if the array is there. One thread asks for all of it. */
+template <typename T> PORTABLE_INLINE void prefetch_batch(const T *data, size_t number, unsigned per_batch) {
+#if __CUDA_ARCH__ >= 900
+  const uintptr_t start = (uintptr_t)(data + number * per_batch) & ~(uintptr_t)15;
+  const unsigned bytes = per_batch * (unsigned)sizeof(T) & ~15u;
+  uint64_t policy;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  if (data && bytes)
+    asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(start), "r"(bytes), "l"(policy));
 #endif
+}
+
+PORTABLE_INLINE void prefetch_point_data(const Batch *batch) {
+  if (threadIdx.x != batch->threads - 1 || batch->form == FORM_KRONECKER) return;
+  const unsigned points = batch->cells * POINT_LINES * POINTS;
+  prefetch_batch(batch->args->stiffness, blockIdx.x, points * (batch->form == FORM_STORED ? METRIC_ENTRIES : 1));
+  prefetch_batch(batch->args->mass, blockIdx.x, points);
 }
 
 /* The last threads wait for the predecessors: they have the fewest lines. */
@@ -75,21 +97,29 @@ PORTABLE_INLINE void begin_batch(Batch *batch) {
   UNROLLED_FOR (round, (constants + batch->threads - 1) / batch->threads) {
     const int k = round * batch->threads + threadIdx.x;
     if (k < constants)
-      __pipeline_memcpy_async(&batch->constants[k], &args->constants[(size_t)blockIdx.x * constants + k], sizeof(double));
+      __pipeline_memcpy_async(&batch->constants[k], &args->constants[(size_t)blockIdx.x * constants + k],
+                              sizeof(double));
   }
   __pipeline_commit();
   batch->predecessor = listed_predecessor(batch, batch->threads - 1 - threadIdx.x);
-  if (threadIdx.x == batch->threads - 1 && batch->form != FORM_KRONECKER) {
-    prefetch_point_data(batch, args->stiffness, batch->form == FORM_STORED ? METRIC_ENTRIES : 1);
-    prefetch_point_data(batch, args->mass, 1);
-  }
+#ifndef TUNE_NO_AHEAD
+  /* The gather is two loads in a row; this takes the first out of memory for a later block. */
+  if (threadIdx.x == batch->threads - 1 && blockIdx.x + BLOCKS_AHEAD < gridDim.x)
+    prefetch_batch(args->indices, blockIdx.x + BLOCKS_AHEAD, batch->cells * NODE_LINES * NODES);
+#endif
+#ifdef TUNE_EARLY
+  prefetch_point_data(batch);
+#endif
 }
 
 PORTABLE_INLINE void barrier(const Batch *) { __syncthreads(); }
 
-PORTABLE_INLINE void first_barrier(const Batch *) {
+PORTABLE_INLINE void first_barrier(const Batch *batch) {
   __pipeline_wait_prior(0);
   __syncthreads();
+#if !defined(TUNE_EARLY) && !defined(TUNE_NO_PREFETCH)
+  prefetch_point_data(batch);
+#endif
 }
 
 /* A predecessor has a lower block number, so it is running or done: blocks start in order. */
@@ -99,12 +129,7 @@ PORTABLE_INLINE void last_barrier(const Batch *batch) {
   for (int32_t predecessor = batch->predecessor; predecessor >= 0;) {
     DEVICE_ASSERT(predecessor < blockIdx.x);
     uint32_t finished;
-    do
-#ifdef TUNE_RELAXED
-      asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(finished) : "l"(args->finished + predecessor) : "memory");
-#else
-      asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(finished) : "l"(args->finished + predecessor) : "memory");
-#endif
+    do asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(finished) : "l"(args->finished + predecessor) : "memory");
     while (finished != args->launch);
     predecessor = listed_predecessor(batch, k += batch->threads);
   }
@@ -155,7 +180,12 @@ static __global__ void __launch_bounds__(block_plans[form].threads, block_plans[
     apply_cells(const __grid_constant__ CellArgs args) {
   constexpr BlockPlan plan = block_plans[form];
   extern __shared__ double shared[];
-  Batch batch = {&args, form, plan.cells, plan.threads, plan.strides, shared,
+  Batch batch = {&args,
+                 form,
+                 plan.cells,
+                 plan.threads,
+                 plan.strides,
+                 shared,
                  shared + WORKSPACE_FIELDS(form) * plan.strides.field};
   begin_batch(&batch);
   apply_batch(&batch);

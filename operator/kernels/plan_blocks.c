@@ -12,7 +12,9 @@ typedef struct {
 
 /* Measured on an H100; docs/performance.md has the method. */
 static Budget budget_of(Form form, int dim, int points) {
-  if (getenv("TUNE_THREADS")) return (Budget){atoi(getenv("TUNE_THREADS")), atoi(getenv(form == FORM_KRONECKER || form == FORM_MASS ? "TUNE_LIGHT" : "TUNE_REGISTERS"))};
+  if (getenv("TUNE_THREADS"))
+    return (Budget){atoi(getenv("TUNE_THREADS")),
+                    atoi(getenv(form == FORM_KRONECKER || form == FORM_MASS ? "TUNE_LIGHT" : "TUNE_REGISTERS"))};
   (void)dim;
   if (form == FORM_KRONECKER || form == FORM_MASS) return (Budget){128, points <= 6 ? 48 : 80};
   return (Budget){128, points <= 7 ? 128 : 168};
@@ -91,8 +93,9 @@ static void print_plan(FILE *header, int dim, int nodes, int points, Form form) 
   double best_cost = 1e300;
   search(&block, (Padding){.size = 1}, 0, &best, &best_cost);
   const int min_blocks = REGISTER_FILE / (threads * budget.registers);
-  fprintf(header, "    {%d, %d, %d, {{%d, %d, %d}, %d, %d}}, /* passes", cells, threads, min_blocks < 32 ? min_blocks : 32,
-          best.stride[0], best.stride[1], best.stride[2], best.stride[CELL], best.size);
+  fprintf(header, "    {%d, %d, %d, {{%d, %d, %d}, %d, %d}}, /* passes", cells, threads,
+          min_blocks < 32 ? min_blocks : 32, best.stride[0], best.stride[1], best.stride[2], best.stride[CELL],
+          best.size);
   for (int d = 0; d < dim; d++) fprintf(header, " %d", passes(&block, &best, d));
   fprintf(header, " */\n");
 }

@@ -1,4 +1,5 @@
-/* unit_tests SUITE [PATTERN]: runs one suite, or its tests that match the pattern. Exits with 77 without a wanted GPU. */
+/* unit_tests SUITE [PATTERN]: runs one suite, or its tests that match the pattern. Exits with 77 without a wanted GPU.
+ */
 #include "device/gpu.h"
 #include "tests/unit/support.h"
 

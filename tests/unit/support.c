@@ -44,7 +44,8 @@ double relative_difference(const GhostedVector *actual, const GhostedVector *exp
 
 static double error_of(const Fixture *fixture, bool diagonal) {
   const Model *model = &fixture->model;
-  const ReferenceOperator reference = {fixture->problem.operator_settings.quadrature, REGION_COUNT, model->regions, model->constrained};
+  const ReferenceOperator reference = {fixture->problem.operator_settings.quadrature, REGION_COUNT, model->regions,
+                                       model->constrained};
   GhostedVector src, dst, host_src, expected;
   OK(vector_create(&model->layout, &src));
   OK(vector_create(&model->layout, &dst));

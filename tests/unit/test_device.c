@@ -12,7 +12,8 @@ static PetscErrorCode launch(LaunchShape shape, int index) {
 static void assert_failure(PetscErrorCode code, const char *culprit, const char *cause) {
   const Label message = last_error_message();
   assert_int_not_equal(code, PETSC_SUCCESS);
-  if (!strstr(message.text, culprit) || !strstr(message.text, cause) || !strstr(message.text, "rank 0")) fail_msg("%s", message.text);
+  if (!strstr(message.text, culprit) || !strstr(message.text, cause) || !strstr(message.text, "rank 0"))
+    fail_msg("%s", message.text);
 }
 
 TEST(launches_are_checked_against_the_limits) {
@@ -36,7 +37,8 @@ TEST(a_failed_assertion_is_blamed_on_its_launch) {
 }
 
 int run_device_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(launches_are_checked_against_the_limits), cmocka_unit_test(failed_calls_are_named),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(launches_are_checked_against_the_limits),
+                                     cmocka_unit_test(failed_calls_are_named),
                                      cmocka_unit_test(a_failed_assertion_is_blamed_on_its_launch)};
   return capture_errors() || cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -56,10 +56,13 @@ TEST(random_boxes_are_numbered_right) {
     for (int d = 0; d < 3; d++) cells[d] = 1 + rand_r(&seed) % 4;
     char depth[16] = "", holes[96] = "";
     if (dim == 3) snprintf(depth, sizeof depth, ", %d", cells[2]);
-    if (trial % 5 > 1 && cells[0] > 1) snprintf(holes, sizeof holes, ", remove: 'x > 0.3 and (x > 0.8 and y > 0.4 and z < 0.6 or sin(%d*x + 91*y*x + 57*z) > 0.3)'", rand_r(&seed) % 100);
+    if (trial % 5 > 1 && cells[0] > 1)
+      snprintf(holes, sizeof holes,
+               ", remove: 'x > 0.3 and (x > 0.8 and y > 0.4 and z < 0.6 or sin(%d*x + 91*y*x + 57*z) > 0.3)'",
+               rand_r(&seed) % 100);
     Fixture fixture;
-    fixture_create(&fixture, "{degree: %d, mesh: {box: {cells: [%d, %d%s], periodic: [%s]%s}}}", degree, cells[0], cells[1], depth,
-                   periodic[rand_r(&seed) % (1 << dim)], holes);
+    fixture_create(&fixture, "{degree: %d, mesh: {box: {cells: [%d, %d%s], periodic: [%s]%s}}}", degree, cells[0],
+                   cells[1], depth, periodic[rand_r(&seed) % (1 << dim)], holes);
     assert_int_equal(fixture.model.dofs.global_count, count_nodes(&fixture.problem.box, degree));
     check_continuity(&fixture);
     fixture_destroy(&fixture);
@@ -70,7 +73,8 @@ TEST(refined_trees_are_shared_evenly) {
   Fixture fixture;
   int ranks;
   MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
-  fixture_create(&fixture, "{degree: 4, mesh: {box: {cells: [4, 2, 2], remove: x > 0.5 and y > 0.5 or x > 2}, refine: 1}}");
+  fixture_create(&fixture,
+                 "{degree: 4, mesh: {box: {cells: [4, 2, 2], remove: x > 0.5 and y > 0.5 or x > 2}, refine: 1}}");
   assert_int_equal(fixture.mesh.global_cell_count, 96);
   assert_in_range(fixture.mesh.cell_count, 96 / ranks, 96 / ranks + 1);
   assert_int_equal(fixture.model.dofs.global_count, (33 * 17 - 16 * 8) * 17);
@@ -79,6 +83,7 @@ TEST(refined_trees_are_shared_evenly) {
 }
 
 int run_dofs_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(random_boxes_are_numbered_right), cmocka_unit_test(refined_trees_are_shared_evenly)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(random_boxes_are_numbered_right),
+                                     cmocka_unit_test(refined_trees_are_shared_evenly)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,15 +27,23 @@ static int set_up(__attribute__((unused)) void **state) {
     count++;
     ring.start[count] = 2 * count;
   }
-  const GhostPattern pattern = {ring.rank < ring.owners ? OWNED : 0, 2 * count, count, ring.ranks, ring.start, ring.start, ring.exports};
+  const GhostPattern pattern = {
+      ring.rank < ring.owners ? OWNED : 0, 2 * count, count, ring.ranks, ring.start, ring.start, ring.exports};
   memset(ring.host, 0, sizeof ring.host);
-  return ghost_layout_create(PETSC_COMM_WORLD, test_place, pattern, &ring.layout) || vector_create(&ring.layout, &ring.vector);
+  return ghost_layout_create(PETSC_COMM_WORLD, test_place, pattern, &ring.layout) ||
+         vector_create(&ring.layout, &ring.vector);
 }
 
-static int tear_down(__attribute__((unused)) void **state) { return vector_destroy(&ring.vector) || ghost_layout_destroy(&ring.layout); }
+static int tear_down(__attribute__((unused)) void **state) {
+  return vector_destroy(&ring.vector) || ghost_layout_destroy(&ring.layout);
+}
 
-static void upload(void) { OK(memory_transfer(test_place, ring.vector.values, ring.host, local_length(&ring.layout) * sizeof(double))); }
-static void download(void) { OK(memory_transfer(test_place, ring.host, ring.vector.values, local_length(&ring.layout) * sizeof(double))); }
+static void upload(void) {
+  OK(memory_transfer(test_place, ring.vector.values, ring.host, local_length(&ring.layout) * sizeof(double)));
+}
+static void download(void) {
+  OK(memory_transfer(test_place, ring.host, ring.vector.values, local_length(&ring.layout) * sizeof(double)));
+}
 
 static void assert_ghosts_are_zero(void) {
   download();
@@ -47,7 +55,8 @@ TEST(ghosts_take_their_owners_values) {
   upload();
   OK(update_ghosts(&ring.vector));
   download();
-  for (int g = 0; g < ring.layout.pattern.ghost_count; g++) assert_true(ring.host[OWNED + g] == 10 * ring.ranks[g / 2] + ring.exports[g]);
+  for (int g = 0; g < ring.layout.pattern.ghost_count; g++)
+    assert_true(ring.host[OWNED + g] == 10 * ring.ranks[g / 2] + ring.exports[g]);
   OK(zero_out_ghosts(&ring.vector));
   assert_ghosts_are_zero();
 }
@@ -95,7 +104,8 @@ TEST(algebra_covers_exactly_the_owned_entries) {
 #define ON_RING(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int run_ghost_tests(void) {
-  const struct CMUnitTest tests[] = {ON_RING(ghosts_take_their_owners_values), ON_RING(compress_adds_in_the_order_of_the_ranks),
-                                     ON_RING(all_copies_take_the_maximum), ON_RING(algebra_covers_exactly_the_owned_entries)};
+  const struct CMUnitTest tests[] = {
+      ON_RING(ghosts_take_their_owners_values), ON_RING(compress_adds_in_the_order_of_the_ranks),
+      ON_RING(all_copies_take_the_maximum), ON_RING(algebra_covers_exactly_the_owned_entries)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

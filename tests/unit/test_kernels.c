@@ -7,13 +7,21 @@ typedef struct {
   Form form;
 } Case;
 
-#define BOTH(text) {text, text}
-#define SHEARED {"transform: [x + 0.3*y, 1.2*y - 0.2*x]", "transform: [x + 0.3*y, 1.2*y - 0.2*z, z + 0.1*x]"}
+#define BOTH(text)                                                                                                     \
+  { text, text }
+#define SHEARED                                                                                                        \
+  { "transform: [x + 0.3*y, 1.2*y - 0.2*x]", "transform: [x + 0.3*y, 1.2*y - 0.2*z, z + 0.1*x]" }
 #define BENT(degree)                                                                                                   \
-  {"geometry_degree: " degree ", transform: [x + 0.1*sin(x + 2*y), y + 0.1*cos(2*x - y)]",                             \
-   "geometry_degree: " degree ", transform: [x + 0.1*sin(x + 2*y + z), y + 0.1*cos(2*x - z + y), z + 0.1*sin(x*y + z)]"}
+  {                                                                                                                    \
+    "geometry_degree: " degree ", transform: [x + 0.1*sin(x + 2*y), y + 0.1*cos(2*x - y)]",                            \
+        "geometry_degree: " degree                                                                                     \
+        ", transform: [x + 0.1*sin(x + 2*y + z), y + 0.1*cos(2*x - z + y), z + 0.1*sin(x*y + z)]"                      \
+  }
 #define FULL_TENSOR(xy)                                                                                                \
-  {"conductivity: [[2, " xy "], [" xy ", 1]], reaction: 3", "conductivity: [[2, " xy ", 0.2], [" xy ", 1, -0.3], [0.2, -0.3, 3]], reaction: 3"}
+  {                                                                                                                    \
+    "conductivity: [[2, " xy "], [" xy ", 1]], reaction: 3",                                                           \
+        "conductivity: [[2, " xy ", 0.2], [" xy ", 1, -0.3], [0.2, -0.3, 3]], reaction: 3"                             \
+  }
 #define VARYING BOTH("conductivity: 1 + x*y + z, reaction: 20*cos(x + y)")
 
 static const Case cases[] = {
@@ -22,7 +30,9 @@ static const Case cases[] = {
     {BOTH("scale: 1"), VARYING, FORM_AFFINE},
     {BENT("1"), FULL_TENSOR("0.5"), FORM_TRILINEAR},
     {BENT("1"), VARYING, FORM_TRILINEAR},
-    {{"geometry_degree: 1, transform: [-x - x*y/5, y]", "geometry_degree: 1, transform: [-x - x*y/5, y, z]"}, BOTH("conductivity: 2, reaction: 5"), FORM_TRILINEAR},
+    {{"geometry_degree: 1, transform: [-x - x*y/5, y]", "geometry_degree: 1, transform: [-x - x*y/5, y, z]"},
+     BOTH("conductivity: 2, reaction: 5"),
+     FORM_TRILINEAR},
     {BENT("3"), BOTH("conductivity: 2"), FORM_STORED},
     {SHEARED, FULL_TENSOR("x/2"), FORM_STORED},
 };
@@ -34,7 +44,11 @@ static void create_case(Fixture *fixture, const Case *test, int dim, int degree,
   fixture_create(fixture,
                  "{degree: %d, quadrature: %s, mesh: {box: {cells: %s}, %s}, materials: {default: {%s}},"
                  " boundaries: {xmin: {value: 0}, ymax: {convection: {coefficient: 9 + x, ambient: 0}}}}",
-                 degree, quadratures[quadrature], dim == 2 ? "[9, 7]" : degree < 4 ? "[5, 4, 3]" : degree < 6 ? "[3, 3, 2]" : "[3, 1, 1]",
+                 degree, quadratures[quadrature],
+                 dim == 2     ? "[9, 7]"
+                 : degree < 4 ? "[5, 4, 3]"
+                 : degree < 6 ? "[3, 3, 2]"
+                              : "[3, 1, 1]",
                  test->placement[dim - 2], test->material[dim - 2]);
 }
 
@@ -83,7 +97,8 @@ TEST(rules_integrate_polynomials_exactly) {
 }
 
 int run_kernel_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(rules_integrate_polynomials_exactly), cmocka_unit_test(kernels_in_2d),
-                                     cmocka_unit_test(kernels_in_3d), cmocka_unit_test(mass_kernels_in_3d)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(rules_integrate_polynomials_exactly),
+                                     cmocka_unit_test(kernels_in_2d), cmocka_unit_test(kernels_in_3d),
+                                     cmocka_unit_test(mass_kernels_in_3d)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

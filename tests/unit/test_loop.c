@@ -8,12 +8,14 @@
 
 /* Boxes, trilinear cells and curved cells side by side. */
 static void create_mixed(Fixture *fixture, int degree, int refinements) {
-  fixture_create(fixture,
-                 "{degree: %d, mesh: {box: {cells: [4, 3, 3], periodic: [z], remove: x > 0.7 and y > 0.6}, refine: %d, geometry_degree: 2,"
-                 "  transform: [x, 'y + max(x - 0.5, 0)*y/3 + max(x - 0.75, 0)^2', z]},"
-                 " materials: {default: {reaction: 2}, insert: {where: y < 0.3, conductivity: 5 + x}},"
-                 " boundaries: {ymin: {value: 1}, removed: {convection: {coefficient: 4, ambient: 1}}, xmin: {flux: 1}}}",
-                 degree, refinements);
+  fixture_create(
+      fixture,
+      "{degree: %d, mesh: {box: {cells: [4, 3, 3], periodic: [z], remove: x > 0.7 and y > 0.6}, refine: %d, "
+      "geometry_degree: 2,"
+      "  transform: [x, 'y + max(x - 0.5, 0)*y/3 + max(x - 0.75, 0)^2', z]},"
+      " materials: {default: {reaction: 2}, insert: {where: y < 0.3, conductivity: 5 + x}},"
+      " boundaries: {ymin: {value: 1}, removed: {convection: {coefficient: 4, ambient: 1}}, xmin: {flux: 1}}}",
+      degree, refinements);
 }
 
 TEST(each_cell_gets_its_own_class) {
@@ -44,11 +46,13 @@ TEST(small_windows_and_atomics_give_the_same) {
 }
 
 TEST(cells_may_be_their_own_neighbors_and_ranks_empty) {
-  const char *const boxes[] = {"[1, 1, 1], periodic: [x, y, z]", "[1, 5, 2], periodic: [x, z]", "[6, 1, 1], periodic: [y]", "[1, 2], periodic: [x, y]"};
+  const char *const boxes[] = {"[1, 1, 1], periodic: [x, y, z]", "[1, 5, 2], periodic: [x, z]",
+                               "[6, 1, 1], periodic: [y]", "[1, 2], periodic: [x, y]"};
   for (size_t b = 0; b < PETSC_STATIC_ARRAY_LENGTH(boxes); b++)
     for (int degree = 1; degree <= 4; degree++) {
       Fixture fixture;
-      fixture_create(&fixture, "{degree: %d, mesh: {box: {cells: %s}}, materials: {default: {reaction: 9 + x}}}", degree, boxes[b]);
+      fixture_create(&fixture, "{degree: %d, mesh: {box: {cells: %s}}, materials: {default: {reaction: 9 + x}}}",
+                     degree, boxes[b]);
       assert_below(apply_error(&fixture), 1e-12);
       fixture_destroy(&fixture);
     }
@@ -117,7 +121,8 @@ TEST(any_petsc_vector_gives_the_same_product) {
 }
 
 int run_loop_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(each_cell_gets_its_own_class), cmocka_unit_test(small_windows_and_atomics_give_the_same),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(each_cell_gets_its_own_class),
+                                     cmocka_unit_test(small_windows_and_atomics_give_the_same),
                                      cmocka_unit_test(cells_may_be_their_own_neighbors_and_ranks_empty),
                                      cmocka_unit_test(results_repeat_bitwise_and_leave_no_ghosts),
                                      cmocka_unit_test(any_petsc_vector_gives_the_same_product)};

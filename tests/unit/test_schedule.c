@@ -50,7 +50,8 @@ static int32_t check_schedule(const Elements *elements, int32_t dof_count, int c
   Schedule schedule;
   OK(PetscCalloc2(elements->count, &members, dof_count, &scratch));
   for (int32_t e = 0; e < elements->count; e++) members[e] = e;
-  OK(schedule_create(elements, elements->count, members, (ScheduleSettings){cells_per_batch, window, true}, scratch, &schedule));
+  OK(schedule_create(elements, elements->count, members, (ScheduleSettings){cells_per_batch, window, true}, scratch,
+                     &schedule));
   check_order(elements, dof_count, &schedule);
   for (int32_t i = 0; i < dof_count; i++) assert_int_equal(scratch[i], 0);
   const int32_t waves = schedule.wave_count;
@@ -60,13 +61,15 @@ static int32_t check_schedule(const Elements *elements, int32_t dof_count, int c
 }
 
 TEST(every_sum_has_one_order) {
-  const char *const meshes[] = {"{box: {cells: [7, 5, 6]}}", "{box: {cells: [3, 3, 3], periodic: [x, z], remove: x + y < 0.5}, refine: 1}",
-                                "{box: {cells: [9, 1, 2], periodic: [y, z]}}", "{box: {cells: [5, 3], periodic: x}, refine: 2}"};
+  const char *const meshes[] = {
+      "{box: {cells: [7, 5, 6]}}", "{box: {cells: [3, 3, 3], periodic: [x, z], remove: x + y < 0.5}, refine: 1}",
+      "{box: {cells: [9, 1, 2], periodic: [y, z]}}", "{box: {cells: [5, 3], periodic: x}, refine: 2}"};
   for (size_t m = 0; m < PETSC_STATIC_ARRAY_LENGTH(meshes); m++) {
     Fixture fixture;
     fixture_create(&fixture, "{degree: 2, mesh: %s}", meshes[m]);
     for (int r = 0; r < REGION_COUNT; r++)
-      for (int width = 1; width < 20; width += 6) check_schedule(&fixture.model.regions[r].elements, fixture.model.dofs.owned_count, width, 50);
+      for (int width = 1; width < 20; width += 6)
+        check_schedule(&fixture.model.regions[r].elements, fixture.model.dofs.owned_count, width, 50);
     fixture_destroy(&fixture);
   }
 }
@@ -88,7 +91,8 @@ TEST(any_number_of_cells_may_meet_at_a_corner) {
 }
 
 int run_schedule_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(every_sum_has_one_order), cmocka_unit_test(a_refined_box_takes_eight_colors),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(every_sum_has_one_order),
+                                     cmocka_unit_test(a_refined_box_takes_eight_colors),
                                      cmocka_unit_test(any_number_of_cells_may_meet_at_a_corner)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
