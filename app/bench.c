@@ -1,6 +1,7 @@
 /* Times the bake-off problems. They are problem files like any other, so they get the operator that solve gets. */
 #include "app/commands.h"
 #include "app/forecast.h"
+#include "app/meshing.h"
 #include "app/results.h"
 #include "device/memory.h"
 #include "ghost/algebra.h"
@@ -56,9 +57,8 @@ static PetscErrorCode describe_case(const Arguments *arguments, int degree, doub
 static PetscErrorCode build_case(Case *bench, Place place) {
   PetscFunctionBeginUser;
   const Problem *problem = &bench->problem;
-  PetscCall(coarse_mesh_from_box(&problem->box, problem->refinements, &bench->coarse));
-  PetscCall(check_groups(problem, &bench->coarse));
-  PetscCall(mesh_create(PETSC_COMM_WORLD, &bench->coarse, problem->refinements, &bench->mesh));
+  PetscCall(coarse_mesh_create(problem, &bench->coarse));
+  PetscCall(initial_mesh_create(problem, &bench->coarse, place, &bench->mesh));
   PetscCall(model_create(problem, &bench->mesh, place, &bench->model));
   PetscCall(vector_create(&bench->model.layout, &bench->src));
   PetscCall(vector_create(&bench->model.layout, &bench->dst));
@@ -169,6 +169,8 @@ static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
   const double dofs = (double)model->dofs.global_count, giga = 1e-9 * dofs;
   double applying, iterating, copying, adding, multiplying, bytes = operator_bytes(model->op);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, PETSC_COMM_WORLD));
+  CellCounts counts;
+  PetscCall(model_count_cells(model, &counts));
   PetscCall(median_seconds(bench, apply, TIMINGS, &applying));
   PetscCall(median_seconds(bench, copy, TIMINGS, &copying));
   PetscCall(median_seconds(bench, axpy, TIMINGS, &adding));
@@ -176,13 +178,13 @@ static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
   PetscCall(time_iteration(bench, &iterating));
   say("%6d %14s %14.3f %11.3f %12.1f", bench->problem.degree, count_phrase(dofs).text, giga / applying,
       giga / iterating, 1e6 * applying);
-  json_t *line =
-      json_pack("{si si sI sI ss ss sf sf sf sf sf sf}", "bp", arguments->bp, "degree", bench->problem.degree, "dofs",
-                (json_int_t)model->dofs.global_count, "cells", (json_int_t)bench->mesh.global_cell_count, "geometry",
-                geometry_names[arguments->geometry], "device", place_name(model->place), "apply_gdofs_per_s",
-                giga / applying, "cg_gdofs_per_s", giga / iterating, "bytes_per_dof", bytes / dofs + 2 * sizeof(double),
-                "copy_gb_per_s", 2 * sizeof(double) * giga / copying, "axpy_gb_per_s",
-                3 * sizeof(double) * giga / adding, "dot_gb_per_s", 2 * sizeof(double) * giga / multiplying);
+  json_t *line = json_pack(
+      "{si si sI sI sI ss ss sf sf sf sf sf sf}", "bp", arguments->bp, "degree", bench->problem.degree, "dofs",
+      (json_int_t)model->dofs.global_count, "cells", (json_int_t)bench->mesh.global_cell_count, "hanging_cells",
+      (json_int_t)counts.hanging, "geometry", geometry_names[arguments->geometry], "device", place_name(model->place),
+      "apply_gdofs_per_s", giga / applying, "cg_gdofs_per_s", giga / iterating, "bytes_per_dof",
+      bytes / dofs + 2 * sizeof(double), "copy_gb_per_s", 2 * sizeof(double) * giga / copying, "axpy_gb_per_s",
+      3 * sizeof(double) * giga / adding, "dot_gb_per_s", 2 * sizeof(double) * giga / multiplying);
   if (arguments->json) print_json(line);
   json_decref(line);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -195,7 +197,7 @@ PetscErrorCode run_bench(const Arguments *arguments) {
     Case bench = {0};
     PetscCall(describe_case(arguments, arguments->degrees[i], arguments->dofs, &bench.problem));
     if (i == 0) PetscCall(choose_place(&bench.problem, &place));
-    PetscCall(require_room(&bench.problem, place));
+    PetscCall(require_room(&bench.problem, uniform_cell_count(&bench.problem), place));
     if (i == 0)
       say("BP%d, %s geometry\ndegree           DoFs  apply GDoF/s   CG GDoF/s   apply (us)", arguments->bp,
           geometry_names[arguments->geometry]);

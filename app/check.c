@@ -2,6 +2,7 @@
  * a large one gets those that are sound on a less refined mesh. */
 #include "app/commands.h"
 #include "app/forecast.h"
+#include "app/meshing.h"
 #include "app/probes.h"
 #include "operator/kernels/args.h"
 
@@ -26,7 +27,8 @@ static PetscErrorCode check_on_mesh(const Problem *problem, const Mesh *mesh, bo
     leave_out(left_out, "tangled cells, probes, what where selects, and the data at the points");
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(model_shape(problem, mesh, ON_HOST, &model));
+  PetscCall(model_number(problem, mesh, ON_HOST, &model));
+  PetscCall(model_shape(&model));
   PetscCall(probes_locate(&model, &probes));
   if (same_selection) {
     PetscCall(model_select(&model));
@@ -45,7 +47,9 @@ static PetscErrorCode check_on_mesh(const Problem *problem, const Mesh *mesh, bo
 
 static PetscErrorCode check_data(const Problem *problem, const CoarseMesh *coarse, double cells, json_t *left_out) {
   PetscFunctionBeginUser;
-  const double nodes = cells * pow(PetscMax(problem->degree, problem->placement.degree) + 1, problem->dim);
+  const double per_cell = pow(PetscMax(problem->degree, problem->placement.degree) + 1, problem->dim);
+  const double nodes = uniform_cell_count(problem) * per_cell;
+  const bool is_final = cells * per_cell <= SMALL_MESH_NODES;
   int refinements = problem->refinements;
   while (refinements >= 0 && ldexp(nodes, problem->dim * (refinements - problem->refinements)) > SMALL_MESH_NODES)
     refinements--;
@@ -55,8 +59,9 @@ static PetscErrorCode check_data(const Problem *problem, const CoarseMesh *coars
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   Mesh mesh;
-  PetscCall(mesh_create(PETSC_COMM_WORLD, coarse, refinements, &mesh));
-  PetscCall(check_on_mesh(problem, &mesh, refinements == problem->refinements, left_out));
+  PetscCall(is_final ? initial_mesh_create(problem, coarse, ON_HOST, &mesh)
+                     : mesh_create(PETSC_COMM_WORLD, coarse, refinements, &mesh));
+  PetscCall(check_on_mesh(problem, &mesh, is_final, left_out));
   PetscCall(mesh_destroy(&mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -83,18 +88,29 @@ PetscErrorCode run_check(const Arguments *arguments) {
   int ranks = arguments->ranks;
   if (ranks == 0) PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
   PetscCall(problem_load(arguments->problem_path, arguments->overrides, &problem));
-  PetscCall(forecast_run(&problem, ranks, ON_HOST, &on_cpu));
-  PetscCall(forecast_run(&problem, ranks, ON_GPU, &on_gpu));
-  PetscCall(coarse_mesh_from_box(&problem.box, problem.refinements, &coarse));
-  PetscCall(check_groups(&problem, &coarse));
+  double cells = uniform_cell_count(&problem);
+  bool is_exact;
+  PetscCall(forecast_run(&problem, cells, ranks, ON_HOST, &on_cpu));
+  PetscCall(require_indices(&problem, &on_cpu));
+  PetscCall(coarse_mesh_create(&problem, &coarse));
+  PetscCall(count_initial_cells(&problem, &coarse, &cells, &is_exact));
   json_t *left_out = json_array();
+  if (isnan(cells)) {
+    leave_out(left_out, "the cells that refine_where adds");
+    cells = on_cpu.cells;
+  }
+  PetscCall(forecast_run(&problem, cells, ranks, ON_HOST, &on_cpu));
+  PetscCall(forecast_run(&problem, cells, ranks, ON_GPU, &on_gpu));
+  PetscCall(require_indices(&problem, &on_cpu));
+  if (problem.adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
   PetscCall(check_data(&problem, &coarse, on_cpu.cells, left_out));
   if (problem.exact_origin) leave_out(left_out, "the values of exact");
   leave_out(left_out, "the GPU, the memory and the output directory of the machine that will solve it");
 
   say("%s: no mistakes found", problem.path);
-  say("Mesh: %s cells in %dD, degree %d, %s%s DoFs, %d connected %s", count_phrase(on_cpu.cells).text, problem.dim,
-      problem.degree, problem.box.removed ? "about " : "", count_phrase(on_cpu.dofs).text, coarse.body_count,
+  say("Mesh: %s%s cells in %dD, degree %d, %s%s DoFs, %d connected %s", is_exact ? "" : "about ",
+      count_phrase(on_cpu.cells).text, problem.dim, problem.degree,
+      problem.box.removed || problem.local_count ? "about " : "", count_phrase(on_cpu.dofs).text, coarse.body_count,
       coarse.body_count == 1 ? "body" : "bodies");
   json_t *groups = describe_groups(&coarse);
   say("Memory for each of %d rank(s):", ranks);

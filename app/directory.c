@@ -1,4 +1,5 @@
 #include "app/directory.h"
+#include "app/history.h"
 #include "app/yaml.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -6,7 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const file_names[OUTPUT_FILE_COUNT] = {"solution.vtu", "problem.yaml", "summary.json"};
+static const char *const file_names[OUTPUT_FILE_COUNT] = {"solution.vtu", "history.csv", "problem.yaml",
+                                                          "summary.json"};
 static const char PROBLEM_HEADING[] = "# Written by tessera: the problem with its overrides and defaults filled in.\n";
 enum { ROOM_FOR_NAME = 64 };
 
@@ -62,10 +64,10 @@ static const char *take_lock(Directory *directory) {
   }
 }
 
-static bool was_written_by_a_run(const char *path) {
+static bool begins_with(const char *path, const char *heading) {
   char line[sizeof PROBLEM_HEADING] = "";
   FILE *file = fopen(path, "r");
-  const bool ours = file && fgets(line, sizeof line, file) && strcmp(line, PROBLEM_HEADING) == 0;
+  const bool ours = file && fgets(line, sizeof line, file) && strncmp(line, heading, strlen(heading)) == 0;
   if (file) fclose(file);
   return ours;
 }
@@ -78,7 +80,7 @@ static const char *check_files(const Directory *directory) {
     unlink(draft_path(directory, file).text); /* of a run that was killed */
     if (stat(path.text, &status) != 0) continue;
     if (S_ISDIR(status.st_mode)) return "a directory in it has the name of a result file";
-    if (file == PROBLEM_FILE && !was_written_by_a_run(path.text))
+    if (file == PROBLEM_FILE && !begins_with(path.text, PROBLEM_HEADING))
       return "the run would overwrite a problem.yaml there that it did not write";
   }
   return NULL;
@@ -138,6 +140,17 @@ PetscErrorCode directory_draft_problem(Directory *directory, const Problem *prob
 
 PetscErrorCode directory_draft_summary(Directory *directory, const json_t *summary) {
   return draft_text(directory, SUMMARY_FILE, write_summary, summary);
+}
+
+static bool write_history(const void *summaries, FILE *stream) { return history_write(summaries, stream); }
+
+PetscErrorCode directory_draft_history(Directory *directory, const json_t *summaries) {
+  return draft_text(directory, HISTORY_FILE, write_history, summaries);
+}
+
+void directory_remove_history(const Directory *directory) {
+  const Path path = final_path(directory, HISTORY_FILE);
+  if (is_first_rank() && begins_with(path.text, "cycle,ranks,")) unlink(path.text);
 }
 
 static bool reach_disk(const char *path) {

@@ -4,7 +4,7 @@
 #include "app/problem.h"
 #include <jansson.h>
 
-typedef enum { FIELD_FILE, PROBLEM_FILE, SUMMARY_FILE, OUTPUT_FILE_COUNT } OutputFile;
+typedef enum { FIELD_FILE, HISTORY_FILE, PROBLEM_FILE, SUMMARY_FILE, OUTPUT_FILE_COUNT } OutputFile;
 
 typedef struct {
   char text[PETSC_MAX_PATH_LEN];
@@ -26,7 +26,10 @@ PetscErrorCode directory_claim(const Problem *problem, Directory *directory);
 Path directory_draft(Directory *directory, OutputFile file);
 PetscErrorCode directory_draft_problem(Directory *directory, const Problem *problem);
 PetscErrorCode directory_draft_summary(Directory *directory, const json_t *summary);
+PetscErrorCode directory_draft_history(Directory *directory, const json_t *summaries);
 PetscErrorCode directory_publish(Directory *directory);
+/* For a run that writes none: an earlier run's would be mistaken for its own. */
+void directory_remove_history(const Directory *directory);
 
 /* Removes unpublished drafts, the lock, and the directory if this run made it and it is empty. */
 void directory_release(Directory *directory);

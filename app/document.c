@@ -59,8 +59,8 @@ void value_remove(Value *item) {
 }
 
 Value *value_find(const Value *map, const char *key) {
-  FOR_EACH_ITEM(item, map)
-  if (item->key && strcmp(item->key, key) == 0) return item;
+  FOR_EACH_ITEM (item, map)
+    if (item->key && strcmp(item->key, key) == 0) return item;
   return NULL;
 }
 
@@ -74,7 +74,7 @@ PetscErrorCode value_sort_items(Document *document, const Value *map, const Valu
   PetscFunctionBeginUser;
   size_t count = 0;
   PetscCall(document_allocate(document, (size_t)map->count * sizeof(Value *), items));
-  FOR_EACH_ITEM(item, map)(*items)[count++] = item;
+  FOR_EACH_ITEM (item, map) (*items)[count++] = item;
   qsort(*items, count, sizeof(Value *), by_key_then_line);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

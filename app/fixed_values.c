@@ -3,7 +3,7 @@
 #include "device/memory.h"
 #include "ghost/exchange.h"
 
-static const Entry *fixing_entry(const Model *model, int32_t face) {
+const Entry *fixing_entry(const Model *model, int32_t face) {
   const Entries *list = &model->problem->boundaries;
   const int entry = model->regions[FACES].elements.materials[face];
   return entry < list->count && list->entries[entry].role == ROLE_FIXED ? &list->entries[entry] : NULL;
@@ -41,6 +41,15 @@ static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void locate_dof(const Model *model, const Basis *at_nodes, int32_t face, int node, double point[3]) {
+  const Elements *faces = &model->regions[FACES].elements;
+  if (hanging_directions(mask_of(faces, face), faces->dim, faces->degree + 1, node))
+    parent_edge_point(model->mesh, &model->problem->placement, &model->regions[CELLS].elements, model->faces[face],
+                      node, point);
+  else
+    memcpy(point, map_element_point(faces, at_nodes, face, node).x, sizeof(double[3]));
+}
+
 /* The largest value counts where a node has several places, as on periodic sides, so that the partition does not. */
 static void evaluate_on_face(Model *model, const Basis *at_nodes, int32_t face, char message[MESSAGE_BYTES]) {
   const Elements *faces = &model->regions[FACES].elements;
@@ -49,12 +58,12 @@ static void evaluate_on_face(Model *model, const Basis *at_nodes, int32_t face, 
   for (int node = 0; entry && node < nodes; node++) {
     const int32_t dof = faces->dofs[(size_t)face * nodes + node];
     if (model->fixed_by[dof] != faces->materials[face]) continue;
-    MappedPoint point = {0};
-    if (expression_varies(&entry->value)) point = map_element_point(faces, at_nodes, face, node);
-    const double value = expression_value(&entry->value, point.x);
+    double point[3] = {0};
+    if (expression_varies(&entry->value)) locate_dof(model, at_nodes, face, node, point);
+    const double value = expression_value(&entry->value, point);
     if (!isfinite(value) && !*message)
       snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origin).text,
-               point_phrase(faces->space_dim, point.x).text);
+               point_phrase(faces->space_dim, point).text);
     model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], value);
   }
 }

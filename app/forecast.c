@@ -5,7 +5,7 @@
 
 /* The program with MPI and PETSc; and what the CUDA runtime adds. */
 static const double PROCESS_BYTES = 60e6, CUDA_BYTES = 170e6;
-static const double COARSE_CELL_BYTES = 700;
+static const double COARSE_CELL_BYTES = 700, NUMBERING_BYTES = 400;
 enum { SAMPLE_CELLS = 8, SOLVER_VECTORS = 11, CHEBYSHEV_VECTORS = 2 };
 
 /* The shares of the cells that need more than a few constants. */
@@ -38,16 +38,24 @@ static PetscErrorCode sample_shapes(const Problem *problem, Shapes *shares) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Exact for a whole box. */
-static void count_mesh(const Problem *problem, Forecast *forecast) {
+double uniform_cell_count(const Problem *problem) {
   const Box *box = &problem->box;
   const int count = box->cells[0] * box->cells[1] * box->cells[2];
   int kept = count;
   for (int cell = 0; box->removed && cell < count; cell++) kept -= box->removed[cell];
-  forecast->cells = ldexp(kept, box->dim * problem->refinements);
-  forecast->dofs = (double)kept / count;
-  for (int d = 0; d < box->dim; d++)
-    forecast->dofs *= ldexp(box->cells[d], problem->refinements) * problem->degree + !box->periodic[d];
+  return ldexp(kept, box->dim * problem->refinements);
+}
+
+/* Exact for a whole box without local refinement. */
+static double count_dofs(const Problem *problem, double cells) {
+  const Box *box = &problem->box;
+  const double uniform = uniform_cell_count(problem);
+  double in_box = 1, dofs = 1;
+  for (int d = 0; d < box->dim; d++) {
+    in_box *= ldexp(box->cells[d], problem->refinements);
+    dofs *= ldexp(box->cells[d], problem->refinements) * problem->degree + !box->periodic[d];
+  }
+  return uniform / in_box * dofs + (cells - uniform) * pow(problem->degree, box->dim);
 }
 
 /* As if every cell had the costliest material. */
@@ -67,19 +75,25 @@ static double operator_bytes_per_cell(const Problem *problem, Shapes shapes) {
   return sizeof(double) * (points * per_point + constants) + sizeof(uint32_t) * (pow(problem->degree + 1, dim) + 2);
 }
 
-static double tree_count(const Box *box) {
-  const int common = box->cells[0] | box->cells[1] | (box->dim == 3 ? box->cells[2] : 0);
+static double tree_count(const Problem *problem) {
+  const Box *box = &problem->box;
+  const int common = box->cells[0] | box->cells[1] | (box->dim == 3 ? box->cells[2] : 0) |
+                     1 << (MAX_REFINEMENT_LEVEL - deepest_possible_level(problem));
   const double merged = box->removed ? 1 : pow(common & -common, box->dim);
   return (double)box->cells[0] * box->cells[1] * box->cells[2] / merged;
 }
 
-PetscErrorCode forecast_run(const Problem *problem, int ranks, Place place, Forecast *forecast) {
+/* The estimate's arrays on the faces, then the next mesh, which stands beside the solved one for a moment. */
+static double adaptation_bytes_per_cell(const Problem *problem) {
+  const double nodes = pow(problem->degree + 1, problem->dim),
+               face_points = 2 * problem->dim * nodes / (problem->degree + 1);
+  return problem->adapt.origin ? NUMBERING_BYTES + 20 * face_points + 16 * nodes : 0;
+}
+
+PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks, Place place, Forecast *forecast) {
   PetscFunctionBeginUser;
   const int dim = problem->dim;
-  count_mesh(problem, forecast);
-  if (forecast->dofs > (double)PETSC_MAX_INT)
-    RefuseValue(problem->mesh_origin, " has %s DoFs, more than the limit of %s that this PETSc's PetscInt holds",
-                count_phrase(forecast->dofs).text, count_phrase((double)PETSC_MAX_INT).text);
+  *forecast = (Forecast){.cells = all_cells, .dofs = count_dofs(problem, all_cells)};
   Shapes shapes;
   PetscCall(sample_shapes(problem, &shapes));
   const double cells = ceil(forecast->cells / ranks);
@@ -90,39 +104,70 @@ PetscErrorCode forecast_run(const Problem *problem, int ranks, Place place, Fore
   const int vectors =
       SOLVER_VECTORS + (problem->solver.preconditioner == PRECONDITIONER_CHEBYSHEV ? CHEBYSHEV_VECTORS : 0);
   const double solving = cells * operator_bytes_per_cell(problem, shapes) + dofs * vectors * sizeof(double);
-  const double always = PROCESS_BYTES + tree_count(&problem->box) * COARSE_CELL_BYTES + geometry +
-                        cells * (sizeof(Cell) + 32 + nodes * sizeof(int32_t)) + dofs * (sizeof(double) + 5);
+  const double always = PROCESS_BYTES + tree_count(problem) * COARSE_CELL_BYTES + geometry +
+                        cells * (sizeof(Cell) + 32 + adaptation_bytes_per_cell(problem) + nodes * sizeof(int32_t)) +
+                        dofs * (sizeof(double) + 5);
   forecast->host_bytes = always + (place == ON_HOST ? solving : CUDA_BYTES + 3 * dofs * sizeof(double));
   forecast->device_bytes = place == ON_GPU ? solving + fmax(0, geometry - 2 * dofs * sizeof(double)) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode require_room(const Problem *problem, Place place) {
+static void describe_index_limit(const Problem *problem, const Forecast *forecast, char message[MESSAGE_BYTES]) {
+  if (forecast->dofs > (double)PETSC_MAX_INT)
+    snprintf(message, MESSAGE_BYTES, "%s has %s DoFs, more than the limit of %s that this PETSc's PetscInt holds",
+             value_label(problem->mesh_origin).text, count_phrase(forecast->dofs).text,
+             count_phrase((double)PETSC_MAX_INT).text);
+}
+
+PetscErrorCode require_indices(const Problem *problem, const Forecast *forecast) {
+  char message[MESSAGE_BYTES] = "";
+  describe_index_limit(problem, forecast, message);
+  return fail_together(PETSC_ERR_USER_INPUT, message);
+}
+
+/* Leaves the message empty if this rank's node has room. */
+static PetscErrorCode describe_lack(const Problem *problem, double cells, Place place, char message[MESSAGE_BYTES]) {
   PetscFunctionBeginUser;
   int ranks;
   Node node;
   Forecast forecast;
   PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
   PetscCall(node_query(PETSC_COMM_WORLD, &node));
-  PetscCall(forecast_run(problem, ranks, place, &forecast));
+  PetscCall(forecast_run(problem, cells, ranks, place, &forecast));
   const GpuInfo *gpu = gpu_info();
   const double on_node = forecast.host_bytes * node.ranks, node_has = node_memory_bytes();
   const double on_gpu =
       place == ON_GPU ? forecast.device_bytes * ceil((double)gpu->ranks_on_node / gpu->gpus_on_node) : 0;
   const Label label = value_label(problem->mesh_origin);
   const Phrase dofs = count_phrase(forecast.dofs);
-  char message[MESSAGE_BYTES] = "";
   if (on_node > node_has)
-    snprintf(message, sizeof message,
+    snprintf(message, MESSAGE_BYTES,
              "%s: %s DoFs need about %s of memory on a node that has %s; use more nodes or a coarser mesh", label.text,
              dofs.text, bytes_phrase(on_node).text, bytes_phrase(node_has).text);
   else if (on_gpu > (double)gpu->free_bytes)
-    snprintf(message, sizeof message,
+    snprintf(message, MESSAGE_BYTES,
              "%s: %s DoFs need about %s of memory on a GPU that has %s free; use more GPUs or a coarser mesh",
              label.text, dofs.text, bytes_phrase(on_gpu).text, bytes_phrase((double)gpu->free_bytes).text);
   else if (forecast.cells / ranks > dofs_max_cells(problem->dim, problem->degree) || forecast.dofs / ranks > 1e9)
-    snprintf(message, sizeof message, "%s: %s DoFs are past the limit of what %d rank(s) can number; use more ranks",
+    snprintf(message, MESSAGE_BYTES, "%s: %s DoFs are past the limit of what %d rank(s) can number; use more ranks",
              label.text, dofs.text, ranks);
+  describe_index_limit(problem, &forecast, message);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode has_room(const Problem *problem, double cells, Place place, bool *fits) {
+  PetscFunctionBeginUser;
+  char message[MESSAGE_BYTES] = "";
+  PetscCall(describe_lack(problem, cells, place, message));
+  *fits = !*message;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, fits, 1, MPI_C_BOOL, MPI_LAND, PETSC_COMM_WORLD));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode require_room(const Problem *problem, double cells, Place place) {
+  PetscFunctionBeginUser;
+  char message[MESSAGE_BYTES] = "";
+  PetscCall(describe_lack(problem, cells, place, message));
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

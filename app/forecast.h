@@ -1,4 +1,4 @@
-/* The size of a run, estimated without building its mesh. */
+/* The size of a run, estimated from the number of its cells. */
 #pragma once
 #include "app/problem.h"
 
@@ -7,7 +7,15 @@ typedef struct {
   double host_bytes, device_bytes; /* of one rank */
 } Forecast;
 
-/* Refuses a problem past the limits of the index types. Not collective, but the same on all ranks. */
-PetscErrorCode forecast_run(const Problem *problem, int ranks, Place place, Forecast *forecast);
-/* Collective. Also refuses a problem that these ranks lack the memory for. */
-PetscErrorCode require_room(const Problem *problem, Place place);
+/* Before any local refinement. */
+double uniform_cell_count(const Problem *problem);
+
+/* Not collective, but the same on all ranks. */
+PetscErrorCode forecast_run(const Problem *problem, double cells, int ranks, Place place, Forecast *forecast);
+/* Refuses a mesh past the limits of the index types. */
+PetscErrorCode require_indices(const Problem *problem, const Forecast *forecast);
+
+/* Collective. Whether these ranks have the indices and the memory for a mesh. */
+PetscErrorCode has_room(const Problem *problem, double cells, Place place, bool *fits);
+/* Collective. Refuses the problem if not. */
+PetscErrorCode require_room(const Problem *problem, double cells, Place place);

@@ -42,6 +42,7 @@ static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   if (arguments->command == COMMAND_BENCH) PetscCall(run_bench(arguments));
   if (arguments->command != COMMAND_CHECK) PetscCall(warn_of_unused_options());
   PetscCall(gpu_close());
+  PetscCall(PetscPopErrorHandler());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

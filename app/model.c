@@ -18,7 +18,7 @@ static PetscErrorCode list_boundary_faces(Model *model) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode model_shape(const Problem *problem, const Mesh *mesh, Place place, Model *model) {
+PetscErrorCode model_number(const Problem *problem, const Mesh *mesh, Place place, Model *model) {
   PetscFunctionBeginUser;
   *model = (Model){.problem = problem, .mesh = mesh, .place = place};
   const Dofs *dofs = &model->dofs;
@@ -26,13 +26,23 @@ PetscErrorCode model_shape(const Problem *problem, const Mesh *mesh, Place place
   if (dofs->global_count > PETSC_MAX_INT)
     RefuseValue(problem->mesh_origin, " has %s DoFs, more than this PETSc's PetscInt holds",
                 count_phrase((double)dofs->global_count).text);
-  const GhostPattern pattern = {dofs->owned_count, dofs->ghost_count,  dofs->neighbor_count, dofs->neighbor_ranks,
-                                dofs->ghost_start, dofs->export_start, dofs->exports};
+  const GhostPattern pattern = ghost_pattern_of(dofs);
   PetscCall(ghost_layout_create(mesh->comm, place, pattern, &model->layout));
   PetscCall(ghost_layout_create(mesh->comm, ON_HOST, pattern, &model->host_layout));
+  model->regions[CELLS].elements = (Elements){.dim = mesh->dim,
+                                              .space_dim = mesh->dim,
+                                              .degree = problem->degree,
+                                              .count = mesh->cell_count,
+                                              .dofs = dofs->of_cells,
+                                              .masks = dofs->masks};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
+PetscErrorCode model_shape(Model *model) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  const Mesh *mesh = model->mesh;
   Elements *cells = &model->regions[CELLS].elements;
-  *cells = (Elements){.degree = problem->degree, .dofs = dofs->of_cells};
   double lost[3];
   char message[MESSAGE_BYTES] = "";
   PetscCall(cell_geometry_create(mesh, &problem->placement, cells, lost));
@@ -87,7 +97,14 @@ PetscErrorCode model_build_operator(Model *model) {
 
 PetscErrorCode model_create(const Problem *problem, const Mesh *mesh, Place place, Model *model) {
   PetscFunctionBeginUser;
-  PetscCall(model_shape(problem, mesh, place, model));
+  PetscCall(model_number(problem, mesh, place, model));
+  PetscCall(model_complete(model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_complete(Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(model_shape(model));
   PetscCall(model_select(model));
   PetscCall(model_fix_values(model));
   PetscCall(model_build_operator(model));
@@ -118,5 +135,15 @@ PetscErrorCode model_destroy(Model *model) {
   PetscCall(ghost_layout_destroy(&model->host_layout));
   PetscCall(dofs_destroy(&model->dofs));
   *model = (Model){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_count_cells(const Model *model, CellCounts *counts) {
+  PetscFunctionBeginUser;
+  const Elements *cells = &model->regions[CELLS].elements;
+  int64_t sums[2] = {0, operator_brick_cells(model->op)};
+  for (int32_t cell = 0; cell < cells->count; cell++) sums[0] += mask_of(cells, cell) != 0;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_INT64_T, MPI_SUM, model->mesh->comm));
+  *counts = (CellCounts){sums[0], sums[1]};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -27,21 +27,38 @@ typedef struct {
 } Model;
 
 /* The steps of model_create, in order. Each refuses the bad input that it can see. */
-PetscErrorCode model_shape(const Problem *problem, const Mesh *mesh, Place place, Model *model);
+PetscErrorCode model_number(const Problem *problem, const Mesh *mesh, Place place, Model *model);
+PetscErrorCode model_shape(Model *model);
 PetscErrorCode model_select(Model *model);
 PetscErrorCode model_fix_values(Model *model);
 PetscErrorCode model_build_operator(Model *model);
 
+/* The steps after the first. */
+PetscErrorCode model_complete(Model *model);
 PetscErrorCode model_create(const Problem *problem, const Mesh *mesh, Place place, Model *model);
 /* Frees the device's copy of the shapes and materials, once no more integrals are needed. */
 PetscErrorCode model_finish_setup(Model *model);
 PetscErrorCode model_destroy(Model *model);
+
+/* Over all ranks. */
+typedef struct {
+  int64_t hanging, in_bricks;
+} CellCounts;
+
+PetscErrorCode model_count_cells(const Model *model, CellCounts *counts);
 
 /* Refuses entries that name no group of the mesh. */
 PetscErrorCode check_groups(const Problem *problem, const CoarseMesh *coarse);
 /* Whether an entry selects a face; for the entries that only report, too. */
 bool boundary_selects(const Model *model, int entry, int32_t face);
 
+/* The entry that fixes the values on a face, or NULL. */
+const Entry *fixing_entry(const Model *model, int32_t face);
+
+static inline GhostPattern ghost_pattern_of(const Dofs *dofs) {
+  return (GhostPattern){dofs->owned_count, dofs->ghost_count,  dofs->neighbor_count, dofs->neighbor_ranks,
+                        dofs->ghost_start, dofs->export_start, dofs->exports};
+}
 static inline Rule operator_rule(const Problem *problem) {
   return quadrature_rule(problem->operator_settings.quadrature, problem->degree);
 }

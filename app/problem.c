@@ -7,7 +7,7 @@
 static PetscErrorCode read_definitions(Problem *problem) {
   PetscFunctionBeginUser;
   const Value *definitions = value_find(problem->document.root, "define");
-  FOR_EACH_ITEM(definition, definitions) {
+  FOR_EACH_ITEM (definition, definitions) {
     const char *text = "", *mistake;
     PetscCall(read_text(definition, &text));
     PetscCall(compiler_define(problem->compiler, definition->key, text, &mistake));
@@ -49,6 +49,18 @@ static PetscErrorCode read_solver(Problem *problem) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode read_adaptation(Problem *problem) {
+  PetscFunctionBeginUser;
+  enum { MAX_CYCLES = 1000 };
+  Value *adapt = value_find(problem->document.root, "adapt"), *max_dofs = value_find(adapt, "max_dofs"), *cycles;
+  problem->adapt = (Adaptation){adapt, 1, INFINITY};
+  if (!adapt) PetscFunctionReturn(PETSC_SUCCESS);
+  if (max_dofs) PetscCall(read_positive(problem->compiler, max_dofs, &problem->adapt.max_dofs));
+  PetscCall(key_or_default(&problem->document, adapt, "cycles", max_dofs ? "100" : "10", &cycles));
+  PetscCall(read_integer(problem->compiler, cycles, 1, MAX_CYCLES, &problem->adapt.cycles));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The file's name, with .out for its extension. */
 static PetscErrorCode add_default_directory(Problem *problem, Value *output) {
   PetscFunctionBeginUser;
@@ -75,7 +87,7 @@ static PetscErrorCode read_output(Problem *problem) {
 
   const Value *probes = value_find(output, "probes");
   if (probes) PetscCall(document_allocate(&problem->document, (size_t)probes->count * sizeof(Probe), &problem->probes));
-  FOR_EACH_ITEM(item, probes) {
+  FOR_EACH_ITEM (item, probes) {
     Probe *probe = &problem->probes[problem->probe_count++];
     probe->origin = item;
     PetscCall(read_point(problem->compiler, item, problem->dim, probe->point));
@@ -98,6 +110,7 @@ PetscErrorCode problem_parse(const char *path, const char *text, size_t length, 
   problem->exact_origin = value_find(problem->document.root, "exact");
   if (problem->exact_origin) PetscCall(read_expression(problem->compiler, problem->exact_origin, &problem->exact));
   PetscCall(read_solver(problem));
+  PetscCall(read_adaptation(problem));
   PetscCall(read_output(problem));
   if (compiler_saw_time(problem->compiler)) warn("%s: an expression uses t, which is 0 in a steady problem", path);
   PetscFunctionReturn(PETSC_SUCCESS);

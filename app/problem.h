@@ -39,6 +39,19 @@ typedef struct {
   double point[3];
 } Probe;
 
+/* An entry of `mesh.refine_where`. */
+typedef struct {
+  const Value *where;
+  Expression condition;
+  int levels;
+} LocalRefinement;
+
+typedef struct {
+  const Value *origin; /* NULL without `adapt` */
+  int cycles;          /* solves; 1 without `adapt` */
+  double max_dofs;
+} Adaptation;
+
 typedef enum { DEVICE_AUTO, DEVICE_CUDA, DEVICE_CPU } DeviceChoice;
 
 typedef struct {
@@ -49,6 +62,10 @@ typedef struct {
   int dim, degree;
   Box box;
   int refinements;
+  int deepest_level; /* the limit, or less where smaller cells would be lost in rounding */
+  int local_count;
+  LocalRefinement *local_refinements;
+  Adaptation adapt;
   Placement placement;
   const Value *mesh_origin, *transform_origin;
 
@@ -76,6 +93,9 @@ typedef struct {
 PetscErrorCode problem_load(const char *path, Overrides overrides, Problem *problem);
 PetscErrorCode problem_parse(const char *path, const char *text, size_t length, Overrides overrides, Problem *problem);
 PetscErrorCode problem_destroy(Problem *problem);
+
+/* That refine, refine_where and adapt can reach together. */
+int deepest_possible_level(const Problem *problem);
 
 /* The parts of problem_parse that have files of their own. */
 PetscErrorCode read_mesh(Problem *problem);

@@ -23,7 +23,7 @@ static PetscErrorCode read_selection(Compiler *compiler, const Value *origin, En
   if (entry->where) PetscCall(read_expression(compiler, entry->where, &entry->condition));
   if (!entry->groups) PetscFunctionReturn(PETSC_SUCCESS);
   const char *name;
-  FOR_EACH_LISTED(group, entry->groups) PetscCall(read_text(group, &name));
+  FOR_EACH_LISTED (group, entry->groups) PetscCall(read_text(group, &name));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -68,7 +68,7 @@ static PetscErrorCode read_matrix_row(Compiler *compiler, const Value *row, int 
   PetscFunctionBeginUser;
   PetscCall(require_list(row, dim, "values in each row"));
   int b = 0;
-  FOR_EACH_ITEM(item, row) {
+  FOR_EACH_ITEM (item, row) {
     const int property = CONDUCTIVITY + symmetric_index(a, b);
     const Expression mirror = entry->material.properties[property];
     PetscCall(read_property(compiler, item, property, entry));
@@ -91,7 +91,7 @@ static PetscErrorCode read_conductivity(Compiler *compiler, const Value *value, 
   if (value->kind != VALUE_LIST) PetscFunctionReturn(read_property(compiler, value, CONDUCTIVITY, entry));
   PetscCall(require_list(value, dim, "values (the diagonal) or rows"));
   int a = 0;
-  FOR_EACH_ITEM(item, value) {
+  FOR_EACH_ITEM (item, value) {
     if (value->first->kind == VALUE_LIST)
       PetscCall(read_matrix_row(compiler, item, a, dim, entry));
     else
@@ -126,8 +126,8 @@ PetscErrorCode read_materials(Problem *problem) {
   if (section->count == 0) PetscCall(key_or_default(&problem->document, section, "default", "{}", &added));
   Entry *fallback;
   PetscCall(read_entries(problem, section, &problem->materials, &fallback));
-  FOR_EACH_ITEM(item, section)
-  if (!fallback || item == fallback->origin) PetscCall(fill_material_defaults(&problem->document, item));
+  FOR_EACH_ITEM (item, section)
+    if (!fallback || item == fallback->origin) PetscCall(fill_material_defaults(&problem->document, item));
   if (fallback) PetscCall(read_material(problem, fallback));
   for (int m = 0; m < problem->materials.count; m++) {
     Entry *entry = &problem->materials.entries[m];

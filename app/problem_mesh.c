@@ -13,7 +13,7 @@ static PetscErrorCode read_cell_counts(Problem *problem, const Value *cells) {
   problem->dim = box->dim = cells->count;
   box->cells[2] = 1;
   int *count = box->cells;
-  FOR_EACH_ITEM(item, cells) PetscCall(read_integer(problem->compiler, item, 1, MAX_COARSE_CELLS, count++));
+  FOR_EACH_ITEM (item, cells) PetscCall(read_integer(problem->compiler, item, 1, MAX_COARSE_CELLS, count++));
   const double total = (double)box->cells[0] * box->cells[1] * box->cells[2];
   if (total > MAX_COARSE_CELLS)
     RefuseValue(cells, " makes %s coarse cells, over the limit of 10 million; use fewer, with mesh.refine",
@@ -29,6 +29,7 @@ static PetscErrorCode read_extent(Problem *problem, Value *section) {
   PetscCall(key_or_default(&problem->document, section, "upper", box->dim == 2 ? "[1, 1]" : "[1, 1, 1]", &upper));
   PetscCall(read_point(problem->compiler, lower, box->dim, box->lower));
   PetscCall(read_point(problem->compiler, upper, box->dim, box->upper));
+  problem->deepest_level = MAX_REFINEMENT_LEVEL;
   for (int d = 0; d < box->dim; d++) {
     const double length = box->upper[d] - box->lower[d], scaled = length * problem->placement.scale;
     if (!(length > 0))
@@ -37,8 +38,9 @@ static PetscErrorCode read_extent(Problem *problem, Value *section) {
     if (scaled < SHORTEST || scaled > LONGEST)
       RefuseValue(section, " is %g long in %c, beyond the limits of %g and %g; choose other units", scaled, "xyz"[d],
                   SHORTEST, LONGEST);
-    if (ldexp(length / box->cells[d], -problem->refinements) <
-        FINEST_SHARE * fmax(fabs(box->lower[d]), fabs(box->upper[d])))
+    const double finest = FINEST_SHARE * fmax(fabs(box->lower[d]), fabs(box->upper[d]));
+    problem->deepest_level = PetscMin(problem->deepest_level, ilogb(length / box->cells[d] / finest));
+    if (problem->deepest_level < problem->refinements)
       RefuseValue(section, " has cells that are lost in the rounding of their %c; move it to the origin", "xyz"[d]);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -47,7 +49,7 @@ static PetscErrorCode read_extent(Problem *problem, Value *section) {
 static PetscErrorCode read_periodic(const Value *periodic, Box *box) {
   PetscFunctionBeginUser;
   const char *const directions[] = {"x", "y", box->dim == 3 ? "z" : NULL, NULL};
-  FOR_EACH_LISTED(item, periodic) {
+  FOR_EACH_LISTED (item, periodic) {
     int direction = 0;
     PetscCall(read_choice(item, directions, &direction));
     box->periodic[direction] = true;
@@ -91,7 +93,26 @@ static PetscErrorCode read_transform(Problem *problem, Value *mesh) {
   placement->has_transform = true;
   PetscCall(require_list(transform, problem->dim, "expressions"));
   Expression *coordinate = placement->transform;
-  FOR_EACH_ITEM(item, transform) PetscCall(read_expression(problem->compiler, item, coordinate++));
+  FOR_EACH_ITEM (item, transform) PetscCall(read_expression(problem->compiler, item, coordinate++));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_local_refinements(Problem *problem, const Value *list) {
+  PetscFunctionBeginUser;
+  PetscCall(document_allocate(&problem->document, (size_t)(list->count + 1) * sizeof(LocalRefinement),
+                              &problem->local_refinements));
+  FOR_EACH_LISTED (item, list) {
+    LocalRefinement *local = &problem->local_refinements[problem->local_count++];
+    Value *where;
+    const Value *levels = value_find(item, "levels");
+    PetscCall(require_key(item, "where", &where));
+    local->where = where;
+    PetscCall(read_expression(problem->compiler, where, &local->condition));
+    PetscCall(read_integer(problem->compiler, levels, 0, MAX_REFINEMENT_LEVEL, &local->levels));
+    if (problem->refinements + local->levels > MAX_REFINEMENT_LEVEL)
+      RefuseValue(levels, " and mesh.refine come to %d refinement levels, over the limit of %d",
+                  problem->refinements + local->levels, MAX_REFINEMENT_LEVEL);
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -111,5 +132,12 @@ PetscErrorCode read_mesh(Problem *problem) {
   if (periodic) PetscCall(read_periodic(periodic, &problem->box));
   if (remove) PetscCall(read_removal(problem, remove));
   PetscCall(read_transform(problem, mesh));
+  if (value_find(mesh, "refine_where")) PetscCall(read_local_refinements(problem, value_find(mesh, "refine_where")));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int deepest_possible_level(const Problem *problem) {
+  int level = problem->refinements + problem->adapt.cycles - 1;
+  for (int k = 0; k < problem->local_count; k++) level += problem->local_refinements[k].levels;
+  return PetscMin(level, problem->deepest_level);
 }

@@ -67,13 +67,23 @@ void print_results(const json_t *summary) {
   print_peak(summary, "max");
   const char *name;
   json_t *entry, *materials = json_object_get(summary, "materials");
-  json_object_foreach(json_object_size(materials) > 1 ? materials : NULL, name, entry)
-      say("  material %-9s mean %-13.6g max %.6g", name, number_at(entry, "mean"),
-          number_at(json_object_get(entry, "max"), "value"));
-  json_object_foreach(json_object_get(summary, "boundaries"), name, entry)
-      say("  boundary %-9s mean %-13.6g flux %.6g", name, number_at(entry, "mean"), number_at(entry, "flux"));
-  json_object_foreach(json_object_get(summary, "probes"), name, entry)
-      say("  probe %-12s %.6g", name, number_at(entry, "value"));
+  json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry)
+    say("  material %-9s mean %-13.6g max %.6g", name, number_at(entry, "mean"),
+        number_at(json_object_get(entry, "max"), "value"));
+  json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
+    say("  boundary %-9s mean %-13.6g flux %.6g", name, number_at(entry, "mean"), number_at(entry, "flux"));
+  json_object_foreach (json_object_get(summary, "probes"), name, entry)
+    say("  probe %-12s %.6g", name, number_at(entry, "value"));
+}
+
+void print_cycle(int cycle, const json_t *summary) {
+  char error[32] = "";
+  if (json_object_get(summary, "h1_error")) snprintf(error, sizeof error, " %10.3e", number_at(summary, "h1_error"));
+  if (cycle == 1)
+    say("cycle        cells          DoFs  iterations   estimate%s  seconds", *error ? "   H1 error" : "");
+  say("%5d %12s %13s %11.0f %10.3e%s %8.2f", cycle, count_phrase(number_at(summary, "cells")).text,
+      count_phrase(number_at(summary, "dofs")).text, number_at(summary, "iterations"),
+      number_at(summary, "error_estimate"), error, number_at(json_object_get(summary, "seconds"), "total"));
 }
 
 void print_json(const json_t *object) {

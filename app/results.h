@@ -24,5 +24,7 @@ PetscErrorCode add_cell_results(const Steady *steady, json_t *summary);
 PetscErrorCode add_boundary_results(const Steady *steady, json_t *summary);
 
 void print_results(const json_t *summary);
+/* A row of an adaptive run's table; the first comes with the heading. */
+void print_cycle(int cycle, const json_t *summary);
 /* On one line of the first rank's standard output. */
 void print_json(const json_t *object);

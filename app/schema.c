@@ -9,6 +9,7 @@ typedef enum {
   SECTION,  /* a map of the given keys */
   NAMES,    /* a map from the user's names to settings */
   SECTIONS, /* a map from the user's names to sections */
+  LISTED,   /* a list of sections, or just one */
 } Structure;
 
 typedef struct Key {
@@ -27,12 +28,14 @@ typedef struct Key {
 
 /* clang-format off */
 static const Key box_keys[] = {PLAIN("cells"), PLAIN("lower"), PLAIN("upper"), PLAIN("periodic"), PLAIN("remove"), {0}};
+static const Key local_keys[] = {PLAIN("where"), WITH_DEFAULT("levels", "1"), {0}};
 static const Key mesh_keys[] = {
     {"box", SECTION, NULL, box_keys},
     WITH_DEFAULT("scale", "1"),
     PLAIN("transform"),
     PLAIN("geometry_degree"),
     WITH_DEFAULT("refine", "0"),
+    {"refine_where", LISTED, NULL, local_keys},
     {0}};
 static const Key material_keys[] = {
     SELECTORS, PLAIN("conductivity"), PLAIN("reaction"), PLAIN("source"), PLAIN("power"), {0}};
@@ -49,6 +52,7 @@ static const Key solver_keys[] = {
     WITH_DEFAULT("scatter", "colored"),
     WITH_DEFAULT("kernel", "auto"),
     {0}};
+static const Key adapt_keys[] = {PLAIN("cycles"), PLAIN("max_dofs"), {0}};
 static const Key output_keys[] = {PLAIN("directory"), WITH_DEFAULT("field", "true"), {"probes", NAMES, NULL, NULL}, {0}};
 static const Key problem_keys[] = {
     WITH_DEFAULT("equation", "diffusion"),
@@ -60,6 +64,7 @@ static const Key problem_keys[] = {
     {"boundaries", SECTIONS, "{}", boundary_keys},
     PLAIN("exact"),
     {"solver", SECTION, "{}", solver_keys},
+    {"adapt", SECTION, NULL, adapt_keys},
     {"output", SECTION, "{}", output_keys},
     {0}};
 /* clang-format on */
@@ -166,6 +171,13 @@ static PetscErrorCode normalize(Document *document, Value *value, const Key *key
   PetscFunctionBeginUser;
   if (key->structure == SETTING && value->kind == VALUE_EMPTY) RefuseValue(value, " %s", "has no value");
   if (key->structure == SETTING) PetscFunctionReturn(PETSC_SUCCESS);
+  if (key->structure == LISTED) {
+    const Key section = {"", SECTION, NULL, key->keys};
+    if (value->kind == VALUE_EMPTY) value->kind = VALUE_LIST;
+    if (value->kind != VALUE_LIST) PetscFunctionReturn(normalize(document, value, &section));
+    FOR_EACH_ITEM (item, value) PetscCall(normalize(document, item, &section));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   if (value->kind == VALUE_EMPTY) value->kind = VALUE_MAP;
   if (value->kind != VALUE_MAP)
     RefuseValue(value, " %s", "must be a map of \"key: value\" pairs, with a space after each colon");
@@ -178,8 +190,8 @@ static PetscErrorCode normalize(Document *document, Value *value, const Key *key
   drop_nulls(value);
   if (key->structure == SECTION) PetscCall(fill_defaults(document, value, key->keys));
   const Key entry = entry_key(key);
-  FOR_EACH_ITEM(item, value)
-  PetscCall(normalize(document, item, key->structure == SECTION ? find_key(key->keys, item->key) : &entry));
+  FOR_EACH_ITEM (item, value)
+    PetscCall(normalize(document, item, key->structure == SECTION ? find_key(key->keys, item->key) : &entry));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -203,8 +215,8 @@ static Value *step_into(const Value *map, const char *name, Key *key) {
   const bool any_case = key->structure == SECTION;
   const Key *known = any_case ? find_key(key->keys, name) : NULL;
   *key = known ? *known : entry_key(key);
-  FOR_EACH_ITEM(item, map)
-  if ((any_case ? strcasecmp : strcmp)(item->key, name) == 0) return item;
+  FOR_EACH_ITEM (item, map)
+    if ((any_case ? strcasecmp : strcmp)(item->key, name) == 0) return item;
   return NULL;
 }
 
@@ -215,7 +227,7 @@ static void replace(Value *old, const Value *replacement) {
   old->key = position.key;
   old->parent = position.parent;
   old->next = position.next;
-  FOR_EACH_ITEM(item, old) item->parent = old;
+  FOR_EACH_ITEM (item, old) item->parent = old;
 }
 
 PetscErrorCode schema_override(Document *document, const char *assignment) {

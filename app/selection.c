@@ -29,7 +29,7 @@ PetscErrorCode check_groups(const Problem *problem, const CoarseMesh *coarse) {
     if (!entry->groups)
       PetscCall(check_face_group(coarse, entry->origin, entry->name));
     else
-      FOR_EACH_LISTED(group, entry->groups) PetscCall(check_face_group(coarse, group, group->text));
+      FOR_EACH_LISTED (group, entry->groups) PetscCall(check_face_group(coarse, group, group->text));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -38,10 +38,12 @@ static CellFace element_of(const Model *model, int region, int32_t element) {
   return region == CELLS ? (CellFace){element, NO_FACE} : model->faces[element];
 }
 
+/* Cells inherit from their ancestors in the initial mesh. */
 static void center_of(const Model *model, CellFace element, double center[3]) {
   double reference[3] = {0.5, 0.5, model->mesh->dim == 3 ? 0.5 : 0};
   if (element.face != NO_FACE) reference[element.face / 2] = element.face % 2;
-  placed_point(model->mesh, &model->problem->placement, &model->mesh->cells[element.cell], reference, center);
+  const Cell *cell = &model->mesh->cells[element.cell], ancestor = cell_ancestor(*cell, cell->initial_level);
+  placed_point(model->mesh, &model->problem->placement, &ancestor, reference, center);
 }
 
 /* Nonzero if the entry selects the element; NaN if its condition is not a number. */
@@ -54,8 +56,8 @@ static double selects(const Model *model, const Entry *entry, CellFace element) 
   }
   const char *group = model->mesh->coarse->group_names[mesh_face_group(model->mesh, element.cell, element.face)];
   if (!entry->groups) return strcasecmp(entry->name, group) == 0;
-  FOR_EACH_LISTED(name, entry->groups)
-  if (strcasecmp(name->text, group) == 0) return true;
+  FOR_EACH_LISTED (name, entry->groups)
+    if (strcasecmp(name->text, group) == 0) return true;
   return false;
 }
 

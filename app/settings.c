@@ -94,6 +94,6 @@ PetscErrorCode read_integer(Compiler *compiler, const Value *value, int lowest, 
 PetscErrorCode read_point(Compiler *compiler, const Value *value, int dim, double point[3]) {
   PetscFunctionBeginUser;
   PetscCall(require_list(value, dim, "coordinates"));
-  FOR_EACH_ITEM(item, value) PetscCall(read_number(compiler, item, point++));
+  FOR_EACH_ITEM (item, value) PetscCall(read_number(compiler, item, point++));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

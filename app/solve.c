@@ -1,7 +1,9 @@
+/* The solve command: one cycle, or an adaptive run's many, and then the files. */
 #include "app/commands.h"
 #include "app/directory.h"
 #include "app/forecast.h"
-#include "app/probes.h"
+#include "app/meshing.h"
+#include "app/stage.h"
 #include "app/vtu.h"
 #include "device/gpu.h"
 #include "device/node.h"
@@ -11,38 +13,10 @@ typedef struct {
   Place place;
   Directory directory;
   CoarseMesh coarse;
-  Mesh mesh;
-  Model model;
-  Probes probes;
-  Steady steady;
-  json_t *summary;
-  double start, setup_seconds, solve_seconds;
+  Stage stages[2], *stage;     /* the current one, and room for the next */
+  json_t *summaries, *summary; /* of all cycles, and the last of them */
+  double start, setup_start, setup_seconds, solve_seconds;
 } Run;
-
-static PetscErrorCode set_up(Run *run) {
-  PetscFunctionBeginUser;
-  const Problem *problem = &run->problem;
-  PetscCall(model_create(problem, &run->mesh, run->place, &run->model));
-  PetscCall(probes_locate(&run->model, &run->probes));
-  PetscCall(steady_create(&run->model, &run->steady));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode summarize(Run *run) {
-  PetscFunctionBeginUser;
-  const SolveReport *report = &run->steady.report;
-  int ranks;
-  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  run->summary = json_pack("{ss ss si sI si si sI sb si so so}", "version", TESSERA_VERSION, "device",
-                           place_name(run->place), "ranks", ranks, "cells", (json_int_t)run->mesh.global_cell_count,
-                           "hanging_cells", 0, "tiled_cells", 0, "dofs", (json_int_t)run->model.dofs.global_count,
-                           "converged", report->converged, "iterations", report->iterations, "residual",
-                           json_number(report->residual), "residual_floor", json_number(report->residual_floor));
-  PetscCall(add_cell_results(&run->steady, run->summary));
-  PetscCall(add_probe_results(&run->steady, &run->probes, run->summary));
-  PetscCall(add_boundary_results(&run->steady, run->summary));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode add_costs(Run *run) {
   PetscFunctionBeginUser;
@@ -57,40 +31,79 @@ static PetscErrorCode add_costs(Run *run) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode run_cycle(Run *run) {
+  PetscFunctionBeginUser;
+  const bool adaptive = run->problem.adapt.origin != NULL;
+  const SolveReport *report = &run->stage->steady.report;
+  PetscCall(stage_set_up(run->stage));
+  run->setup_seconds += MPI_Wtime() - run->setup_start;
+  if (!adaptive)
+    say("Set up %s DoFs in %.2f s", count_phrase((double)run->stage->model.dofs.global_count).text, run->setup_seconds);
+  PetscCall(stage_solve(run->stage, &run->solve_seconds));
+  if (!adaptive && report->converged)
+    say("Solved in %d iterations and %.2f s, residual %.1e", report->iterations, run->solve_seconds, report->residual);
+  PetscCall(stage_summarize(run->stage, &run->summary));
+  json_array_append_new(run->summaries, run->summary);
+  if (!adaptive) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(add_costs(run));
+  print_cycle((int)json_array_size(run->summaries), run->summary);
+  PetscCall(directory_draft_history(&run->directory, run->summaries));
+  PetscCall(directory_publish(&run->directory));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode adapt(Run *run) {
+  PetscFunctionBeginUser;
+  for (int cycle = 2; cycle <= run->problem.adapt.cycles && run->stage->steady.report.converged; cycle++) {
+    Stage *next = &run->stages[run->stage == run->stages];
+    const char *stop;
+    run->setup_start = MPI_Wtime();
+    PetscCall(stage_create_next(run->stage, next, &stop));
+    if (stop) {
+      say("Stopped adapting: %s", stop);
+      break;
+    }
+    PetscCall(stage_destroy(run->stage));
+    run->stage = next;
+    const PetscErrorCode code = run_cycle(run);
+    /* Data that are unsound only at a finer mesh's points. Rows have been written, so this is no longer a refusal. */
+    PetscCheck(code != PETSC_ERR_USER_INPUT, PETSC_COMM_WORLD, PETSC_ERR_FP, "%s (in cycle %d)",
+               last_error_message().text, cycle);
+    PetscCall(code);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode write_results(Run *run) {
   PetscFunctionBeginUser;
-  const bool with_field = run->problem.write_field && run->steady.report.converged;
+  const Stage *stage = run->stage;
+  const bool with_field = run->problem.write_field && stage->steady.report.converged;
   if (with_field)
-    PetscCall(vtu_write(directory_draft(&run->directory, FIELD_FILE).text, &run->model, run->steady.solution.values));
+    PetscCall(vtu_write(directory_draft(&run->directory, FIELD_FILE).text, &stage->model, stage->steady.solution.values,
+                        stage->errors));
   PetscCall(directory_draft_problem(&run->directory, &run->problem));
   PetscCall(add_costs(run));
   PetscCall(directory_draft_summary(&run->directory, run->summary));
   PetscCall(directory_publish(&run->directory));
-  say("Wrote %s: summary.json, problem.yaml%s (%.2f s in all)", run->directory.path.text,
-      with_field ? ", solution.vtu" : "", MPI_Wtime() - run->start);
+  if (!run->problem.adapt.origin) directory_remove_history(&run->directory);
+  say("Wrote %s: summary.json, problem.yaml%s%s (%.2f s in all)", run->directory.path.text,
+      run->problem.adapt.origin ? ", history.csv" : "", with_field ? ", solution.vtu" : "", MPI_Wtime() - run->start);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode solve(Run *run, ExitStatus *status) {
   PetscFunctionBeginUser;
   const Problem *problem = &run->problem;
-  const SolveReport *report = &run->steady.report;
   PetscCall(choose_place(problem, &run->place));
-  PetscCall(require_room(problem, run->place));
-  PetscCall(coarse_mesh_from_box(&problem->box, problem->refinements, &run->coarse));
-  PetscCall(check_groups(problem, &run->coarse));
+  PetscCall(require_room(problem, uniform_cell_count(problem), run->place));
+  PetscCall(coarse_mesh_create(problem, &run->coarse));
   PetscCall(directory_claim(problem, &run->directory));
-  PetscCall(mesh_create(PETSC_COMM_WORLD, &run->coarse, problem->refinements, &run->mesh));
-  say("Mesh: %s cells in %dD, degree %d", count_phrase((double)run->mesh.global_cell_count).text, problem->dim,
-      problem->degree);
-  PetscCall(set_up(run));
-  run->setup_seconds = MPI_Wtime() - run->start;
-  say("Set up %s DoFs in %.2f s", count_phrase((double)run->model.dofs.global_count).text, run->setup_seconds);
-
-  PetscCall(steady_solve(&run->steady, NULL, &run->solve_seconds));
-  if (report->converged)
-    say("Solved in %d iterations and %.2f s, residual %.1e", report->iterations, run->solve_seconds, report->residual);
-  PetscCall(summarize(run));
+  PetscCall(stage_create_first(problem, &run->coarse, run->place, run->stage));
+  if ((double)run->stage->model.dofs.global_count > problem->adapt.max_dofs)
+    warn("%s: the initial mesh already has more than max_dofs", value_label(problem->adapt.origin).text);
+  PetscCall(run_cycle(run));
+  PetscCall(adapt(run));
+  const SolveReport *report = &run->stage->steady.report;
   if (report->converged) print_results(run->summary);
   PetscCall(write_results(run));
   *status = report->converged ? EXIT_SOLVED : EXIT_NOT_CONVERGED;
@@ -102,16 +115,14 @@ static PetscErrorCode solve(Run *run, ExitStatus *status) {
 
 PetscErrorCode run_solve(const Arguments *arguments, ExitStatus *status) {
   PetscFunctionBeginUser;
-  Run run = {.start = MPI_Wtime()};
+  Run run = {.stage = run.stages, .summaries = json_array(), .start = MPI_Wtime()};
+  run.setup_start = run.start;
   PetscCall(problem_load(arguments->problem_path, arguments->overrides, &run.problem));
   const PetscErrorCode code = solve(&run, status);
   directory_release(&run.directory);
   PetscCall(code);
-  json_decref(run.summary);
-  PetscCall(steady_destroy(&run.steady));
-  PetscCall(probes_destroy(&run.probes));
-  PetscCall(model_destroy(&run.model));
-  PetscCall(mesh_destroy(&run.mesh));
+  json_decref(run.summaries);
+  PetscCall(stage_destroy(run.stage));
   PetscCall(coarse_mesh_destroy(&run.coarse));
   PetscCall(problem_destroy(&run.problem));
   PetscFunctionReturn(PETSC_SUCCESS);

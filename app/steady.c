@@ -39,7 +39,8 @@ static PetscErrorCode create_solver(Steady *steady) {
   const PetscErrorCode code = linear_solver_create(steady->model->op, steady->model->problem->solver, &steady->solver);
   /* These can only come of the user's PETSc options. */
   if (code == PETSC_ERR_SUP || code == PETSC_ERR_ARG_UNKNOWN_TYPE || code == PETSC_ERR_ARG_OUTOFRANGE ||
-      code == PETSC_ERR_ARG_WRONG || code == PETSC_ERR_USER || code == PETSC_ERR_ARG_WRONGSTATE)
+      code == PETSC_ERR_ARG_WRONG || code == PETSC_ERR_USER || code == PETSC_ERR_MISSING_FACTOR ||
+      code == PETSC_ERR_ARG_WRONGSTATE)
     Refuse("PETSc refuses the options: %s", last_error_message().text);
   PetscCall(code);
   steady->solver.monitor = print_progress;

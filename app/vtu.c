@@ -1,11 +1,12 @@
 /* Each cell has points of its own, as the heat flux jumps between cells. They are equidistant in the reference cell,
  * where VTK expects them. The arrays follow the XML as raw bytes, each after its length. */
 #include "app/vtu.h"
+#include "app/meshing.h"
 #include "operator/sampling.h"
 
 enum { VTK_LAGRANGE_QUADRILATERAL = 70, VTK_LAGRANGE_HEXAHEDRON = 72, CHUNK_POINTS = 1 << 19 };
 
-typedef enum { U, HEAT_FLUX, MATERIAL, LEVEL, RANK, POINTS, CONNECTIVITY, OFFSETS, TYPES, ARRAY_COUNT } ArrayId;
+typedef enum { U, HEAT_FLUX, MATERIAL, LEVEL, ERROR, RANK, POINTS, CONNECTIVITY, OFFSETS, TYPES, ARRAY_COUNT } ArrayId;
 
 typedef struct {
   const char *opens, *name, *type, *closes; /* the XML elements that begin before it and end after it */
@@ -18,6 +19,7 @@ static const Array arrays[ARRAY_COUNT] = {
     {"", "heat_flux", "Float64", "</PointData>\n", 3, 8, true},
     {"<CellData>\n", "material", "Int32", "", 1, 4, false},
     {"", "level", "Int32", "", 1, 4, false},
+    {"", "error", "Float64", "", 1, 8, false},
     {"", "rank", "Int32", "</CellData>\n", 1, 4, false},
     {"<Points>\n", "Points", "Float64", "</Points>\n", 3, 8, true},
     {"<Cells>\n", "connectivity", "Int64", "", 1, 8, true},
@@ -26,12 +28,12 @@ static const Array arrays[ARRAY_COUNT] = {
 
 typedef struct {
   const Model *model;
-  const double *solution;
+  const double *solution, *errors;
   Basis basis;
   int rank, points_per_cell;
-  int order[MAX_SAMPLES]; /* for each of VTK's nodes, the point that it is */
-  size_t cell_bytes[ARRAY_COUNT];
-  MPI_Offset start[ARRAY_COUNT]; /* of each array's data in the file */
+  int order[MAX_SAMPLES];         /* for each of VTK's nodes, the point that it is */
+  size_t cell_bytes[ARRAY_COUNT]; /* 0 for an array that is left out */
+  MPI_Offset start[ARRAY_COUNT];  /* of each array's data in the file */
   char *buffers[ARRAY_COUNT];
   MPI_File file;
   int error; /* the first of MPI's on this rank */
@@ -64,7 +66,7 @@ static void order_nodes(int dim, int degree, bool mirrored, int *order) {
 }
 
 static void write_bytes(Writer *writer, MPI_Offset at, const void *data, size_t bytes) {
-  if (writer->error != MPI_SUCCESS) return;
+  if (writer->error != MPI_SUCCESS || bytes == 0) return;
   MPI_Status status;
   int written = 0;
   writer->error = MPI_File_write_at(writer->file, at, data, (int)bytes, MPI_BYTE, &status);
@@ -86,8 +88,9 @@ static PetscErrorCode write_frame(Writer *writer) {
           "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
           __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian", cells * writer->points_per_cell,
           cells);
-  uint64_t sizes[ARRAY_COUNT], offset = 0;
+  uint64_t sizes[ARRAY_COUNT] = {0}, offset = 0;
   for (int a = 0; a < ARRAY_COUNT; a++) {
+    if (!writer->cell_bytes[a]) continue;
     fprintf(text,
             "%s<DataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%d\" format=\"appended\" offset=\"%" PRIu64
             "\"/>\n%s",
@@ -104,7 +107,7 @@ static PetscErrorCode write_frame(Writer *writer) {
   if (writer->rank == 0) {
     write_bytes(writer, 0, xml, length);
     for (int a = 0; a < ARRAY_COUNT; a++)
-      write_bytes(writer, writer->start[a] - (MPI_Offset)sizeof sizes[a], &sizes[a], sizeof sizes[a]);
+      if (sizes[a]) write_bytes(writer, writer->start[a] - (MPI_Offset)sizeof sizes[a], &sizes[a], sizeof sizes[a]);
     write_bytes(writer, (MPI_Offset)(length + offset), closing, sizeof closing - 1);
   }
   free(xml);
@@ -137,7 +140,8 @@ static void fill_cell(const Writer *writer, int32_t cell, int32_t position) {
     connectivity[i] = first_point + i;
   }
   *(int32_t *)slot(writer, MATERIAL, position) = region->elements.materials[cell];
-  *(int32_t *)slot(writer, LEVEL, position) = mesh->cells[cell].level - mesh->coarse->base_level;
+  *(int32_t *)slot(writer, LEVEL, position) = refinement_level(mesh, cell);
+  if (writer->errors) *(double *)slot(writer, ERROR, position) = writer->errors[cell];
   *(int32_t *)slot(writer, RANK, position) = writer->rank;
   *(int64_t *)slot(writer, OFFSETS, position) = first_point + writer->points_per_cell;
   *(uint8_t *)slot(writer, TYPES, position) = mesh->dim == 2 ? VTK_LAGRANGE_QUADRILATERAL : VTK_LAGRANGE_HEXAHEDRON;
@@ -170,18 +174,20 @@ static PetscErrorCode fail_if_any_did(const Writer *writer, const char *path) {
   return fail_together(PETSC_ERR_FILE_WRITE, message);
 }
 
-PetscErrorCode vtu_write(const char *path, const Model *model, const double *solution) {
+PetscErrorCode vtu_write(const char *path, const Model *model, const double *solution, const double *errors) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
   const int degree = PetscMax(cells->degree, cells->curved_degree);
   Writer writer = {.model = model,
                    .solution = solution,
+                   .errors = errors,
                    .basis = model_basis(model, equidistant_rule(degree + 1)),
                    .points_per_cell = integer_power(degree + 1, cells->dim)};
   order_nodes(cells->dim, degree, cells->orientation < 0, writer.order);
   for (int a = 0; a < ARRAY_COUNT; a++)
     writer.cell_bytes[a] =
         (size_t)arrays[a].components * arrays[a].bytes * (arrays[a].per_point ? writer.points_per_cell : 1);
+  if (!model->problem->adapt.origin) writer.cell_bytes[ERROR] = 0;
   PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &writer.rank));
   writer.error = MPI_File_open(model->mesh->comm, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &writer.file);
   PetscCall(fail_if_any_did(&writer, path));

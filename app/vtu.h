@@ -2,5 +2,5 @@
 #pragma once
 #include "app/model.h"
 
-/* Collective. `solution` has current ghosts. */
-PetscErrorCode vtu_write(const char *path, const Model *model, const double *solution);
+/* Collective. `solution` has current ghosts. An adaptive run has `errors`, one for each cell. */
+PetscErrorCode vtu_write(const char *path, const Model *model, const double *solution, const double *errors);

@@ -70,7 +70,7 @@ static PetscErrorCode clone(Reader *reader, const Value *original, int depth, Va
   PetscCall(value_create(reader->document, original->kind, original, copy));
   (*copy)->text = original->text;
   (*copy)->quoted = original->quoted;
-  FOR_EACH_ITEM(item, original) {
+  FOR_EACH_ITEM (item, original) {
     Value *item_copy;
     PetscCall(clone(reader, item, depth + 1, &item_copy));
     value_append(*copy, item->key, item_copy);

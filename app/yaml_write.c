@@ -16,7 +16,8 @@ static bool emit_value(yaml_emitter_t *emitter, const Value *value) {
   bool good = map ? yaml_mapping_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_MAPPING_STYLE)
                   : yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, YAML_FLOW_SEQUENCE_STYLE);
   good = good && yaml_emitter_emit(emitter, &event);
-  FOR_EACH_ITEM(item, value) good = good && (!map || emit_text(emitter, item->key, false)) && emit_value(emitter, item);
+  FOR_EACH_ITEM (item, value)
+    good = good && (!map || emit_text(emitter, item->key, false)) && emit_value(emitter, item);
   return good && (map ? yaml_mapping_end_event_initialize(&event) : yaml_sequence_end_event_initialize(&event)) &&
          yaml_emitter_emit(emitter, &event);
 }

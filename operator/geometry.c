@@ -33,16 +33,52 @@ void placed_point(const Mesh *mesh, const Placement *placement, const Cell *cell
     point[c] = placement->has_transform ? expression_value(&placement->transform[c], scaled) : scaled[c];
 }
 
-/* Returns the first node that is not finite, or -1. */
-static int place_nodes(const Mesh *mesh, const Placement *placement, const Rule *rule, int32_t cell,
-                       double (*nodes)[3]) {
+static double in_parent(unsigned mask, int d, double reference) { return 2 * reference - is_upper_half(mask, d); }
+
+/* Where a node is placed from: a hanging one stands for the parent's node. Without a transform that changes nothing. */
+static void source_of_node(const Elements *cells, const Placement *placement, const Rule *rule, int32_t cell, int node,
+                           double reference[3]) {
+  const unsigned mask = placement->has_transform ? mask_of(cells, cell) : 0;
+  const int directions = mask ? hanging_directions(mask, cells->dim, rule->count, node) : 0;
+  reference_node(cells->dim, rule, node, reference);
+  for (int d = 0; d < cells->dim; d++)
+    if (directions >> d & 1) reference[d] = in_parent(mask, d, reference[d]);
+}
+
+/* Hanging faces and edges take the shape of the parent's, so that no gap opens. Returns the first node that is not
+ * finite, or -1. */
+static int place_nodes(const Mesh *mesh, const Placement *placement, const Rule *rule, const Elements *cells,
+                       int32_t cell, double (*nodes)[3]) {
   for (int node = 0; node < integer_power(rule->count, mesh->dim); node++) {
     double reference[3];
-    reference_node(mesh->dim, rule, node, reference);
+    source_of_node(cells, placement, rule, cell, node, reference);
     placed_point(mesh, placement, &mesh->cells[cell], reference, nodes[node]);
     if (!isfinite(nodes[node][0] + nodes[node][1] + nodes[node][2])) return node;
   }
+  for (int c = 0; c < mesh->dim && placement->has_transform; c++)
+    resolve_hanging(halving_of_degree(rule->count - 1), mask_of(cells, cell), mesh->dim, false, 3, (double *)nodes + c);
   return -1;
+}
+
+void parent_edge_point(const Mesh *mesh, const Placement *placement, const Elements *cells, CellFace side,
+                       int face_node, double point[3]) {
+  const unsigned mask = mask_of(cells, side.cell);
+  const int node = face_node_in_cell(cells->degree + 1, side.face, face_node);
+  const int along =
+      __builtin_ctz(hanging_directions(mask, cells->dim, cells->degree + 1, node) & ~(1u << side.face / 2));
+  const Rule field_nodes = lobatto_rule(cells->degree + 1), shape_nodes = lobatto_rule(cells->curved_degree + 1);
+  double reference[3] = {0}, origin[3] = {0};
+  reference_node(cells->dim, &field_nodes, node, reference);
+  const Table weights = lagrange_table(cells->curved_degree, &(Rule){1, {reference[along]}, {0}});
+  for (int i = 0; i < shape_nodes.count; i++) {
+    double placed[3];
+    reference[along] = in_parent(mask, along, shape_nodes.points[i]);
+    placed_point(mesh, placement, &mesh->cells[side.cell], reference, placed);
+    for (int c = 0; c < 3; c++) {
+      if (i == 0) point[c] = origin[c] = placed[c];
+      point[c] += weights.value[0][i] * (placed[c] - origin[c]);
+    }
+  }
 }
 
 static bool nodes_are_trilinear(int dim, const Rule *rule, double (*corners)[3], double (*nodes)[3], double tolerance) {
@@ -78,7 +114,7 @@ static int shape_cell(const Mesh *mesh, const Placement *placement, const Rule *
   const int dim = mesh->dim, n = rule->count;
   double(*corners)[3] = (double(*)[3])cells->corners + ((size_t)cell << dim);
   double(*nodes)[3] = cells->nodes ? (double(*)[3])cells->nodes + (size_t)cell * nodes_per_element(cells) : NULL;
-  const int lost = place_nodes(mesh, placement, rule, cell, nodes ? nodes : corners);
+  const int lost = place_nodes(mesh, placement, rule, cells, cell, nodes ? nodes : corners);
   for (int k = 0; nodes && k < 1 << dim; k++) memcpy(corners[k], nodes[corner_node(n, k)], sizeof corners[k]);
   cells->shapes[cell] = (uint8_t)classify(dim, rule, corners, nodes);
   return lost;
@@ -120,7 +156,7 @@ PetscErrorCode cell_geometry_create(const Mesh *mesh, const Placement *placement
   lost[0] = lost[1] = lost[2] = NAN;
   if (first_lost < INT64_MAX) {
     double reference[3];
-    reference_node(mesh->dim, &rule, (int)(first_lost % per_cell), reference);
+    source_of_node(cells, placement, &rule, (int32_t)(first_lost / per_cell), (int)(first_lost % per_cell), reference);
     scaled_point(mesh, placement, &mesh->cells[first_lost / per_cell], reference, lost);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -148,7 +184,9 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
                       .count = count};
   PetscCall(allocate_shapes(faces, cells->nodes != NULL));
   PetscCall(memory_allocate(ON_HOST, (size_t)count * dofs_per_element(faces) * sizeof(int32_t), &faces->dofs));
+  if (cells->masks && dim == 3) PetscCall(memory_allocate(ON_HOST, count * sizeof(HangingMask), &faces->masks));
   for (int32_t f = 0; f < count; f++) {
+    if (faces->masks) faces->masks[f] = mask_on_face(cells->masks[list[f].cell], list[f].face);
     faces->shapes[f] = cells->shapes[list[f].cell];
     copy_face(dim, 2, sizeof(double[3]), cells->corners, list[f], faces->corners, f);
     if (cells->nodes)
@@ -163,6 +201,8 @@ PetscErrorCode geometry_destroy(Elements *elements) {
   PetscCall(memory_free(ON_HOST, &elements->shapes));
   PetscCall(memory_free(ON_HOST, &elements->corners));
   PetscCall(memory_free(ON_HOST, &elements->nodes));
-  if (elements->dim < elements->space_dim) PetscCall(memory_free(ON_HOST, &elements->dofs));
+  if (elements->dim == elements->space_dim) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(memory_free(ON_HOST, &elements->dofs));
+  PetscCall(memory_free(ON_HOST, &elements->masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -16,7 +16,7 @@ typedef struct {
 void placed_point(const Mesh *mesh, const Placement *placement, const Cell *cell, const double reference[3],
                   double point[3]);
 
-/* Collective. Leaves the DoFs and materials to the caller. Returns in *lost a point that the transform sends to no
+/* Collective. The cells come with their degree, DoFs and masks. Returns in *lost a point that the transform sends to no
  * finite place, or NaN if this rank has none. */
 PetscErrorCode cell_geometry_create(const Mesh *mesh, const Placement *placement, Elements *cells, double lost[3]);
 
@@ -25,8 +25,12 @@ typedef struct {
   int face;
 } CellFace;
 
+/* The place of the DoF that a boundary face's node names, if that lies on a hanging edge. */
+void parent_edge_point(const Mesh *mesh, const Placement *placement, const Elements *cells, CellFace side,
+                       int face_node, double point[3]);
+
 /* Takes the shapes and the DoFs from the cells. */
 PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const CellFace *list, Elements *faces);
 
-/* Frees the shapes, and the DoFs of faces. */
+/* Frees the shapes, and the DoFs and masks of faces. */
 PetscErrorCode geometry_destroy(Elements *elements);

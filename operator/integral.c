@@ -1,14 +1,14 @@
 #include "device/memory.h"
 #include "ghost/exchange.h"
 #include "operator/group.h"
-#include "operator/integral_loops.h"
+#include "operator/hanging_loops.h"
 
 enum { HOST_SCRATCH_NUMBERS = 1 << 19, GPU_SCRATCH_NUMBERS = 1 << 23 };
 
 static PetscErrorCode place_test_functions(Place place, const Rule *rule, int degree, bool squared,
                                            TestFunctions **placed) {
   const Table table = lagrange_table(degree, rule);
-  TestFunctions tests = {.absent = {{1}}};
+  TestFunctions tests = {.absent = {{1}}, .halving = *halving_of_degree(degree)};
   for (int q = 0; q < rule->count; q++)
     for (int i = 0; i <= degree; i++) {
       const double value = table.value[q][i], derivative = table.derivative[q][i];
@@ -25,6 +25,12 @@ static PetscErrorCode integrate_slots(Place place, const IntegralArgs *args, siz
   RUN_SETUP_LOOP(place, sum_along_x, slots * points[2] * points[1], args);
   RUN_SETUP_LOOP(place, sum_along_y, slots * args->terms * points[2] * nodes[0], args);
   RUN_SETUP_LOOP(place, sum_along_z, slots * nodes[1] * nodes[0], args);
+  if (args->elements.masks && args->integrand == INTEGRAND_DIAGONAL) {
+    RUN_SETUP_LOOP(place, store_hanging_form, slots * points[2] * points[1], args);
+    RUN_SETUP_LOOP(place, integrate_hanging_diagonal, slots * dofs_per_element(&args->elements), args);
+  } else if (args->elements.masks) {
+    RUN_SETUP_LOOP(place, resolve_integrals, slots, args);
+  }
   RUN_LOOP(place, add_to_vector, slots * dofs_per_element(&args->elements) / args->nodes_per_item, args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -59,7 +65,7 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
   }
 
   const size_t width = (size_t)schedule->cells_per_batch;
-  const size_t per_slot = (size_t)args.terms * integer_power(PetscMax(rule.count, degree + 1), dim);
+  const size_t per_slot = (size_t)(diagonal ? FORM_ENTRIES : 1) * integer_power(PetscMax(rule.count, degree + 1), dim);
   const size_t room = (place == ON_GPU ? GPU_SCRATCH_NUMBERS : HOST_SCRATCH_NUMBERS) / per_slot;
   const size_t chunk = PetscMin(room, schedule->batch_count * width);
   PetscCall(memory_allocate(place, 2 * chunk * per_slot * sizeof(double), &args.after_x));

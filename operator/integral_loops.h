@@ -10,6 +10,7 @@
 typedef struct {
   double weights[3][MAX_POINTS][MAX_NODES]; /* by the number of derivatives */
   double absent[MAX_POINTS][MAX_NODES];     /* 1, for a direction that the element lacks */
+  Halving halving;
 } TestFunctions;
 
 typedef struct {

@@ -52,31 +52,45 @@ static double form_between(const PointForm *form, double u, const double *grad_u
   return form->reaction * u * v + dot_product(flux, grad_v);
 }
 
+/* The functions of the DoFs that an element names: its own, unless some of its nodes hang. */
+static const Functions *constrain(const Elements *elements, int32_t element, const Functions *own, Functions *room) {
+  const unsigned mask = mask_of(elements, element);
+  if (!mask) return own;
+  const Halving *halving = halving_of_degree(elements->degree);
+  room->count = own->count;
+  memcpy(room->value, own->value, own->count * sizeof *own->value);
+  memcpy(room->gradient, own->gradient, own->count * sizeof *own->gradient);
+  resolve_hanging(halving, mask, elements->dim, true, 1, room->value);
+  for (int d = 0; d < 3; d++) resolve_hanging(halving, mask, elements->dim, true, 3, (double *)room->gradient + d);
+  return room;
+}
+
 /* Adds the diagonal if there is no src. */
 static void add_region(const ReferenceOperator *op, const Region *region, const double *src, double *dst) {
   const Elements *elements = &region->elements;
   const Basis basis =
       basis_at(quadrature_rule(op->quadrature, elements->degree), elements->degree, elements->curved_degree);
   const int n = basis.rule.count;
-  Functions field, shape;
+  Functions own, room, shape;
   for (int q = 0; q < integer_power(n, elements->dim); q++) {
     const int at[3] = {q % n, q / n % n, q / n / n};
     double weight = 1;
     for (int d = 0; d < elements->dim; d++) weight *= basis.rule.weights[at[d]];
-    tabulate(&basis.field, elements->dim, at, &field);
+    tabulate(&basis.field, elements->dim, at, &own);
     tabulate(elements->nodes ? &basis.curved : &basis.straight, elements->dim, at, &shape);
     for (int32_t element = 0; element < elements->count; element++) {
-      const int32_t *dofs = &elements->dofs[(size_t)element * field.count];
+      const Functions *field = constrain(elements, element, &own, &room);
+      const int32_t *dofs = &elements->dofs[(size_t)element * field->count];
       const PointForm form = form_at(region, element, &shape, weight);
       double u = 0, gradient[3] = {0};
-      for (int j = 0; src && j < field.count; j++) {
+      for (int j = 0; src && j < field->count; j++) {
         const double coefficient = op->constrained[dofs[j]] ? 0 : src[dofs[j]];
-        u += coefficient * field.value[j];
-        for (int d = 0; d < 3; d++) gradient[d] += coefficient * field.gradient[j][d];
+        u += coefficient * field->value[j];
+        for (int d = 0; d < 3; d++) gradient[d] += coefficient * field->gradient[j][d];
       }
-      for (int i = 0; i < field.count; i++)
-        dst[dofs[i]] += form_between(&form, src ? u : field.value[i], src ? gradient : field.gradient[i],
-                                     field.value[i], field.gradient[i]);
+      for (int i = 0; i < field->count; i++)
+        dst[dofs[i]] += form_between(&form, src ? u : field->value[i], src ? gradient : field->gradient[i],
+                                     field->value[i], field->gradient[i]);
     }
   }
 }

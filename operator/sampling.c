@@ -3,6 +3,7 @@
 void element_values(const Elements *elements, int32_t element, const double *u, double *values) {
   const int count = dofs_per_element(elements);
   for (int i = 0; i < count; i++) values[i] = u[elements->dofs[(size_t)element * count + i]];
+  resolve_hanging(halving_of_degree(elements->degree), mask_of(elements, element), elements->dim, false, 1, values);
 }
 
 /* Takes the slowest index of `in` from the nodes to the points, and makes it the fastest of `out`. */

@@ -17,16 +17,18 @@ typedef struct {
 } Part;
 
 typedef struct {
+  uint8_t part, along[3];
+} Position;
+
+typedef struct {
   const ForestNodes *nodes;
   int degree, dofs_per_cell, nodes_per_cell, part_count;
   Part parts[MAX_PARTS];
-  struct {
-    uint8_t part, along[3];
-  } places[MAX_CELL_NODES]; /* of each DoF of a cell */
-  int32_t *start;           /* [p4est node + 1]: the canonical numbers that the node leads */
-  uint32_t *claims;         /* [cell]: a bit for each owned part that this cell touches first */
-  int32_t *first_number;    /* [cell] */
-  int32_t *number;          /* [canonical number] of an owned DoF */
+  Position places[MAX_CELL_NODES]; /* of each DoF of a cell */
+  int32_t *start;                  /* [p4est node + 1]: the canonical numbers that the node leads */
+  uint32_t *claims;                /* [cell]: a bit for each owned part that this cell touches first */
+  int32_t *first_number;           /* [cell] */
+  int32_t *number;                 /* [canonical number] of an owned DoF */
 } Numbering;
 
 /* DoF `along` of a part has the canonical number start[leader] + origin + sum(stride * along). */
@@ -58,6 +60,25 @@ static void describe_parts(int dim, Numbering *numbering) {
     }
     numbering->places[dof].part = (uint8_t)index;
     numbering->parts[index] = part;
+  }
+}
+
+static void describe_faces(int dim, Numbering *numbering) {
+  const int points = numbering->degree - 1, per_face = power(points, dim - 1);
+  numbering->part_count = 2 * dim;
+  numbering->dofs_per_cell = numbering->part_count * per_face;
+  numbering->nodes_per_cell = power(FOREST_DEGREE + 1, dim);
+  for (int face = 0; face < numbering->part_count; face++) {
+    Part *part = &numbering->parts[face];
+    part->size = per_face;
+    for (int d = 0; d < dim; d++) {
+      const int stride = power(FOREST_DEGREE + 1, d);
+      part->first += stride * (d == face / 2 ? face % 2 * FOREST_DEGREE : 1);
+      if (d != face / 2) part->stride[part->axes++] = stride;
+    }
+    for (int k = 0; k < per_face; k++)
+      numbering->places[face * per_face + k] =
+          (Position){(uint8_t)face, {(uint8_t)(k % points), (uint8_t)(k / points)}};
   }
 }
 
@@ -155,18 +176,18 @@ static PetscErrorCode list_neighbors(const Numbering *numbering, Dofs *dofs) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode dofs_create(const Mesh *mesh, int degree, Dofs *dofs) {
+static PetscErrorCode number_parts(const Mesh *mesh, int degree, void (*describe)(int, Numbering *), Dofs *dofs) {
   PetscFunctionBeginUser;
   ForestNodes nodes;
   PetscCall(forest_methods(mesh)->number_nodes(mesh, PetscMin(degree, FOREST_DEGREE), &nodes));
   Numbering numbering = {.nodes = &nodes, .degree = degree};
-  describe_parts(mesh->dim, &numbering);
+  describe(mesh->dim, &numbering);
   PetscCall(PetscCalloc3((size_t)nodes.local_count + 1, &numbering.start, mesh->cell_count, &numbering.claims,
                          mesh->cell_count, &numbering.first_number));
   claim_parts(mesh, &numbering);
 
-  *dofs =
-      (Dofs){.degree = degree, .per_cell = numbering.dofs_per_cell, .owned_count = numbering.start[nodes.owned_count]};
+  *dofs = (Dofs){
+      .masks = nodes.masks, .per_cell = numbering.dofs_per_cell, .owned_count = numbering.start[nodes.owned_count]};
   dofs->ghost_count = numbering.start[nodes.local_count] - dofs->owned_count;
   const size_t entries = (size_t)mesh->cell_count * dofs->per_cell;
   PetscCall(PetscMalloc1(entries, &dofs->of_cells));
@@ -187,8 +208,17 @@ PetscErrorCode dofs_create(const Mesh *mesh, int degree, Dofs *dofs) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode dofs_create(const Mesh *mesh, int degree, Dofs *dofs) {
+  return number_parts(mesh, degree, describe_parts, dofs);
+}
+
+PetscErrorCode face_points_create(const Mesh *mesh, int points, Dofs *dofs) {
+  return number_parts(mesh, points + 1, describe_faces, dofs);
+}
+
 PetscErrorCode dofs_destroy(Dofs *dofs) {
   PetscFunctionBeginUser;
+  PetscCall(PetscFree(dofs->masks));
   PetscCall(PetscFree(dofs->of_cells));
   PetscCall(PetscFree(dofs->exports));
   PetscCall(PetscFree3(dofs->neighbor_ranks, dofs->ghost_start, dofs->export_start));

@@ -5,10 +5,14 @@
 #include "partition/mesh.h"
 
 typedef struct {
-  int degree, per_cell;
+  int per_cell;
   int32_t owned_count, ghost_count;
   int64_t global_count;
   int32_t *of_cells; /* [cell][node], x fastest */
+  /* [cell], or NULL if none of this rank's cells has hanging nodes. Their places in of_cells name the nodes of the
+   * parent's whole face or edge. Bit d: the cell is the upper half along d. Bit 3 + d: its face normal to d hangs (3D
+   * only). Bit 6 + d: its edge along d hangs. */
+  uint16_t *masks;
 
   int neighbor_count;
   int *neighbor_ranks;   /* ascending */
@@ -19,6 +23,9 @@ typedef struct {
 
 /* Collective. The caller makes sure that a rank's DoFs fit 31 bits, and its cells dofs_max_cells. */
 PetscErrorCode dofs_create(const Mesh *mesh, int degree, Dofs *dofs);
+/* Collective. Numbers a symmetric grid of points inside each face, at least 2 along each direction, and nothing else.
+ * of_cells is then [cell][face][point]. */
+PetscErrorCode face_points_create(const Mesh *mesh, int points, Dofs *dofs);
 PetscErrorCode dofs_destroy(Dofs *dofs);
 
 /* The most cells that one rank can number. */

@@ -16,14 +16,17 @@ typedef struct {
   int degree;
   int32_t owned_count, local_count;
   const int32_t *cell_nodes; /* [cell][node], x fastest */
+  uint16_t *masks;           /* as in dofs.h; the caller takes them over */
   int neighbor_count;
   NodeNeighbor *neighbors; /* by rank */
   void *storage;
 } ForestNodes;
 
 typedef struct {
-  /* Collective. Fills in the mesh's cells and forest. */
+  /* Collective. Each fills in the mesh's cells and forest. */
   PetscErrorCode (*create)(Mesh *mesh, int level);
+  PetscErrorCode (*adapt)(const Mesh *mesh, const uint8_t *marks, Mesh *adapted);
+  PetscErrorCode (*repartition)(Mesh *mesh, int per_cell, double **numbers);
   void (*destroy)(Forest *forest);
   /* Collective. */
   PetscErrorCode (*number_nodes)(const Mesh *mesh, int degree, ForestNodes *nodes);

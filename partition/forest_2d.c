@@ -4,4 +4,4 @@
 
 #include "partition/forest_methods.h"
 
-const ForestMethods forest_2d = {create, destroy, number_nodes, release_nodes};
+const ForestMethods forest_2d = {create, adapt, repartition, destroy, number_nodes, release_nodes};

@@ -6,4 +6,4 @@
 
 #include "partition/forest_methods.h"
 
-const ForestMethods forest_3d = {create, destroy, number_nodes, release_nodes};
+const ForestMethods forest_3d = {create, adapt, repartition, destroy, number_nodes, release_nodes};

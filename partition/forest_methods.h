@@ -17,20 +17,23 @@ static p4est_connectivity_t *connectivity_of(const CoarseMesh *coarse) {
 
 static Cell cell_of(p4est_topidx_t tree, const p4est_quadrant_t *quadrant) {
   const int shift = P4EST_MAXLEVEL - quadrant->level;
-  Cell cell = {tree, quadrant->level, {quadrant->x >> shift, quadrant->y >> shift, 0}};
+  Cell cell = {tree, quadrant->level, quadrant->level, {quadrant->x >> shift, quadrant->y >> shift, 0}};
 #ifdef P4_TO_P8
   cell.at[2] = quadrant->z >> shift;
 #endif
   return cell;
 }
 
-static PetscErrorCode create(Mesh *mesh, int level) {
-  PetscFunctionBeginUser;
-  p4est_t *forest = p4est_new_ext(mesh->comm, connectivity_of(mesh->coarse), 0, level, 1, 0, NULL, NULL);
+static void take_forest(Mesh *mesh, p4est_t *forest) {
   mesh->forest = (Forest *)forest;
   mesh->cell_count = forest->local_num_quadrants;
   mesh->first_cell = forest->global_first_quadrant[forest->mpirank];
   mesh->global_cell_count = forest->global_num_quadrants;
+}
+
+static PetscErrorCode list_cells(Mesh *mesh, p4est_t *forest) {
+  PetscFunctionBeginUser;
+  take_forest(mesh, forest);
   PetscCall(PetscMalloc1(mesh->cell_count, &mesh->cells));
   Cell *next = mesh->cells;
   for (p4est_topidx_t t = forest->first_local_tree; t <= forest->last_local_tree; t++) {
@@ -40,10 +43,81 @@ static PetscErrorCode create(Mesh *mesh, int level) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Forests share their connectivity, and user_pointer names the count of its users. */
+static PetscErrorCode create(Mesh *mesh, int level) {
+  PetscFunctionBeginUser;
+  int *users = P4EST_ALLOC(int, 1);
+  *users = 1;
+  PetscCall(list_cells(mesh, p4est_new_ext(mesh->comm, connectivity_of(mesh->coarse), 0, level, 1, 0, NULL, users)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static void destroy(Forest *forest) {
   p4est_connectivity_t *connectivity = ((p4est_t *)forest)->connectivity;
+  int *users = ((p4est_t *)forest)->user_pointer;
   p4est_destroy((p4est_t *)forest);
+  if (--*users > 0) return;
+  P4EST_FREE(users);
   p4est_connectivity_destroy(connectivity);
+}
+
+static void clear_mark(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t *quadrant) {
+  (void)forest, (void)tree;
+  quadrant->p.user_int = MARK_KEEP;
+}
+
+static int is_to_be_refined(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t *quadrant) {
+  (void)forest, (void)tree;
+  return quadrant->p.user_int == MARK_REFINE;
+}
+
+static int is_to_be_coarsened(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t *family[]) {
+  (void)forest, (void)tree;
+  for (int k = 0; k < P4EST_CHILDREN; k++)
+    if (family[k]->p.user_int != MARK_COARSEN) return false;
+  return true;
+}
+
+static PetscErrorCode adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted) {
+  PetscFunctionBeginUser;
+  p4est_t *forest = p4est_copy((p4est_t *)mesh->forest, 0);
+  ++*(int *)forest->user_pointer;
+  for (p4est_topidx_t t = forest->first_local_tree; t <= forest->last_local_tree; t++) {
+    sc_array_t *quadrants = &p4est_tree_array_index(forest->trees, t)->quadrants;
+    for (size_t q = 0; q < quadrants->elem_count; q++) p4est_quadrant_array_index(quadrants, q)->p.user_int = *marks++;
+  }
+  p4est_coarsen(forest, 0, is_to_be_coarsened, clear_mark);
+  p4est_refine(forest, 0, is_to_be_refined, clear_mark);
+  p4est_balance(forest, P4EST_CONNECT_FULL, NULL);
+  PetscCall(list_cells(adapted, forest));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* `array` is the address of the caller's pointer. */
+static PetscErrorCode follow_cells(const p4est_t *forest, const p4est_gloidx_t *old_firsts, size_t bytes_per_cell,
+                                   void *array) {
+  PetscFunctionBeginUser;
+  void *moved;
+  PetscCall(PetscMalloc(bytes_per_cell * (size_t)forest->local_num_quadrants, &moved));
+  p4est_transfer_fixed(forest->global_first_quadrant, old_firsts, forest->mpicomm, P4EST_COMM_TAG_LAST, moved,
+                       *(void **)array, bytes_per_cell);
+  PetscCall(PetscFree(*(void **)array));
+  *(void **)array = moved;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode repartition(Mesh *mesh, int per_cell, double **numbers) {
+  PetscFunctionBeginUser;
+  p4est_t *forest = (p4est_t *)mesh->forest;
+  p4est_gloidx_t *old_firsts;
+  PetscCall(PetscMalloc1(forest->mpisize + 1, &old_firsts));
+  PetscCall(PetscArraycpy(old_firsts, forest->global_first_quadrant, forest->mpisize + 1));
+  p4est_partition_ext(forest, 1, NULL);
+  take_forest(mesh, forest);
+  PetscCall(follow_cells(forest, old_firsts, sizeof(Cell), &mesh->cells));
+  if (numbers) PetscCall(follow_cells(forest, old_firsts, per_cell * sizeof(double), numbers));
+  PetscCall(PetscFree(old_firsts));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* p4est seeks no ghosts beside the boundary faces of a tree that one rank owns whole, and so misses trees that touch it
@@ -63,6 +137,21 @@ static p4est_ghost_t *ghost_layer(const Mesh *mesh) {
   return ghost;
 }
 
+/* In 2D p4est names a hanging side by its normal; the mask names it as the edge along the other direction. */
+static uint16_t mask_of_code(unsigned code) {
+  return (uint16_t)(P4EST_DIM == 3 ? code : (code & 3) | (code >> 3 & 1) << 6 | (code >> 2 & 1) << 7);
+}
+
+static PetscErrorCode list_masks(const p4est_lnodes_t *lnodes, uint16_t **masks) {
+  PetscFunctionBeginUser;
+  for (p4est_locidx_t cell = 0; cell < lnodes->num_local_elements; cell++) {
+    if (!lnodes->face_code[cell]) continue;
+    if (!*masks) PetscCall(PetscCalloc1(lnodes->num_local_elements, masks));
+    (*masks)[cell] = mask_of_code((unsigned)lnodes->face_code[cell]);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode number_nodes(const Mesh *mesh, int degree, ForestNodes *nodes) {
   PetscFunctionBeginUser;
   p4est_t *forest = (p4est_t *)mesh->forest;
@@ -74,6 +163,7 @@ static PetscErrorCode number_nodes(const Mesh *mesh, int degree, ForestNodes *no
                          .local_count = lnodes->num_local_nodes,
                          .cell_nodes = lnodes->element_nodes,
                          .storage = lnodes};
+  PetscCall(list_masks(lnodes, &nodes->masks));
   PetscCall(PetscMalloc1(lnodes->sharers->elem_count, &nodes->neighbors));
   for (size_t s = 0; s < lnodes->sharers->elem_count; s++) {
     p4est_lnodes_rank_t *sharer = p4est_lnodes_rank_array_index(lnodes->sharers, s);

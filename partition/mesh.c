@@ -20,6 +20,29 @@ PetscErrorCode mesh_destroy(Mesh *mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode mesh_adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted, int32_t **origins) {
+  PetscFunctionBeginUser;
+  *adapted = (Mesh){.comm = mesh->comm, .coarse = mesh->coarse, .dim = mesh->dim};
+  PetscCall(forest_methods(mesh)->adapt(mesh, marks, adapted));
+  PetscCall(PetscMalloc1(adapted->cell_count, origins));
+  const int family = 1 << mesh->dim;
+  for (int32_t c = 0, origin = 0; c < adapted->cell_count; c++) {
+    Cell *cell = &adapted->cells[c];
+    const Cell *old = &mesh->cells[origin];
+    (*origins)[c] = origin;
+    cell->initial_level = old->initial_level;
+    if (cell->level < old->level)
+      origin += family;
+    else if (cell->level == old->level || cell_child_number(cell) == family - 1)
+      origin++;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode mesh_repartition(Mesh *mesh, int per_cell, double **numbers) {
+  return forest_methods(mesh)->repartition(mesh, per_cell, numbers);
+}
+
 void mesh_cell_point(const Mesh *mesh, const Cell *cell, const double reference[3], double point[3]) {
   const int32_t *corners = &mesh->coarse->tree_vertices[(size_t)cell->tree << mesh->dim];
   const double size = 1.0 / (1 << cell->level);

@@ -4,8 +4,9 @@
 
 typedef struct {
   int32_t tree;
-  int32_t level; /* in the tree */
-  int32_t at[3]; /* in the tree, in cells of this level */
+  int16_t level;         /* in the tree */
+  int16_t initial_level; /* of its ancestor in the mesh that adaptivity started from */
+  int32_t at[3];         /* in the tree, in cells of this level */
 } Cell;
 
 typedef struct Forest Forest;
@@ -23,6 +24,27 @@ typedef struct {
 /* Collective. Borrows `coarse`. */
 PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refinements, Mesh *mesh);
 PetscErrorCode mesh_destroy(Mesh *mesh);
+
+typedef enum { MARK_KEEP, MARK_REFINE, MARK_COARSEN } Mark;
+
+/* Collective. A 2:1 balanced mesh in which each rank still covers the same part. A family is coarsened if all of it is
+ * marked so. Each new cell is an old one, its child or its parent: the new array `origins` has that old cell, or the
+ * first of the family. The coarse mesh must not be pinched. */
+PetscErrorCode mesh_adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted, int32_t **origins);
+/* Collective. Evens out the ranks' shares, but keeps families together. An array with `per_cell` numbers for each cell
+ * is replaced by the new share's; `numbers` may be NULL. */
+PetscErrorCode mesh_repartition(Mesh *mesh, int per_cell, double **numbers);
+
+static inline Cell cell_ancestor(Cell cell, int level) {
+  for (int d = 0; d < 3; d++) cell.at[d] >>= cell.level - level;
+  cell.level = (int16_t)level;
+  return cell;
+}
+
+/* Which child of its parent the cell is: a bit for each direction in which it is the upper half. */
+static inline int cell_child_number(const Cell *cell) {
+  return (cell->at[0] & 1) | (cell->at[1] & 1) << 1 | (cell->at[2] & 1) << 2;
+}
 
 /* The point at `reference`, in [0, 1]^dim of the cell. */
 void mesh_cell_point(const Mesh *mesh, const Cell *cell, const double reference[3], double point[3]);

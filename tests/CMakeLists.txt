@@ -35,6 +35,8 @@ add_suite(dofs cpu 1 4)
 add_suite(ghost "cpu;cuda" 1 4)
 add_suite(kernels "cpu;cuda" 1)
 add_suite(loop "cpu;cuda" 1 3)
+add_suite(masks "cpu;cuda" 1)
+add_suite(hanging "cpu;cuda" 1 2 3 4 5)
 add_suite(device cuda 1)
 
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)

@@ -99,9 +99,8 @@ def test_other_krylov_methods(tessera, options):
 
 
 def test_preconditioners_save_iterations(tessera):
-    problem = tessera.configs / "nafems_t4.yaml"
-    counts = [tessera.solve(problem, f"solver.preconditioner={name}")["iterations"] for name in ("none", "jacobi", "chebyshev")]
-    assert counts[0] > counts[1] > 3 * counts[2]
+    counts = [tessera.solve(MIXED, "materials.core.conductivity=100", f"solver.preconditioner={name}")["iterations"] for name in ("none", "jacobi", "chebyshev")]
+    assert counts[0] > counts[1] > 2 * counts[2]
 
 
 def test_fluxes_balance_the_sources(tessera):

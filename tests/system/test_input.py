@@ -20,6 +20,7 @@ def changed(old, new):
     return GOOD.replace(old, new)
 
 
+PINCHED = "[4, 4], remove: (x - 0.5)*(y - 0.5) > 0}"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i}: &a{i} [*a{i - 1}, *a{i - 1}]\n" for i in range(1, 50))
 
 # Found by all ranks alike.
@@ -48,6 +49,12 @@ IN_THE_TEXT = [
     ("", 'needs the key "mesh"'),
     (changed("[4, 4]", "[4, 4], upper: [1, 0]"), "must be above lower"),
     (changed("[4, 4]", "[4, 4], remove: x > 0"), "removes every cell"),
+    (changed("[4, 4]}", "[4, 4]}\n  refine_where: [{levels: 2}]"), 'needs the key "where"'),
+    (changed("[4, 4]}", "[4, 4]}\n  refine_where:\n  - {where: x < 1, level: 2}"), 'case.yaml:5: unknown key "level"'),
+    (changed("[4, 4]}", "[4, 4]}\n  refine: 2\n  refine_where: {where: x < 1, levels: 17}"), "19 refinement levels"),
+    (changed("[4, 4]}", PINCHED) + "adapt: {}\n", "cells at (0.625, 0.375) and (0.375, 0.625) touch only at a corner"),
+    (changed("[4, 4]}", PINCHED.replace("4]", "4, 1]") + "\n  refine_where: {where: x < 0.1}"), "touch only along an edge"),
+    (GOOD + "adapt: {cycles: 0}\n", "case.yaml:8: adapt.cycles must be a whole number"),
     (GOOD + "#" * 2**20, "limit of 1 MiB"),
     (BOMB, "aliases expanded"),
     ("exact: " + "[" * 70 + "]" * 70, "limit of 64"),
@@ -71,6 +78,8 @@ ON_THE_MESH = [
     (GOOD + "  none: {where: x > 2}\n", "case.yaml:8: boundaries.none selects nothing"),
     (changed("default: {", "low: {where: y < 0.75, "), "the cell at (0.125, 0.875) has no material"),
     (changed("value: 0", "flux: -0.999"), "the imbalance is 0.001"),
+    (changed("[4, 4]}", "[4, 4]}\n  refine_where: {where: sqrt(0.9 - y)}"), "where is not a number at (0, 1)"),
+    (changed("[4, 4]}", "[4, 4]}\n  refine_where: [&w {where: x + y == 2, levels: 10}, *w]"), "past the limit of 18"),
     (GOOD + "exact: sqrt(0.9 - y)\n", "case.yaml:8: exact is not finite at ("),
 ]
 

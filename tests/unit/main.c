@@ -8,8 +8,14 @@ enum { EXIT_SKIPPED = 77 };
 static const struct {
   const char *name;
   int (*run)(void);
-} suites[] = {{"expression", run_expression_tests}, {"schedule", run_schedule_tests}, {"dofs", run_dofs_tests},
-              {"ghost", run_ghost_tests},           {"kernels", run_kernel_tests},    {"loop", run_loop_tests},
+} suites[] = {{"expression", run_expression_tests},
+              {"schedule", run_schedule_tests},
+              {"dofs", run_dofs_tests},
+              {"ghost", run_ghost_tests},
+              {"kernels", run_kernel_tests},
+              {"loop", run_loop_tests},
+              {"masks", run_mask_tests},
+              {"hanging", run_hanging_tests},
               {"device", run_device_tests}};
 
 static int run_suite(const char *name) {

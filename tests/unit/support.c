@@ -1,4 +1,5 @@
 #include "tests/unit/support.h"
+#include "app/meshing.h"
 #include "ghost/algebra.h"
 #include "operator/reference.h"
 
@@ -11,8 +12,8 @@ void fixture_create(Fixture *fixture, const char *format, ...) {
   va_end(arguments);
   Problem *problem = &fixture->problem;
   OK(problem_parse("test", fixture->text, strlen(fixture->text), (Overrides){0}, problem));
-  OK(coarse_mesh_from_box(&problem->box, problem->refinements, &fixture->coarse));
-  OK(mesh_create(PETSC_COMM_WORLD, &fixture->coarse, problem->refinements, &fixture->mesh));
+  OK(coarse_mesh_create(problem, &fixture->coarse));
+  OK(initial_mesh_create(problem, &fixture->coarse, test_place, &fixture->mesh));
   OK(model_create(problem, &fixture->mesh, test_place, &fixture->model));
 }
 

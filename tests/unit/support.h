@@ -43,4 +43,6 @@ int run_dofs_tests(void);
 int run_ghost_tests(void);
 int run_kernel_tests(void);
 int run_loop_tests(void);
+int run_mask_tests(void);
+int run_hanging_tests(void);
 int run_device_tests(void);

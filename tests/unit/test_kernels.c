@@ -41,16 +41,20 @@ static const char *const quadratures[] = {"gauss", "gauss_extra", "lobatto"};
 
 /* Convection brings in the kernels of the faces. */
 static void create_case(Fixture *fixture, const Case *test, int dim, int degree, int quadrature) {
-  fixture_create(fixture,
-                 "{degree: %d, quadrature: %s, mesh: {box: {cells: %s}, %s}, materials: {default: {%s}},"
-                 " boundaries: {xmin: {value: 0}, ymax: {convection: {coefficient: 9 + x, ambient: 0}}}}",
-                 degree, quadratures[quadrature],
-                 dim == 2     ? "[9, 7]"
-                 : degree < 4 ? "[5, 4, 3]"
-                 : degree < 6 ? "[3, 3, 2]"
-                              : "[3, 1, 1]",
-                 test->placement[dim - 2], test->material[dim - 2]);
+  fixture_create(
+      fixture,
+      "{degree: %d, quadrature: %s, solver: {kernel: cells}, mesh: {box: {cells: %s}, %s}, materials: {default: {%s}},"
+      " boundaries: {xmin: {value: 0}, ymax: {convection: {coefficient: 9 + x, ambient: 0}}}}",
+      degree, quadratures[quadrature],
+      dim == 2     ? "[9, 7]"
+      : degree < 4 ? "[5, 4, 3]"
+      : degree < 6 ? "[3, 3, 2]"
+                   : "[3, 1, 1]",
+      test->placement[dim - 2], test->material[dim - 2]);
 }
+
+/* The faces run first. */
+static Form form_of_cells(const Operator *op) { return op->groups[op->group_count - 1].variant.form; }
 
 static void check_dimension(int dim) {
   for (int degree = 1; degree <= MAX_DEGREE; degree++)
@@ -58,7 +62,7 @@ static void check_dimension(int dim) {
       for (size_t c = 0; c < PETSC_STATIC_ARRAY_LENGTH(cases); c++) {
         Fixture fixture;
         create_case(&fixture, &cases[c], dim, degree, quadrature);
-        assert_int_equal(fixture.model.op->groups[0].variant.form, cases[c].form);
+        assert_int_equal(form_of_cells(fixture.model.op), cases[c].form);
         const double apply = apply_error(&fixture), diagonal = diagonal_error(&fixture);
         if (!(apply < 1e-12 && diagonal < 1e-12)) fail_msg("errors %g and %g in %s", apply, diagonal, fixture.text);
         fixture_destroy(&fixture);
@@ -78,10 +82,32 @@ TEST(mass_kernels_in_3d) {
       OK(region_unplace(cells));
       OK(region_place(cells, test_place));
       fixture_rebuild_operator(&fixture, fixture.problem.operator_settings);
-      assert_int_equal(fixture.model.op->groups[0].variant.form, FORM_MASS);
+      assert_int_equal(form_of_cells(fixture.model.op), FORM_MASS);
       assert_below(apply_error(&fixture), 1e-12);
       fixture_destroy(&fixture);
     }
+}
+
+/* A second material, a hole and a refined corner leave cells between the bricks. */
+TEST(bricks_match_their_cells) {
+  for (int dim = 2; dim <= 3; dim++)
+    for (int degree = 1; degree <= 4; degree++)
+      for (int quadrature = 0; quadrature < QUADRATURE_COUNT; quadrature++) {
+        Fixture fixture;
+        CellCounts counts;
+        fixture_create(&fixture,
+                       "{degree: %d, quadrature: %s, mesh: {refine: %d, refine_where: {where: x + y + z == 0},"
+                       "  box: {cells: [3, 2%s], periodic: [%s], remove: x > 0.7 and y > 0.5}},"
+                       " materials: {default: {conductivity: [2, 3%s], reaction: 7}, b: {where: x > 0.5 and y < 0.3, "
+                       "reaction: 0}},"
+                       " boundaries: {xmin: {value: 0}}}",
+                       degree, quadratures[quadrature], degree < 3 ? 4 - degree : 1, dim == 3 ? ", 1" : "",
+                       dim == 3 ? "z" : "", dim == 3 ? ", 5" : "");
+        OK(model_count_cells(&fixture.model, &counts));
+        assert_in_range(counts.in_bricks, 1, fixture.mesh.global_cell_count - 1);
+        assert_below(apply_error(&fixture), 1e-13);
+        fixture_destroy(&fixture);
+      }
 }
 
 TEST(rules_integrate_polynomials_exactly) {
@@ -99,6 +125,6 @@ TEST(rules_integrate_polynomials_exactly) {
 int run_kernel_tests(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(rules_integrate_polynomials_exactly),
                                      cmocka_unit_test(kernels_in_2d), cmocka_unit_test(kernels_in_3d),
-                                     cmocka_unit_test(mass_kernels_in_3d)};
+                                     cmocka_unit_test(mass_kernels_in_3d), cmocka_unit_test(bricks_match_their_cells)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

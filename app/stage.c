@@ -1,0 +1,108 @@
+#include "app/stage.h"
+#include "app/commands.h"
+#include "app/estimate.h"
+#include "app/forecast.h"
+#include "app/marking.h"
+#include "app/meshing.h"
+#include "app/transfer.h"
+
+PetscErrorCode stage_create_first(const Problem *problem, const CoarseMesh *coarse, Place place, Stage *stage) {
+  PetscFunctionBeginUser;
+  *stage = (Stage){0};
+  PetscCall(initial_mesh_create(problem, coarse, place, &stage->mesh));
+  say("Mesh: %s cells in %dD, degree %d", count_phrase((double)stage->mesh.global_cell_count).text, problem->dim,
+      problem->degree);
+  PetscCall(model_number(problem, &stage->mesh, place, &stage->model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode move_solution(const Stage *solved, const int32_t *origins, Stage *next) {
+  PetscFunctionBeginUser;
+  const Model *old = &solved->model;
+  double *values;
+  PetscCall(transfer_to_cells(old, solved->steady.solution.values, &next->mesh, origins, &values));
+  PetscCall(mesh_repartition(&next->mesh, old->dofs.per_cell, &values));
+  PetscCall(model_number(old->problem, &next->mesh, old->place, &next->model));
+  PetscCall(transfer_to_dofs(&next->model, values, &next->guess));
+  PetscCall(PetscFree(values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode stage_create_next(const Stage *solved, Stage *next, const char **stop) {
+  PetscFunctionBeginUser;
+  const Problem *problem = solved->model.problem;
+  uint8_t *marks;
+  int32_t *origins;
+  int64_t refined;
+  bool fits;
+  *next = (Stage){0};
+  PetscCall(PetscMalloc1(solved->mesh.cell_count, &marks));
+  PetscCall(mark_by_error(&solved->model, solved->errors, marks, &refined));
+  PetscCall(mesh_adapt(&solved->mesh, marks, &next->mesh, &origins));
+  PetscCall(has_room(problem, (double)next->mesh.global_cell_count, solved->model.place, &fits));
+  *stop = !refined ? "all cells are at the deepest level" : !fits ? "the next mesh would not fit the memory" : NULL;
+  if (!*stop) PetscCall(move_solution(solved, origins, next));
+  if ((double)next->model.dofs.global_count > problem->adapt.max_dofs) *stop = "the next mesh would pass max_dofs";
+  if (*stop) PetscCall(stage_destroy(next));
+  PetscCall(PetscFree(marks));
+  PetscCall(PetscFree(origins));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode stage_set_up(Stage *stage) {
+  PetscFunctionBeginUser;
+  PetscCall(model_complete(&stage->model));
+  PetscCall(probes_locate(&stage->model, &stage->probes));
+  PetscCall(steady_create(&stage->model, &stage->steady));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode stage_solve(Stage *stage, double *solve_seconds) {
+  PetscFunctionBeginUser;
+  PetscCall(steady_solve(&stage->steady, stage->guess.values ? &stage->guess : NULL, solve_seconds));
+  PetscCall(vector_destroy(&stage->guess));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode add_estimate(Stage *stage, json_t *summary) {
+  PetscFunctionBeginUser;
+  double square = 0;
+  PetscCall(PetscMalloc1(stage->mesh.cell_count, &stage->errors));
+  PetscCall(estimate_errors(&stage->model, stage->steady.solution.values, stage->errors));
+  for (int32_t cell = 0; cell < stage->mesh.cell_count; cell++) square += stage->errors[cell] * stage->errors[cell];
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &square, 1, MPI_DOUBLE, MPI_SUM, stage->mesh.comm));
+  json_object_set_new(summary, "error_estimate", json_number(sqrt(square)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode stage_summarize(Stage *stage, json_t **summary) {
+  PetscFunctionBeginUser;
+  const Model *model = &stage->model;
+  const SolveReport *report = &stage->steady.report;
+  int ranks;
+  CellCounts counts;
+  PetscCallMPI(MPI_Comm_size(stage->mesh.comm, &ranks));
+  PetscCall(model_count_cells(model, &counts));
+  *summary =
+      json_pack("{ss ss si sI sI sI sI sb si so so}", "version", TESSERA_VERSION, "device", place_name(model->place),
+                "ranks", ranks, "cells", (json_int_t)stage->mesh.global_cell_count, "hanging_cells",
+                (json_int_t)counts.hanging, "tiled_cells", (json_int_t)counts.in_bricks, "dofs",
+                (json_int_t)model->dofs.global_count, "converged", report->converged, "iterations", report->iterations,
+                "residual", json_number(report->residual), "residual_floor", json_number(report->residual_floor));
+  PetscCall(add_cell_results(&stage->steady, *summary));
+  if (model->problem->adapt.origin) PetscCall(add_estimate(stage, *summary));
+  PetscCall(add_probe_results(&stage->steady, &stage->probes, *summary));
+  PetscCall(add_boundary_results(&stage->steady, *summary));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode stage_destroy(Stage *stage) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(stage->errors));
+  PetscCall(vector_destroy(&stage->guess));
+  PetscCall(steady_destroy(&stage->steady));
+  PetscCall(probes_destroy(&stage->probes));
+  PetscCall(model_destroy(&stage->model));
+  PetscCall(mesh_destroy(&stage->mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,25 @@
+/* One mesh of a run, with all that is built on it. An adaptive run goes from stage to stage. All of it is collective.
+ */
+#pragma once
+#include "app/probes.h"
+
+/* It points into itself, so it must stay where it is. */
+typedef struct {
+  Mesh mesh;
+  Model model;
+  Probes probes;
+  Steady steady;
+  GhostedVector guess; /* from the stage before; without values on the first */
+  double *errors;      /* [cell]: the estimate, in an adaptive run */
+} Stage;
+
+/* These two leave a stage with its mesh and its numbering. */
+PetscErrorCode stage_create_first(const Problem *problem, const CoarseMesh *coarse, Place place, Stage *stage);
+/* If no next stage is allowed, *stop says why, and `next` is left empty. */
+PetscErrorCode stage_create_next(const Stage *solved, Stage *next, const char **stop);
+
+PetscErrorCode stage_set_up(Stage *stage);
+PetscErrorCode stage_solve(Stage *stage, double *solve_seconds);
+/* All but the run's costs. An adaptive run gets its estimate here. */
+PetscErrorCode stage_summarize(Stage *stage, json_t **summary);
+PetscErrorCode stage_destroy(Stage *stage);

@@ -1,0 +1,103 @@
+/* The loop bodies that take an element's integrals from its own basis functions to those of the DoFs that it names. */
+#pragma once
+#include "operator/integral_loops.h"
+#include <stdlib.h>
+
+enum { FORM_ENTRIES = 1 + SYMMETRIC_ENTRIES };
+
+/* One item a slot. */
+PORTABLE void resolve_integrals(const IntegralArgs *args, size_t slot) {
+  const int32_t element = args->slots[args->first_slot + slot];
+  if (element < 0) return;
+  resolve_hanging(&args->tests->halving, mask_of(&args->elements, element), args->elements.dim, true, 1,
+                  &args->after_z[slot * dofs_per_element(&args->elements)]);
+}
+DECLARE_LOOP(resolve_integrals);
+
+/* The diagonal is not linear in the basis functions, so the entries of hanging nodes are integrated anew. The form
+ * waits for them in after_y: [slot][point][reaction, then the metric]. One item for each line of points. */
+PORTABLE void store_hanging_form(const IntegralArgs *args, size_t item) {
+  const int lines = args->points[1] * args->points[2];
+  const int32_t element = args->slots[args->first_slot + item / lines];
+  if (element < 0 || !mask_of(&args->elements, element)) return;
+  const Material *material = &args->materials[args->elements.materials[element]];
+  MappedLine mapped;
+  map_line(&args->elements, args->basis, element, (int)(item % lines), &mapped);
+  for (int q = 0; q < args->points[0]; q++) {
+    const MappedPoint point = map_point(&mapped, q);
+    double *form = &args->after_y[(item * args->points[0] + q) * FORM_ENTRIES], tensor[SYMMETRIC_ENTRIES];
+    form[0] = point.volume * property_at(material, REACTION, point.x);
+    conductivity_at(material, point.x, tensor);
+    pull_back(&point, tensor, point.volume, &form[1]);
+  }
+}
+DECLARE_LOOP(store_hanging_form);
+
+/* A node's 1D functions along one direction: [its own, or the parent's less its own][value or derivative][point]. */
+typedef double NodeFunctions[2][2][MAX_POINTS];
+
+PORTABLE void tabulate_node(const IntegralArgs *args, unsigned mask, int d, int at, NodeFunctions functions) {
+  const Table *table = &args->basis->field;
+  const int last = table->nodes - 1, mirror = is_upper_half(mask, d) ? last : 0;
+  for (int q = 0; q < args->points[d]; q++)
+    for (int order = 0; order < 2; order++) {
+      const double *row = order ? table->derivative[q] : table->value[q];
+      double parents = 0;
+      for (int i = 0; i <= last; i++)
+        parents += row[i] * args->tests->halving.weights[abs(mirror - i)][abs(mirror - at)];
+      functions[0][order][q] = d < args->elements.dim ? row[at] : order == 0;
+      functions[1][order][q] = parents - row[at];
+    }
+}
+
+/* A node's function is a sum of products: its own, and one for each hanging line and face through it, which has the
+ * parent's excess in the directions that it spans. Returns a bit for each such set of directions. */
+PORTABLE unsigned products_of_node(unsigned mask, int dim, int nodes, int node, const int at[3]) {
+  const int lines = hanging_directions(mask, dim, nodes, node);
+  unsigned products = 1;
+  for (int d = 0; d < dim; d++) {
+    products |= (unsigned)(lines >> d & 1) << (1 << d);
+    products |= (unsigned)(face_hangs(mask, d) && on_corner_side(mask, nodes, d, at[d])) << (7 ^ 1 << d);
+  }
+  return products;
+}
+
+PORTABLE double integrate_line(const IntegralArgs *args, NodeFunctions functions[3], unsigned products, int y, int z,
+                               const double *form) {
+  double factors[2][3] = {{0}}, sum = 0; /* of each function of x: the value, and the derivatives along y and z */
+  for (int set = 0; set < 8; set++) {
+    if (!(products >> set & 1)) continue;
+    for (int k = 0; k < 3; k++)
+      factors[set & 1][k] += functions[1][set >> 1 & 1][k == 1][y] * functions[2][set >> 2][k == 2][z];
+  }
+  for (int q = 0; q < args->points[0]; q++, form += FORM_ENTRIES) {
+    double value = 0, gradient[3] = {0}, flux[3];
+    for (int kind = 0; kind < 2; kind++) {
+      value += factors[kind][0] * functions[0][kind][0][q];
+      for (int d = 0; d < 3; d++) gradient[d] += factors[kind][d] * functions[0][kind][d == 0][q];
+    }
+    apply_symmetric(&form[1], gradient, flux);
+    sum += form[0] * value * value + dot_product(flux, gradient);
+  }
+  return sum;
+}
+
+/* One item for each node of each slot. */
+PORTABLE void integrate_hanging_diagonal(const IntegralArgs *args, size_t item) {
+  const int n = args->nodes[0], count = dofs_per_element(&args->elements), node = (int)(item % count);
+  const int32_t element = args->slots[args->first_slot + item / count];
+  const unsigned mask = element < 0 ? 0 : mask_of(&args->elements, element);
+  if (!mask) return;
+  const int at[3] = {node % n, node / n % n, node / n / n}, *points = args->points;
+  const unsigned products = products_of_node(mask, args->elements.dim, n, node, at);
+  if (products == 1) return;
+  NodeFunctions functions[3];
+  for (int d = 0; d < 3; d++) tabulate_node(args, mask, d, at[d], functions[d]);
+  const double *form = &args->after_y[item / count * points[0] * points[1] * points[2] * FORM_ENTRIES];
+  double sum = 0;
+  for (int z = 0; z < points[2]; z++)
+    for (int y = 0; y < points[1]; y++, form += points[0] * FORM_ENTRIES)
+      sum += integrate_line(args, functions, products, y, z, form);
+  args->after_z[item] = sum;
+}
+DECLARE_LOOP(integrate_hanging_diagonal);

@@ -1,0 +1,22 @@
+"""Reads solution.vtu with VTK itself."""
+
+import pytest
+
+
+def read_field(path):
+    xml = pytest.importorskip("vtkmodules.vtkIOXML")
+    reader = xml.vtkXMLUnstructuredGridReader()
+    reader.SetFileName(str(path))
+    reader.Update()
+    return reader.GetOutput()
+
+
+def interpolate(grid, index, reference, array):
+    """By VTK's own shape functions: the position, and the array's value there."""
+    from vtkmodules.vtkCommonCore import reference as mutable
+
+    cell = grid.GetCell(index)
+    position, weights = [0.0] * 3, [0.0] * cell.GetNumberOfPoints()
+    cell.EvaluateLocation(mutable(0), reference, position, weights)
+    data = grid.GetPointData().GetArray(array)
+    return position, sum(w * data.GetComponent(cell.GetPointId(i), 0) for i, w in enumerate(weights))
