@@ -2,6 +2,10 @@
 #pragma once
 #include "partition/mesh.h"
 
+/* p4est numbers nodes many times faster on few large cells than on many small ones. A uniform mesh is therefore shared
+ * out and numbered in blocks: the ancestors of its cells, up to this many levels above. */
+enum { BLOCK_LEVELS = 3 };
+
 /* What one neighboring rank has in common with this one. Both list it in the order of the global numbers. */
 typedef struct {
   int rank;

@@ -2,6 +2,7 @@
 #include <p4est_extended.h>
 #include <p4est_lnodes.h>
 
-#include "partition/forest_methods.h"
+#include "partition/forest_cells.h"
+#include "partition/forest_nodes.h"
 
 const ForestMethods forest_2d = {create, adapt, repartition, destroy, number_nodes, release_nodes};

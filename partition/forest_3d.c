@@ -4,6 +4,7 @@
 #include <p8est_extended.h>
 #include <p8est_lnodes.h>
 
-#include "partition/forest_methods.h"
+#include "partition/forest_cells.h"
+#include "partition/forest_nodes.h"
 
 const ForestMethods forest_3d = {create, adapt, repartition, destroy, number_nodes, release_nodes};

@@ -31,7 +31,7 @@ endfunction()
 
 add_suite(expression cpu 1)
 add_suite(schedule cpu 1)
-add_suite(dofs cpu 1 4)
+add_suite(dofs cpu 1 4 7)
 add_suite(ghost "cpu;cuda" 1 4)
 add_suite(kernels "cpu;cuda" 1)
 add_suite(loop "cpu;cuda" 1 3)

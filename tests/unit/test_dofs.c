@@ -82,8 +82,32 @@ TEST(refined_trees_are_shared_evenly) {
   fixture_destroy(&fixture);
 }
 
+TEST(large_meshes_are_shared_and_numbered_in_blocks) {
+  static const struct {
+    const char *cells;
+    int degree, refinements, dofs;
+  } cases[] = {{"3, 3", 1, 6, 192 * 193},
+               {"3, 3", 5, 5, 480 * 481},
+               {"3, 3, 1", 1, 4, 48 * 49 * 17},
+               {"5, 3, 1", 2, 3, 80 * 49 * 17},
+               {"5, 3, 1", 3, 3, 120 * 73 * 25}};
+  int ranks;
+  MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
+  for (size_t c = 0; c < PETSC_STATIC_ARRAY_LENGTH(cases); c++) {
+    Fixture fixture;
+    fixture_create(&fixture, "{degree: %d, mesh: {box: {cells: [%s], periodic: [x]}, refine: %d}}", cases[c].degree,
+                   cases[c].cells, cases[c].refinements);
+    assert_int_equal(fixture.mesh.first_cell % (1 << fixture.mesh.dim), 0);
+    assert_below(fixture.mesh.cell_count, 1.01 * (double)fixture.mesh.global_cell_count / ranks);
+    assert_int_equal(fixture.model.dofs.global_count, cases[c].dofs);
+    check_continuity(&fixture);
+    fixture_destroy(&fixture);
+  }
+}
+
 int run_dofs_tests(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(random_boxes_are_numbered_right),
-                                     cmocka_unit_test(refined_trees_are_shared_evenly)};
+                                     cmocka_unit_test(refined_trees_are_shared_evenly),
+                                     cmocka_unit_test(large_meshes_are_shared_and_numbered_in_blocks)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* The body of forest_2d.c and forest_3d.c, in p4est's 2D names, which p4est_to_p8est.h turns into the 3D ones. */
+/* The cells for forest_2d.c and forest_3d.c, in p4est's 2D names, which p4est_to_p8est.h turns into the 3D ones. */
 #include "partition/forest.h"
 
 static p4est_connectivity_t *connectivity_of(const CoarseMesh *coarse) {
@@ -43,12 +43,25 @@ static PetscErrorCode list_cells(Mesh *mesh, p4est_t *forest) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Below this, sharing out whole blocks would leave the ranks too uneven. */
+enum { BLOCKS_PER_RANK = 128 };
+
+static int always_refine(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t *quadrant) {
+  (void)forest, (void)tree, (void)quadrant;
+  return true;
+}
+
 /* Forests share their connectivity, and user_pointer names the count of its users. */
 static PetscErrorCode create(Mesh *mesh, int level) {
   PetscFunctionBeginUser;
   int *users = P4EST_ALLOC(int, 1);
   *users = 1;
-  PetscCall(list_cells(mesh, p4est_new_ext(mesh->comm, connectivity_of(mesh->coarse), 0, level, 1, 0, NULL, users)));
+  int ranks, start = PetscMax(0, level - BLOCK_LEVELS);
+  PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
+  while (start < level && ldexp(mesh->coarse->tree_count, P4EST_DIM * start) < (double)BLOCKS_PER_RANK * ranks) start++;
+  p4est_t *forest = p4est_new_ext(mesh->comm, connectivity_of(mesh->coarse), 0, start, 1, 0, NULL, users);
+  p4est_refine_ext(forest, 1, level, always_refine, NULL, NULL);
+  PetscCall(list_cells(mesh, forest));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -117,68 +130,5 @@ static PetscErrorCode repartition(Mesh *mesh, int per_cell, double **numbers) {
   PetscCall(follow_cells(forest, old_firsts, sizeof(Cell), &mesh->cells));
   if (numbers) PetscCall(follow_cells(forest, old_firsts, per_cell * sizeof(double), numbers));
   PetscCall(PetscFree(old_firsts));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* p4est seeks no ghosts beside the boundary faces of a tree that one rank owns whole, and so misses trees that touch it
- * only at their rim. Joining each such face to itself, flipped, makes it look there, and adds no false ghost. */
-static p4est_ghost_t *ghost_layer(const Mesh *mesh) {
-  p4est_t *forest = (p4est_t *)mesh->forest;
-  if (!mesh->coarse->is_pinched) return p4est_ghost_new(forest, P4EST_CONNECT_FULL);
-  int8_t *faces = forest->connectivity->tree_to_face;
-  for (p4est_topidx_t tree = forest->first_local_tree; tree <= forest->last_local_tree; tree++) {
-    int owned_ends[2];
-    p4est_comm_tree_info(forest, tree, owned_ends, NULL, NULL, NULL);
-    for (size_t i = (size_t)tree * P4EST_FACES; i < (size_t)(tree + 1) * P4EST_FACES; i++)
-      if (owned_ends[0] && owned_ends[1] && mesh->coarse->face_groups[i] != NO_GROUP) faces[i] += P4EST_FACES;
-  }
-  p4est_ghost_t *ghost = p4est_ghost_new(forest, P4EST_CONNECT_FULL);
-  memcpy(faces, mesh->coarse->neighbor_faces, (size_t)mesh->coarse->tree_count * P4EST_FACES);
-  return ghost;
-}
-
-/* In 2D p4est names a hanging side by its normal; the mask names it as the edge along the other direction. */
-static uint16_t mask_of_code(unsigned code) {
-  return (uint16_t)(P4EST_DIM == 3 ? code : (code & 3) | (code >> 3 & 1) << 6 | (code >> 2 & 1) << 7);
-}
-
-static PetscErrorCode list_masks(const p4est_lnodes_t *lnodes, uint16_t **masks) {
-  PetscFunctionBeginUser;
-  for (p4est_locidx_t cell = 0; cell < lnodes->num_local_elements; cell++) {
-    if (!lnodes->face_code[cell]) continue;
-    if (!*masks) PetscCall(PetscCalloc1(lnodes->num_local_elements, masks));
-    (*masks)[cell] = mask_of_code((unsigned)lnodes->face_code[cell]);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode number_nodes(const Mesh *mesh, int degree, ForestNodes *nodes) {
-  PetscFunctionBeginUser;
-  p4est_t *forest = (p4est_t *)mesh->forest;
-  p4est_ghost_t *ghost = ghost_layer(mesh);
-  p4est_lnodes_t *lnodes = p4est_lnodes_new(forest, ghost, degree);
-  p4est_ghost_destroy(ghost);
-  *nodes = (ForestNodes){.degree = degree,
-                         .owned_count = lnodes->owned_count,
-                         .local_count = lnodes->num_local_nodes,
-                         .cell_nodes = lnodes->element_nodes,
-                         .storage = lnodes};
-  PetscCall(list_masks(lnodes, &nodes->masks));
-  PetscCall(PetscMalloc1(lnodes->sharers->elem_count, &nodes->neighbors));
-  for (size_t s = 0; s < lnodes->sharers->elem_count; s++) {
-    p4est_lnodes_rank_t *sharer = p4est_lnodes_rank_array_index(lnodes->sharers, s);
-    if (sharer->rank == forest->mpirank) continue;
-    const int32_t *exports =
-        sharer->shared_mine_count ? sc_array_index(&sharer->shared_nodes, (size_t)sharer->shared_mine_offset) : NULL;
-    nodes->neighbors[nodes->neighbor_count++] =
-        (NodeNeighbor){sharer->rank, sharer->owned_offset, sharer->owned_count, sharer->shared_mine_count, exports};
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode release_nodes(ForestNodes *nodes) {
-  PetscFunctionBeginUser;
-  p4est_lnodes_destroy(nodes->storage);
-  PetscCall(PetscFree(nodes->neighbors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
