@@ -20,6 +20,7 @@ PORTABLE void add_in_place(double *target, double value) { atomicAdd(target, val
 #define C_LINKAGE extern
 #define PORTABLE static inline
 #define PORTABLE_INLINE static inline __attribute__((always_inline))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name takes none */
 #define UNROLLED_FOR(i, count) _Pragma("GCC unroll 16") for (int i = 0; (i) < (count); (i)++)
 
 PORTABLE void shared_minimum(unsigned long long *target, unsigned long long value) {

@@ -73,10 +73,9 @@ typedef struct {
 } CellArgs;
 
 typedef struct {
-  int cells_per_batch;
+  int cells_per_batch, threads;
   void (*run_on_cpu)(const CellArgs *args);
   GpuKernel on_gpu;
-  int threads;
   size_t shared_bytes;
 } CellKernel;
 

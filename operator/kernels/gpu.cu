@@ -10,7 +10,7 @@ struct BlockPlan {
 #include BLOCK_PLANS /* block_plans[Form], written by plan_blocks.c */
 
 typedef double Number;
-enum { LANES = 1, BLOCKS_AHEAD = 512 };
+enum { LANES = 1 };
 
 struct Batch {
   const CellArgs *args;
@@ -65,25 +65,6 @@ PORTABLE_INLINE Number point_datum(const Batch *batch, const double *data, int p
   return __ldcs(thread_item(batch, data, POINT_LINES, POINTS * per_point, q * per_point + k));
 }
 
-/* Into the L2 cache, if the array is there. One thread asks for all of it. */
-template <typename T> PORTABLE_INLINE void prefetch_batch(const T *data, size_t number, unsigned per_batch) {
-#if __CUDA_ARCH__ >= 900
-  const uintptr_t start = (uintptr_t)(data + number * per_batch) & ~(uintptr_t)15;
-  const unsigned bytes = per_batch * (unsigned)sizeof(T) & ~15u;
-  uint64_t policy;
-  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-  if (data && bytes)
-    asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(start), "r"(bytes), "l"(policy));
-#endif
-}
-
-PORTABLE_INLINE void prefetch_point_data(const Batch *batch) {
-  if (threadIdx.x != batch->threads - 1 || batch->form == FORM_KRONECKER) return;
-  const unsigned points = batch->cells * POINT_LINES * POINTS;
-  prefetch_batch(batch->args->stiffness, blockIdx.x, points * (batch->form == FORM_STORED ? METRIC_ENTRIES : 1));
-  prefetch_batch(batch->args->mass, blockIdx.x, points);
-}
-
 /* The last threads wait for the predecessors: they have the fewest lines. */
 PORTABLE_INLINE int32_t listed_predecessor(const Batch *batch, int k) {
   const CellArgs *args = batch->args;
@@ -102,24 +83,13 @@ PORTABLE_INLINE void begin_batch(Batch *batch) {
   }
   __pipeline_commit();
   batch->predecessor = listed_predecessor(batch, batch->threads - 1 - threadIdx.x);
-#ifndef TUNE_NO_AHEAD
-  /* The gather is two loads in a row; this takes the first out of memory for a later block. */
-  if (threadIdx.x == batch->threads - 1 && blockIdx.x + BLOCKS_AHEAD < gridDim.x)
-    prefetch_batch(args->indices, blockIdx.x + BLOCKS_AHEAD, batch->cells * NODE_LINES * NODES);
-#endif
-#ifdef TUNE_EARLY
-  prefetch_point_data(batch);
-#endif
 }
 
 PORTABLE_INLINE void barrier(const Batch *) { __syncthreads(); }
 
-PORTABLE_INLINE void first_barrier(const Batch *batch) {
+PORTABLE_INLINE void first_barrier(const Batch *) {
   __pipeline_wait_prior(0);
   __syncthreads();
-#if !defined(TUNE_EARLY) && !defined(TUNE_NO_PREFETCH)
-  prefetch_point_data(batch);
-#endif
 }
 
 /* A predecessor has a lower block number, so it is running or done: blocks start in order. */
@@ -198,7 +168,7 @@ template <Form form> static constexpr CellKernel describe(const char *name) {
   if constexpr (DIM == 1 && form != FORM_MASS)
     return {};
   else
-    return {plan.cells, NULL, {(const void *)apply_cells<form>, name, 0, 0}, plan.threads, numbers * sizeof(double)};
+    return {plan.cells, plan.threads, NULL, {(const void *)apply_cells<form>, name, 0, 0}, numbers * sizeof(double)};
 }
 
 #define THIS_SET KERNEL_SET(gpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)

@@ -11,13 +11,10 @@ typedef struct {
 } Budget;
 
 /* Measured on an H100; docs/performance.md has the method. */
-static Budget budget_of(Form form, int dim, int points) {
-  if (getenv("TUNE_THREADS"))
-    return (Budget){atoi(getenv("TUNE_THREADS")),
-                    atoi(getenv(form == FORM_KRONECKER || form == FORM_MASS ? "TUNE_LIGHT" : "TUNE_REGISTERS"))};
-  (void)dim;
+static Budget budget_of(Form form, int points) {
   if (form == FORM_KRONECKER || form == FORM_MASS) return (Budget){128, points <= 6 ? 48 : 80};
-  return (Budget){128, points <= 7 ? 128 : 168};
+  if (form != FORM_STORED && points <= 5) return (Budget){128, 96};
+  return (Budget){points <= 6 ? 128 : 256, 128};
 }
 
 typedef struct {
@@ -86,7 +83,7 @@ static void search(const Block *block, Padding padding, int placed, Padding *bes
 
 static void print_plan(FILE *header, int dim, int nodes, int points, Form form) {
   const int extent = form == FORM_KRONECKER ? nodes : points, lines = integer_power(extent, dim - 1);
-  const Budget budget = budget_of(form, dim, extent);
+  const Budget budget = budget_of(form, extent);
   const int cells = best_cell_count(lines, budget.max_threads), threads = whole_warps(cells * lines);
   const Block block = {dim, nodes, points, {nodes, dim > 1 ? extent : 1, dim > 2 ? extent : 1, cells}};
   Padding best = {{0}, 0};

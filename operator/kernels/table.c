@@ -3,8 +3,10 @@
 #define OF_DEGREE(X, device, dim, degree) X(device, dim, degree, 0) X(device, dim, degree, 1) X(device, dim, degree, 2)
 #define OF_DIM(X, device, dim)                                                                                         \
   OF_DEGREE(X, device, dim, 1)                                                                                         \
-  OF_DEGREE(X, device, dim, 2) OF_DEGREE(X, device, dim, 3) OF_DEGREE(X, device, dim, 4) OF_DEGREE(X, device, dim, 5)  \
-      OF_DEGREE(X, device, dim, 6) OF_DEGREE(X, device, dim, 7) OF_DEGREE(X, device, dim, 8)
+  OF_DEGREE(X, device, dim, 2)                                                                                         \
+  OF_DEGREE(X, device, dim, 3)                                                                                         \
+  OF_DEGREE(X, device, dim, 4) OF_DEGREE(X, device, dim, 5) OF_DEGREE(X, device, dim, 6) OF_DEGREE(X, device, dim, 7)  \
+      OF_DEGREE(X, device, dim, 8)
 #define ALL_SETS(X, device) OF_DIM(X, device, 1) OF_DIM(X, device, 2) OF_DIM(X, device, 3)
 
 #define DECLARE(device, dim, degree, quadrature) extern CellKernel KERNEL_SET(device, dim, degree, quadrature)[];
