@@ -1,6 +1,9 @@
 #include "operator/schedule.h"
 
-enum { COLORS = 32, UNCOLORED = COLORS, FAMILY = 64 };
+/* Some 20 to 50 cells share a corner of a hanging face. So many colors would be small waves that stall the GPU, each
+ * waiting for the last; instead, what a window cannot color joins the next. To leave little over at the end, the
+ * hanging cells of the last windows start early. */
+enum { COLORS = 10, UNCOLORED = COLORS, EARLY_WINDOWS = 3, FAMILY = 64 };
 
 /* Two elements share a DoF only if they share a corner. A hanging face has the parent's corners with its DoFs. */
 typedef struct {
@@ -32,8 +35,8 @@ static uint8_t take_first_free_color(const Builder *builder, int32_t element) {
   const Corners corners = corners_of(builder->elements, element);
   uint32_t taken = 0;
   for (int k = 0; k < corners.count; k++) taken |= builder->at_corner[corners.dofs[k]];
-  if (taken == UINT32_MAX) return UNCOLORED;
   const int color = __builtin_ctz(~taken);
+  if (color == COLORS) return UNCOLORED;
   for (int k = 0; k < corners.count; k++) {
     if (builder->at_corner[corners.dofs[k]] >> color & 1) builder->schedule->self_touching = true;
     builder->at_corner[corners.dofs[k]] |= 1u << color;
@@ -134,9 +137,14 @@ PetscErrorCode schedule_create(const Elements *elements, int32_t count, const in
   const int32_t window = (count / windows / FAMILY + 1) * FAMILY;
   int32_t *pending;
   uint8_t *colors;
-  PetscCall(PetscMalloc2(window, &pending, window, &colors));
-  for (int32_t next = 0, waiting = 0; next < count || waiting > 0;) {
-    while (waiting < window && next < count) pending[waiting++] = members[next++];
+  PetscCall(PetscMalloc2(count, &pending, count, &colors));
+  for (int32_t next = 0, next_hanging = 0, waiting = 0; next < count || waiting > 0;) {
+    const int32_t end = next + PetscMin(window, count - next);
+    const bool near_the_end = settings.colored && (count - next) / EARLY_WINDOWS <= window;
+    for (; next_hanging < (near_the_end ? count : end); next_hanging++)
+      if (mask_of(elements, members[next_hanging])) pending[waiting++] = members[next_hanging];
+    for (; next < end; next++)
+      if (!mask_of(elements, members[next])) pending[waiting++] = members[next];
     PetscCall(append_waves(&builder, settings.colored, &waiting, pending, colors));
   }
   PetscCall(PetscFree2(pending, colors));

@@ -63,7 +63,8 @@ static int32_t check_schedule(const Elements *elements, int32_t dof_count, int c
 TEST(every_sum_has_one_order) {
   const char *const meshes[] = {
       "{box: {cells: [7, 5, 6]}}", "{box: {cells: [3, 3, 3], periodic: [x, z], remove: x + y < 0.5}, refine: 1}",
-      "{box: {cells: [9, 1, 2], periodic: [y, z]}}", "{box: {cells: [5, 3], periodic: x}, refine: 2}"};
+      "{box: {cells: [9, 1, 2], periodic: [y, z]}}", "{box: {cells: [5, 3], periodic: x}, refine: 2}",
+      "{box: {cells: [3, 3, 3], periodic: y}, refine_where: {where: x + y + z < 0.5, levels: 2}}"};
   for (size_t m = 0; m < PETSC_STATIC_ARRAY_LENGTH(meshes); m++) {
     Fixture fixture;
     fixture_create(&fixture, "{degree: 2, mesh: %s}", meshes[m]);
@@ -81,6 +82,16 @@ TEST(a_refined_box_takes_eight_colors) {
   fixture_destroy(&fixture);
 }
 
+TEST(hanging_faces_make_few_more_waves) {
+  enum { WINDOW = 1000 };
+  Fixture fixture;
+  fixture_create(&fixture,
+                 "{degree: 1, mesh: {box: {cells: [16, 16, 16]}, refine_where: {where: 'sin(7*(x + y + z)) > 0.7'}}}");
+  const Elements *cells = &fixture.model.regions[CELLS].elements;
+  assert_below(check_schedule(cells, fixture.model.dofs.owned_count, 16, WINDOW), 12.0 * cells->count / WINDOW);
+  fixture_destroy(&fixture);
+}
+
 TEST(any_number_of_cells_may_meet_at_a_corner) {
   enum { FAN = 100 };
   int32_t dofs[FAN][4];
@@ -91,8 +102,8 @@ TEST(any_number_of_cells_may_meet_at_a_corner) {
 }
 
 int run_schedule_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(every_sum_has_one_order),
-                                     cmocka_unit_test(a_refined_box_takes_eight_colors),
-                                     cmocka_unit_test(any_number_of_cells_may_meet_at_a_corner)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(every_sum_has_one_order), cmocka_unit_test(a_refined_box_takes_eight_colors),
+      cmocka_unit_test(hanging_faces_make_few_more_waves), cmocka_unit_test(any_number_of_cells_may_meet_at_a_corner)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
