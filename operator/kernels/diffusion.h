@@ -54,7 +54,7 @@ PORTABLE_INLINE void trilinear_fluxes(const Batch *batch, Line line, Gradients g
     const Number weight = quotient(factor * point_weight(batch, line, q), polynomial(geometry.determinant, DIM - 1, x));
     Number flux[DIM];
     UNROLLED_FOR (c, DIM) {
-      Number cofactors[DIM], in_space;
+      Number cofactors[DIM], in_space = {0};
       UNROLLED_FOR (a, DIM) {
         cofactors[a] = polynomial(geometry.cofactors[a][c], cofactor_degree(a), x);
         in_space = a == 0 ? cofactors[a] * gradients[a][q] : in_space + cofactors[a] * gradients[a][q];
