@@ -19,9 +19,15 @@ PORTABLE void add_in_place(double *target, double value) { atomicAdd(target, val
 #else
 #define C_LINKAGE extern
 #define PORTABLE static inline
+#ifdef NDEBUG
 #define PORTABLE_INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+#else /* With a sanitizer's checks in every copy, the kernels would take ten times as long to compile. */
+#define PORTABLE_INLINE static inline
+#define UNROLL
+#endif
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name takes none */
-#define UNROLLED_FOR(i, count) _Pragma("GCC unroll 16") for (int i = 0; (i) < (count); (i)++)
+#define UNROLLED_FOR(i, count) UNROLL for (int i = 0; (i) < (count); (i)++)
 
 PORTABLE void shared_minimum(unsigned long long *target, unsigned long long value) {
 #pragma omp critical(shared_minimum)

@@ -3,7 +3,9 @@
 #include "device/gpu.h"
 #include "device/memory.h"
 
-enum { VARIANT_COUNT = 4 * FORM_COUNT, SILENT = VARIANT_COUNT, KINDS = VARIANT_COUNT + 1 };
+/* An element's kind is its variant, or SILENT. Those that touch themselves scatter slowly on the GPU, so they are kept
+ * apart. */
+enum { SILENT = 4 * FORM_COUNT, SELF_TOUCHING, KINDS = 2 * SELF_TOUCHING };
 
 /* The work of one wave on each multiprocessor. Less, and batches wait for their predecessors; more, and a window no
  * longer fits the cache. */
@@ -71,8 +73,9 @@ static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pa
 #pragma omp parallel for
   for (int32_t e = 0; e < count; e++) {
     const Phase interior = pattern->neighbor_count > 0 && e >= count / 2 ? INTERIOR_SECOND : INTERIOR_FIRST;
-    keys[e] = (uint8_t)(KINDS * (touches_ghosts(&region->elements, e, pattern) ? RANK_BORDER : interior) +
-                        (in_brick && in_brick[e] ? SILENT : kind_of(region, e)));
+    int kind = in_brick && in_brick[e] ? SILENT : kind_of(region, e);
+    if (touches_itself(&region->elements, e)) kind += SELF_TOUCHING;
+    keys[e] = (uint8_t)(KINDS * (touches_ghosts(&region->elements, e, pattern) ? RANK_BORDER : interior) + kind);
   }
   int32_t next[PHASE_COUNT * KINDS];
   for (int32_t e = 0; e < count; e++) sorted->start[keys[e] + 1]++;
@@ -98,6 +101,18 @@ static void write_batch_indices(const Group *group, int32_t batch, const bool *c
   }
 }
 
+/* In the order in which the kernels write. */
+static void mark_first_writes(BatchLayout layout, bool *written, uint32_t *indices) {
+  for (int line = 0; line < layout.lines; line++)
+    for (int item = 0; item < layout.items; item++)
+      for (int cell = 0; cell < layout.cells; cell++) {
+        uint32_t *index = &indices[offset_in_batch(layout, cell, line, item)];
+        bool *is_written = &written[*index & INDEX_ENTRY];
+        *index |= *is_written ? 0 : INDEX_FIRST_WRITE;
+        *is_written = true;
+      }
+}
+
 static PetscErrorCode create_indices(const Operator *op, Group *group, const Tracking *tracking) {
   PetscFunctionBeginUser;
   const size_t per_batch = batch_size(group->index_layout), count = per_batch * group->schedule.batch_count;
@@ -106,12 +121,8 @@ static PetscErrorCode create_indices(const Operator *op, Group *group, const Tra
 #pragma omp parallel for
   for (int32_t batch = 0; batch < group->schedule.batch_count; batch++)
     write_batch_indices(group, batch, tracking->constrained, &indices[batch * per_batch]);
-  /* The kernels write in the order of this array. */
-  for (size_t i = 0; group->kernel && !adds_in_any_order(op) && i < count; i++) {
-    bool *written = &tracking->written[indices[i] & INDEX_ENTRY];
-    indices[i] |= *written ? 0 : INDEX_FIRST_WRITE;
-    *written = true;
-  }
+  for (int32_t batch = 0; group->kernel && !adds_in_any_order(op) && batch < group->schedule.batch_count; batch++)
+    mark_first_writes(group->index_layout, tracking->written, &indices[batch * per_batch]);
   PetscCall(memory_mirror(op->layout->place, indices, count * sizeof *indices, &group->indices));
   if (group->indices != indices) PetscCall(memory_free(ON_HOST, &indices));
   group->bytes += group->kernel ? count * sizeof *indices : 0;
@@ -172,7 +183,6 @@ static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
   args->predecessors = group->predecessors;
   args->predecessor_width = schedule->predecessor_width;
   args->finished = group->finished;
-  args->scatter_rounds = schedule->self_touching ? 4 : 1;
   PetscCall(create_masks(op, group));
   const int cells = is_of_bricks(op, group) ? op->bricks.side : 1;
   set_kernel_matrices(&op->rule, group->region->elements.degree / cells, cells, variant.form, args);
@@ -198,8 +208,9 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   Group *group = &op->groups[op->group_count++];
   *group =
       (Group){.region = region, .phase = (Phase)(key / KINDS), .args.spare_entry = (uint32_t)local_length(op->layout)};
-  if (key % KINDS != SILENT) {
-    group->variant = variant_from(key % KINDS);
+  group->self_touching = key % KINDS >= SELF_TOUCHING;
+  if (key % SELF_TOUCHING != SILENT) {
+    group->variant = variant_from(key % SELF_TOUCHING);
     group->kernel = cell_kernel(place, elements->dim, elements->degree, op->settings.quadrature, group->variant.form);
   }
   for (int32_t i = 0; i < count; i++)
@@ -212,6 +223,7 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   PetscCall(memory_clone(place, group->schedule.slots, slots * sizeof(int32_t), &group->slots));
   const int nodes = elements->degree + 1;
   group->index_layout = (BatchLayout){place, settings.cells_per_batch, lines_per_element(elements, nodes), nodes};
+  group->args.scatter_rounds = group->self_touching ? group->index_layout.lines : 1;
   PetscCall(create_indices(op, group, tracking));
   if (group->kernel) PetscCall(prepare_kernel(op, group));
   PetscFunctionReturn(PETSC_SUCCESS);

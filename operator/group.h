@@ -17,6 +17,7 @@ typedef struct {
   const Region *region;
   Phase phase;
   Variant variant;
+  bool self_touching;
   CellKernel *kernel; /* NULL if the elements are only here for the integrals */
   Schedule schedule;
   BatchLayout index_layout;

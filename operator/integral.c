@@ -57,7 +57,7 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
                        .slots = group->slots,
                        .index_layout = group->index_layout,
                        .indices = group->indices,
-                       .nodes_per_item = place == ON_HOST || schedule->self_touching ? per_element : 1,
+                       .nodes_per_item = place == ON_HOST || group->self_touching ? per_element : 1,
                        .dst = dst->values};
   for (int d = 0; d < 3; d++) {
     args.points[d] = d < dim ? rule.count : 1;

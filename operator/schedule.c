@@ -26,6 +26,14 @@ static Corners corners_of(const Elements *elements, int32_t element) {
   return corners;
 }
 
+bool touches_itself(const Elements *elements, int32_t element) {
+  const Corners corners = corners_of(elements, element);
+  for (int k = 1; k < corners.count; k++)
+    for (int earlier = 0; earlier < k; earlier++)
+      if (corners.dofs[k] == corners.dofs[earlier]) return true;
+  return false;
+}
+
 static void mark_corners(const Builder *builder, int32_t element, uint32_t mark) {
   const Corners corners = corners_of(builder->elements, element);
   for (int k = 0; k < corners.count; k++) builder->at_corner[corners.dofs[k]] = mark;
@@ -37,10 +45,7 @@ static uint8_t take_first_free_color(const Builder *builder, int32_t element) {
   for (int k = 0; k < corners.count; k++) taken |= builder->at_corner[corners.dofs[k]];
   const int color = __builtin_ctz(~taken);
   if (color == COLORS) return UNCOLORED;
-  for (int k = 0; k < corners.count; k++) {
-    if (builder->at_corner[corners.dofs[k]] >> color & 1) builder->schedule->self_touching = true;
-    builder->at_corner[corners.dofs[k]] |= 1u << color;
-  }
+  for (int k = 0; k < corners.count; k++) builder->at_corner[corners.dofs[k]] |= 1u << color;
   return (uint8_t)color;
 }
 

@@ -29,8 +29,10 @@ typedef struct {
   int32_t *wave_start; /* [wave + 1], in batches */
   int32_t predecessor_width;
   int32_t *predecessors; /* [batch][predecessor_width], filled up with -1 */
-  bool self_touching;    /* some element is its own periodic neighbor */
 } Schedule;
+
+/* Whether the element is its own periodic neighbor, and so names a DoF twice. */
+bool touches_itself(const Elements *elements, int32_t element);
 
 /* `scratch` has a zero for each DoF, before and after. */
 PetscErrorCode schedule_create(const Elements *elements, int32_t count, const int32_t *members,

@@ -120,12 +120,11 @@ PORTABLE_INLINE void scatter_line(Batch *batch, Line, const Number *nodal) {
 }
 
 /* The additions use the atomic instruction only because it needs no round trip: the schedule fixes their order.
- * A cell that is its own periodic neighbor writes its upper sides in later rounds. */
+ * A cell that is its own periodic neighbor writes one line in each round. */
 PORTABLE_INLINE void finish_batch(const Batch *batch) {
   const CellArgs *args = batch->args;
   const Line line = line_of_thread(batch, NODE_LINES);
-  const int upper_sides = (line.index % NODES == NODES - 1) + 2 * (line.index / NODES == NODES - 1);
-  const int own_round = line.active ? upper_sides & (args->scatter_rounds - 1) : -1;
+  const int own_round = !line.active ? -1 : args->scatter_rounds > 1 ? line.index : 0;
 #pragma unroll 1
   for (int round = 0; round < args->scatter_rounds; round++) {
     if (round == own_round)

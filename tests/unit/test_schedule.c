@@ -29,7 +29,7 @@ static void check_order(const Elements *elements, int32_t dof_count, const Sched
       for (int node = 0; node < nodes; node++) {
         int32_t *last = &last_slot[elements->dofs[element * nodes + node]];
         if (*last == slot + 1) {
-          assert_true(schedule->self_touching);
+          assert_true(touches_itself(elements, element));
         } else if (*last > 0) {
           assert_true((*last - 1) / width < schedule->wave_start[wave]);
           OK(PetscArrayzero(seen, schedule->batch_count));
