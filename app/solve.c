@@ -108,7 +108,7 @@ static PetscErrorCode solve(Run *run, ExitStatus *status) {
   PetscCall(write_results(run));
   *status = report->converged ? EXIT_SOLVED : EXIT_NOT_CONVERGED;
   if (!report->converged && is_first_rank())
-    fprintf(stderr, "%s: not converged: the residual is %.1e after %d iterations (%s)\n", problem->path,
+    fprintf(stderr, "%s: not converged: the residual is %.1e after %d iterations: %s\n", problem->path,
             report->residual, report->iterations, report->stop_reason);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -34,18 +34,14 @@ static PetscErrorCode assemble_rhs(Steady *steady) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode create_solver(Steady *steady) {
+/* Of the solver's errors, these can only come of the user's PETSc options. */
+static PetscErrorCode blame_options(PetscErrorCode code) {
   PetscFunctionBeginUser;
-  const PetscErrorCode code = linear_solver_create(steady->model->op, steady->model->problem->solver, &steady->solver);
-  /* These can only come of the user's PETSc options. */
   if (code == PETSC_ERR_SUP || code == PETSC_ERR_ARG_UNKNOWN_TYPE || code == PETSC_ERR_ARG_OUTOFRANGE ||
       code == PETSC_ERR_ARG_WRONG || code == PETSC_ERR_USER || code == PETSC_ERR_MISSING_FACTOR ||
       code == PETSC_ERR_ARG_WRONGSTATE)
     Refuse("PETSc refuses the options: %s", last_error_message().text);
-  PetscCall(code);
-  steady->solver.monitor = print_progress;
-  steady->solver.monitor_context = steady;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(code);
 }
 
 PetscErrorCode steady_create(Model *model, Steady *steady) {
@@ -56,7 +52,9 @@ PetscErrorCode steady_create(Model *model, Steady *steady) {
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &steady->load));
   PetscCall(floating_create(model, &steady->load, &steady->floating));
   PetscCall(assemble_rhs(steady));
-  PetscCall(create_solver(steady));
+  PetscCall(blame_options(linear_solver_create(model->op, model->problem->solver, &steady->solver)));
+  steady->solver.monitor = print_progress;
+  steady->solver.monitor_context = steady;
   PetscCall(model_finish_setup(model));
   PetscCall(place_synchronize(model->place));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -91,7 +89,7 @@ PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *
   PetscCall(vector_create(&model->layout, &u));
   if (guess) PetscCall(vector_copy(guess, &u));
   PetscCall(set_constrained_values(model->op, 0, &u));
-  PetscCall(linear_solve(&steady->solver, &steady->rhs, &u, &steady->report));
+  PetscCall(blame_options(linear_solve(&steady->solver, &steady->rhs, &u, &steady->report)));
   *solve_seconds += MPI_Wtime() - start;
   PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP,
              "%s: the solution stopped being finite after %d iterations", model->problem->path, report->iterations);

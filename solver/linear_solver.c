@@ -1,5 +1,9 @@
 /* A Krylov method's own residual drifts from the true one. So KSP runs on the true residual, again if need be, until
- * that meets the tolerance or the floor that rounding sets. */
+ * that meets the tolerance or the floor that rounding sets.
+ *
+ * |b| can dwarf all that flows: where temperatures are in kelvin, or a few rows are very stiff. The tolerance alone
+ * would then pass a wrong answer, so the solve aims further: at the residual of the best uniform field in place of |b|,
+ * and at the same drop with each row divided by its diagonal. */
 #include "solver/linear_solver.h"
 #include "ghost/algebra.h"
 #include "solver/petsc_vector.h"
@@ -9,14 +13,22 @@
 /* In units of eps |diag(A) x|. */
 static const double FLOOR_MULTIPLE = 4;
 
-/* One run of KSP. Residuals are relative to |b|. */
+/* A uniform field is the start if it leaves less than this share of b. */
+static const double LEVEL_SHARE = 0.1;
+/* How far the scaled residual may lag behind the plain one, as it does a little on any mesh. */
+static const double SCALED_SLACK = 10;
+
+/* One run of KSP. Plain residuals are relative to |b|; scaled ones are |diag(A)^-1 r|. */
 typedef struct {
   LinearSolver *solver;
   const GhostedVector *x;
   Vec scratch;
   double b_norm;
+  double goal, scaled_goal;
   SolveReport *report; /* as it stood when the run began, but for the floor */
-  double first_norm;   /* in the norm that KSP uses */
+  double scaled_residual;
+  double scaled_drop; /* what the run must gain if only the scaled residual falls short; otherwise 0 */
+  double first_norm;  /* in the norm that KSP uses */
   double floor_seen_at;
 } Run;
 
@@ -48,13 +60,17 @@ static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal no
   const double residual = run->report->residual * norm / run->first_norm;
   if (solver->monitor)
     PetscCall(solver->monitor(run->report->iterations + (int)iteration, residual, solver->monitor_context));
+  if (run->scaled_drop > 0) {
+    if (norm <= run->scaled_drop * run->first_norm) *reason = KSP_CONVERGED_RTOL;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   /* The floor costs half an iteration and changes slowly. */
-  if (residual < 0.01 * run->floor_seen_at && residual > solver->settings.tolerance) {
+  if (residual < 0.01 * run->floor_seen_at && residual > run->goal) {
     run->floor_seen_at = residual;
     PetscCall(KSPBuildSolution(ksp, run->scratch, NULL));
     PetscCall(update_floor(run));
   }
-  if (residual <= solver->settings.tolerance)
+  if (residual <= run->goal)
     *reason = KSP_CONVERGED_RTOL;
   else if (residual <= run->report->residual_floor / FLOOR_MULTIPLE)
     *reason = KSP_CONVERGED_ATOL;
@@ -110,57 +126,116 @@ PetscErrorCode linear_solver_destroy(LinearSolver *solver) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode judge(Run *run, const GhostedVector *b, GhostedVector *x) {
+static PetscErrorCode scaled_norm(const Run *run, const GhostedVector *residual, double *norm) {
+  PetscFunctionBeginUser;
+  GhostedVector *scaled = inside(run->solver, run->scratch);
+  PetscCall(vector_copy(&run->solver->diagonal, scaled));
+  PetscCall(vector_invert(scaled));
+  PetscCall(vector_multiply(scaled, residual, scaled));
+  PetscCall(petsc_vector_changed(run->scratch));
+  PetscCall(vector_norm(scaled, norm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Finds the uniform field of least residual. The goals are shares of that residual, and a zero x starts from it. */
+static PetscErrorCode set_goals(Run *run, const GhostedVector *b, GhostedVector *x) {
+  PetscFunctionBeginUser;
+  LinearSolver *solver = run->solver;
+  GhostedVector *ones = inside(solver, solver->correction), *rest = inside(solver, solver->residual);
+  double response, overlap, diagonal, x_norm, rest_norm, scaled;
+  PetscCall(vector_combine((Combination){.shift = 1}, ones));
+  PetscCall(set_constrained_values(solver->op, 0, ones));
+  PetscCall(petsc_vector_changed(solver->correction));
+  PetscCall(operator_apply(solver->op, ones, rest));
+  PetscCall(vector_norm(rest, &response));
+  PetscCall(vector_reduce(REDUCE_DOT, rest, b, &overlap));
+  PetscCall(vector_norm(&solver->diagonal, &diagonal));
+  /* An insulated body responds to a uniform field with rounding errors alone. */
+  const double level = response > 100 * DBL_EPSILON * diagonal ? overlap / response / response : 0;
+  PetscCall(vector_combine((Combination){.a = 1, .x = b, .b = -level, .y = rest}, rest));
+  PetscCall(vector_norm(rest, &rest_norm));
+  PetscCall(vector_norm(x, &x_norm));
+  const bool helps = rest_norm < LEVEL_SHARE * run->b_norm;
+  if (helps && x_norm == 0) PetscCall(vector_combine((Combination){.a = level, .x = ones}, x));
+  PetscCall(scaled_norm(run, helps ? rest : b, &scaled));
+  run->goal = solver->settings.tolerance * (helps ? rest_norm / run->b_norm : 1);
+  run->scaled_goal = SCALED_SLACK * solver->settings.tolerance * scaled;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode judge(Run *run, const GhostedVector *b, GhostedVector *x, bool *finished) {
   PetscFunctionBeginUser;
   LinearSolver *solver = run->solver;
   SolveReport *report = run->report;
   GhostedVector *residual = inside(solver, solver->residual);
+  double x_norm;
   PetscCall(operator_apply(solver->op, x, residual));
   PetscCall(vector_combine((Combination){.a = 1, .x = b, .b = -1, .y = residual}, residual));
   PetscCall(petsc_vector_changed(solver->residual));
   PetscCall(vector_norm(residual, &report->residual));
   report->residual /= run->b_norm;
+  PetscCall(scaled_norm(run, residual, &run->scaled_residual));
+  PetscCall(vector_norm(x, &x_norm));
   PetscCall(VecZeroEntries(run->scratch));
   PetscCall(update_floor(run));
   run->floor_seen_at = report->residual;
   /* A floor of 1 or more only shows that x has run away, as on a singular problem. */
-  report->converged = report->residual <= solver->settings.tolerance ||
-                      (report->residual <= report->residual_floor && report->residual_floor < 1);
+  const bool at_floor = report->residual <= report->residual_floor && report->residual_floor < 1;
+  const bool plain_is_met = at_floor || report->residual <= run->goal;
+  const double scaled_goal = fmax(run->scaled_goal, FLOOR_MULTIPLE * DBL_EPSILON * x_norm);
+  run->scaled_drop = plain_is_met && run->scaled_residual > scaled_goal ? scaled_goal / run->scaled_residual / 4 : 0;
+  report->converged = at_floor || report->residual <= solver->settings.tolerance;
+  *finished = plain_is_met && run->scaled_drop == 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode improve(Run *run, GhostedVector *x) {
+static PetscErrorCode improve(Run *run, GhostedVector *x, KSPConvergedReason *reason) {
   PetscFunctionBeginUser;
   LinearSolver *solver = run->solver;
   PetscInt iterations;
+  PetscBool is_cg;
+  KSPNormType norm;
   PetscCall(KSPSetTolerances(solver->ksp, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT,
                              solver->settings.max_iterations - run->report->iterations));
+  PetscCall(PetscObjectTypeCompare((PetscObject)solver->ksp, KSPCG, &is_cg));
+  PetscCall(KSPGetNormType(solver->ksp, &norm));
+  if (is_cg && run->scaled_drop > 0) PetscCall(KSPSetNormType(solver->ksp, KSP_NORM_PRECONDITIONED));
   PetscCall(KSPSolve(solver->ksp, solver->residual, solver->correction));
+  PetscCall(KSPSetNormType(solver->ksp, norm));
   PetscCall(KSPGetIterationNumber(solver->ksp, &iterations));
-  PetscCall(KSPGetConvergedReasonString(solver->ksp, &run->report->stop_reason));
+  PetscCall(KSPGetConvergedReason(solver->ksp, reason));
   run->report->iterations += (int)iterations;
   PetscCall(vector_combine((Combination){.a = 1, .x = x, .b = 1, .y = inside(solver, solver->correction)}, x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static const char *why_it_stopped(KSPConvergedReason reason) {
+  if (reason == KSP_DIVERGED_ITS) return "the limit is solver.max_iterations";
+  if (reason == KSP_DIVERGED_INDEFINITE_MAT || reason == KSP_DIVERGED_INDEFINITE_PC)
+    return "the problem is not positive definite, as with a negative reaction; try -ksp_type minres or gmres";
+  return reason < 0 ? KSPConvergedReasons[reason] : "the residual stopped falling; the problem may be nearly singular";
+}
+
 PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, GhostedVector *x, SolveReport *report) {
   PetscFunctionBeginUser;
-  *report = (SolveReport){.converged = true, .stop_reason = "no iterations are allowed"};
+  *report = (SolveReport){.converged = true};
   Run run = {.solver = solver, .x = x, .report = report};
   PetscCall(vector_norm(b, &run.b_norm));
   if (run.b_norm == 0) PetscFunctionReturn(vector_zero(x));
   PetscCall(VecDuplicate(solver->residual, &run.scratch));
   PetscCall(KSPSetConvergenceTest(solver->ksp, test_convergence, &run, NULL));
-  PetscCall(judge(&run, b, x));
-  for (double before = INFINITY; !report->converged && report->residual < before;) {
-    if (report->iterations >= solver->settings.max_iterations) break;
-    before = report->residual;
-    PetscCall(improve(&run, x));
-    PetscCall(judge(&run, b, x));
-    KSPConvergedReason reason;
-    PetscCall(KSPGetConvergedReason(solver->ksp, &reason));
-    if (reason < 0) break;
+  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+  bool finished, advanced = true;
+  PetscCall(set_goals(&run, b, x));
+  PetscCall(judge(&run, b, x, &finished));
+  while (!finished && advanced && reason >= 0 && report->iterations < solver->settings.max_iterations) {
+    const double *watched = run.scaled_drop > 0 ? &run.scaled_residual : &report->residual, before = *watched;
+    PetscCall(improve(&run, x, &reason));
+    PetscCall(judge(&run, b, x, &finished));
+    advanced = *watched < (report->converged ? before / 2 : before);
   }
+  report->stop_reason =
+      why_it_stopped(report->iterations < solver->settings.max_iterations ? reason : KSP_DIVERGED_ITS);
   PetscCall(KSPSetConvergenceTest(solver->ksp, KSPConvergedSkip, NULL, NULL));
   PetscCall(VecDestroy(&run.scratch));
   PetscFunctionReturn(PETSC_SUCCESS);

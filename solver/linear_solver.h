@@ -13,7 +13,7 @@ typedef struct {
   int iterations;
   double residual;         /* |b - A x| / |b|, recomputed from x; not finite if the solve broke down */
   double residual_floor;   /* what rounding lets it reach */
-  const char *stop_reason; /* KSP's, of its last run */
+  const char *stop_reason; /* for the user, if it did not converge */
 } SolveReport;
 
 /* Called by all ranks after each iteration. */
