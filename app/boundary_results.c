@@ -42,8 +42,10 @@ static double face_flux(const Survey *survey, int32_t face, double area) {
   const int count = sample_element(faces, &survey->of_operator, face, steady->solution.values, samples),
             nodes = dofs_per_element(faces);
   double flux = 0;
-  for (const Sample *s = samples; s < samples + count; s++)
+  for (Sample *s = samples; s < samples + count; s++) {
+    move_off_border(faces, face, material, &survey->of_operator.rule, s->x);
     flux += s->volume * (load_at(material, s->x) - property_at(material, REACTION, s->x) * s->value);
+  }
   for (int node = 0; node < nodes; node++) {
     const int32_t dof = faces->dofs[(size_t)face * nodes + node];
     if (wins_node(survey, face, dof))

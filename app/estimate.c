@@ -60,6 +60,7 @@ static const Material *condition_on(const Model *model, int32_t cell, int face, 
 static void measure_cell(const Estimator *estimator, int32_t cell) {
   const Region *region = &estimator->model->regions[CELLS];
   const Elements *cells = &region->elements;
+  const Material *material = &region->materials[cells->materials[cell]];
   const int n = estimator->gauss.count, width = n + 2;
   Sample samples[MAX_SAMPLES];
   sample_element(cells, &estimator->basis, cell, estimator->solution, samples);
@@ -74,8 +75,9 @@ static void measure_cell(const Estimator *estimator, int32_t cell) {
       if (k == 0 || cells->shapes[cell] > SHAPE_AFFINE)
         point = map_element_point(cells, &estimator->basis, cell, index);
       const double *across = point.inverse[face / 2], length = sqrt(dot_product(across, across));
-      double tensor[SYMMETRIC_ENTRIES], conducted[3];
-      conductivity_at(&region->materials[cells->materials[cell]], sample->x, tensor);
+      double tensor[SYMMETRIC_ENTRIES], conducted[3], inside[3] = {sample->x[0], sample->x[1], sample->x[2]};
+      move_off_border(cells, cell, material, &estimator->basis.rule, inside);
+      conductivity_at(material, inside, tensor);
       apply_symmetric(tensor, across, conducted);
       double flux = (face % 2 ? 1 : -1) * dot_product(conducted, sample->gradient) / length;
       if (condition)

@@ -131,11 +131,12 @@ static void fill_cell(const Writer *writer, int32_t cell, int32_t position) {
   int64_t *connectivity = slot(writer, CONNECTIVITY, position);
   double tensor[SYMMETRIC_ENTRIES] = {0};
   for (int i = 0; i < writer->points_per_cell; i++) {
-    const Sample *sample = &samples[writer->order[i]];
+    Sample *sample = &samples[writer->order[i]];
+    memcpy(points[i], sample->x, sizeof sample->x);
+    if (varies) move_off_border(&region->elements, cell, material, &writer->basis.rule, sample->x);
     if (varies || i == 0) conductivity_at(material, sample->x, tensor);
     apply_symmetric(tensor, sample->gradient, flux[i]);
     for (int c = 0; c < 3; c++) flux[i][c] = isfinite(flux[i][c]) ? -flux[i][c] : NAN;
-    memcpy(points[i], sample->x, sizeof sample->x);
     u[i] = sample->value;
     connectivity[i] = first_point + i;
   }

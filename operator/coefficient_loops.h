@@ -84,7 +84,8 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
   MappedLine mapped;
   map_line(&args->elements, args->basis, element, line, &mapped);
   for (int q = 0; q < rule->count; q++) {
-    const MappedPoint point = map_point(&mapped, q);
+    MappedPoint point = map_point(&mapped, q);
+    move_off_border(&args->elements, element, material, rule, point.x);
     if (args->mass)
       *slot_item(args, args->mass, lines, rule->count, slot, line, q) =
           point.volume * property_at(material, REACTION, point.x);

@@ -144,6 +144,14 @@ PORTABLE bool expression_is_zero(const Expression *expression) {
   return !expression_varies(expression) && expression->constant == 0;
 }
 
+PORTABLE bool expression_jumps(const Expression *expression) {
+  for (int32_t i = 0; i < expression->length; i++) {
+    const int operation = expression->code[i].operation;
+    if (operation == OP_FLOOR || (operation >= OP_LESS && operation <= OP_NOT_EQUAL)) return true;
+  }
+  return false;
+}
+
 PORTABLE double expression_value(const Expression *expression, const double point[3]) {
   if (!expression_varies(expression)) return expression->constant;
   return run_instructions(expression->code, expression->length, point);

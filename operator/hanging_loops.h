@@ -24,7 +24,8 @@ PORTABLE void store_hanging_form(const IntegralArgs *args, size_t item) {
   MappedLine mapped;
   map_line(&args->elements, args->basis, element, (int)(item % lines), &mapped);
   for (int q = 0; q < args->points[0]; q++) {
-    const MappedPoint point = map_point(&mapped, q);
+    MappedPoint point = map_point(&mapped, q);
+    move_off_border(&args->elements, element, material, &args->basis->rule, point.x);
     double *form = &args->after_y[(item * args->points[0] + q) * FORM_ENTRIES], tensor[SYMMETRIC_ENTRIES];
     form[0] = point.volume * property_at(material, REACTION, point.x);
     conductivity_at(material, point.x, tensor);

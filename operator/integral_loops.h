@@ -56,7 +56,8 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
   MappedLine mapped;
   map_line(&args->elements, args->basis, element, line, &mapped);
   for (int q = 0; q < args->points[0]; q++) {
-    const MappedPoint point = map_point(&mapped, q);
+    MappedPoint point = map_point(&mapped, q);
+    move_off_border(&args->elements, element, material, &args->basis->rule, point.x);
     const double plain = point.volume * plain_integrand(args->integrand, material, point.x);
     for (int i = 0; i < nodes; i++) sums[0][i] += plain * args->tests->weights[0][q][i];
     if (args->terms == 1) continue;

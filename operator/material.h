@@ -57,6 +57,26 @@ PORTABLE double load_at(const Material *material, const double x[3]) {
   return source + property_at(material, REACTION, x) * property_at(material, AMBIENT, x);
 }
 
+/* Data may jump on an element's border, where each side must read its own. So for a rule with points there, this moves
+ * x toward the center by a little more than comparisons overlook. Data that cannot jump keep their exact point. */
+PORTABLE void move_off_border(const Elements *elements, int32_t element, const Material *material, const Rule *rule,
+                              double x[3]) {
+  bool jumps = false;
+  for (int p = 0; p < PROPERTY_COUNT && rule->points[0] == 0; p++) jumps |= expression_jumps(&material->properties[p]);
+  if (!jumps) return;
+  const int count = 1 << elements->dim;
+  const double *corners = elements->corners + (size_t)3 * element * count;
+  double inward[3] = {0}, shortest = INFINITY;
+  for (int k = 0; k < 3 * count; k++) inward[k % 3] += (corners[k] - x[k % 3]) / count;
+  for (int d = 0; d < elements->dim; d++) {
+    double length = 0;
+    for (int c = 0; c < 3; c++) length += fabs(corners[(3 << d) + c] - corners[c]);
+    shortest = fmin(shortest, length);
+  }
+  const double share = fmin(1e-4, 1e-11 * (1 + (fabs(x[0]) + fabs(x[1]) + fabs(x[2])) / shortest));
+  for (int c = 0; c < 3; c++) x[c] += share * inward[c];
+}
+
 PORTABLE void apply_symmetric(const double tensor[SYMMETRIC_ENTRIES], const double vector[3], double product[3]) {
   for (int a = 0; a < 3; a++)
     product[a] = tensor[symmetric_index(a, 0)] * vector[0] + tensor[symmetric_index(a, 1)] * vector[1] +

@@ -28,7 +28,8 @@ typedef struct {
 } PointForm;
 
 /* Takes every element as curved if the mesh has such nodes, whatever shape it was given. */
-static PointForm form_at(const Region *region, int32_t element, const Functions *shape, double weight) {
+static PointForm form_at(const Region *region, int32_t element, const Rule *rule, const Functions *shape,
+                         double weight) {
   const Elements *elements = &region->elements;
   const double *nodes = (elements->nodes ? elements->nodes : elements->corners) + (size_t)3 * element * shape->count;
   MappedPoint point = {.x = {nodes[0], nodes[1], nodes[2]}};
@@ -40,6 +41,7 @@ static PointForm form_at(const Region *region, int32_t element, const Functions 
     }
   invert_tangents(elements->dim, elements->space_dim, tangents, &point);
   const Material *material = &region->materials[elements->materials[element]];
+  move_off_border(elements, element, material, rule, point.x);
   PointForm form = {.reaction = weight * fabs(point.determinant) * property_at(material, REACTION, point.x)};
   conductivity_at(material, point.x, tensor);
   pull_back(&point, tensor, weight * fabs(point.determinant), form.metric);
@@ -81,7 +83,7 @@ static void add_region(const ReferenceOperator *op, const Region *region, const 
     for (int32_t element = 0; element < elements->count; element++) {
       const Functions *field = constrain(elements, element, &own, &room);
       const int32_t *dofs = &elements->dofs[(size_t)element * field->count];
-      const PointForm form = form_at(region, element, &shape, weight);
+      const PointForm form = form_at(region, element, &basis.rule, &shape, weight);
       double u = 0, gradient[3] = {0};
       for (int j = 0; src && j < field->count; j++) {
         const double coefficient = op->constrained[dofs[j]] ? 0 : src[dofs[j]];
