@@ -38,9 +38,10 @@ static PetscErrorCode describe_case(const Arguments *arguments, int degree, doub
   char text[512], depth[16] = "", shape[192] = "";
   if (!flat) snprintf(depth, sizeof depth, ", %d", cells[2]);
   if (arguments->geometry != GEOMETRY_AFFINE)
-    snprintf(shape, sizeof shape,
-             ", geometry_degree: %d, transform: [x + (x + 2*y + z)^2/40, y - (x + y + 2*z)^2/50%s]",
-             arguments->geometry == GEOMETRY_STORED ? 2 : 1, flat ? "" : ", z + (2*x - y + z)^2/30");
+    snprintf(shape, sizeof shape, ", geometry_degree: %d, transform: [%s]",
+             arguments->geometry == GEOMETRY_STORED ? 2 : 1,
+             flat ? "x + (x + 2*y)^2/40, y - (x + y)^2/50"
+                  : "x + (x + 2*y + z)^2/40, y - (x + y + 2*z)^2/50, z + (2*x - y + z)^2/30");
   snprintf(text, sizeof text, "{degree: %d, quadrature: %s, mesh: {box: {cells: [%d, %d%s]}, refine: %d%s}, %s}",
            degree, arguments->bp == 5 ? "lobatto" : "gauss_extra", cells[0], cells[1], depth, refinements, shape,
            arguments->bp == 1 ? "materials: {default: {reaction: 1}}" : "boundaries: {default: {value: 0}}");

@@ -21,6 +21,9 @@ static Path path_in(const Directory *directory, const char *prefix, const char *
 
 static Path final_path(const Directory *directory, int file) { return path_in(directory, "", file_names[file]); }
 static Path draft_path(const Directory *directory, int file) { return path_in(directory, ".draft.", file_names[file]); }
+static Path earlier_history(const Directory *directory) {
+  return path_in(directory, ".earlier.", file_names[HISTORY_FILE]);
+}
 static Path lock_path(const Directory *directory) { return path_in(directory, ".", "lock"); }
 
 static bool same_file(const struct stat *a, const struct stat *b) {
@@ -145,6 +148,9 @@ PetscErrorCode directory_draft_summary(Directory *directory, const json_t *summa
 static bool write_history(const void *summaries, FILE *stream) { return history_write(summaries, stream); }
 
 PetscErrorCode directory_draft_history(Directory *directory, const json_t *summaries) {
+  if (directory->locked && json_array_size(summaries) == 1)
+    directory->holds_earlier_history =
+        rename(final_path(directory, HISTORY_FILE).text, earlier_history(directory).text) == 0;
   return draft_text(directory, HISTORY_FILE, write_history, summaries);
 }
 
@@ -171,6 +177,7 @@ PetscErrorCode directory_publish(Directory *directory) {
         fail_unless(!is_first_rank() || rename(draft_path(directory, file).text, final_path(directory, file).text) == 0,
                     directory, file));
     directory->drafted[file] = false;
+    if (file == SUMMARY_FILE) directory->holds_earlier_history = false;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -179,6 +186,10 @@ void directory_release(Directory *directory) {
   if (directory->locked) {
     for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
       if (directory->drafted[file]) unlink(draft_path(directory, file).text);
+    if (directory->holds_earlier_history)
+      rename(earlier_history(directory).text, final_path(directory, HISTORY_FILE).text);
+    else
+      unlink(earlier_history(directory).text);
     unlink(lock_path(directory).text);
     close(directory->lock);
   }

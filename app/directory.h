@@ -16,7 +16,8 @@ typedef struct {
   /* On the first rank. */
   bool locked;
   int lock;
-  int created_levels; /* how many of the path's last components this run made */
+  bool holds_earlier_history; /* set aside while this run's own grows, and put back if the run fails */
+  int created_levels;         /* how many of the path's last components this run made */
 } Directory;
 
 /* Creates the directory and locks it against other runs; or refuses it. */

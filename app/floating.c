@@ -4,6 +4,8 @@
 static const double ALLOWED_IMBALANCE = 1e-6, ALLOWED_ON_CURVED_MESH = 1e-3;
 /* A finer rule shows the error of the operator's own, to within this factor where the data jump. */
 static const double QUADRATURE_ERROR_FACTOR = 4;
+/* More than this share is never put down to the rule. */
+static const double LARGEST_QUADRATURE_ERROR = 0.02;
 
 static int32_t body_count(const Floating *floating) { return floating->model->mesh->coarse->body_count; }
 
@@ -89,11 +91,14 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
   for (int32_t body = 0; body < bodies; body++) {
     if (ties[body] > 0 || totals[body] == 0) continue;
     const double quadrature_error = isfinite(finer_totals[body]) ? fabs(totals[body] - finer_totals[body]) : 0;
-    if (fabs(totals[body]) > allowed * turnovers[body] + QUADRATURE_ERROR_FACTOR * quadrature_error)
+    const double excess = fabs(totals[body]) - allowed * turnovers[body];
+    const bool within_quadrature = excess <= QUADRATURE_ERROR_FACTOR * quadrature_error;
+    if (!within_quadrature || excess > LARGEST_QUADRATURE_ERROR * turnovers[body])
       RefuseValue(model->problem->boundaries.origin,
                   ": %s has no fixed value, convection or reaction, so its sources and fluxes must balance, but the "
-                  "imbalance is %g",
-                  body_label(model, body).text, totals[body]);
+                  "imbalance is %g%s",
+                  body_label(model, body).text, totals[body],
+                  within_quadrature ? " on this mesh, which is too coarse to measure it well" : "");
     largest_share = fmax(largest_share, fabs(totals[body]) / turnovers[body]);
   }
   if (largest_share > ALLOWED_IMBALANCE)

@@ -24,10 +24,10 @@ static Bounds bounds_of(const Elements *cells, int32_t cell) {
   return bounds;
 }
 
-static bool is_near(const Bounds *bounds, const double point[3]) {
+static bool is_near(const Bounds *bounds, double reach, const double point[3]) {
+  const double margin = BULGE * bounds->size + reach;
   for (int c = 0; c < 3; c++)
-    if (point[c] < bounds->lower[c] - BULGE * bounds->size || point[c] > bounds->upper[c] + BULGE * bounds->size)
-      return false;
+    if (point[c] < bounds->lower[c] - margin || point[c] > bounds->upper[c] + margin) return false;
   return true;
 }
 
@@ -70,6 +70,15 @@ static double nearest_point(const Elements *cells, int32_t cell, const double ta
   return distance;
 }
 
+/* The gap from the hit to the target, in the cell's own extents. */
+static double cells_away(const Elements *cells, const ProbeHit *hit, const double target[3]) {
+  const MappedPoint point = map_reference_point(cells, hit->cell, hit->reference);
+  const double gap[3] = {target[0] - point.x[0], target[1] - point.x[1], target[2] - point.x[2]};
+  double largest = 0;
+  for (int d = 0; d < cells->dim; d++) largest = fmax(largest, fabs(dot_product(point.inverse[d], gap)));
+  return largest;
+}
+
 static PetscErrorCode collect_hits(const Model *model, Probes *probes) {
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
@@ -77,14 +86,19 @@ static PetscErrorCode collect_hits(const Model *model, Probes *probes) {
   size_t capacity = 0;
   for (int32_t cell = 0; cell < cells->count; cell++) {
     const Bounds bounds = bounds_of(cells, cell);
+    /* A probe that the initial mesh accepts stays within reach as adaptivity shrinks the cells. */
+    const double shrinkage = ldexp(1, model->mesh->cells[cell].level - model->mesh->cells[cell].initial_level);
+    const double reach = REACH * bounds.size * shrinkage;
     for (int p = 0; p < problem->probe_count; p++) {
       const double *target = problem->probes[p].point;
-      if (!is_near(&bounds, target)) continue;
+      if (!is_near(&bounds, reach, target)) continue;
       ProbeHit hit = {.probe = p, .cell = cell};
       hit.distance = nearest_point(cells, cell, target, hit.reference);
-      if (!(hit.distance <= REACH * bounds.size)) continue;
+      if (!(hit.distance <= reach)) continue;
       if (hit.distance <= ROUNDING * bounds.size + 8 * DBL_EPSILON * sqrt(dot_product(target, target)))
         hit.distance = 0;
+      else if (cells_away(cells, &hit, target) > shrinkage)
+        continue; /* beside a thin cell */
       if (probes->count == capacity)
         PetscCall(PetscRealloc((capacity = 2 * capacity + 16) * sizeof hit, &probes->hits));
       probes->hits[probes->count++] = hit;

@@ -113,6 +113,7 @@ PetscErrorCode problem_parse(const char *path, const char *text, size_t length, 
   PetscCall(read_adaptation(problem));
   PetscCall(read_output(problem));
   if (compiler_saw_time(problem->compiler)) warn("%s: an expression uses t, which is 0 in a steady problem", path);
+  if (problem->dim == 2 && compiler_saw_z(problem->compiler)) warn("%s: an expression uses z, which is 0 in 2D", path);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

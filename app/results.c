@@ -71,7 +71,10 @@ void print_results(const json_t *summary) {
     say("  material %-9s mean %-13.6g max %.6g", name, number_at(entry, "mean"),
         number_at(json_object_get(entry, "max"), "value"));
   json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
-    say("  boundary %-9s mean %-13.6g flux %.6g", name, number_at(entry, "mean"), number_at(entry, "flux"));
+    if (number_at(entry, "area") > 0)
+      say("  boundary %-9s mean %-13.6g flux %.6g", name, number_at(entry, "mean"), number_at(entry, "flux"));
+    else
+      say("  boundary %-9s %-18s flux %.6g", name, "has no area", number_at(entry, "flux"));
   json_object_foreach (json_object_get(summary, "probes"), name, entry)
     say("  probe %-12s %.6g", name, number_at(entry, "value"));
 }

@@ -248,10 +248,13 @@ PetscErrorCode schema_override(Document *document, const char *assignment) {
   for (int level = 0; level < depth; level++) {
     if (map->kind == VALUE_EMPTY || map->kind == VALUE_NULL) map->kind = VALUE_MAP;
     if (map->kind != VALUE_MAP) Refuse("%s: %s has no keys; set it as a whole", source, value_path(map).text);
-    const bool unknown = key.structure == SECTION && !find_key(key.keys, names[level]);
+    const bool named_by_user = key.structure != SECTION, unknown = !named_by_user && !find_key(key.keys, names[level]);
     Value *item = step_into(map, names[level], &key);
     if (setting->kind == VALUE_NULL && item && level == depth - 1) value_remove(item);
-    if (setting->kind == VALUE_NULL && !item && !unknown) PetscFunctionReturn(PETSC_SUCCESS);
+    if (setting->kind == VALUE_NULL && !item && !unknown) {
+      if (named_by_user) warn("%s: there is no \"%.80s\" to remove", source, names[level]);
+      PetscFunctionReturn(PETSC_SUCCESS);
+    }
     if (!item) {
       PetscCall(value_create(document, VALUE_MAP, setting, &item));
       value_append(map, names[level], item);

@@ -2,14 +2,20 @@
 #include "app/model.h"
 #include "app/schema.h"
 #include "app/settings.h"
+#include <ctype.h>
 #include <strings.h>
 
 enum { UNSELECTED = -1, NO_FACE = -1 };
 
-static PetscErrorCode check_face_group(const CoarseMesh *coarse, const Value *origin, const char *name) {
+static PetscErrorCode check_face_group(const Problem *problem, const CoarseMesh *coarse, const Value *origin,
+                                       const char *name) {
   PetscFunctionBeginUser;
   for (int g = 0; g < coarse->group_count; g++)
     if (strcasecmp(name, coarse->group_names[g]) == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int d = 0; d < problem->dim; d++)
+    if (problem->box.periodic[d] && tolower((unsigned char)name[0]) == "xyz"[d] &&
+        (strcasecmp(name + 1, "min") == 0 || strcasecmp(name + 1, "max") == 0))
+      RefuseValue(origin, ": the side %s is periodic, so it is no boundary", name);
   const Label groups = coarse->group_count ? listing("; its groups are ", coarse->group_names, coarse->group_count)
                                            : (Label){"; it has no boundary"};
   RefuseValue(origin, ": the mesh has no boundary group \"%.80s\"%s", name, groups.text);
@@ -27,9 +33,9 @@ PetscErrorCode check_groups(const Problem *problem, const CoarseMesh *coarse) {
     const Entry *entry = &problem->boundaries.entries[b];
     if (entry->where || entry->is_default) continue;
     if (!entry->groups)
-      PetscCall(check_face_group(coarse, entry->origin, entry->name));
+      PetscCall(check_face_group(problem, coarse, entry->origin, entry->name));
     else
-      FOR_EACH_LISTED (group, entry->groups) PetscCall(check_face_group(coarse, group, group->text));
+      FOR_EACH_LISTED (group, entry->groups) PetscCall(check_face_group(problem, coarse, group, group->text));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -39,6 +39,7 @@ PetscErrorCode compiler_destroy(Compiler *compiler) {
 }
 
 bool compiler_saw_time(const Compiler *compiler) { return compiler->graph.saw_time; }
+bool compiler_saw_z(const Compiler *compiler) { return compiler->graph.saw_z; }
 
 static const char *mistake_in_name(const char *name) {
   if (!*name || name_length(name) != strlen(name))

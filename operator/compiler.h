@@ -16,3 +16,4 @@ PetscErrorCode compiler_compile(Compiler *compiler, const char *text, Expression
 
 /* Whether any text so far used t, which is 0. */
 bool compiler_saw_time(const Compiler *compiler);
+bool compiler_saw_z(const Compiler *compiler);

@@ -173,6 +173,7 @@ static int32_t named(Parser *parser) {
   if (length == 1 && strchr("xyzt", name[0])) {
     parser->next++;
     parser->graph->saw_time |= name[0] == 't';
+    parser->graph->saw_z |= name[0] == 'z';
     return name[0] == 't' ? constant(parser, 0) : apply(parser, OP_X + (name[0] - 'x'), 0, 0, 0);
   }
   if (accept(parser, "pi")) return constant(parser, M_PI);

@@ -1,12 +1,9 @@
 #include "operator/kernels/args.h"
 
 #define OF_DEGREE(X, device, dim, degree) X(device, dim, degree, 0) X(device, dim, degree, 1) X(device, dim, degree, 2)
-#define OF_DIM(X, device, dim)                                                                                         \
-  OF_DEGREE(X, device, dim, 1)                                                                                         \
-  OF_DEGREE(X, device, dim, 2)                                                                                         \
-  OF_DEGREE(X, device, dim, 3)                                                                                         \
-  OF_DEGREE(X, device, dim, 4) OF_DEGREE(X, device, dim, 5) OF_DEGREE(X, device, dim, 6) OF_DEGREE(X, device, dim, 7)  \
-      OF_DEGREE(X, device, dim, 8)
+#define OF_TWO(X, device, dim, first, second) OF_DEGREE(X, device, dim, first) OF_DEGREE(X, device, dim, second)
+#define OF_FOUR(X, device, dim, a, b, c, d) OF_TWO(X, device, dim, a, b) OF_TWO(X, device, dim, c, d)
+#define OF_DIM(X, device, dim) OF_FOUR(X, device, dim, 1, 2, 3, 4) OF_FOUR(X, device, dim, 5, 6, 7, 8)
 #define ALL_SETS(X, device) OF_DIM(X, device, 1) OF_DIM(X, device, 2) OF_DIM(X, device, 3)
 
 #define DECLARE(device, dim, degree, quadrature) extern CellKernel KERNEL_SET(device, dim, degree, quadrature)[];
@@ -26,7 +23,8 @@ static KernelTable gpu_kernels;
 #endif
 
 CellKernel *cell_kernel(Place place, int dim, int degree, Quadrature quadrature, Form form) {
-  return &(place == ON_GPU ? gpu_kernels : cpu_kernels)[dim - 1][degree - 1][quadrature][form];
+  if (place == ON_GPU) return &gpu_kernels[dim - 1][degree - 1][quadrature][form];
+  return &cpu_kernels[dim - 1][degree - 1][quadrature][form];
 }
 
 const char *cpu_instruction_set(void) { return TESSERA_CPU; }

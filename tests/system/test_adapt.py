@@ -133,6 +133,23 @@ def test_data_that_fail_on_a_later_mesh(tessera):
     assert f"in cycle {len(history(tessera)) + 1}" in result.messages[0]
 
 
+def test_a_failed_run_keeps_the_earlier_history(tessera):
+    tessera.solve(L_SHAPE, "adapt.cycles=2")
+    before = {path.name: path.read_bytes() for path in tessera.results.iterdir()}
+    assert tessera.attempt(L_SHAPE, "materials.default.conductivity=x^2 + y^2 - 1e-4").status == 1
+    assert {path.name: path.read_bytes() for path in tessera.results.iterdir()} == before
+
+
+def test_a_probe_beside_the_mesh_outlasts_refinement(tessera):
+    problem = {
+        "mesh": {"box": {"cells": [2, 2]}},
+        "boundaries": {"xmin": {"value": 1}, "ymin": {"value": 0}},
+        "adapt": {"cycles": 10},
+        "output": {"probes": {"near": [-0.004, 0.02]}},
+    }
+    assert tessera.solve(problem)["probes"]["near"]["value"] == approx(1)
+
+
 @pytest.mark.parametrize(("levels", "tolerance"), [(3, 0), (17, 0.1)])
 def test_check_counts_the_refined_cells(tessera, levels, tolerance):
     tessera.write({"mesh": {"box": {"cells": [64, 1]}, "refine": 1, "refine_where": [{"where": "y == 0", "levels": levels}]}})

@@ -218,3 +218,49 @@ def test_stiff_inclusion_stops_at_the_floor(tessera):
 def test_units_do_not_matter(tessera, scale):
     problem = {"mesh": {"box": {"cells": [3, 3, 3]}}, "boundaries": {"lid": {"where": "z == 0", "value": 0}, "zmax": {"power": 1}}}
     assert tessera.solve(problem, f"mesh.scale={scale}")["max"]["value"] == approx(1 / scale, rel=1e-7)
+
+
+WALL = {"mesh": {"box": {"cells": [32, 32]}}}
+COPPER = {"default": {"conductivity": 0.02}, "copper": {"where": "x < 0.25", "conductivity": 400}}
+
+
+@pytest.mark.parametrize("settings", [[], ["adapt.cycles=3"]])
+@pytest.mark.parametrize("cold", [0, 300])
+def test_an_offset_in_temperature_changes_no_flux(tessera, cold, settings):
+    problem = {**WALL, "materials": COPPER, "boundaries": {"xmin": {"value": cold}, "xmax": {"value": cold + 1}}}
+    fluxes = [side["flux"] for side in tessera.solve(problem, *settings)["boundaries"].values()]
+    flow = 1 / (0.25 / 400 + 0.75 / 0.02)
+    assert sorted(fluxes) == approx([-flow, flow], rel=1e-5)
+
+
+@pytest.mark.parametrize("coefficient", [1e6, 1e8, 1e11])
+@pytest.mark.parametrize("warm", [300, 400])
+def test_strong_convection_acts_as_a_fixed_value(tessera, coefficient, warm):
+    problem = {
+        **WALL,
+        "materials": {"default": {"source": 8}},
+        "boundaries": {
+            "xmin": {"convection": {"coefficient": coefficient, "ambient": 300}},
+            "xmax": {"convection": {"coefficient": coefficient, "ambient": warm}},
+        },
+        "output": {"probes": {"middle": [0.5, 0.5]}},
+    }
+    assert tessera.solve(problem)["probes"]["middle"]["value"] == approx((300 + warm) / 2 + 1, abs=1e-3)
+
+
+@pytest.mark.parametrize("quadrature", ["gauss", "lobatto"])
+@pytest.mark.parametrize("seam", [0, 1000])
+def test_data_that_jump_between_cells(tessera, quadrature, seam):
+    problem = {
+        "quadrature": quadrature,
+        "define": {"s": f"x - {seam}"},
+        "mesh": {"box": {"cells": [4, 4], "lower": [seam - 0.5, 0], "upper": [seam + 0.5, 1]}, "refine_where": {"where": "y < 0.1"}},
+        "materials": {"default": {"conductivity": f"if(x < {seam}, 1, 10)", "source": "if(s >= 0, -20, 0)"}},
+        "boundaries": {"xmin": {"value": -0.5}, "xmax": {"flux": 11}},
+        "exact": "if(s < 0, s, s/10 + s^2)",
+        "adapt": {"cycles": 1},
+        "solver": TIGHT,
+    }
+    summary = tessera.solve(problem, ranks=2)
+    assert max(summary["h1_error"], summary["error_estimate"]) < 1e-8
+    assert summary["boundaries"]["xmin"]["flux"] == approx(-1)

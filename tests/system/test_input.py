@@ -77,6 +77,9 @@ ON_THE_MESH = [
     (GOOD + "  also: {where: x == 0 and y > 0.75, flux: 1}\n", "both select the face at (0, 0.875)"),
     (GOOD + "  none: {where: x > 2}\n", "case.yaml:8: boundaries.none selects nothing"),
     (changed("default: {", "low: {where: y < 0.75, "), "the cell at (0.125, 0.875) has no material"),
+    (changed("value: 0", "flux: 0").replace("source: 1", "source: 100*((x - 0.4)^2 + (y - 0.4)^2 < 0.05^2)"), "too coarse to measure"),
+    (changed("[4, 4]}", "[4, 4], periodic: [x]}"), "the side xmin is periodic"),
+    (changed("[4, 4]}", "[4, 4], upper: [100, 0.01]}") + "output: {probes: {above: [1, 0.1]}}\n", "the probe at (1, 0.1) is outside"),
     (changed("value: 0", "flux: -0.999"), "the imbalance is 0.001"),
     (changed("[4, 4]}", "[4, 4]}\n  refine_where: {where: sqrt(0.9 - y)}"), "where is not a number at (0, 1)"),
     (changed("[4, 4]}", "[4, 4]}\n  refine_where: [&w {where: x + y == 2, levels: 10}, *w]"), "past the limit of 18"),
@@ -116,6 +119,7 @@ def test_mistakes_on_the_mesh(tessera, text, cause):
         ("solve case.yaml --set mesh.refine=12 --set quadrature=gauss_extra --set mesh.transform=[x+y*y,y] --set solver.device=cpu", "of memory"),
         ("solve case.yaml -ksp_type nonesuch", "PETSc refuses the options"),
         ("solve case.yaml -pc_type ilu", "PETSc refuses the options"),
+        ("solve case.yaml -pc_type sor", "PETSc refuses the options"),
         ("bench --degree 2,9", "--degree takes"),
     ],
 )

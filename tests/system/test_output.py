@@ -124,3 +124,31 @@ def test_help_and_version(tessera):
     assert "tessera check" in tessera.run("--help").out
     version = tessera.run("--version").out
     assert all(name in version for name in ("tessera 0.", "PETSc", "MPI", "CUDA"))
+
+
+def test_heat_flux_is_continuous_where_the_conductivity_jumps(tessera):
+    tessera.solve(
+        """
+        mesh: {box: {cells: [4, 2]}}
+        materials: {default: {conductivity: "if(x < 0.5, 1, 10)"}}
+        boundaries: {xmin: {value: 0}, xmax: {value: 0.55}}
+        """
+    )
+    flux = read_field(tessera.results / "solution.vtu").GetPointData().GetArray("heat_flux")
+    assert flux.GetRange(0) == pytest.approx((-1, -1))
+
+
+@pytest.mark.parametrize(
+    ("setting", "status", "remark"),
+    [
+        ("materials.default.source=z", 0, "uses z, which is 0 in 2D"),
+        ("boundaries.xmn=null", 0, 'there is no "xmn" to remove'),
+        ("materials.default.reaction=-30", 3, "not positive definite"),
+        ("solver.max_iterations=1", 3, "the limit is solver.max_iterations"),
+    ],
+)
+def test_remarks_name_the_cause(tessera, setting, status, remark):
+    problem = {"mesh": {"box": {"cells": [4, 4]}}, "materials": {"default": {"source": 1}}, "boundaries": {"xmin": {"value": 0}}}
+    result = tessera.attempt(problem, setting, ranks=2)
+    assert result.status == status
+    assert [remark in message for message in result.messages] == [True]
