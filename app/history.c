@@ -9,7 +9,7 @@ typedef struct Name {
 
 /* The names of materials, boundaries and probes are the user's own. */
 static bool needs_quotes(const Name *name) {
-  return name && (strpbrk(name->key, ",\"\r\n") || needs_quotes(name->parent));
+  return strpbrk(name->key, ",\"\r\n") || (name->parent && needs_quotes(name->parent));
 }
 
 static void write_name(const Name *name, FILE *stream) {
@@ -29,7 +29,7 @@ static void write_columns(json_t *value, const Name *name, bool heading, FILE *s
   json_object_foreach (value, key, item) write_columns(item, &(Name){key, name}, heading, stream);
   for (size_t c = 0; c < json_array_size(value); c++)
     write_columns(json_array_get(value, c), &(Name){(char[]){"xyz"[c], '\0'}, name}, heading, stream);
-  if (json_is_object(value) || json_is_array(value) || json_is_string(value)) return;
+  if (!name || json_is_object(value) || json_is_array(value) || json_is_string(value)) return;
   fputc(',', stream);
   if (heading) {
     const char *quote = needs_quotes(name) ? "\"" : "";

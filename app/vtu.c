@@ -96,8 +96,9 @@ static PetscErrorCode write_frame(Writer *writer) {
             "\"/>\n%s",
             arrays[a].opens, arrays[a].type, arrays[a].name, arrays[a].components, offset, arrays[a].closes);
     sizes[a] = (uint64_t)cells * writer->cell_bytes[a];
-    writer->start[a] = (MPI_Offset)(offset + sizeof sizes[a]);
-    offset += sizeof sizes[a] + sizes[a];
+    offset += sizeof sizes[a];
+    writer->start[a] = (MPI_Offset)offset;
+    offset += sizes[a];
   }
   fputs("</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_", text);
   PetscCheck(fclose(text) == 0, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
@@ -108,7 +109,7 @@ static PetscErrorCode write_frame(Writer *writer) {
     write_bytes(writer, 0, xml, length);
     for (int a = 0; a < ARRAY_COUNT; a++)
       if (sizes[a]) write_bytes(writer, writer->start[a] - (MPI_Offset)sizeof sizes[a], &sizes[a], sizeof sizes[a]);
-    write_bytes(writer, (MPI_Offset)(length + offset), closing, sizeof closing - 1);
+    write_bytes(writer, (MPI_Offset)length + (MPI_Offset)offset, closing, sizeof closing - 1);
   }
   free(xml);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,6 +2,7 @@
 #include "device/gpu.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
 
 static PetscErrorCode absent(void) { SETERRQ(PETSC_COMM_SELF, PETSC_ERR_PLIB, "this build has no CUDA"); }
 
@@ -29,3 +30,4 @@ PetscErrorCode gpu_transfer_begin(void *to, const void *from, size_t bytes) { re
 PetscErrorCode gpu_transfer_end(void) { return absent(); }
 PetscErrorCode gpu_transfer_now(void *to, const void *from, size_t bytes) { return absent(); }
 PetscErrorCode gpu_launch(LaunchSite site, GpuKernel *kernel, LaunchShape shape, void **arguments) { return absent(); }
+// NOLINTEND(misc-unused-parameters)

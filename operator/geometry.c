@@ -186,7 +186,7 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
   PetscCall(memory_allocate(ON_HOST, (size_t)count * dofs_per_element(faces) * sizeof(int32_t), &faces->dofs));
   if (cells->masks && dim == 3) PetscCall(memory_allocate(ON_HOST, count * sizeof(HangingMask), &faces->masks));
   for (int32_t f = 0; f < count; f++) {
-    if (faces->masks) faces->masks[f] = mask_on_face(cells->masks[list[f].cell], list[f].face);
+    if (cells->masks && faces->masks) faces->masks[f] = mask_on_face(cells->masks[list[f].cell], list[f].face);
     faces->shapes[f] = cells->shapes[list[f].cell];
     copy_face(dim, 2, sizeof(double[3]), cells->corners, list[f], faces->corners, f);
     if (cells->nodes)

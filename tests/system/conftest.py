@@ -53,7 +53,14 @@ class Tessera:
         # A failing rank makes mpirun wait for a second or two.
         environment = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0"}
         done = subprocess.run(
-            command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=150, check=False, **options
+            command,
+            cwd=self.folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=150,
+            check=False,
+            **options,
         )
         return Result(done.returncode, done.stdout, done.stderr, self.results)
 

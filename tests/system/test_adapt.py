@@ -24,7 +24,9 @@ def history(tessera):
 
 def test_fichera_needs_a_tenth_of_the_uniform_dofs(tessera):
     problem = tessera.configs / "fichera.yaml"
-    uniform = tessera.solve(problem, "adapt=null", "mesh.refine=4", "output.field=false", "solver.tolerance=1e-6", ranks=2)
+    uniform = tessera.solve(
+        problem, "adapt=null", "mesh.refine=4", "output.field=false", "solver.tolerance=1e-6", ranks=2
+    )
     tessera.solve(problem, f"adapt.max_dofs={uniform['dofs'] / 10}", ranks=2)
     assert history(tessera)[-1]["h1_error"] < uniform["h1_error"] / 2
 
@@ -33,7 +35,9 @@ def test_cycles_are_the_same_on_any_ranks(tessera):
     runs = []
     for ranks in (1, 3, 5):
         tessera.solve(L_SHAPE, ranks=ranks)
-        runs.append([row[key] for row in history(tessera) for key in ("dofs", "hanging_cells", "error_estimate", "h1_error")])
+        runs.append(
+            [row[key] for row in history(tessera) for key in ("dofs", "hanging_cells", "error_estimate", "h1_error")]
+        )
     assert runs[1] == approx(runs[0], rel=1e-6)
     assert runs[2] == approx(runs[0], rel=1e-6)
 
@@ -86,7 +90,9 @@ def test_children_inherit_what_where_selected(tessera):
     }
     tessera.solve(problem, ranks=2)
     for row in history(tessera):
-        assert (row["materials.disk.volume"], row["boundaries.sink.area"], row["boundaries.sink.flux"]) == approx((0.25, 0.5, -1))
+        assert (row["materials.disk.volume"], row["boundaries.sink.area"], row["boundaries.sink.flux"]) == approx(
+            (0.25, 0.5, -1)
+        )
 
 
 def test_results_on_hanging_faces(tessera):
@@ -110,7 +116,9 @@ def test_results_on_hanging_faces(tessera):
     assert 0 < summary["hanging_cells"] < summary["cells"]
     assert summary["probes"]["seam"] == {"value": approx(0.065), "gradient": approx([0.1, 0.25, 0.4])}
     assert [summary["boundaries"][name]["flux"] for name in ("xmin", "ymin", "xmax")] == approx([-0.5, -0.5, 0.5])
-    assert (summary["boundaries"]["xmin"]["mean"], summary["integral"], summary["max"]["value"]) == approx((1 / 3, 7 / 12, 2))
+    assert (summary["boundaries"]["xmin"]["mean"], summary["integral"], summary["max"]["value"]) == approx(
+        (1 / 3, 7 / 12, 2)
+    )
     grid = read_field(tessera.results / "solution.vtu")
     for cell in range(summary["cells"]):
         (x, y, z), u = interpolate(grid, cell, [0.1, 0.8, 0.3], "u")
@@ -152,6 +160,8 @@ def test_a_probe_beside_the_mesh_outlasts_refinement(tessera):
 
 @pytest.mark.parametrize(("levels", "tolerance"), [(3, 0), (17, 0.1)])
 def test_check_counts_the_refined_cells(tessera, levels, tolerance):
-    tessera.write({"mesh": {"box": {"cells": [64, 1]}, "refine": 1, "refine_where": [{"where": "y == 0", "levels": levels}]}})
+    tessera.write(
+        {"mesh": {"box": {"cells": [64, 1]}, "refine": 1, "refine_where": [{"where": "y == 0", "levels": levels}]}}
+    )
     cells = json.loads(tessera.run("check", "case.yaml", "--json").out)["cells"]
     assert cells == approx(256 + 3 * 128 * (2**levels - 1), rel=tolerance)

@@ -40,7 +40,9 @@ def test_order_on_curved_meshes(tessera, dim, degree, refine, quadrature):
         "quadrature": quadrature,
         "define": {"u": "sin(4*x)*cos(3*y)*exp(z)", "ux": "4*cos(4*x)*cos(3*y)*exp(z)", "k": "2 + x"},
         "mesh": {"box": {"cells": [2] * dim}, "transform": CURVED[dim]},
-        "materials": {"default": {"conductivity": "k", "reaction": "1 + y", "source": f"(k*{27 - dim} + 1 + y)*u - ux"}},
+        "materials": {
+            "default": {"conductivity": "k", "reaction": "1 + y", "source": f"(k*{27 - dim} + 1 + y)*u - ux"}
+        },
         "boundaries": {"default": {"value": "u"}},
         "exact": "u",
         "solver": {"tolerance": 1e-15},
@@ -52,8 +54,14 @@ def test_order_on_curved_meshes(tessera, dim, degree, refine, quadrature):
 
 MIXED = {
     "degree": 3,
-    "mesh": {"box": {"cells": [3, 2, 2], "periodic": ["z"], "remove": "x > 0.6 and y > 0.5"}, "transform": CURVED[2] + ["z"]},
-    "materials": {"default": {"source": "1 + sin(2*pi*z)"}, "core": {"where": "x < 0.35", "conductivity": [4, 2, 1], "power": 3}},
+    "mesh": {
+        "box": {"cells": [3, 2, 2], "periodic": ["z"], "remove": "x > 0.6 and y > 0.5"},
+        "transform": CURVED[2] + ["z"],
+    },
+    "materials": {
+        "default": {"source": "1 + sin(2*pi*z)"},
+        "core": {"where": "x < 0.35", "conductivity": [4, 2, 1], "power": 3},
+    },
     "boundaries": {
         "ymin": {"value": "x"},
         "removed": {"convection": {"coefficient": "2 + x", "ambient": 1}, "flux": 0.5},
@@ -85,21 +93,32 @@ def test_runs_repeat_bitwise(tessera):
     assert runs[0] == runs[1]
 
 
-@pytest.mark.parametrize("setting", ["solver.scatter=atomic", "solver.preconditioner=chebyshev", "solver.preconditioner=none"])
+@pytest.mark.parametrize(
+    "setting", ["solver.scatter=atomic", "solver.preconditioner=chebyshev", "solver.preconditioner=none"]
+)
 def test_solver_settings_change_no_answer(tessera, setting):
     assert numbers(tessera.solve(MIXED, setting, ranks=2)) == approx(numbers(tessera.solve(MIXED)), rel=1e-9, abs=1e-10)
 
 
 @pytest.mark.parametrize("options", ["gmres", "fgmres", "fcg", "bcgs", "pipecg", "minres", "cg -pc_type jacobi"])
 def test_other_krylov_methods(tessera, options):
-    summary = tessera.solve(tessera.configs / "helmholtz.yaml", "mesh.refine=1", "solver.preconditioner=jacobi",
-                            "solver.tolerance=1e-9", ranks=2, petsc=["-ksp_type", *options.split()])
+    summary = tessera.solve(
+        tessera.configs / "helmholtz.yaml",
+        "mesh.refine=1",
+        "solver.preconditioner=jacobi",
+        "solver.tolerance=1e-9",
+        ranks=2,
+        petsc=["-ksp_type", *options.split()],
+    )
     assert summary["residual"] <= 1e-9
     assert round(summary["l2_norm"], 7) == 0.0205269
 
 
 def test_preconditioners_save_iterations(tessera):
-    counts = [tessera.solve(MIXED, "materials.core.conductivity=100", f"solver.preconditioner={name}")["iterations"] for name in ("none", "jacobi", "chebyshev")]
+    counts = [
+        tessera.solve(MIXED, "materials.core.conductivity=100", f"solver.preconditioner={name}")["iterations"]
+        for name in ("none", "jacobi", "chebyshev")
+    ]
     assert counts[0] > counts[1] > 2 * counts[2]
 
 
@@ -177,7 +196,11 @@ def test_each_body_finds_its_own_level(tessera):
     problem = {
         "mesh": {"box": {"cells": [5, 1], "upper": [5, 1], "remove": "abs(x - 1.5) < 0.1 or abs(x - 3.5) < 0.1"}},
         "materials": {"default": {}, "last": {"where": "x > 4", "reaction": 2, "source": 6}},
-        "boundaries": {"xmin": {"value": 7}, "in": {"where": "x == 3", "flux": 1}, "out": {"where": "x == 2", "flux": -1}},
+        "boundaries": {
+            "xmin": {"value": 7},
+            "in": {"where": "x == 3", "flux": 1},
+            "out": {"where": "x == 2", "flux": -1},
+        },
         "exact": "if(x < 1.5, 7, if(x < 3.5, x - 2.5, 3))",
         "solver": TIGHT,
     }
@@ -204,7 +227,10 @@ def test_stiff_inclusion_stops_at_the_floor(tessera):
     problem = {
         "degree": 3,
         "mesh": {"box": {"cells": [8, 8, 8]}},
-        "materials": {"default": {"source": 1}, "core": {"where": "max(abs(x-0.5), abs(y-0.5), abs(z-0.5)) < 0.25", "conductivity": 1e6}},
+        "materials": {
+            "default": {"source": 1},
+            "core": {"where": "max(abs(x-0.5), abs(y-0.5), abs(z-0.5)) < 0.25", "conductivity": 1e6},
+        },
         "boundaries": {"default": {"value": 0}},
         "solver": {"tolerance": 1e-14},
     }
@@ -216,7 +242,10 @@ def test_stiff_inclusion_stops_at_the_floor(tessera):
 
 @pytest.mark.parametrize("scale", [1e-9, 1e6])
 def test_units_do_not_matter(tessera, scale):
-    problem = {"mesh": {"box": {"cells": [3, 3, 3]}}, "boundaries": {"lid": {"where": "z == 0", "value": 0}, "zmax": {"power": 1}}}
+    problem = {
+        "mesh": {"box": {"cells": [3, 3, 3]}},
+        "boundaries": {"lid": {"where": "z == 0", "value": 0}, "zmax": {"power": 1}},
+    }
     assert tessera.solve(problem, f"mesh.scale={scale}")["max"]["value"] == approx(1 / scale, rel=1e-7)
 
 
@@ -254,7 +283,10 @@ def test_data_that_jump_between_cells(tessera, quadrature, seam):
     problem = {
         "quadrature": quadrature,
         "define": {"s": f"x - {seam}"},
-        "mesh": {"box": {"cells": [4, 4], "lower": [seam - 0.5, 0], "upper": [seam + 0.5, 1]}, "refine_where": {"where": "y < 0.1"}},
+        "mesh": {
+            "box": {"cells": [4, 4], "lower": [seam - 0.5, 0], "upper": [seam + 0.5, 1]},
+            "refine_where": {"where": "y < 0.1"},
+        },
         "materials": {"default": {"conductivity": f"if(x < {seam}, 1, 10)", "source": "if(s >= 0, -20, 0)"}},
         "boundaries": {"xmin": {"value": -0.5}, "xmax": {"flux": 11}},
         "exact": "if(s < 0, s, s/10 + s^2)",

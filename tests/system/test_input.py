@@ -25,10 +25,16 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i}: &a{i} [*a{i - 1}, *a{i - 1}]\n" for 
 
 # Found by all ranks alike.
 IN_THE_TEXT = [
-    (changed("conductivity", "conductivty"), 'case.yaml:5: unknown key "conductivty" in materials.default (did you mean "conductivity"?)'),
+    (
+        changed("conductivity", "conductivty"),
+        'case.yaml:5: unknown key "conductivty" in materials.default (did you mean "conductivity"?)',
+    ),
     (GOOD + "Degree: 3\n", 'case.yaml:8: repeated key "degree"'),
     (GOOD + "time: {end: 1}\n", 'case.yaml:8: unknown key "time"'),
-    (changed("xmin", "left"), 'case.yaml:7: boundaries.left: the mesh has no boundary group "left"; its groups are xmin, xmax, ymin, ymax'),
+    (
+        changed("xmin", "left"),
+        'case.yaml:7: boundaries.left: the mesh has no boundary group "left"; its groups are xmin, xmax, ymin, ymax',
+    ),
     (changed("default", "steel"), "case.yaml:5: materials.steel: unknown group"),
     (changed("source: 1", "source: 1 +"), "case.yaml:5: materials.default.source: a value is missing"),
     (changed("source: 1", "source: max(x, y)"), "quote this expression"),
@@ -53,7 +59,10 @@ IN_THE_TEXT = [
     (changed("[4, 4]}", "[4, 4]}\n  refine_where:\n  - {where: x < 1, level: 2}"), 'case.yaml:5: unknown key "level"'),
     (changed("[4, 4]}", "[4, 4]}\n  refine: 2\n  refine_where: {where: x < 1, levels: 17}"), "19 refinement levels"),
     (changed("[4, 4]}", PINCHED) + "adapt: {}\n", "cells at (0.625, 0.375) and (0.375, 0.625) touch only at a corner"),
-    (changed("[4, 4]}", PINCHED.replace("4]", "4, 1]") + "\n  refine_where: {where: x < 0.1}"), "touch only along an edge"),
+    (
+        changed("[4, 4]}", PINCHED.replace("4]", "4, 1]") + "\n  refine_where: {where: x < 0.1}"),
+        "touch only along an edge",
+    ),
     (GOOD + "adapt: {cycles: 0}\n", "case.yaml:8: adapt.cycles must be a whole number"),
     (GOOD + "#" * 2**20, "limit of 1 MiB"),
     (BOMB, "aliases expanded"),
@@ -66,20 +75,35 @@ IN_THE_TEXT = [
 
 # Found by some ranks only.
 ON_THE_MESH = [
-    (changed("conductivity: 2", "conductivity: 0.9 - y"), "case.yaml:5: materials.default.conductivity is not positive at (0.0281754, 0.971825)"),
+    (
+        changed("conductivity: 2", "conductivity: 0.9 - y"),
+        "case.yaml:5: materials.default.conductivity is not positive at (0.0281754, 0.971825)",
+    ),
     (changed("conductivity: 2", "conductivity: [[1, 2*y], [2*y, 1]]"), "not positive definite at ("),
     (changed("source: 1", "source: sqrt(0.9 - y)"), "case.yaml:5: materials.default.source is not finite at ("),
     (changed("value: 0", "value: 1/(1 - y)"), "case.yaml:7: boundaries.xmin.value is not finite at (0, 1)"),
     (changed("value: 0", "convection: {coefficient: 0.5 - y, ambient: 0}"), "coefficient is negative at (0, "),
-    (changed("[4, 4]}", "[4, 4]}\n  transform: [x, y - 2*(y > 0.8)*(y - 0.75)]"), "case.yaml:4: mesh.transform: the cell at ("),
+    (
+        changed("[4, 4]}", "[4, 4]}\n  transform: [x, y - 2*(y > 0.8)*(y - 0.75)]"),
+        "case.yaml:4: mesh.transform: the cell at (",
+    ),
     (changed("[4, 4]}", "[4, 4]}\n  transform: [x, log(1 - y)]"), "mesh.transform is not finite at (0, 1)"),
-    (GOOD + "output: {probes: {far: [1.01, 0.5]}}\n", "case.yaml:8: output.probes.far: the probe at (1.01, 0.5) is outside"),
+    (
+        GOOD + "output: {probes: {far: [1.01, 0.5]}}\n",
+        "case.yaml:8: output.probes.far: the probe at (1.01, 0.5) is outside",
+    ),
     (GOOD + "  also: {where: x == 0 and y > 0.75, flux: 1}\n", "both select the face at (0, 0.875)"),
     (GOOD + "  none: {where: x > 2}\n", "case.yaml:8: boundaries.none selects nothing"),
     (changed("default: {", "low: {where: y < 0.75, "), "the cell at (0.125, 0.875) has no material"),
-    (changed("value: 0", "flux: 0").replace("source: 1", "source: 100*((x - 0.4)^2 + (y - 0.4)^2 < 0.05^2)"), "too coarse to measure"),
+    (
+        changed("value: 0", "flux: 0").replace("source: 1", "source: 100*((x - 0.4)^2 + (y - 0.4)^2 < 0.05^2)"),
+        "too coarse to measure",
+    ),
     (changed("[4, 4]}", "[4, 4], periodic: [x]}"), "the side xmin is periodic"),
-    (changed("[4, 4]}", "[4, 4], upper: [100, 0.01]}") + "output: {probes: {above: [1, 0.1]}}\n", "the probe at (1, 0.1) is outside"),
+    (
+        changed("[4, 4]}", "[4, 4], upper: [100, 0.01]}") + "output: {probes: {above: [1, 0.1]}}\n",
+        "the probe at (1, 0.1) is outside",
+    ),
     (changed("value: 0", "flux: -0.999"), "the imbalance is 0.001"),
     (changed("[4, 4]}", "[4, 4]}\n  refine_where: {where: sqrt(0.9 - y)}"), "where is not a number at (0, 1)"),
     (changed("[4, 4]}", "[4, 4]}\n  refine_where: [&w {where: x + y == 2, levels: 10}, *w]"), "past the limit of 18"),
@@ -116,7 +140,10 @@ def test_mistakes_on_the_mesh(tessera, text, cause):
         ("solve case.yaml --set degree", "expected KEY.PATH=VALUE"),
         ("solve case.yaml --set solver.tolerence=1e-3", '--set solver.tolerence=1e-3: unknown key "tolerence"'),
         ("solve case.yaml --set output.directory=case.yaml/out", "cannot write to"),
-        ("solve case.yaml --set mesh.refine=12 --set quadrature=gauss_extra --set mesh.transform=[x+y*y,y] --set solver.device=cpu", "of memory"),
+        (
+            "solve case.yaml --set mesh.refine=12 --set quadrature=gauss_extra --set mesh.transform=[x+y*y,y] --set solver.device=cpu",
+            "of memory",
+        ),
         ("solve case.yaml -ksp_type nonesuch", "PETSc refuses the options"),
         ("solve case.yaml -pc_type ilu", "PETSc refuses the options"),
         ("solve case.yaml -pc_type sor", "PETSc refuses the options"),
@@ -150,7 +177,9 @@ def test_untidy_files(tessera, text):
 
 
 def test_overrides(tessera):
-    summary = tessera.solve(GOOD, "boundaries.xmin=null", 'boundaries."a.b"={groups: [xmax], value: 1}', "mesh.box.cells=[1, 1, 1]")
+    summary = tessera.solve(
+        GOOD, "boundaries.xmin=null", 'boundaries."a.b"={groups: [xmax], value: 1}', "mesh.box.cells=[1, 1, 1]"
+    )
     assert list(summary["boundaries"]) == ["a.b"]
     assert (summary["dofs"], summary["integral"]) == (27, pytest.approx(7 / 6))
 

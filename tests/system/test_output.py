@@ -38,7 +38,9 @@ def test_vtk_reads_the_field(tessera, settings, cells):
         for reference in ([0.13, 0.81, 0.42], [0.9, 0.95, 0.2], [0.05, 0.9, 0.7]):
             (x, y, z), u = interpolate(grid, index, reference, "u")
             assert u == pytest.approx(x**3 + 2 * x * y**2 + y * z**3 + z, abs=1e-10)
-            assert interpolate(grid, index, reference, "heat_flux")[1] == pytest.approx(-2 * (3 * x**2 + 2 * y**2), abs=1e-9)
+            assert interpolate(grid, index, reference, "heat_flux")[1] == pytest.approx(
+                -2 * (3 * x**2 + 2 * y**2), abs=1e-9
+            )
         assert grid.GetCellData().GetArray("material").GetValue(index) == (y > 2 / 3)
         assert grid.GetCell(index).GetPoints().GetPoint(1)[0] > grid.GetCell(index).GetPoints().GetPoint(0)[0]
     assert grid.GetCellData().GetArray("rank").GetRange() == (0, 2)
@@ -73,8 +75,12 @@ def test_a_failed_run_leaves_earlier_results_whole(tessera):
     assert sorted(before) == ["problem.yaml", "solution.vtu", "summary.json"]
     assert tessera.attempt(CUBIC, "materials.default.conductivity=x - 0.5").status == 2
     limit = 20 * 2**20  # above what MPI itself needs
-    full = tessera.attempt(CUBIC, "mesh.refine=3", "solver.tolerance=0.1",
-                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    full = tessera.attempt(
+        CUBIC,
+        "mesh.refine=3",
+        "solver.tolerance=0.1",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
     assert full.status == 1
     assert "cannot write" in full.err
     assert contents(tessera.results) == before
@@ -97,7 +103,9 @@ def test_a_users_own_problem_file_is_not_overwritten(tessera):
 
 
 def test_petsc_options(tessera):
-    result = tessera.attempt(CUBIC, ranks=2, petsc=["-ksp_monitor", "-ksp_view", "-log_view", "-ksp_rtol", "1e-3", "-ksp_tpye", "cg"])
+    result = tessera.attempt(
+        CUBIC, ranks=2, petsc=["-ksp_monitor", "-ksp_view", "-log_view", "-ksp_rtol", "1e-3", "-ksp_tpye", "cg"]
+    )
     for expected in ("KSP Residual norm", "type: cg", "Jacobi", "MatMult"):
         assert expected in result.out
     assert 1e-5 < result.summary["residual"] <= 1e-3
@@ -105,16 +113,22 @@ def test_petsc_options(tessera):
 
 
 def test_a_run_frees_its_memory(tessera):
-    result = tessera.attempt(CUBIC, "output.probes={p: [0, 0, 0]}", "solver.preconditioner=chebyshev", petsc=["-malloc_dump"])
+    result = tessera.attempt(
+        CUBIC, "output.probes={p: [0, 0, 0]}", "solver.preconditioner=chebyshev", petsc=["-malloc_dump"]
+    )
     assert result.status == 0
     assert " bytes " not in result.out
 
 
 @pytest.mark.parametrize(("bp", "geometry"), [(1, "stored"), (3, "trilinear"), (5, "affine")])
 def test_bench(tessera, bp, geometry):
-    arguments = f"bench --bp {bp} --degree 1,4 --dofs 5000 --geometry {geometry} --json --set solver.device={tessera.device}"
+    arguments = (
+        f"bench --bp {bp} --degree 1,4 --dofs 5000 --geometry {geometry} --json --set solver.device={tessera.device}"
+    )
     lines = [json.loads(line) for line in tessera.run(*arguments.split()).out.splitlines()]
-    assert [(line["bp"], line["degree"], line["geometry"], line["device"]) for line in lines] == [(bp, p, geometry, tessera.device) for p in (1, 4)]
+    assert [(line["bp"], line["degree"], line["geometry"], line["device"]) for line in lines] == [
+        (bp, p, geometry, tessera.device) for p in (1, 4)
+    ]
     for line in lines:
         assert line["dofs"] == pytest.approx(5000, rel=0.1)
         assert min(line["apply_gdofs_per_s"], line["cg_gdofs_per_s"]) > 0
@@ -148,7 +162,11 @@ def test_heat_flux_is_continuous_where_the_conductivity_jumps(tessera):
     ],
 )
 def test_remarks_name_the_cause(tessera, setting, status, remark):
-    problem = {"mesh": {"box": {"cells": [4, 4]}}, "materials": {"default": {"source": 1}}, "boundaries": {"xmin": {"value": 0}}}
+    problem = {
+        "mesh": {"box": {"cells": [4, 4]}},
+        "materials": {"default": {"source": 1}},
+        "boundaries": {"xmin": {"value": 0}},
+    }
     result = tessera.attempt(problem, setting, ranks=2)
     assert result.status == status
     assert [remark in message for message in result.messages] == [True]

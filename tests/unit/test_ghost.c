@@ -55,8 +55,10 @@ TEST(ghosts_take_their_owners_values) {
   upload();
   OK(update_ghosts(&ring.vector));
   download();
-  for (int g = 0; g < ring.layout.pattern.ghost_count; g++)
-    assert_true(ring.host[OWNED + g] == 10 * ring.ranks[g / 2] + ring.exports[g]);
+  for (int g = 0; g < ring.layout.pattern.ghost_count; g++) {
+    const int owner = ring.ranks[g / 2];
+    assert_true(ring.host[OWNED + g] == 10 * owner + ring.exports[g]);
+  }
   OK(zero_out_ghosts(&ring.vector));
   assert_ghosts_are_zero();
 }
