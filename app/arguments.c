@@ -14,7 +14,7 @@ void print_usage(void) {
        "  tessera check PROBLEM.yaml [--set KEY.PATH=VALUE]... [--ranks N] [--json]\n"
        "      Checks the problem without a GPU, lists its groups, and forecasts its memory.\n"
        "  tessera bench [--bp 1|3|5] [--degree P[,P...]] [--dofs N] [--geometry stored|trilinear|affine]\n"
-       "                [--dim 2|3] [--set KEY.PATH=VALUE]... [--json]\n"
+       "                [--dim 2|3] [--mesh FILE] [--set KEY.PATH=VALUE]... [--json]\n"
        "      Times the operator that solve uses.\n"
        "  tessera --help | --version\n"
        "\n"
@@ -48,9 +48,9 @@ static double whole_number(Arguments *arguments, const char *option, const char 
   return good ? number : lowest;
 }
 
-typedef enum { SET, RANKS, BP, DEGREE, DOFS, GEOMETRY, DIM, JSON, OPTION_COUNT } Option;
-static const char *const option_names[OPTION_COUNT] = {"--set",  "--ranks",    "--bp",  "--degree",
-                                                       "--dofs", "--geometry", "--dim", "--json"};
+typedef enum { SET, RANKS, BP, DEGREE, DOFS, GEOMETRY, DIM, MESH, JSON, OPTION_COUNT } Option;
+static const char *const option_names[OPTION_COUNT] = {"--set",      "--ranks", "--bp",   "--degree", "--dofs",
+                                                       "--geometry", "--dim",   "--mesh", "--json"};
 
 static bool belongs_to(Option option, Command command) {
   if (option == SET) return true;
@@ -64,6 +64,7 @@ static void take_value(Arguments *arguments, Option option, const char *value) {
   case SET: arguments->overrides.assignments[arguments->overrides.count++] = value; break;
   case RANKS: arguments->ranks = (int)whole_number(arguments, name, &value, "", 1, 1e8); break;
   case DOFS: arguments->dofs = whole_number(arguments, name, &value, "", 1, 1e15); break;
+  case MESH: arguments->mesh_path = value; break;
   case DIM: arguments->dim = (int)whole_number(arguments, name, &value, "", 2, 3); break;
   case BP:
     if (strlen(value) != 1 || !strchr("135", *value)) complain(arguments, "--bp takes 1, 3 or 5, not \"%.40s\"", value);

@@ -13,7 +13,6 @@ static const double TIMING_SECONDS = 0.01, REFERENCE_TOLERANCE = 1e-12;
 
 typedef struct {
   Problem problem;
-  CoarseMesh coarse;
   Mesh mesh;
   Model model;
   GhostedVector src, dst;
@@ -30,20 +29,35 @@ static void choose_box(int dim, int degree, double dofs, int cells[3], int *refi
   }
 }
 
-static PetscErrorCode describe_case(const Arguments *arguments, int degree, double dofs, Problem *problem) {
-  PetscFunctionBeginUser;
+static Label describe_box(const Arguments *arguments, int degree, double dofs) {
   const bool flat = arguments->dim == 2;
   int cells[3] = {0}, refinements;
   choose_box(arguments->dim, degree, dofs, cells, &refinements);
-  char text[512], depth[16] = "", shape[192] = "";
+  char depth[16] = "", shape[192] = "";
   if (!flat) snprintf(depth, sizeof depth, ", %d", cells[2]);
   if (arguments->geometry != GEOMETRY_AFFINE)
     snprintf(shape, sizeof shape, ", geometry_degree: %d, transform: [%s]",
              arguments->geometry == GEOMETRY_STORED ? 2 : 1,
              flat ? "x + (x + 2*y)^2/40, y - (x + y)^2/50"
                   : "x + (x + 2*y + z)^2/40, y - (x + y + 2*z)^2/50, z + (2*x - y + z)^2/30");
-  snprintf(text, sizeof text, "{degree: %d, quadrature: %s, mesh: {box: {cells: [%d, %d%s]}, refine: %d%s}, %s}",
-           degree, arguments->bp == 5 ? "lobatto" : "gauss_extra", cells[0], cells[1], depth, refinements, shape,
+  Label mesh;
+  snprintf(mesh.text, sizeof mesh.text, "{box: {cells: [%d, %d%s]}, refine: %d%s}", cells[0], cells[1], depth,
+           refinements, shape);
+  return mesh;
+}
+
+/* On the mesh file, or without one on a box of about `dofs` DoFs. */
+static PetscErrorCode describe_case(const Arguments *arguments, const char *mesh_path, int degree, double dofs,
+                                    Problem *problem) {
+  PetscFunctionBeginUser;
+  char text[2 * PATH_MAX], mesh[PATH_MAX + 16] = "";
+  json_t *file = mesh_path ? json_pack("{ss}", "file", mesh_path) : NULL;
+  const size_t length = file ? json_dumpb(file, mesh, sizeof mesh - 1, 0) : 0;
+  json_decref(file);
+  if (mesh_path && (length == 0 || length >= sizeof mesh)) Refuse("%s", "--mesh: the path is too long, or not UTF-8");
+  snprintf(text, sizeof text, "{degree: %d, quadrature: %s, mesh: %s, %s}", degree,
+           arguments->bp == 5 ? "lobatto" : "gauss_extra",
+           mesh_path ? mesh : describe_box(arguments, degree, dofs).text,
            arguments->bp == 1 ? "materials: {default: {reaction: 1}}" : "boundaries: {default: {value: 0}}");
   PetscCall(problem_parse("bench", text, strlen(text), arguments->overrides, problem));
   problem->solver.preconditioner = PRECONDITIONER_NONE;
@@ -58,8 +72,8 @@ static PetscErrorCode describe_case(const Arguments *arguments, int degree, doub
 static PetscErrorCode build_case(Case *bench, Place place) {
   PetscFunctionBeginUser;
   const Problem *problem = &bench->problem;
-  PetscCall(coarse_mesh_create(problem, &bench->coarse));
-  PetscCall(initial_mesh_create(problem, &bench->coarse, place, &bench->mesh));
+  PetscCall(prepare_coarse_mesh(&bench->problem));
+  PetscCall(initial_mesh_create(problem, place, &bench->mesh));
   PetscCall(model_create(problem, &bench->mesh, place, &bench->model));
   PetscCall(vector_create(&bench->model.layout, &bench->src));
   PetscCall(vector_create(&bench->model.layout, &bench->dst));
@@ -74,7 +88,6 @@ static PetscErrorCode destroy_case(Case *bench) {
   PetscCall(vector_destroy(&bench->dst));
   PetscCall(model_destroy(&bench->model));
   PetscCall(mesh_destroy(&bench->mesh));
-  PetscCall(coarse_mesh_destroy(&bench->coarse));
   PetscCall(problem_destroy(&bench->problem));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -84,7 +97,8 @@ static PetscErrorCode apply(Case *bench) { return operator_apply(bench->model.op
 static PetscErrorCode compare_with_reference(const Arguments *arguments, int degree, Place place) {
   PetscFunctionBeginUser;
   Case small = {0};
-  PetscCall(describe_case(arguments, degree, pow((degree < 5 ? 4 : 2) * degree + 1, arguments->dim), &small.problem));
+  PetscCall(
+      describe_case(arguments, NULL, degree, pow((degree < 5 ? 4 : 2) * degree + 1, arguments->dim), &small.problem));
   PetscCall(build_case(&small, place));
   const Model *model = &small.model;
   const ReferenceOperator reference = {small.problem.operator_settings.quadrature, REGION_COUNT, model->regions,
@@ -164,6 +178,10 @@ static PetscErrorCode time_iteration(Case *bench, double *seconds) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static const char *geometry_name(const Arguments *arguments) {
+  return arguments->mesh_path ? "file" : geometry_names[arguments->geometry];
+}
+
 static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
   PetscFunctionBeginUser;
   const Model *model = &bench->model;
@@ -182,7 +200,7 @@ static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
   json_t *line = json_pack(
       "{si si sI sI sI ss ss sf sf sf sf sf sf}", "bp", arguments->bp, "degree", bench->problem.degree, "dofs",
       (json_int_t)model->dofs.global_count, "cells", (json_int_t)bench->mesh.global_cell_count, "hanging_cells",
-      (json_int_t)counts.hanging, "geometry", geometry_names[arguments->geometry], "device", place_name(model->place),
+      (json_int_t)counts.hanging, "geometry", geometry_name(arguments), "device", place_name(model->place),
       "apply_gdofs_per_s", giga / applying, "cg_gdofs_per_s", giga / iterating, "bytes_per_dof",
       bytes / dofs + 2 * sizeof(double), "copy_gb_per_s", 2 * sizeof(double) * giga / copying, "axpy_gb_per_s",
       3 * sizeof(double) * giga / adding, "dot_gb_per_s", 2 * sizeof(double) * giga / multiplying);
@@ -196,12 +214,12 @@ PetscErrorCode run_bench(const Arguments *arguments) {
   Place place = ON_HOST;
   for (int i = 0; i < arguments->degree_count; i++) {
     Case bench = {0};
-    PetscCall(describe_case(arguments, arguments->degrees[i], arguments->dofs, &bench.problem));
+    PetscCall(describe_case(arguments, arguments->mesh_path, arguments->degrees[i], arguments->dofs, &bench.problem));
     if (i == 0) PetscCall(choose_place(&bench.problem, &place));
     PetscCall(require_room(&bench.problem, uniform_cell_count(&bench.problem), place));
     if (i == 0)
       say("BP%d, %s geometry\ndegree           DoFs  apply GDoF/s   CG GDoF/s   apply (us)", arguments->bp,
-          geometry_names[arguments->geometry]);
+          geometry_name(arguments));
     PetscCall(compare_with_reference(arguments, arguments->degrees[i], place));
     PetscCall(build_case(&bench, place));
     PetscCall(measure(arguments, &bench));

@@ -1,4 +1,5 @@
 /* Areas, means and fluxes of the boundary entries. Fluxes are those of the discrete equations, so they balance. */
+#include "app/inner_results.h"
 #include "app/results.h"
 #include "ghost/exchange.h"
 #include "operator/sampling.h"
@@ -72,7 +73,6 @@ static PetscErrorCode survey_faces(Survey *survey, double (*of_faces)[SUM_COUNT]
 #pragma omp parallel for
   for (int32_t face = 0; face < faces->count; face++)
     of_faces[face][FLUX] = face_flux(survey, face, of_faces[face][AREA]);
-  PetscCall(vector_destroy(&survey->total_shares));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -100,6 +100,13 @@ PetscErrorCode add_boundary_results(const Steady *steady, json_t *summary) {
       raise_peak(faces, &survey.at_nodes, face, steady->solution.values, 1, &peaks[b]);
     }
   }
+  InnerSums *inner;
+  PetscCall(PetscCalloc1(count, &inner));
+  PetscCall(measure_inner_parts(steady, inner, peaks));
+  for (int32_t dof = 0; dof < model->dofs.owned_count; dof++) /* those that only inner parts fix */
+    if (model->constrained[dof] && survey.total_shares.values[dof] == 0)
+      sums[model->fixed_by[dof]][FLUX] += steady->reactions.values[dof];
+  PetscCall(vector_destroy(&survey.total_shares));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, count * SUM_COUNT, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   PetscCall(reduce_peaks(model->mesh->comm, count, peaks));
 
@@ -107,11 +114,20 @@ PetscErrorCode add_boundary_results(const Steady *steady, json_t *summary) {
   json_object_set_new(summary, "boundaries", boundaries);
   for (int b = 0; b < count; b++) {
     if (isinf(peaks[b].value)) continue; /* a default that is left with nothing */
-    json_object_set_new(boundaries, problem->boundaries.entries[b].name,
-                        json_pack("{so so so so}", "area", json_number(sums[b][AREA]), "mean",
-                                  json_number(sums[b][INTEGRAL] / sums[b][AREA]), "max",
-                                  json_peak(problem->dim, &peaks[b], 1), "flux", json_number(sums[b][FLUX])));
+    const Entry *entry = &problem->boundaries.entries[b];
+    double *sizes = inner[b].sizes, *integrals = inner[b].integrals;
+    const bool flux_is_known = entry->role == ROLE_FIXED || sizes[0] + sizes[1] + sizes[2] == 0;
+    sizes[faces->dim] += sums[b][AREA];
+    integrals[faces->dim] += sums[b][INTEGRAL];
+    int dim = faces->dim; /* the mean is over the faces, else the lines, else the points */
+    while (dim > 0 && sizes[dim] == 0) dim--;
+    json_object_set_new(boundaries, entry->name,
+                        json_pack("{so so so so}", "area", json_number(sizes[faces->dim]), "mean",
+                                  json_number(integrals[dim] / sizes[dim]), "max",
+                                  json_peak(problem->dim, &peaks[b], 1), "flux",
+                                  json_number(flux_is_known ? sums[b][FLUX] : NAN)));
   }
+  PetscCall(PetscFree(inner));
   PetscCall(PetscFree3(of_faces, sums, peaks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,6 +2,7 @@
  * a large one gets those that are sound on a less refined mesh. */
 #include "app/commands.h"
 #include "app/forecast.h"
+#include "app/mesh_report.h"
 #include "app/meshing.h"
 #include "app/probes.h"
 #include "operator/kernels/args.h"
@@ -45,7 +46,7 @@ static PetscErrorCode check_on_mesh(const Problem *problem, const Mesh *mesh, bo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode check_data(const Problem *problem, const CoarseMesh *coarse, double cells, json_t *left_out) {
+static PetscErrorCode check_data(const Problem *problem, double cells, json_t *left_out) {
   PetscFunctionBeginUser;
   const double per_cell = pow(PetscMax(problem->degree, problem->placement.degree) + 1, problem->dim);
   const double nodes = uniform_cell_count(problem) * per_cell;
@@ -59,31 +60,16 @@ static PetscErrorCode check_data(const Problem *problem, const CoarseMesh *coars
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   Mesh mesh;
-  PetscCall(is_final ? initial_mesh_create(problem, coarse, ON_HOST, &mesh)
-                     : mesh_create(PETSC_COMM_WORLD, coarse, refinements, &mesh));
+  PetscCall(is_final ? initial_mesh_create(problem, ON_HOST, &mesh)
+                     : mesh_create(PETSC_COMM_WORLD, &problem->coarse, refinements, &mesh));
   PetscCall(check_on_mesh(problem, &mesh, is_final, left_out));
   PetscCall(mesh_destroy(&mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The sizes are in faces of the box's own cells. */
-static json_t *describe_groups(const CoarseMesh *coarse) {
-  json_t *groups = json_object();
-  for (int g = 0; g < coarse->group_count; g++) {
-    json_int_t faces = 0;
-    for (size_t i = 0; i < (size_t)coarse->tree_count * 2 * coarse->dim; i++) faces += coarse->face_groups[i] == g;
-    faces <<= (coarse->dim - 1) * coarse->base_level;
-    json_object_set_new(groups, coarse->group_names[g],
-                        json_pack("{si sI}", "dimension", coarse->dim - 1, "size", faces));
-    say("  group %-8s %s faces", coarse->group_names[g], count_phrase((double)faces).text);
-  }
-  return groups;
-}
-
 PetscErrorCode run_check(const Arguments *arguments) {
   PetscFunctionBeginUser;
   Problem problem;
-  CoarseMesh coarse;
   Forecast on_cpu, on_gpu;
   int ranks = arguments->ranks;
   if (ranks == 0) PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
@@ -92,8 +78,8 @@ PetscErrorCode run_check(const Arguments *arguments) {
   bool is_exact;
   PetscCall(forecast_run(&problem, cells, ranks, ON_HOST, &on_cpu));
   PetscCall(require_indices(&problem, &on_cpu));
-  PetscCall(coarse_mesh_create(&problem, &coarse));
-  PetscCall(count_initial_cells(&problem, &coarse, &cells, &is_exact));
+  PetscCall(prepare_coarse_mesh(&problem));
+  PetscCall(count_initial_cells(&problem, &cells, &is_exact));
   json_t *left_out = json_array();
   if (isnan(cells)) {
     leave_out(left_out, "the cells that refine_where adds");
@@ -103,16 +89,16 @@ PetscErrorCode run_check(const Arguments *arguments) {
   PetscCall(forecast_run(&problem, cells, ranks, ON_GPU, &on_gpu));
   PetscCall(require_indices(&problem, &on_cpu));
   if (problem.adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
-  PetscCall(check_data(&problem, &coarse, on_cpu.cells, left_out));
+  PetscCall(check_data(&problem, on_cpu.cells, left_out));
   if (problem.exact_origin) leave_out(left_out, "the values of exact");
   leave_out(left_out, "the GPU, the memory and the output directory of the machine that will solve it");
 
   say("%s: no mistakes found", problem.path);
   say("Mesh: %s%s cells in %dD, degree %d, %s%s DoFs, %d connected %s", is_exact ? "" : "about ",
       count_phrase(on_cpu.cells).text, problem.dim, problem.degree,
-      problem.box.removed || problem.local_count ? "about " : "", count_phrase(on_cpu.dofs).text, coarse.body_count,
-      coarse.body_count == 1 ? "body" : "bodies");
-  json_t *groups = describe_groups(&coarse);
+      problem.box.removed || problem.local_count ? "about " : "", count_phrase(on_cpu.dofs).text,
+      problem.coarse.body_count, problem.coarse.body_count == 1 ? "body" : "bodies");
+  json_t *file = problem.file_origin ? describe_mesh_file(&problem) : NULL, *groups = describe_groups(&problem.coarse);
   say("Memory for each of %d rank(s):", ranks);
   if (problem.device != DEVICE_CPU)
     say("  on a GPU    host_bytes %s, device_bytes %s", bytes_phrase(on_gpu.host_bytes).text,
@@ -126,12 +112,12 @@ PetscErrorCode run_check(const Arguments *arguments) {
   json_t *report =
       json_pack("{ss ss si sI sI si so s{sI sI} s{sI sI} so}", "version", TESSERA_VERSION, "device", place_name(place),
                 "ranks", ranks, "cells", (json_int_t)on_cpu.cells, "dofs", (json_int_t)on_cpu.dofs, "bodies",
-                coarse.body_count, "groups", groups, "memory", "host_bytes", (json_int_t)chosen->host_bytes,
+                problem.coarse.body_count, "groups", groups, "memory", "host_bytes", (json_int_t)chosen->host_bytes,
                 "device_bytes", (json_int_t)chosen->device_bytes, "memory_on_cpu", "host_bytes",
                 (json_int_t)on_cpu.host_bytes, "device_bytes", (json_int_t)0, "not_checked", left_out);
+  if (file) json_object_set_new(report, "file", file);
   if (arguments->json) print_json(report);
   json_decref(report);
-  PetscCall(coarse_mesh_destroy(&coarse));
   PetscCall(problem_destroy(&problem));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -17,6 +17,7 @@ typedef struct {
   int bp, dim, degree_count, degrees[4 * MAX_DEGREE];
   double dofs;
   BenchGeometry geometry;
+  const char *mesh_path; /* takes the place of the box */
 
   int petsc_count; /* the program's name and PETSc's options */
   char **petsc_arguments;

@@ -23,12 +23,8 @@ typedef struct {
 
 static void prepare_rules(Estimator *estimator) {
   const Rule *gauss = &estimator->gauss;
-  Rule with_ends = {.count = gauss->count + 2, .weights = {1}};
-  with_ends.points[gauss->count + 1] = with_ends.weights[gauss->count + 1] = 1;
   estimator->halving.nodes = gauss->count;
   for (int i = 0; i < gauss->count; i++) {
-    with_ends.points[i + 1] = gauss->points[i];
-    with_ends.weights[i + 1] = gauss->weights[i];
     for (int j = 0; j < gauss->count; j++) {
       double *weight = &estimator->halving.weights[i][j];
       *weight = 1;
@@ -36,13 +32,15 @@ static void prepare_rules(Estimator *estimator) {
         if (k != j) *weight *= (gauss->points[i] / 2 - gauss->points[k]) / (gauss->points[j] - gauss->points[k]);
     }
   }
+  Rule with_ends = rule_with_ends(*gauss);
+  with_ends.weights[0] = with_ends.weights[gauss->count + 1] = 1; /* so that a sample there has its face's weight */
   estimator->basis = model_basis(estimator->model, with_ends);
 }
 
 /* NULL for a face inside the mesh. */
 static const Material *condition_on(const Model *model, int32_t cell, int face, bool *is_fixed) {
   *is_fixed = false;
-  if (mesh_face_group(model->mesh, cell, face) == NO_GROUP) return NULL;
+  if (!is_boundary_face(model->mesh, cell, face)) return NULL;
   const Region *region = &model->regions[FACES];
   int32_t low = 0, high = region->elements.count - 1;
   while (low < high) {

@@ -19,6 +19,21 @@ static double claim_of(const Model *model, const Entry *entry) {
 
 static int32_t claimant(double claim) { return CLAIMS_PER_PRIORITY - 1 - (int32_t)fmod(claim, CLAIMS_PER_PRIORITY); }
 
+/* The DoF that a cell's node names, if that is on a part with a fixed value; otherwise -1. */
+static int32_t fixed_dof(const Model *model, const InnerPart *inner, int node) {
+  if (model->problem->boundaries.entries[inner->entry].role != ROLE_FIXED ||
+      !is_on_part(model->mesh->dim, model->problem->degree + 1, inner->part, node))
+    return -1;
+  return model->dofs.of_cells[(size_t)inner->cell * model->dofs.per_cell + node];
+}
+
+static void claim_inner_part(const Model *model, const InnerPart *inner, double *claims) {
+  for (int node = 0; node < model->dofs.per_cell; node++) {
+    const int32_t dof = fixed_dof(model, inner, node);
+    if (dof >= 0) claims[dof] = fmax(claims[dof], claim_of(model, &model->problem->boundaries.entries[inner->entry]));
+  }
+}
+
 /* Leaves minus infinity in `values` at the constrained DoFs, and zero elsewhere. */
 static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
   PetscFunctionBeginUser;
@@ -31,6 +46,7 @@ static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
       *claim = fmax(*claim, claim_of(model, entry));
     }
   }
+  for (size_t p = 0; p < model->inner_count; p++) claim_inner_part(model, &model->inner_parts[p], values->values);
   PetscCall(share_maximum(values));
   for (size_t i = 0; i < local_length(values->layout); i++) {
     if (values->values[i] == 0) continue;
@@ -51,6 +67,14 @@ static void locate_dof(const Model *model, const Basis *at_nodes, int32_t face, 
 }
 
 /* The largest value counts where a node has several places, as on periodic sides, so that the partition does not. */
+static void fix_dof(Model *model, const Entry *entry, int32_t dof, const double point[3], char message[MESSAGE_BYTES]) {
+  const double value = expression_value(&entry->value, point);
+  if (!isfinite(value) && !*message)
+    snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origin).text,
+             point_phrase(model->mesh->dim, point).text);
+  model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], value);
+}
+
 static void evaluate_on_face(Model *model, const Basis *at_nodes, int32_t face, char message[MESSAGE_BYTES]) {
   const Elements *faces = &model->regions[FACES].elements;
   const Entry *entry = fixing_entry(model, face);
@@ -60,11 +84,19 @@ static void evaluate_on_face(Model *model, const Basis *at_nodes, int32_t face, 
     if (model->fixed_by[dof] != faces->materials[face]) continue;
     double point[3] = {0};
     if (expression_varies(&entry->value)) locate_dof(model, at_nodes, face, node, point);
-    const double value = expression_value(&entry->value, point);
-    if (!isfinite(value) && !*message)
-      snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origin).text,
-               point_phrase(faces->space_dim, point).text);
-    model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], value);
+    fix_dof(model, entry, dof, point, message);
+  }
+}
+
+static void evaluate_on_inner_part(Model *model, const Rule *nodes, const InnerPart *inner,
+                                   char message[MESSAGE_BYTES]) {
+  for (int node = 0; node < model->dofs.per_cell; node++) {
+    const int32_t dof = fixed_dof(model, inner, node);
+    if (dof < 0 || model->fixed_by[dof] != inner->entry) continue;
+    double point[3];
+    dof_point(model->mesh, &model->problem->placement, &model->regions[CELLS].elements, nodes, inner->cell, node,
+              point);
+    fix_dof(model, &model->problem->boundaries.entries[inner->entry], dof, point, message);
   }
 }
 
@@ -79,6 +111,8 @@ PetscErrorCode model_fix_values(Model *model) {
   char message[MESSAGE_BYTES] = "";
   for (int32_t face = 0; face < model->regions[FACES].elements.count; face++)
     evaluate_on_face(model, &at_nodes, face, message);
+  for (size_t p = 0; p < model->inner_count; p++)
+    evaluate_on_inner_part(model, &at_nodes.rule, &model->inner_parts[p], message);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCall(share_maximum(&model->fixed_values));
   PetscFunctionReturn(PETSC_SUCCESS);

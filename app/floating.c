@@ -1,6 +1,7 @@
 #include "app/floating.h"
 
-/* As shares of all that goes in and out. A curved mesh only approximates the areas that the user balanced. */
+/* As shares of all that goes in and out. A curved mesh, or one from a file, only approximates the areas that the user
+ * balanced. */
 static const double ALLOWED_IMBALANCE = 1e-6, ALLOWED_ON_CURVED_MESH = 1e-3;
 /* A finer rule shows the error of the operator's own, to within this factor where the data jump. */
 static const double QUADRATURE_ERROR_FACTOR = 4;
@@ -38,11 +39,13 @@ static PetscErrorCode integrate_to_host(const Model *model, Rule rule, Integrand
 /* Leaves in `ties` something positive for each body that has a fixed value, and returns whether all have. */
 static PetscErrorCode find_fixed_bodies(const Model *model, double *ties, bool *all_fixed) {
   PetscFunctionBeginUser;
-  const Elements *faces = &model->regions[FACES].elements;
+  const Dofs *dofs = &model->dofs;
   const int32_t bodies = model->mesh->coarse->body_count;
-  for (int32_t face = 0; face < faces->count; face++)
-    if (model->constrained[faces->dofs[(size_t)face * dofs_per_element(faces)]])
-      ties[mesh_cell_body(model->mesh, model->faces[face].cell)] = 1;
+  for (int32_t cell = 0; cell < model->mesh->cell_count; cell++) {
+    double *tie = &ties[mesh_cell_body(model->mesh, cell)];
+    for (int node = 0; node < dofs->per_cell && *tie == 0; node++)
+      *tie = model->constrained[dofs->of_cells[(size_t)cell * dofs->per_cell + node]];
+  }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, ties, bodies, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   *all_fixed = true;
   for (int32_t body = 0; body < bodies; body++) *all_fixed &= ties[body] > 0;
@@ -67,7 +70,8 @@ static Label body_label(const Model *model, int32_t body) {
   while (coarse->bodies[tree.tree] != body) tree.tree++;
   double point[3];
   placed_point(model->mesh, &model->problem->placement, &tree, (double[3]){0.5, 0.5, 0.5}, point);
-  snprintf(label.text, sizeof label.text, "the separate body around %s", point_phrase(coarse->dim, point).text);
+  snprintf(label.text, sizeof label.text, "the separate body that has %.200s",
+           cell_label(coarse, tree.tree, point).text);
   return label;
 }
 
@@ -86,7 +90,8 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
   PetscCall(sum_by_body(floating, MAGNITUDES, &values, turnovers));
   PetscCall(sum_by_body(floating, PLAIN, &floating->weights, volumes));
 
-  const double allowed = model->problem->placement.has_transform ? ALLOWED_ON_CURVED_MESH : ALLOWED_IMBALANCE;
+  const double allowed = model->problem->placement.has_transform || model->problem->file_origin ? ALLOWED_ON_CURVED_MESH
+                                                                                                : ALLOWED_IMBALANCE;
   double largest_share = 0;
   for (int32_t body = 0; body < bodies; body++) {
     if (ties[body] > 0 || totals[body] == 0) continue;

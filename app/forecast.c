@@ -17,7 +17,12 @@ typedef struct {
 static PetscErrorCode sample_shapes(const Problem *problem, Shapes *shares) {
   PetscFunctionBeginUser;
   *shares = (Shapes){0};
-  if (!problem->placement.has_transform) PetscFunctionReturn(PETSC_SUCCESS);
+  if (problem->file_origin) {
+    const double bent =
+        problem->placement.has_transform ? 1 : (double)problem->coarse.curved_count / problem->coarse.tree_count;
+    *shares = problem->placement.degree > 1 ? (Shapes){1 - bent, bent} : (Shapes){1, 0};
+  }
+  if (problem->file_origin || !problem->placement.has_transform) PetscFunctionReturn(PETSC_SUCCESS);
   Box box = problem->box;
   box.removed = NULL;
   for (int d = 0; d < box.dim; d++) box.cells[d] = SAMPLE_CELLS;
@@ -39,6 +44,7 @@ static PetscErrorCode sample_shapes(const Problem *problem, Shapes *shares) {
 }
 
 double uniform_cell_count(const Problem *problem) {
+  if (problem->file_origin) return ldexp(problem->coarse.tree_count, problem->dim * problem->refinements);
   const Box *box = &problem->box;
   const int count = box->cells[0] * box->cells[1] * box->cells[2];
   int kept = count;
@@ -46,16 +52,25 @@ double uniform_cell_count(const Problem *problem) {
   return ldexp(kept, box->dim * problem->refinements);
 }
 
-/* Exact for a whole box without local refinement. */
-static double count_dofs(const Problem *problem, double cells) {
+/* Exact for a file and for a whole box. */
+static double uniform_dof_count(const Problem *problem) {
   const Box *box = &problem->box;
-  const double uniform = uniform_cell_count(problem);
+  const double steps = ldexp(problem->degree, problem->refinements);
+  if (problem->file_origin) {
+    double dofs = 0;
+    for (int d = 0; d <= problem->dim; d++) dofs += problem->file.part_counts[d] * pow(steps - 1, d);
+    return dofs;
+  }
   double in_box = 1, dofs = 1;
   for (int d = 0; d < box->dim; d++) {
     in_box *= ldexp(box->cells[d], problem->refinements);
-    dofs *= ldexp(box->cells[d], problem->refinements) * problem->degree + !box->periodic[d];
+    dofs *= box->cells[d] * steps + !box->periodic[d];
   }
-  return uniform / in_box * dofs + (cells - uniform) * pow(problem->degree, box->dim);
+  return uniform_cell_count(problem) / in_box * dofs;
+}
+
+static double count_dofs(const Problem *problem, double cells) {
+  return uniform_dof_count(problem) + (cells - uniform_cell_count(problem)) * pow(problem->degree, problem->dim);
 }
 
 /* As if every cell had the costliest material. */
@@ -76,6 +91,7 @@ static double operator_bytes_per_cell(const Problem *problem, Shapes shapes) {
 }
 
 static double tree_count(const Problem *problem) {
+  if (problem->file_origin) return problem->coarse.tree_count;
   const Box *box = &problem->box;
   const int common = box->cells[0] | box->cells[1] | (box->dim == 3 ? box->cells[2] : 0) |
                      1 << (MAX_REFINEMENT_LEVEL - deepest_possible_level(problem));

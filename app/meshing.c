@@ -4,8 +4,9 @@
 
 static const double SMALL_MESH_CELLS = 2e6;
 
-/* The center of the user's cell in `tree` that lies nearest to the center of `other`. */
-static Phrase touching_cell(const Problem *problem, const CoarseMesh *coarse, int32_t tree, int32_t other) {
+/* The user's cell in `tree` that lies nearest to the center of `other`. */
+static Label touching_cell(const Problem *problem, int32_t tree, int32_t other) {
+  const CoarseMesh *coarse = &problem->coarse;
   const Mesh mesh = {.coarse = coarse, .dim = coarse->dim};
   const double middle[3] = {0.5, 0.5, 0.5};
   double own[3], others[3], center[3];
@@ -14,20 +15,21 @@ static Phrase touching_cell(const Problem *problem, const CoarseMesh *coarse, in
   Cell cell = {.tree = tree, .level = (int16_t)coarse->base_level};
   for (int d = 0; d < coarse->dim; d++) cell.at[d] = others[d] > own[d] ? (1 << cell.level) - 1 : 0;
   placed_point(&mesh, &problem->placement, &cell, middle, center);
-  return point_phrase(coarse->dim, center);
+  return cell_label(coarse, tree, center);
 }
 
-PetscErrorCode coarse_mesh_create(const Problem *problem, CoarseMesh *coarse) {
+PetscErrorCode prepare_coarse_mesh(Problem *problem) {
   PetscFunctionBeginUser;
+  CoarseMesh *coarse = &problem->coarse;
   const int deepest = deepest_possible_level(problem);
-  PetscCall(coarse_mesh_from_box(&problem->box, deepest, coarse));
-  PetscCall(check_groups(problem, coarse));
+  if (!problem->file_origin) PetscCall(coarse_mesh_from_box(&problem->box, deepest, coarse));
+  PetscCall(find_groups(problem));
   if (coarse->is_pinched && deepest > problem->refinements)
     RefuseValue(problem->adapt.cycles > 1 ? problem->adapt.origin : value_find(problem->mesh_origin, "refine_where"),
-                ": this mesh cannot be refined locally, as its cells at %s and %s touch only %s; join them by another "
+                ": this mesh cannot be refined locally, as %s and %s touch only %s; join them by another "
                 "cell, part them, or use mesh.refine",
-                touching_cell(problem, coarse, coarse->pinched[0], coarse->pinched[1]).text,
-                touching_cell(problem, coarse, coarse->pinched[1], coarse->pinched[0]).text,
+                touching_cell(problem, coarse->pinched[0], coarse->pinched[1]).text,
+                touching_cell(problem, coarse->pinched[1], coarse->pinched[0]).text,
                 coarse->dim == 2 ? "at a corner" : "along an edge or at a corner");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -143,9 +145,9 @@ static PetscErrorCode most_cells_with_room(const Problem *problem, Place place, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode initial_mesh_create(const Problem *problem, const CoarseMesh *coarse, Place place, Mesh *mesh) {
+PetscErrorCode initial_mesh_create(const Problem *problem, Place place, Mesh *mesh) {
   PetscFunctionBeginUser;
-  PetscCall(mesh_create(PETSC_COMM_WORLD, coarse, problem->refinements, mesh));
+  PetscCall(mesh_create(PETSC_COMM_WORLD, &problem->coarse, problem->refinements, mesh));
   if (problem->local_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   double most_cells, unbuilt;
   PetscCall(most_cells_with_room(problem, place, &most_cells));
@@ -155,7 +157,7 @@ PetscErrorCode initial_mesh_create(const Problem *problem, const CoarseMesh *coa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode count_initial_cells(const Problem *problem, const CoarseMesh *coarse, double *cells, bool *is_exact) {
+PetscErrorCode count_initial_cells(const Problem *problem, double *cells, bool *is_exact) {
   PetscFunctionBeginUser;
   *cells = uniform_cell_count(problem);
   *is_exact = problem->local_count == 0;
@@ -166,7 +168,7 @@ PetscErrorCode count_initial_cells(const Problem *problem, const CoarseMesh *coa
   if (left_out > problem->refinements) PetscFunctionReturn(PETSC_SUCCESS);
   Mesh mesh;
   double unbuilt;
-  PetscCall(mesh_create(PETSC_COMM_WORLD, coarse, problem->refinements - left_out, &mesh));
+  PetscCall(mesh_create(PETSC_COMM_WORLD, &problem->coarse, problem->refinements - left_out, &mesh));
   PetscCall(refine_locally(problem, SMALL_MESH_CELLS, &mesh, &unbuilt));
   *cells = ldexp((double)mesh.global_cell_count + unbuilt, problem->dim * left_out);
   *is_exact = left_out == 0 && unbuilt == 0;

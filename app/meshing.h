@@ -2,12 +2,12 @@
 #pragma once
 #include "app/problem.h"
 
-/* Refuses unknown groups, and local refinement that p4est could not balance. */
-PetscErrorCode coarse_mesh_create(const Problem *problem, CoarseMesh *coarse);
+/* Builds a box's trees. Refuses unknown groups, and local refinement that p4est could not balance. */
+PetscErrorCode prepare_coarse_mesh(Problem *problem);
 /* The mesh after `refine` and `refine_where`. Refuses one that a solve at `place` has no room for. */
-PetscErrorCode initial_mesh_create(const Problem *problem, const CoarseMesh *coarse, Place place, Mesh *mesh);
+PetscErrorCode initial_mesh_create(const Problem *problem, Place place, Mesh *mesh);
 /* That mesh's cells, by building no more than a small one. NaN if even the coarse mesh is too large for that. */
-PetscErrorCode count_initial_cells(const Problem *problem, const CoarseMesh *coarse, double *cells, bool *is_exact);
+PetscErrorCode count_initial_cells(const Problem *problem, double *cells, bool *is_exact);
 
 /* Counted from the user's own cells. */
 static inline int refinement_level(const Mesh *mesh, int32_t cell) {

@@ -7,12 +7,12 @@ static PetscErrorCode list_boundary_faces(Model *model) {
   const Mesh *mesh = model->mesh;
   int32_t count = 0;
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
-    for (int face = 0; face < 2 * mesh->dim; face++) count += mesh_face_group(mesh, cell, face) != NO_GROUP;
+    for (int face = 0; face < 2 * mesh->dim; face++) count += is_boundary_face(mesh, cell, face);
   PetscCall(PetscMalloc1(count, &model->faces));
   CellFace *next = model->faces;
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     for (int face = 0; face < 2 * mesh->dim; face++)
-      if (mesh_face_group(mesh, cell, face) != NO_GROUP) *next++ = (CellFace){cell, face};
+      if (is_boundary_face(mesh, cell, face)) *next++ = (CellFace){cell, face};
   PetscCall(
       face_geometry_create(&model->regions[CELLS].elements, count, model->faces, &model->regions[FACES].elements));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -54,13 +54,24 @@ PetscErrorCode model_shape(Model *model) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void describe_fault(const Problem *problem, const Entries *list, const Fault *fault,
-                           char message[MESSAGE_BYTES]) {
+Label cell_label(const CoarseMesh *coarse, int32_t tree, const double point[3]) {
+  Label label;
+  const Phrase where = point_phrase(coarse->dim, point);
+  if (coarse->is_from_file)
+    snprintf(label.text, sizeof label.text, "cell %" PRId64 " at %s", coarse->file_numbers[tree], where.text);
+  else
+    snprintf(label.text, sizeof label.text, "the cell at %s", where.text);
+  return label;
+}
+
+static void describe_fault(const Model *model, const Entries *list, const Fault *fault, char message[MESSAGE_BYTES]) {
+  const Problem *problem = model->problem;
   const Phrase where = point_phrase(problem->dim, fault->point);
   if (fault->kind == FAULT_TANGLED) {
     const Value *blamed = problem->transform_origin ? problem->transform_origin : problem->mesh_origin;
-    snprintf(message, MESSAGE_BYTES, "%s: the cell at %s is tangled: it is turned inside out or flat there",
-             value_label(blamed).text, where.text);
+    snprintf(message, MESSAGE_BYTES, "%s: %s is tangled: it is turned inside out or flat there",
+             value_label(blamed).text,
+             cell_label(&problem->coarse, model->mesh->cells[fault->element].tree, fault->point).text);
     return;
   }
   const Entry *entry = &list->entries[fault->material];
@@ -87,7 +98,7 @@ PetscErrorCode model_build_operator(Model *model) {
     PetscCall(region_place(&model->regions[r], model->place));
     PetscCall(region_find_fault(&model->regions[r], operator_rule(problem), &fault));
     if (fault.kind != FAULT_NONE)
-      describe_fault(problem, r == CELLS ? &problem->materials : &problem->boundaries, &fault, message);
+      describe_fault(model, r == CELLS ? &problem->materials : &problem->boundaries, &fault, message);
     PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   }
   PetscCall(operator_create(&model->layout, problem->operator_settings, REGION_COUNT, model->regions,
@@ -128,6 +139,7 @@ PetscErrorCode model_destroy(Model *model) {
     PetscCall(PetscFree(model->regions[r].materials));
   }
   PetscCall(PetscFree(model->faces));
+  PetscCall(PetscFree(model->inner_parts));
   PetscCall(memory_free(ON_HOST, &model->constrained));
   PetscCall(memory_free(ON_HOST, &model->fixed_by));
   PetscCall(vector_destroy(&model->fixed_values));
@@ -141,9 +153,9 @@ PetscErrorCode model_destroy(Model *model) {
 PetscErrorCode model_count_cells(const Model *model, CellCounts *counts) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
-  int64_t sums[2] = {0, operator_brick_cells(model->op)};
+  int64_t sums[3] = {0, operator_brick_cells(model->op), model->dofs.ghost_count};
   for (int32_t cell = 0; cell < cells->count; cell++) sums[0] += mask_of(cells, cell) != 0;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_INT64_T, MPI_SUM, model->mesh->comm));
-  *counts = (CellCounts){sums[0], sums[1]};
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_INT64_T, MPI_SUM, model->mesh->comm));
+  *counts = (CellCounts){sums[0], sums[1], sums[2]};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

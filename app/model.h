@@ -5,6 +5,12 @@
 
 enum { CELLS, FACES, REGION_COUNT };
 
+/* A face inside the mesh, or a line or a point, that an entry of `boundaries` selects: that part of one cell. */
+typedef struct {
+  int32_t entry, cell;
+  TreePart part;
+} InnerPart;
+
 /* It points into itself, so it must stay where it is. */
 typedef struct {
   const Problem *problem;
@@ -15,6 +21,8 @@ typedef struct {
    */
   Region regions[REGION_COUNT];
   CellFace *faces;
+  size_t inner_count;
+  InnerPart *inner_parts;
 
   Dofs dofs;
   GhostLayout layout, host_layout;
@@ -42,15 +50,20 @@ PetscErrorCode model_destroy(Model *model);
 
 /* Over all ranks. */
 typedef struct {
-  int64_t hanging, in_bricks;
+  int64_t hanging, in_bricks, ghosts /* DoFs */;
 } CellCounts;
 
 PetscErrorCode model_count_cells(const Model *model, CellCounts *counts);
 
-/* Refuses entries that name no group of the mesh. */
-PetscErrorCode check_groups(const Problem *problem, const CoarseMesh *coarse);
+/* "cell 12 at (1, 2)", by its number in the file, or "the cell at (1, 2)". */
+Label cell_label(const CoarseMesh *coarse, int32_t tree, const double point[3]);
+
 /* Whether an entry selects a face; for the entries that only report, too. */
 bool boundary_selects(const Model *model, int entry, int32_t face);
+
+PetscErrorCode list_inner_parts(Model *model);
+/* Whether a node of the part's cell, of `nodes` along each direction, lies on the part. */
+bool is_on_part(int dim, int nodes, TreePart part, int node);
 
 /* The entry that fixes the values on a face, or NULL. */
 const Entry *fixing_entry(const Model *model, int32_t face);

@@ -142,6 +142,7 @@ PetscErrorCode problem_load(const char *path, Overrides overrides, Problem *prob
 
 PetscErrorCode problem_destroy(Problem *problem) {
   PetscFunctionBeginUser;
+  PetscCall(coarse_mesh_destroy(&problem->coarse));
   PetscCall(compiler_destroy(problem->compiler));
   PetscCall(document_destroy(&problem->document));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,9 +1,11 @@
-/* The problem file, read and checked as far as that needs no mesh. Every rank holds the same. */
+/* The problem file and its mesh file, read and checked as far as that needs no refined mesh. Every rank holds the same.
+ */
 #pragma once
 #include "app/document.h"
 #include "operator/compiler.h"
 #include "operator/geometry.h"
 #include "operator/material.h"
+#include "partition/import/import.h"
 #include "solver/linear_solver.h"
 
 typedef enum { ROLE_MATERIAL, ROLE_FIXED, ROLE_LOADED, ROLE_REPORTED } Role;
@@ -17,6 +19,8 @@ typedef struct {
   const Value *where, *groups;
   Expression condition;
   bool is_default;
+  int group_count; /* of the mesh's groups that it names, once find_groups has run */
+  int32_t *mesh_groups;
 
   Material material;
   const Value *property_origins[PROPERTY_COUNT];
@@ -61,6 +65,9 @@ typedef struct {
 
   int dim, degree;
   Box box;
+  const Value *file_origin; /* NULL for a box */
+  MeshFacts file;
+  CoarseMesh coarse; /* a box's waits for prepare_coarse_mesh, so that a problem that cannot fit is refused first */
   int refinements;
   int deepest_level; /* the limit, or less where smaller cells would be lost in rounding */
   int local_count;
@@ -94,10 +101,16 @@ PetscErrorCode problem_load(const char *path, Overrides overrides, Problem *prob
 PetscErrorCode problem_parse(const char *path, const char *text, size_t length, Overrides overrides, Problem *problem);
 PetscErrorCode problem_destroy(Problem *problem);
 
+/* Finds the groups that the entries name in the coarse mesh, or refuses them. */
+PetscErrorCode find_groups(Problem *problem);
+/* Its name, or else its number. */
+Label group_label(const MeshGroup *group);
+
 /* That refine, refine_where and adapt can reach together. */
 int deepest_possible_level(const Problem *problem);
 
 /* The parts of problem_parse that have files of their own. */
 PetscErrorCode read_mesh(Problem *problem);
+PetscErrorCode read_mesh_file(Problem *problem, Value *mesh);
 PetscErrorCode read_materials(Problem *problem);
 PetscErrorCode read_boundaries(Problem *problem);

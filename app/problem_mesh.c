@@ -2,8 +2,8 @@
 #include "app/problem.h"
 #include "app/settings.h"
 
-/* Products of up to six lengths must stay far from overflow, and a cell far from the rounding of its coordinates. */
-static const double SHORTEST = 1e-30, LONGEST = 1e30, FINEST_SHARE = 1e-11;
+/* A cell must stay far from the rounding of its coordinates. */
+static const double FINEST_SHARE = 1e-11;
 
 static PetscErrorCode read_cell_counts(Problem *problem, const Value *cells) {
   PetscFunctionBeginUser;
@@ -21,28 +21,39 @@ static PetscErrorCode read_cell_counts(Problem *problem, const Value *cells) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* `shortest` is the least length of a cell along each direction. */
+static PetscErrorCode check_extent(Problem *problem, const Value *origin, const double lower[3], const double upper[3],
+                                   const double shortest[3]) {
+  PetscFunctionBeginUser;
+  problem->deepest_level = MAX_REFINEMENT_LEVEL;
+  for (int d = 0; d < problem->dim; d++) {
+    const double scaled = (upper[d] - lower[d]) * problem->placement.scale;
+    if (scaled < SHORTEST_LENGTH || scaled > LONGEST_LENGTH)
+      RefuseValue(origin, " is %g long in %c, beyond the limits of %g and %g; choose other units", scaled, "xyz"[d],
+                  SHORTEST_LENGTH, LONGEST_LENGTH);
+    const double finest = FINEST_SHARE * fmax(fabs(lower[d]), fabs(upper[d]));
+    problem->deepest_level = PetscMin(problem->deepest_level, ilogb(shortest[d] / finest));
+    if (problem->deepest_level < problem->refinements)
+      RefuseValue(origin, " has cells that are lost in the rounding of their %c; move it to the origin", "xyz"[d]);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_extent(Problem *problem, Value *section) {
   PetscFunctionBeginUser;
   Box *box = &problem->box;
   Value *lower, *upper;
+  double sizes[3];
   PetscCall(key_or_default(&problem->document, section, "lower", box->dim == 2 ? "[0, 0]" : "[0, 0, 0]", &lower));
   PetscCall(key_or_default(&problem->document, section, "upper", box->dim == 2 ? "[1, 1]" : "[1, 1, 1]", &upper));
   PetscCall(read_point(problem->compiler, lower, box->dim, box->lower));
   PetscCall(read_point(problem->compiler, upper, box->dim, box->upper));
-  problem->deepest_level = MAX_REFINEMENT_LEVEL;
   for (int d = 0; d < box->dim; d++) {
-    const double length = box->upper[d] - box->lower[d], scaled = length * problem->placement.scale;
-    if (!(length > 0))
-      RefuseValue(upper, " must be above lower, but its %c is %g and lower's %g", "xyz"[d], box -> upper[d],
-                  box -> lower[d]);
-    if (scaled < SHORTEST || scaled > LONGEST)
-      RefuseValue(section, " is %g long in %c, beyond the limits of %g and %g; choose other units", scaled, "xyz"[d],
-                  SHORTEST, LONGEST);
-    const double finest = FINEST_SHARE * fmax(fabs(box->lower[d]), fabs(box->upper[d]));
-    problem->deepest_level = PetscMin(problem->deepest_level, ilogb(length / box->cells[d] / finest));
-    if (problem->deepest_level < problem->refinements)
-      RefuseValue(section, " has cells that are lost in the rounding of their %c; move it to the origin", "xyz"[d]);
+    const double from = box->lower[d], to = box->upper[d];
+    if (!(to > from)) RefuseValue(upper, " must be above lower, but its %c is %g and lower's %g", "xyz"[d], to, from);
+    sizes[d] = (to - from) / box->cells[d];
   }
+  PetscCall(check_extent(problem, section, box->lower, box->upper, sizes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -87,7 +98,9 @@ static PetscErrorCode read_transform(Problem *problem, Value *mesh) {
   Placement *placement = &problem->placement;
   const Value *transform = problem->transform_origin = value_find(mesh, "transform");
   const Value *degree = value_find(mesh, "geometry_degree");
-  placement->degree = problem->degree;
+  const int of_file = problem->coarse.curved_degree;
+  placement->degree = transform ? PetscMax(problem->degree, of_file) : PetscMax(1, of_file);
+  placement->bends = transform || of_file > 1;
   if (degree) PetscCall(read_integer(problem->compiler, degree, 1, MAX_DEGREE, &placement->degree));
   if (!transform) PetscFunctionReturn(PETSC_SUCCESS);
   placement->has_transform = true;
@@ -116,21 +129,36 @@ static PetscErrorCode read_local_refinements(Problem *problem, const Value *list
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_mesh(Problem *problem) {
+static PetscErrorCode read_box(Problem *problem, const Value *mesh) {
   PetscFunctionBeginUser;
-  Value *mesh, *box, *cells;
-  PetscCall(require_key(problem->document.root, "mesh", &mesh));
-  PetscCall(require_key(mesh, "box", &box));
+  Value *box = value_find(mesh, "box"), *cells;
+  if (value_find(mesh, "periodic"))
+    RefuseValue(value_find(mesh, "periodic"), " %s", "is for a file; a box has mesh.box.periodic, such as [x, y]");
   PetscCall(require_key(box, "cells", &cells));
-  problem->mesh_origin = mesh;
   PetscCall(read_cell_counts(problem, cells));
-  PetscCall(read_positive(problem->compiler, value_find(mesh, "scale"), &problem->placement.scale));
-  PetscCall(
-      read_integer(problem->compiler, value_find(mesh, "refine"), 0, MAX_REFINEMENT_LEVEL, &problem->refinements));
   PetscCall(read_extent(problem, box));
   const Value *periodic = value_find(box, "periodic"), *remove = value_find(box, "remove");
   if (periodic) PetscCall(read_periodic(periodic, &problem->box));
   if (remove) PetscCall(read_removal(problem, remove));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_mesh(Problem *problem) {
+  PetscFunctionBeginUser;
+  Value *mesh;
+  PetscCall(require_key(problem->document.root, "mesh", &mesh));
+  problem->mesh_origin = mesh;
+  problem->file_origin = value_find(mesh, "file");
+  if (!problem->file_origin == !value_find(mesh, "box"))
+    RefuseValue(mesh, " needs either \"box\" or \"file\"%s", problem->file_origin ? ", not both" : "");
+  PetscCall(read_positive(problem->compiler, value_find(mesh, "scale"), &problem->placement.scale));
+  PetscCall(
+      read_integer(problem->compiler, value_find(mesh, "refine"), 0, MAX_REFINEMENT_LEVEL, &problem->refinements));
+  PetscCall(problem->file_origin ? read_mesh_file(problem, mesh) : read_box(problem, mesh));
+  const double edge = problem->file.shortest_edge;
+  if (problem->file_origin)
+    PetscCall(check_extent(problem, problem->file_origin, problem->file.lower, problem->file.upper,
+                           (double[3]){edge, edge, edge}));
   PetscCall(read_transform(problem, mesh));
   if (value_find(mesh, "refine_where")) PetscCall(read_local_refinements(problem, value_find(mesh, "refine_where")));
   PetscFunctionReturn(PETSC_SUCCESS);

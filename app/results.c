@@ -48,6 +48,12 @@ static double number_at(const json_t *object, const char *key) {
   return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+static Phrase number_phrase(const json_t *object, const char *key) {
+  Phrase phrase = {"-"};
+  if (!isnan(number_at(object, key))) snprintf(phrase.text, sizeof phrase.text, "%.6g", number_at(object, key));
+  return phrase;
+}
+
 static void print_peak(const json_t *summary, const char *key) {
   const json_t *peak = json_object_get(summary, key), *at = json_object_get(peak, "at");
   double point[3] = {0};
@@ -71,10 +77,8 @@ void print_results(const json_t *summary) {
     say("  material %-9s mean %-13.6g max %.6g", name, number_at(entry, "mean"),
         number_at(json_object_get(entry, "max"), "value"));
   json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
-    if (number_at(entry, "area") > 0)
-      say("  boundary %-9s mean %-13.6g flux %.6g", name, number_at(entry, "mean"), number_at(entry, "flux"));
-    else
-      say("  boundary %-9s %-18s flux %.6g", name, "has no area", number_at(entry, "flux"));
+    say("  boundary %-9s mean %-13s flux %s", name, number_phrase(entry, "mean").text,
+        number_phrase(entry, "flux").text);
   json_object_foreach (json_object_get(summary, "probes"), name, entry)
     say("  probe %-12s %.6g", name, number_at(entry, "value"));
 }

@@ -31,6 +31,8 @@ static const Key box_keys[] = {PLAIN("cells"), PLAIN("lower"), PLAIN("upper"), P
 static const Key local_keys[] = {PLAIN("where"), WITH_DEFAULT("levels", "1"), {0}};
 static const Key mesh_keys[] = {
     {"box", SECTION, NULL, box_keys},
+    PLAIN("file"),
+    PLAIN("periodic"),
     WITH_DEFAULT("scale", "1"),
     PLAIN("transform"),
     PLAIN("geometry_degree"),

@@ -1,44 +1,7 @@
 /* Gives each cell its material and each boundary face its condition. */
 #include "app/model.h"
-#include "app/schema.h"
-#include "app/settings.h"
-#include <ctype.h>
-#include <strings.h>
 
 enum { UNSELECTED = -1, NO_FACE = -1 };
-
-static PetscErrorCode check_face_group(const Problem *problem, const CoarseMesh *coarse, const Value *origin,
-                                       const char *name) {
-  PetscFunctionBeginUser;
-  for (int g = 0; g < coarse->group_count; g++)
-    if (strcasecmp(name, coarse->group_names[g]) == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  for (int d = 0; d < problem->dim; d++)
-    if (problem->box.periodic[d] && tolower((unsigned char)name[0]) == "xyz"[d] &&
-        (strcasecmp(name + 1, "min") == 0 || strcasecmp(name + 1, "max") == 0))
-      RefuseValue(origin, ": the side %s is periodic, so it is no boundary", name);
-  const Label groups = coarse->group_count ? listing("; its groups are ", coarse->group_names, coarse->group_count)
-                                           : (Label){"; it has no boundary"};
-  RefuseValue(origin, ": the mesh has no boundary group \"%.80s\"%s", name, groups.text);
-}
-
-PetscErrorCode check_groups(const Problem *problem, const CoarseMesh *coarse) {
-  PetscFunctionBeginUser;
-  for (int m = 0; m < problem->materials.count; m++) {
-    const Entry *entry = &problem->materials.entries[m];
-    if (!entry->where && !entry->is_default)
-      RefuseValue(entry->origin, ": %s",
-                  "unknown group: a box has no groups of cells; select them with where, or name the material default");
-  }
-  for (int b = 0; b < problem->boundaries.count; b++) {
-    const Entry *entry = &problem->boundaries.entries[b];
-    if (entry->where || entry->is_default) continue;
-    if (!entry->groups)
-      PetscCall(check_face_group(problem, coarse, entry->origin, entry->name));
-    else
-      FOR_EACH_LISTED (group, entry->groups) PetscCall(check_face_group(problem, coarse, group, group->text));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static CellFace element_of(const Model *model, int region, int32_t element) {
   return region == CELLS ? (CellFace){element, NO_FACE} : model->faces[element];
@@ -60,10 +23,12 @@ static double selects(const Model *model, const Entry *entry, CellFace element) 
     center_of(model, element, center);
     return expression_value(&entry->condition, center);
   }
-  const char *group = model->mesh->coarse->group_names[mesh_face_group(model->mesh, element.cell, element.face)];
-  if (!entry->groups) return strcasecmp(entry->name, group) == 0;
-  FOR_EACH_LISTED (name, entry->groups)
-    if (strcasecmp(name->text, group) == 0) return true;
+  const int dim = model->mesh->dim;
+  const int32_t tree = model->mesh->cells[element.cell].tree;
+  const TreePart part =
+      element.face == NO_FACE ? tree_part(tree, (1 << dim) - 1, 0) : face_part(dim, tree, element.face);
+  for (int g = 0; g < entry->group_count; g++)
+    if (group_has(model->mesh->coarse, entry->mesh_groups[g], part)) return true;
   return false;
 }
 
@@ -128,6 +93,8 @@ static PetscErrorCode assign_all(Model *model, int region, const Entries *list) 
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, used, slots, MPI_INT, MPI_LOR, model->mesh->comm));
   for (int e = 0; e < list->count; e++) {
     const Entry *entry = &list->entries[e];
+    for (int g = 0; g < entry->group_count; g++)
+      used[e] |= model->mesh->coarse->groups[entry->mesh_groups[g]].has_inner_parts;
     if (!used[e] && (!entry->is_default || entry->power))
       RefuseValue(entry->origin, " selects nothing%s",
                   !entry->where     ? ""
@@ -172,5 +139,6 @@ PetscErrorCode model_select(Model *model) {
     PetscCall(assign_all(model, r, list));
     PetscCall(spread_powers(model, region, list));
   }
+  PetscCall(list_inner_parts(model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -12,7 +12,6 @@ typedef struct {
   Problem problem;
   Place place;
   Directory directory;
-  CoarseMesh coarse;
   Stage stages[2], *stage;     /* the current one, and room for the next */
   json_t *summaries, *summary; /* of all cycles, and the last of them */
   double start, setup_start, setup_seconds, solve_seconds;
@@ -96,9 +95,9 @@ static PetscErrorCode solve(Run *run, ExitStatus *status) {
   const Problem *problem = &run->problem;
   PetscCall(choose_place(problem, &run->place));
   PetscCall(require_room(problem, uniform_cell_count(problem), run->place));
-  PetscCall(coarse_mesh_create(problem, &run->coarse));
+  PetscCall(prepare_coarse_mesh(&run->problem));
   PetscCall(directory_claim(problem, &run->directory));
-  PetscCall(stage_create_first(problem, &run->coarse, run->place, run->stage));
+  PetscCall(stage_create_first(problem, run->place, run->stage));
   if ((double)run->stage->model.dofs.global_count > problem->adapt.max_dofs)
     warn("%s: the initial mesh already has more than max_dofs", value_label(problem->adapt.origin).text);
   PetscCall(run_cycle(run));
@@ -123,7 +122,6 @@ PetscErrorCode run_solve(const Arguments *arguments, ExitStatus *status) {
   PetscCall(code);
   json_decref(run.summaries);
   PetscCall(stage_destroy(run.stage));
-  PetscCall(coarse_mesh_destroy(&run.coarse));
   PetscCall(problem_destroy(&run.problem));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

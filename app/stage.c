@@ -3,13 +3,15 @@
 #include "app/estimate.h"
 #include "app/forecast.h"
 #include "app/marking.h"
+#include "app/mesh_report.h"
 #include "app/meshing.h"
 #include "app/transfer.h"
 
-PetscErrorCode stage_create_first(const Problem *problem, const CoarseMesh *coarse, Place place, Stage *stage) {
+PetscErrorCode stage_create_first(const Problem *problem, Place place, Stage *stage) {
   PetscFunctionBeginUser;
   *stage = (Stage){0};
-  PetscCall(initial_mesh_create(problem, coarse, place, &stage->mesh));
+  PetscCall(initial_mesh_create(problem, place, &stage->mesh));
+  if (problem->file_origin) say_mesh_file(problem);
   say("Mesh: %s cells in %dD, degree %d", count_phrase((double)stage->mesh.global_cell_count).text, problem->dim,
       problem->degree);
   PetscCall(model_number(problem, &stage->mesh, place, &stage->model));
@@ -83,12 +85,12 @@ PetscErrorCode stage_summarize(Stage *stage, json_t **summary) {
   CellCounts counts;
   PetscCallMPI(MPI_Comm_size(stage->mesh.comm, &ranks));
   PetscCall(model_count_cells(model, &counts));
-  *summary =
-      json_pack("{ss ss si sI sI sI sI sb si so so}", "version", TESSERA_VERSION, "device", place_name(model->place),
-                "ranks", ranks, "cells", (json_int_t)stage->mesh.global_cell_count, "hanging_cells",
-                (json_int_t)counts.hanging, "tiled_cells", (json_int_t)counts.in_bricks, "dofs",
-                (json_int_t)model->dofs.global_count, "converged", report->converged, "iterations", report->iterations,
-                "residual", json_number(report->residual), "residual_floor", json_number(report->residual_floor));
+  *summary = json_pack("{ss ss si sI sI sI sI sI sb si so so}", "version", TESSERA_VERSION, "device",
+                       place_name(model->place), "ranks", ranks, "cells", (json_int_t)stage->mesh.global_cell_count,
+                       "hanging_cells", (json_int_t)counts.hanging, "tiled_cells", (json_int_t)counts.in_bricks, "dofs",
+                       (json_int_t)model->dofs.global_count, "ghost_dofs", (json_int_t)counts.ghosts, "converged",
+                       report->converged, "iterations", report->iterations, "residual", json_number(report->residual),
+                       "residual_floor", json_number(report->residual_floor));
   PetscCall(add_cell_results(&stage->steady, *summary));
   if (model->problem->adapt.origin) PetscCall(add_estimate(stage, *summary));
   PetscCall(add_probe_results(&stage->steady, &stage->probes, *summary));

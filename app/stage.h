@@ -14,7 +14,7 @@ typedef struct {
 } Stage;
 
 /* These two leave a stage with its mesh and its numbering. */
-PetscErrorCode stage_create_first(const Problem *problem, const CoarseMesh *coarse, Place place, Stage *stage);
+PetscErrorCode stage_create_first(const Problem *problem, Place place, Stage *stage);
 /* If no next stage is allowed, *stop says why, and `next` is left empty. */
 PetscErrorCode stage_create_next(const Stage *solved, Stage *next, const char **stop);
 

@@ -11,10 +11,12 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 find_path(P4EST_INCLUDE_DIR p8est_lnodes.h REQUIRED)
 find_library(P4EST_LIBRARY p4est REQUIRED)
 find_library(SC_LIBRARY sc REQUIRED)
+find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
+find_library(METIS_LIBRARY metis REQUIRED)
 
 add_library(tessera_dependencies INTERFACE)
-target_include_directories(tessera_dependencies SYSTEM INTERFACE ${P4EST_INCLUDE_DIR})
-target_link_libraries(tessera_dependencies INTERFACE
+target_include_directories(tessera_dependencies SYSTEM INTERFACE ${P4EST_INCLUDE_DIR} ${METIS_INCLUDE_DIR})
+target_link_libraries(tessera_dependencies INTERFACE ${METIS_LIBRARY}
   PkgConfig::PETSC PkgConfig::YAML PkgConfig::JANSSON ${P4EST_LIBRARY} ${SC_LIBRARY} MPI::MPI_C OpenMP::OpenMP_C m)
 if(PETSC_VERSION VERSION_LESS 3.19)
   target_compile_definitions(tessera_dependencies INTERFACE PETSC_SUCCESS=0)

@@ -26,7 +26,10 @@ static PetscErrorCode search(const Region *region, Rule rule, bool shapes_only, 
   if (first == ULLONG_MAX || element >= finding->element) PetscFunctionReturn(PETSC_SUCCESS);
   const Basis basis = basis_at(rule, elements->degree, elements->curved_degree);
   const MappedPoint point = map_element_point(elements, &basis, (int32_t)element, (int)(first / FAULT_KINDS % points));
-  *finding = (Finding){{(int)(first % FAULT_KINDS), elements->materials[element], {point.x[0], point.x[1], point.x[2]}},
+  *finding = (Finding){{(int)(first % FAULT_KINDS),
+                        (int32_t)element,
+                        elements->materials[element],
+                        {point.x[0], point.x[1], point.x[2]}},
                        element};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

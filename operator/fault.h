@@ -5,6 +5,7 @@
 
 typedef struct {
   int kind; /* see FaultKind */
+  int32_t element;
   int32_t material;
   double point[3];
 } Fault;

@@ -35,28 +35,34 @@ void placed_point(const Mesh *mesh, const Placement *placement, const Cell *cell
 
 static double in_parent(unsigned mask, int d, double reference) { return 2 * reference - is_upper_half(mask, d); }
 
-/* Where a node is placed from: a hanging one stands for the parent's node. Without a transform that changes nothing. */
-static void source_of_node(const Elements *cells, const Placement *placement, const Rule *rule, int32_t cell, int node,
-                           double reference[3]) {
-  const unsigned mask = placement->has_transform ? mask_of(cells, cell) : 0;
+/* A hanging node stands for the parent's node. */
+static void source_of_node(const Elements *cells, unsigned mask, const Rule *rule, int node, double reference[3]) {
   const int directions = mask ? hanging_directions(mask, cells->dim, rule->count, node) : 0;
   reference_node(cells->dim, rule, node, reference);
   for (int d = 0; d < cells->dim; d++)
     if (directions >> d & 1) reference[d] = in_parent(mask, d, reference[d]);
 }
 
+void dof_point(const Mesh *mesh, const Placement *placement, const Elements *cells, const Rule *nodes, int32_t cell,
+               int node, double point[3]) {
+  double reference[3];
+  source_of_node(cells, mask_of(cells, cell), nodes, node, reference);
+  placed_point(mesh, placement, &mesh->cells[cell], reference, point);
+}
+
 /* Hanging faces and edges take the shape of the parent's, so that no gap opens. Returns the first node that is not
  * finite, or -1. */
 static int place_nodes(const Mesh *mesh, const Placement *placement, const Rule *rule, const Elements *cells,
                        int32_t cell, double (*nodes)[3]) {
+  const unsigned mask = placement->bends ? mask_of(cells, cell) : 0;
   for (int node = 0; node < integer_power(rule->count, mesh->dim); node++) {
     double reference[3];
-    source_of_node(cells, placement, rule, cell, node, reference);
+    source_of_node(cells, mask, rule, node, reference);
     placed_point(mesh, placement, &mesh->cells[cell], reference, nodes[node]);
     if (!isfinite(nodes[node][0] + nodes[node][1] + nodes[node][2])) return node;
   }
-  for (int c = 0; c < mesh->dim && placement->has_transform; c++)
-    resolve_hanging(halving_of_degree(rule->count - 1), mask_of(cells, cell), mesh->dim, false, 3, (double *)nodes + c);
+  for (int c = 0; c < mesh->dim && mask; c++)
+    resolve_hanging(halving_of_degree(rule->count - 1), mask, mesh->dim, false, 3, (double *)nodes + c);
   return -1;
 }
 
@@ -137,7 +143,7 @@ PetscErrorCode cell_geometry_create(const Mesh *mesh, const Placement *placement
   PetscFunctionBeginUser;
   cells->dim = cells->space_dim = mesh->dim;
   cells->count = mesh->cell_count;
-  cells->curved_degree = placement->has_transform ? placement->degree : 1;
+  cells->curved_degree = placement->bends ? placement->degree : 1;
   cells->orientation = 1;
   PetscCall(allocate_shapes(cells, cells->curved_degree > 1));
   const Rule rule = lobatto_rule(cells->curved_degree + 1);
@@ -156,7 +162,8 @@ PetscErrorCode cell_geometry_create(const Mesh *mesh, const Placement *placement
   lost[0] = lost[1] = lost[2] = NAN;
   if (first_lost < INT64_MAX) {
     double reference[3];
-    source_of_node(cells, placement, &rule, (int32_t)(first_lost / per_cell), (int)(first_lost % per_cell), reference);
+    source_of_node(cells, mask_of(cells, (int32_t)(first_lost / per_cell)), &rule, (int)(first_lost % per_cell),
+                   reference);
     scaled_point(mesh, placement, &mesh->cells[first_lost / per_cell], reference, lost);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -9,6 +9,7 @@ typedef struct {
   double scale;
   bool has_transform;
   Expression transform[3];
+  bool bends; /* there is a transform, or the trees are curved */
   int degree;
 } Placement;
 
@@ -25,6 +26,9 @@ typedef struct {
   int face;
 } CellFace;
 
+/* The place of the DoF that a cell's node names, which is the parent's node if it hangs. */
+void dof_point(const Mesh *mesh, const Placement *placement, const Elements *cells, const Rule *nodes, int32_t cell,
+               int node, double point[3]);
 /* The place of the DoF that a boundary face's node names, if that lies on a hanging edge. */
 void parent_edge_point(const Mesh *mesh, const Placement *placement, const Elements *cells, CellFace side,
                        int face_node, double point[3]);

@@ -1,4 +1,5 @@
 #include "operator/sampling.h"
+#include <string.h>
 
 void element_values(const Elements *elements, int32_t element, const double *u, double *values) {
   const int count = dofs_per_element(elements);
@@ -91,4 +92,12 @@ MappedPoint map_reference_point(const Elements *elements, int32_t element, const
   int index;
   const Basis basis = basis_through(elements, reference, &index);
   return map_element_point(elements, &basis, element, index);
+}
+
+Rule rule_with_ends(Rule rule) {
+  Rule with_ends = {.count = rule.count + 2};
+  memcpy(&with_ends.points[1], rule.points, rule.count * sizeof(double));
+  memcpy(&with_ends.weights[1], rule.weights, rule.count * sizeof(double));
+  with_ends.points[rule.count + 1] = 1;
+  return with_ends;
 }

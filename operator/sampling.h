@@ -15,5 +15,8 @@ int sample_element(const Elements *elements, const Basis *basis, int32_t element
 Sample sample_at(const Elements *elements, int32_t element, const double reference[3], const double *u);
 MappedPoint map_reference_point(const Elements *elements, int32_t element, const double reference[3]);
 
+/* Adds the points 0 and 1, with no weight. */
+Rule rule_with_ends(Rule rule);
+
 /* The coefficients of the element's own basis functions. */
 void element_values(const Elements *elements, int32_t element, const double *u, double *values);

@@ -77,34 +77,52 @@ static PetscErrorCode place_vertices(const Lattice *lattice, CoarseMesh *mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode connect_faces(const Lattice *lattice, CoarseMesh *mesh) {
+enum { REMOVED_SIDE = 6, SIDES };
+
+/* Or -1 inside. */
+static int side_of_face(const Lattice *lattice, int32_t tree, int face, int32_t *neighbor) {
+  int step[3] = {0};
+  step[face / 2] = face % 2 ? 1 : -1;
+  *neighbor = tree_beside(lattice, tree, step);
+  return *neighbor >= 0 ? -1 : *neighbor == OUTSIDE ? face : REMOVED_SIDE;
+}
+
+static PetscErrorCode connect_faces(const Lattice *lattice, CoarseMesh *mesh, size_t side_sizes[SIDES]) {
   PetscFunctionBeginUser;
-  static const char *const names[] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax", "removed"};
-  const int faces = 2 * mesh->dim, removed_side = 6;
+  const int faces = 2 * mesh->dim;
   const size_t count = (size_t)mesh->tree_count * faces;
   PetscCall(PetscMalloc1(count, &mesh->face_neighbors));
   PetscCall(PetscMalloc1(count, &mesh->neighbor_faces));
-  PetscCall(PetscMalloc1(count, &mesh->face_groups));
-  bool has_faces[7] = {false};
   for (size_t i = 0; i < count; i++) {
-    const int32_t tree = (int32_t)(i / faces);
-    const int face = (int)(i % faces);
-    int step[3] = {0};
-    step[face / 2] = face % 2 ? 1 : -1;
-    const int32_t neighbor = tree_beside(lattice, tree, step);
-    mesh->face_neighbors[i] = neighbor >= 0 ? neighbor : tree;
-    mesh->neighbor_faces[i] = (int8_t)(neighbor >= 0 ? face ^ 1 : face);
-    mesh->face_groups[i] = neighbor >= 0 ? NO_GROUP : neighbor == OUTSIDE ? face : removed_side;
-    if (neighbor < 0) has_faces[mesh->face_groups[i]] = true;
+    int32_t tree = (int32_t)(i / faces), neighbor;
+    const int face = (int)(i % faces), side = side_of_face(lattice, tree, face, &neighbor);
+    mesh->face_neighbors[i] = side < 0 ? neighbor : tree;
+    mesh->neighbor_faces[i] = (int8_t)(side < 0 ? face ^ 1 : face);
+    if (side >= 0) side_sizes[side]++;
   }
-  /* A side that is periodic, or wholly removed, is no group. */
-  int group_of_side[7];
-  for (int side = 0; side < 7; side++) {
-    group_of_side[side] = mesh->group_count;
-    if (has_faces[side]) mesh->group_names[mesh->group_count++] = names[side];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A side that is periodic, or wholly removed, is no group. */
+static PetscErrorCode group_sides(const Lattice *lattice, const size_t side_sizes[SIDES], CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  static const char *const names[SIDES] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax", "removed"};
+  size_t next[SIDES], total = 0;
+  PetscCall(PetscMalloc1(SIDES, &mesh->groups));
+  for (int side = 0; side < SIDES; total += side_sizes[side++]) {
+    MeshGroup group = {
+        .number = NO_NUMBER, .dim = mesh->dim - 1, .first = next[side] = total, .count = side_sizes[side]};
+    group.size = (int64_t)group.count << group.dim * mesh->base_level;
+    snprintf(group.name, sizeof group.name, "%s", names[side]);
+    if (group.count) mesh->groups[mesh->group_count++] = group;
   }
-  for (size_t i = 0; i < count; i++)
-    if (mesh->face_groups[i] != NO_GROUP) mesh->face_groups[i] = group_of_side[mesh->face_groups[i]];
+  PetscCall(PetscMalloc1(total, &mesh->members));
+  for (int32_t tree = 0, neighbor; tree < mesh->tree_count; tree++)
+    for (int face = 0; face < 2 * mesh->dim; face++)
+      if (is_boundary(mesh, tree, face))
+        mesh->members[next[side_of_face(lattice, tree, face, &neighbor)]++] = face_part(mesh->dim, tree, face);
+  if (side_sizes[REMOVED_SIDE])
+    qsort(&mesh->members[total - side_sizes[REMOVED_SIDE]], side_sizes[REMOVED_SIDE], sizeof(TreePart), compare_parts);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -198,34 +216,15 @@ PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh 
   PetscCall(PetscMalloc2(sites, &lattice.tree_at, sites, &lattice.position));
   number_trees(&lattice, (int[3]){0}, lattice.size);
 
-  *mesh = (CoarseMesh){.dim = box->dim, .base_level = lattice.level, .tree_count = lattice.tree_count};
+  *mesh =
+      (CoarseMesh){.dim = box->dim, .base_level = lattice.level, .tree_count = lattice.tree_count, .curved_degree = 1};
+  size_t side_sizes[SIDES] = {0};
   PetscCall(place_vertices(&lattice, mesh));
-  PetscCall(connect_faces(&lattice, mesh));
+  PetscCall(connect_faces(&lattice, mesh, side_sizes));
+  PetscCall(group_sides(&lattice, side_sizes, mesh));
   if (box->dim == 3) PetscCall(find_junctions(&lattice, true, mesh));
   PetscCall(find_junctions(&lattice, false, mesh));
   PetscCall(find_bodies(&lattice, mesh));
   PetscCall(PetscFree2(lattice.tree_at, lattice.position));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode junctions_destroy(Junctions *junctions) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscFree(junctions->of_tree));
-  PetscCall(PetscFree(junctions->start));
-  PetscCall(PetscFree(junctions->trees));
-  PetscCall(PetscFree(junctions->positions));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscFree(mesh->vertices));
-  PetscCall(PetscFree(mesh->tree_vertices));
-  PetscCall(PetscFree(mesh->face_neighbors));
-  PetscCall(PetscFree(mesh->neighbor_faces));
-  PetscCall(PetscFree(mesh->face_groups));
-  PetscCall(PetscFree(mesh->bodies));
-  PetscCall(junctions_destroy(&mesh->edges));
-  PetscCall(junctions_destroy(&mesh->corners));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

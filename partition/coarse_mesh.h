@@ -7,7 +7,39 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MAX_REFINEMENT_LEVEL = 18, MAX_COARSE_CELLS = 10000000, NO_GROUP = -1 };
+enum { MAX_REFINEMENT_LEVEL = 18, MAX_COARSE_CELLS = 10000000 };
+/* Products of up to six lengths must stay far from overflow. */
+static const double SHORTEST_LENGTH = 1e-30, LONGEST_LENGTH = 1e30;
+
+/* A tree itself, or one of its faces, edges or corners. Parts sort by their trees. */
+typedef int32_t TreePart;
+
+/* It extends from `corner`, its lowest, along each direction that has a bit in `extent`. */
+static inline TreePart tree_part(int32_t tree, int extent, int corner) { return tree << 6 | extent << 3 | corner; }
+static inline int32_t part_tree(TreePart part) { return part >> 6; }
+static inline int part_extent(TreePart part) { return part >> 3 & 7; }
+static inline int part_corner(TreePart part) { return part & 7; }
+static inline TreePart face_part(int dim, int32_t tree, int face) {
+  return tree_part(tree, ((1 << dim) - 1) ^ 1 << face / 2, face % 2 << face / 2);
+}
+
+enum { GROUP_NAME_BYTES = 176, NO_NUMBER = -1, NO_DIMENSION = -1 };
+
+/* Of the groups that have one name, only those of the first standing count. */
+typedef enum { GROUP_DECLARED, GROUP_IMPLIED, GROUP_OF_NODES, GROUP_EMPTY } Standing;
+
+/* Cells, faces, lines or points. A part that several trees share is listed for one of them. */
+typedef struct {
+  char name[GROUP_NAME_BYTES]; /* may be empty */
+  int short_name;              /* where it begins without its instance's name */
+  int64_t number;
+  int dim;
+  Standing standing;
+  bool has_strays;      /* the file puts elements in it that are no part of the cells */
+  bool has_inner_parts; /* other than cells and boundary faces */
+  int64_t size;         /* in the user's own elements */
+  size_t first, count;  /* of its parts, which are sorted, in the mesh's `members` */
+} MeshGroup;
 
 /* The edges or corners at which trees meet that share nothing larger. */
 typedef struct {
@@ -20,19 +52,26 @@ typedef struct {
 
 typedef struct {
   int dim;
+  bool is_from_file;
   int base_level; /* the user's cells are the trees refined this often */
   int32_t tree_count, vertex_count;
-  double *vertices;        /* [vertex][3] */
-  int32_t *tree_vertices;  /* [tree][corner] */
+  double *vertices;       /* [vertex][3] */
+  int32_t *tree_vertices; /* [tree][corner] */
+  int curved_degree;      /* 1 if all trees are straight */
+  int32_t curved_count;
+  int32_t *curved;       /* [tree]: its place in curved_nodes, or -1. NULL if all are straight */
+  double *curved_nodes;  /* [curved tree][equidistant node, x fastest][3] */
+  int64_t *file_numbers; /* [tree]: of the cell that it is, or is part of. NULL for a box */
+
   int32_t *face_neighbors; /* [tree][face]; a boundary face names its own tree and face */
-  int8_t *neighbor_faces;
+  int8_t *neighbor_faces;  /* with p4est's orientation */
   Junctions edges, corners;
   bool is_pinched; /* some trees touch along an edge or at a corner with no way round through faces, such as: */
   int32_t pinched[2];
 
-  int group_count;
-  const char *group_names[7];
-  int32_t *face_groups; /* [tree][face]; NO_GROUP inside */
+  int32_t group_count;
+  MeshGroup *groups;
+  TreePart *members;
 
   int32_t body_count; /* trees that share so much as a corner belong to one body */
   int32_t *bodies;    /* [tree] */
@@ -48,7 +87,36 @@ typedef struct {
 
 /* Merges the box's cells into as few trees as still allow `refinements` more levels. */
 PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh *mesh);
+/* Collective. The other ranks' meshes are empty before. */
+PetscErrorCode coarse_mesh_broadcast(MPI_Comm comm, CoarseMesh *mesh);
 PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh);
+
+typedef struct {
+  void *pointer; /* the address of the mesh's own */
+  size_t bytes;
+} MeshArray;
+
+/* False past the last. An array's size may stand in earlier ones, which must be there. */
+bool coarse_mesh_array(CoarseMesh *mesh, int index, MeshArray *array);
+
+/* The nodes that define the tree's shape: its corners, unless it is curved. */
+int tree_node_count(const CoarseMesh *mesh, int32_t tree);
+const double *tree_node(const CoarseMesh *mesh, int32_t tree, int node);
+/* At a reference point of the tree. tangents[d] is the derivative along d; in 2D the third is the z axis. */
+void tree_point(const CoarseMesh *mesh, int32_t tree, const double at[3], double point[3]);
+void tree_tangents(const CoarseMesh *mesh, int32_t tree, const double at[3], double tangents[3][3]);
+
+static inline bool is_boundary(const CoarseMesh *mesh, int32_t tree, int face) {
+  const size_t index = (size_t)tree * 2 * mesh->dim + face;
+  return mesh->face_neighbors[index] == tree && mesh->neighbor_faces[index] == face;
+}
+bool is_boundary_part(const CoarseMesh *mesh, TreePart part);
+
+/* For qsort. */
+int compare_parts(const void *a, const void *b);
+/* The group's parts in one tree, which end at *end. */
+const TreePart *group_parts_in(const CoarseMesh *mesh, int32_t group, int32_t tree, const TreePart **end);
+bool group_has(const CoarseMesh *mesh, int32_t group, TreePart part);
 
 /* Exact at both ends and where they are equal, so that neighbors compute the same coordinates. */
 static inline double between(double from, double to, double fraction) {

@@ -16,8 +16,8 @@ static p4est_ghost_t *ghost_layer(const Mesh *mesh, p4est_t *forest) {
   for (p4est_topidx_t tree = forest->first_local_tree; tree <= forest->last_local_tree; tree++) {
     int owned_ends[2];
     p4est_comm_tree_info(forest, tree, owned_ends, NULL, NULL, NULL);
-    for (size_t i = (size_t)tree * P4EST_FACES; i < (size_t)(tree + 1) * P4EST_FACES; i++)
-      if (owned_ends[0] && owned_ends[1] && mesh->coarse->face_groups[i] != NO_GROUP) faces[i] += P4EST_FACES;
+    for (int face = 0; face < P4EST_FACES && owned_ends[0] && owned_ends[1]; face++)
+      if (is_boundary(mesh->coarse, tree, face)) faces[(size_t)tree * P4EST_FACES + face] += P4EST_FACES;
   }
   p4est_ghost_t *ghost = p4est_ghost_new(forest, P4EST_CONNECT_FULL);
   memcpy(faces, mesh->coarse->neighbor_faces, (size_t)mesh->coarse->tree_count * P4EST_FACES);

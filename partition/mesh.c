@@ -44,19 +44,21 @@ PetscErrorCode mesh_repartition(Mesh *mesh, int per_cell, double **numbers) {
 }
 
 void mesh_cell_point(const Mesh *mesh, const Cell *cell, const double reference[3], double point[3]) {
-  const int32_t *corners = &mesh->coarse->tree_vertices[(size_t)cell->tree << mesh->dim];
   const double size = 1.0 / (1 << cell->level);
   double in_tree[3];
   for (int d = 0; d < 3; d++) in_tree[d] = (cell->at[d] + reference[d]) * size;
-  for (int c = 0; c < 3; c++) {
-    double values[8] = {0};
-    for (int k = 0; k < 1 << mesh->dim; k++) values[k] = mesh->coarse->vertices[3 * (size_t)corners[k] + c];
-    point[c] = multilinear(mesh->dim, values, in_tree);
-  }
+  tree_point(mesh->coarse, cell->tree, in_tree, point);
 }
 
-int mesh_face_group(const Mesh *mesh, int32_t index, int face) {
+bool cell_reaches(int dim, const Cell *cell, TreePart part) {
+  for (int d = 0; d < dim; d++)
+    if (!(part_extent(part) >> d & 1) && cell->at[d] != (part_corner(part) >> d & 1 ? (1 << cell->level) - 1 : 0))
+      return false;
+  return true;
+}
+
+bool is_boundary_face(const Mesh *mesh, int32_t index, int face) {
   const Cell *cell = &mesh->cells[index];
-  if (cell->at[face / 2] != (face % 2 ? (1 << cell->level) - 1 : 0)) return NO_GROUP;
-  return mesh->coarse->face_groups[(size_t)cell->tree * 2 * mesh->dim + face];
+  return cell_reaches(mesh->dim, cell, face_part(mesh->dim, cell->tree, face)) &&
+         is_boundary(mesh->coarse, cell->tree, face);
 }

@@ -48,8 +48,9 @@ static inline int cell_child_number(const Cell *cell) {
 
 /* The point at `reference`, in [0, 1]^dim of the cell. */
 void mesh_cell_point(const Mesh *mesh, const Cell *cell, const double reference[3], double point[3]);
-/* NO_GROUP if the face is not on the boundary. */
-int mesh_face_group(const Mesh *mesh, int32_t cell, int face);
+/* Whether the like part of the cell lies in this part of its tree. */
+bool cell_reaches(int dim, const Cell *cell, TreePart part);
+bool is_boundary_face(const Mesh *mesh, int32_t cell, int face);
 
 static inline int32_t mesh_cell_body(const Mesh *mesh, int32_t cell) {
   return mesh->coarse->bodies[mesh->cells[cell].tree];

@@ -58,7 +58,7 @@ IN_THE_TEXT = [
     (changed("[4, 4]}", "[4, 4]}\n  refine_where: [{levels: 2}]"), 'needs the key "where"'),
     (changed("[4, 4]}", "[4, 4]}\n  refine_where:\n  - {where: x < 1, level: 2}"), 'case.yaml:5: unknown key "level"'),
     (changed("[4, 4]}", "[4, 4]}\n  refine: 2\n  refine_where: {where: x < 1, levels: 17}"), "19 refinement levels"),
-    (changed("[4, 4]}", PINCHED) + "adapt: {}\n", "cells at (0.625, 0.375) and (0.375, 0.625) touch only at a corner"),
+    (changed("[4, 4]}", PINCHED) + "adapt: {}\n", "the cell at (0.625, 0.375) and the cell at (0.375, 0.625) touch only at a corner"),
     (
         changed("[4, 4]}", PINCHED.replace("4]", "4, 1]") + "\n  refine_where: {where: x < 0.1}"),
         "touch only along an edge",
@@ -187,6 +187,6 @@ def test_overrides(tessera):
 def test_check_builds_no_large_mesh(tessera):
     tessera.write(changed("[4, 4]}", "[5, 4], remove: x > 0.4 and x < 0.6}\n  refine: 11") + "  xmax: {value: 1}\n")
     one, many = (json.loads(tessera.run("check", "case.yaml", "--json", "--ranks", ranks).out) for ranks in ("1", "16"))
-    assert (one["cells"], one["bodies"], one["groups"]["removed"]["size"]) == (16 * 4**11, 2, 8)
+    assert (one["cells"], one["bodies"], {g["name"]: g["size"] for g in one["groups"]}["removed"]) == (16 * 4**11, 2, 8)
     assert one["memory"]["device_bytes"] == pytest.approx(16 * many["memory"]["device_bytes"], rel=0.05)
     assert any("fine mesh" in item for item in one["not_checked"])

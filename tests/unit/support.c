@@ -12,8 +12,8 @@ void fixture_create(Fixture *fixture, const char *format, ...) {
   va_end(arguments);
   Problem *problem = &fixture->problem;
   OK(problem_parse("test", fixture->text, strlen(fixture->text), (Overrides){0}, problem));
-  OK(coarse_mesh_create(problem, &fixture->coarse));
-  OK(initial_mesh_create(problem, &fixture->coarse, test_place, &fixture->mesh));
+  OK(prepare_coarse_mesh(problem));
+  OK(initial_mesh_create(problem, test_place, &fixture->mesh));
   OK(model_create(problem, &fixture->mesh, test_place, &fixture->model));
 }
 
@@ -26,7 +26,6 @@ void fixture_rebuild_operator(Fixture *fixture, OperatorSettings settings) {
 void fixture_destroy(Fixture *fixture) {
   OK(model_destroy(&fixture->model));
   OK(mesh_destroy(&fixture->mesh));
-  OK(coarse_mesh_destroy(&fixture->coarse));
   OK(problem_destroy(&fixture->problem));
 }
 

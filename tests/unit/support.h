@@ -21,7 +21,6 @@ extern Place test_place;
 typedef struct {
   char text[2048];
   Problem problem;
-  CoarseMesh coarse;
   Mesh mesh;
   Model model;
 } Fixture;

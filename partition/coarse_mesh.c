@@ -1,0 +1,170 @@
+#include "partition/coarse_mesh.h"
+
+enum { MAX_CURVED_NODES = 4, BROADCAST_BYTES = 1 << 30 };
+
+static int curved_node_count(const CoarseMesh *mesh) {
+  const int n = mesh->curved_degree + 1;
+  return mesh->dim == 3 ? n * n * n : n * n;
+}
+
+static size_t member_count(const Junctions *junctions) {
+  return junctions->start ? (size_t)junctions->start[junctions->count] : 0;
+}
+
+#define ARRAY(field, count)                                                                                            \
+  (MeshArray) { &(field), (size_t)(count) * sizeof *(field) }
+
+static MeshArray junction_array(Junctions *junctions, size_t slots, int index) {
+  if (index == 0) return ARRAY(junctions->of_tree, slots);
+  if (index == 1) return ARRAY(junctions->start, slots ? junctions->count + 1 : 0);
+  return index == 2 ? ARRAY(junctions->trees, member_count(junctions))
+                    : ARRAY(junctions->positions, member_count(junctions));
+}
+
+bool coarse_mesh_array(CoarseMesh *mesh, int index, MeshArray *array) {
+  const size_t trees = (size_t)mesh->tree_count;
+  const MeshGroup *last = mesh->groups && mesh->group_count ? &mesh->groups[mesh->group_count - 1] : NULL;
+  const MeshArray arrays[] = {ARRAY(mesh->vertices, 3 * (size_t)mesh->vertex_count),
+                              ARRAY(mesh->tree_vertices, trees << mesh->dim),
+                              ARRAY(mesh->curved, mesh->curved_count ? trees : 0),
+                              ARRAY(mesh->curved_nodes, 3 * (size_t)mesh->curved_count * curved_node_count(mesh)),
+                              ARRAY(mesh->file_numbers, mesh->is_from_file ? trees : 0),
+                              ARRAY(mesh->face_neighbors, trees * 2 * mesh->dim),
+                              ARRAY(mesh->neighbor_faces, trees * 2 * mesh->dim),
+                              ARRAY(mesh->groups, mesh->group_count),
+                              ARRAY(mesh->members, last ? last->first + last->count : 0),
+                              ARRAY(mesh->bodies, trees)};
+  const int of_junctions = index - (int)PETSC_STATIC_ARRAY_LENGTH(arrays);
+  if (of_junctions >= 8) return false;
+  *array = of_junctions < 0   ? arrays[index]
+           : of_junctions < 4 ? junction_array(&mesh->corners, trees << mesh->dim, of_junctions)
+                              : junction_array(&mesh->edges, mesh->dim == 3 ? 12 * trees : 0, of_junctions - 4);
+  return true;
+}
+
+static void *content_of(MeshArray array) {
+  void *content;
+  memcpy(&content, array.pointer, sizeof content);
+  return content;
+}
+
+static void set_content(MeshArray array, void *content) { memcpy(array.pointer, &content, sizeof content); }
+
+PetscErrorCode coarse_mesh_broadcast(MPI_Comm comm, CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  CoarseMesh sizes = *mesh;
+  MeshArray array;
+  int rank;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  for (int a = 0; coarse_mesh_array(&sizes, a, &array); a++) set_content(array, NULL);
+  PetscCallMPI(MPI_Bcast(&sizes, sizeof sizes, MPI_BYTE, 0, comm));
+  if (rank > 0) *mesh = sizes;
+  for (int a = 0; coarse_mesh_array(mesh, a, &array); a++) {
+    char *content = content_of(array);
+    if (rank > 0 && array.bytes) PetscCall(PetscMalloc(array.bytes, &content));
+    for (size_t done = 0; done < array.bytes; done += BROADCAST_BYTES)
+      PetscCallMPI(MPI_Bcast(content + done, (int)PetscMin(array.bytes - done, BROADCAST_BYTES), MPI_BYTE, 0, comm));
+    set_content(array, content);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  MeshArray array;
+  for (int a = 0; coarse_mesh_array(mesh, a, &array); a++) {
+    void *content = content_of(array);
+    PetscCall(PetscFree(content));
+    set_content(array, NULL);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The Lagrange polynomials on equidistant nodes, or their derivatives. */
+static void equidistant_weights(int degree, double at, bool derivative, double weights[MAX_CURVED_NODES]) {
+  for (int i = 0; i <= degree; i++) {
+    double value = 1, slope = 0;
+    for (int j = 0; j <= degree; j++) {
+      if (j == i) continue;
+      const double factor = (at * degree - j) / (i - j);
+      slope = slope * factor + value * degree / (i - j);
+      value *= factor;
+    }
+    weights[i] = derivative ? slope : value;
+  }
+}
+
+static bool is_curved(const CoarseMesh *mesh, int32_t tree) { return mesh->curved && mesh->curved[tree] >= 0; }
+
+int tree_node_count(const CoarseMesh *mesh, int32_t tree) {
+  return is_curved(mesh, tree) ? curved_node_count(mesh) : 1 << mesh->dim;
+}
+
+const double *tree_node(const CoarseMesh *mesh, int32_t tree, int node) {
+  if (is_curved(mesh, tree))
+    return &mesh->curved_nodes[3 * ((size_t)mesh->curved[tree] * curved_node_count(mesh) + node)];
+  return &mesh->vertices[3 * (size_t)mesh->tree_vertices[((size_t)tree << mesh->dim) + node]];
+}
+
+/* From the first node; or the derivative along a direction, unless that is -1. */
+static void interpolate(const CoarseMesh *mesh, int32_t tree, const double at[3], int direction, double sum[3]) {
+  const int degree = is_curved(mesh, tree) ? mesh->curved_degree : 1;
+  const double *first = tree_node(mesh, tree, 0);
+  double weights[3][MAX_CURVED_NODES] = {{0}, {0}, {1}};
+  for (int d = 0; d < mesh->dim; d++) equidistant_weights(degree, at[d], d == direction, weights[d]);
+  sum[0] = sum[1] = sum[2] = 0;
+  for (int k = 0, index = 0; k <= (mesh->dim == 3 ? degree : 0); k++)
+    for (int j = 0; j <= degree; j++)
+      for (int i = 0; i <= degree; i++) {
+        const double weight = weights[0][i] * weights[1][j] * weights[2][k], *node = tree_node(mesh, tree, index++);
+        for (int c = 0; c < 3; c++) sum[c] += weight * (node[c] - first[c]);
+      }
+}
+
+void tree_point(const CoarseMesh *mesh, int32_t tree, const double at[3], double point[3]) {
+  if (is_curved(mesh, tree)) {
+    interpolate(mesh, tree, at, -1, point);
+    for (int c = 0; c < 3; c++) point[c] += tree_node(mesh, tree, 0)[c];
+    return;
+  }
+  const int32_t *corners = &mesh->tree_vertices[(size_t)tree << mesh->dim];
+  for (int c = 0; c < 3; c++) {
+    double values[8] = {0};
+    for (int k = 0; k < 1 << mesh->dim; k++) values[k] = mesh->vertices[3 * (size_t)corners[k] + c];
+    point[c] = multilinear(mesh->dim, values, at);
+  }
+}
+
+void tree_tangents(const CoarseMesh *mesh, int32_t tree, const double at[3], double tangents[3][3]) {
+  for (int c = 0; c < 3; c++) tangents[2][c] = c == 2;
+  for (int d = 0; d < mesh->dim; d++) interpolate(mesh, tree, at, d, tangents[d]);
+}
+
+bool is_boundary_part(const CoarseMesh *mesh, TreePart part) {
+  for (int face = 0; face < 2 * mesh->dim; face++)
+    if (part == face_part(mesh->dim, part_tree(part), face)) return is_boundary(mesh, part_tree(part), face);
+  return false;
+}
+
+int compare_parts(const void *a, const void *b) { return *(const TreePart *)a - *(const TreePart *)b; }
+
+const TreePart *group_parts_in(const CoarseMesh *mesh, int32_t group, int32_t tree, const TreePart **end) {
+  *end = mesh->members;
+  if (mesh->groups[group].count == 0) return *end;
+  const TreePart *first = &mesh->members[mesh->groups[group].first], *last = first + mesh->groups[group].count;
+  for (const TreePart *above = last; first < above;) {
+    const TreePart *middle = first + (above - first) / 2;
+    if (part_tree(*middle) < tree)
+      first = middle + 1;
+    else
+      above = middle;
+  }
+  for (*end = first; *end < last && part_tree(**end) == tree;) ++*end;
+  return first;
+}
+
+bool group_has(const CoarseMesh *mesh, int32_t group, TreePart part) {
+  const TreePart *end, *member = group_parts_in(mesh, group, part_tree(part), &end);
+  while (member != end && *member != part) member++;
+  return member != end;
+}

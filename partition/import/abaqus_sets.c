@@ -1,0 +1,165 @@
+/* The sets and surfaces of an Abaqus input file. Those of an instance are named INSTANCE.SET. */
+#include "partition/import/abaqus.h"
+#include <ctype.h>
+
+/* A 64-bit hash stands for the name, in any letter case. */
+static Key name_in_scope(const Abaqus *abaqus, SetKind kind, int32_t scope, Text name, MeshGroup *named) {
+  const char *instance = abaqus->scopes.items[scope].name;
+  *named =
+      (MeshGroup){.number = NO_NUMBER, .dim = NO_DIMENSION, .short_name = instance ? (int)strlen(instance) + 1 : 0};
+  if (named->short_name + (name.end - name.start) >= GROUP_NAME_BYTES)
+    reject(abaqus->file, NULL, "the name \"%.*s\" is longer than the limit of %d bytes", SHOW_TEXT(name),
+           GROUP_NAME_BYTES - 1);
+  snprintf(named->name, sizeof named->name, "%s%s%.*s", instance ? instance : "", instance ? "." : "",
+           (int)(name.end - name.start), name.start);
+  uint64_t hash = 0xcbf29ce484222325u;
+  for (const char *c = named->name; *c; c++) hash = (hash ^ (unsigned)tolower((unsigned char)*c)) * 0x100000001b3u;
+  return key_of_number((int32_t)kind, (int64_t)hash);
+}
+
+int32_t define_set(Abaqus *abaqus, SetKind kind, int32_t scope, Text name) {
+  FileGroup group = {.of_nodes = kind == NODE_SET};
+  int32_t index;
+  const Key key = name_in_scope(abaqus, kind, scope, name, &group.named);
+  group.named.standing = kind == NODE_SET ? GROUP_OF_NODES : kind == IMPLIED_SET ? GROUP_IMPLIED : GROUP_DECLARED;
+  if (tuples_insert(abaqus->file, &abaqus->group_names, key.at, &index))
+    PUSH(abaqus->file, abaqus->file->groups, group);
+  return index;
+}
+
+/* What a card's lines name, and where that goes. */
+typedef struct {
+  Abaqus *abaqus;
+  SetKind kind; /* NODE_SET or ELEMENT_SET */
+  int32_t scope, group, facet;
+} Listing;
+
+static const Tuples *numbers_of(const Listing *listing) {
+  return listing->kind == NODE_SET ? &listing->abaqus->node_numbers : &listing->abaqus->element_numbers;
+}
+
+static void take_item(const Listing *listing, const char *at, int32_t index) {
+  MeshFile *file = listing->abaqus->file;
+  if (listing->kind == ELEMENT_SET && file->groups.items[listing->group].of_nodes) {
+    const FileElement *element = &file->elements.items[index];
+    for (int k = 0; k < element->type->shape->corner_count; k++)
+      add_member(file, at, listing->group, (Member){nodes_of(file, element)[k], WHOLE_ELEMENT});
+    return;
+  }
+  if (listing->facet >= 0 && listing->facet >= file->elements.items[index].type->shape->facet_count)
+    reject(file, at, "%s has no side %d", cell_name(&file->elements.items[index]).text, listing->facet + 1);
+  add_member(file, at, listing->group, (Member){index, listing->facet});
+}
+
+static int32_t scope_named(const Abaqus *abaqus, Text name) {
+  for (size_t s = 1; s < abaqus->scopes.count; s++) {
+    const char *instance = abaqus->scopes.items[s].name;
+    if (is_same_name(name, (Text){instance, instance + strlen(instance)})) return (int32_t)s;
+  }
+  return -1;
+}
+
+/* A number, INSTANCE.NUMBER or a set. What the file lacks is an error only if the problem uses the group. */
+static void take_reference(const Listing *listing, Text field) {
+  Abaqus *abaqus = listing->abaqus;
+  MeshFile *file = abaqus->file;
+  const char *dot = memrchr(field.start, '.', (size_t)(field.end - field.start));
+  const int32_t scope = dot ? scope_named(abaqus, (Text){field.start, dot}) : listing->scope;
+  int64_t number;
+  if (scope >= 0 && parse_whole((Text){dot ? dot + 1 : field.start, field.end}, &number)) {
+    const int32_t index = tuples_find(numbers_of(listing), key_of_number(scope, number).at);
+    if (index >= 0) take_item(listing, field.start, index);
+    file->groups.items[listing->group].named.has_strays |= index < 0;
+    return;
+  }
+  MeshGroup named;
+  int32_t set =
+      tuples_find(&abaqus->group_names, name_in_scope(abaqus, listing->kind, listing->scope, field, &named).at);
+  if (set < 0) set = tuples_find(&abaqus->group_names, name_in_scope(abaqus, listing->kind, 0, field, &named).at);
+  file->groups.items[listing->group].named.has_strays |= set < 0 || file->groups.items[set].named.has_strays;
+  if (set < 0 || set == listing->group) return;
+  for (size_t m = 0; m < file->groups.items[set].members.count; m++)
+    take_item(listing, field.start, file->groups.items[set].members.items[m].index);
+}
+
+/* First, last and step. The range may have gaps, and be far longer than the file. */
+static void take_range(const Listing *listing, Text line) {
+  MeshFile *file = listing->abaqus->file;
+  const Tuples *numbers = numbers_of(listing);
+  const char *at = line.start;
+  int64_t range[3] = {0, -1, 1};
+  Text field;
+  for (int k = 0; k < 3 && next_field(&line, &field); k++) range[k] = whole_in(file, field);
+  const int64_t first = range[0], last = range[1], step = range[2];
+  if (last < first || step == 0)
+    reject(file, at, "generate needs a first number, a last one that is no lower, and a step");
+  if ((last - first) / step < numbers->count) {
+    for (int64_t k = 0; k <= (last - first) / step; k++) {
+      const int32_t index = tuples_find(numbers, key_of_number(listing->scope, first + k * step).at);
+      if (index >= 0) take_item(listing, at, index);
+    }
+    return;
+  }
+  for (int32_t index = 0; index < numbers->count; index++) {
+    const int32_t *key = &numbers->keys[3 * (size_t)index];
+    const int64_t number = number_in_key(key);
+    if (key[0] == listing->scope && number >= first && number <= last && (number - first) % step == 0)
+      take_item(listing, at, index);
+  }
+}
+
+void read_set(Abaqus *abaqus, int32_t scope, const Card *card) {
+  const bool of_nodes = is_word(card->keyword, "nset");
+  if (!of_nodes && !is_word(card->keyword, "elset")) return;
+  const SetKind kind = of_nodes ? NODE_SET : ELEMENT_SET;
+  const Text name = required_parameter(abaqus->file, card, of_nodes ? "nset" : "elset");
+  Listing listing = {abaqus, kind, scope, define_set(abaqus, kind, scope, name), WHOLE_ELEMENT};
+  Text value, line, field;
+  if (find_parameter(card, "instance", &value) && (listing.scope = scope_named(abaqus, value)) < 0)
+    reject(abaqus->file, value.start, "there is no instance \"%.*s\"", SHOW_TEXT(value));
+  if (of_nodes && find_parameter(card, "elset", &value)) {
+    listing.kind = ELEMENT_SET;
+    if (!is_empty(value)) take_reference(&listing, value);
+  }
+  const bool generated = find_parameter(card, "generate", &value);
+  for (Text rest = card->data; next_line(&rest, &line);) {
+    if (generated) take_range(&listing, line);
+    while (!generated && next_field(&line, &field))
+      if (!is_empty(field)) take_reference(&listing, field);
+  }
+}
+
+/* S1 to S6 are the sides of a cell, and E1 to E4 the edges of a shell. */
+static int32_t facet_named(MeshFile *file, Text side) {
+  if (is_empty(side)) return OUTER_FACETS;
+  if (is_word(side, "spos") || is_word(side, "sneg")) return WHOLE_ELEMENT;
+  if (side.end - side.start != 2 || !strchr("SsEe", side.start[0]) || side.start[1] < '1' || side.start[1] > '6')
+    reject(file, side.start, "\"%.*s\" is not the side of an element", SHOW_TEXT(side));
+  return side.start[1] - '1';
+}
+
+static void read_surface(Abaqus *abaqus, int32_t scope, const Card *card) {
+  Text type, line, field, side;
+  find_parameter(card, "type", &type);
+  const bool of_nodes = is_word(type, "node");
+  if (!of_nodes && !is_empty(type) && !is_word(type, "element")) return;
+  const int32_t group = define_set(abaqus, SURFACE, scope, required_parameter(abaqus->file, card, "name"));
+  FileGroup *surface = &abaqus->file->groups.items[group];
+  if (surface->members.count > 0 && surface->of_nodes != of_nodes)
+    reject(abaqus->file, card->keyword.start, "the surface is made both of nodes and of elements");
+  surface->of_nodes = of_nodes;
+  for (Text rest = card->data; next_line(&rest, &line) && next_field(&line, &field);) {
+    if (!next_field(&line, &side)) side = line;
+    const int32_t facet = of_nodes ? WHOLE_ELEMENT : facet_named(abaqus->file, side);
+    take_reference(&(Listing){abaqus, of_nodes ? NODE_SET : ELEMENT_SET, scope, group, facet}, field);
+  }
+}
+
+void read_use_of_sets(Abaqus *abaqus, int32_t scope, const Card *card) {
+  Text material, set;
+  if (is_word(card->keyword, "surface")) read_surface(abaqus, scope, card);
+  if ((is_word(card->keyword, "solidsection") || is_word(card->keyword, "shellsection")) &&
+      find_parameter(card, "material", &material) && find_parameter(card, "elset", &set))
+    take_reference(&(Listing){abaqus, ELEMENT_SET, scope, define_set(abaqus, IMPLIED_SET, 0, material), WHOLE_ELEMENT},
+                   set);
+}

@@ -1,0 +1,102 @@
+#include "partition/import/abaqus_text.h"
+#include <ctype.h>
+#include <strings.h>
+
+static Text trimmed(Text text) {
+  while (text.start < text.end && isspace((unsigned char)*text.start)) text.start++;
+  while (text.start < text.end && isspace((unsigned char)text.end[-1])) text.end--;
+  return text;
+}
+
+static Text unquoted(Text text) {
+  text = trimmed(text);
+  if (text.end - text.start >= 2 && *text.start == '"' && text.end[-1] == '"') text.start++, text.end--;
+  return text;
+}
+
+bool next_line(Text *rest, Text *line) {
+  while (!is_empty(*rest)) {
+    const char *end = rest->start;
+    while (end < rest->end && *end != '\n' && *end != '\r') end++;
+    *line = trimmed((Text){rest->start, end});
+    rest->start = end + (end < rest->end);
+    if (!is_empty(*line) && strncmp(line->start, "**", 2) != 0) return true;
+  }
+  return false;
+}
+
+bool next_field(Text *rest, Text *field) {
+  *rest = trimmed(*rest);
+  if (is_empty(*rest)) return false;
+  const char *end = rest->start;
+  for (bool quoted = false; end < rest->end && (quoted || *end != ','); end++) quoted ^= *end == '"';
+  *field = unquoted((Text){rest->start, end});
+  rest->start = end + (end < rest->end);
+  return true;
+}
+
+bool next_card(Text *rest, Card *card) {
+  Text line;
+  do
+    if (!next_line(rest, &line)) return false;
+  while (*line.start != '*');
+  *card = (Card){.keyword = {line.end, line.end}, .parameters = {line.start + 1, line.end}};
+  /* After a comma the parameters may go on, but some programs end every keyword's line with one. */
+  for (Text ahead = *rest; card->parameters.end[-1] == ',' && next_line(&ahead, &line); *rest = ahead) {
+    if (*line.start == '*' || !(memchr(line.start, '=', (size_t)(line.end - line.start)) || is_word(line, "generate")))
+      break;
+    card->parameters.end = line.end;
+  }
+  next_field(&card->parameters, &card->keyword);
+  card->data.start = rest->start;
+  for (Text ahead = *rest; next_line(&ahead, &line) && *line.start != '*';) *rest = ahead;
+  card->data.end = rest->start;
+  return true;
+}
+
+bool is_word(Text text, const char *word) {
+  for (const char *c = text.start; c < text.end; c++)
+    if (!isspace((unsigned char)*c) && (!*word || tolower((unsigned char)*c) != *word++)) return false;
+  return !*word;
+}
+
+bool is_same_name(Text a, Text b) {
+  return a.end - a.start == b.end - b.start && strncasecmp(a.start, b.start, (size_t)(a.end - a.start)) == 0;
+}
+
+bool find_parameter(const Card *card, const char *name, Text *value) {
+  for (Text rest = card->parameters, field; next_field(&rest, &field);) {
+    const char *sign = memchr(field.start, '=', (size_t)(field.end - field.start));
+    *value = unquoted((Text){sign ? sign + 1 : field.end, field.end});
+    if (is_word((Text){field.start, sign ? sign : field.end}, name)) return true;
+  }
+  *value = (Text){card->keyword.end, card->keyword.end};
+  return false;
+}
+
+bool parse_whole(Text field, int64_t *number) {
+  if (is_empty(field) || !isdigit((unsigned char)*field.start)) return false;
+  char *end;
+  *number = strtoll(field.start, &end, 10);
+  return end == field.end && *number < INT64_MAX;
+}
+
+int64_t whole_in(MeshFile *file, Text field) {
+  int64_t number;
+  if (!parse_whole(field, &number))
+    reject(file, field.start, "expected a whole number, but found \"%.*s\"", SHOW_TEXT(field));
+  return number;
+}
+
+int reals_in(MeshFile *file, Text line, int most, double *numbers) {
+  int count = 0;
+  for (Text field; count < most && next_field(&line, &field); count++) {
+    char digits[64] = "", *end;
+    const size_t length = (size_t)(field.end - field.start);
+    for (size_t i = 0; i < length && i + 1 < sizeof digits; i++) /* Fortran writes 1.5D3 */
+      digits[i] = (char)(tolower((unsigned char)field.start[i]) == 'd' ? 'e' : field.start[i]);
+    numbers[count] = strtod(digits, &end);
+    if (end != digits + length) reject(file, field.start, "expected a number, but found \"%.*s\"", SHOW_TEXT(field));
+  }
+  return count;
+}

@@ -1,0 +1,35 @@
+/* The keywords, lines and fields of an Abaqus input file. */
+#pragma once
+#include "partition/import/mesh_file.h"
+
+/* A stretch of the file's text. */
+typedef struct {
+  const char *start, *end;
+} Text;
+
+#define SHOW_TEXT(text) (int)PetscMin((text).end - (text).start, 80), (text).start /* for %.*s */
+
+/* A keyword's line and the lines of data under it. */
+typedef struct {
+  Text keyword, parameters, data;
+} Card;
+
+static inline bool is_empty(Text text) { return text.start == text.end; }
+
+/* Each takes its result off the front of `rest`, or returns false if there is none. */
+bool next_card(Text *rest, Card *card);
+/* Passes over comments and empty lines. */
+bool next_line(Text *rest, Text *line);
+/* Up to a comma, without the space and the quotes around it. */
+bool next_field(Text *rest, Text *field);
+
+/* Letter case and spaces do not count. `word` is in lower case. */
+bool is_word(Text text, const char *word);
+bool is_same_name(Text a, Text b);
+/* The value is empty if the card lacks the parameter, or has it without one. */
+bool find_parameter(const Card *card, const char *name, Text *value);
+
+bool parse_whole(Text field, int64_t *number);
+int64_t whole_in(MeshFile *file, Text field);
+/* Reads up to `most` numbers, and returns how many there were. An empty field is zero. */
+int reals_in(MeshFile *file, Text line, int most, double *numbers);

@@ -1,0 +1,83 @@
+/* Picks the cells out of the file's elements. */
+#include "partition/import/builder.h"
+
+/* Of a 2D mesh's width: what rounded coordinates can make of a constant z. */
+static const double FLATNESS = 1e-6;
+
+static const char SAVE_ALL[] = "Where there are physical groups Gmsh saves only their elements, so make one for the";
+
+static void count_type(MeshFacts *facts, const ElementType *type) {
+  int t = 0;
+  while (t < facts->type_count && strcmp(facts->types[t].name, type->name) != 0) t++;
+  if (t == facts->type_count)
+    snprintf(facts->types[facts->type_count++].name, sizeof facts->types[t].name, "%s", type->name);
+  facts->types[t].count++;
+}
+
+static void merge_repeated(Builder *builder) {
+  MeshFile *file = builder->file;
+  Tuples corner_sets = {.width = 1 << builder->mesh->dim};
+  builder->cell_of_element = allocate_indices(file, file->elements.count);
+  for (size_t e = 0; e < file->elements.count; e++) {
+    const FileElement *element = &file->elements.items[e];
+    const ElementShape *shape = element->type->shape;
+    if (shape->dim != builder->mesh->dim) continue;
+    const Key key = key_of_set(nodes_of(file, element), all_corners(shape));
+    for (int k = 1; k < shape->corner_count; k++)
+      if (key.at[k] == key.at[k - 1])
+        reject(
+            file, NULL,
+            "%s has one node at two corners; write a collapsed cell as the triangle, prism or tetrahedron that it is",
+            cell_name(element).text);
+    if (!tuples_insert(file, &corner_sets, key.at, &builder->cell_of_element[e])) continue;
+    PUSH(file, builder->cells, (int32_t)e);
+    count_type(builder->facts, element->type);
+    builder->facts->is_split |= shape->simplex_dim > 0;
+  }
+  builder->facts->cell_count = (int64_t)builder->cells.count;
+  tuples_release(file, &corner_sets);
+}
+
+static void find_bounds(Builder *builder) {
+  MeshFile *file = builder->file;
+  double *lower = builder->facts->lower, *upper = builder->facts->upper;
+  for (int c = 0; c < 3; c++) lower[c] = INFINITY, upper[c] = -INFINITY;
+  for (size_t cell = 0; cell < builder->cells.count; cell++) {
+    const FileElement *element = cell_element(builder, cell);
+    for (int k = 0; k < element->type->node_count; k++) {
+      const double *x = file->nodes.items[nodes_of(file, element)[k]].x;
+      for (int c = 0; c < 3; c++) lower[c] = PetscMin(lower[c], x[c]), upper[c] = PetscMax(upper[c], x[c]);
+    }
+  }
+}
+
+static void flatten(Builder *builder) {
+  MeshFile *file = builder->file;
+  double *lower = builder->facts->lower, *upper = builder->facts->upper;
+  if (upper[2] - lower[2] > FLATNESS * fmax(upper[0] - lower[0], upper[1] - lower[1]))
+    reject(file, NULL,
+           "this is only a surface mesh: it has no 3D cells, and its z runs from %g to %g, where a 2D mesh has one z. "
+           "%s volume",
+           lower[2], upper[2], SAVE_ALL);
+  lower[2] = upper[2] = 0;
+  for (size_t n = 0; n < file->nodes.count; n++) file->nodes.items[n].x[2] = 0;
+}
+
+void choose_cells(Builder *builder) {
+  MeshFile *file = builder->file;
+  const int dim = builder->mesh->dim = file->trees_by_dim[3] > 0 ? 3 : 2;
+  if (file->elements.count == 0)
+    reject(file, NULL, "the file has no elements; it may be cut short, or saved before it was meshed");
+  if (file->trees_by_dim[dim] == 0)
+    reject(file, NULL, "the mesh has only lines and points. %s surface or the volume", SAVE_ALL);
+  merge_repeated(builder);
+  int64_t trees = 0;
+  for (size_t cell = 0; cell < builder->cells.count; cell++)
+    trees += builder->facts->is_split ? cell_element(builder, cell)->type->shape->corner_count : 1;
+  if (trees > MAX_COARSE_CELLS)
+    reject(file, NULL,
+           "the mesh makes %" PRId64 " coarse cells, over the limit of 10 million; use fewer, with mesh.refine", trees);
+  builder->mesh->tree_count = (int32_t)trees;
+  find_bounds(builder);
+  if (dim == 2) flatten(builder);
+}

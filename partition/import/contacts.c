@@ -1,0 +1,129 @@
+/* Looks for trees that touch without sharing nodes, and for bodies that overlap. */
+#include "partition/import/builder.h"
+#include "partition/import/vectors.h"
+
+enum { TREES_PER_LEAF = 4, NEWTON_STEPS = 12 };
+/* As shares of a tree. */
+static const double STEP_OUTSIDE = 1e-3, ON_BORDER = 1e-6, BULGE = 0.1;
+
+typedef struct {
+  double lower[3], upper[3];
+} Bounds;
+
+/* The trees' order keeps neighbors together, so a binary heap over stretches of it makes a search tree. */
+typedef struct {
+  const CoarseMesh *mesh;
+  Bounds *bounds;
+  int32_t leaves;
+} Search;
+
+static const Bounds NOWHERE = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+
+static void enclose(Bounds *bounds, const double lower[3], const double upper[3], double margin) {
+  for (int c = 0; c < 3; c++) {
+    bounds->lower[c] = PetscMin(bounds->lower[c], lower[c] - margin);
+    bounds->upper[c] = PetscMax(bounds->upper[c], upper[c] + margin);
+  }
+}
+
+static bool is_within(const Bounds *bounds, const double point[3]) {
+  for (int c = 0; c < 3; c++)
+    if (!(point[c] >= bounds->lower[c] && point[c] <= bounds->upper[c])) return false;
+  return true;
+}
+
+static Bounds bounds_of_tree(const CoarseMesh *mesh, int32_t tree) {
+  Bounds tight = NOWHERE, bounds = NOWHERE;
+  for (int node = 0; node < tree_node_count(mesh, tree); node++)
+    enclose(&tight, tree_node(mesh, tree, node), tree_node(mesh, tree, node), 0);
+  enclose(&bounds, tight.lower, tight.upper,
+          (mesh->curved[tree] >= 0 ? BULGE : ON_BORDER) * distance_between(tight.lower, tight.upper));
+  return bounds;
+}
+
+static Search prepare_search(const Builder *builder) {
+  Search search = {builder->mesh, NULL, 1};
+  while (search.leaves * TREES_PER_LEAF < search.mesh->tree_count) search.leaves *= 2;
+  Bounds *heap = search.bounds = allocate(builder->file, 2 * (size_t)search.leaves, sizeof(Bounds));
+  for (int32_t node = 0; node < 2 * search.leaves; node++) heap[node] = NOWHERE;
+  for (int32_t tree = 0; tree < search.mesh->tree_count; tree++) {
+    const Bounds bounds = bounds_of_tree(search.mesh, tree);
+    enclose(&heap[search.leaves + tree / TREES_PER_LEAF], bounds.lower, bounds.upper, 0);
+  }
+  for (int32_t node = 2 * search.leaves - 1; node > 1; node--)
+    enclose(&heap[node / 2], heap[node].lower, heap[node].upper, 0);
+  return search;
+}
+
+static bool tree_holds(const CoarseMesh *mesh, int32_t tree, const double target[3]) {
+  const Bounds bounds = bounds_of_tree(mesh, tree);
+  double at[3] = {0.5, 0.5, 0.5};
+  for (int iteration = 0; iteration < NEWTON_STEPS && is_within(&bounds, target); iteration++) {
+    double gap[3], axes[3][3], longest = 0, farthest = 0;
+    tree_point(mesh, tree, at, gap);
+    tree_tangents(mesh, tree, at, axes);
+    for (int c = 0; c < 3; c++) gap[c] = target[c] - gap[c];
+    for (int d = 0; d < mesh->dim; d++) {
+      const double step =
+          triple_product(gap, axes[(d + 1) % 3], axes[(d + 2) % 3]) / triple_product(axes[0], axes[1], axes[2]);
+      if (!isfinite(step)) return false;
+      at[d] += step;
+      longest = fmax(longest, fabs(step));
+      farthest = fmax(farthest, fabs(at[d] - 0.5));
+    }
+    if (longest < ON_BORDER || farthest > 3) return farthest <= 0.5 + ON_BORDER;
+  }
+  return false;
+}
+
+/* Another tree that holds the point, in another body if so asked; or -1. */
+static int32_t other_tree_at(const Search *search, int32_t node, int32_t own, bool of_other_body,
+                             const double point[3]) {
+  const CoarseMesh *mesh = search->mesh;
+  if (!is_within(&search->bounds[node], point)) return -1;
+  if (node < search->leaves) {
+    const int32_t found = other_tree_at(search, 2 * node, own, of_other_body, point);
+    return found >= 0 ? found : other_tree_at(search, 2 * node + 1, own, of_other_body, point);
+  }
+  const int32_t first = (node - search->leaves) * TREES_PER_LEAF;
+  for (int32_t tree = first; tree < first + TREES_PER_LEAF && tree < mesh->tree_count; tree++)
+    if (tree != own && !(of_other_body && mesh->bodies[tree] == mesh->bodies[own]) && tree_holds(mesh, tree, point))
+      return tree;
+  return -1;
+}
+
+static void look_beyond_face(Builder *builder, const Search *search, int32_t tree, int face) {
+  double at[3] = {0.5, 0.5, 0.5}, point[3];
+  at[face / 2] = face % 2 ? 1 + STEP_OUTSIDE : -STEP_OUTSIDE;
+  tree_point(search->mesh, tree, at, point);
+  const int32_t other = other_tree_at(search, 1, tree, false, point);
+  if (other < 0) return;
+  at[face / 2] = face % 2;
+  builder->facts->has_loose_contact = true;
+  builder->facts->touching[0] = note_tree(builder, tree, at);
+  builder->facts->touching[1] = note_tree(builder, other, at);
+}
+
+static void reject_overlap(Builder *builder, const Search *search, int32_t tree) {
+  double center[3];
+  tree_point(search->mesh, tree, (double[3]){0.5, 0.5, 0.5}, center);
+  const int32_t other = other_tree_at(search, 1, tree, true, center);
+  if (other >= 0)
+    reject(builder->file, NULL, "separate parts overlap: %s and %s both hold the point (%g, %g, %g)",
+           tree_name(builder, tree).text, tree_name(builder, other).text, center[0], center[1], center[2]);
+}
+
+void find_contacts(Builder *builder) {
+  const CoarseMesh *mesh = builder->mesh;
+  const Search search = prepare_search(builder);
+  for (int32_t tree = 0; tree < mesh->tree_count; tree++) {
+    bool is_outermost = false;
+    for (int face = 0; face < 2 * mesh->dim; face++) {
+      if (!is_boundary(mesh, tree, face)) continue;
+      is_outermost = true;
+      if (!builder->facts->has_loose_contact) look_beyond_face(builder, &search, tree, face);
+    }
+    if (is_outermost && mesh->body_count > 1) reject_overlap(builder, &search, tree);
+  }
+  release(builder->file, search.bounds);
+}

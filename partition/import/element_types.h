@@ -1,0 +1,48 @@
+/* The elements that mesh files hold. A set of an element's corners is a mask with a bit for each. */
+#pragma once
+#include "partition/coarse_mesh.h"
+
+enum { MAX_FILE_ELEMENT_NODES = 64, MAX_FACETS = 6 };
+
+/* The product of a simplex, in the first directions, and of intervals in the others. */
+typedef struct {
+  int dim, simplex_dim, corner_count, facet_count;
+  uint8_t corners[8];         /* a bit for each direction in which the corner's coordinate is 1 */
+  uint8_t facets[MAX_FACETS]; /* in the order of Abaqus's sides */
+} ElementShape;
+
+extern const ElementShape point_shape, line_shape, triangle_shape, quadrilateral_shape, tetrahedron_shape, prism_shape,
+    hexahedron_shape;
+
+typedef struct {
+  const ElementShape *shape;
+  int order, node_count;
+  int gmsh_code;
+  const char *name;
+  const char *lattice; /* each node's coordinates times the order, as digits and a space; the corners come first */
+} ElementType;
+
+/* Each returns NULL if there is no such type. */
+const ElementType *gmsh_type(int64_t code);
+const ElementType *type_in_gmsh_order(const ElementShape *shape, int node_count);
+const ElementType *type_in_abaqus_order(const ElementShape *shape, int node_count);
+
+static inline unsigned all_corners(const ElementShape *shape) { return (1u << shape->corner_count) - 1; }
+
+void node_position(const ElementType *type, int node, double at[3]);
+/* The weight of a corner in the straight element's map. */
+double corner_weight(const ElementShape *shape, int corner, const double at[3]);
+/* The reference point amid a set of corners. */
+void center_of_corners(const ElementShape *shape, unsigned corners, double at[3]);
+/* A split element has a child at each corner. Each corner of that child lies amid a set of the element's corners. */
+void child_corners(const ElementShape *shape, int child, uint8_t spans[8]);
+
+/* The polynomials of a type, as monomials. */
+typedef struct {
+  const ElementType *type;
+  int exponents[MAX_FILE_ELEMENT_NODES][3];
+  double coefficients[MAX_FILE_ELEMENT_NODES][MAX_FILE_ELEMENT_NODES]; /* [monomial][node] */
+} Interpolation;
+
+void interpolation_for(const ElementType *type, Interpolation *interpolation);
+double monomial_at(const int exponents[3], const double at[3]);

@@ -1,0 +1,179 @@
+/* Turns the file's groups, of elements or nodes, into groups of the trees' parts: one for each dimension. */
+#include "partition/import/builder.h"
+
+/* A cell itself, or one of its facets, edges or corners. */
+typedef struct {
+  int32_t cell;
+  unsigned corners;
+  int dim;
+} Piece;
+
+typedef struct {
+  Builder *builder;
+  MeshFile *file;
+  int32_t *cells_at, *start; /* node n is a corner of cells_at[start[n] .. start[n + 1]] */
+  uint8_t *marks;            /* [node] */
+  Tuples seen;               /* the pieces of the current group */
+  LIST(TreePart) parts[4];
+  LIST(MeshGroup) groups;
+  LIST(TreePart) members;
+  int64_t sizes[4];
+} Grouper;
+
+static void list_cells_at_nodes(Grouper *grouper) {
+  const Builder *builder = grouper->builder;
+  MeshFile *file = grouper->file;
+  int32_t *start = grouper->start = allocate(file, file->nodes.count + 2, sizeof *start);
+  grouper->cells_at = allocate_indices(file, builder->cells.count << builder->mesh->dim);
+  for (int filling = 0; filling < 2; filling++) {
+    for (size_t cell = 0; cell < builder->cells.count; cell++) {
+      const FileElement *element = cell_element(builder, cell);
+      for (int k = 0; k < element->type->shape->corner_count; k++) {
+        const int32_t place = start[nodes_of(file, element)[k] + 2 - filling]++;
+        if (filling) grouper->cells_at[place] = (int32_t)cell;
+      }
+    }
+    for (size_t n = 0; n < file->nodes.count && !filling; n++) start[n + 2] += start[n + 1];
+  }
+}
+
+/* The trees' parts that make up the piece; none if its corners make no piece of that dimension. */
+static int parts_of(const Builder *builder, Piece piece, TreePart parts[8]) {
+  int count = 0;
+  for (int32_t tree = builder->first_tree[piece.cell]; tree < builder->first_tree[piece.cell + 1]; tree++) {
+    int any = 0, all = 7, corners = 0;
+    for (int k = 0; k < 1 << builder->mesh->dim; k++)
+      if (!(builder->spans[tree][k] & ~piece.corners)) any |= k, all &= k, corners++;
+    if (corners == 0) continue;
+    if (corners != 1 << piece.dim || __builtin_popcount((unsigned)(any ^ all)) != piece.dim) return 0;
+    parts[count++] = tree_part(tree, any ^ all, all);
+  }
+  return count;
+}
+
+static bool is_outer(const Builder *builder, Piece facet) {
+  TreePart parts[8];
+  return parts_of(builder, facet, parts) && is_boundary_part(builder->mesh, parts[0]);
+}
+
+static bool add_piece(Grouper *grouper, Piece piece) {
+  TreePart parts[8];
+  const int count = parts_of(grouper->builder, piece, parts);
+  const int32_t *nodes = nodes_of(grouper->file, cell_element(grouper->builder, (size_t)piece.cell));
+  const Key key = piece.dim == grouper->builder->mesh->dim ? (Key){{-1, piece.cell}} : key_of_set(nodes, piece.corners);
+  int32_t index;
+  if (count == 0 || !tuples_insert(grouper->file, &grouper->seen, key.at, &index)) return count > 0;
+  grouper->sizes[piece.dim]++;
+  for (int p = 0; p < count; p++) PUSH(grouper->file, grouper->parts[piece.dim], parts[p]);
+  return true;
+}
+
+/* False if no cell has these corners as one of its pieces. */
+static bool add_corners(Grouper *grouper, const int32_t *nodes, unsigned corners, int dim) {
+  const Key wanted = key_of_set(nodes, corners);
+  const int count = __builtin_popcount(corners);
+  for (int32_t i = grouper->start[wanted.at[0]]; i < grouper->start[wanted.at[0] + 1]; i++) {
+    Piece piece = {grouper->cells_at[i], 0, dim};
+    const FileElement *element = cell_element(grouper->builder, (size_t)piece.cell);
+    for (int k = 0; k < element->type->shape->corner_count; k++)
+      for (int w = 0; w < count; w++)
+        piece.corners |= (unsigned)(nodes_of(grouper->file, element)[k] == wanted.at[w]) << k;
+    if (__builtin_popcount(piece.corners) == count && add_piece(grouper, piece)) return true;
+  }
+  return false;
+}
+
+static bool add_element_member(Grouper *grouper, Member member) {
+  const FileElement *element = &grouper->file->elements.items[member.index];
+  const ElementShape *shape = element->type->shape;
+  const int32_t cell = grouper->builder->cell_of_element[member.index], *nodes = nodes_of(grouper->file, element);
+  if (member.facet >= 0) return add_corners(grouper, nodes, shape->facets[member.facet], shape->dim - 1);
+  if (cell < 0) return add_corners(grouper, nodes, all_corners(shape), shape->dim);
+  shape = cell_element(grouper->builder, (size_t)cell)->type->shape;
+  if (member.facet == WHOLE_ELEMENT) return add_piece(grouper, (Piece){cell, all_corners(shape), shape->dim});
+  for (int f = 0; f < shape->facet_count; f++) {
+    const Piece facet = {cell, shape->facets[f], shape->dim - 1};
+    if (is_outer(grouper->builder, facet)) add_piece(grouper, facet);
+  }
+  return true;
+}
+
+/* A set of nodes stands for the boundary facets that it covers; its other nodes then for inner facets, for edges, and
+ * at last for themselves. */
+typedef enum { OUTER_FACET, INNER_FACET, EDGE, CORNER, COVER_STEPS } CoverStep;
+enum { UNCOVERED = 1, COVERED };
+
+static void cover_in_cell(Grouper *grouper, CoverStep step, int32_t node, int32_t cell) {
+  const FileElement *element = cell_element(grouper->builder, (size_t)cell);
+  const ElementShape *shape = element->type->shape;
+  const int32_t *nodes = nodes_of(grouper->file, element);
+  unsigned own = 0, in_set = 0;
+  for (int k = 0; k < shape->corner_count; k++) {
+    own |= (unsigned)(nodes[k] == node) << k;
+    in_set |= (unsigned)(grouper->marks[nodes[k]] != 0) << k;
+  }
+  for (int k = 0; k < (step < EDGE ? shape->facet_count : step == EDGE ? shape->corner_count : 1); k++) {
+    const Piece piece = step < EDGE ? (Piece){cell, shape->facets[k], shape->dim - 1}
+                                    : (Piece){cell, own | (unsigned)(step == EDGE) << k, step == EDGE};
+    if (!(piece.corners & own) || piece.corners & ~in_set) continue;
+    if ((step != OUTER_FACET || is_outer(grouper->builder, piece)) && add_piece(grouper, piece))
+      grouper->marks[node] = COVERED;
+  }
+}
+
+/* Nodes that are no corners are left out. */
+static void add_node_members(Grouper *grouper, const FileGroup *group) {
+  const Member *members = group->members.items;
+  for (size_t m = 0; m < group->members.count; m++) grouper->marks[members[m].index] = UNCOVERED;
+  for (CoverStep step = OUTER_FACET; step < COVER_STEPS; step++)
+    for (size_t m = 0; m < group->members.count; m++) {
+      const int32_t node = members[m].index;
+      if (grouper->marks[node] != UNCOVERED) continue;
+      for (int32_t i = grouper->start[node]; i < grouper->start[node + 1]; i++)
+        cover_in_cell(grouper, step, node, grouper->cells_at[i]);
+    }
+  for (size_t m = 0; m < group->members.count; m++) grouper->marks[members[m].index] = 0;
+}
+
+static void finish_group(Grouper *grouper, MeshGroup group, int dim) {
+  const CoarseMesh *mesh = grouper->builder->mesh;
+  TreePart *parts = grouper->parts[dim].items;
+  group.dim = dim;
+  group.size = grouper->sizes[dim];
+  group.count = grouper->parts[dim].count;
+  qsort(parts, group.count, sizeof *parts, compare_parts);
+  for (size_t p = 0; p < group.count; p++) {
+    group.has_inner_parts |= dim < mesh->dim && !is_boundary_part(mesh, parts[p]);
+    PUSH(grouper->file, grouper->members, parts[p]);
+  }
+  PUSH(grouper->file, grouper->groups, group);
+  grouper->sizes[dim] = 0;
+  grouper->parts[dim].count = 0;
+}
+
+static void add_group(Grouper *grouper, const FileGroup *source) {
+  MeshGroup group = source->named;
+  const size_t before = grouper->groups.count;
+  if (source->of_nodes) add_node_members(grouper, source);
+  for (size_t m = 0; m < source->members.count && !source->of_nodes; m++)
+    group.has_strays |= !add_element_member(grouper, source->members.items[m]);
+  for (int dim = 3; dim >= 0; dim--) {
+    group.first = grouper->members.count;
+    if (grouper->sizes[dim]) finish_group(grouper, group, dim);
+  }
+  group.standing = GROUP_EMPTY;
+  if (grouper->groups.count == before) PUSH(grouper->file, grouper->groups, group);
+  tuples_release(grouper->file, &grouper->seen);
+  release(grouper->file, source->members.items);
+}
+
+void make_groups(Builder *builder) {
+  MeshFile *file = builder->file;
+  Grouper grouper = {.builder = builder, .file = file, .marks = allocate(file, file->nodes.count, 1), .seen.width = 4};
+  list_cells_at_nodes(&grouper);
+  for (size_t g = 0; g < file->groups.count; g++) add_group(&grouper, &file->groups.items[g]);
+  builder->mesh->group_count = (int32_t)grouper.groups.count;
+  builder->mesh->groups = grouper.groups.items;
+  builder->mesh->members = grouper.members.items;
+  release(file, grouper.cells_at);
+}

@@ -1,0 +1,72 @@
+#include "partition/import/builder.h"
+#include <errno.h>
+#include <sys/stat.h>
+
+static void load_text(MeshFile *file) {
+  struct stat status;
+  if (stat(file->path, &status) != 0) reject(file, NULL, "cannot read the mesh file: %s", strerror(errno));
+  if (!S_ISREG(status.st_mode)) reject(file, NULL, "cannot read the mesh file: it is not a regular file");
+  char *text = allocate(file, (size_t)status.st_size + 1, 1);
+  FILE *stream = fopen(file->path, "rb");
+  if (!stream) reject(file, NULL, "cannot read the mesh file: %s", strerror(errno));
+  const size_t length = fread(text, 1, (size_t)status.st_size, stream);
+  const int error = ferror(stream) ? errno : 0;
+  fclose(stream);
+  if (error) reject(file, NULL, "cannot read the mesh file: %s", strerror(error));
+  if (strncmp(text, "\xef\xbb\xbf", 3) == 0) memset(text, ' ', 3);
+  file->text = text;
+  file->end = text + length;
+}
+
+static void parse(MeshFile *file) {
+  const char *first = file->text + strspn(file->text, " \t\r\n");
+  if (first == file->end) reject(file, NULL, "the mesh file is empty");
+  if (*first != '$' && *first != '*')
+    reject(file, first, "this is neither a Gmsh mesh (.msh) nor an Abaqus input file (.inp), in ASCII or UTF-8");
+  (*first == '$' ? read_gmsh : read_abaqus)(file);
+  release(file, file->text);
+}
+
+static bool build(Builder *builder, bool periodic) {
+  if (setjmp(builder->file->escape)) return false;
+  load_text(builder->file);
+  parse(builder->file);
+  choose_cells(builder);
+  order_cells(builder);
+  make_trees(builder);
+  measure_trees(builder);
+  connect_faces(builder, periodic);
+  find_junctions(builder);
+  make_groups(builder);
+  find_contacts(builder);
+  return true;
+}
+
+static PetscErrorCode take_arrays(MeshFile *file, CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  MeshArray array;
+  for (int a = 0; coarse_mesh_array(mesh, a, &array); a++) {
+    void *built, *copy = NULL;
+    memcpy(&built, array.pointer, sizeof built);
+    if (array.bytes) PetscCall(PetscMalloc(array.bytes, &copy));
+    PetscCall(PetscMemcpy(copy, built, array.bytes));
+    memcpy(array.pointer, &copy, sizeof copy);
+    release(file, built);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode mesh_import(const char *path, bool periodic, CoarseMesh *mesh, MeshFacts *facts) {
+  PetscFunctionBeginUser;
+  MeshFile file = {.path = path};
+  CoarseMesh built = {.is_from_file = true};
+  *facts = (MeshFacts){0};
+  const bool is_built = build(&(Builder){.file = &file, .mesh = &built, .facts = facts}, periodic);
+  const PetscErrorCode code = is_built ? take_arrays(&file, &built) : PETSC_SUCCESS;
+  release_all(&file);
+  PetscCall(code);
+  PetscCheck(is_built, PETSC_COMM_SELF, file.failure, "%s", file.mistake);
+  facts->is_axisymmetric = file.is_axisymmetric;
+  *mesh = built;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,113 @@
+#include "partition/import/mesh_file.h"
+
+/* Version 2 of Gmsh's format repeats a cell for each of its groups, so the true limit is checked after merging. */
+static const double MOST_LISTED_TREES = 3.0 * MAX_COARSE_CELLS;
+enum { MAX_FILE_NODES = 300000000, MAX_MEMBERS = 300000000, MOST_GROUPS_EACH = 1000 };
+
+const char PYRAMID_ADVICE[] =
+    "which cannot be split into hexahedra; mesh it with tetrahedra, prisms and hexahedra only";
+
+typedef struct Block {
+  struct Block *previous, *next;
+  size_t capacity;
+  max_align_t data[];
+} Block;
+
+static Block *block_of(const void *array) { return (Block *)((const char *)array - offsetof(Block, data)); }
+
+static size_t line_at(const MeshFile *file, const char *at) {
+  size_t line = 1;
+  for (const char *c = file->text; c < at; c++) line += *c == '\n' || (*c == '\r' && c[1] != '\n');
+  return line;
+}
+
+_Noreturn void reject(MeshFile *file, const char *at, const char *format, ...) {
+  char place[40] = "";
+  if (at && file->is_binary) snprintf(place, sizeof place, ": at byte %td", at - file->text);
+  if (at && !file->is_binary) snprintf(place, sizeof place, ":%zu", line_at(file, at));
+  const int length = snprintf(file->mistake, sizeof file->mistake, "%.200s%s: ", file->path, place);
+  va_list values;
+  va_start(values, format);
+  vsnprintf(file->mistake + length, sizeof file->mistake - (size_t)length, format, values);
+  va_end(values);
+  if (!file->failure) file->failure = PETSC_ERR_USER_INPUT;
+  longjmp(file->escape, 1);
+}
+
+/* Points the block's neighbors in the list at it, wherever it now is. */
+static void *link_block(MeshFile *file, Block *block, size_t capacity) {
+  if (!block) {
+    file->failure = PETSC_ERR_MEM;
+    reject(file, NULL, "out of memory");
+  }
+  block->capacity = capacity;
+  *(block->previous ? &block->previous->next : &file->blocks) = block;
+  if (block->next) block->next->previous = block;
+  return block->data;
+}
+
+void *allocate(MeshFile *file, size_t count, size_t item_bytes) {
+  Block *block = calloc(1, sizeof *block + count * item_bytes);
+  if (block) block->next = file->blocks;
+  return link_block(file, block, count * item_bytes);
+}
+
+int32_t *allocate_indices(MeshFile *file, size_t count) {
+  return memset(allocate(file, count, sizeof(int32_t)), -1, count * sizeof(int32_t));
+}
+
+void *grow(MeshFile *file, void *array, size_t bytes) {
+  if (!array) return allocate(file, bytes, 1);
+  if (bytes <= block_of(array)->capacity) return array;
+  return link_block(file, realloc(block_of(array), sizeof(Block) + 2 * bytes), 2 * bytes);
+}
+
+void release(MeshFile *file, const void *array) {
+  if (!array) return;
+  Block *block = block_of(array);
+  *(block->previous ? &block->previous->next : &file->blocks) = block->next;
+  if (block->next) block->next->previous = block->previous;
+  free(block);
+}
+
+void release_all(MeshFile *file) {
+  for (Block *block = file->blocks, *next; block; block = next) {
+    next = block->next;
+    free(block);
+  }
+  file->blocks = NULL;
+}
+
+void add_node(MeshFile *file, const char *at, Node node) {
+  for (int c = 0; c < 3; c++)
+    if (!(fabs(node.x[c]) <= LONGEST_LENGTH))
+      reject(file, at, "the coordinate %g is beyond the limit of %g", node.x[c], LONGEST_LENGTH);
+  if (file->nodes.count == MAX_FILE_NODES) reject(file, at, "there are more nodes than the limit of 300 million");
+  PUSH(file, file->nodes, node);
+}
+
+void add_element(MeshFile *file, const char *at, FileElement element, const int32_t *nodes) {
+  const ElementShape *shape = element.type->shape;
+  file->trees_by_dim[shape->dim] += shape->simplex_dim ? shape->corner_count : 1;
+  if (file->trees_by_dim[shape->dim] > MOST_LISTED_TREES)
+    reject(file, at, "the elements make more coarse cells than the limit of 10 million; use fewer, with mesh.refine");
+  element.first_node = file->element_nodes.count;
+  for (int k = 0; k < element.type->node_count; k++) PUSH(file, file->element_nodes, nodes[k]);
+  PUSH(file, file->elements, element);
+}
+
+/* Sets that hold sets can double with each line. */
+void add_member(MeshFile *file, const char *at, int32_t group, Member member) {
+  const size_t items = file->nodes.count + file->elements.count + 100;
+  if (++file->member_count > PetscMin(MOST_GROUPS_EACH * items, MAX_MEMBERS))
+    reject(file, at,
+           "the groups hold more than the limit of 300 million members, or of 1000 for each node and element");
+  PUSH(file, file->groups.items[group].members, member);
+}
+
+CellName cell_name(const FileElement *element) {
+  CellName name;
+  snprintf(name.text, sizeof name.text, "cell %" PRId64 "%s%.80s", element->number, element->instance ? " of " : "",
+           element->instance ? element->instance : "");
+  return name;
+}

@@ -1,0 +1,108 @@
+/* A mesh as its file has it, whatever the format.
+ *
+ * An import can fail almost anywhere. So all its memory belongs to the MeshFile, and `reject` jumps straight back to
+ * mesh_import, which frees it. */
+#pragma once
+#include "partition/import/element_types.h"
+#include <setjmp.h>
+#include <stddef.h>
+
+#define LIST(Item)                                                                                                     \
+  struct {                                                                                                             \
+    Item *items;                                                                                                       \
+    size_t count;                                                                                                      \
+  }
+
+#define PUSH(file, list, ...)                                                                                          \
+  do {                                                                                                                 \
+    (list).items = grow(file, (list).items, ((list).count + 1) * sizeof *(list).items);                                \
+    (list).items[(list).count] = __VA_ARGS__;                                                                          \
+    (list).count++;                                                                                                    \
+  } while (0)
+
+typedef struct {
+  double x[3];
+} Node;
+
+typedef struct {
+  int64_t number;
+  const char *instance; /* within which the number counts; or NULL */
+  const ElementType *type;
+  size_t first_node; /* in element_nodes */
+} FileElement;
+
+enum { WHOLE_ELEMENT = -1, OUTER_FACETS = -2 };
+
+typedef struct {
+  int32_t index; /* of an element, or in a group of nodes of a node */
+  int32_t facet; /* or one of the two above */
+} Member;
+
+typedef struct {
+  MeshGroup named; /* the name, the number and the strays */
+  bool of_nodes;
+  LIST(Member) members;
+} FileGroup;
+
+typedef struct {
+  int32_t copy, source;
+} NodePair;
+
+/* One side that is a periodic copy of another. */
+typedef struct {
+  int dim;
+  bool has_map;
+  double map[3][4]; /* affine, from the source to the copy */
+  LIST(NodePair) pairs;
+} PeriodicLink;
+
+typedef struct {
+  const char *path;
+  const char *text, *end; /* with a NUL at the end; freed once it is parsed */
+  bool is_binary, is_axisymmetric;
+
+  LIST(Node) nodes;
+  LIST(FileElement) elements;
+  LIST(int32_t) element_nodes;
+  LIST(FileGroup) groups;
+  LIST(PeriodicLink) links;
+  size_t member_count;
+  double trees_by_dim[4]; /* that the elements so far would make at least */
+
+  struct Block *blocks;
+  jmp_buf escape;
+  PetscErrorCode failure;
+  char mistake[500];
+} MeshFile;
+
+void read_gmsh(MeshFile *file);
+void read_abaqus(MeshFile *file);
+
+/* `at` is the place in the text, or NULL. */
+__attribute__((format(printf, 3, 4))) _Noreturn void reject(MeshFile *file, const char *at, const char *format, ...);
+
+/* Zeroed. */
+void *allocate(MeshFile *file, size_t count, size_t item_bytes);
+/* All -1. */
+int32_t *allocate_indices(MeshFile *file, size_t count);
+/* Makes room for at least `bytes`; the array may be NULL. */
+void *grow(MeshFile *file, void *array, size_t bytes);
+void release(MeshFile *file, const void *array);
+void release_all(MeshFile *file);
+
+void add_node(MeshFile *file, const char *at, Node node);
+void add_element(MeshFile *file, const char *at, FileElement element, const int32_t *nodes);
+void add_member(MeshFile *file, const char *at, int32_t group, Member member);
+
+extern const char PYRAMID_ADVICE[];
+
+static inline const int32_t *nodes_of(const MeshFile *file, const FileElement *element) {
+  return &file->element_nodes.items[element->first_node];
+}
+
+typedef struct {
+  char text[128];
+} CellName;
+
+/* "cell 12", or "cell 12 of Part-1". */
+CellName cell_name(const FileElement *element);

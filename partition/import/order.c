@@ -1,0 +1,115 @@
+/* Orders the cells so that any stretch of them is compact: by recursive bisection of their graph, and within its parts
+ * along the Z curve. The order does not depend on the number of ranks. */
+#include "partition/import/builder.h"
+#include <metis.h>
+
+enum { MOST_PARTS = 128, CELLS_PER_PART = 32, CURVE_BITS = 21 };
+
+typedef struct {
+  uint64_t key;
+  int32_t cell;
+} Ranked;
+
+static int compare_ranked(const void *left, const void *right) {
+  const Ranked *a = left, *b = right;
+  return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->cell - b->cell;
+}
+
+/* Takes over `ranked`, which has the cells' keys. */
+static void sort_cells(Builder *builder, Ranked *ranked) {
+  MeshFile *file = builder->file;
+  const size_t count = builder->cells.count;
+  int32_t *elements = allocate_indices(file, count), *new_place = allocate_indices(file, count);
+  for (size_t cell = 0; cell < count; cell++) ranked[cell].cell = (int32_t)cell;
+  qsort(ranked, count, sizeof *ranked, compare_ranked);
+  for (size_t place = 0; place < count; place++) {
+    elements[place] = builder->cells.items[ranked[place].cell];
+    new_place[ranked[place].cell] = (int32_t)place;
+  }
+  for (int32_t *cell = builder->cell_of_element; cell < builder->cell_of_element + file->elements.count; cell++)
+    if (*cell >= 0) *cell = new_place[*cell];
+  release(file, builder->cells.items);
+  builder->cells.items = elements;
+  release(file, new_place);
+  release(file, ranked);
+}
+
+static uint64_t place_on_curve(const Builder *builder, const FileElement *element) {
+  const MeshFacts *facts = builder->facts;
+  const int corners = element->type->shape->corner_count;
+  double width = SHORTEST_LENGTH;
+  uint64_t key = 0;
+  for (int c = 0; c < 3; c++) width = fmax(width, facts->upper[c] - facts->lower[c]);
+  for (int c = 0; c < 3; c++) {
+    double sum = 0;
+    for (int k = 0; k < corners; k++)
+      sum += builder->file->nodes.items[nodes_of(builder->file, element)[k]].x[c] - facts->lower[c];
+    const uint64_t at = (uint64_t)(sum / corners / width * ((1 << CURVE_BITS) - 1));
+    for (int bit = 0; bit < CURVE_BITS; bit++) key |= (at >> bit & 1) << (3 * bit + c);
+  }
+  return key;
+}
+
+/* [cell][facet]: the cell across it, or -1. */
+static int32_t *find_neighbors(const Builder *builder) {
+  MeshFile *file = builder->file;
+  int32_t *neighbors = allocate_indices(file, builder->cells.count * MAX_FACETS);
+  LIST(int32_t) first_side = {0};
+  Tuples facets = {.width = 1 << (builder->mesh->dim - 1)};
+  for (int32_t cell = 0; cell < (int32_t)builder->cells.count; cell++) {
+    const FileElement *element = cell_element(builder, (size_t)cell);
+    for (int f = 0; f < element->type->shape->facet_count; f++) {
+      int32_t facet;
+      if (tuples_insert(file, &facets, key_of_set(nodes_of(file, element), element->type->shape->facets[f]).at, &facet))
+        PUSH(file, first_side, cell * MAX_FACETS + f);
+      const int32_t side = first_side.items[facet], other = side / MAX_FACETS;
+      if (other == cell) continue;
+      if (neighbors[side] >= 0)
+        reject(file, NULL, "three cells share one %s: %s, %s and %s", builder->mesh->dim == 3 ? "face" : "edge",
+               cell_name(cell_element(builder, (size_t)other)).text,
+               cell_name(cell_element(builder, (size_t)neighbors[side])).text, cell_name(element).text);
+      neighbors[side] = cell;
+      neighbors[cell * MAX_FACETS + f] = other;
+    }
+  }
+  tuples_release(file, &facets);
+  release(file, first_side.items);
+  return neighbors;
+}
+
+/* With a power of two, METIS numbers the parts in the order of its bisections. */
+static void bisect(Builder *builder, const int32_t *neighbors, idx_t part_count) {
+  MeshFile *file = builder->file;
+  idx_t count = (idx_t)builder->cells.count, constraints = 1, cut;
+  idx_t *start = allocate(file, (size_t)count + 1, sizeof *start),
+        *parts = allocate(file, (size_t)count, sizeof *parts),
+        *adjacent = allocate(file, (size_t)count * MAX_FACETS, sizeof *adjacent);
+  for (idx_t cell = 0, next = 0; cell < count; start[++cell] = next) {
+    const Key across = key_of_set(&neighbors[cell * MAX_FACETS], (1 << MAX_FACETS) - 1);
+    for (int f = 0; f < MAX_FACETS; f++)
+      if (across.at[f] >= 0 && (f == 0 || across.at[f] != across.at[f - 1])) adjacent[next++] = across.at[f];
+  }
+  if (METIS_PartGraphRecursive(&count, &constraints, start, adjacent, NULL, NULL, NULL, &part_count, NULL, NULL, NULL,
+                               &cut, parts) != METIS_OK) {
+    file->failure = PETSC_ERR_LIB;
+    reject(file, NULL, "METIS failed to partition the cells");
+  }
+  Ranked *ranked = allocate(file, (size_t)count, sizeof *ranked);
+  for (idx_t cell = 0; cell < count; cell++) ranked[cell].key = (uint64_t)parts[cell];
+  sort_cells(builder, ranked);
+  release(file, start);
+  release(file, parts);
+  release(file, adjacent);
+}
+
+void order_cells(Builder *builder) {
+  const size_t count = builder->cells.count;
+  Ranked *ranked = allocate(builder->file, count, sizeof *ranked);
+  for (size_t cell = 0; cell < count; cell++) ranked[cell].key = place_on_curve(builder, cell_element(builder, cell));
+  sort_cells(builder, ranked);
+  const int32_t *neighbors = find_neighbors(builder);
+  idx_t parts = MOST_PARTS;
+  while ((size_t)parts * CELLS_PER_PART > count) parts /= 2;
+  if (parts > 1) bisect(builder, neighbors, parts);
+  release(builder->file, neighbors);
+}

@@ -1,0 +1,45 @@
+/* Finds the worst tree, and rejects a tangled one. */
+#include "partition/import/builder.h"
+#include "partition/import/vectors.h"
+
+/* Scaled Jacobians. A cell may be flat at a corner, as where two of its edges follow one smooth curve. */
+static const double LEAST_AT_NODES = -1e-8, LEAST_INSIDE = 1e-11;
+
+NotedCell note_tree(const Builder *builder, int32_t tree, const double at[3]) {
+  NotedCell noted;
+  snprintf(noted.name, sizeof noted.name, "%s", tree_name(builder, tree).text);
+  tree_point(builder->mesh, tree, at, noted.at);
+  return noted;
+}
+
+static void measure_at(Builder *builder, int32_t tree, const double at[3], bool is_center) {
+  MeshFacts *facts = builder->facts;
+  double tangents[3][3], lengths = 1;
+  tree_tangents(builder->mesh, tree, at, tangents);
+  for (int d = 0; d < builder->mesh->dim; d++) {
+    const double length = sqrt(inner_product(tangents[d], tangents[d]));
+    lengths *= length;
+    if (is_center) facts->shortest_edge = fmin(facts->shortest_edge, length);
+  }
+  const double quality = lengths > 0 ? triple_product(tangents[0], tangents[1], tangents[2]) / lengths : 0;
+  const bool is_tangled = !(quality > (is_center ? LEAST_INSIDE : LEAST_AT_NODES));
+  if (quality >= facts->worst_quality && !is_tangled) return;
+  facts->worst_quality = quality;
+  facts->worst = note_tree(builder, tree, at);
+  if (is_tangled)
+    reject(builder->file, NULL, "%s is tangled: it is turned inside out or flat at (%g, %g, %g)", facts->worst.name,
+           facts->worst.at[0], facts->worst.at[1], facts->worst.at[2]);
+}
+
+void measure_trees(Builder *builder) {
+  const CoarseMesh *mesh = builder->mesh;
+  builder->facts->worst_quality = builder->facts->shortest_edge = INFINITY;
+  for (int32_t tree = 0; tree < mesh->tree_count; tree++) {
+    const int steps = mesh->curved[tree] >= 0 ? mesh->curved_degree : 1;
+    measure_at(builder, tree, (double[3]){0.5, 0.5, 0.5}, true);
+    for (int k = 0; k <= (mesh->dim == 3 ? steps : 0); k++)
+      for (int j = 0; j <= steps; j++)
+        for (int i = 0; i <= steps; i++)
+          measure_at(builder, tree, (double[3]){(double)i / steps, (double)j / steps, (double)k / steps}, false);
+  }
+}

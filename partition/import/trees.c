@@ -1,0 +1,209 @@
+/* Makes each cell a tree, or splits it into one for each of its corners. */
+#include "partition/import/builder.h"
+#include "partition/import/vectors.h"
+
+/* Of an edge's length. A node that lies closer than this to the straight cell's is taken to be on it. */
+static const double STRAIGHTNESS = 1e-9;
+
+/* A cell's map is the straight one through its corners, plus a polynomial bulge. */
+typedef struct {
+  const ElementShape *shape;
+  const int32_t *nodes;
+  double corners[8][3];
+  bool is_curved;
+  Interpolation interpolation;
+  double bulge[MAX_FILE_ELEMENT_NODES][3]; /* by monomial */
+} CellMap;
+
+typedef struct {
+  Builder *builder;
+  CellMap map;
+  LIST(Node) vertices;
+  LIST(Node) curved_nodes;
+} Planter;
+
+static Node straight_point(const CellMap *map, const double at[3]) {
+  Node offset = {{0}};
+  for (int k = 1; k < map->shape->corner_count; k++) {
+    const double weight = corner_weight(map->shape, k, at);
+    for (int c = 0; c < 3; c++) offset.x[c] += weight * (map->corners[k][c] - map->corners[0][c]);
+  }
+  for (int c = 0; c < 3; c++) offset.x[c] += map->corners[0][c];
+  return offset;
+}
+
+static Node mapped_point(const CellMap *map, const double at[3]) {
+  Node point = straight_point(map, at);
+  double bulge[3] = {0};
+  for (int m = 0; map->is_curved && m < map->interpolation.type->node_count; m++) {
+    const double weight = monomial_at(map->interpolation.exponents[m], at);
+    for (int c = 0; c < 3; c++) bulge[c] += weight * map->bulge[m][c];
+  }
+  for (int c = 0; c < 3; c++) point.x[c] += bulge[c];
+  return point;
+}
+
+/* Judged by the edge or face that the node is on, so that all its cells agree. */
+static bool is_off_straight(const CellMap *map, const double at[3], const Node *node, const Node *straight) {
+  double reach = 0;
+  for (int k = 0; k < map->shape->corner_count; k++)
+    if (corner_weight(map->shape, k, at) > 1e-6) reach = fmax(reach, distance_between(map->corners[k], node->x));
+  return distance_between(node->x, straight->x) > STRAIGHTNESS * reach;
+}
+
+static void map_cell(const MeshFile *file, const FileElement *element, CellMap *map) {
+  const ElementType *type = element->type;
+  map->shape = type->shape;
+  map->nodes = nodes_of(file, element);
+  map->is_curved = false;
+  for (int k = 0; k < map->shape->corner_count; k++)
+    memcpy(map->corners[k], file->nodes.items[map->nodes[k]].x, sizeof(Node));
+  for (int n = map->shape->corner_count; n < type->node_count; n++) {
+    double at[3];
+    node_position(type, n, at);
+    const Node *node = &file->nodes.items[map->nodes[n]], straight = straight_point(map, at);
+    if (!is_off_straight(map, at, node, &straight)) continue;
+    if (map->interpolation.type != type) interpolation_for(type, &map->interpolation);
+    if (!map->is_curved) memset(map->bulge, 0, sizeof map->bulge);
+    map->is_curved = true;
+    for (int m = 0; m < type->node_count; m++)
+      for (int c = 0; c < 3; c++)
+        map->bulge[m][c] += map->interpolation.coefficients[m][n] * (node->x[c] - straight.x[c]);
+  }
+}
+
+/* A tree's place in its cell and in space. */
+typedef struct {
+  uint8_t spans[8];
+  double axes[3][3];
+  int handedness; /* of its axes in the reference cell */
+} Sprout;
+
+static double mean_axes(int dim, double corners[8][3], double axes[3][3]) {
+  memset(axes, 0, sizeof(double[3][3]));
+  axes[2][2] = dim == 2;
+  for (int d = 0; d < dim; d++)
+    for (int k = 0; k < 1 << dim; k++)
+      for (int c = 0; c < 3 && k >> d & 1; c++) axes[d][c] += corners[k][c] - corners[k ^ 1 << d][c];
+  return triple_product(axes[0], axes[1], axes[2]);
+}
+
+/* Returns a multiple of its volume, which is negative in a mirrored cell. `child` is -1 for the whole cell. */
+static double sprout_tree(const CellMap *map, int child, Sprout *sprout) {
+  const ElementShape *shape = map->shape;
+  double in_cell[8][3], in_space[8][3], reference_axes[3][3];
+  if (child >= 0) child_corners(shape, child, sprout->spans);
+  for (int k = 0; child < 0 && k < shape->corner_count; k++) sprout->spans[shape->corners[k]] = (uint8_t)(1 << k);
+  for (int k = 0; k < 1 << shape->dim; k++) {
+    center_of_corners(shape, sprout->spans[k], in_cell[k]);
+    memcpy(in_space[k], child < 0 ? map->corners[__builtin_ctz(sprout->spans[k])] : mapped_point(map, in_cell[k]).x,
+           sizeof(Node));
+  }
+  sprout->handedness = mean_axes(shape->dim, in_cell, reference_axes) > 0 ? 1 : -1;
+  return sprout->handedness * mean_axes(shape->dim, in_space, sprout->axes);
+}
+
+/* Turns the tree so that its axes follow x, y and z, which the fastest kernel needs, and mirrors it if its cell is. */
+static void align(int dim, const Sprout *sprout, int cell_handedness, uint8_t spans[8]) {
+  static const struct {
+    int axis[3], sign;
+  } orders[] = {{{0, 1, 2}, 1}, {{1, 0, 2}, -1}, {{0, 2, 1}, -1}, {{2, 1, 0}, -1}, {{1, 2, 0}, 1}, {{2, 0, 1}, 1}};
+  double cosines[3][3], best_fit = -1;
+  int best = 0, flips = 0;
+  for (int d = 0; d < 3; d++)
+    for (int c = 0; c < 3; c++)
+      cosines[d][c] = sprout->axes[d][c] / sqrt(inner_product(sprout->axes[d], sprout->axes[d]));
+  for (int o = 0; o < (dim == 3 ? 6 : 2); o++) {
+    double fit = 0;
+    for (int c = 0; c < dim; c++) fit += fabs(cosines[orders[o].axis[c]][c]);
+    if (fit > best_fit) best_fit = fit, best = o;
+  }
+  const int *axis = orders[best].axis;
+  for (int c = 0; c < dim; c++) flips |= (cosines[axis[c]][c] < 0) << c;
+  if (sprout->handedness * orders[best].sign * (__builtin_parity((unsigned)flips) ? -1 : 1) != cell_handedness)
+    flips ^= 1;
+  for (int k = 0; k < 1 << dim; k++) {
+    int old = 0;
+    for (int c = 0; c < dim; c++) old |= ((k ^ flips) >> c & 1) << axis[c];
+    spans[k] = sprout->spans[old];
+  }
+}
+
+static int32_t vertex_amid(Planter *planter, size_t cell, unsigned span) {
+  MeshFile *file = planter->builder->file;
+  const CellMap *map = &planter->map;
+  const bool is_center = span == all_corners(map->shape);
+  const Key key = is_center ? (Key){{-1, (int32_t)cell}} : key_of_set(map->nodes, span);
+  int32_t vertex;
+  if (!tuples_insert(file, &planter->builder->vertex_nodes, key.at, &vertex)) return vertex;
+  double at[3];
+  center_of_corners(map->shape, span, at);
+  PUSH(file, planter->vertices, span & (span - 1) ? mapped_point(map, at) : file->nodes.items[key.at[0]]);
+  return vertex;
+}
+
+/* The cell's polynomials, on a multilinear part of it, are of the same degree along each of the part's directions. */
+static void curve_tree(Planter *planter, int32_t tree) {
+  CoarseMesh *mesh = planter->builder->mesh;
+  const int dim = mesh->dim, degree = mesh->curved_degree, n = degree + 1;
+  double corners[8][3];
+  for (int k = 0; k < 1 << dim; k++)
+    center_of_corners(planter->map.shape, planter->builder->spans[tree][k], corners[k]);
+  mesh->curved[tree] = mesh->curved_count++;
+  for (int node = 0; node < (dim == 3 ? n : 1) * n * n; node++) {
+    const int steps[3] = {node % n, node / n % n, node / n / n};
+    const double in_tree[3] = {(double)steps[0] / degree, (double)steps[1] / degree, (double)steps[2] / degree};
+    double at[3];
+    for (int c = 0; c < 3; c++) {
+      double values[8] = {0};
+      for (int k = 0; k < 1 << dim; k++) values[k] = corners[k][c];
+      at[c] = multilinear(dim, values, in_tree);
+    }
+    PUSH(planter->builder->file, planter->curved_nodes, mapped_point(&planter->map, at));
+  }
+}
+
+static void plant_cell(Planter *planter, size_t cell) {
+  Builder *builder = planter->builder;
+  CoarseMesh *mesh = builder->mesh;
+  const FileElement *element = cell_element(builder, cell);
+  const bool is_split = builder->facts->is_split;
+  const int count = is_split ? element->type->shape->corner_count : 1;
+  Sprout sprouts[8];
+  double volume = 0;
+  map_cell(builder->file, element, &planter->map);
+  for (int child = 0; child < count; child++)
+    volume += sprout_tree(&planter->map, is_split ? child : -1, &sprouts[child]);
+  builder->facts->mirrored_count += volume < 0;
+  builder->first_tree[cell + 1] = builder->first_tree[cell] + count;
+  for (int child = 0; child < count; child++) {
+    const int32_t tree = builder->first_tree[cell] + child;
+    builder->cell_of_tree[tree] = (int32_t)cell;
+    mesh->file_numbers[tree] = element->number;
+    align(mesh->dim, &sprouts[child], volume < 0 ? -1 : 1, builder->spans[tree]);
+    for (int k = 0; k < 1 << mesh->dim; k++)
+      mesh->tree_vertices[((size_t)tree << mesh->dim) + k] = vertex_amid(planter, cell, builder->spans[tree][k]);
+    if (planter->map.is_curved) curve_tree(planter, tree);
+  }
+}
+
+void make_trees(Builder *builder) {
+  MeshFile *file = builder->file;
+  CoarseMesh *mesh = builder->mesh;
+  const size_t trees = (size_t)mesh->tree_count;
+  builder->first_tree = allocate(file, builder->cells.count + 1, sizeof(int32_t));
+  builder->cell_of_tree = allocate_indices(file, trees);
+  builder->spans = allocate(file, trees, sizeof *builder->spans);
+  builder->vertex_nodes.width = 4;
+  mesh->tree_vertices = allocate_indices(file, trees << mesh->dim);
+  mesh->file_numbers = allocate(file, trees, sizeof *mesh->file_numbers);
+  mesh->curved = allocate_indices(file, trees);
+  for (size_t cell = 0; cell < builder->cells.count; cell++)
+    mesh->curved_degree = PetscMax(mesh->curved_degree, cell_element(builder, cell)->type->order);
+  Planter planter = {.builder = builder};
+  for (size_t cell = 0; cell < builder->cells.count; cell++) plant_cell(&planter, cell);
+  if (mesh->curved_count == 0) mesh->curved_degree = 1;
+  mesh->vertex_count = (int32_t)planter.vertices.count;
+  mesh->vertices = (double *)planter.vertices.items;
+  mesh->curved_nodes = (double *)planter.curved_nodes.items;
+}

@@ -1,0 +1,29 @@
+/* Numbers the distinct tuples that it is given, from 0. */
+#pragma once
+#include "partition/import/mesh_file.h"
+
+typedef struct {
+  int width; /* set it, and leave the rest zero */
+  int32_t count;
+  int32_t *keys;
+  int32_t *slots;
+  size_t slot_count;
+} Tuples;
+
+/* -1 if it is not there. */
+int32_t tuples_find(const Tuples *tuples, const int32_t *key);
+/* Returns whether it is new. */
+bool tuples_insert(MeshFile *file, Tuples *tuples, const int32_t *key, int32_t *index);
+void tuples_release(MeshFile *file, Tuples *tuples);
+
+typedef struct {
+  int32_t at[8];
+} Key;
+
+/* The indices that have a bit in `mask`, sorted, then -1. */
+Key key_of_set(const int32_t *indices, unsigned mask);
+/* Of width 3. */
+static inline Key key_of_number(int32_t scope, int64_t number) {
+  return (Key){{scope, (int32_t)(number >> 32), (int32_t)number}};
+}
+static inline int64_t number_in_key(const int32_t *key) { return (int64_t)((uint64_t)key[1] << 32 | (uint32_t)key[2]); }
