@@ -60,8 +60,10 @@ static void sort_cards(Abaqus *abaqus) {
   Cards model = {0}, *current = &model;
   PUSH(file, abaqus->scopes, (Scope){0});
   Card card;
+  bool in_assembly = false;
   for (Text rest = {file->text, file->end}; next_card(&rest, &card);) {
     reject_unsupported(file, &card);
+    in_assembly = is_word(card.keyword, "assembly") || (in_assembly && !is_word(card.keyword, "endassembly"));
     if (is_word(card.keyword, "part")) {
       PUSH(file, parts, (Part){required_parameter(file, &card, "name"), {0}});
       current = &parts.items[parts.count - 1].cards;
@@ -73,7 +75,8 @@ static void sort_cards(Abaqus *abaqus) {
       PUSH(file, *current, card);
     }
   }
-  if (current != &model) reject(file, file->end, "the file is cut short: it ends inside a part or an instance");
+  if (current != &model || in_assembly)
+    reject(file, file->end, "the file is cut short: it ends inside a part, an instance or the assembly");
   abaqus->scopes.items[0].own = model;
   if (abaqus->scopes.count > 1) return;
   for (size_t p = 0; p < parts.count; p++) add_scope(abaqus, parts.items[p].name, &parts.items[p], (Text){0});

@@ -1,0 +1,103 @@
+"""A bad mesh file gets exit status 2 and one message, with the file, the place and the cause."""
+
+import pytest
+from meshes import LINE, PYRAMID, TRIANGLE, Mesh, gmsh, lattice
+from test_mesh_groups import ASSEMBLY
+
+GOOD = lattice(2, 2).text()
+
+
+def with_node(mesh, number, point):
+    mesh.nodes[number] = point
+    return mesh
+
+
+def with_element(mesh, kind, *nodes):
+    mesh.elements.append((kind, 1, list(nodes)))
+    return mesh
+
+
+SQUARE = {1: (0, 0, 0), 2: (1, 0, 0), 3: (1, 1, 0), 4: (0, 1, 0)}
+BAD = [
+    ("", "part: the mesh file is empty"),
+    ("Point(1) = {0, 0, 0};\n", "part:1: this is neither a Gmsh mesh"),
+    (GOOD.replace("2.2 0", "4 0"), "part:2: this is version 4 of Gmsh's format"),
+    (GOOD[: GOOD.index("$EndElements") - 4], "cut short: it ends inside $Elements"),
+    (GOOD[: GOOD.index("$Elements")], "the file has no elements"),
+    (GOOD.replace("$Nodes\n9", "$Nodes\n900000000000"), "part:8: $Nodes counts 900000000000 items"),
+    (GOOD.replace("$Nodes\n9", "$Nodes\n8"), 'part:17: expected the end, by its counts, in $Nodes, but found "9"'),
+    (GOOD.replace("2 0.0 0.5", "2 0.0 0,5"), 'part:10: expected a number in $Nodes, but found "0,5"'),
+    (GOOD.replace("2 0.0 0.5", "2 0.0 nan"), "part:10: the coordinate nan"),
+    (GOOD.replace("2 0.0 0.5", "1 0.0 0.5"), "part:10: node 1 is defined twice"),
+    (GOOD.replace("1 4 5 2", "1 4 55 2"), "part:21: element 1 has node 55"),
+    (GOOD.replace("1 4 5 2", "1 4 5 5"), "part: cell 1 has one node at two corners"),
+    (with_node(lattice(2, 2), 9, (0.6, 0.6, 0)).text(), "part: cell 4 is tangled"),
+    (with_node(lattice(1, 1, 2), 12, (1, 1, 0.3)).text(), "part: cell 2 is tangled"),
+    (with_element(with_node(lattice(2, 1), 9, (0.7, 0.5, 0)), TRIANGLE, 3, 4, 9).text(), "three cells share one edge"),
+    (Mesh(SQUARE, [(TRIANGLE, 1, [1, 2, 3]), (TRIANGLE, 1, [1, 2, 4])]).text(), "overlap: one of them is tangled"),
+    (with_node(lattice(2, 2), 9, (1, 1, 0.1)).text(), "only a surface mesh"),
+    (Mesh(SQUARE, [(LINE, 1, [1, 2])]).text(), "only lines and points"),
+    (with_element(lattice(1, 1, 1), PYRAMID, 1, 2, 3, 4, 5).text(), "part:21: the mesh has pyramids"),
+    (Mesh(SQUARE, [(21, 1, [1] * 10)]).text(), "element type 21 cannot be read"),
+    (ASSEMBLY.replace("0., 0., 5.", "0., 0., 0."), "separate parts overlap: cell 1 of Bar-"),
+    (ASSEMBLY.replace("DC3D8", "C3D5"), "part:17: the mesh has pyramids (C3D5)"),
+    (ASSEMBLY.replace("DC3D8", "U1"), "elements of the type U1 cannot be read"),
+    (ASSEMBLY.replace("11, 10\n", "11\n"), "part:18: element 1 has 7 nodes, but its type has 8"),
+    (ASSEMBLY.replace("11, 10\n", "11, 13\n"), "part:18: element 1 has node 13"),
+    (ASSEMBLY.replace("2.D0", "2.O"), 'part:7: expected a number, but found "2.O"'),
+    (ASSEMBLY.replace("part=Bar\n*End", "part=Rod\n*End"), 'there is no part "Rod"'),
+    (ASSEMBLY.replace("Bar-2.3, S4", "Bar-2.3, S7"), '"S7" is not the side'),
+    (ASSEMBLY[: ASSEMBLY.index("*Nset")], "cut short"),
+    (ASSEMBLY[: ASSEMBLY.index("*Material")].replace("*End Assembly", ""), "cut short"),
+    ("*Include, input=mesh.inp\n", "part:1: *Include cannot be read"),
+]
+
+
+def refusal(tessera, text, *settings, **problem):
+    (tessera.folder / "part").write_bytes(text if isinstance(text, bytes) else text.encode())
+    result = tessera.attempt({"mesh": {"file": "part"}, **problem}, *settings, ranks=2)
+    assert (result.status, len(result.messages)) == (2, 1), result.err
+    assert not tessera.results.exists()
+    return result.messages[0]
+
+
+@pytest.mark.parametrize(("text", "cause"), BAD, ids=[cause for _, cause in BAD])
+def test_bad_files(tessera, text, cause):
+    assert cause in refusal(tessera, text)
+
+
+@pytest.mark.parametrize("version", ["msh22", "msh41"])
+def test_a_binary_file_that_is_cut_short(tessera, version):
+    name = gmsh(tessera.folder, 'SetFactory("OpenCASCADE"); Box(1) = {0, 0, 0, 1, 1, 1};', "a.msh", "-bin", "-format", version)
+    message = refusal(tessera, (tessera.folder / name).read_bytes()[:-50])
+    assert "part: at byte " in message
+    assert "cut short" in message
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("mesh.file=absent.msh", "absent.msh: cannot read the mesh file"),
+        ("mesh.file=.", "not a regular file"),
+        ("mesh.box.cells=[2, 2]", "not both"),
+        ("mesh.periodic=true", "the file pairs no sides"),
+        ("mesh.transform=[x, y - 2*(y > 0.7)*(y - 0.5)*(x > 0.7)]", "cell 4 at ("),
+        ("mesh.refine=18", "PetscInt"),
+    ],
+)
+def test_bad_settings(tessera, setting, cause):
+    assert cause in refusal(tessera, GOOD, setting)
+
+
+def test_a_separate_body_without_a_solution_is_named(tessera):
+    text = lattice(3, 1, keep=lambda i, j: i != 1).text()
+    message = refusal(tessera, text, materials={"default": {"source": 1}}, boundaries={"left": {"where": "x == 0", "value": 0}})
+    assert "the separate body that has cell 2 at (0.833333, 0.5) has no fixed value" in message
+
+
+@pytest.mark.parametrize(("cells", "dofs"), [((2, 2), 17), ((2, 2, 1), 51), ((2, 2, 2), 53)])
+def test_cells_that_touch_only_at_their_rims(tessera, cells, dofs):
+    mesh = lattice(*cells, keep=lambda *at: sum(at) in (0, sum(cells) - len(cells)))
+    message = refusal(tessera, mesh.text(), "adapt={}")
+    assert all(words in message for words in ("cell 1 at", "cell 2 at", "touch only"))
+    assert tessera.solve({"mesh": {"file": "part"}}, ranks=2)["dofs"] == dofs
