@@ -169,9 +169,12 @@ static PetscErrorCode find_junctions(const Lattice *lattice, bool edges, CoarseM
     const int own = (int)(slot % per_tree), position = own % around_count;
     int32_t around[8] = {0};
     trees_around(lattice, (int32_t)(slot / per_tree), edges ? own / 4 : -1, position, around_count, around);
-    if (around[around_count - 1 - position] < 0) continue; /* no tree lies diagonally across */
+    int meeting = 0;
+    for (int k = 0; k < around_count; k++) meeting += around[k] >= 0;
+    if (meeting == 1) continue;
     if (lattice->box->removed) look_for_pinch(around, around_count, position, mesh);
-    for (int k = 0; k < around_count; k++) {
+    for (int step = 0; step < around_count; step++) {
+      const int k = position ^ step;
       if (around[k] < 0) continue;
       junctions->of_tree[(size_t)around[k] * per_tree + own - position + k] = junctions->count;
       junctions->trees[members] = around[k];

@@ -146,6 +146,23 @@ bool is_boundary_part(const CoarseMesh *mesh, TreePart part) {
   return false;
 }
 
+/* Two right-handed trees on opposite sides of a face meet in one way for each place of the first corner. */
+static void match_corners(int dim, int face, int other_face, int first, int across[4]) {
+  const bool swapped =
+      dim == 3 && (turns_outward(face) == turns_outward(other_face)) != __builtin_parity((unsigned)first);
+  for (int k = 0; k < 4; k++) across[k] = first ^ (swapped ? k >> 1 | (k & 1) << 1 : k);
+}
+
+/* p4est's orientation is the place of the lower face's first corner on the higher face. */
+int corners_across(const CoarseMesh *mesh, int32_t tree, int face, int across[4]) {
+  const int faces = 2 * mesh->dim, code = (uint8_t)mesh->neighbor_faces[(size_t)tree * faces + face],
+            other = code % faces;
+  int upward[4];
+  match_corners(mesh->dim, face, other, code / faces, upward);
+  for (int k = 0; k < 4; k++) across[face <= other ? k : upward[k]] = face <= other ? upward[k] : k;
+  return other;
+}
+
 int compare_parts(const void *a, const void *b) { return *(const TreePart *)a - *(const TreePart *)b; }
 
 const TreePart *group_parts_in(const CoarseMesh *mesh, int32_t group, int32_t tree, const TreePart **end) {

@@ -41,13 +41,13 @@ typedef struct {
   size_t first, count;  /* of its parts, which are sorted, in the mesh's `members` */
 } MeshGroup;
 
-/* The edges or corners at which trees meet that share nothing larger. */
+/* The edges or corners at which trees meet. The first member of each is in the lowest of its trees. */
 typedef struct {
   int32_t count;
   int32_t *of_tree; /* [tree][edge or corner]: the junction there, or -1 */
   int32_t *start;   /* junction j has the members start[j] .. start[j + 1] */
   int32_t *trees;
-  int8_t *positions; /* the member's own number for the edge or corner */
+  int8_t *positions; /* the member's own number for the edge or corner; 12 more for a reversed edge */
 } Junctions;
 
 typedef struct {
@@ -111,6 +111,16 @@ static inline bool is_boundary(const CoarseMesh *mesh, int32_t tree, int face) {
   return mesh->face_neighbors[index] == tree && mesh->neighbor_faces[index] == face;
 }
 bool is_boundary_part(const CoarseMesh *mesh, TreePart part);
+
+/* Whether the face's own directions turn about its outward normal the right way. */
+static inline bool turns_outward(int face) { return face % 2 != (face / 2 == 1); }
+/* The tree's corner that is corner k of one of its faces. */
+static inline int face_corner(int face, int k) {
+  const int bit = 1 << face / 2;
+  return (k & (bit - 1)) | (face % 2 ? bit : 0) | (k & -bit) << 1;
+}
+/* That face's corner for each of this one's; the face is no boundary. Returns the neighbor's face. */
+int corners_across(const CoarseMesh *mesh, int32_t tree, int face, int across[4]);
 
 /* For qsort. */
 int compare_parts(const void *a, const void *b);

@@ -204,7 +204,9 @@ static PetscErrorCode number_parts(const Mesh *mesh, int degree, void (*describe
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &dofs->global_count, 1, MPI_INT64_T, MPI_SUM, mesh->comm));
   PetscCall(PetscFree(numbering.number));
   PetscCall(PetscFree3(numbering.start, numbering.claims, numbering.first_number));
-  PetscCall(forest_methods(mesh)->release_nodes(&nodes));
+  PetscCall(PetscFree(nodes.cell_nodes));
+  PetscCall(PetscFree(nodes.neighbors));
+  PetscCall(PetscFree(nodes.exports));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -14,16 +14,16 @@ typedef struct {
   const int32_t *exports;
 } NodeNeighbor;
 
-/* p4est's numbering of the nodes of one degree: the owned ones, then the others in the order of their global numbers.
+/* A numbering of the nodes of one degree: the owned ones, then the others in the order of their global numbers.
  */
 typedef struct {
   int degree;
   int32_t owned_count, local_count;
-  const int32_t *cell_nodes; /* [cell][node], x fastest */
-  uint16_t *masks;           /* as in dofs.h; the caller takes them over */
+  int32_t *cell_nodes; /* [cell][node], x fastest */
+  uint16_t *masks;     /* as in dofs.h; the caller takes them over */
   int neighbor_count;
   NodeNeighbor *neighbors; /* by rank */
-  void *storage;
+  int32_t *exports;        /* of all neighbors */
 } ForestNodes;
 
 typedef struct {
@@ -34,8 +34,10 @@ typedef struct {
   void (*destroy)(Forest *forest);
   /* Collective. */
   PetscErrorCode (*number_nodes)(const Mesh *mesh, int degree, ForestNodes *nodes);
-  PetscErrorCode (*release_nodes)(ForestNodes *nodes);
 } ForestMethods;
+
+/* As if the trees were the cells. Rank r has the trees first_trees[r] .. first_trees[r + 1]. */
+PetscErrorCode number_tree_nodes(const Mesh *mesh, const int64_t *first_trees, int degree, ForestNodes *nodes);
 
 extern const ForestMethods forest_2d, forest_3d;
 

@@ -5,4 +5,4 @@
 #include "partition/forest_cells.h"
 #include "partition/forest_nodes.h"
 
-const ForestMethods forest_2d = {create, adapt, repartition, destroy, number_nodes, release_nodes};
+const ForestMethods forest_2d = {create, adapt, repartition, destroy, number_nodes};

@@ -7,4 +7,4 @@
 #include "partition/forest_cells.h"
 #include "partition/forest_nodes.h"
 
-const ForestMethods forest_3d = {create, adapt, repartition, destroy, number_nodes, release_nodes};
+const ForestMethods forest_3d = {create, adapt, repartition, destroy, number_nodes};

@@ -1,18 +1,38 @@
 /* The cells for forest_2d.c and forest_3d.c, in p4est's 2D names, which p4est_to_p8est.h turns into the 3D ones. */
 #include "partition/forest.h"
 
-static p4est_connectivity_t *connectivity_of(const CoarseMesh *coarse) {
+/* Forests share it, and name it in their user_pointer. */
+typedef struct {
+  p4est_connectivity_t connectivity;
+  int users;
+} Shared;
+
+/* It borrows the coarse mesh's arrays, but for the one that ghost_layer changes. */
+static Shared *share_connectivity(const CoarseMesh *coarse) {
+  const size_t faces = (size_t)coarse->tree_count * P4EST_FACES;
   const Junctions *corners = &coarse->corners;
-  return p4est_connectivity_new_copy(
-      coarse->vertex_count, coarse->tree_count,
+  Shared *shared = P4EST_ALLOC(Shared, 1);
+  shared->users = 1;
+  shared->connectivity =
+      (p4est_connectivity_t){.num_vertices = coarse->vertex_count,
+                             .num_trees = coarse->tree_count,
+                             .num_corners = corners->count,
+                             .vertices = coarse->vertices,
+                             .tree_to_vertex = coarse->tree_vertices,
+                             .tree_to_tree = coarse->face_neighbors,
+                             .tree_to_face = memcpy(P4EST_ALLOC(int8_t, faces), coarse->neighbor_faces, faces),
 #ifdef P4_TO_P8
-      coarse->edges.count,
+                             .num_edges = coarse->edges.count,
+                             .tree_to_edge = coarse->edges.count ? coarse->edges.of_tree : NULL,
+                             .ett_offset = coarse->edges.start,
+                             .edge_to_tree = coarse->edges.trees,
+                             .edge_to_edge = coarse->edges.positions,
 #endif
-      corners->count, coarse->vertices, coarse->tree_vertices, coarse->face_neighbors, coarse->neighbor_faces,
-#ifdef P4_TO_P8
-      coarse->edges.of_tree, coarse->edges.start, coarse->edges.trees, coarse->edges.positions,
-#endif
-      corners->of_tree, corners->start, corners->trees, corners->positions);
+                             .tree_to_corner = corners->count ? corners->of_tree : NULL,
+                             .ctt_offset = corners->start,
+                             .corner_to_tree = corners->trees,
+                             .corner_to_corner = corners->positions};
+  return shared;
 }
 
 static Cell cell_of(p4est_topidx_t tree, const p4est_quadrant_t *quadrant) {
@@ -51,27 +71,24 @@ static int always_refine(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t 
   return true;
 }
 
-/* Forests share their connectivity, and user_pointer names the count of its users. */
 static PetscErrorCode create(Mesh *mesh, int level) {
   PetscFunctionBeginUser;
-  int *users = P4EST_ALLOC(int, 1);
-  *users = 1;
+  Shared *shared = share_connectivity(mesh->coarse);
   int ranks, start = PetscMax(0, level - BLOCK_LEVELS);
   PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
   while (start < level && ldexp(mesh->coarse->tree_count, P4EST_DIM * start) < (double)BLOCKS_PER_RANK * ranks) start++;
-  p4est_t *forest = p4est_new_ext(mesh->comm, connectivity_of(mesh->coarse), 0, start, 1, 0, NULL, users);
+  p4est_t *forest = p4est_new_ext(mesh->comm, &shared->connectivity, 0, start, 1, 0, NULL, shared);
   p4est_refine_ext(forest, 1, level, always_refine, NULL, NULL);
   PetscCall(list_cells(mesh, forest));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static void destroy(Forest *forest) {
-  p4est_connectivity_t *connectivity = ((p4est_t *)forest)->connectivity;
-  int *users = ((p4est_t *)forest)->user_pointer;
+  Shared *shared = ((p4est_t *)forest)->user_pointer;
   p4est_destroy((p4est_t *)forest);
-  if (--*users > 0) return;
-  P4EST_FREE(users);
-  p4est_connectivity_destroy(connectivity);
+  if (--shared->users > 0) return;
+  P4EST_FREE(shared->connectivity.tree_to_face);
+  P4EST_FREE(shared);
 }
 
 static void clear_mark(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t *quadrant) {
@@ -94,7 +111,7 @@ static int is_to_be_coarsened(p4est_t *forest, p4est_topidx_t tree, p4est_quadra
 static PetscErrorCode adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted) {
   PetscFunctionBeginUser;
   p4est_t *forest = p4est_copy((p4est_t *)mesh->forest, 0);
-  ++*(int *)forest->user_pointer;
+  ((Shared *)forest->user_pointer)->users++;
   for (p4est_topidx_t t = forest->first_local_tree; t <= forest->last_local_tree; t++) {
     sc_array_t *quadrants = &p4est_tree_array_index(forest->trees, t)->quadrants;
     for (size_t q = 0; q < quadrants->elem_count; q++) p4est_quadrant_array_index(quadrants, q)->p.user_int = *marks++;

@@ -56,63 +56,75 @@ static PetscErrorCode count_block_levels(const Mesh *mesh, int degree, int *leve
 }
 
 /* Replaces the blocks' lists of nodes by those of their cells. */
-static void split_blocks(const Mesh *mesh, int levels, p4est_lnodes_t *lnodes) {
-  const int degree = lnodes->degree >> levels, width = lnodes->degree + 1, depth = P4EST_DIM == 3 ? degree + 1 : 1;
-  const size_t per_cell = (size_t)(degree + 1) * (degree + 1) * depth;
-  p4est_locidx_t *of_cells = P4EST_ALLOC(p4est_locidx_t, per_cell * mesh->cell_count);
+static PetscErrorCode split_blocks(const Mesh *mesh, int levels, ForestNodes *nodes) {
+  PetscFunctionBeginUser;
+  const int degree = nodes->degree >> levels, width = nodes->degree + 1, depth = P4EST_DIM == 3 ? degree + 1 : 1;
+  const size_t per_cell = (size_t)(degree + 1) * (degree + 1) * depth,
+               per_block = (size_t)width * width * (P4EST_DIM == 3 ? width : 1);
+  int32_t *of_cells;
+  PetscCall(PetscMalloc1(per_cell * mesh->cell_count, &of_cells));
 #pragma omp parallel for
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
-    const p4est_locidx_t *first = &lnodes->element_nodes[(size_t)(cell >> P4EST_DIM * levels) * lnodes->vnodes];
+    const int32_t *first = &nodes->cell_nodes[(size_t)(cell >> P4EST_DIM * levels) * per_block];
     for (int d = 0, stride = degree; d < P4EST_DIM; d++, stride *= width)
       first += stride * (mesh->cells[cell].at[d] % (1 << levels));
-    p4est_locidx_t *next = &of_cells[cell * per_cell];
+    int32_t *next = &of_cells[cell * per_cell];
     for (int k = 0; k < depth; k++)
       for (int j = 0; j <= degree; j++)
         for (int i = 0; i <= degree; i++) *next++ = first[(k * width + j) * width + i];
   }
-  P4EST_FREE(lnodes->element_nodes);
-  lnodes->element_nodes = of_cells;
+  PetscCall(PetscFree(nodes->cell_nodes));
+  nodes->cell_nodes = of_cells;
+  nodes->degree = degree;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static p4est_lnodes_t *number_in_blocks(const Mesh *mesh, int degree, int levels) {
-  p4est_t *blocks = levels ? p4est_copy((p4est_t *)mesh->forest, 0) : (p4est_t *)mesh->forest;
-  for (int level = 0; level < levels; level++) p4est_coarsen(blocks, 0, always_coarsen, NULL);
-  p4est_ghost_t *ghost = ghost_layer(mesh, blocks);
-  p4est_lnodes_t *lnodes = p4est_lnodes_new(blocks, ghost, degree << levels);
-  p4est_ghost_destroy(ghost);
-  if (levels == 0) return lnodes;
-  p4est_destroy(blocks);
-  split_blocks(mesh, levels, lnodes);
-  return lnodes;
-}
-
-static PetscErrorCode number_nodes(const Mesh *mesh, int degree, ForestNodes *nodes) {
+static PetscErrorCode list_sharers(const p4est_lnodes_t *lnodes, int own_rank, ForestNodes *nodes) {
   PetscFunctionBeginUser;
-  const p4est_t *forest = (p4est_t *)mesh->forest;
-  int levels;
-  PetscCall(count_block_levels(mesh, degree, &levels));
-  p4est_lnodes_t *lnodes = number_in_blocks(mesh, degree, levels);
-  *nodes = (ForestNodes){.degree = degree,
-                         .owned_count = lnodes->owned_count,
-                         .local_count = lnodes->num_local_nodes,
-                         .cell_nodes = lnodes->element_nodes,
-                         .storage = lnodes};
-  PetscCall(list_masks(lnodes, &nodes->masks));
-  PetscCall(PetscMalloc1(lnodes->sharers->elem_count, &nodes->neighbors));
-  for (size_t s = 0; s < lnodes->sharers->elem_count; s++) {
-    p4est_lnodes_rank_t *sharer = p4est_lnodes_rank_array_index(lnodes->sharers, s);
-    if (sharer->rank == forest->mpirank) continue;
-    const int32_t *exports =
-        sharer->shared_mine_count ? sc_array_index(&sharer->shared_nodes, (size_t)sharer->shared_mine_offset) : NULL;
+  const size_t count = lnodes->sharers->elem_count;
+  size_t total = 0;
+  for (size_t s = 0; s < count; s++)
+    total += (size_t)p4est_lnodes_rank_array_index(lnodes->sharers, s)->shared_mine_count;
+  PetscCall(PetscMalloc1(count, &nodes->neighbors));
+  PetscCall(PetscMalloc1(total, &nodes->exports));
+  int32_t *next = nodes->exports;
+  for (size_t s = 0; s < count; s++) {
+    const p4est_lnodes_rank_t *sharer = p4est_lnodes_rank_array_index(lnodes->sharers, s);
+    if (sharer->rank == own_rank) continue;
     nodes->neighbors[nodes->neighbor_count++] =
-        (NodeNeighbor){sharer->rank, sharer->owned_offset, sharer->owned_count, sharer->shared_mine_count, exports};
+        (NodeNeighbor){sharer->rank, sharer->owned_offset, sharer->owned_count, sharer->shared_mine_count, next};
+    for (p4est_locidx_t k = 0; k < sharer->shared_mine_count; k++)
+      *next++ = ((const p4est_locidx_t *)sharer->shared_nodes.array)[sharer->shared_mine_offset + k];
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode release_nodes(ForestNodes *nodes) {
+static PetscErrorCode number_blocks(const Mesh *mesh, p4est_t *blocks, int degree, ForestNodes *nodes) {
   PetscFunctionBeginUser;
-  p4est_lnodes_destroy(nodes->storage);
-  PetscCall(PetscFree(nodes->neighbors));
+  if (blocks->global_num_quadrants == mesh->coarse->tree_count)
+    PetscFunctionReturn(number_tree_nodes(mesh, blocks->global_first_quadrant, degree, nodes));
+  p4est_ghost_t *ghost = ghost_layer(mesh, blocks);
+  p4est_lnodes_t *lnodes = p4est_lnodes_new(blocks, ghost, degree);
+  p4est_ghost_destroy(ghost);
+  *nodes = (ForestNodes){.degree = degree, .owned_count = lnodes->owned_count, .local_count = lnodes->num_local_nodes};
+  const size_t entries = (size_t)lnodes->num_local_elements * lnodes->vnodes;
+  PetscCall(PetscMalloc1(entries, &nodes->cell_nodes));
+  PetscCall(PetscArraycpy(nodes->cell_nodes, lnodes->element_nodes, entries));
+  PetscCall(list_masks(lnodes, &nodes->masks));
+  PetscCall(list_sharers(lnodes, blocks->mpirank, nodes));
+  p4est_lnodes_destroy(lnodes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode number_nodes(const Mesh *mesh, int degree, ForestNodes *nodes) {
+  PetscFunctionBeginUser;
+  int levels;
+  PetscCall(count_block_levels(mesh, degree, &levels));
+  p4est_t *blocks = levels ? p4est_copy((p4est_t *)mesh->forest, 0) : (p4est_t *)mesh->forest;
+  for (int level = 0; level < levels; level++) p4est_coarsen(blocks, 0, always_coarsen, NULL);
+  PetscCall(number_blocks(mesh, blocks, degree << levels, nodes));
+  if (levels == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  p4est_destroy(blocks);
+  PetscCall(split_blocks(mesh, levels, nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -37,14 +37,6 @@ static inline CellName tree_name(const Builder *builder, int32_t tree) {
 }
 NotedCell note_tree(const Builder *builder, int32_t tree, const double at[3]);
 
-/* The tree's corner that is corner k of one of its faces. */
-static inline int face_corner(int face, int k) {
-  const int bit = 1 << face / 2;
-  return (k & (bit - 1)) | (face % 2 ? bit : 0) | (k & -bit) << 1;
-}
-/* That face's corner for each of this one's; the face is no boundary. Returns the neighbor's face. */
-int corners_across(const CoarseMesh *mesh, int32_t tree, int face, int across[4]);
-
 /* Disjoint sets: an item's entry is another item of its set, or negative at the root. */
 static inline int32_t root_of(int32_t *sets, int32_t item) {
   for (; sets[item] >= 0; item = sets[item])

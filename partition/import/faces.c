@@ -23,26 +23,6 @@ static Key face_vertices(const Joiner *joiner, int32_t side) {
 
 static Key sorted(const Joiner *joiner, Key vertices) { return key_of_set(vertices.at, (1u << joiner->corners) - 1); }
 
-/* Whether the face's own directions turn about its outward normal the right way. */
-static bool turns_outward(int face) { return face % 2 != (face / 2 == 1); }
-
-/* Two right-handed trees on opposite sides of a face meet in one way for each place of the first corner. */
-static void match_corners(int dim, int face, int other_face, int first, int across[4]) {
-  const bool swapped =
-      dim == 3 && (turns_outward(face) == turns_outward(other_face)) != __builtin_parity((unsigned)first);
-  for (int k = 0; k < 4; k++) across[k] = first ^ (swapped ? k >> 1 | (k & 1) << 1 : k);
-}
-
-/* p4est's orientation is the place of the lower face's first corner on the higher face. */
-int corners_across(const CoarseMesh *mesh, int32_t tree, int face, int across[4]) {
-  const int faces = 2 * mesh->dim, code = (uint8_t)mesh->neighbor_faces[(size_t)tree * faces + face],
-            other = code % faces;
-  int upward[4];
-  match_corners(mesh->dim, face, other, code / faces, upward);
-  for (int k = 0; k < 4; k++) across[face <= other ? k : upward[k]] = face <= other ? upward[k] : k;
-  return other;
-}
-
 /* `vertices` are those of the other side that this one's corners meet. False if the trees would overlap. */
 static bool join(const Joiner *joiner, int32_t side, Key vertices, int32_t other) {
   CoarseMesh *mesh = joiner->mesh;

@@ -1,8 +1,9 @@
 #include "partition/import/mesh_file.h"
+#include <sys/mman.h>
 
 /* Version 2 of Gmsh's format repeats a cell for each of its groups, so the true limit is checked after merging. */
 static const double MOST_LISTED_TREES = 3.0 * MAX_COARSE_CELLS;
-enum { MAX_FILE_NODES = 300000000, MAX_MEMBERS = 300000000, MOST_GROUPS_EACH = 1000 };
+enum { MAX_FILE_NODES = 300000000, MAX_MEMBERS = 300000000, MOST_GROUPS_EACH = 1000, HUGE_PAGE = 2 << 20 };
 
 const char PYRAMID_ADVICE[] =
     "which cannot be split into hexahedra; mesh it with tetrahedra, prisms and hexahedra only";
@@ -40,6 +41,9 @@ static void *link_block(MeshFile *file, Block *block, size_t capacity) {
     file->failure = PETSC_ERR_MEM;
     reject(file, NULL, "out of memory");
   }
+  /* Only advice: a file's nodes may come in any order, and huge pages spare the TLB misses of looking them up. */
+  const size_t lead = -(uintptr_t)block % HUGE_PAGE;
+  if (capacity > lead + HUGE_PAGE) (void)madvise((char *)block + lead, capacity - lead, MADV_HUGEPAGE);
   block->capacity = capacity;
   *(block->previous ? &block->previous->next : &file->blocks) = block;
   if (block->next) block->next->previous = block;

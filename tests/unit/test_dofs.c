@@ -52,6 +52,7 @@ TEST(random_boxes_are_numbered_right) {
   unsigned seed = 2;
   for (int trial = 0; trial < 160; trial++) {
     const int dim = 2 + trial % 2, degree = 1 + trial / 2 % MAX_DEGREE;
+    const int refinements = degree <= 4 && trial / 16 % 2; /* p4est numbers only refined trees */
     int cells[3];
     for (int d = 0; d < 3; d++) cells[d] = 1 + rand_r(&seed) % 4;
     char depth[16] = "", holes[96] = "";
@@ -61,9 +62,9 @@ TEST(random_boxes_are_numbered_right) {
                ", remove: 'x > 0.3 and (x > 0.8 and y > 0.4 and z < 0.6 or sin(%d*x + 91*y*x + 57*z) > 0.3)'",
                rand_r(&seed) % 100);
     Fixture fixture;
-    fixture_create(&fixture, "{degree: %d, mesh: {box: {cells: [%d, %d%s], periodic: [%s]%s}}}", degree, cells[0],
-                   cells[1], depth, periodic[rand_r(&seed) % (1 << dim)], holes);
-    assert_int_equal(fixture.model.dofs.global_count, count_nodes(&fixture.problem.box, degree));
+    fixture_create(&fixture, "{degree: %d, mesh: {box: {cells: [%d, %d%s], periodic: [%s]%s}, refine: %d}}", degree,
+                   cells[0], cells[1], depth, periodic[rand_r(&seed) % (1 << dim)], holes, refinements);
+    assert_int_equal(fixture.model.dofs.global_count, count_nodes(&fixture.problem.box, degree << refinements));
     check_continuity(&fixture);
     fixture_destroy(&fixture);
   }
