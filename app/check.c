@@ -87,6 +87,8 @@ PetscErrorCode run_check(const Arguments *arguments) {
   }
   PetscCall(forecast_run(&problem, cells, ranks, ON_HOST, &on_cpu));
   PetscCall(forecast_run(&problem, cells, ranks, ON_GPU, &on_gpu));
+  on_cpu.host_bytes = fmax(on_cpu.host_bytes, on_cpu.import_bytes);
+  on_gpu.host_bytes = fmax(on_gpu.host_bytes, on_gpu.import_bytes);
   PetscCall(require_indices(&problem, &on_cpu));
   if (problem.adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
   PetscCall(check_data(&problem, on_cpu.cells, left_out));

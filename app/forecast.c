@@ -5,7 +5,7 @@
 
 /* The program with MPI and PETSc; and what the CUDA runtime adds. */
 static const double PROCESS_BYTES = 60e6, CUDA_BYTES = 170e6;
-static const double COARSE_CELL_BYTES = 700, NUMBERING_BYTES = 400;
+static const double COARSE_CELL_BYTES = 280, FOREST_TREE_BYTES = 250, IMPORT_TREE_BYTES = 700, NUMBERING_BYTES = 400;
 enum { SAMPLE_CELLS = 8, SOLVER_VECTORS = 11, CHEBYSHEV_VECTORS = 2 };
 
 /* The shares of the cells that need more than a few constants. */
@@ -120,10 +120,12 @@ PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks,
   const int vectors =
       SOLVER_VECTORS + (problem->solver.preconditioner == PRECONDITIONER_CHEBYSHEV ? CHEBYSHEV_VECTORS : 0);
   const double solving = cells * operator_bytes_per_cell(problem, shapes) + dofs * vectors * sizeof(double);
-  const double always = PROCESS_BYTES + tree_count(problem) * COARSE_CELL_BYTES + geometry +
+  const double trees = tree_count(problem) * (COARSE_CELL_BYTES + (problem->adapt.origin ? FOREST_TREE_BYTES : 0));
+  const double always = PROCESS_BYTES + trees + geometry +
                         cells * (sizeof(Cell) + 32 + adaptation_bytes_per_cell(problem) + nodes * sizeof(int32_t)) +
                         dofs * (sizeof(double) + 5);
   forecast->host_bytes = always + (place == ON_HOST ? solving : CUDA_BYTES + 3 * dofs * sizeof(double));
+  if (problem->file_origin) forecast->import_bytes = PROCESS_BYTES + tree_count(problem) * IMPORT_TREE_BYTES;
   forecast->device_bytes = place == ON_GPU ? solving + fmax(0, geometry - 2 * dofs * sizeof(double)) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,6 +5,7 @@
 typedef struct {
   double cells, dofs;
   double host_bytes, device_bytes; /* of one rank */
+  double import_bytes;             /* of the first rank, while it reads a mesh file */
 } Forecast;
 
 /* Before any local refinement. */

@@ -15,6 +15,7 @@ PetscErrorCode stage_create_first(const Problem *problem, Place place, Stage *st
   say("Mesh: %s cells in %dD, degree %d", count_phrase((double)stage->mesh.global_cell_count).text, problem->dim,
       problem->degree);
   PetscCall(model_number(problem, &stage->mesh, place, &stage->model));
+  if (!problem->adapt.origin) mesh_freeze(&stage->mesh);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

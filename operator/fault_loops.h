@@ -51,8 +51,11 @@ PORTABLE void find_fault_on_line(const FaultArgs *args, size_t item) {
   double flat = 1e-11; /* times the product of the cell's lengths: what rounding can make of a zero determinant */
   for (int d = 0; d < elements->dim; d++) {
     double length = 0;
-    for (int k = 0; k < 3 << elements->dim; k++)
-      length = fmax(length, fabs(corners[k] - corners[(k / 3 ^ 1 << d) * 3 + k % 3]));
+    for (int k = 0; k < 1 << elements->dim; k++)
+      for (int c = 0; c < 3 && k >> d & 1; c++) {
+        const double extent = fabs(corners[3 * k + c] - corners[3 * (k ^ 1 << d) + c]);
+        length = extent > length ? extent : length;
+      }
     flat *= length;
   }
   MappedLine mapped;

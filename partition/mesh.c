@@ -12,10 +12,14 @@ PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refineme
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode mesh_destroy(Mesh *mesh) {
-  PetscFunctionBeginUser;
+void mesh_freeze(Mesh *mesh) {
   if (mesh->forest) forest_methods(mesh)->destroy(mesh->forest);
   mesh->forest = NULL;
+}
+
+PetscErrorCode mesh_destroy(Mesh *mesh) {
+  PetscFunctionBeginUser;
+  mesh_freeze(mesh);
   PetscCall(PetscFree(mesh->cells));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

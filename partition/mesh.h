@@ -23,6 +23,8 @@ typedef struct {
 
 /* Collective. Borrows `coarse`. */
 PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refinements, Mesh *mesh);
+/* Frees the forest, which takes 250 bytes for each tree. The mesh can then be neither numbered nor changed. */
+void mesh_freeze(Mesh *mesh);
 PetscErrorCode mesh_destroy(Mesh *mesh);
 
 typedef enum { MARK_KEEP, MARK_REFINE, MARK_COARSEN } Mark;

@@ -169,12 +169,13 @@ static const ElementType *scan_type(Gmsh *gmsh) {
 static void read_element(Gmsh *gmsh, int64_t number, const ElementType *type, GroupList groups) {
   MeshFile *file = gmsh->file;
   int32_t nodes[MAX_FILE_ELEMENT_NODES];
+  int64_t numbers[MAX_FILE_ELEMENT_NODES]; /* read ahead, so that the lookups' cache misses overlap */
+  for (int k = 0; k < type->node_count; k++) numbers[k] = scan_size(&gmsh->scanner);
   for (int k = 0; k < type->node_count; k++) {
-    const int64_t node = scan_size(&gmsh->scanner);
-    nodes[k] = tuples_find(&gmsh->node_numbers, key_of_number(0, node).at);
+    nodes[k] = tuples_find(&gmsh->node_numbers, key_of_number(0, numbers[k]).at);
     if (nodes[k] < 0)
       reject(file, gmsh->scanner.at, "element %" PRId64 " has node %" PRId64 ", which the file does not define", number,
-             node);
+             numbers[k]);
   }
   for (size_t g = 0; g < groups.count; g++)
     add_member(file, gmsh->scanner.at, groups.items[g], (Member){(int32_t)file->elements.count, WHOLE_ELEMENT});

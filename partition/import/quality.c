@@ -12,10 +12,20 @@ NotedCell note_tree(const Builder *builder, int32_t tree, const double at[3]) {
   return noted;
 }
 
+/* At a corner of a straight tree they are its edges. */
+static void corner_tangents(const CoarseMesh *mesh, int32_t tree, const double at[3], double tangents[3][3]) {
+  const int corner = (int)(at[0] + 2 * at[1] + 4 * at[2]);
+  for (int c = 0; c < 3; c++) tangents[2][c] = c == 2;
+  for (int d = 0; d < mesh->dim; d++) {
+    const double *from = tree_node(mesh, tree, corner & ~(1 << d)), *to = tree_node(mesh, tree, corner | 1 << d);
+    for (int c = 0; c < 3; c++) tangents[d][c] = to[c] - from[c];
+  }
+}
+
 static void measure_at(Builder *builder, int32_t tree, const double at[3], bool is_center) {
   MeshFacts *facts = builder->facts;
   double tangents[3][3], lengths = 1;
-  tree_tangents(builder->mesh, tree, at, tangents);
+  (is_center || builder->mesh->curved[tree] >= 0 ? tree_tangents : corner_tangents)(builder->mesh, tree, at, tangents);
   for (int d = 0; d < builder->mesh->dim; d++) {
     const double length = sqrt(inner_product(tangents[d], tangents[d]));
     lengths *= length;

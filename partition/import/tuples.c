@@ -13,7 +13,10 @@ static int32_t *slot_for(const Tuples *tuples, const int32_t *key) {
   }
   for (;; hash++) {
     int32_t *slot = &tuples->slots[hash & (tuples->slot_count - 1)];
-    if (*slot < 0 || memcmp(key_at(tuples, *slot), key, tuples->width * sizeof *key) == 0) return slot;
+    if (*slot < 0) return slot;
+    int32_t difference = 0;
+    for (int k = 0; k < tuples->width; k++) difference |= key_at(tuples, *slot)[k] ^ key[k];
+    if (!difference) return slot;
   }
 }
 
