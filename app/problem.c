@@ -3,6 +3,7 @@
 #include "app/settings.h"
 #include "app/yaml.h"
 #include <errno.h>
+#include <jansson.h>
 
 static PetscErrorCode read_definitions(Problem *problem) {
   PetscFunctionBeginUser;
@@ -95,6 +96,21 @@ static PetscErrorCode read_output(Problem *problem) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool is_utf8(const char *text) {
+  json_t *copy = json_string(text ? text : "");
+  const bool is_valid = copy;
+  json_decref(copy);
+  return is_valid;
+}
+
+/* The results hold only UTF-8, but options and paths may be any bytes. */
+static void look_for_other_encodings(const Value *value, char message[MESSAGE_BYTES]) {
+  if (!is_utf8(value->key) || !is_utf8(value->text))
+    snprintf(message, MESSAGE_BYTES, "%s: \"%.300s\" is not UTF-8 text; rename it", value_label(value).text,
+             is_utf8(value->key) ? value->text : value->key);
+  FOR_EACH_ITEM (item, value) look_for_other_encodings(item, message);
+}
+
 PetscErrorCode problem_parse(const char *path, const char *text, size_t length, Overrides overrides, Problem *problem) {
   PetscFunctionBeginUser;
   *problem = (Problem){.path = path};
@@ -112,6 +128,9 @@ PetscErrorCode problem_parse(const char *path, const char *text, size_t length, 
   PetscCall(read_solver(problem));
   PetscCall(read_adaptation(problem));
   PetscCall(read_output(problem));
+  char message[MESSAGE_BYTES] = "";
+  look_for_other_encodings(problem->document.root, message);
+  PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   if (compiler_saw_time(problem->compiler)) warn("%s: an expression uses t, which is 0 in a steady problem", path);
   if (problem->dim == 2 && compiler_saw_z(problem->compiler)) warn("%s: an expression uses z, which is 0 in 2D", path);
   PetscFunctionReturn(PETSC_SUCCESS);

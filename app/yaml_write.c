@@ -11,7 +11,10 @@ static bool emit_text(yaml_emitter_t *emitter, const char *text, bool quoted) {
 
 static bool emit_value(yaml_emitter_t *emitter, const Value *value) {
   yaml_event_t event;
-  if (value->kind != VALUE_LIST && value->kind != VALUE_MAP) return emit_text(emitter, value->text, value->quoted);
+  /* Inside [ ], a lone parenthesis would be read as part of an expression that a comma has split. */
+  if (value->kind != VALUE_LIST && value->kind != VALUE_MAP)
+    return emit_text(emitter, value->text,
+                     value->quoted || (value->parent->kind == VALUE_LIST && strpbrk(value->text, "()")));
   const bool map = value->kind == VALUE_MAP;
   bool good = map ? yaml_mapping_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_MAPPING_STYLE)
                   : yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, YAML_FLOW_SEQUENCE_STYLE);

@@ -57,7 +57,7 @@ class Tessera:
             cwd=self.folder,
             env=environment,
             capture_output=True,
-            text=True,
+            errors="replace",
             timeout=150,
             check=False,
             **options,

@@ -1,5 +1,7 @@
 """A bad mesh file gets exit status 2 and one message, with the file, the place and the cause."""
 
+import os
+
 import pytest
 from meshes import LINE, PYRAMID, TRIANGLE, Mesh, gmsh, lattice
 from test_mesh_groups import ASSEMBLY
@@ -101,3 +103,17 @@ def test_cells_that_touch_only_at_their_rims(tessera, cells, dofs):
     message = refusal(tessera, mesh.text(), "adapt={}")
     assert all(words in message for words in ("cell 1 at", "cell 2 at", "touch only"))
     assert tessera.solve({"mesh": {"file": "part"}}, ranks=2)["dofs"] == dofs
+
+
+@pytest.mark.parametrize("place", ["option", "problem", "mesh"])
+def test_names_that_are_not_utf8(tessera, place):
+    name = os.fsdecode(b"k\xfchler")
+    folder = tessera.folder / (name if place == "mesh" else "plain")
+    folder.mkdir()
+    (folder / "part.msh").write_text(lattice(1, 1).text())
+    problem = folder / (f"{name}.yaml" if place == "problem" else "case.yaml")
+    problem.write_text("mesh: {file: part.msh}")
+    probe = f"output.probes.{name if place == 'option' else 'tip'}=[0, 0]"
+    result = tessera.run("solve", str(problem), "--set", probe, ranks=2)
+    assert result.status == 2
+    assert "is not UTF-8 text" in result.messages[0]

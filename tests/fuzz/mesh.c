@@ -1,0 +1,33 @@
+/* A mesh file is refused by name; or else p4est finds as many vertices, edges and faces in it as the import did. */
+#include "partition/dofs.h"
+#include "partition/import/import.h"
+#include "tests/fuzz/support.h"
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void require_node_count(const CoarseMesh *coarse, const MeshFacts *facts) {
+  Mesh mesh;
+  Dofs dofs;
+  double parts = 0;
+  for (int d = 0; d <= coarse->dim; d++) parts += facts->part_counts[d];
+  REQUIRE(!mesh_create(PETSC_COMM_WORLD, coarse, 0, &mesh));
+  REQUIRE(!dofs_create(&mesh, 2, &dofs));
+  REQUIRE((double)dofs.global_count == parts);
+  REQUIRE(!dofs_destroy(&dofs) && !mesh_destroy(&mesh));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  const int file = memfd_create("mesh", 0);
+  char path[40];
+  REQUIRE(file >= 0 && write(file, data, size) == (ssize_t)size);
+  snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+  for (int periodic = 0; periodic <= (memmem(data, size, "$Periodic", strlen("$Periodic")) != NULL); periodic++) {
+    CoarseMesh coarse;
+    MeshFacts facts;
+    if (!is_accepted(mesh_import(path, periodic, &coarse, &facts), path)) break;
+    require_node_count(&coarse, &facts);
+    REQUIRE(!coarse_mesh_destroy(&coarse));
+  }
+  close(file);
+  return 0;
+}

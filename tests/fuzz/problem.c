@@ -1,0 +1,35 @@
+/* A problem is refused by name; or else its written form is accepted too, with nothing lost or added. The
+ * input's first line, if it begins with "--set ", is an override. */
+#include "app/problem.h"
+#include "app/yaml.h"
+#include "tests/fuzz/support.h"
+
+static const char OPTION[] = "--set ";
+
+/* NULL if it is refused. */
+static char *rewrite(const char *text, size_t length, Overrides overrides) {
+  Problem problem;
+  char *written = NULL;
+  size_t bytes;
+  const PetscErrorCode code = problem_parse("case.yaml", text, length, overrides, &problem);
+  if (is_accepted(code, overrides.count || problem.file_origin ? ": " : "case.yaml")) {
+    FILE *stream = open_memstream(&written, &bytes);
+    REQUIRE(stream && yaml_write(problem.document.root, stream) && fclose(stream) == 0);
+  }
+  REQUIRE(!problem_destroy(&problem));
+  return written;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  char *text = text_of(data, size), *line_end = strchr(text, '\n');
+  const bool has_override = line_end && strncmp(text, OPTION, strlen(OPTION)) == 0;
+  const char *assignment = has_override ? text + strlen(OPTION) : NULL, *body = has_override ? line_end + 1 : text;
+  if (has_override) *line_end = '\0';
+  char *first = rewrite(body, size - (size_t)(body - text), (Overrides){has_override, &assignment});
+  char *second = first ? rewrite(first, strlen(first), (Overrides){0}) : NULL;
+  REQUIRE(!first || (second && strlen(first) == strlen(second))); /* one kind of quote may become the other */
+  free(second);
+  free(first);
+  free(text);
+  return 0;
+}
