@@ -37,8 +37,10 @@ static void measure_at(Builder *builder, int32_t tree, const double at[3], bool 
   facts->worst_quality = quality;
   facts->worst = note_tree(builder, tree, at);
   if (is_tangled)
-    reject(builder->file, NULL, "%s is tangled: it is turned inside out or flat at (%g, %g, %g)", facts->worst.name,
-           facts->worst.at[0], facts->worst.at[1], facts->worst.at[2]);
+    reject(builder->file, NULL, "%s is tangled: it is turned inside out or flat at (%g, %g, %g)%s", facts->worst.name,
+           facts->worst.at[0], facts->worst.at[1], facts->worst.at[2],
+           builder->mesh->curved[tree] >= 0 ? "; it is curved, so try smaller cells there, or Gmsh's -optimize_ho"
+                                            : "");
 }
 
 void measure_trees(Builder *builder) {

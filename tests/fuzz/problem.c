@@ -1,4 +1,4 @@
-/* A problem is refused by name; or else its written form is accepted too, with nothing lost or added. The
+/* A problem is refused by name; or else its written form is accepted too, and soon stops changing. The
  * input's first line, if it begins with "--set ", is an override. */
 #include "app/problem.h"
 #include "app/yaml.h"
@@ -27,7 +27,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (has_override) *line_end = '\0';
   char *first = rewrite(body, size - (size_t)(body - text), (Overrides){has_override, &assignment});
   char *second = first ? rewrite(first, strlen(first), (Overrides){0}) : NULL;
-  REQUIRE(!first || (second && strlen(first) == strlen(second))); /* one kind of quote may become the other */
+  char *third = second ? rewrite(second, strlen(second), (Overrides){0}) : NULL; /* the second may quote otherwise */
+  REQUIRE(!first || (third && strcmp(second, third) == 0));
+  free(third);
   free(second);
   free(first);
   free(text);

@@ -29,6 +29,22 @@ def test_nafems_t4(tessera, ranks):
     assert summary["boundaries"]["xmin"]["flux"] == 0
 
 
+def test_heat_sink(tessera):
+    """Along a fin the temperature follows the one-dimensional fin equation."""
+    along = {"inner": 0.024, "outer": 0.043}
+    probes = {name: [r * math.cos(math.pi / 12), r * math.sin(math.pi / 12), 0.0175] for name, r in along.items()}
+    file = tessera.configs / "heat_sink.msh"
+    summary = tessera.solve(tessera.configs / "heat_sink.yaml", f"mesh.file={file}", f"output.probes={probes}", ranks=2)
+    section, rim = 0.025 * 0.002, 2 * (0.025 + 0.002)
+    decay, tip = math.sqrt(90 * rim / (200 * section)), 0.045 + section / rim
+    inner, outer = (
+        (summary["probes"][name]["value"] - 25) / math.cosh(decay * (tip - r)) for name, r in along.items()
+    )
+    assert inner == approx(outer, rel=5e-3)
+    assert summary["materials"]["copper"]["volume"] == approx(math.pi * 0.012**2 * 0.03, rel=1e-3)
+    assert summary["boundaries"]["air"]["flux"] == approx(-65)
+
+
 @pytest.mark.parametrize(
     ("dim", "degree", "refine", "quadrature"),
     [(2, p, 3 if p < 5 else 1, "gauss") for p in range(1, 9)]
