@@ -40,6 +40,10 @@ static PetscErrorCode refuse_syntax(Reader *reader) {
   if (in_bytes) RefuseHere(reader, "%s; save the file as UTF-8 text", parser->problem);
   const char *text = reader->text + start;
   if (text[strspn(text, " ")] == '\t') RefuseHere(reader, "%s", "YAML is indented with spaces, not tabs");
+  const char *no_break = strstr(reader->text, "\xc2\xa0");
+  if (no_break && no_break < text + strcspn(text, "\n"))
+    RefuseHere(reader, "broken YAML: %s; the text up to here has a no-break space, which is no space to YAML",
+               parser->problem ? parser->problem : "out of memory");
   char context[128] = "";
   if (parser->context && reader->numbered)
     snprintf(context, sizeof context, " %s that begins on line %zu", parser->context, parser->context_mark.line + 1);

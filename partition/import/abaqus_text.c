@@ -96,7 +96,8 @@ int reals_in(MeshFile *file, Text line, int most, double *numbers) {
     for (size_t i = 0; i < length && i + 1 < sizeof digits; i++) /* Fortran writes 1.5D3 */
       digits[i] = (char)(tolower((unsigned char)field.start[i]) == 'd' ? 'e' : field.start[i]);
     numbers[count] = strtod(digits, &end);
-    if ((size_t)(end - digits) != length) reject(file, field.start, "expected a number, but found \"%.*s\"", SHOW_TEXT(field));
+    if ((size_t)(end - digits) != length)
+      reject(file, field.start, "expected a number, but found \"%.*s\"", SHOW_TEXT(field));
   }
   return count;
 }

@@ -37,9 +37,7 @@ def test_heat_sink(tessera):
     summary = tessera.solve(tessera.configs / "heat_sink.yaml", f"mesh.file={file}", f"output.probes={probes}", ranks=2)
     section, rim = 0.025 * 0.002, 2 * (0.025 + 0.002)
     decay, tip = math.sqrt(90 * rim / (200 * section)), 0.045 + section / rim
-    inner, outer = (
-        (summary["probes"][name]["value"] - 25) / math.cosh(decay * (tip - r)) for name, r in along.items()
-    )
+    inner, outer = ((summary["probes"][name]["value"] - 25) / math.cosh(decay * (tip - r)) for name, r in along.items())
     assert inner == approx(outer, rel=5e-3)
     assert summary["materials"]["copper"]["volume"] == approx(math.pi * 0.012**2 * 0.03, rel=1e-3)
     assert summary["boundaries"]["air"]["flux"] == approx(-65)

@@ -70,7 +70,9 @@ def test_bad_files(tessera, text, cause):
 
 @pytest.mark.parametrize("version", ["msh22", "msh41"])
 def test_a_binary_file_that_is_cut_short(tessera, version):
-    name = gmsh(tessera.folder, 'SetFactory("OpenCASCADE"); Box(1) = {0, 0, 0, 1, 1, 1};', "a.msh", "-bin", "-format", version)
+    name = gmsh(
+        tessera.folder, 'SetFactory("OpenCASCADE"); Box(1) = {0, 0, 0, 1, 1, 1};', "a.msh", "-bin", "-format", version
+    )
     message = refusal(tessera, (tessera.folder / name).read_bytes()[:-50])
     assert "part: at byte " in message
     assert "cut short" in message
@@ -93,7 +95,9 @@ def test_bad_settings(tessera, setting, cause):
 
 def test_a_separate_body_without_a_solution_is_named(tessera):
     text = lattice(3, 1, keep=lambda i, j: i != 1).text()
-    message = refusal(tessera, text, materials={"default": {"source": 1}}, boundaries={"left": {"where": "x == 0", "value": 0}})
+    message = refusal(
+        tessera, text, materials={"default": {"source": 1}}, boundaries={"left": {"where": "x == 0", "value": 0}}
+    )
     assert "the separate body that has cell 2 at (0.833333, 0.5) has no fixed value" in message
 
 

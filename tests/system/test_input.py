@@ -47,6 +47,8 @@ IN_THE_TEXT = [
     (changed("degree: 2", "degree: 9"), "case.yaml:1: degree must be a whole number from 1 to the limit of 8"),
     (changed("degree: 2", "degree:"), "case.yaml:1: degree has no value"),
     (GOOD + "quadrature: gaus\n", 'case.yaml:8: quadrature cannot be "gaus" (did you mean "gauss"?)'),
+    (changed("degree: 2", "degree:\u00a02"), "no-break space"),
+    (changed("  box", "\tbox"), "case.yaml:3: YAML is indented with spaces, not tabs"),
     (GOOD + "exact: ! x > 1\n", "case.yaml:8: YAML reads a leading ! as a tag"),
     (changed("  box", "\tbox"), "case.yaml:3: YAML is indented with spaces"),
     (changed("[4, 4]}", "[4, 4}"), "case.yaml:3: broken YAML"),
@@ -58,7 +60,10 @@ IN_THE_TEXT = [
     (changed("[4, 4]}", "[4, 4]}\n  refine_where: [{levels: 2}]"), 'needs the key "where"'),
     (changed("[4, 4]}", "[4, 4]}\n  refine_where:\n  - {where: x < 1, level: 2}"), 'case.yaml:5: unknown key "level"'),
     (changed("[4, 4]}", "[4, 4]}\n  refine: 2\n  refine_where: {where: x < 1, levels: 17}"), "19 refinement levels"),
-    (changed("[4, 4]}", PINCHED) + "adapt: {}\n", "the cell at (0.625, 0.375) and the cell at (0.375, 0.625) touch only at a corner"),
+    (
+        changed("[4, 4]}", PINCHED) + "adapt: {}\n",
+        "the cell at (0.625, 0.375) and the cell at (0.375, 0.625) touch only at a corner",
+    ),
     (
         changed("[4, 4]}", PINCHED.replace("4]", "4, 1]") + "\n  refine_where: {where: x < 0.1}"),
         "touch only along an edge",

@@ -89,7 +89,10 @@ def test_shuffling_changes_only_rounding(tessera, kind):
         "degree": 3,
         "mesh": {"file": "part.msh", "refine_where": {"where": "x + y < 0.3"}},
         "materials": {"default": {"source": "exp(x)", "conductivity": "1 + y"}},
-        "boundaries": {"cold": {"where": "x < 0.31", "value": "y"}, "default": {"convection": {"coefficient": 2, "ambient": 1}}},
+        "boundaries": {
+            "cold": {"where": "x < 0.31", "value": "y"},
+            "default": {"convection": {"coefficient": 2, "ambient": 1}},
+        },
         **QUIET,
     }
     answers = []
@@ -134,7 +137,12 @@ FORMATS = [
     ("d.msh", "-format", "msh22", "-bin"),
     ("e.inp",),
 ]
-RADIAL = {"degree": 3, "materials": {"ring": {}}, "boundaries": {"inner": {"value": 0}, "outer": {"value": "log(2)"}}, **QUIET}
+RADIAL = {
+    "degree": 3,
+    "materials": {"ring": {}},
+    "boundaries": {"inner": {"value": 0}, "outer": {"value": "log(2)"}},
+    **QUIET,
+}
 
 
 @pytest.mark.parametrize(
@@ -177,8 +185,12 @@ Periodic Surface{2} = {1} Translate{1, 0, 0}; Periodic Surface{4} = {3} Translat
 @pytest.mark.parametrize("options", FORMATS[:4], ids=" ".join)
 def test_periodic_sides(tessera, options):
     """The field is a parabola across the sides that are not joined, and the source a wave along those that are."""
-    problem = patch(gmsh(tessera.folder, CUBE, *options), "z^2 + sin(2*pi*(x + y))/50", "8*pi^2*sin(2*pi*(x + y))/50 - 2")
-    summary = tessera.solve({**problem, "degree": 4}, "mesh.periodic=true", "mesh.refine_where={where: x + y + z < 0.1}", ranks=3)
+    problem = patch(
+        gmsh(tessera.folder, CUBE, *options), "z^2 + sin(2*pi*(x + y))/50", "8*pi^2*sin(2*pi*(x + y))/50 - 2"
+    )
+    summary = tessera.solve(
+        {**problem, "degree": 4}, "mesh.periodic=true", "mesh.refine_where={where: x + y + z < 0.1}", ranks=3
+    )
     assert summary["boundaries"]["default"]["area"] == approx(2)
     assert summary["h1_error"] < 5e-4
 
@@ -220,6 +232,8 @@ def test_the_written_problem_finds_the_mesh(tessera):
 
 def test_bench_takes_a_file(tessera):
     (tessera.folder / "part.msh").write_text(into_tetrahedra(lattice(1, 1, 1)).text())
-    result = tessera.run("bench", "--mesh", "part.msh", "--degree", "1", "--json", f"--set=solver.device={tessera.device}")
+    result = tessera.run(
+        "bench", "--mesh", "part.msh", "--degree", "1", "--json", f"--set=solver.device={tessera.device}"
+    )
     line = json.loads(result.out)
     assert (line["geometry"], line["cells"], line["dofs"]) == ("file", 24, 8 + 19 + 18 + 6)

@@ -19,7 +19,14 @@ def plate():
         mesh.elements += [(LINE, group, [mesh.node_at(x, y), mesh.node_at(x, y + 0.5)]) for y in (0, 0.5)]
     mesh.nodes[99] = (7.0, 7.0, 7.0)
     mesh.elements += [(POINT, 1, [mesh.node_at(1, 1)]), (POINT, 8, [99])]
-    mesh.names = {(2, 1): "Soft part", (2, 3): "all", (1, 5): "seam", (0, 1): "corner", (0, 8): "center", (1, 9): "unused"}
+    mesh.names = {
+        (2, 1): "Soft part",
+        (2, 3): "all",
+        (1, 5): "seam",
+        (0, 1): "corner",
+        (0, 8): "center",
+        (1, 9): "unused",
+    }
     return mesh
 
 
@@ -57,13 +64,21 @@ def test_a_value_on_inner_faces_that_hang(tessera, side):
 def test_a_value_at_a_point_carries_all_the_heat(tessera):
     problem = on_plate(tessera, materials={"default": {"source": 2}}, boundaries={"corner": {"value": 5}})
     summary = tessera.solve(problem, "mesh.refine=1", ranks=2)
-    assert summary["boundaries"]["corner"] == {"area": 0, "mean": approx(5), "max": {"value": 5, "at": [1, 1]}, "flux": approx(-2)}
+    assert summary["boundaries"]["corner"] == {
+        "area": 0,
+        "mean": approx(5),
+        "max": {"value": 5, "at": [1, 1]},
+        "flux": approx(-2),
+    }
 
 
 def test_a_value_on_a_line(tessera):
     geometry = 'SetFactory("OpenCASCADE"); Box(1) = {0, 0, 0, 1, 1, 2}; Physical Volume(1) = {1}; Physical Curve("wire") = {1};'
     problem = {
-        "mesh": {"file": gmsh(tessera.folder, geometry + "Mesh.MeshSizeMin = 1;"), "refine_where": {"where": "z < 0.1"}},
+        "mesh": {
+            "file": gmsh(tessera.folder, geometry + "Mesh.MeshSizeMin = 1;"),
+            "refine_where": {"where": "z < 0.1"},
+        },
         "materials": {"default": {"power": 3}},
         "boundaries": {"wire": {"value": "z^2"}},
         **TIGHT,
@@ -101,7 +116,12 @@ def test_check_describes_the_file(tessera):
     assert (report["cells"], report["dofs"], report["bodies"]) == (32, 2 * 13**2, 2)
     assert report["groups"] == [{"name": 'a "b" \\ <c>', "number": 1, "dimension": 2, "size": 2}]
     file = report["file"]
-    assert (file["cell_types"], file["mirrored_cells"], file["lower"], file["upper"]) == ({"quad4": 2}, 1, [0, 0], [4, 1])
+    assert (file["cell_types"], file["mirrored_cells"], file["lower"], file["upper"]) == (
+        {"quad4": 2},
+        1,
+        [0, 0],
+        [4, 1],
+    )
     assert (file["worst_cell"]["name"], file["worst_cell"]["scaled_jacobian"]) == ("cell 2", approx(0.5**0.5))
     assert "1 mirrored, and flipped" in tessera.run("check", "case.yaml").out
 
@@ -198,11 +218,17 @@ def test_abaqus_assembly(tessera, spelling):
 )
 def test_abaqus_sides(tessera, kind, nodes, areas):
     points = nodes.split()
-    lines = ["*NODE", *(f"{n}, {', '.join(point)}" for n, point in enumerate(points, 1)), f"*ELEMENT, TYPE={kind}, ELSET=EB1"]
+    lines = [
+        "*NODE",
+        *(f"{n}, {', '.join(point)}" for n, point in enumerate(points, 1)),
+        f"*ELEMENT, TYPE={kind}, ELSET=EB1",
+    ]
     lines += [", ".join(map(str, [1, *range(1, len(points) + 1)]))]
     lines += [f"*SURFACE, NAME=SS{side}\nEB1, S{side}" for side in range(1, len(areas) + 1)]
     (tessera.folder / "cell.inp").write_text("\n".join(lines))
-    summary = tessera.solve({"mesh": {"file": "cell.inp"}, "boundaries": {f"SS{side + 1}": {} for side in range(len(areas))}})
+    summary = tessera.solve(
+        {"mesh": {"file": "cell.inp"}, "boundaries": {f"SS{side + 1}": {} for side in range(len(areas))}}
+    )
     assert [entry["area"] for entry in summary["boundaries"].values()] == approx(areas)
 
 
