@@ -57,6 +57,7 @@ static void unite_at_pinches(const Places *places) {
         int32_t index, place = place_of(places, tree, low, high);
         if (tuples_insert(file, &ends, (int32_t[]){vertices[low], vertices[high]}, &index))
           PUSH(file, first_places, place);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the first tuple is new */
         const int32_t other = first_places.items[index];
         if (root_of(places->sets, place) == root_of(places->sets, other)) continue;
         mesh->is_pinched = true;

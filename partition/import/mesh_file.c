@@ -46,6 +46,7 @@ static void *link_block(MeshFile *file, Block *block, size_t capacity) {
   if (capacity > lead + HUGE_PAGE) (void)madvise((char *)block + lead, capacity - lead, MADV_HUGEPAGE);
   block->capacity = capacity;
   *(block->previous ? &block->previous->next : &file->blocks) = block;
+  /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that each realloc is relinked here */
   if (block->next) block->next->previous = block;
   return block->data;
 }

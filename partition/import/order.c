@@ -62,6 +62,7 @@ static int32_t *find_neighbors(const Builder *builder) {
       int32_t facet;
       if (tuples_insert(file, &facets, key_of_set(nodes_of(file, element), element->type->shape->facets[f]).at, &facet))
         PUSH(file, first_side, cell * MAX_FACETS + f);
+      /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the first tuple is new */
       const int32_t side = first_side.items[facet], other = side / MAX_FACETS;
       if (other == cell) continue;
       if (neighbors[side] >= 0)
