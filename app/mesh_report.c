@@ -15,6 +15,13 @@ void say_mesh_file(const Problem *problem) {
     snprintf(line + length, sizeof line - (size_t)length, "; split into %s %s",
              count_phrase(problem->coarse.tree_count).text, problem->dim == 3 ? "hexahedra" : "quadrilaterals");
   say("File: %s", line);
+  for (const PeriodicJoin *join = facts->joins; join < facts->joins + facts->join_count; join++)
+    if (join->degrees != 0)
+      say("  periodic      %s pairs of faces, turned by %g degrees", count_phrase((double)join->pairs).text,
+          join->degrees);
+    else
+      say("  periodic      %s pairs of faces, moved by %s", count_phrase((double)join->pairs).text,
+          point_phrase(problem->dim, join->shift).text);
 }
 
 /* JSON holds only UTF-8, so a name in another encoding loses its other bytes. */

@@ -75,10 +75,10 @@ static PetscErrorCode add_named(const Problem *problem, Entry *entry, const Valu
     const MeshGroup *group = &coarse->groups[g];
     if (!suits(coarse, entry, group) || closeness(entry, group, name) != best) continue;
     if (group->has_strays)
-      RefuseValue(
-          origin,
-          ": the group \"%.80s\" has members that the mesh file does not define, or that are no part of its cells",
-          name);
+      RefuseValue(origin,
+                  ": the group \"%.80s\" has members that the mesh file does not define or list, or that are no part "
+                  "of its cells",
+                  name);
     if (group->size == 0) RefuseValue(origin, ": the group \"%.80s\" is empty", name);
     if (group->has_inner_parts && entry->role == ROLE_LOADED)
       RefuseValue(origin, ": flux, power and convection act on boundary faces only, but the group \"%.80s\" has %s",

@@ -193,6 +193,12 @@ static const ElementType *type_named(MeshFile *file, Text name) {
   reject(file, name.start, "elements of the type %.*s cannot be read", SHOW_TEXT(name));
 }
 
+/* Abaqus has a line's middle node second, and meshio has it last. */
+static bool has_middle_second(const MeshFile *file, const int32_t nodes[3]) {
+  const Node *at = file->nodes.items;
+  return distance_between(at[nodes[0]].x, at[nodes[1]].x) <= distance_between(at[nodes[0]].x, at[nodes[2]].x);
+}
+
 /* Where Abaqus has no type for an order, Gmsh names the linear one, and lists all the nodes in its own order. */
 static const ElementType *read_element_nodes(Abaqus *abaqus, int32_t scope, const FileElement *element, Text line,
                                              Text *rest, int32_t *nodes) {
@@ -213,7 +219,7 @@ static const ElementType *read_element_nodes(Abaqus *abaqus, int32_t scope, cons
   if (!type || (type != named && (named->order > 1 || type_in_abaqus_order(named->shape, count) != type)))
     reject(abaqus->file, at, "element %" PRId64 " has %d nodes, but its type has %d", element->number, count,
            named->node_count);
-  if (type->shape == &line_shape && count == 3) { /* its middle node comes second */
+  if (type->shape == &line_shape && count == 3 && has_middle_second(abaqus->file, nodes)) {
     const int32_t middle = nodes[1];
     nodes[1] = nodes[2];
     nodes[2] = middle;

@@ -42,7 +42,7 @@ static void take_item(const Listing *listing, const char *at, int32_t index) {
   MeshFile *file = listing->abaqus->file;
   if (listing->kind == ELEMENT_SET && file->groups.items[listing->group].of_nodes) {
     const FileElement *element = &file->elements.items[index];
-    for (int k = 0; k < element->type->shape->corner_count; k++)
+    for (int k = 0; k < element->type->node_count; k++)
       add_member(file, at, listing->group, (Member){nodes_of(file, element)[k], WHOLE_ELEMENT});
     return;
   }
@@ -138,12 +138,36 @@ static int32_t facet_named(MeshFile *file, Text side) {
   return side.start[1] - '1';
 }
 
+/* Other combinations than a union are an error only if the problem uses the group. */
+static void combine_surfaces(Abaqus *abaqus, int32_t scope, const Card *card, bool is_union, int32_t group) {
+  MeshFile *file = abaqus->file;
+  FileGroup *groups = file->groups.items, *surface = &groups[group];
+  surface->named.has_strays |= !is_union;
+  for (Text rest = card->data, line, field; is_union && next_line(&rest, &line);)
+    while (next_field(&line, &field)) {
+      MeshGroup named;
+      const int32_t part = tuples_find(&abaqus->group_names, name_in_scope(abaqus, SURFACE, scope, field, &named).at);
+      const bool fits =
+          part >= 0 && part != group && (!surface->members.count || surface->of_nodes == groups[part].of_nodes);
+      surface->named.has_strays |= fits ? groups[part].named.has_strays : !is_empty(field);
+      if (!fits) continue;
+      surface->of_nodes = groups[part].of_nodes;
+      for (size_t m = 0; m < groups[part].members.count; m++)
+        add_member(file, field.start, group, groups[part].members.items[m]);
+    }
+}
+
 static void read_surface(Abaqus *abaqus, int32_t scope, const Card *card) {
   Text type, line, field, side;
   find_parameter(card, "type", &type);
   const bool of_nodes = is_word(type, "node");
   if (!of_nodes && !is_empty(type) && !is_word(type, "element")) return;
   const int32_t group = define_set(abaqus, SURFACE, scope, required_parameter(abaqus->file, card, "name"));
+  Text combination;
+  if (find_parameter(card, "combine", &combination) || find_parameter(card, "crop", &field)) {
+    combine_surfaces(abaqus, scope, card, is_word(combination, "union"), group);
+    return;
+  }
   FileGroup *surface = &abaqus->file->groups.items[group];
   if (surface->members.count > 0 && surface->of_nodes != of_nodes)
     reject(abaqus->file, card->keyword.start, "the surface is made both of nodes and of elements");

@@ -17,6 +17,8 @@ typedef struct {
   Tuples vertex_nodes; /* [vertex]: the nodes amid which it lies; or -1 and the cell, for its center */
 } Builder;
 
+static const char SMALLER_CELLS_ADVICE[] = "use smaller cells there, all of one order";
+
 void choose_cells(Builder *builder);
 void order_cells(Builder *builder);
 void make_trees(Builder *builder);

@@ -14,6 +14,16 @@ static void count_type(MeshFacts *facts, const ElementType *type) {
   facts->types[t].count++;
 }
 
+static void require_same_nodes(MeshFile *file, const FileElement *first, const FileElement *repeat) {
+  for (int k = 0; k < repeat->type->node_count; k++) {
+    int place = 0;
+    while (place < first->type->node_count && nodes_of(file, first)[place] != nodes_of(file, repeat)[k]) place++;
+    if (place == first->type->node_count)
+      reject(file, NULL, "%s and %s have the same corners, but other nodes between them; %s", cell_name(first).text,
+             cell_name(repeat).text, SMALLER_CELLS_ADVICE);
+  }
+}
+
 static void merge_repeated(Builder *builder) {
   MeshFile *file = builder->file;
   Tuples corner_sets = {.width = 1 << builder->mesh->dim};
@@ -29,7 +39,10 @@ static void merge_repeated(Builder *builder) {
             file, NULL,
             "%s has one node at two corners; write a collapsed cell as the triangle, prism or tetrahedron that it is",
             cell_name(element).text);
-    if (!tuples_insert(file, &corner_sets, key.at, &builder->cell_of_element[e])) continue;
+    if (!tuples_insert(file, &corner_sets, key.at, &builder->cell_of_element[e])) {
+      require_same_nodes(file, cell_element(builder, (size_t)builder->cell_of_element[e]), element);
+      continue;
+    }
     PUSH(file, builder->cells, (int32_t)e);
     count_type(builder->facts, element->type);
     builder->facts->is_split |= shape->simplex_dim > 0;

@@ -10,6 +10,7 @@ typedef struct {
   MeshFile *file;
   bool is_version_4;
   Tuples node_numbers, group_numbers, entity_numbers; /* they count as the file's nodes and groups do */
+  Tuples entities_with_nodes;
   LIST(GroupList) entities;
 } Gmsh;
 
@@ -145,9 +146,10 @@ static void read_nodes_4(Gmsh *gmsh) {
   size_t total;
   for (size_t blocks = scan_heading(scanner, &total); blocks > 0; blocks--) {
     const int dim = scan_dimension(gmsh);
-    scan_int(scanner);
+    const Key entity = key_of_number(dim, scan_int(scanner));
     const int parameters = scan_int(scanner) ? dim : 0;
     const size_t count = scan_count(scanner, 4);
+    if (count) tuples_insert(gmsh->file, &gmsh->entities_with_nodes, entity.at, &(int32_t){0});
     for (size_t n = 0; n < count; n++) read_node_number(gmsh);
     for (size_t n = 0; n < count; n++) read_coordinates(gmsh, parameters);
   }
@@ -223,7 +225,8 @@ static void read_elements_4(Gmsh *gmsh) {
 static void read_link(Gmsh *gmsh) {
   Scanner *scanner = &gmsh->scanner;
   PeriodicLink link = {.dim = scan_dimension(gmsh)};
-  skip_ints(scanner, 2);
+  link.has_inner_nodes = tuples_find(&gmsh->entities_with_nodes, key_of_number(link.dim, scan_int(scanner)).at) >= 0;
+  scan_int(scanner);
   const size_t entries = gmsh->is_version_4 ? scan_count(scanner, 1) : take_word(scanner, "Affine") ? 16 : 0;
   link.has_map = entries == 16;
   for (int k = 0; k < 12 && link.has_map; k++) link.map[k / 4][k % 4] = scan_real(scanner);
@@ -268,7 +271,8 @@ void read_gmsh(MeshFile *file) {
                .file = file,
                .node_numbers.width = 3,
                .group_numbers.width = 3,
-               .entity_numbers.width = 3};
+               .entity_numbers.width = 3,
+               .entities_with_nodes.width = 3};
   while (open_section(&gmsh.scanner) && strcasecmp(gmsh.scanner.section, "Comments") == 0) skip_section(&gmsh.scanner);
   if (strcasecmp(gmsh.scanner.section, "MeshFormat") != 0)
     reject(file, file->text, "the file does not begin with $MeshFormat; save the mesh as version 4.1 or 2.2");

@@ -103,6 +103,19 @@ static bool add_element_member(Grouper *grouper, Member member) {
 typedef enum { OUTER_FACET, INNER_FACET, EDGE, CORNER, COVER_STEPS } CoverStep;
 enum { UNCOVERED = 1, COVERED };
 
+/* A thin part has all the corners of its rim on its two large sides; only the nodes between them tell. */
+static bool has_nodes_between(const Grouper *grouper, const FileElement *element, unsigned corners) {
+  const ElementShape *shape = element->type->shape;
+  for (int n = shape->corner_count; n < element->type->node_count; n++) {
+    if (grouper->marks[nodes_of(grouper->file, element)[n]]) continue;
+    double at[3], share = 0;
+    node_position(element->type, n, at);
+    for (int k = 0; k < shape->corner_count; k++) share += (corners >> k & 1) * corner_weight(shape, k, at);
+    if (share > 0.999) return false;
+  }
+  return true;
+}
+
 static void cover_in_cell(Grouper *grouper, CoverStep step, int32_t node, int32_t cell) {
   const FileElement *element = cell_element(grouper->builder, (size_t)cell);
   const ElementShape *shape = element->type->shape;
@@ -115,13 +128,14 @@ static void cover_in_cell(Grouper *grouper, CoverStep step, int32_t node, int32_
   for (int k = 0; k < (step < EDGE ? shape->facet_count : step == EDGE ? shape->corner_count : 1); k++) {
     const Piece piece = step < EDGE ? (Piece){cell, shape->facets[k], shape->dim - 1}
                                     : (Piece){cell, own | (unsigned)(step == EDGE) << k, step == EDGE};
-    if (!(piece.corners & own) || piece.corners & ~in_set) continue;
+    if (!(piece.corners & own) || piece.corners & ~in_set || !has_nodes_between(grouper, element, piece.corners))
+      continue;
     if ((step != OUTER_FACET || is_outer(grouper->builder, piece)) && add_piece(grouper, piece))
       grouper->marks[node] = COVERED;
   }
 }
 
-/* Nodes that are no corners are left out. */
+/* A node that is no corner selects nothing on its own. */
 static void add_node_members(Grouper *grouper, const FileGroup *group) {
   const Member *members = group->members.items;
   for (size_t m = 0; m < group->members.count; m++) grouper->marks[members[m].index] = UNCOVERED;

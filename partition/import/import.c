@@ -66,7 +66,7 @@ PetscErrorCode mesh_import(const char *path, bool periodic, CoarseMesh *mesh, Me
   release_all(&file);
   PetscCall(code);
   PetscCheck(is_built, PETSC_COMM_SELF, file.failure, "%s", file.mistake);
-  facts->is_axisymmetric = file.is_axisymmetric;
+  facts->is_axisymmetric = file.is_axisymmetric && built.dim == 2;
   *mesh = built;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

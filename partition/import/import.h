@@ -7,7 +7,13 @@ typedef struct {
   double at[3];
 } NotedCell;
 
-enum { MAX_CELL_TYPES = 12 };
+/* Periodic sides: the copy is the source turned by `degrees` about an axis through the origin, and then shifted. */
+typedef struct {
+  double degrees, shift[3];
+  int64_t pairs; /* of the trees' faces */
+} PeriodicJoin;
+
+enum { MAX_CELL_TYPES = 12, MAX_NOTED_JOINS = 12 };
 
 /* What the file holds, in its own coordinates. */
 typedef struct {
@@ -22,6 +28,8 @@ typedef struct {
   double part_counts[4]; /* the distinct vertices, edges, faces and cells of the trees */
   NotedCell worst;
   double worst_quality; /* the least scaled Jacobian: 1 for a cube, 0 if flat */
+  int join_count;
+  PeriodicJoin joins[MAX_NOTED_JOINS];
   bool has_loose_contact;
   NotedCell touching[2]; /* without sharing nodes */
 } MeshFacts;

@@ -52,7 +52,8 @@ typedef struct {
 typedef struct {
   int dim;
   bool has_map;
-  double map[3][4]; /* affine, from the source to the copy */
+  bool has_inner_nodes; /* for certain; version 2 does not say */
+  double map[3][4];     /* affine, from the source to the copy */
   LIST(NodePair) pairs;
 } PeriodicLink;
 

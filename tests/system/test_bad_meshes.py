@@ -4,7 +4,7 @@ import os
 
 import pytest
 from meshes import LINE, PYRAMID, TRIANGLE, Mesh, gmsh, lattice
-from test_mesh_groups import ASSEMBLY
+from test_mesh_groups import ASSEMBLY, SHEET
 
 GOOD = lattice(2, 2).text()
 
@@ -51,6 +51,11 @@ BAD = [
     (ASSEMBLY.replace("Bar-2.3, S4", "Bar-2.3, S7"), '"S7" is not the side'),
     (ASSEMBLY[: ASSEMBLY.index("*Nset")], "cut short"),
     (ASSEMBLY[: ASSEMBLY.index("*Material")].replace("*End Assembly", ""), "cut short"),
+    (SHEET + "*Node\n9, 2, -1\n*Element, type=DC2D8\n2, 1, 2, 3, 4, 9, 6, 7, 8", "same corners, but other nodes"),
+    (
+        SHEET + "*Node\n9, 2, -3\n10, 2, -0.3\n11, 1, -1.5\n12, 3, -1.5\n*Element, type=DC2D6\n2, 1, 2, 9, 10, 12, 11",
+        "curve apart",
+    ),
     ("*Include, input=mesh.inp\n", "part:1: *Include cannot be read"),
 ]
 

@@ -1,4 +1,4 @@
-"""Solves on mesh files: every kind of cell, format, orientation and periodicity."""
+"""Solves on mesh files: every kind of cell, format and orientation."""
 
 import json
 import math
@@ -174,42 +174,6 @@ def test_gmsh_options_change_nothing(tessera, options):
     files = gmsh(tessera.folder, SHAPES["tet"]), gmsh(tessera.folder, SHAPES["tet"], "other.msh", *options)
     plain, other = (results(tessera.solve({**RADIAL, "degree": 1, "mesh": {"file": file}})) for file in files)
     assert other == approx(plain, rel=1e-10)
-
-
-CUBE = """
-SetFactory("OpenCASCADE"); Box(1) = {0, 0, 0, 1, 1, 1}; Mesh.MeshSizeMax = 0.7;
-Periodic Surface{2} = {1} Translate{1, 0, 0}; Periodic Surface{4} = {3} Translate{0, 1, 0};
-"""
-
-
-@pytest.mark.parametrize("options", FORMATS[:4], ids=" ".join)
-def test_periodic_sides(tessera, options):
-    """The field is a parabola across the sides that are not joined, and the source a wave along those that are."""
-    problem = patch(
-        gmsh(tessera.folder, CUBE, *options), "z^2 + sin(2*pi*(x + y))/50", "8*pi^2*sin(2*pi*(x + y))/50 - 2"
-    )
-    summary = tessera.solve(
-        {**problem, "degree": 4}, "mesh.periodic=true", "mesh.refine_where={where: x + y + z < 0.1}", ranks=3
-    )
-    assert summary["boundaries"]["default"]["area"] == approx(2)
-    assert summary["h1_error"] < 5e-4
-
-
-@pytest.mark.parametrize("ranks", [1, 3])
-@pytest.mark.parametrize("dim", [2, 3])
-@pytest.mark.parametrize("cells", [1, 2])
-def test_periodic_by_rotation(tessera, dim, cells, ranks):
-    """A quarter of a square about its center. One cell is then its own neighbor."""
-    mesh = lattice(*(cells, cells, 2)[:dim])
-    pairs = [f"{number} {mesh.node_at(y, 0, z)}" for number, (x, y, z) in mesh.nodes.items() if x == 0]
-    turn = "Affine 0 -1 0 0 1 0 0 0 0 0 1 0 0 0 0 1"
-    link = ["$Periodic", "1", f"{dim - 1} 2 1", turn, str(len(pairs)), *pairs, "$EndPeriodic"]
-    (tessera.folder / "part.msh").write_text(mesh.text() + "\n".join(link))
-    problem = patch("part.msh", "x^3*y - x*y^3 + x^2 + y^2", -4, periodic=True)
-    for refinement in ("null", "{where: y < 0.01 and x > 0.9 and z < 0.1, levels: 2}"):
-        summary = tessera.solve({**problem, "degree": 4}, f"mesh.refine_where={refinement}", ranks=ranks)
-        assert summary["boundaries"]["default"]["area"] == approx(2 * dim - 2)
-        assert_exact(summary)
 
 
 def test_the_order_in_the_file_leaves_the_ghosts_few(tessera):

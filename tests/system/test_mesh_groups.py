@@ -182,6 +182,8 @@ _Tip_S4, S4
 Bar-2.3, S4
 *Surface, type=ELEMENT, name=Skin
 Bar-2.Both,
+*Surface, name=Wet, combine=UNION
+Bar tips, Skin
 *End Assembly
 *Material, name=Steel
 *Conductivity
@@ -195,14 +197,16 @@ def test_abaqus_assembly(tessera, spelling):
     problem = {
         "mesh": {"file": "bars.inp"},
         "materials": {"Bar-1": {"conductivity": 2}, "second": {"groups": "Bar-2.Both", "conductivity": 4}},
-        "boundaries": {"Root": {"value": 0}, "Bar tips": {"flux": 2}, "Skin": {}},
+        "boundaries": {"Root": {"value": 0}, "Bar tips": {"flux": 2}, "Skin": {}, "Wet": {}},
         "output": {"probes": {"first": [2, 0.5, 0.5], "second": [0.5, 1, 5.5]}},
         **TIGHT,
     }
     summary = tessera.solve(problem, ranks=2)
     assert [probe["value"] for probe in summary["probes"].values()] == approx([2, 1])
     assert summary["probes"]["second"]["gradient"] == approx([0, 0.5, 0], abs=1e-10)
-    assert [summary["boundaries"][name]["area"] for name in ("Root", "Bar tips", "Skin")] == approx([2, 2, 10])
+    assert [summary["boundaries"][name]["area"] for name in ("Root", "Bar tips", "Skin", "Wet")] == approx(
+        [2, 2, 10, 11]
+    )
     assert tessera.solve({**problem, "materials": {"steel": {}}})["materials"]["steel"]["volume"] == approx(4)
 
 
@@ -238,3 +242,42 @@ def test_abaqus_system_places_the_nodes(tessera):
     tessera.write({"mesh": {"file": "cell.inp"}})
     file = json.loads(tessera.run("check", "case.yaml", "--json").out)["file"]
     assert file["lower"] + file["upper"] == approx([9, 0, 10, 2])
+
+
+# A square of second order, with the nodes of its upper and lower sides in one set.
+SHEET = """
+*Node
+1, 0, 0
+2, 4, 0
+3, 4, 1
+4, 0, 1
+5, 2, 0
+6, 4, 0.5
+7, 2, 1
+8, 0, 0.5
+*Element, type=DC2D8
+1, 1, 2, 3, 4, 5, 6, 7, 8
+*Nset, nset=Sides
+1, 2, 3, 4, 5, 7
+"""
+
+
+def test_a_node_set_needs_the_nodes_between_the_corners(tessera):
+    (tessera.folder / "sheet.inp").write_text(SHEET)
+    problem = {
+        "mesh": {"file": "sheet.inp"},
+        "materials": {"default": {"source": 8}},
+        "boundaries": {"Sides": {"value": 0}},
+    }
+    summary = tessera.solve(problem)
+    assert (summary["boundaries"]["Sides"]["area"], summary["min"]["value"], summary["max"]["value"]) == approx(
+        (8, 0, 1)
+    )
+
+
+@pytest.mark.parametrize("line", ["T2D3\n2, 2, 6, 3", "B33H\n2, 2, 3, 6"])
+def test_a_line_has_its_middle_node_second_or_last(tessera, line):
+    (tessera.folder / "sheet.inp").write_text(f"{SHEET}*Element, elset=End, type={line}\n")
+    assert tessera.solve({"mesh": {"file": "sheet.inp"}, "boundaries": {"End": {}}})["boundaries"]["End"][
+        "area"
+    ] == approx(1)
