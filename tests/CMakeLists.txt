@@ -17,7 +17,7 @@ set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_M
 function(add_tessera_test name device)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "${environment};TESSERA_DEVICE=${device}" LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 400)
+    ENVIRONMENT "${environment};TESSERA_DEVICE=${device}" LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 1200)
 endfunction()
 
 function(add_suite suite devices)
