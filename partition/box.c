@@ -185,31 +185,6 @@ static PetscErrorCode find_junctions(const Lattice *lattice, bool edges, CoarseM
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode find_bodies(const Lattice *lattice, CoarseMesh *mesh) {
-  PetscFunctionBeginUser;
-  int32_t *pending;
-  PetscCall(PetscMalloc1(mesh->tree_count, &pending));
-  PetscCall(PetscMalloc1(mesh->tree_count, &mesh->bodies));
-  for (int32_t tree = 0; tree < mesh->tree_count; tree++) mesh->bodies[tree] = -1;
-  for (int32_t seed = 0; seed < mesh->tree_count; seed++) {
-    if (mesh->bodies[seed] >= 0) continue;
-    mesh->bodies[seed] = mesh->body_count;
-    pending[0] = seed;
-    for (int32_t count = 1; count > 0;) {
-      const int32_t tree = pending[--count];
-      for (int k = 0; k < 27; k++) {
-        const int32_t other = tree_beside(lattice, tree, (int[]){k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1});
-        if (other < 0 || mesh->bodies[other] >= 0) continue;
-        mesh->bodies[other] = mesh->body_count;
-        pending[count++] = other;
-      }
-    }
-    mesh->body_count++;
-  }
-  PetscCall(PetscFree(pending));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
   Lattice lattice = {.box = box};
@@ -227,7 +202,8 @@ PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh 
   PetscCall(group_sides(&lattice, side_sizes, mesh));
   if (box->dim == 3) PetscCall(find_junctions(&lattice, true, mesh));
   PetscCall(find_junctions(&lattice, false, mesh));
-  PetscCall(find_bodies(&lattice, mesh));
+  PetscCall(PetscMalloc1(mesh->tree_count, &mesh->bodies));
+  label_bodies(mesh);
   PetscCall(PetscFree2(lattice.tree_at, lattice.position));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,5 @@
 #include "partition/coarse_mesh.h"
+#include "partition/disjoint_sets.h"
 
 enum { MAX_CURVED_NODES = 4, BROADCAST_BYTES = 1 << 30 };
 
@@ -42,13 +43,13 @@ bool coarse_mesh_array(CoarseMesh *mesh, int index, MeshArray *array) {
   return true;
 }
 
-static void *content_of(MeshArray array) {
+void *content_of(MeshArray array) {
   void *content;
   memcpy(&content, array.pointer, sizeof content);
   return content;
 }
 
-static void set_content(MeshArray array, void *content) { memcpy(array.pointer, &content, sizeof content); }
+void set_content(MeshArray array, void *content) { memcpy(array.pointer, &content, sizeof content); }
 
 PetscErrorCode coarse_mesh_broadcast(MPI_Comm comm, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
@@ -80,6 +81,18 @@ PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The labels take the place of the sets: a tree's entry names a lower tree, which has its label by then. */
+void label_bodies(CoarseMesh *mesh) {
+  const Junctions *corners = &mesh->corners;
+  int32_t *bodies = mesh->bodies;
+  for (int32_t tree = 0; tree < mesh->tree_count; tree++) bodies[tree] = -1;
+  for (int32_t j = 0; j < corners->count; j++)
+    for (int32_t m = corners->start[j] + 1; m < corners->start[j + 1]; m++)
+      unite(bodies, corners->trees[m - 1], corners->trees[m]);
+  for (int32_t tree = 0; tree < mesh->tree_count; tree++)
+    bodies[tree] = bodies[tree] < 0 ? mesh->body_count++ : bodies[bodies[tree]];
+}
+
 /* The Lagrange polynomials on equidistant nodes, or their derivatives. */
 static void equidistant_weights(int degree, double at, bool derivative, double weights[MAX_CURVED_NODES]) {
   for (int i = 0; i <= degree; i++) {
@@ -93,8 +106,6 @@ static void equidistant_weights(int degree, double at, bool derivative, double w
     weights[i] = derivative ? slope : value;
   }
 }
-
-static bool is_curved(const CoarseMesh *mesh, int32_t tree) { return mesh->curved && mesh->curved[tree] >= 0; }
 
 int tree_node_count(const CoarseMesh *mesh, int32_t tree) {
   return is_curved(mesh, tree) ? curved_node_count(mesh) : 1 << mesh->dim;

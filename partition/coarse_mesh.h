@@ -90,6 +90,8 @@ PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh 
 /* Collective. The other ranks' meshes are empty before. */
 PetscErrorCode coarse_mesh_broadcast(MPI_Comm comm, CoarseMesh *mesh);
 PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh);
+/* Fills `bodies`, which the caller allocates, from the corners. Bodies count in the order of their lowest trees. */
+void label_bodies(CoarseMesh *mesh);
 
 typedef struct {
   void *pointer; /* the address of the mesh's own */
@@ -98,7 +100,10 @@ typedef struct {
 
 /* False past the last. An array's size may stand in earlier ones, which must be there. */
 bool coarse_mesh_array(CoarseMesh *mesh, int index, MeshArray *array);
+void *content_of(MeshArray array);
+void set_content(MeshArray array, void *content);
 
+static inline bool is_curved(const CoarseMesh *mesh, int32_t tree) { return mesh->curved && mesh->curved[tree] >= 0; }
 /* The nodes that define the tree's shape: its corners, unless it is curved. */
 int tree_node_count(const CoarseMesh *mesh, int32_t tree);
 const double *tree_node(const CoarseMesh *mesh, int32_t tree, int node);

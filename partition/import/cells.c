@@ -47,7 +47,6 @@ static void merge_repeated(Builder *builder) {
     count_type(builder->facts, element->type);
     builder->facts->is_split |= shape->simplex_dim > 0;
   }
-  builder->facts->cell_count = (int64_t)builder->cells.count;
   tuples_release(file, &corner_sets);
 }
 

@@ -37,7 +37,7 @@ static Bounds bounds_of_tree(const CoarseMesh *mesh, int32_t tree) {
   for (int node = 0; node < tree_node_count(mesh, tree); node++)
     enclose(&tight, tree_node(mesh, tree, node), tree_node(mesh, tree, node), 0);
   enclose(&bounds, tight.lower, tight.upper,
-          (mesh->curved[tree] >= 0 ? BULGE : ON_BORDER) * distance_between(tight.lower, tight.upper));
+          (is_curved(mesh, tree) ? BULGE : ON_BORDER) * distance_between(tight.lower, tight.upper));
   return bounds;
 }
 

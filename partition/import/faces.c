@@ -39,7 +39,7 @@ bool join_sides(const Joiner *joiner, int32_t side, Key vertices, int32_t other)
 
 static void reject_gap(const Joiner *joiner, int32_t side, Key vertices, int32_t other) {
   const CoarseMesh *mesh = joiner->mesh;
-  if (mesh->curved[side / joiner->faces] < 0 && mesh->curved[other / joiner->faces] < 0) return;
+  if (!is_curved(mesh, side / joiner->faces) && !is_curved(mesh, other / joiner->faces)) return;
   double own[3], others[3];
   face_center(joiner, side, own);
   face_center(joiner, other, others);

@@ -46,11 +46,10 @@ static PetscErrorCode take_arrays(MeshFile *file, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
   MeshArray array;
   for (int a = 0; coarse_mesh_array(mesh, a, &array); a++) {
-    void *built, *copy = NULL;
-    memcpy(&built, array.pointer, sizeof built);
+    void *built = content_of(array), *copy = NULL;
     if (array.bytes) PetscCall(PetscMalloc(array.bytes, &copy));
     PetscCall(PetscMemcpy(copy, built, array.bytes));
-    memcpy(array.pointer, &copy, sizeof copy);
+    set_content(array, copy);
     release(file, built);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

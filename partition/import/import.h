@@ -22,7 +22,7 @@ typedef struct {
     char name[8];
     int64_t count;
   } types[MAX_CELL_TYPES];
-  int64_t cell_count, mirrored_count;
+  int64_t mirrored_count;
   bool is_split, is_axisymmetric;
   double lower[3], upper[3], shortest_edge;
   double part_counts[4]; /* the distinct vertices, edges, faces and cells of the trees */

@@ -1,6 +1,7 @@
 /* Finds the edges and corners at which trees meet, and the bodies.
  *
  * The sets hold places: a tree's corner, or its edge in one direction. The edge's reverse is the next place. */
+#include "partition/disjoint_sets.h"
 #include "partition/import/builder.h"
 
 typedef struct {
@@ -101,19 +102,6 @@ static int32_t list_junctions(const Places *places, Junctions *junctions) {
   return distinct;
 }
 
-static void find_bodies(Builder *builder) {
-  CoarseMesh *mesh = builder->mesh;
-  const Junctions *corners = &mesh->corners;
-  int32_t *sets = allocate_indices(builder->file, (size_t)mesh->tree_count);
-  for (int32_t j = 0; j < corners->count; j++)
-    for (int32_t m = corners->start[j] + 1; m < corners->start[j + 1]; m++)
-      unite(sets, corners->trees[m - 1], corners->trees[m]);
-  mesh->bodies = allocate_indices(builder->file, (size_t)mesh->tree_count);
-  for (int32_t tree = 0; tree < mesh->tree_count; tree++)
-    mesh->bodies[tree] = sets[tree] < 0 ? mesh->body_count++ : mesh->bodies[root_of(sets, tree)];
-  release(builder->file, sets);
-}
-
 void find_junctions(Builder *builder) {
   CoarseMesh *mesh = builder->mesh;
   for (int of_edges = 0; of_edges < mesh->dim - 1; of_edges++) {
@@ -124,5 +112,6 @@ void find_junctions(Builder *builder) {
     builder->facts->part_counts[of_edges] = list_junctions(&places, of_edges ? &mesh->edges : &mesh->corners);
     release(builder->file, places.sets);
   }
-  find_bodies(builder);
+  mesh->bodies = allocate_indices(builder->file, (size_t)mesh->tree_count);
+  label_bodies(mesh);
 }

@@ -1,4 +1,5 @@
 /* Joins the sides that the file makes periodic. */
+#include "partition/disjoint_sets.h"
 #include "partition/import/joiner.h"
 #include "partition/import/vectors.h"
 

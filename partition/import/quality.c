@@ -25,7 +25,7 @@ static void corner_tangents(const CoarseMesh *mesh, int32_t tree, const double a
 static void measure_at(Builder *builder, int32_t tree, const double at[3], bool is_center) {
   MeshFacts *facts = builder->facts;
   double tangents[3][3], lengths = 1;
-  (is_center || builder->mesh->curved[tree] >= 0 ? tree_tangents : corner_tangents)(builder->mesh, tree, at, tangents);
+  (is_center || is_curved(builder->mesh, tree) ? tree_tangents : corner_tangents)(builder->mesh, tree, at, tangents);
   for (int d = 0; d < builder->mesh->dim; d++) {
     const double length = sqrt(inner_product(tangents[d], tangents[d]));
     lengths *= length;
@@ -39,15 +39,14 @@ static void measure_at(Builder *builder, int32_t tree, const double at[3], bool 
   if (is_tangled)
     reject(builder->file, NULL, "%s is tangled: it is turned inside out or flat at (%g, %g, %g)%s", facts->worst.name,
            facts->worst.at[0], facts->worst.at[1], facts->worst.at[2],
-           builder->mesh->curved[tree] >= 0 ? "; it is curved, so try smaller cells there, or Gmsh's -optimize_ho"
-                                            : "");
+           is_curved(builder->mesh, tree) ? "; it is curved, so try smaller cells there, or Gmsh's -optimize_ho" : "");
 }
 
 void measure_trees(Builder *builder) {
   const CoarseMesh *mesh = builder->mesh;
   builder->facts->worst_quality = builder->facts->shortest_edge = INFINITY;
   for (int32_t tree = 0; tree < mesh->tree_count; tree++) {
-    const int steps = mesh->curved[tree] >= 0 ? mesh->curved_degree : 1;
+    const int steps = is_curved(mesh, tree) ? mesh->curved_degree : 1;
     measure_at(builder, tree, (double[3]){0.5, 0.5, 0.5}, true);
     for (int k = 0; k <= (mesh->dim == 3 ? steps : 0); k++)
       for (int j = 0; j <= steps; j++)

@@ -50,7 +50,6 @@ IN_THE_TEXT = [
     (changed("degree: 2", "degree:\u00a02"), "no-break space"),
     (changed("  box", "\tbox"), "case.yaml:3: YAML is indented with spaces, not tabs"),
     (GOOD + "exact: ! x > 1\n", "case.yaml:8: YAML reads a leading ! as a tag"),
-    (changed("  box", "\tbox"), "case.yaml:3: YAML is indented with spaces"),
     (changed("[4, 4]}", "[4, 4}"), "case.yaml:3: broken YAML"),
     ((GOOD + "# 20 \xb0C\n").encode("latin-1"), "case.yaml:8: "),
     (GOOD + "---\ndegree: 3\n", "a second YAML document"),
