@@ -168,7 +168,9 @@ static PetscErrorCode time_iteration(Case *bench, double *seconds) {
   PetscInt iterations;
   SolverSettings settings = bench->problem.solver;
   settings.max_iterations = CG_ITERATIONS;
-  PetscCall(linear_solver_create(bench->model.op, settings, solver));
+  const Discretization fine = model_discretization(&bench->model);
+  PetscCall(linear_solver_create(&fine, bench->model.op, settings, solver));
+  PetscCall(linear_solver_finish_setup(solver));
   PetscCall(KSPSetConvergenceTest(solver->ksp, KSPConvergedSkip, NULL, NULL));
   PetscCall(vector_copy(&bench->src, petsc_vector_inside(solver->residual, &bench->model.layout)));
   PetscCall(petsc_vector_changed(solver->residual));

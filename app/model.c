@@ -2,22 +2,6 @@
 #include "device/memory.h"
 #include "operator/fault.h"
 
-static PetscErrorCode list_boundary_faces(Model *model) {
-  PetscFunctionBeginUser;
-  const Mesh *mesh = model->mesh;
-  int32_t count = 0;
-  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
-    for (int face = 0; face < 2 * mesh->dim; face++) count += is_boundary_face(mesh, cell, face);
-  PetscCall(PetscMalloc1(count, &model->faces));
-  CellFace *next = model->faces;
-  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
-    for (int face = 0; face < 2 * mesh->dim; face++)
-      if (is_boundary_face(mesh, cell, face)) *next++ = (CellFace){cell, face};
-  PetscCall(
-      face_geometry_create(&model->regions[CELLS].elements, count, model->faces, &model->regions[FACES].elements));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode model_number(const Problem *problem, const Mesh *mesh, Place place, Model *model) {
   PetscFunctionBeginUser;
   *model = (Model){.problem = problem, .mesh = mesh, .place = place};
@@ -27,8 +11,8 @@ PetscErrorCode model_number(const Problem *problem, const Mesh *mesh, Place plac
     RefuseValue(problem->mesh_origin, " has %s DoFs, more than this PETSc's PetscInt holds",
                 count_phrase((double)dofs->global_count).text);
   const GhostPattern pattern = ghost_pattern_of(dofs);
-  PetscCall(ghost_layout_create(mesh->comm, place, pattern, &model->layout));
-  PetscCall(ghost_layout_create(mesh->comm, ON_HOST, pattern, &model->host_layout));
+  PetscCall(ghost_layout_create(mesh->comm, place, FP64, pattern, &model->layout));
+  PetscCall(ghost_layout_create(mesh->comm, ON_HOST, FP64, pattern, &model->host_layout));
   model->regions[CELLS].elements = (Elements){.dim = mesh->dim,
                                               .space_dim = mesh->dim,
                                               .degree = problem->degree,
@@ -50,7 +34,7 @@ PetscErrorCode model_shape(Model *model) {
     snprintf(message, sizeof message, "%s is not finite at %s", value_label(problem->transform_origin).text,
              point_phrase(mesh->dim, lost).text);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
-  PetscCall(list_boundary_faces(model));
+  PetscCall(boundary_geometry_create(mesh, cells, &model->faces, &model->regions[FACES].elements));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,8 +3,6 @@
 #include "app/problem.h"
 #include "partition/dofs.h"
 
-enum { CELLS, FACES, REGION_COUNT };
-
 /* A face inside the mesh, or a line or a point, that an entry of `boundaries` selects: that part of one cell. */
 typedef struct {
   int32_t entry, cell;
@@ -68,9 +66,9 @@ bool is_on_part(int dim, int nodes, TreePart part, int node);
 /* The entry that fixes the values on a face, or NULL. */
 const Entry *fixing_entry(const Model *model, int32_t face);
 
-static inline GhostPattern ghost_pattern_of(const Dofs *dofs) {
-  return (GhostPattern){dofs->owned_count, dofs->ghost_count,  dofs->neighbor_count, dofs->neighbor_ranks,
-                        dofs->ghost_start, dofs->export_start, dofs->exports};
+static inline Discretization model_discretization(const Model *model) {
+  return (Discretization){model->mesh,  &model->problem->placement, &model->dofs, model->regions,
+                          model->faces, model->constrained};
 }
 static inline Rule operator_rule(const Problem *problem) {
   return quadrature_rule(problem->operator_settings.quadrature, problem->degree);

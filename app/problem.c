@@ -38,7 +38,7 @@ static PetscErrorCode read_solver(Problem *problem) {
   PetscCall(read_integer(problem->compiler, value_find(solver, "max_iterations"), 1, INT_MAX,
                          &problem->solver.max_iterations));
   PetscCall(read_choice(value_find(solver, "preconditioner"),
-                        (const char *const[]){"jacobi", "chebyshev", "none", NULL}, &choice));
+                        (const char *const[]){"multigrid", "chebyshev", "jacobi", "none", NULL}, &choice));
   problem->solver.preconditioner = (PreconditionerType)choice;
   problem->device_origin = value_find(solver, "device");
   PetscCall(read_choice(problem->device_origin, (const char *const[]){"auto", "cuda", "cpu", NULL}, &choice));

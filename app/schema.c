@@ -49,7 +49,7 @@ static const Key boundary_keys[] = {
 static const Key solver_keys[] = {
     WITH_DEFAULT("tolerance", "1e-8"),
     WITH_DEFAULT("max_iterations", "10000"),
-    WITH_DEFAULT("preconditioner", "jacobi"),
+    WITH_DEFAULT("preconditioner", "multigrid"),
     WITH_DEFAULT("device", "auto"),
     WITH_DEFAULT("scatter", "colored"),
     WITH_DEFAULT("kernel", "auto"),

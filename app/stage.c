@@ -15,7 +15,8 @@ PetscErrorCode stage_create_first(const Problem *problem, Place place, Stage *st
   say("Mesh: %s cells in %dD, degree %d", count_phrase((double)stage->mesh.global_cell_count).text, problem->dim,
       problem->degree);
   PetscCall(model_number(problem, &stage->mesh, place, &stage->model));
-  if (!problem->adapt.origin) mesh_freeze(&stage->mesh);
+  /* Multigrid coarsens the forest, if there is anything above the trees. */
+  if (!problem->adapt.origin && stage->mesh.global_cell_count == problem->coarse.tree_count) mesh_freeze(&stage->mesh);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

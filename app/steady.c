@@ -16,7 +16,7 @@ static PetscErrorCode print_progress(int iteration, double residual, void *conte
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode assemble_rhs(Steady *steady) {
+static PetscErrorCode assemble_rhs(Steady *steady, const GhostedVector *load) {
   PetscFunctionBeginUser;
   const Model *model = steady->model;
   GhostedVector fixed;
@@ -25,7 +25,7 @@ static PetscErrorCode assemble_rhs(Steady *steady) {
   PetscCall(vector_copy(&model->fixed_values, &fixed));
   PetscCall(operator_apply_unconstrained(model->op, &fixed, &steady->rhs));
   PetscCall(vector_destroy(&fixed));
-  PetscCall(vector_combine((Combination){.a = 1, .x = &steady->load, .b = -1, .y = &steady->rhs}, &steady->rhs));
+  PetscCall(vector_combine((Combination){.a = 1, .x = load, .b = -1, .y = &steady->rhs}, &steady->rhs));
   PetscCall(set_constrained_values(model->op, 0, &steady->rhs));
   PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &steady->rhs, NULL, &largest));
   if (largest != 0 && (largest < SMALLEST_LOAD || largest > LARGEST_LOAD))
@@ -47,15 +47,21 @@ static PetscErrorCode blame_options(PetscErrorCode code) {
 PetscErrorCode steady_create(Model *model, Steady *steady) {
   PetscFunctionBeginUser;
   *steady = (Steady){.model = model};
-  PetscCall(vector_create(&model->layout, &steady->load));
+  GhostedVector load;
+  PetscCall(vector_create(&model->layout, &load));
   PetscCall(vector_create(&model->layout, &steady->rhs));
-  PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &steady->load));
-  PetscCall(floating_create(model, &steady->load, &steady->floating));
-  PetscCall(assemble_rhs(steady));
-  PetscCall(blame_options(linear_solver_create(model->op, model->problem->solver, &steady->solver)));
+  PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &load));
+  PetscCall(floating_create(model, &load, &steady->floating));
+  PetscCall(assemble_rhs(steady, &load));
+  PetscCall(vector_create(&model->host_layout, &steady->reactions));
+  PetscCall(vector_copy(&load, &steady->reactions));
+  PetscCall(vector_destroy(&load));
+  const Discretization fine = model_discretization(model);
+  PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &steady->solver)));
   steady->solver.monitor = print_progress;
   steady->solver.monitor_context = steady;
   PetscCall(model_finish_setup(model));
+  PetscCall(blame_options(linear_solver_finish_setup(&steady->solver)));
   PetscCall(place_synchronize(model->place));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -68,10 +74,11 @@ static PetscErrorCode bring_to_host(Steady *steady, GhostedVector *u) {
   PetscCall(vector_copy(&model->fixed_values, scratch));
   PetscCall(vector_combine((Combination){.a = 1, .x = u, .b = 1, .y = scratch}, u));
   PetscCall(operator_apply_unconstrained(model->op, u, scratch));
-  PetscCall(vector_combine((Combination){.a = 1, .x = scratch, .b = -1, .y = &steady->load}, scratch));
   PetscCall(vector_create(&model->host_layout, &steady->solution));
-  PetscCall(vector_create(&model->host_layout, &steady->reactions));
   PetscCall(vector_copy(u, &steady->solution));
+  GhostedVector *load = u;
+  PetscCall(vector_copy(&steady->reactions, load));
+  PetscCall(vector_combine((Combination){.a = 1, .x = scratch, .b = -1, .y = load}, scratch));
   PetscCall(vector_copy(scratch, &steady->reactions));
   PetscCall(floating_remove_means(&steady->floating, &steady->solution));
   PetscCall(update_ghosts(&steady->solution));
@@ -107,7 +114,7 @@ PetscErrorCode steady_destroy(Steady *steady) {
   PetscFunctionBeginUser;
   PetscCall(linear_solver_destroy(&steady->solver));
   PetscCall(floating_destroy(&steady->floating));
-  GhostedVector *vectors[] = {&steady->load, &steady->rhs, &steady->solution, &steady->reactions};
+  GhostedVector *vectors[] = {&steady->rhs, &steady->solution, &steady->reactions};
   for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(vector_destroy(vectors[v]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,7 +4,7 @@
 
 typedef struct {
   Model *model;
-  GhostedVector load, rhs; /* the second is the first less the fixed values' part, on the free DoFs */
+  GhostedVector rhs; /* the load less the fixed values' part, on the free DoFs */
   Floating floating;
   LinearSolver solver;
   double next_progress; /* when to print the next line */
@@ -12,7 +12,7 @@ typedef struct {
   SolveReport report;
   /* On the host, with current ghosts. */
   GhostedVector solution;
-  GhostedVector reactions; /* A u - load: at a fixed DoF, what flows in */
+  GhostedVector reactions; /* A u - load: at a fixed DoF, what flows in. Until the solve, the load */
 } Steady;
 
 /* Refuses a problem that has no solution. It points into itself, so it must stay where it is. */

@@ -12,7 +12,7 @@ endmacro()
 
 foreach(dim 3 2 1)
   foreach(degree RANGE 1 8)
-    foreach(quadrature RANGE 2)
+    foreach(quadrature RANGE 3) # the last is the FP32 set
       set(name kernels_${dim}d_p${degree}_q${quadrature})
       add_kernel_set(cpu_${name} operator/kernels/cpu.c)
       target_link_libraries(cpu_${name} PRIVATE OpenMP::OpenMP_C)

@@ -59,3 +59,10 @@ typedef struct {
 
 /* `arguments` points at each of the kernel's parameters. No blocks, no launch. */
 PetscErrorCode gpu_launch(LaunchSite site, GpuKernel *kernel, LaunchShape shape, void **arguments);
+
+/* Between begin and end, launches and copies are recorded, not run. A replay starts them all at the cost of one. */
+typedef struct GpuGraph GpuGraph;
+PetscErrorCode gpu_record_begin(void);
+PetscErrorCode gpu_record_end(GpuGraph **graph);
+PetscErrorCode gpu_replay(GpuGraph *graph);
+PetscErrorCode gpu_graph_destroy(GpuGraph *graph);

@@ -30,4 +30,8 @@ PetscErrorCode gpu_transfer_begin(void *to, const void *from, size_t bytes) { re
 PetscErrorCode gpu_transfer_end(void) { return absent(); }
 PetscErrorCode gpu_transfer_now(void *to, const void *from, size_t bytes) { return absent(); }
 PetscErrorCode gpu_launch(LaunchSite site, GpuKernel *kernel, LaunchShape shape, void **arguments) { return absent(); }
+PetscErrorCode gpu_record_begin(void) { return absent(); }
+PetscErrorCode gpu_record_end(GpuGraph **graph) { return absent(); }
+PetscErrorCode gpu_replay(GpuGraph *graph) { return absent(); }
+PetscErrorCode gpu_graph_destroy(GpuGraph *graph) { return absent(); }
 // NOLINTEND(misc-unused-parameters)

@@ -13,6 +13,7 @@ static struct {
   size_t shared_limit;
   cudaStream_t work, transfers;
   cudaEvent_t work_reached;
+  bool is_recording;
   Allocation *allocations;
   size_t bytes, peak_bytes;
 } gpu;
@@ -203,7 +204,39 @@ PetscErrorCode gpu_launch(LaunchSite site, GpuKernel *kernel, LaunchShape shape,
     PetscCall(check_limits(site, kernel, shape));
   const dim3 grid = {(unsigned)shape.blocks, 1, 1}, block = {(unsigned)shape.threads, 1, 1};
   cudaError_t status = cudaLaunchKernel(kernel->entry, grid, block, arguments, shape.shared_bytes, gpu.work);
-  if (status == cudaSuccess && site.synchronize) status = cudaStreamSynchronize(gpu.work);
+  if (status == cudaSuccess && site.synchronize && !gpu.is_recording) status = cudaStreamSynchronize(gpu.work);
   PetscCall(check(status, kernel->name, site.file, site.line));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_record_begin(void) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaStreamBeginCapture(gpu.work, cudaStreamCaptureModeRelaxed));
+  gpu.is_recording = true;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_record_end(GpuGraph **graph) {
+  PetscFunctionBeginUser;
+  cudaGraph_t recorded;
+  cudaGraphExec_t ready;
+  gpu.is_recording = false;
+  CudaCall(cudaStreamEndCapture(gpu.work, &recorded));
+  CudaCall(cudaGraphInstantiateWithFlags(&ready, recorded, 0));
+  CudaCall(cudaGraphDestroy(recorded));
+  CudaCall(cudaGraphUpload(ready, gpu.work));
+  *graph = (GpuGraph *)ready;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_replay(GpuGraph *graph) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaGraphLaunch((cudaGraphExec_t)graph, gpu.work));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_graph_destroy(GpuGraph *graph) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaGraphExecDestroy((cudaGraphExec_t)graph));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -47,3 +47,20 @@ typedef struct {
   int checked_threads; /* the largest launch so far that passed the GPU's limits */
   size_t checked_shared_bytes;
 } GpuKernel;
+
+typedef enum { FP64, FP32 } Precision;
+
+#ifndef __CUDACC__
+static inline size_t entry_bytes(Precision precision) { return precision == FP32 ? sizeof(float) : sizeof(double); }
+#endif
+
+PORTABLE_INLINE double load_entry(Precision precision, const void *array, size_t i) {
+  return precision == FP32 ? ((const float *)array)[i] : ((const double *)array)[i];
+}
+
+PORTABLE_INLINE void store_entry(Precision precision, void *array, size_t i, double value) {
+  if (precision == FP32)
+    ((float *)array)[i] = (float)value;
+  else
+    ((double *)array)[i] = value;
+}

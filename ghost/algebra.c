@@ -49,6 +49,15 @@ PetscErrorCode vector_square_roots(const GhostedVector *x, GhostedVector *result
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode vector_convert(double factor, const GhostedVector *x, GhostedVector *result) {
+  PetscFunctionBeginUser;
+  const bool narrows = result->layout->precision == FP32;
+  const ConversionArgs args = {(narrows ? x : result)->values, (narrows ? result : x)->singles, factor};
+  if (narrows) FOR_OWNED_ENTRIES(result, narrow_entry, &args);
+  if (!narrows) FOR_OWNED_ENTRIES(result, widen_entry, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode vector_randomize(GhostedVector *vector, unsigned seed) {
   PetscFunctionBeginUser;
   int rank, ranks;
@@ -60,15 +69,14 @@ PetscErrorCode vector_randomize(GhostedVector *vector, unsigned seed) {
 }
 
 /* Independent sums let the compiler vectorize without reordering any of them. */
-static inline double reduce_on_host(Reduction reduction, const double *x, const double *y, size_t count) {
+PORTABLE_INLINE double reduce_on_host(Reduction reduction, Precision precision, const ReductionArgs *args) {
   enum { SUMS = 16 };
   double sums[SUMS] = {0}, total = 0;
-  const size_t whole = count - count % SUMS;
+  const size_t whole = args->count - args->count % SUMS;
+#define TERM(i) reduction_term(reduction, load_entry(precision, args->x, i), load_entry(precision, args->y, i))
   for (size_t i = 0; i < whole; i += SUMS)
-    for (int k = 0; k < SUMS; k++)
-      sums[k] = reduction_join(reduction, sums[k], reduction_term(reduction, x[i + k], y[i + k]));
-  for (size_t i = whole; i < count; i++)
-    total = reduction_join(reduction, total, reduction_term(reduction, x[i], y[i]));
+    for (int k = 0; k < SUMS; k++) sums[k] = reduction_join(reduction, sums[k], TERM(i + k));
+  for (size_t i = whole; i < args->count; i++) total = reduction_join(reduction, total, TERM(i));
   for (int k = 0; k < SUMS; k++) total = reduction_join(reduction, total, sums[k]);
   return total;
 }
@@ -76,17 +84,19 @@ static inline double reduce_on_host(Reduction reduction, const double *x, const 
 PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x, const GhostedVector *y,
                                      double *result) {
   PetscFunctionBeginUser;
-  ReductionArgs args = {reduction, x->values, (y ? y : x)->values, (size_t)x->layout->pattern.owned_count,
+  const Precision precision = x->layout->precision;
+  ReductionArgs args = {reduction, x->entries, (y ? y : x)->entries, (size_t)x->layout->pattern.owned_count,
                         x->layout->partial_sums};
   if (x->layout->place == ON_HOST) {
     /* The common case gets a loop of its own, free of branches. */
-    *result = reduction == REDUCE_DOT ? reduce_on_host(REDUCE_DOT, args.x, args.y, args.count)
-                                      : reduce_on_host(reduction, args.x, args.y, args.count);
+    *result = reduction == REDUCE_DOT && precision == FP64 ? reduce_on_host(REDUCE_DOT, FP64, &args)
+                                                           : reduce_on_host(reduction, precision, &args);
     PetscFunctionReturn(PETSC_SUCCESS);
   }
+  GpuKernel *kernel = precision == FP32 ? GPU_KERNEL(fp32_reduction_kernel) : GPU_KERNEL(fp64_reduction_kernel);
   const size_t chunk = (size_t)REDUCTION_THREADS * REDUCTION_UNROLL;
   const LaunchShape shape = {PetscMin((args.count + chunk - 1) / chunk, REDUCTION_BLOCKS), REDUCTION_THREADS, 0};
-  PetscCall(gpu_launch(LAUNCH_SITE, GPU_KERNEL(reduction_kernel), shape, (void *[]){&args}));
+  PetscCall(gpu_launch(LAUNCH_SITE, kernel, shape, (void *[]){&args}));
   PetscCall(gpu_synchronize());
   *result = 0;
   for (size_t block = 0; block < shape.blocks; block++)

@@ -1,4 +1,5 @@
-/* Arithmetic on the owned entries of vectors of one layout. The result may be one of the operands. */
+/* Arithmetic on the owned entries of vectors of one layout. The result may be one of the operands.
+ * Only the conversion and the reductions take FP32. */
 #pragma once
 #include "ghost/loops.h"
 #include "ghost/vector.h"
@@ -20,10 +21,12 @@ PetscErrorCode vector_multiply(const GhostedVector *x, const GhostedVector *y, G
 PetscErrorCode vector_invert(GhostedVector *vector);
 PetscErrorCode vector_take_magnitudes(GhostedVector *vector);
 PetscErrorCode vector_square_roots(const GhostedVector *x, GhostedVector *result);
+/* From one precision to the other, at one place: result = factor x. */
+PetscErrorCode vector_convert(double factor, const GhostedVector *x, GhostedVector *result);
 /* Uniform in [-1, 1); the same for one seed and partition on the host and the GPU. */
 PetscErrorCode vector_randomize(GhostedVector *vector, unsigned seed);
 
-/* Over this rank's entries, in a fixed order. Only REDUCE_DOT uses y. */
+/* Over this rank's entries, in a fixed order. y is NULL where the reduction needs none. */
 PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x, const GhostedVector *y,
                                      double *result);
 /* Collective. */

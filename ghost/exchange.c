@@ -7,15 +7,15 @@ struct Exchange {
   MPI_Request *requests; /* the receives, then the sends */
   int32_t export_count, shared_count;
   /* At the layout's place. The last three invert the export list; see UnpackArgs. */
-  double *exports;
+  char *exports;
   int32_t *export_entries, *shared_entries, *shared_start, *shared_positions;
   /* Pinned copies that MPI works on when the place is the GPU. */
-  double *staged_exports, *staged_ghosts;
+  char *staged_exports, *staged_ghosts;
 };
 
 /* One end of an exchange: the exported entries or the ghosts. */
 typedef struct {
-  double *values, *on_host;
+  char *values, *on_host;
   const int32_t *start;
   size_t bytes;
 } Side;
@@ -62,12 +62,12 @@ PetscErrorCode exchange_create(const GhostLayout *layout, Exchange **created) {
   exchange->export_count = pattern->export_start[pattern->neighbor_count];
   const size_t exports = (size_t)exchange->export_count, ghosts = (size_t)pattern->ghost_count;
   PetscCall(PetscMalloc(2 * (size_t)pattern->neighbor_count * sizeof(MPI_Request), &exchange->requests));
-  PetscCall(memory_allocate(layout->place, (exports + 1) * sizeof(double), &exchange->exports));
+  PetscCall(memory_allocate(layout->place, bytes_of(layout, exports + 1), &exchange->exports));
   PetscCall(memory_clone(layout->place, pattern->export_entries, exports * sizeof(int32_t), &exchange->export_entries));
   PetscCall(invert_exports(layout, exchange));
   if (layout->place == ON_GPU) {
-    PetscCall(gpu_allocate_pinned((exports + ghosts + 1) * sizeof(double), (void **)&exchange->staged_exports));
-    exchange->staged_ghosts = exchange->staged_exports + exports;
+    PetscCall(gpu_allocate_pinned(bytes_of(layout, exports + ghosts + 1), (void **)&exchange->staged_exports));
+    exchange->staged_ghosts = exchange->staged_exports + bytes_of(layout, exports);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -90,27 +90,28 @@ static Side export_side(const GhostedVector *vector) {
   const GhostLayout *layout = vector->layout;
   const Exchange *exchange = layout->exchange;
   return (Side){exchange->exports, layout->place == ON_GPU ? exchange->staged_exports : exchange->exports,
-                layout->pattern.export_start, (size_t)exchange->export_count * sizeof(double)};
+                layout->pattern.export_start, bytes_of(layout, (size_t)exchange->export_count)};
 }
 
 static Side ghost_side(const GhostedVector *vector) {
   const GhostLayout *layout = vector->layout;
-  double *ghosts = vector->values + layout->pattern.owned_count;
+  char *ghosts = ghosts_of(vector);
   return (Side){ghosts, layout->place == ON_GPU ? layout->exchange->staged_ghosts : ghosts, layout->pattern.ghost_start,
-                (size_t)layout->pattern.ghost_count * sizeof(double)};
+                bytes_of(layout, (size_t)layout->pattern.ghost_count)};
 }
 
 static PetscErrorCode post_messages(const GhostLayout *layout, Side side, bool sending) {
   PetscFunctionBeginUser;
   const int neighbors = layout->pattern.neighbor_count;
   MPI_Comm comm = layout->exchange->comm;
+  MPI_Datatype type = layout->precision == FP32 ? MPI_FLOAT : MPI_DOUBLE;
   for (int n = 0; n < neighbors; n++) {
     MPI_Request *request = &layout->exchange->requests[sending ? neighbors + n : n];
     const int count = side.start[n + 1] - side.start[n], rank = layout->pattern.neighbor_ranks[n];
-    double *values = side.on_host + side.start[n];
+    char *values = side.on_host + bytes_of(layout, (size_t)side.start[n]);
     *request = MPI_REQUEST_NULL;
-    if (count > 0 && sending) PetscCallMPI(MPI_Isend(values, count, MPI_DOUBLE, rank, 0, comm, request));
-    if (count > 0 && !sending) PetscCallMPI(MPI_Irecv(values, count, MPI_DOUBLE, rank, 0, comm, request));
+    if (count > 0 && sending) PetscCallMPI(MPI_Isend(values, count, type, rank, 0, comm, request));
+    if (count > 0 && !sending) PetscCallMPI(MPI_Irecv(values, count, type, rank, 0, comm, request));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -141,7 +142,8 @@ PetscErrorCode update_ghosts_begin(GhostedVector *vector) {
   PetscFunctionBeginUser;
   const GhostLayout *layout = vector->layout;
   const Exchange *exchange = layout->exchange;
-  const PackArgs args = {exchange->export_entries, vector->values, exchange->exports, layout->pattern.owned_count};
+  const PackArgs args = {layout->precision, exchange->export_entries, vector->entries, exchange->exports,
+                         layout->pattern.owned_count};
   RUN_LOOP(layout->place, pack_export, exchange->export_count, &args);
   PetscCall(move_begin(layout, export_side(vector), ghost_side(vector)));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -167,13 +169,9 @@ static PetscErrorCode receive_contributions(GhostedVector *vector, bool take_max
   const GhostLayout *layout = vector->layout;
   const Exchange *exchange = layout->exchange;
   PetscCall(move_end(layout, ghost_side(vector), export_side(vector)));
-  const UnpackArgs args = {exchange->shared_entries,
-                           exchange->shared_start,
-                           exchange->shared_positions,
-                           exchange->exports,
-                           vector->values,
-                           layout->pattern.owned_count,
-                           take_maximum};
+  const UnpackArgs args = {
+      layout->precision, exchange->shared_entries, exchange->shared_start,      exchange->shared_positions,
+      exchange->exports, vector->entries,          layout->pattern.owned_count, take_maximum};
   RUN_LOOP(layout->place, unpack_contributions, exchange->shared_count, &args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

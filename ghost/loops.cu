@@ -7,17 +7,20 @@ DEFINE_LOOP(multiply_entry, CombinationArgs);
 DEFINE_LOOP(invert_entry, CombinationArgs);
 DEFINE_LOOP(take_magnitude, CombinationArgs);
 DEFINE_LOOP(take_square_root, CombinationArgs);
+DEFINE_LOOP(narrow_entry, ConversionArgs);
+DEFINE_LOOP(widen_entry, ConversionArgs);
 DEFINE_LOOP(randomize_entry, RandomArgs);
 
+template <typename Real>
 static __global__ void __launch_bounds__(REDUCTION_THREADS, 8) reduce(const __grid_constant__ ReductionArgs args) {
   const size_t chunk = REDUCTION_THREADS * REDUCTION_UNROLL;
   double sum = 0;
   for (size_t first = blockIdx.x * chunk + threadIdx.x; first < args.count; first += gridDim.x * chunk) {
-    double x[REDUCTION_UNROLL], y[REDUCTION_UNROLL];
+    Real x[REDUCTION_UNROLL], y[REDUCTION_UNROLL];
     UNROLLED_FOR (k, REDUCTION_UNROLL) {
       const size_t i = first + k * REDUCTION_THREADS;
-      x[k] = i < args.count ? args.x[i] : 0;
-      y[k] = i < args.count ? args.y[i] : 0;
+      x[k] = i < args.count ? ((const Real *)args.x)[i] : 0;
+      y[k] = i < args.count ? ((const Real *)args.y)[i] : 0;
     }
     UNROLLED_FOR (k, REDUCTION_UNROLL)
       sum = reduction_join(args.reduction, sum, reduction_term(args.reduction, x[k], y[k]));
@@ -32,4 +35,5 @@ static __global__ void __launch_bounds__(REDUCTION_THREADS, 8) reduce(const __gr
   }
   if (threadIdx.x == 0) args.partial_sums[blockIdx.x] = sums[0];
 }
-DEFINE_GPU_KERNEL(reduction_kernel, reduce);
+DEFINE_GPU_KERNEL(fp64_reduction_kernel, reduce<double>);
+DEFINE_GPU_KERNEL(fp32_reduction_kernel, reduce<float>);

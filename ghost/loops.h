@@ -4,35 +4,37 @@
 #include <math.h>
 
 typedef struct {
+  Precision precision;
   const int32_t *entries;
-  const double *values;
-  double *buffer;
+  const void *values;
+  void *buffer;
   int32_t owned_count;
 } PackArgs;
 
 PORTABLE void pack_export(const PackArgs *args, size_t i) {
   DEVICE_ASSERT(args->entries[i] >= 0 && args->entries[i] < args->owned_count);
-  args->buffer[i] = args->values[args->entries[i]];
+  store_entry(args->precision, args->buffer, i, load_entry(args->precision, args->values, args->entries[i]));
 }
 DECLARE_LOOP(pack_export);
 
 /* Shared entry i takes buffer[positions[start[i] .. start[i + 1]]], in the order of the neighbors' ranks. */
 typedef struct {
+  Precision precision;
   const int32_t *entries, *start, *positions;
-  const double *buffer;
-  double *values;
+  const void *buffer;
+  void *values;
   int32_t owned_count;
   bool take_maximum;
 } UnpackArgs;
 
 PORTABLE void unpack_contributions(const UnpackArgs *args, size_t i) {
   DEVICE_ASSERT(args->entries[i] >= 0 && args->entries[i] < args->owned_count);
-  double value = args->values[args->entries[i]];
+  double value = load_entry(args->precision, args->values, args->entries[i]);
   for (int32_t k = args->start[i]; k < args->start[i + 1]; k++) {
-    const double contribution = args->buffer[args->positions[k]];
+    const double contribution = load_entry(args->precision, args->buffer, args->positions[k]);
     value = args->take_maximum ? fmax(value, contribution) : value + contribution;
   }
-  args->values[args->entries[i]] = value;
+  store_entry(args->precision, args->values, args->entries[i], value);
 }
 DECLARE_LOOP(unpack_contributions);
 
@@ -64,22 +66,50 @@ PORTABLE void take_square_root(const CombinationArgs *args, size_t i) { args->re
 DECLARE_LOOP(take_square_root);
 
 typedef struct {
+  double *doubles;
+  float *singles;
+  double factor;
+} ConversionArgs;
+
+PORTABLE void narrow_entry(const ConversionArgs *args, size_t i) {
+  args->singles[i] = (float)(args->factor * args->doubles[i]);
+}
+DECLARE_LOOP(narrow_entry);
+
+PORTABLE void widen_entry(const ConversionArgs *args, size_t i) { args->doubles[i] = args->factor * args->singles[i]; }
+DECLARE_LOOP(widen_entry);
+
+typedef struct {
   double *values;
   uint64_t seed;
 } RandomArgs;
 
 /* A hash of the position, uniform in [-1, 1). */
-PORTABLE void randomize_entry(const RandomArgs *args, size_t i) {
-  uint64_t bits = (args->seed << 32) + i + 1;
+PORTABLE double random_number(uint64_t seed, size_t i) {
+  uint64_t bits = (seed << 32) + i + 1;
   for (int round = 0; round < 3; round++) bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15u;
-  args->values[i] = (double)(bits >> 11) * 0x1p-52 - 1;
+  return (double)(bits >> 11) * 0x1p-52 - 1;
 }
+
+PORTABLE void randomize_entry(const RandomArgs *args, size_t i) { args->values[i] = random_number(args->seed, i); }
 DECLARE_LOOP(randomize_entry);
 
-typedef enum { REDUCE_DOT, REDUCE_ABSOLUTE_SUM, REDUCE_ABSOLUTE_MAXIMUM } Reduction;
+/* Quotients leave out the entries where y is zero. */
+typedef enum {
+  REDUCE_DOT,
+  REDUCE_ABSOLUTE_SUM,
+  REDUCE_ABSOLUTE_MAXIMUM,
+  REDUCE_SQUARED_PRODUCTS,  /* (x y)^2 */
+  REDUCE_SQUARED_QUOTIENTS, /* (x / y)^2 */
+  REDUCE_SQUARES_OVER       /* x^2 / y */
+} Reduction;
 
 PORTABLE_INLINE double reduction_term(Reduction reduction, double x, double y) {
-  return reduction == REDUCE_DOT ? x * y : fabs(x);
+  if (reduction == REDUCE_DOT) return x * y;
+  if (reduction == REDUCE_ABSOLUTE_SUM || reduction == REDUCE_ABSOLUTE_MAXIMUM) return fabs(x);
+  if (reduction == REDUCE_SQUARED_PRODUCTS) return (x * y) * (x * y);
+  const double quotient = y == 0 ? 0 : x / y;
+  return quotient * (reduction == REDUCE_SQUARED_QUOTIENTS ? quotient : x);
 }
 
 PORTABLE_INLINE double reduction_join(Reduction reduction, double a, double b) {
@@ -92,9 +122,10 @@ enum { REDUCTION_BLOCKS = 1024, REDUCTION_THREADS = 256, REDUCTION_UNROLL = 4 };
 
 typedef struct {
   Reduction reduction;
-  const double *x, *y;
+  const void *x, *y;
   size_t count;
   double *partial_sums; /* one a block */
 } ReductionArgs;
 
-C_LINKAGE GpuKernel reduction_kernel;
+C_LINKAGE GpuKernel fp64_reduction_kernel;
+C_LINKAGE GpuKernel fp32_reduction_kernel;

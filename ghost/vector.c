@@ -4,9 +4,22 @@
 #include "ghost/exchange.h"
 #include "ghost/loops.h"
 
-PetscErrorCode ghost_layout_create(MPI_Comm comm, Place place, GhostPattern pattern, GhostLayout *layout) {
+static PetscErrorCode own_arrays(GhostPattern *pattern) {
   PetscFunctionBeginUser;
-  *layout = (GhostLayout){.comm = comm, .place = place, .pattern = pattern};
+  const size_t count = (size_t)pattern->neighbor_count, starts = count ? (count + 1) * sizeof(int32_t) : 0;
+  const size_t exports = count ? (size_t)pattern->export_start[count] : 0;
+  PetscCall(memory_clone(ON_HOST, pattern->neighbor_ranks, count * sizeof(int), &pattern->neighbor_ranks));
+  PetscCall(memory_clone(ON_HOST, pattern->ghost_start, starts, &pattern->ghost_start));
+  PetscCall(memory_clone(ON_HOST, pattern->export_start, starts, &pattern->export_start));
+  PetscCall(memory_clone(ON_HOST, pattern->export_entries, exports * sizeof(int32_t), &pattern->export_entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ghost_layout_create(MPI_Comm comm, Place place, Precision precision, GhostPattern pattern,
+                                   GhostLayout *layout) {
+  PetscFunctionBeginUser;
+  *layout = (GhostLayout){.comm = comm, .place = place, .precision = precision, .pattern = pattern};
+  PetscCall(own_arrays(&layout->pattern));
   PetscCall(exchange_create(layout, &layout->exchange));
   if (place == ON_GPU)
     PetscCall(gpu_allocate_pinned(REDUCTION_BLOCKS * sizeof(double), (void **)&layout->partial_sums));
@@ -17,6 +30,9 @@ PetscErrorCode ghost_layout_destroy(GhostLayout *layout) {
   PetscFunctionBeginUser;
   if (layout->exchange) PetscCall(exchange_destroy(layout->place, layout->exchange));
   if (layout->partial_sums) PetscCall(gpu_free_pinned(layout->partial_sums));
+  GhostPattern *pattern = &layout->pattern;
+  void *arrays[] = {&pattern->neighbor_ranks, &pattern->ghost_start, &pattern->export_start, &pattern->export_entries};
+  for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++) PetscCall(memory_free(ON_HOST, arrays[a]));
   *layout = (GhostLayout){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -24,28 +40,28 @@ PetscErrorCode ghost_layout_destroy(GhostLayout *layout) {
 PetscErrorCode vector_create(const GhostLayout *layout, GhostedVector *vector) {
   PetscFunctionBeginUser;
   vector->layout = layout;
-  PetscCall(memory_allocate(layout->place, (local_length(layout) + 1) * sizeof(double), &vector->values));
+  PetscCall(memory_allocate(layout->place, bytes_of(layout, local_length(layout) + 1), &vector->entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode vector_destroy(GhostedVector *vector) {
   PetscFunctionBeginUser;
-  if (vector->values) PetscCall(memory_free(vector->layout->place, &vector->values));
+  if (vector->entries) PetscCall(memory_free(vector->layout->place, &vector->entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode vector_zero(GhostedVector *vector) {
-  return memory_zero(vector->layout->place, vector->values, local_length(vector->layout) * sizeof(double));
+  return memory_zero(vector->layout->place, vector->entries, bytes_of(vector->layout, local_length(vector->layout)));
 }
 
 PetscErrorCode vector_copy(const GhostedVector *from, GhostedVector *to) {
-  const size_t bytes = (size_t)to->layout->pattern.owned_count * sizeof(double);
-  if (from->layout->place == to->layout->place) return memory_copy(to->layout->place, to->values, from->values, bytes);
-  return memory_transfer(ON_GPU, to->values, from->values, bytes);
+  const size_t bytes = bytes_of(to->layout, (size_t)to->layout->pattern.owned_count);
+  if (from->layout->place == to->layout->place)
+    return memory_copy(to->layout->place, to->entries, from->entries, bytes);
+  return memory_transfer(ON_GPU, to->entries, from->entries, bytes);
 }
 
 PetscErrorCode zero_out_ghosts(GhostedVector *vector) {
-  const GhostPattern *pattern = &vector->layout->pattern;
-  return memory_zero(vector->layout->place, vector->values + pattern->owned_count,
-                     (size_t)pattern->ghost_count * sizeof(double));
+  const GhostLayout *layout = vector->layout;
+  return memory_zero(layout->place, ghosts_of(vector), bytes_of(layout, (size_t)layout->pattern.ghost_count));
 }

@@ -8,7 +8,7 @@
 #include "device/portable.h"
 #include <petscsys.h>
 
-/* Who shares what. The layout borrows these host arrays. */
+/* Who shares what, in host arrays. */
 typedef struct {
   int32_t owned_count, ghost_count;
   int neighbor_count;
@@ -23,6 +23,7 @@ typedef struct Exchange Exchange;
 typedef struct {
   MPI_Comm comm;
   Place place;
+  Precision precision;
   GhostPattern pattern;
   Exchange *exchange;   /* buffers for one exchange at a time */
   double *partial_sums; /* where the GPU leaves a reduction for the host */
@@ -30,15 +31,28 @@ typedef struct {
 
 typedef struct {
   const GhostLayout *layout;
-  double *values;
+  union { /* by the layout's precision */
+    double *values;
+    float *singles;
+    void *entries;
+  };
 } GhostedVector;
 
-/* Collective. */
-PetscErrorCode ghost_layout_create(MPI_Comm comm, Place place, GhostPattern pattern, GhostLayout *layout);
+/* Collective. Copies the pattern. */
+PetscErrorCode ghost_layout_create(MPI_Comm comm, Place place, Precision precision, GhostPattern pattern,
+                                   GhostLayout *layout);
 PetscErrorCode ghost_layout_destroy(GhostLayout *layout);
 
 static inline size_t local_length(const GhostLayout *layout) {
   return (size_t)layout->pattern.owned_count + (size_t)layout->pattern.ghost_count;
+}
+
+static inline size_t bytes_of(const GhostLayout *layout, size_t entries) {
+  return entries * entry_bytes(layout->precision);
+}
+
+static inline char *ghosts_of(const GhostedVector *vector) {
+  return (char *)vector->entries + bytes_of(vector->layout, (size_t)vector->layout->pattern.owned_count);
 }
 
 /* All zero. */
@@ -46,6 +60,6 @@ PetscErrorCode vector_create(const GhostLayout *layout, GhostedVector *vector);
 PetscErrorCode vector_destroy(GhostedVector *vector);
 /* Owned entries and ghosts. */
 PetscErrorCode vector_zero(GhostedVector *vector);
-/* The owned entries, between two vectors of one pattern at any places. */
+/* The owned entries, between two vectors of one precision at any places. */
 PetscErrorCode vector_copy(const GhostedVector *from, GhostedVector *to);
 PetscErrorCode zero_out_ghosts(GhostedVector *vector);

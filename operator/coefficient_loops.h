@@ -6,13 +6,14 @@
 
 typedef struct {
   Place place;
+  Precision precision;
   Elements elements;
   const Material *materials;
   const Basis *basis;
   Form form;
   int cells_per_batch;
   const int32_t *slots;
-  double *constants, *stiffness, *mass;
+  void *constants, *stiffness, *mass;
 } CoefficientArgs;
 
 /* An idle slot takes the data of its batch's first element, so that its zeros meet only finite numbers. */
@@ -20,11 +21,11 @@ PORTABLE int32_t element_in_slot(const CoefficientArgs *args, size_t slot) {
   return args->slots[slot] >= 0 ? args->slots[slot] : args->slots[slot - slot % args->cells_per_batch];
 }
 
-PORTABLE double *slot_item(const CoefficientArgs *args, double *data, int lines, int items, size_t slot, int line,
-                           int item) {
+PORTABLE void store_item(const CoefficientArgs *args, void *data, int lines, int items, size_t slot, int line, int item,
+                         double value) {
   const BatchLayout layout = {args->place, args->cells_per_batch, lines, items};
-  return data + slot / layout.cells * batch_size(layout) +
-         offset_in_batch(layout, (int)(slot % layout.cells), line, item);
+  const int offset = offset_in_batch(layout, (int)(slot % layout.cells), line, item);
+  store_entry(args->precision, data, slot / layout.cells * batch_size(layout) + offset, value);
 }
 
 /* With tensor = L L^T, conduction in x is even conduction in L^-1 x: so the map takes the tensor in. */
@@ -47,8 +48,14 @@ PORTABLE void trilinear_constants(const Elements *elements, int32_t element, con
         if (k >> d & 1) terms[k][c] -= terms[k ^ 1 << d][c];
     for (int k = 1; k < 1 << dim; k++) constants[map_constant(dim, k, c)] = terms[k][c];
   }
-  constants[MASS_CONSTANT] *= stretch;
-  constants[FIRST_STIFFNESS_CONSTANT] = tensor[0] * stretch;
+  /* The kernel multiplies up to four lengths, which in FP32 could vanish. So it gets a cell of about unit size. */
+  double size = 0;
+  for (int c = 0; c < dim; c++) size += fabs(terms[1][c]);
+  const int exponent = size > 0 ? ilogb(size) : 0;
+  for (int k = FIRST_MAP_CONSTANT; k < CONSTANTS_PER_CELL(FORM_TRILINEAR, dim); k++)
+    constants[k] = ldexp(constants[k], -exponent);
+  constants[MASS_CONSTANT] *= ldexp(stretch, dim * exponent);
+  constants[FIRST_STIFFNESS_CONSTANT] = tensor[0] * ldexp(stretch, (dim - 2) * exponent);
 }
 
 /* One item a slot. A coefficient that varies counts as 1 here, and stands in the points' data. */
@@ -69,7 +76,7 @@ PORTABLE void evaluate_cell_constants(const CoefficientArgs *args, size_t slot) 
     for (int k = 0; k < count - 1; k++)
       constants[FIRST_STIFFNESS_CONSTANT + k] = metric[args->form == FORM_KRONECKER ? symmetric_index(k, k) : k];
   }
-  for (int k = 0; k < count; k++) *slot_item(args, args->constants, 1, count, slot, 0, k) = constants[k];
+  for (int k = 0; k < count; k++) store_item(args, args->constants, 1, count, slot, 0, k, constants[k]);
 }
 DECLARE_LOOP(evaluate_cell_constants);
 
@@ -87,15 +94,15 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, rule, point.x);
     if (args->mass)
-      *slot_item(args, args->mass, lines, rule->count, slot, line, q) =
-          point.volume * property_at(material, REACTION, point.x);
+      store_item(args, args->mass, lines, rule->count, slot, line, q,
+                 point.volume * property_at(material, REACTION, point.x));
     if (!args->stiffness) continue;
     double tensor[SYMMETRIC_ENTRIES], data[SYMMETRIC_ENTRIES];
     conductivity_at(material, point.x, tensor);
     data[0] = tensor[0] * rule->weights[q];
     if (args->form == FORM_STORED) pull_back(&point, tensor, point.volume, data);
     for (int k = 0; k < entries; k++)
-      *slot_item(args, args->stiffness, lines, rule->count * entries, slot, line, q * entries + k) = data[k];
+      store_item(args, args->stiffness, lines, rule->count * entries, slot, line, q * entries + k, data[k]);
   }
 }
 DECLARE_LOOP(evaluate_point_data);

@@ -71,3 +71,15 @@ bool expressions_match(const Expression *a, const Expression *b) {
   }
   return true;
 }
+
+Expression expression_scaled(const Expression *expression, double factor, bool magnitude, Instruction *code) {
+  int32_t length = expression->length;
+  if (length == 0)
+    return (Expression){.constant = factor * (magnitude ? fabs(expression->constant) : expression->constant)};
+  for (int32_t i = 0; i < length; i++) code[i] = expression->code[i];
+  const uint8_t value = code[length - 1].result, spare = value == 1 ? 2 : 1;
+  if (magnitude) code[length++] = (Instruction){OP_ABS, value, {value}, 0};
+  code[length++] = (Instruction){OP_CONSTANT, spare, {0}, factor};
+  code[length++] = (Instruction){OP_MULTIPLY, value, {value, spare}, 0};
+  return (Expression){code, length, 0};
+}

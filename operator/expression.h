@@ -160,6 +160,10 @@ PORTABLE double expression_value(const Expression *expression, const double poin
 #ifndef __CUDACC__
 /* The value, with the exact gradient. */
 double expression_gradient(const Expression *expression, const double point[3], double gradient[3]);
+/* factor * expression, or factor * |expression|. `code` has room for SCALING_STEPS more than the expression's length.
+ */
+enum { SCALING_STEPS = 3 };
+Expression expression_scaled(const Expression *expression, double factor, bool magnitude, Instruction *code);
 /* The same constant to rounding, or the same code. */
 bool expressions_match(const Expression *a, const Expression *b);
 #endif

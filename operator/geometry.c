@@ -203,6 +203,20 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode boundary_geometry_create(const Mesh *mesh, const Elements *cells, CellFace **list, Elements *faces) {
+  PetscFunctionBeginUser;
+  int32_t count = 0;
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    for (int face = 0; face < 2 * mesh->dim; face++) count += is_boundary_face(mesh, cell, face);
+  PetscCall(PetscMalloc1(count, list));
+  CellFace *next = *list;
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    for (int face = 0; face < 2 * mesh->dim; face++)
+      if (is_boundary_face(mesh, cell, face)) *next++ = (CellFace){cell, face};
+  PetscCall(face_geometry_create(cells, count, *list, faces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode geometry_destroy(Elements *elements) {
   PetscFunctionBeginUser;
   PetscCall(memory_free(ON_HOST, &elements->shapes));

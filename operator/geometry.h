@@ -33,6 +33,8 @@ void dof_point(const Mesh *mesh, const Placement *placement, const Elements *cel
 void parent_edge_point(const Mesh *mesh, const Placement *placement, const Elements *cells, CellFace side,
                        int face_node, double point[3]);
 
+/* All of the mesh's boundary faces, listed in a new array in the order of their cells. */
+PetscErrorCode boundary_geometry_create(const Mesh *mesh, const Elements *cells, CellFace **list, Elements *faces);
 /* Takes the shapes and the DoFs from the cells. */
 PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const CellFace *list, Elements *faces);
 

@@ -129,9 +129,10 @@ static PetscErrorCode create_indices(const Operator *op, Group *group, const Tra
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode allocate_per_slot(const Operator *op, Group *group, int numbers, double **data) {
+static PetscErrorCode allocate_per_slot(const Operator *op, Group *group, int numbers, void **data) {
   PetscFunctionBeginUser;
-  const size_t bytes = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch * numbers * sizeof(double);
+  const size_t bytes =
+      bytes_of(op->layout, (size_t)group->schedule.batch_count * group->schedule.cells_per_batch * numbers);
   PetscCall(memory_allocate(op->layout->place, bytes, data));
   group->bytes += bytes;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -185,7 +186,8 @@ static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
   args->finished = group->finished;
   PetscCall(create_masks(op, group));
   const int cells = is_of_bricks(op, group) ? op->bricks.side : 1;
-  set_kernel_matrices(&op->rule, group->region->elements.degree / cells, cells, variant.form, args);
+  set_kernel_matrices(op->layout->precision, &op->rule, group->region->elements.degree / cells, cells, variant.form,
+                      args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -193,7 +195,8 @@ static int32_t window_for(const Operator *op, const Group *group) {
   const Elements *elements = &group->region->elements;
   if (op->settings.window) return op->settings.window;
   if (op->layout->place == ON_HOST) return HOST_WINDOW;
-  const int nodes = group->kernel ? wave_nodes_per_multiprocessor[group->variant.form] : SILENT_WAVE_NODES;
+  int nodes = group->kernel ? wave_nodes_per_multiprocessor[group->variant.form] : SILENT_WAVE_NODES;
+  if (op->layout->precision == FP32) nodes += nodes / 2; /* more blocks run at once */
   return (gpu_info()->multiprocessors * nodes / dofs_per_element(elements)) << elements->dim;
 }
 
@@ -211,7 +214,8 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   group->self_touching = key % KINDS >= SELF_TOUCHING;
   if (key % SELF_TOUCHING != SILENT) {
     group->variant = variant_from(key % SELF_TOUCHING);
-    group->kernel = cell_kernel(place, elements->dim, elements->degree, op->settings.quadrature, group->variant.form);
+    group->kernel = cell_kernel(place, op->layout->precision, elements->dim, elements->degree, op->settings.quadrature,
+                                group->variant.form);
   }
   for (int32_t i = 0; i < count; i++)
     group->args.has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);

@@ -26,7 +26,7 @@ typedef struct {
   int32_t *slots, *predecessors;
   uint32_t *indices, *finished;
   HangingMask *masks;
-  double *constants, *stiffness, *mass;
+  void *constants, *stiffness, *mass;
   size_t bytes;
 } Group;
 
@@ -54,4 +54,4 @@ PetscErrorCode destroy_groups(Operator *op);
 PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed);
 /* Fills in the 1D matrices, points and weights, for a row of `cells` cells of `degree`. Only bricks have more than one.
  */
-void set_kernel_matrices(const Rule *rule, int degree, int cells, Form form, CellArgs *args);
+void set_kernel_matrices(Precision precision, const Rule *rule, int degree, int cells, Form form, CellArgs *args);

@@ -19,12 +19,21 @@ static void fold_matrix(int rows, int columns, double matrix[][MAX_NODES], doubl
     }
 }
 
-void set_kernel_matrices(const Rule *rule, int degree, int cells, Form form, CellArgs *args) {
+static void narrow_tables(CellArgs *args) {
+  enum { COUNT = sizeof args->fp64 / sizeof(double) };
+  double wide[COUNT];
+  float narrow[COUNT];
+  memcpy(wide, &args->fp64, sizeof wide);
+  for (int i = 0; i < COUNT; i++) narrow[i] = (float)wide[i];
+  memcpy(&args->fp32, narrow, sizeof narrow);
+}
+
+void set_kernel_matrices(Precision precision, const Rule *rule, int degree, int cells, Form form, CellArgs *args) {
   const int nodes = cells * degree + 1;
   Table table = lagrange_table(degree, rule), products = {0};
   for (int q = 0; q < rule->count; q++) {
-    args->points[q] = rule->points[q];
-    args->weights[q] = rule->weights[q];
+    args->fp64.points[q] = rule->points[q];
+    args->fp64.weights[q] = rule->weights[q];
     for (int first = 0; first < nodes - 1; first += degree)
       for (int i = 0; i <= degree; i++)
         for (int j = 0; j <= degree; j++) {
@@ -35,7 +44,8 @@ void set_kernel_matrices(const Rule *rule, int degree, int cells, Form form, Cel
   }
   Table *matrices = form == FORM_KRONECKER ? &products : &table;
   const int rows = form == FORM_KRONECKER ? nodes : rule->count;
-  fold_matrix(rows, nodes, matrices->value, args->value);
-  fold_matrix(rows, nodes, matrices->derivative, args->derivative);
-  args->halving = *halving_of_degree(degree);
+  fold_matrix(rows, nodes, matrices->value, args->fp64.value);
+  fold_matrix(rows, nodes, matrices->derivative, args->fp64.derivative);
+  memcpy(args->fp64.halving, halving_of_degree(degree)->weights, sizeof args->fp64.halving);
+  if (precision == FP32) narrow_tables(args);
 }

@@ -41,6 +41,8 @@ PetscErrorCode operator_destroy(Operator *op) {
 
 const GhostLayout *operator_layout(const Operator *op) { return op->layout; }
 
+OperatorSettings operator_settings(const Operator *op) { return op->settings; }
+
 int64_t operator_brick_cells(const Operator *op) {
   const Elements *bricks = &op->bricks.region.elements;
   return (int64_t)bricks->count * integer_power(op->bricks.side, bricks->dim);
@@ -61,9 +63,16 @@ PetscErrorCode evaluate_coefficients(Operator *op) {
     const Region *region = group->region;
     Basis *basis;
     PetscCall(place_basis(region, op->rule, &basis));
-    const CoefficientArgs args = {place,        region->placed_elements, region->placed_materials,
-                                  basis,        group->variant.form,     group->schedule.cells_per_batch,
-                                  group->slots, group->constants,        group->stiffness,
+    const CoefficientArgs args = {place,
+                                  op->layout->precision,
+                                  region->placed_elements,
+                                  region->placed_materials,
+                                  basis,
+                                  group->variant.form,
+                                  group->schedule.cells_per_batch,
+                                  group->slots,
+                                  group->constants,
+                                  group->stiffness,
                                   group->mass};
     const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
     if (group->constants) RUN_SETUP_LOOP(place, evaluate_cell_constants, slots, &args);
@@ -80,8 +89,8 @@ static PetscErrorCode apply_colors(Operator *op, Phase phase, uint32_t zero_flag
   for (Group *group = op->groups; group < op->groups + op->group_count; group++) {
     CellKernel *kernel = group->kernel;
     if (group->phase != phase || !kernel) continue;
-    group->args.src = src->values;
-    group->args.dst = dst->values;
+    group->args.src = src->entries;
+    group->args.dst = dst->entries;
     group->args.zero_flags = zero_flags;
     group->args.launch++;
     if (op->layout->place == ON_HOST) {
@@ -109,9 +118,13 @@ static PetscErrorCode cell_loop(Operator *op, uint32_t zero_flags, GhostedVector
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode operator_apply_free_rows(Operator *op, GhostedVector *src, GhostedVector *dst) {
+  return cell_loop(op, INDEX_CONSTRAINED, src, dst);
+}
+
 PetscErrorCode operator_apply(Operator *op, GhostedVector *src, GhostedVector *dst) {
   PetscFunctionBeginUser;
-  PetscCall(cell_loop(op, INDEX_CONSTRAINED, src, dst));
+  PetscCall(operator_apply_free_rows(op, src, dst));
   PetscCall(copy_constrained_values(op, src, dst));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

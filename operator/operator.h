@@ -1,5 +1,7 @@
 /* The matrix-free operator of diffusion and reaction over some regions: the cells first, then any boundary faces.
- * Rows and columns of constrained DoFs are those of the identity. */
+ * Rows and columns of constrained DoFs are those of the identity.
+ *
+ * On an FP32 layout the quadrature has degree + 1 points, and only operator_apply_free_rows takes FP32 vectors. */
 #pragma once
 #include "ghost/vector.h"
 #include "operator/region.h"
@@ -20,6 +22,7 @@ PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings setti
 PetscErrorCode operator_destroy(Operator *op);
 
 const GhostLayout *operator_layout(const Operator *op);
+OperatorSettings operator_settings(const Operator *op);
 /* This rank's cells that run as parts of bricks. */
 int64_t operator_brick_cells(const Operator *op);
 /* What one apply reads on this rank besides the vectors. */
@@ -33,6 +36,8 @@ PetscErrorCode operator_finish_setup(Operator *op);
 
 /* dst = A src. Collective. The vectors differ, and the ghosts of both are zero on return. */
 PetscErrorCode operator_apply(Operator *op, GhostedVector *src, GhostedVector *dst);
+/* The same, but it leaves finite garbage in the constrained rows. */
+PetscErrorCode operator_apply_free_rows(Operator *op, GhostedVector *src, GhostedVector *dst);
 /* The same as if nothing were constrained. */
 PetscErrorCode operator_apply_unconstrained(Operator *op, GhostedVector *src, GhostedVector *dst);
 

@@ -47,8 +47,17 @@ PetscErrorCode region_place(Region *region, Place place) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode region_place_beside(Region *region, const Region *twin) {
+  region->place = twin->place;
+  region->placed_elements = twin->placed_elements;
+  region->placed_elements.degree = region->elements.degree;
+  region->borrows_placed_elements = true;
+  return place_materials(region);
+}
+
 PetscErrorCode region_unplace(Region *region) {
   PetscFunctionBeginUser;
+  if (region->borrows_placed_elements) region->placed_elements = (Elements){0};
   PetscCall(memory_unmirror(region->place, &region->placed_elements.shapes));
   PetscCall(memory_unmirror(region->place, &region->placed_elements.materials));
   PetscCall(memory_unmirror(region->place, &region->placed_elements.corners));

@@ -30,6 +30,7 @@ bool coarse_mesh_array(CoarseMesh *mesh, int index, MeshArray *array) {
                               ARRAY(mesh->curved, mesh->curved_count ? trees : 0),
                               ARRAY(mesh->curved_nodes, 3 * (size_t)mesh->curved_count * curved_node_count(mesh)),
                               ARRAY(mesh->file_numbers, mesh->is_from_file ? trees : 0),
+                              ARRAY(mesh->spans, mesh->is_split ? 8 * trees : 0),
                               ARRAY(mesh->face_neighbors, trees * 2 * mesh->dim),
                               ARRAY(mesh->neighbor_faces, trees * 2 * mesh->dim),
                               ARRAY(mesh->groups, mesh->group_count),

@@ -59,8 +59,11 @@ typedef struct {
   int32_t *tree_vertices; /* [tree][corner] */
   int curved_degree;      /* 1 if all trees are straight */
   int32_t curved_count;
-  int32_t *curved;       /* [tree]: its place in curved_nodes, or -1. NULL if all are straight */
-  double *curved_nodes;  /* [curved tree][equidistant node, x fastest][3] */
+  int32_t *curved;      /* [tree]: its place in curved_nodes, or -1. NULL if all are straight */
+  double *curved_nodes; /* [curved tree][equidistant node, x fastest][3] */
+  /* The file's cells were split, each into a run of trees: one for each of its corners, in their order. */
+  bool is_split;
+  uint8_t *spans; /* [tree][8]: a bit for each of the cell's corners, amid which the tree's corner lies. If split */
   int64_t *file_numbers; /* [tree]: of the cell that it is, or is part of. NULL for a box */
 
   int32_t *face_neighbors; /* [tree][face]; a boundary face names its own tree and face */

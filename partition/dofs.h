@@ -26,6 +26,10 @@ PetscErrorCode dofs_create(const Mesh *mesh, int degree, Dofs *dofs);
 /* Collective. Numbers a symmetric grid of points inside each face, at least 2 along each direction, and nothing else.
  * of_cells is then [cell][face][point]. */
 PetscErrorCode face_points_create(const Mesh *mesh, int points, Dofs *dofs);
+/* Collective. The numbering of a lower degree, without p4est: it keeps some of each cell's nodes, placed symmetrically.
+ * So an odd degree leads only to odd ones. The new array `origins` has the old entry of each new one, ghosts too. */
+PetscErrorCode dofs_lower(const Mesh *mesh, const Dofs *dofs, int degree, int lower_degree, Dofs *lower,
+                          int32_t **origins);
 PetscErrorCode dofs_destroy(Dofs *dofs);
 
 /* The most cells that one rank can number. */

@@ -30,7 +30,7 @@ typedef struct {
   /* Collective. Each fills in the mesh's cells and forest. */
   PetscErrorCode (*create)(Mesh *mesh, int level);
   PetscErrorCode (*adapt)(const Mesh *mesh, const uint8_t *marks, Mesh *adapted);
-  PetscErrorCode (*repartition)(Mesh *mesh, int per_cell, double **numbers);
+  PetscErrorCode (*share_out)(Mesh *mesh, int ranks, Shipment *shipment); /* leaves the cells where they were */
   void (*destroy)(Forest *forest);
   /* Collective. */
   PetscErrorCode (*number_nodes)(const Mesh *mesh, int degree, ForestNodes *nodes);

@@ -1,3 +1,4 @@
+#include <p4est_algorithms.h>
 #include <p4est_communication.h>
 #include <p4est_extended.h>
 #include <p4est_lnodes.h>
@@ -5,4 +6,4 @@
 #include "partition/forest_cells.h"
 #include "partition/forest_nodes.h"
 
-const ForestMethods forest_2d = {create, adapt, repartition, destroy, number_nodes};
+const ForestMethods forest_2d = {create, adapt, share_out, destroy, number_nodes};

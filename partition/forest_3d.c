@@ -1,5 +1,6 @@
 #include <p4est_to_p8est.h>
 
+#include <p8est_algorithms.h>
 #include <p8est_communication.h>
 #include <p8est_extended.h>
 #include <p8est_lnodes.h>
@@ -7,4 +8,4 @@
 #include "partition/forest_cells.h"
 #include "partition/forest_nodes.h"
 
-const ForestMethods forest_3d = {create, adapt, repartition, destroy, number_nodes};
+const ForestMethods forest_3d = {create, adapt, share_out, destroy, number_nodes};

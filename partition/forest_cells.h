@@ -79,6 +79,7 @@ static PetscErrorCode create(Mesh *mesh, int level) {
   while (start < level && ldexp(mesh->coarse->tree_count, P4EST_DIM * start) < (double)BLOCKS_PER_RANK * ranks) start++;
   p4est_t *forest = p4est_new_ext(mesh->comm, &shared->connectivity, 0, start, 1, 0, NULL, shared);
   p4est_refine_ext(forest, 1, level, always_refine, NULL, NULL);
+  if (start == level && level > 0) p4est_partition_ext(forest, 1, NULL); /* so that no family is split */
   PetscCall(list_cells(mesh, forest));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -118,34 +119,33 @@ static PetscErrorCode adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapte
   }
   p4est_coarsen(forest, 0, is_to_be_coarsened, clear_mark);
   p4est_refine(forest, 0, is_to_be_refined, clear_mark);
-  p4est_balance(forest, P4EST_CONNECT_FULL, NULL);
+  /* A mesh stays balanced if all of it is coarsened, and a pinched one must not be touched. */
+  if (forest->global_num_quadrants * P4EST_CHILDREN != mesh->global_cell_count)
+    p4est_balance(forest, P4EST_CONNECT_FULL, NULL);
   PetscCall(list_cells(adapted, forest));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* `array` is the address of the caller's pointer. */
-static PetscErrorCode follow_cells(const p4est_t *forest, const p4est_gloidx_t *old_firsts, size_t bytes_per_cell,
-                                   void *array) {
+static PetscErrorCode copy_firsts(const p4est_t *forest, int64_t **firsts) {
   PetscFunctionBeginUser;
-  void *moved;
-  PetscCall(PetscMalloc(bytes_per_cell * (size_t)forest->local_num_quadrants, &moved));
-  p4est_transfer_fixed(forest->global_first_quadrant, old_firsts, forest->mpicomm, P4EST_COMM_TAG_LAST, moved,
-                       *(void **)array, bytes_per_cell);
-  PetscCall(PetscFree(*(void **)array));
-  *(void **)array = moved;
+  PetscCall(PetscMalloc1(forest->mpisize + 1, firsts));
+  PetscCall(PetscArraycpy(*firsts, forest->global_first_quadrant, forest->mpisize + 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode repartition(Mesh *mesh, int per_cell, double **numbers) {
+static PetscErrorCode share_out(Mesh *mesh, int ranks, Shipment *shipment) {
   PetscFunctionBeginUser;
   p4est_t *forest = (p4est_t *)mesh->forest;
-  p4est_gloidx_t *old_firsts;
-  PetscCall(PetscMalloc1(forest->mpisize + 1, &old_firsts));
-  PetscCall(PetscArraycpy(old_firsts, forest->global_first_quadrant, forest->mpisize + 1));
-  p4est_partition_ext(forest, 1, NULL);
+  p4est_locidx_t *shares;
+  PetscCall(copy_firsts(forest, &shipment->old_firsts));
+  PetscCall(PetscCalloc1(forest->mpisize, &shares));
+  const int64_t count = forest->global_num_quadrants;
+  for (int rank = 0; rank < ranks; rank++)
+    shares[rank] = (p4est_locidx_t)(count * (rank + 1) / ranks - count * rank / ranks);
+  if (ranks > 1) p4est_partition_for_coarsening(forest, shares);
+  if (forest->mpisize > 1) p4est_partition_given(forest, shares);
   take_forest(mesh, forest);
-  PetscCall(follow_cells(forest, old_firsts, sizeof(Cell), &mesh->cells));
-  if (numbers) PetscCall(follow_cells(forest, old_firsts, per_cell * sizeof(double), numbers));
-  PetscCall(PetscFree(old_firsts));
+  PetscCall(copy_firsts(forest, &shipment->new_firsts));
+  PetscCall(PetscFree(shares));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

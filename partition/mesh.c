@@ -1,5 +1,5 @@
 #include "partition/forest.h"
-#include <p4est_base.h>
+#include <p4est_communication.h>
 
 PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refinements, Mesh *mesh) {
   PetscFunctionBeginUser;
@@ -43,8 +43,53 @@ PetscErrorCode mesh_adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ship(MPI_Comm comm, const int64_t *from, const int64_t *to, size_t bytes_per_cell, void *array) {
+  PetscFunctionBeginUser;
+  int rank, ranks;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  if (memcmp(from, to, (size_t)ranks * sizeof *to) == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  void *old, *moved;
+  memcpy(&old, array, sizeof old);
+  PetscCall(PetscMalloc(bytes_per_cell * (size_t)(to[rank + 1] - to[rank]), &moved));
+  p4est_transfer_fixed(to, from, comm, P4EST_COMM_TAG_LAST, moved, old, bytes_per_cell);
+  PetscCall(PetscFree(old));
+  memcpy(array, &moved, sizeof moved);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ship_forward(const Shipment *shipment, size_t bytes_per_cell, void *array) {
+  return ship(shipment->comm, shipment->old_firsts, shipment->new_firsts, bytes_per_cell, array);
+}
+
+PetscErrorCode ship_back(const Shipment *shipment, size_t bytes_per_cell, void *array) {
+  return ship(shipment->comm, shipment->new_firsts, shipment->old_firsts, bytes_per_cell, array);
+}
+
+PetscErrorCode shipment_destroy(Shipment *shipment) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(shipment->old_firsts));
+  PetscCall(PetscFree(shipment->new_firsts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode mesh_share_out(Mesh *mesh, int ranks, Shipment *shipment) {
+  PetscFunctionBeginUser;
+  shipment->comm = mesh->comm;
+  PetscCall(forest_methods(mesh)->share_out(mesh, ranks, shipment));
+  PetscCall(ship_forward(shipment, sizeof(Cell), &mesh->cells));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode mesh_repartition(Mesh *mesh, int per_cell, double **numbers) {
-  return forest_methods(mesh)->repartition(mesh, per_cell, numbers);
+  PetscFunctionBeginUser;
+  int ranks;
+  Shipment shipment;
+  PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
+  PetscCall(mesh_share_out(mesh, ranks, &shipment));
+  if (numbers) PetscCall(ship_forward(&shipment, per_cell * sizeof(double), numbers));
+  PetscCall(shipment_destroy(&shipment));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 void mesh_cell_point(const Mesh *mesh, const Cell *cell, const double reference[3], double point[3]) {

@@ -31,11 +31,24 @@ typedef enum { MARK_KEEP, MARK_REFINE, MARK_COARSEN } Mark;
 
 /* Collective. A 2:1 balanced mesh in which each rank still covers the same part. A family is coarsened if all of it is
  * marked so. Each new cell is an old one, its child or its parent: the new array `origins` has that old cell, or the
- * first of the family. The coarse mesh must not be pinched. */
+ * first of the family. On a pinched coarse mesh all cells must be coarsened. */
 PetscErrorCode mesh_adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted, int32_t **origins);
 /* Collective. Evens out the ranks' shares, but keeps families together. An array with `per_cell` numbers for each cell
  * is replaced by the new share's; `numbers` may be NULL. */
 PetscErrorCode mesh_repartition(Mesh *mesh, int per_cell, double **numbers);
+
+/* How the cells moved: the first one of each rank, before and after. */
+typedef struct {
+  MPI_Comm comm;
+  int64_t *old_firsts, *new_firsts;
+} Shipment;
+
+/* Collective. Gives the cells to the first `ranks` ranks, and keeps families together. */
+PetscErrorCode mesh_share_out(Mesh *mesh, int ranks, Shipment *shipment);
+/* Collective. Replace an array of PETSc's with data for each cell; `array` is the address of the caller's pointer. */
+PetscErrorCode ship_forward(const Shipment *shipment, size_t bytes_per_cell, void *array);
+PetscErrorCode ship_back(const Shipment *shipment, size_t bytes_per_cell, void *array);
+PetscErrorCode shipment_destroy(Shipment *shipment);
 
 static inline Cell cell_ancestor(Cell cell, int level) {
   for (int d = 0; d < 3; d++) cell.at[d] >>= cell.level - level;

@@ -21,8 +21,8 @@ static const double SCALED_SLACK = 10;
 /* One run of KSP. Plain residuals are relative to |b|; scaled ones are |diag(A)^-1 r|. */
 typedef struct {
   LinearSolver *solver;
-  const GhostedVector *x;
-  Vec scratch;
+  Vec scratch;       /* for the methods that do not keep their solution up to date */
+  double weighted_x; /* |diag(A) x| */
   double b_norm;
   double goal, scaled_goal;
   SolveReport *report; /* as it stood when the run began, but for the floor */
@@ -36,16 +36,29 @@ static GhostedVector *inside(const LinearSolver *solver, Vec vec) {
   return petsc_vector_inside(vec, solver->diagonal.layout);
 }
 
-/* Of run->x plus what the scratch vector holds. */
-static PetscErrorCode update_floor(Run *run) {
+static PetscErrorCode norm_with_diagonal(const LinearSolver *solver, Reduction squares, const GhostedVector *x,
+                                         double *norm) {
   PetscFunctionBeginUser;
-  GhostedVector *sum = inside(run->solver, run->scratch);
-  double norm;
-  PetscCall(vector_combine((Combination){.a = 1, .x = run->x, .b = 1, .y = sum}, sum));
-  PetscCall(vector_multiply(&run->solver->diagonal, sum, sum));
-  PetscCall(petsc_vector_changed(run->scratch));
-  PetscCall(vector_norm(sum, &norm));
-  run->report->residual_floor = FLOOR_MULTIPLE * DBL_EPSILON * norm / run->b_norm;
+  PetscCall(vector_reduce(squares, x, &solver->diagonal, norm));
+  *norm = sqrt(*norm);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void set_floor(Run *run, double weighted_x) {
+  run->report->residual_floor = FLOOR_MULTIPLE * DBL_EPSILON * weighted_x / run->b_norm;
+}
+
+/* Of x plus the correction so far. One of the two is mostly far the larger, and `judge` finds the true floor. */
+static PetscErrorCode guess_floor(KSP ksp, Run *run) {
+  PetscFunctionBeginUser;
+  PetscBool is_cg;
+  double weighted;
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp, KSPCG, &is_cg));
+  if (!is_cg && !run->scratch) PetscCall(VecDuplicate(run->solver->residual, &run->scratch));
+  if (!is_cg) PetscCall(KSPBuildSolution(ksp, run->scratch, NULL));
+  const GhostedVector *correction = inside(run->solver, is_cg ? run->solver->correction : run->scratch);
+  PetscCall(norm_with_diagonal(run->solver, REDUCE_SQUARED_PRODUCTS, correction, &weighted));
+  set_floor(run, hypot(run->weighted_x, weighted));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -64,11 +77,10 @@ static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal no
     if (norm <= run->scaled_drop * run->first_norm) *reason = KSP_CONVERGED_RTOL;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  /* The floor costs half an iteration and changes slowly. */
+  /* The floor costs a reduction and changes slowly. */
   if (residual < 0.01 * run->floor_seen_at && residual > run->goal) {
     run->floor_seen_at = residual;
-    PetscCall(KSPBuildSolution(ksp, run->scratch, NULL));
-    PetscCall(update_floor(run));
+    PetscCall(guess_floor(ksp, run));
   }
   if (residual <= run->goal)
     *reason = KSP_CONVERGED_RTOL;
@@ -91,7 +103,8 @@ static PetscErrorCode choose_norm(KSP ksp) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode linear_solver_create(Operator *op, SolverSettings settings, LinearSolver *solver) {
+PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,
+                                    LinearSolver *solver) {
   PetscFunctionBeginUser;
   const GhostLayout *layout = operator_layout(op);
   *solver = (LinearSolver){.op = op, .settings = settings};
@@ -106,11 +119,16 @@ PetscErrorCode linear_solver_create(Operator *op, SolverSettings settings, Linea
   PetscCall(KSPSetType(solver->ksp, KSPCG));
   PetscCall(KSPSetTolerances(solver->ksp, settings.tolerance, PETSC_DEFAULT, PETSC_DEFAULT, settings.max_iterations));
   PetscCall(KSPGetPC(solver->ksp, &pc));
-  PetscCall(preconditioner_install(pc, settings.preconditioner, solver->matrix, op, &solver->diagonal));
+  PetscCall(preconditioner_install(pc, settings.preconditioner, solver->matrix, fine, op, &solver->diagonal));
   PetscCall(KSPSetFromOptions(solver->ksp));
   PetscCall(choose_norm(solver->ksp));
   PetscCall(KSPGetTolerances(solver->ksp, &solver->settings.tolerance, NULL, NULL, &max_iterations));
   solver->settings.max_iterations = (int)PetscMin(max_iterations, INT_MAX);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode linear_solver_finish_setup(LinearSolver *solver) {
+  PetscFunctionBeginUser;
   PetscCall(MatCreateVecs(solver->matrix, &solver->correction, &solver->residual));
   PetscCall(KSPSetUp(solver->ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -123,17 +141,6 @@ PetscErrorCode linear_solver_destroy(LinearSolver *solver) {
   PetscCall(VecDestroy(&solver->residual));
   PetscCall(VecDestroy(&solver->correction));
   PetscCall(vector_destroy(&solver->diagonal));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode scaled_norm(const Run *run, const GhostedVector *residual, double *norm) {
-  PetscFunctionBeginUser;
-  GhostedVector *scaled = inside(run->solver, run->scratch);
-  PetscCall(vector_copy(&run->solver->diagonal, scaled));
-  PetscCall(vector_invert(scaled));
-  PetscCall(vector_multiply(scaled, residual, scaled));
-  PetscCall(petsc_vector_changed(run->scratch));
-  PetscCall(vector_norm(scaled, norm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -157,7 +164,7 @@ static PetscErrorCode set_goals(Run *run, const GhostedVector *b, GhostedVector 
   PetscCall(vector_norm(x, &x_norm));
   const bool helps = rest_norm < LEVEL_SHARE * run->b_norm;
   if (helps && x_norm == 0) PetscCall(vector_combine((Combination){.a = level, .x = ones}, x));
-  PetscCall(scaled_norm(run, helps ? rest : b, &scaled));
+  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, helps ? rest : b, &scaled));
   run->goal = solver->settings.tolerance * (helps ? rest_norm / run->b_norm : 1);
   run->scaled_goal = SCALED_SLACK * solver->settings.tolerance * scaled;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -174,10 +181,10 @@ static PetscErrorCode judge(Run *run, const GhostedVector *b, GhostedVector *x, 
   PetscCall(petsc_vector_changed(solver->residual));
   PetscCall(vector_norm(residual, &report->residual));
   report->residual /= run->b_norm;
-  PetscCall(scaled_norm(run, residual, &run->scaled_residual));
+  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, residual, &run->scaled_residual));
   PetscCall(vector_norm(x, &x_norm));
-  PetscCall(VecZeroEntries(run->scratch));
-  PetscCall(update_floor(run));
+  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, x, &run->weighted_x));
+  set_floor(run, run->weighted_x);
   run->floor_seen_at = report->residual;
   /* A floor of 1 or more only shows that x has run away, as on a singular problem. */
   const bool at_floor = report->residual <= report->residual_floor && report->residual_floor < 1;
@@ -219,10 +226,9 @@ static const char *why_it_stopped(KSPConvergedReason reason) {
 PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, GhostedVector *x, SolveReport *report) {
   PetscFunctionBeginUser;
   *report = (SolveReport){.converged = true};
-  Run run = {.solver = solver, .x = x, .report = report};
+  Run run = {.solver = solver, .report = report};
   PetscCall(vector_norm(b, &run.b_norm));
   if (run.b_norm == 0) PetscFunctionReturn(vector_zero(x));
-  PetscCall(VecDuplicate(solver->residual, &run.scratch));
   PetscCall(KSPSetConvergenceTest(solver->ksp, test_convergence, &run, NULL));
   KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
   bool finished, advanced = true;

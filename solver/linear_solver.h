@@ -31,7 +31,10 @@ typedef struct {
 } LinearSolver;
 
 /* Collective. The operator's regions are placed. The solver must stay where it is. */
-PetscErrorCode linear_solver_create(Operator *op, SolverSettings settings, LinearSolver *solver);
+PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,
+                                    LinearSolver *solver);
+/* Collective. Makes the Krylov method's vectors; called late, once what only set-up needs has been freed. */
+PetscErrorCode linear_solver_finish_setup(LinearSolver *solver);
 PetscErrorCode linear_solver_destroy(LinearSolver *solver);
 
 /* Collective. Improves x from the value that it has. Both vectors are zero at the constrained DoFs. */

@@ -1,5 +1,6 @@
 #include "solver/preconditioner.h"
 #include "ghost/algebra.h"
+#include "solver/chebyshev.h"
 #include "solver/loops.h"
 #include "solver/petsc_vector.h"
 
@@ -10,26 +11,24 @@ static const double ESTIMATE_MARGIN = 1.15;
 
 typedef struct {
   Operator *op;
+  Multigrid *multigrid; /* or else the rest */
   GhostedVector inverse_diagonal, product, step;
   double largest_eigenvalue;
 } Preconditioner;
 
 static PetscErrorCode apply_chebyshev(Preconditioner *chebyshev, const GhostedVector *rhs, GhostedVector *solution) {
   PetscFunctionBeginUser;
-  const double upper = chebyshev->largest_eigenvalue, lower = upper / CHEBYSHEV_RANGE;
-  const double center = (upper + lower) / 2, radius = (upper - lower) / 2;
-  ChebyshevArgs args = {
-      rhs->values, NULL, chebyshev->inverse_diagonal.values, chebyshev->step.values, solution->values, 0, 1 / center};
-  double ratio = radius / center;
+  const double upper = chebyshev->largest_eigenvalue;
   for (int k = 0; k < CHEBYSHEV_DEGREE; k++) {
-    if (k > 0) {
-      PetscCall(operator_apply(chebyshev->op, solution, &chebyshev->product));
-      const double next_ratio = 1 / (2 * center / radius - ratio);
-      args.product = chebyshev->product.values;
-      args.old_step = next_ratio * ratio;
-      args.residual = 2 * next_ratio / radius;
-      ratio = next_ratio;
-    }
+    if (k > 0) PetscCall(operator_apply(chebyshev->op, solution, &chebyshev->product));
+    const ChebyshevStep step = chebyshev_step(upper / CHEBYSHEV_RANGE, upper, k);
+    const ChebyshevArgs args = {rhs->values,
+                                k > 0 ? chebyshev->product.values : NULL,
+                                chebyshev->inverse_diagonal.values,
+                                chebyshev->step.values,
+                                solution->values,
+                                step.momentum,
+                                step.gain};
     RUN_ENTRY_LOOP(rhs->layout->place, chebyshev_update, rhs->layout->pattern.owned_count, &args);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -39,14 +38,30 @@ static PetscErrorCode apply(PC pc, Vec in, Vec out) {
   PetscFunctionBeginUser;
   Preconditioner *preconditioner;
   PetscCall(PCShellGetContext(pc, &preconditioner));
-  const GhostLayout *layout = preconditioner->inverse_diagonal.layout;
+  const GhostLayout *layout = operator_layout(preconditioner->op);
   GhostedVector *rhs = petsc_vector_inside(in, layout), *solution = petsc_vector_inside(out, layout);
   PetscCheck(rhs && solution, layout->comm, PETSC_ERR_SUP, "the preconditioner needs the operator's own vectors");
-  if (preconditioner->largest_eigenvalue > 0)
+  if (preconditioner->multigrid) {
+    double norm;
+    PetscCall(VecNorm(in, NORM_2, &norm)); /* PETSc remembers it from the convergence test */
+    PetscCall(multigrid_apply(preconditioner->multigrid, rhs, norm, solution));
+    PetscCall(copy_constrained_values(preconditioner->op, rhs, solution));
+  } else if (preconditioner->largest_eigenvalue > 0) {
     PetscCall(apply_chebyshev(preconditioner, rhs, solution));
-  else
+  } else {
     PetscCall(vector_multiply(&preconditioner->inverse_diagonal, rhs, solution));
+  }
   PetscCall(petsc_vector_changed(out));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode view_levels(PC pc, PetscViewer viewer) {
+  PetscFunctionBeginUser;
+  Preconditioner *preconditioner;
+  PetscBool is_text;
+  PetscCall(PCShellGetContext(pc, &preconditioner));
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_text));
+  if (is_text) PetscCall(multigrid_view(preconditioner->multigrid, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -54,6 +69,7 @@ static PetscErrorCode destroy(PC pc) {
   PetscFunctionBeginUser;
   Preconditioner *preconditioner;
   PetscCall(PCShellGetContext(pc, &preconditioner));
+  PetscCall(multigrid_destroy(preconditioner->multigrid));
   PetscCall(vector_destroy(&preconditioner->inverse_diagonal));
   PetscCall(vector_destroy(&preconditioner->product));
   PetscCall(vector_destroy(&preconditioner->step));
@@ -92,19 +108,24 @@ static PetscErrorCode estimate_largest_eigenvalue(PC pc, Mat matrix, Preconditio
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, Mat matrix, Operator *op,
-                                      const GhostedVector *diagonal) {
+PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, Mat matrix, const Discretization *fine,
+                                      Operator *op, const GhostedVector *diagonal) {
   PetscFunctionBeginUser;
   if (type == PRECONDITIONER_NONE) PetscFunctionReturn(PCSetType(pc, PCNONE));
   Preconditioner *preconditioner;
   PetscCall(PetscNew(&preconditioner));
   preconditioner->op = op;
   PetscCall(PCSetType(pc, PCSHELL));
-  PetscCall(PCShellSetName(pc, type == PRECONDITIONER_JACOBI ? "Jacobi" : "Chebyshev"));
   PetscCall(PCShellSetContext(pc, preconditioner));
   PetscCall(PCShellSetApply(pc, apply));
   PetscCall(PCShellSetApplyTranspose(pc, apply));
   PetscCall(PCShellSetDestroy(pc, destroy));
+  if (type == PRECONDITIONER_MULTIGRID) PetscCall(multigrid_create(fine, op, diagonal, &preconditioner->multigrid));
+  PetscCall(PCShellSetName(pc, preconditioner->multigrid       ? "multigrid"
+                               : type == PRECONDITIONER_JACOBI ? "Jacobi"
+                                                               : "Chebyshev"));
+  if (preconditioner->multigrid) PetscFunctionReturn(PCShellSetView(pc, view_levels));
+
   PetscCall(vector_create(diagonal->layout, &preconditioner->inverse_diagonal));
   PetscCall(vector_copy(diagonal, &preconditioner->inverse_diagonal));
   PetscCall(vector_take_magnitudes(&preconditioner->inverse_diagonal));

@@ -1,10 +1,15 @@
 /* Preconditioners that stay at the operator's place. */
 #pragma once
-#include "operator/operator.h"
+#include "solver/multigrid/multigrid.h"
 #include <petscksp.h>
 
-typedef enum { PRECONDITIONER_JACOBI, PRECONDITIONER_CHEBYSHEV, PRECONDITIONER_NONE } PreconditionerType;
+typedef enum {
+  PRECONDITIONER_MULTIGRID,
+  PRECONDITIONER_CHEBYSHEV,
+  PRECONDITIONER_JACOBI,
+  PRECONDITIONER_NONE
+} PreconditionerType;
 
 /* Collective. `matrix` is the operator's shell. */
-PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, Mat matrix, Operator *op,
-                                      const GhostedVector *diagonal);
+PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, Mat matrix, const Discretization *fine,
+                                      Operator *op, const GhostedVector *diagonal);

@@ -44,19 +44,29 @@ PORTABLE_INLINE int offset_in_batch(BatchLayout layout, int cell, int line, int 
   return (line * layout.items + item) * layout.cells + cell;
 }
 
+/* The matrices are folded as line.h describes, [point][node]. The Kronecker form has its mass and stiffness matrices in
+ * their place. */
+#define KERNEL_TABLES(Real)                                                                                            \
+  struct {                                                                                                             \
+    Real value[(MAX_NODES + 1) * MAX_NODES], derivative[(MAX_NODES + 1) * MAX_NODES];                                  \
+    Real points[MAX_NODES + 1], weights[MAX_NODES + 1];                                                                \
+    Real halving[MAX_NODES][MAX_NODES];                                                                                \
+  }
+
+/* The vectors and the data have the kernel's precision. */
 typedef struct {
-  const double *src;
-  double *dst;
+  const void *src;
+  void *dst;
   const uint32_t *indices; /* lines along the last direction; idle cells name the vectors' spare entry */
   uint32_t spare_entry;
   uint32_t zero_flags; /* INDEX_CONSTRAINED, or 0 to ignore the constraints */
   int32_t batch_count;
   const HangingMask *masks; /* [batch][cell]; a batch with any has one in its first cell. NULL if nothing hangs */
 
-  const double *constants;
+  const void *constants;
   /* Per point, in lines along x; NULL where the constants say it all. */
-  const double *stiffness; /* the metric (stored), or a scalar conductivity */
-  const double *mass;      /* reaction times volume */
+  const void *stiffness; /* the metric (stored), or a scalar conductivity */
+  const void *mass;      /* reaction times volume */
   bool has_mass;
 
   /* The order of the additions on the GPU; see schedule.h. */
@@ -66,10 +76,10 @@ typedef struct {
   uint32_t launch;
   int scatter_rounds;
 
-  /* Folded as line.h describes, [point][node]. The Kronecker form has its mass and stiffness matrices here. */
-  double value[(MAX_NODES + 1) * MAX_NODES], derivative[(MAX_NODES + 1) * MAX_NODES];
-  double points[MAX_NODES + 1], weights[MAX_NODES + 1];
-  Halving halving;
+  union {
+    KERNEL_TABLES(double) fp64;
+    KERNEL_TABLES(float) fp32;
+  };
 } CellArgs;
 
 typedef struct {
@@ -79,12 +89,17 @@ typedef struct {
   size_t shared_bytes;
 } CellKernel;
 
+/* There is a set of FP64 kernels for each quadrature, and an FP32 set for any rule of degree + 1 points. */
+#define FP32_SET 3
+/* The Kronecker form does not depend on the quadrature, so of the FP64 sets only the first has it. */
+#define HAS_KRONECKER_FORM(set) ((set) == 0 || (set) == FP32_SET)
+
 /* Each build of cpu.c or gpu.cu defines one such array, indexed by Form. Faces in 2D have only FORM_MASS. */
-#define KERNEL_SET(device, dim, degree, quadrature) KERNEL_SET_NAME(device, dim, degree, quadrature)
-#define KERNEL_SET_NAME(device, dim, degree, quadrature) device##_kernels_##dim##d_p##degree##_q##quadrature
+#define KERNEL_SET(device, dim, degree, set) KERNEL_SET_NAME(device, dim, degree, set)
+#define KERNEL_SET_NAME(device, dim, degree, set) device##_kernels_##dim##d_p##degree##_q##set
 
 #ifndef __CUDACC__
-CellKernel *cell_kernel(Place place, int dim, int degree, Quadrature quadrature, Form form);
+CellKernel *cell_kernel(Place place, Precision precision, int dim, int degree, Quadrature quadrature, Form form);
 /* The instruction set that the CPU kernels were built for, and whether this CPU has it. */
 const char *cpu_instruction_set(void);
 bool cpu_runs_kernels(void);

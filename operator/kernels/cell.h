@@ -128,7 +128,7 @@ PORTABLE_INLINE void quadrature_turns(const Batch *batch) {
 enum { MASS_ONLY = 0, WITH_STIFFNESS = 1 };
 
 PORTABLE_INLINE void kronecker_turn(const Batch *batch, Line line, int direction) {
-  const double *mass = batch->args->value, *stiffness = batch->args->derivative;
+  const Real *mass = batch->args->TABLES.value, *stiffness = batch->args->TABLES.derivative;
   const Span span = span_of(batch, line, direction, NODES);
   Number plain[NODES], stiff[NODES], scaled[NODES], result[NODES];
   load(span, MASS_ONLY, NODES, plain);
@@ -164,9 +164,9 @@ PORTABLE_INLINE void kronecker_turns(const Batch *batch) {
 PORTABLE_INLINE void enter(const Batch *batch, Span span, const Number *nodal) {
   if (batch->form == FORM_KRONECKER) {
     Number product[NODES];
-    multiply(batch->args->value, NODES, KEEPS_PARITY, nodal, product);
+    multiply(batch->args->TABLES.value, NODES, KEEPS_PARITY, nodal, product);
     store(span, MASS_ONLY, NODES, product);
-    multiply(batch->args->derivative, NODES, KEEPS_PARITY, nodal, product);
+    multiply(batch->args->TABLES.derivative, NODES, KEEPS_PARITY, nodal, product);
     store(span, WITH_STIFFNESS, NODES, product);
   } else if (DIM == 1) {
     store(span, VALUES, NODES, nodal);

@@ -2,14 +2,15 @@
 #include "operator/kernels/sizes.h"
 
 #if defined(__AVX512F__)
-enum { LANES = 8 };
+#define DOUBLE_LANES 8
 #elif defined(__AVX__)
-enum { LANES = 4 };
+#define DOUBLE_LANES 4
 #else
-enum { LANES = 2 };
+#define DOUBLE_LANES 2
 #endif
+#define LANES (KERNEL_QUADRATURE == FP32_SET ? 2 * DOUBLE_LANES : DOUBLE_LANES)
 
-typedef double Number __attribute__((vector_size(LANES * sizeof(double))));
+typedef Real Number __attribute__((vector_size(LANES * sizeof(Real))));
 typedef int32_t LaneIndices __attribute__((vector_size(LANES * sizeof(int32_t))));
 
 /* Hardware prefetching idles while a batch computes, so each line of each phase fetches a part of the next batch. */
@@ -66,10 +67,10 @@ PORTABLE_INLINE void barrier(const Batch *batch) { (void)batch; }
 PORTABLE_INLINE void first_barrier(const Batch *batch) { (void)batch; }
 PORTABLE_INLINE void last_barrier(const Batch *batch) { (void)batch; }
 
-PORTABLE_INLINE Number broadcast(double value) { return value - (Number){0}; }
+PORTABLE_INLINE Number broadcast(Real value) { return value - (Number){0}; }
 PORTABLE_INLINE Number quotient(Number a, Number b) { return a / b; }
 
-PORTABLE_INLINE double *lane_of(Number *number, int lane) { return (double *)number + lane; }
+PORTABLE_INLINE Real *lane_of(Number *number, int lane) { return (Real *)number + lane; }
 
 PORTABLE_INLINE size_t position(const Batch *batch, int lines, int items, int line, int item) {
   const BatchLayout layout = {ON_HOST, LANES, lines, items};
@@ -78,11 +79,13 @@ PORTABLE_INLINE size_t position(const Batch *batch, int lines, int items, int li
 
 PORTABLE_INLINE Number cell_constant(const Batch *batch, Line line, int item) {
   (void)line;
-  return *(const Number *)&batch->args->constants[position(batch, 1, CONSTANTS_PER_CELL(batch->form, DIM), 0, item)];
+  const Real *constants = batch->args->constants;
+  return *(const Number *)&constants[position(batch, 1, CONSTANTS_PER_CELL(batch->form, DIM), 0, item)];
 }
 
-PORTABLE_INLINE Number point_datum(const Batch *batch, const double *data, int per_point, Line line, int q, int k) {
-  return *(const Number *)&data[position(batch, POINT_LINES, POINTS * per_point, line.index, q * per_point + k)];
+PORTABLE_INLINE Number point_datum(const Batch *batch, const void *data, int per_point, Line line, int q, int k) {
+  return *(const Number *)((const Real *)data +
+                           position(batch, POINT_LINES, POINTS * per_point, line.index, q * per_point + k));
 }
 
 PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int lane) {
@@ -117,14 +120,17 @@ PORTABLE_INLINE void decode_line(const Batch *batch, Line line, uint32_t flags, 
 PORTABLE_INLINE void gather_line(const Batch *batch, Line line, Number *nodal) {
   LineEntries entries;
   decode_line(batch, line, batch->args->zero_flags, &entries);
-  const double *src = batch->args->src;
-#define READ(lane) src[entries.each[i][lane]]
-#if defined(__AVX512F__)
-  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ(0), READ(1), READ(2), READ(3), READ(4), READ(5), READ(6), READ(7)};
-#elif defined(__AVX__)
-  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ(0), READ(1), READ(2), READ(3)};
+  const Real *src = batch->args->src;
+#define READ_2(lane) src[entries.each[i][lane]], src[entries.each[i][(lane) + 1]]
+#define READ_4(lane) READ_2(lane), READ_2((lane) + 2)
+#if LANES == 16
+  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ_4(0), READ_4(4), READ_4(8), READ_4(12)};
+#elif LANES == 8
+  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ_4(0), READ_4(4)};
+#elif LANES == 4
+  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ_4(0)};
 #else
-  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ(0), READ(1)};
+  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ_2(0)};
 #endif
 }
 
@@ -136,7 +142,7 @@ PORTABLE_INLINE void scatter_line(const Batch *batch, Line line, const Number *n
   decode_line(batch, line, 0, &to);
   UNROLLED_FOR (i, NODES) results[i] = nodal[i];
   KEEP_IN_MEMORY(results);
-  double *dst = batch->args->dst;
+  Real *dst = batch->args->dst;
   for (int i = 0; i < NODES; i++)
     UNROLLED_FOR (lane, LANES) dst[to.each[i][lane]] = dst[from.each[i][lane]] + *lane_of(&results[i], lane);
 }
@@ -149,8 +155,8 @@ PORTABLE_INLINE Lookahead next_batch(const Batch *batch) {
   const uint32_t last_entry = indices[-1] & INDEX_ENTRY;
   const size_t stiffness_bytes = (size_t)POINT_BYTES * (batch->form == FORM_STORED ? METRIC_ENTRIES : 1);
   return (Lookahead){(const char *)indices,
-                     (const char *)(args->src + last_entry),
-                     (const char *)(args->dst + last_entry),
+                     (const char *)((const Real *)args->src + last_entry),
+                     (const char *)((const Real *)args->dst + last_entry),
                      args->stiffness ? (const char *)args->stiffness + next * stiffness_bytes : NULL,
                      args->mass ? (const char *)args->mass + next * POINT_BYTES : NULL,
                      0};
@@ -176,8 +182,10 @@ PORTABLE_INLINE void run_batches(const CellArgs *shared_args, Form form) {
 }
 
 static void run_mass(const CellArgs *args) { run_batches(args, FORM_MASS); }
-#if KERNEL_DIM > 1
+#if KERNEL_DIM > 1 && HAS_KRONECKER_FORM(KERNEL_QUADRATURE)
 static void run_kronecker(const CellArgs *args) { run_batches(args, FORM_KRONECKER); }
+#endif
+#if KERNEL_DIM > 1
 static void run_affine(const CellArgs *args) { run_batches(args, FORM_AFFINE); }
 static void run_trilinear(const CellArgs *args) { run_batches(args, FORM_TRILINEAR); }
 static void run_stored(const CellArgs *args) { run_batches(args, FORM_STORED); }
@@ -187,8 +195,10 @@ static void run_stored(const CellArgs *args) { run_batches(args, FORM_STORED); }
   { .cells_per_batch = LANES, .run_on_cpu = (function) }
 
 CellKernel KERNEL_SET(cpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)[FORM_COUNT] = {
-#if KERNEL_DIM > 1
+#if KERNEL_DIM > 1 && HAS_KRONECKER_FORM(KERNEL_QUADRATURE)
     [FORM_KRONECKER] = CPU_KERNEL(run_kronecker),
+#endif
+#if KERNEL_DIM > 1
     [FORM_AFFINE] = CPU_KERNEL(run_affine),
     [FORM_TRILINEAR] = CPU_KERNEL(run_trilinear),
     [FORM_STORED] = CPU_KERNEL(run_stored),

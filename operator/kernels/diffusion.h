@@ -5,8 +5,8 @@
 
 typedef Number Gradients[DIM][POINTS];
 
-PORTABLE_INLINE double line_weight(const Batch *batch, Line line) {
-  const double *weights = batch->args->weights;
+PORTABLE_INLINE Real line_weight(const Batch *batch, Line line) {
+  const Real *weights = batch->args->TABLES.weights;
   return weights[line.index % POINTS] * (DIM == 3 ? weights[line.index / POINTS] : 1);
 }
 
@@ -23,7 +23,7 @@ PORTABLE_INLINE void apply_metric(const Number *metric, Gradients gradients, int
 /* The weight of each point along the line, times the conductivity where that varies. */
 PORTABLE_INLINE Number point_weight(const Batch *batch, Line line, int q) {
   const CellArgs *args = batch->args;
-  return args->stiffness ? point_datum(batch, args->stiffness, 1, line, q, 0) : broadcast(args->weights[q]);
+  return args->stiffness ? point_datum(batch, args->stiffness, 1, line, q, 0) : broadcast(args->TABLES.weights[q]);
 }
 
 PORTABLE_INLINE void stored_fluxes(const Batch *batch, Line line, Gradients gradients) {
@@ -50,7 +50,7 @@ PORTABLE_INLINE void trilinear_fluxes(const Batch *batch, Line line, Gradients g
   find_line_geometry(batch, line, &geometry);
   const Number factor = line_weight(batch, line) * cell_constant(batch, line, FIRST_STIFFNESS_CONSTANT);
   UNROLLED_FOR (q, POINTS) {
-    const double x = batch->args->points[q];
+    const Real x = batch->args->TABLES.points[q];
     const Number weight = quotient(factor * point_weight(batch, line, q), polynomial(geometry.determinant, DIM - 1, x));
     Number flux[DIM];
     UNROLLED_FOR (c, DIM) {
@@ -78,10 +78,10 @@ PORTABLE_INLINE void weigh_by_reaction(const Batch *batch, Line line, Number *va
     return;
   }
   const Number factor = line_weight(batch, line) * cell_constant(batch, line, MASS_CONSTANT);
-  UNROLLED_FOR (q, POINTS) values[q] *= factor * args->weights[q];
+  UNROLLED_FOR (q, POINTS) values[q] *= factor * args->TABLES.weights[q];
   if (batch->form == FORM_TRILINEAR) {
     LineGeometry geometry;
     find_line_geometry(batch, line, &geometry);
-    UNROLLED_FOR (q, POINTS) values[q] *= polynomial(geometry.determinant, DIM - 1, args->points[q]);
+    UNROLLED_FOR (q, POINTS) values[q] *= polynomial(geometry.determinant, DIM - 1, args->TABLES.points[q]);
   }
 }

@@ -9,7 +9,7 @@ struct BlockPlan {
 
 #include BLOCK_PLANS /* block_plans[Form], written by plan_blocks.c */
 
-typedef double Number;
+typedef Real Number;
 enum { LANES = 1 };
 
 struct Batch {
@@ -31,16 +31,20 @@ PORTABLE_INLINE Line line_of_thread(const Batch *batch, unsigned lines) {
 #define FOR_EACH_LINE(line, batch, count)                                                                              \
   for (Line line = line_of_thread(batch, count); line.active; line.active = false)
 
-PORTABLE_INLINE Number broadcast(double value) { return value; }
+PORTABLE_INLINE Number broadcast(Real value) { return value; }
 
-PORTABLE_INLINE double *lane_of(Number *number, int) { return number; }
+PORTABLE_INLINE Real *lane_of(Number *number, int) { return number; }
 
 /* Determinants are normal numbers, which spares the special cases of a full division. */
 PORTABLE_INLINE Number quotient(Number a, Number b) {
+#if KERNEL_QUADRATURE == FP32_SET
+  return __fdividef(a, b);
+#else
   double estimate;
   asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(b));
   const double error = fma(-b, estimate, 1.0), first = a * estimate;
   return fma(first, fma(error, error, error), first);
+#endif
 }
 
 /* The thread's line is line threadIdx.x of the batch, whatever the number of lines. */
@@ -61,8 +65,8 @@ PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int) {
 PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) { return batch->args->masks && hanging_mask(batch, {}, 0); }
 
 /* Read once, so it should not push the vectors out of the cache. */
-PORTABLE_INLINE Number point_datum(const Batch *batch, const double *data, int per_point, Line, int q, int k) {
-  return __ldcs(thread_item(batch, data, POINT_LINES, POINTS * per_point, q * per_point + k));
+PORTABLE_INLINE Number point_datum(const Batch *batch, const void *data, int per_point, Line, int q, int k) {
+  return __ldcs(thread_item(batch, (const Real *)data, POINT_LINES, POINTS * per_point, q * per_point + k));
 }
 
 /* The last threads wait for the predecessors: they have the fewest lines. */
@@ -78,8 +82,8 @@ PORTABLE_INLINE void begin_batch(Batch *batch) {
   UNROLLED_FOR (round, (constants + batch->threads - 1) / batch->threads) {
     const int k = round * batch->threads + threadIdx.x;
     if (k < constants)
-      __pipeline_memcpy_async(&batch->constants[k], &args->constants[(size_t)blockIdx.x * constants + k],
-                              sizeof(double));
+      __pipeline_memcpy_async(&batch->constants[k], (const Real *)args->constants + (size_t)blockIdx.x * constants + k,
+                              sizeof(Real));
   }
   __pipeline_commit();
   batch->predecessor = listed_predecessor(batch, batch->threads - 1 - threadIdx.x);
@@ -111,7 +115,8 @@ PORTABLE_INLINE void gather_line(Batch *batch, Line, Number *nodal) {
   UNROLLED_FOR (i, NODES) batch->indices[i] = __ldcs(thread_item(batch, args->indices, NODE_LINES, NODES, i));
   UNROLLED_FOR (i, NODES) {
     DEVICE_ASSERT((batch->indices[i] & INDEX_ENTRY) <= args->spare_entry);
-    nodal[i] = batch->indices[i] & args->zero_flags ? 0 : __ldg(&args->src[batch->indices[i] & INDEX_ENTRY]);
+    nodal[i] =
+        batch->indices[i] & args->zero_flags ? 0 : __ldg((const Real *)args->src + (batch->indices[i] & INDEX_ENTRY));
   }
 }
 
@@ -130,7 +135,7 @@ PORTABLE_INLINE void finish_batch(const Batch *batch) {
     if (round == own_round)
       UNROLLED_FOR (i, NODES) {
         const uint32_t index = batch->indices[i];
-        double *entry = &args->dst[index & INDEX_ENTRY];
+        Real *entry = (Real *)args->dst + (index & INDEX_ENTRY);
         if (index & INDEX_FIRST_WRITE)
           *entry = batch->results[i];
         else if (index != args->spare_entry)
@@ -148,7 +153,7 @@ template <Form form>
 static __global__ void __launch_bounds__(block_plans[form].threads, block_plans[form].min_blocks)
     apply_cells(const __grid_constant__ CellArgs args) {
   constexpr BlockPlan plan = block_plans[form];
-  extern __shared__ double shared[];
+  extern __shared__ Real shared[];
   Batch batch = {&args,
                  form,
                  plan.cells,
@@ -164,10 +169,10 @@ static __global__ void __launch_bounds__(block_plans[form].threads, block_plans[
 template <Form form> static constexpr CellKernel describe(const char *name) {
   constexpr BlockPlan plan = block_plans[form];
   const int numbers = WORKSPACE_FIELDS(form) * plan.strides.field + plan.cells * CONSTANTS_PER_CELL(form, DIM);
-  if constexpr (DIM == 1 && form != FORM_MASS)
+  if constexpr ((DIM == 1 && form != FORM_MASS) || (form == FORM_KRONECKER && !HAS_KRONECKER_FORM(KERNEL_QUADRATURE)))
     return {};
   else
-    return {plan.cells, plan.threads, NULL, {(const void *)apply_cells<form>, name, 0, 0}, numbers * sizeof(double)};
+    return {plan.cells, plan.threads, NULL, {(const void *)apply_cells<form>, name, 0, 0}, numbers * sizeof(Real)};
 }
 
 #define THIS_SET KERNEL_SET(gpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)

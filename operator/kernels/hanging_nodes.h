@@ -17,12 +17,12 @@ PORTABLE_INLINE void resolve_line(const Batch *batch, Line line, int lane, int d
   const int *along = batch->strides.along, step = is_upper_half(mask, direction) ? -along[direction] : along[direction];
   Number *start = batch->workspace + line.cell * batch->strides.cell + i * along[first] + j * along[second] +
                   from_corner(mask, direction, 0) * along[direction];
-  const Halving *halving = &batch->args->halving;
-  double in[NODES];
+  const Real(*halving)[MAX_NODES] = batch->args->TABLES.halving;
+  Real in[NODES];
   UNROLLED_FOR (k, NODES) in[k] = *lane_of(&start[k * step], lane);
   UNROLLED_FOR (o, NODES) {
-    double sum = 0;
-    UNROLLED_FOR (k, NODES) sum += (transposed ? halving->weights[k][o] : halving->weights[o][k]) * in[k];
+    Real sum = 0;
+    UNROLLED_FOR (k, NODES) sum += (transposed ? halving[k][o] : halving[o][k]) * in[k];
     *lane_of(&start[o * step], lane) = sum;
   }
 }

@@ -20,7 +20,7 @@ PORTABLE_INLINE void fold(int count, const Number *line, Number *folded) {
 PORTABLE_INLINE bool is_sum(int i, int count) { return 2 * i < count; }
 
 /* out (+)= matrix in, or its transpose, between folded lines. The matrix has `rows` rows and NODES columns. */
-PORTABLE_INLINE void multiply_folded(const double *matrix, int rows, Parity parity, bool transposed, bool add,
+PORTABLE_INLINE void multiply_folded(const Real *matrix, int rows, Parity parity, bool transposed, bool add,
                                      const Number *in, Number *out) {
   const int outputs = transposed ? NODES : rows, inputs = transposed ? rows : NODES;
   UNROLLED_FOR (o, outputs) {
@@ -34,7 +34,7 @@ PORTABLE_INLINE void multiply_folded(const double *matrix, int rows, Parity pari
   }
 }
 
-PORTABLE_INLINE void multiply(const double *matrix, int rows, Parity parity, const Number *in, Number *out) {
+PORTABLE_INLINE void multiply(const Real *matrix, int rows, Parity parity, const Number *in, Number *out) {
   Number folded[NODES];
   fold(NODES, in, folded);
   multiply_folded(matrix, rows, parity, false, false, folded, out);
@@ -46,11 +46,11 @@ PORTABLE_INLINE void interpolate(const CellArgs *args, const Number *nodal, Numb
   if (COLLOCATED)
     UNROLLED_FOR (i, NODES) values[i] = nodal[i];
   else
-    multiply(args->value, POINTS, KEEPS_PARITY, nodal, values);
+    multiply(args->TABLES.value, POINTS, KEEPS_PARITY, nodal, values);
 }
 
 PORTABLE_INLINE void differentiate(const CellArgs *args, const Number *nodal, Number *derivatives) {
-  multiply(args->derivative, POINTS, SWAPS_PARITY, nodal, derivatives);
+  multiply(args->TABLES.derivative, POINTS, SWAPS_PARITY, nodal, derivatives);
 }
 
 typedef enum { TEST_VALUES = 1, TEST_DERIVATIVES = 2, TEST_BOTH = 3 } Tests;
@@ -62,11 +62,11 @@ PORTABLE_INLINE void integrate(const CellArgs *args, Tests tests, const Number *
   Number folded[POINTS];
   if (by_values) {
     fold(POINTS, values, folded);
-    multiply_folded(args->value, POINTS, KEEPS_PARITY, true, false, folded, nodal);
+    multiply_folded(args->TABLES.value, POINTS, KEEPS_PARITY, true, false, folded, nodal);
   }
   if (by_derivatives) {
     fold(POINTS, fluxes, folded);
-    multiply_folded(args->derivative, POINTS, SWAPS_PARITY, true, by_values, folded, nodal);
+    multiply_folded(args->TABLES.derivative, POINTS, SWAPS_PARITY, true, by_values, folded, nodal);
   }
   if (by_values || by_derivatives) fold(NODES, nodal, nodal);
   if ((tests & TEST_VALUES) && COLLOCATED)

@@ -9,7 +9,7 @@ typedef struct {
 /* Only the derivative along x is constant on the line, so the cofactors of x have one degree more than the others. */
 PORTABLE_INLINE int cofactor_degree(int direction) { return direction == 0 ? DIM - 1 : DIM - 2; }
 
-PORTABLE_INLINE Number polynomial(const Number *coefficients, int degree, double x) {
+PORTABLE_INLINE Number polynomial(const Number *coefficients, int degree, Real x) {
   Number value = coefficients[degree];
   UNROLLED_FOR (k, degree) value = value * x + coefficients[degree - 1 - k];
   return value;
@@ -25,7 +25,7 @@ PORTABLE_INLINE Number cross(const Number *a, const Number *b, int c) {
 }
 
 PORTABLE_INLINE void find_cofactors(const Batch *batch, Line line, LineGeometry *geometry, Number *along_x) {
-  const double y = batch->args->points[line.index % POINTS], z = batch->args->points[line.index / POINTS];
+  const Real y = batch->args->TABLES.points[line.index % POINTS], z = batch->args->TABLES.points[line.index / POINTS];
   Number along_y[2][3], along_z[2][3]; /* the tangents, by power of x */
   UNROLLED_FOR (c, 3) {
     UNROLLED_FOR (power, 2) {
@@ -47,9 +47,9 @@ PORTABLE_INLINE void find_cofactors(const Batch *batch, Line line, LineGeometry 
 }
 #else
 PORTABLE_INLINE void find_cofactors(const Batch *batch, Line line, LineGeometry *geometry, Number *along_x) {
-  const double y = batch->args->points[line.index];
+  const Real y = batch->args->TABLES.points[line.index];
   UNROLLED_FOR (c, DIM) {
-    const double sign = c == 0 ? -1 : 1;
+    const Real sign = c == 0 ? -1 : 1;
     along_x[c] = map_term(batch, line, 1, c) + map_term(batch, line, 3, c) * y;
     UNROLLED_FOR (power, DIM) geometry->cofactors[0][LAST - c][power] = sign * map_term(batch, line, 2 + power, c);
     geometry->cofactors[LAST][LAST - c][0] = -sign * along_x[c];

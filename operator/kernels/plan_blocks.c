@@ -1,24 +1,27 @@
-/* Run by the build: plan_blocks DIM DEGREE QUADRATURE HEADER. Chooses each GPU kernel's block size, and searches for
+/* Run by the build: plan_blocks DIM DEGREE SET HEADER. Chooses each GPU kernel's block size, and searches for
  * the padding of its shared memory with the fewest bank conflicts. */
 #include "operator/kernels/args.h"
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WARP = 32, BANKS = 16 /* of 8 bytes, serving half a warp at a time */, REGISTER_FILE = 65536, CELL = 3 };
+/* In FP64 the banks pair up, and serve half a warp at a time. */
+enum { WARP = 32, BANKS = 32, MOST_PADDING = 15, REGISTER_FILE = 65536, CELL = 3 };
 
 typedef struct {
   int max_threads, registers;
 } Budget;
 
 /* Measured on an H100; docs/performance.md has the method. */
-static Budget budget_of(Form form, int points) {
+static Budget budget_of(Precision precision, Form form, int points) {
+  if (precision == FP32 && (form == FORM_KRONECKER || form == FORM_MASS)) return (Budget){128, points <= 6 ? 40 : 56};
+  if (precision == FP32) return (Budget){points <= 6 ? 128 : 256, points <= 6 ? 64 : 80};
   if (form == FORM_KRONECKER || form == FORM_MASS) return (Budget){128, points <= 6 ? 48 : 80};
   if (form != FORM_STORED && points <= 5) return (Budget){128, 96};
   return (Budget){points <= 6 ? 128 : 256, 128};
 }
 
 typedef struct {
-  int dim, nodes, points;
+  int dim, nodes, banks;
   int extent[4]; /* of x, y, z and the cells */
 } Block;
 
@@ -42,12 +45,12 @@ static int passes(const Block *block, const Padding *padding, int direction) {
   const int height = second < direction ? block->nodes : block->extent[second];
   const int threads = width * height * block->extent[CELL];
   int total = 0;
-  for (int start = 0; start < threads; start += BANKS) {
+  for (int start = 0; start < threads; start += block->banks) {
     int hits[BANKS] = {0}, most = 0;
-    for (int t = start; t < start + BANKS && t < threads; t++) {
+    for (int t = start; t < start + block->banks && t < threads; t++) {
       const int address = t % width * padding->stride[first] + t / width % height * padding->stride[second] +
                           t / width / height * padding->stride[CELL];
-      if (++hits[address % BANKS] > most) most++;
+      if (++hits[address & (block->banks - 1)] > most) most++;
     }
     total += most;
   }
@@ -72,7 +75,7 @@ static void search(const Block *block, Padding padding, int placed, Padding *bes
   for (int d = 0; d < 4; d++) {
     if (placed >> d & 1) continue;
     const int most_padding = padding.size == 1 || block->extent[d] == 1 ? 0 : padding.size / 3 + 1;
-    for (int extra = 0; extra <= most_padding && extra < BANKS; extra++) {
+    for (int extra = 0; extra <= most_padding && extra <= MOST_PADDING; extra++) {
       Padding next = padding;
       next.stride[d] = padding.size + extra;
       next.size = next.stride[d] * (block->extent[d] - 1) + padding.size;
@@ -81,11 +84,12 @@ static void search(const Block *block, Padding padding, int placed, Padding *bes
   }
 }
 
-static void print_plan(FILE *header, int dim, int nodes, int points, Form form) {
+static void print_plan(FILE *header, Precision precision, int dim, int nodes, int points, Form form) {
   const int extent = form == FORM_KRONECKER ? nodes : points, lines = integer_power(extent, dim - 1);
-  const Budget budget = budget_of(form, extent);
+  const Budget budget = budget_of(precision, form, extent);
   const int cells = best_cell_count(lines, budget.max_threads), threads = whole_warps(cells * lines);
-  const Block block = {dim, nodes, points, {nodes, dim > 1 ? extent : 1, dim > 2 ? extent : 1, cells}};
+  const Block block = {
+      dim, nodes, precision == FP32 ? BANKS : BANKS / 2, {nodes, dim > 1 ? extent : 1, dim > 2 ? extent : 1, cells}};
   Padding best = {{0}, 0};
   double best_cost = 1e300;
   search(&block, (Padding){.size = 1}, 0, &best, &best_cost);
@@ -101,9 +105,10 @@ int main(int argc, char **argv) {
   FILE *header = argc == 5 ? fopen(argv[4], "w") : NULL;
   if (!header) return EXIT_FAILURE;
   const int dim = (int)strtol(argv[1], NULL, 10), nodes = (int)strtol(argv[2], NULL, 10) + 1;
-  const int points = nodes + (strtol(argv[3], NULL, 10) == QUADRATURE_GAUSS_EXTRA);
+  const int set = (int)strtol(argv[3], NULL, 10), points = nodes + (set == QUADRATURE_GAUSS_EXTRA);
   fprintf(header, "constexpr BlockPlan block_plans[FORM_COUNT] = {\n");
-  for (Form form = 0; form < FORM_COUNT; form++) print_plan(header, dim, nodes, points, form);
+  for (Form form = 0; form < FORM_COUNT; form++)
+    print_plan(header, set == FP32_SET ? FP32 : FP64, dim, nodes, points, form);
   fprintf(header, "};\n");
   return fclose(header) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,6 +2,14 @@
 #pragma once
 #include "operator/kernels/args.h"
 
+#if KERNEL_QUADRATURE == FP32_SET
+typedef float Real;
+#define TABLES fp32
+#else
+typedef double Real;
+#define TABLES fp64
+#endif
+
 enum {
   DIM = KERNEL_DIM,
   NODES = KERNEL_DEGREE + 1, /* along a line */

@@ -1,16 +1,17 @@
 #include "operator/kernels/args.h"
 
-#define OF_DEGREE(X, device, dim, degree) X(device, dim, degree, 0) X(device, dim, degree, 1) X(device, dim, degree, 2)
+#define OF_DEGREE(X, device, dim, degree)                                                                              \
+  X(device, dim, degree, 0) X(device, dim, degree, 1) X(device, dim, degree, 2) X(device, dim, degree, FP32_SET)
 #define OF_TWO(X, device, dim, first, second) OF_DEGREE(X, device, dim, first) OF_DEGREE(X, device, dim, second)
 #define OF_FOUR(X, device, dim, a, b, c, d) OF_TWO(X, device, dim, a, b) OF_TWO(X, device, dim, c, d)
 #define OF_DIM(X, device, dim) OF_FOUR(X, device, dim, 1, 2, 3, 4) OF_FOUR(X, device, dim, 5, 6, 7, 8)
 #define ALL_SETS(X, device) OF_DIM(X, device, 1) OF_DIM(X, device, 2) OF_DIM(X, device, 3)
 
-#define DECLARE(device, dim, degree, quadrature) extern CellKernel KERNEL_SET(device, dim, degree, quadrature)[];
-#define LIST(device, dim, degree, quadrature)                                                                          \
-  [(dim)-1][(degree)-1][quadrature] = KERNEL_SET(device, dim, degree, quadrature),
+#define DECLARE(device, dim, degree, set) extern CellKernel KERNEL_SET(device, dim, degree, set)[];
+#define LIST(device, dim, degree, set) [(dim)-1][(degree)-1][set] = KERNEL_SET(device, dim, degree, set),
 
-typedef CellKernel *const KernelTable[3][MAX_DEGREE][QUADRATURE_COUNT];
+typedef CellKernel *const KernelTable[3][MAX_DEGREE][FP32_SET + 1];
+static_assert(FP32_SET == QUADRATURE_COUNT, "the FP32 set follows those of the quadratures");
 
 ALL_SETS(DECLARE, cpu)
 static KernelTable cpu_kernels = {ALL_SETS(LIST, cpu)};
@@ -22,9 +23,9 @@ static KernelTable gpu_kernels = {ALL_SETS(LIST, gpu)};
 static KernelTable gpu_kernels;
 #endif
 
-CellKernel *cell_kernel(Place place, int dim, int degree, Quadrature quadrature, Form form) {
-  if (place == ON_GPU) return &gpu_kernels[dim - 1][degree - 1][quadrature][form];
-  return &cpu_kernels[dim - 1][degree - 1][quadrature][form];
+CellKernel *cell_kernel(Place place, Precision precision, int dim, int degree, Quadrature quadrature, Form form) {
+  const int set = precision == FP32 ? FP32_SET : form == FORM_KRONECKER ? 0 : (int)quadrature;
+  return &(place == ON_GPU ? gpu_kernels : cpu_kernels)[dim - 1][degree - 1][set][form];
 }
 
 const char *cpu_instruction_set(void) { return TESSERA_CPU; }

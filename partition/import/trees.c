@@ -194,6 +194,8 @@ void make_trees(Builder *builder) {
   builder->first_tree = allocate(file, builder->cells.count + 1, sizeof(int32_t));
   builder->cell_of_tree = allocate_indices(file, trees);
   builder->spans = allocate(file, trees, sizeof *builder->spans);
+  mesh->is_split = builder->facts->is_split;
+  mesh->spans = (uint8_t *)builder->spans;
   builder->vertex_nodes.width = 4;
   mesh->tree_vertices = allocate_indices(file, trees << mesh->dim);
   mesh->file_numbers = allocate(file, trees, sizeof *mesh->file_numbers);

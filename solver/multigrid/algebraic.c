@@ -1,0 +1,129 @@
+/* The assembled levels: the last space, the parents of split cells, and then PETSc's. Its AMG builds them on the host,
+ * and they run like the others. */
+#include "solver/multigrid/assemble.h"
+#include "solver/multigrid/hierarchy.h"
+
+/* `backend` is the Galerkin product that sums the ranks' parts in a fixed order. */
+static const char *const parallel_product_options[] = {"-matptap_via", "-mat_product_algorithm"};
+
+static PetscErrorCode set_repeatable_products(MPI_Comm comm, bool on) {
+  PetscFunctionBeginUser;
+  int ranks;
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(parallel_product_options) && ranks > 1; k++)
+    PetscCall(on ? PetscOptionsSetValue(NULL, parallel_product_options[k], "backend")
+                 : PetscOptionsClearValue(NULL, parallel_product_options[k]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Gives the last level its matrix, and adds the level that `interpolation` comes from. */
+static PetscErrorCode descend(Multigrid *multigrid, Mat matrix, Mat interpolation) {
+  PetscFunctionBeginUser;
+  Level *fine = last_level(multigrid), *coarse = &multigrid->levels[multigrid->level_count++];
+  PetscInt owned;
+  Mat transpose;
+  PetscCall(level_add_matrix(fine, matrix));
+  PetscCall(MatGetLocalSize(interpolation, NULL, &owned));
+  PetscCall(
+      level_create(fine->layout.comm, fine->layout.place, (GhostPattern){.owned_count = (int32_t)owned}, 0, coarse));
+  PetscCall(sparse_create(interpolation, &coarse->layout, FP32, &fine->prolongation));
+  PetscCall(MatTranspose(interpolation, MAT_INITIAL_MATRIX, &transpose));
+  PetscCall(sparse_create(transpose, &fine->layout, FP32, &fine->restriction));
+  PetscCall(MatDestroy(&transpose));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode descend_to_parents(Multigrid *multigrid, const Space *space, const PetscInt *numbers,
+                                         Mat *matrix) {
+  PetscFunctionBeginUser;
+  Mat interpolation, product;
+  PetscCall(
+      assemble_parent_interpolation(space, numbers, last_level(multigrid)->layout.pattern.owned_count, &interpolation));
+  if (!interpolation) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(descend(multigrid, *matrix, interpolation));
+  PetscCall(MatPtAP(*matrix, interpolation, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product));
+  PetscCall(MatProductClear(product));
+  PetscCall(MatDestroy(&interpolation));
+  PetscCall(MatDestroy(matrix));
+  *matrix = product;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Leaves in *matrix the coarsest one, which PETSc keeps. */
+static PetscErrorCode take_levels_of_amg(Multigrid *multigrid, PC amg, Mat *matrix) {
+  PetscFunctionBeginUser;
+  PetscInt count;
+  PetscCall(PCSetUp(amg));
+  PetscCall(PCMGGetLevels(amg, &count));
+  for (PetscInt level = count - 1; level > 0 && multigrid->level_count < MAX_LEVELS; level--) {
+    Mat interpolation;
+    KSP smoother;
+    PetscCall(PCMGGetInterpolation(amg, level, &interpolation));
+    PetscCall(descend(multigrid, *matrix, interpolation));
+    PetscCall(PCMGGetSmoother(amg, level - 1, &smoother));
+    PetscCall(KSPGetOperators(smoother, matrix, NULL));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode create_coarse_solver(Mat matrix, bool is_small, KSP *ksp) {
+  PetscFunctionBeginUser;
+  PC pc;
+  PetscCall(MatSetOption(matrix, MAT_SPD, PETSC_TRUE));
+  PetscCall(KSPCreate(PetscObjectComm((PetscObject)matrix), ksp));
+  PetscCall(KSPSetOptionsPrefix(*ksp, COARSE_PREFIX));
+  PetscCall(KSPSetOperators(*ksp, matrix, matrix));
+  PetscCall(KSPSetType(*ksp, KSPPREONLY));
+  PetscCall(KSPGetPC(*ksp, &pc));
+  PetscCall(PCSetType(pc, PCGAMG));
+  PetscCall(PCGAMGSetCoarseEqLim(pc, SMALL_SIZE));
+  if (is_small) PetscCall(PCSetType(pc, PCREDUNDANT));
+  PetscCall(KSPSetFromOptions(*ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A user who names another solver, or wants to watch it, gets it as it is, on the host. */
+static PetscErrorCode must_stay_on_host(KSP ksp, bool *stays) {
+  PetscFunctionBeginUser;
+  PC pc;
+  PetscBool is_amg, is_named;
+  char *options;
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCGAMG, &is_amg));
+  PetscCall(PetscOptionsHasName(NULL, COARSE_PREFIX, "-pc_type", &is_named));
+  PetscCall(PetscOptionsGetAll(NULL, &options));
+  *stays = (is_named && !is_amg) || strstr(options, "-" COARSE_PREFIX "ksp_");
+  PetscCall(PetscFree(options));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode hand_to_petsc(Multigrid *multigrid, Mat matrix) {
+  PetscFunctionBeginUser;
+  KSP ksp;
+  PC pc;
+  PetscBool is_amg;
+  bool on_host = false;
+  PetscCall(create_coarse_solver(matrix, last_level(multigrid)->size <= DIRECT_SIZE, &ksp));
+  PetscCall(must_stay_on_host(ksp, &on_host));
+  if (on_host) PetscFunctionReturn(KSPSetUp(multigrid->on_host = ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCGAMG, &is_amg));
+  if (is_amg) PetscCall(take_levels_of_amg(multigrid, pc, &matrix));
+  /* AMG stops early where little is coupled, and then smoothing is enough. */
+  PetscCall(last_level(multigrid)->size <= DIRECT_SIZE ? invert_last_level(multigrid, matrix)
+                                                       : level_add_matrix(last_level(multigrid), matrix));
+  PetscCall(KSPDestroy(&ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode create_assembled_levels(Multigrid *multigrid, const Space *space, const PetscInt *numbers) {
+  PetscFunctionBeginUser;
+  Mat matrix;
+  PetscCall(set_repeatable_products(space->mesh.comm, true));
+  PetscCall(assemble_operator(space, numbers, last_level(multigrid)->layout.pattern.owned_count, &matrix));
+  if (last_level(multigrid)->size > DIRECT_SIZE) PetscCall(descend_to_parents(multigrid, space, numbers, &matrix));
+  if (last_level(multigrid)->size > 0) PetscCall(hand_to_petsc(multigrid, matrix));
+  PetscCall(MatDestroy(&matrix));
+  PetscCall(set_repeatable_products(space->mesh.comm, false));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

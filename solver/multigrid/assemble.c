@@ -1,0 +1,170 @@
+/* Each rank assembles over its owned entries and ghosts; the ranks' sums then join in a fixed order. */
+#include "solver/multigrid/assemble.h"
+#include "operator/element_matrix.h"
+
+enum { CHUNK = 4096 };
+/* A body floats if a uniform field's energy is below this share of the diagonal's sum: what rounding leaves. */
+static const double FLOATING_ENERGY = 1e-14;
+
+typedef struct {
+  double uniform_energy, diagonal, nodes;
+} BodySums;
+
+typedef struct {
+  const Space *space;
+  PetscInt size, *rows; /* [entry]: its row on this rank, or -1 */
+  Mat matrix;
+  BodySums *sums;
+} Assembly;
+
+/* A face names only DoFs of its cell, so the cells give the whole pattern. */
+static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *lengths) {
+  PetscFunctionBeginUser;
+  const Elements *cells = &assembly->space->regions[CELLS].elements;
+  const size_t slots = (size_t)cells->count << cells->dim;
+  int32_t *last_slot, *earlier_slot, *seen_by; /* counted from 1 */
+  PetscCall(PetscCalloc3(assembly->size, &last_slot, slots, &earlier_slot, assembly->size, &seen_by));
+  for (size_t slot = 0; slot < slots; slot++) {
+    const PetscInt row = assembly->rows[cells->dofs[slot]];
+    if (row < 0) continue;
+    earlier_slot[slot] = last_slot[row];
+    last_slot[row] = (int32_t)slot + 1;
+  }
+  for (PetscInt row = 0; row < assembly->size; row++)
+    for (int32_t slot = last_slot[row]; slot > 0; slot = earlier_slot[slot - 1])
+      for (int k = 0; k < 1 << cells->dim; k++) {
+        const PetscInt column = assembly->rows[cells->dofs[((slot - 1) >> cells->dim << cells->dim) + k]];
+        if (column < 0 || seen_by[column] == row + 1) continue;
+        seen_by[column] = (int32_t)row + 1;
+        lengths[row]++;
+      }
+  PetscCall(PetscFree3(last_slot, earlier_slot, seen_by));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode add_element(Assembly *assembly, int region, int32_t element,
+                                  double matrix[MAX_CORNERS][MAX_CORNERS]) {
+  PetscFunctionBeginUser;
+  const Space *space = assembly->space;
+  const Elements *elements = &space->regions[region].elements;
+  const int count = 1 << elements->dim;
+  BodySums *sums =
+      &assembly->sums[mesh_cell_body(&space->mesh, region == CELLS ? element : space->faces[element].cell)];
+  PetscInt rows[MAX_CORNERS];
+  double energy = 0;
+  for (int k = 0; k < MAX_CORNERS; k++)
+    rows[k] = k < count ? assembly->rows[elements->dofs[(size_t)element * count + k]] : -1;
+  for (int i = 0; i < count; i++) {
+    if (rows[i] < 0) continue;
+    for (int j = 0; j < count; j++) energy += rows[j] < 0 ? 0 : matrix[i][j];
+    sums->diagonal += matrix[i][i];
+    sums->nodes++;
+  }
+  sums->uniform_energy += energy;
+  PetscCall(MatSetValues(assembly->matrix, count, rows, MAX_CORNERS, rows, *matrix, ADD_VALUES));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode add_region(Assembly *assembly, int r) {
+  PetscFunctionBeginUser;
+  const Region *region = &assembly->space->regions[r];
+  const Basis basis = basis_at(gauss_rule(2), 1, region->elements.curved_degree);
+  double(*matrices)[MAX_CORNERS][MAX_CORNERS];
+  PetscCall(PetscMalloc1(CHUNK, &matrices));
+  for (int32_t first = 0; first < region->elements.count; first += CHUNK) {
+    const int32_t count = PetscMin(CHUNK, region->elements.count - first);
+#pragma omp parallel for
+    for (int32_t k = 0; k < count; k++) element_matrix(region, &basis, first + k, matrices[k]);
+    for (int32_t k = 0; k < count; k++) PetscCall(add_element(assembly, r, first + k, matrices[k]));
+  }
+  PetscCall(PetscFree(matrices));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* At the free DoF with the lowest number. That leaves the answer to a balanced right-hand side as it is. */
+static PetscErrorCode tie_down_floating_bodies(Assembly *assembly, const PetscInt *numbers) {
+  PetscFunctionBeginUser;
+  const Mesh *mesh = &assembly->space->mesh;
+  const Dofs *dofs = &assembly->space->dofs;
+  const int32_t bodies = mesh->coarse->body_count;
+  const size_t slots = (size_t)mesh->cell_count << mesh->dim;
+  PetscInt *lowest;
+  PetscCall(PetscMalloc1(bodies, &lowest));
+  for (int32_t body = 0; body < bodies; body++) lowest[body] = PETSC_MAX_INT;
+  for (size_t slot = 0; slot < slots; slot++) {
+    PetscInt *of_body = &lowest[mesh_cell_body(mesh, (int32_t)(slot >> mesh->dim))];
+    if (numbers[dofs->of_cells[slot]] >= 0) *of_body = PetscMin(*of_body, numbers[dofs->of_cells[slot]]);
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lowest, bodies, MPIU_INT, MPI_MIN, mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, assembly->sums, 3 * bodies, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  for (size_t slot = 0; slot < slots; slot++) {
+    const int32_t body = mesh_cell_body(mesh, (int32_t)(slot >> mesh->dim)), dof = dofs->of_cells[slot];
+    const BodySums *sums = &assembly->sums[body];
+    if (numbers[dof] == lowest[body] && sums->uniform_energy <= FLOATING_ENERGY * sums->diagonal)
+      PetscCall(MatSetValue(assembly->matrix, assembly->rows[dof], assembly->rows[dof], sums->diagonal / sums->nodes,
+                            ADD_VALUES));
+  }
+  PetscCall(PetscFree(lowest));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* MatSetValues would add the other ranks' parts in the order of their arrival. */
+static PetscErrorCode join_ranks(const Assembly *assembly, const PetscInt *numbers, int32_t owned_count, Mat *matrix) {
+  PetscFunctionBeginUser;
+  const Dofs *dofs = &assembly->space->dofs;
+  PetscInt size, *number_of_row, *rows, *columns;
+  const PetscInt *start, *local_columns;
+  const PetscScalar *values;
+  PetscBool done;
+  PetscCall(MatGetRowIJ(assembly->matrix, 0, PETSC_FALSE, PETSC_FALSE, &size, &start, &local_columns, &done));
+  const PetscInt count = start[size];
+  PetscCall(PetscMalloc3(size, &number_of_row, count, &rows, count, &columns));
+  for (int32_t i = 0; i < dofs->owned_count + dofs->ghost_count; i++)
+    if (numbers[i] >= 0) number_of_row[assembly->rows[i]] = numbers[i];
+  for (PetscInt row = 0; row < size; row++)
+    for (PetscInt k = start[row]; k < start[row + 1]; k++) {
+      rows[k] = number_of_row[row];
+      columns[k] = number_of_row[local_columns[k]];
+    }
+  PetscCall(MatRestoreRowIJ(assembly->matrix, 0, PETSC_FALSE, PETSC_FALSE, &size, &start, &local_columns, &done));
+
+  Mat joined;
+  PetscCall(MatCreate(assembly->space->mesh.comm, &joined));
+  PetscCall(MatSetSizes(joined, owned_count, owned_count, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetType(joined, MATMPIAIJ));
+  PetscCall(MatSetPreallocationCOO(joined, count, rows, columns));
+  PetscCall(PetscFree3(number_of_row, rows, columns));
+  PetscCall(MatSeqAIJGetArrayRead(assembly->matrix, &values));
+  PetscCall(MatSetValuesCOO(joined, values, INSERT_VALUES));
+  PetscCall(MatSeqAIJRestoreArrayRead(assembly->matrix, &values));
+  PetscCall(MatDuplicate(joined, MAT_COPY_VALUES, matrix)); /* without the maps, which are larger than the matrix */
+  PetscCall(MatDestroy(&joined));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, int32_t owned_count, Mat *matrix) {
+  PetscFunctionBeginUser;
+  const int32_t length = space->dofs.owned_count + space->dofs.ghost_count;
+  Assembly assembly = {.space = space};
+  PetscInt *lengths;
+  int ranks;
+  PetscCallMPI(MPI_Comm_size(space->mesh.comm, &ranks));
+  PetscCall(PetscCalloc3(length, &assembly.rows, length, &lengths, space->mesh.coarse->body_count, &assembly.sums));
+  for (int32_t i = 0; i < length; i++) assembly.rows[i] = numbers[i] < 0 ? -1 : assembly.size++;
+  PetscCall(count_row_lengths(&assembly, lengths));
+  PetscCall(MatCreate(ranks == 1 ? space->mesh.comm : PETSC_COMM_SELF, &assembly.matrix));
+  PetscCall(MatSetSizes(assembly.matrix, assembly.size, assembly.size, assembly.size, assembly.size));
+  PetscCall(MatSetType(assembly.matrix, MATSEQAIJ));
+  PetscCall(MatSeqAIJSetPreallocation(assembly.matrix, 0, lengths));
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(add_region(&assembly, r));
+  PetscCall(tie_down_floating_bodies(&assembly, numbers));
+  PetscCall(MatAssemblyBegin(assembly.matrix, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(assembly.matrix, MAT_FINAL_ASSEMBLY));
+  *matrix = assembly.matrix;
+  if (ranks > 1) {
+    PetscCall(join_ranks(&assembly, numbers, owned_count, matrix));
+    PetscCall(MatDestroy(&assembly.matrix));
+  }
+  PetscCall(PetscFree3(assembly.rows, lengths, assembly.sums));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

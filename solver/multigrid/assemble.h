@@ -1,0 +1,12 @@
+/* PETSc matrices on the free DoFs of a space of degree 1, in the numbers of space_number. All of it is collective. */
+#pragma once
+#include "solver/multigrid/space.h"
+#include <petscmat.h>
+
+/* A body that nothing ties down gets a spring at one node, so the matrix is positive definite. */
+PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, int32_t owned_count, Mat *matrix);
+
+/* From the linear elements of the cells that the mesh's trees were split from. NULL unless all of the space's cells are
+ * such trees. */
+PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt *numbers, int32_t owned_count,
+                                             Mat *interpolation);

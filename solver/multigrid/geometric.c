@@ -1,0 +1,64 @@
+/* The matrix-free levels: down in degree, then down the forest. */
+#include "solver/multigrid/hierarchy.h"
+
+/* *made is false if there is no coarser space, or if its cells or data are unsound at its own points. */
+static PetscErrorCode coarsen(const Multigrid *multigrid, const Space *space, Space *coarse, Nesting *nesting,
+                              bool *made) {
+  PetscFunctionBeginUser;
+  *made = space_degree(space) > 1;
+  if (*made)
+    PetscCall(space_lower_degree(space, coarse, nesting));
+  else if (space->dofs.global_count > SMALL_SIZE && multigrid->level_count < MAX_LEVELS / 2)
+    PetscCall(space_merge_cells(space, coarse, nesting, made));
+  if (!*made) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(space_is_sound(coarse, made));
+  if (*made) PetscFunctionReturn(nesting_claim_dofs(space, nesting));
+  PetscCall(space_destroy(coarse));
+  PetscCall(nesting_destroy(nesting));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode add_level(Multigrid *multigrid, const Space *space, GhostPattern pattern) {
+  multigrid->level_count++;
+  return level_create(space->mesh.comm, space_place(space), pattern, space_degree(space), last_level(multigrid));
+}
+
+/* Uses up `above`, the space's nesting in the last level. An assembled level has only the free DoFs. */
+static PetscErrorCode add_level_below(Multigrid *multigrid, const Space *space, Nesting *above, bool is_assembled) {
+  PetscFunctionBeginUser;
+  Level *finer = last_level(multigrid);
+  PetscInt *numbers;
+  GhostPattern free_dofs = {0};
+  PetscCall(space_number(space, is_assembled, &numbers, &free_dofs.owned_count));
+  PetscCall(add_level(multigrid, space, is_assembled ? free_dofs : ghost_pattern_of(&space->dofs)));
+  PetscCall(transfer_create(above, &finer->layout, space, numbers, &last_level(multigrid)->layout, &finer->transfer));
+  PetscCall(nesting_destroy(above));
+  if (is_assembled) PetscCall(create_assembled_levels(multigrid, space, numbers));
+  PetscCall(PetscFree(numbers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, OperatorSettings settings) {
+  PetscFunctionBeginUser;
+  LevelMaterials materials;
+  Space space, coarse = {0};
+  Nesting above = {0}, below = {0};
+  PetscCall(level_materials_create(fine->regions, multigrid->scale, &materials));
+  PetscCall(space_create_finest(fine, &materials, &space));
+  PetscCall(add_level(multigrid, &space, ghost_pattern_of(&space.dofs)));
+  if (settings.quadrature != QUADRATURE_LOBATTO) settings.quadrature = QUADRATURE_GAUSS;
+  for (bool goes_on = true; goes_on; space = coarse, above = below) {
+    PetscCall(coarsen(multigrid, &space, &coarse, &below, &goes_on));
+    const bool is_assembled = !goes_on && space_degree(&space) == 1;
+    if (is_assembled && space.kind == SPACE_FINEST) { /* the first level then only picks out the free DoFs */
+      PetscCall(nesting_on_same_cells(&space, 1, &above));
+      PetscCall(nesting_claim_dofs(&space, &above));
+    }
+    if (is_assembled || space.kind != SPACE_FINEST) PetscCall(add_level_below(multigrid, &space, &above, is_assembled));
+    if (!is_assembled) PetscCall(level_add_operator(last_level(multigrid), &space, settings));
+    PetscCall(space_destroy(&space));
+    settings.quadrature = QUADRATURE_GAUSS;
+  }
+  PetscCall(level_materials_destroy(&materials));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

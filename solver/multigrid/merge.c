@@ -1,0 +1,218 @@
+/* A coarser space of degree 1, by merging families of cells. A family stays if its materials or boundary conditions
+ * differ, so that thin layers and small patches last through all levels; hanging nodes fit it in. */
+#include "device/memory.h"
+#include "ghost/exchange.h"
+#include "solver/multigrid/space.h"
+
+/* Coefficients that differ by more than this factor within a family keep it apart. */
+static const double LARGEST_CONTRAST = 4;
+/* A level that keeps more of the cells is not worth its smoothing. */
+static const double LARGEST_SHARE = 0.75;
+/* With fewer cells, a rank spends its time on messages. */
+static const int cells_worth_a_rank[] = {[ON_HOST] = 1000, [ON_GPU] = 30000};
+
+enum { NO_FACE = -1 };
+
+/* What a cell hands on to the coarser level. */
+typedef struct {
+  int32_t material, face_materials[6];
+  uint32_t constrained_corners;
+} Heritage;
+
+static int compare_faces(const void *left, const void *right) {
+  const CellFace *a = left, *b = right;
+  return a->cell != b->cell ? (a->cell > b->cell) - (a->cell < b->cell) : a->face - b->face;
+}
+
+static int32_t find_face(const Space *space, int32_t cell, int face) {
+  if (!is_boundary_face(&space->mesh, cell, face)) return NO_FACE;
+  const CellFace key = {cell, face}, *found = bsearch(&key, space->faces, (size_t)space->regions[FACES].elements.count,
+                                                      sizeof key, compare_faces);
+  return (int32_t)(found - space->faces);
+}
+
+static bool materials_match(const Material *a, const Material *b) {
+  bool match = a->conduction == b->conduction;
+  for (int p = 0; p <= REACTION && a != b; p++) match &= expressions_match(&a->properties[p], &b->properties[p]);
+  return match;
+}
+
+static double magnitude_at_center(const Elements *elements, int32_t element, const Expression *expression) {
+  const int corners = 1 << elements->dim;
+  double center[3] = {0};
+  for (int k = 0; k < 3 * corners; k++) center[k % 3] += elements->corners[(size_t)3 * corners * element + k] / corners;
+  return fabs(expression_value(expression, center));
+}
+
+static bool elements_are_alike(const Region *region, int count, const int32_t *members) {
+  const Elements *elements = &region->elements;
+  const Material *material = &region->materials[elements->materials[members[0]]];
+  for (int k = 1; k < count; k++)
+    if (!materials_match(material, &region->materials[elements->materials[members[k]]])) return false;
+  const int watched[] = {symmetric_index(0, 0), symmetric_index(1, 1), symmetric_index(2, 2), REACTION};
+  for (size_t w = 0; w < PETSC_STATIC_ARRAY_LENGTH(watched); w++) {
+    const Expression *property = &material->properties[watched[w]];
+    /* A smooth reaction may well pass through zero. */
+    if (watched[w] == REACTION ? !expression_jumps(property) : !expression_varies(property)) continue;
+    double least = INFINITY, most = 0;
+    for (int k = 0; k < count; k++) {
+      const double value = magnitude_at_center(elements, members[k], property);
+      least = fmin(least, value), most = fmax(most, value);
+    }
+    if (most > LARGEST_CONTRAST * least) return false;
+  }
+  return true;
+}
+
+static bool is_fixed(const Space *space, int32_t face) {
+  const Elements *faces = &space->regions[FACES].elements;
+  for (int k = 0; k < 1 << faces->dim; k++)
+    if (!space->constrained[faces->dofs[((size_t)face << faces->dim) + k]]) return false;
+  return true;
+}
+
+static bool starts_family(const Mesh *mesh, int32_t first) {
+  const int last = (1 << mesh->dim) - 1;
+  const Cell *cells = &mesh->cells[first];
+  return cells->level > 0 && cell_child_number(cells) == 0 && first + last < mesh->cell_count &&
+         cells[last].level == cells->level && cell_child_number(&cells[last]) == last;
+}
+
+static bool may_merge(const Space *space, int32_t first) {
+  const int dim = space->mesh.dim;
+  int32_t members[8];
+  for (int k = 0; k < 1 << dim; k++) members[k] = first + k;
+  if (!elements_are_alike(&space->regions[CELLS], 1 << dim, members)) return false;
+  for (int face = 0; face < 2 * dim; face++) {
+    if (!is_boundary_face(&space->mesh, first + face_corner(face, 0), face)) continue;
+    for (int k = 0; k < 1 << (dim - 1); k++) {
+      members[k] = find_face(space, first + face_corner(face, k), face);
+      if (is_fixed(space, members[k]) != is_fixed(space, members[0])) return false;
+    }
+    if (!elements_are_alike(&space->regions[FACES], 1 << (dim - 1), members)) return false;
+  }
+  return true;
+}
+
+/* *origins stays NULL if the coarser mesh would not be worth a level. */
+static PetscErrorCode coarsen_mesh(const Space *space, Mesh *coarse, int32_t **origins) {
+  PetscFunctionBeginUser;
+  const Mesh *mesh = &space->mesh;
+  const int family = 1 << mesh->dim;
+  const double most_cells = LARGEST_SHARE * (double)mesh->global_cell_count;
+  uint8_t *marks;
+  int64_t families = 0;
+  PetscCall(PetscCalloc1(mesh->cell_count, &marks));
+#pragma omp parallel for reduction(+ : families)
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    if (!starts_family(mesh, cell) || !may_merge(space, cell)) continue;
+    memset(&marks[cell], MARK_COARSEN, (size_t)family);
+    families++;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &families, 1, MPI_INT64_T, MPI_SUM, mesh->comm));
+  *origins = NULL;
+  *coarse = (Mesh){0};
+  if (mesh->coarse->is_pinched ? families * family == mesh->global_cell_count
+                               : (double)(mesh->global_cell_count - families * (family - 1)) <= most_cells)
+    PetscCall(mesh_adapt(mesh, marks, coarse, origins));
+  if ((double)coarse->global_cell_count > most_cells) { /* balancing has undone too much */
+    PetscCall(mesh_destroy(coarse));
+    PetscCall(PetscFree(*origins));
+    *coarse = (Mesh){0};
+  }
+  PetscCall(PetscFree(marks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A cell that stays is its own child at each corner, and has only the corners of the 3 x 3 x 3 fine nodes. */
+static void nest_cell(const Space *space, int32_t first, bool is_merged, int32_t *fine_dofs, Heritage *heritage) {
+  const Elements *cells = &space->regions[CELLS].elements;
+  const int dim = cells->dim;
+  memset(fine_dofs, -1, (size_t)integer_power(3, dim) * sizeof *fine_dofs);
+  *heritage = (Heritage){.material = cells->materials[first]};
+  for (int child = 0; child < 1 << dim; child++) {
+    const int32_t cell = is_merged ? first + child : first, *dofs = &cells->dofs[(size_t)cell << dim];
+    const unsigned mask = mask_of(cells, cell);
+    heritage->constrained_corners |= (uint32_t)space->constrained[dofs[child]] << child;
+    for (int k = 0; k < 1 << dim; k++)
+      if ((is_merged || k == child) && !(mask && hanging_directions(mask, dim, 2, k)))
+        fine_dofs[(corner_node(3, child) + corner_node(3, k)) / 2] = dofs[k];
+  }
+  for (int face = 0; face < 2 * dim; face++) {
+    const int32_t found = find_face(space, is_merged ? first + face_corner(face, 0) : first, face);
+    if (found != NO_FACE) heritage->face_materials[face] = space->regions[FACES].elements.materials[found];
+  }
+}
+
+static PetscErrorCode inherit_constraints(const Heritage *heritages, Space *coarse) {
+  PetscFunctionBeginUser;
+  const Elements *cells = &coarse->regions[CELLS].elements;
+  GhostLayout layout;
+  GhostedVector flags;
+  PetscCall(ghost_layout_create(coarse->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&coarse->dofs), &layout));
+  PetscCall(vector_create(&layout, &flags));
+  for (int32_t cell = 0; cell < cells->count; cell++)
+    for (int k = 0; heritages[cell].constrained_corners >> k; k++)
+      if (heritages[cell].constrained_corners >> k & 1 && !hanging_directions(mask_of(cells, cell), cells->dim, 2, k))
+        flags.values[cells->dofs[((size_t)cell << cells->dim) + k]] = 1;
+  PetscCall(share_maximum(&flags));
+  PetscCall(PetscMalloc1(local_length(&layout), &coarse->constrained));
+  for (size_t i = 0; i < local_length(&layout); i++) coarse->constrained[i] = flags.values[i] > 0;
+  PetscCall(vector_destroy(&flags));
+  PetscCall(ghost_layout_destroy(&layout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Space *coarse) {
+  PetscFunctionBeginUser;
+  Elements *cells = &coarse->regions[CELLS].elements, *faces = &coarse->regions[FACES].elements;
+  Placement straight = *space->fine->placement;
+  straight.degree = 1;
+  double lost[3];
+  PetscCall(dofs_create(&coarse->mesh, 1, &coarse->dofs));
+  *cells = (Elements){.degree = 1, .dofs = coarse->dofs.of_cells, .masks = coarse->dofs.masks};
+  PetscCall(cell_geometry_create(&coarse->mesh, &straight, cells, lost));
+  PetscCall(boundary_geometry_create(&coarse->mesh, cells, &coarse->faces, faces));
+  PetscCall(PetscMalloc1(cells->count, &cells->materials));
+  PetscCall(PetscMalloc1(faces->count, &faces->materials));
+  for (int32_t cell = 0; cell < cells->count; cell++) cells->materials[cell] = heritages[cell].material;
+  for (int32_t f = 0; f < faces->count; f++)
+    faces->materials[f] = heritages[coarse->faces[f].cell].face_materials[coarse->faces[f].face];
+  PetscCall(inherit_constraints(heritages, coarse));
+  for (int r = 0; r < REGION_COUNT; r++) {
+    coarse->regions[r].material_count = space->regions[r].material_count;
+    coarse->regions[r].materials = space->regions[r].materials;
+    PetscCall(region_place(&coarse->regions[r], space_place(space)));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode space_merge_cells(const Space *space, Space *coarse, Nesting *nesting, bool *made) {
+  PetscFunctionBeginUser;
+  Mesh *mesh = &coarse->mesh;
+  int32_t *origins;
+  *coarse = (Space){.kind = SPACE_OF_LARGER_CELLS, .fine = space->fine};
+  PetscCall(coarsen_mesh(space, mesh, &origins));
+  *made = mesh->global_cell_count > 0;
+  if (!*made) PetscFunctionReturn(PETSC_SUCCESS);
+
+  const size_t per_cell = (size_t)integer_power(3, mesh->dim);
+  Heritage *heritages;
+  *nesting = (Nesting){.dim = mesh->dim, .fine_nodes = 3, .coarse_nodes = 2, .cell_count = mesh->cell_count};
+  PetscCall(memory_allocate(ON_HOST, mesh->cell_count * per_cell * sizeof(int32_t), &nesting->fine_dofs));
+  PetscCall(PetscMalloc1(mesh->cell_count, &heritages));
+#pragma omp parallel for
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    nest_cell(space, origins[cell], mesh->cells[cell].level < space->mesh.cells[origins[cell]].level,
+              &nesting->fine_dofs[cell * per_cell], &heritages[cell]);
+  PetscCall(PetscFree(origins));
+
+  int ranks;
+  PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
+  ranks = (int)PetscClipInterval(mesh->global_cell_count / cells_worth_a_rank[space_place(space)], 1, ranks);
+  PetscCall(mesh_share_out(mesh, ranks, &nesting->shipment));
+  PetscCall(ship_forward(&nesting->shipment, sizeof *heritages, &heritages));
+  PetscCall(furnish(space, heritages, coarse));
+  PetscCall(PetscFree(heritages));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,108 @@
+#include "ghost/algebra.h"
+#include "solver/multigrid/hierarchy.h"
+
+/* Of the diagonal's largest entry over its smallest. Beyond it, products in the cycle could leave FP32's range. */
+static const double WIDEST_RANGE = 1e30;
+
+/* Scaling by one rounds nothing. */
+static double power_of_two_near(double value) { return ldexp(1, ilogb(value)); }
+
+/* Puts the middle of the diagonal's range at 1. 0 if the range is too wide. */
+static PetscErrorCode find_scale(const Operator *op, const GhostedVector *diagonal, double *scale) {
+  PetscFunctionBeginUser;
+  GhostedVector free_part;
+  double largest, inverse_of_smallest;
+  PetscCall(vector_create(diagonal->layout, &free_part));
+  PetscCall(vector_copy(diagonal, &free_part));
+  PetscCall(set_constrained_values(op, 0, &free_part));
+  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &free_part, NULL, &largest));
+  PetscCall(vector_invert(&free_part));
+  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &free_part, NULL, &inverse_of_smallest));
+  PetscCall(vector_destroy(&free_part));
+  const bool fits = largest > 0 && largest * inverse_of_smallest <= WIDEST_RANGE;
+  *scale = fits ? power_of_two_near(sqrt(inverse_of_smallest) / sqrt(largest)) : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode cycle(Multigrid *multigrid, int depth) {
+  PetscFunctionBeginUser;
+  if (multigrid->graph && depth == multigrid->first_in_graph) PetscFunctionReturn(gpu_replay(multigrid->graph));
+  if (depth == multigrid->level_count - 1) PetscFunctionReturn(solve_last_level(multigrid));
+  Level *level = &multigrid->levels[depth], *coarse = level + 1;
+  PetscCall(smooth_from_zero(level));
+  PetscCall(hand_down_residual(level, coarse));
+  PetscCall(cycle(multigrid, depth + 1));
+  PetscCall(take_up_correction(level, coarse));
+  PetscCall(smooth(level));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A replay repeats the cell kernels' launch numbers. That is safe, as each operator runs more than once in a cycle: its
+ * flags never hold the number of its next launch. */
+static PetscErrorCode record_local_levels(Multigrid *multigrid) {
+  PetscFunctionBeginUser;
+  if (multigrid->on_host || !is_local(&multigrid->inverse.columns.layout)) PetscFunctionReturn(PETSC_SUCCESS);
+  int first = multigrid->level_count;
+  while (first > 0 && level_is_local(&multigrid->levels[first - 1])) first--;
+  if (first == multigrid->level_count || multigrid->levels[first].layout.pattern.owned_count == 0)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(gpu_record_begin());
+  PetscCall(cycle(multigrid, first));
+  PetscCall(gpu_record_end(&multigrid->graph));
+  multigrid->first_in_graph = first;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode multigrid_create(const Discretization *fine, const Operator *op, const GhostedVector *diagonal,
+                                Multigrid **created) {
+  PetscFunctionBeginUser;
+  double scale = 0;
+  *created = NULL;
+  PetscCall(find_scale(op, diagonal, &scale));
+  if (scale == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscNew(created));
+  (*created)->scale = scale;
+  PetscCall(create_levels(*created, fine, operator_settings(op)));
+  if (diagonal->layout->place == ON_GPU) PetscCall(record_local_levels(*created));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode multigrid_destroy(Multigrid *multigrid) {
+  PetscFunctionBeginUser;
+  if (!multigrid) PetscFunctionReturn(PETSC_SUCCESS);
+  if (multigrid->graph) PetscCall(gpu_graph_destroy(multigrid->graph));
+  PetscCall(KSPDestroy(&multigrid->on_host));
+  PetscCall(sparse_destroy(&multigrid->inverse));
+  for (int depth = 0; depth < multigrid->level_count; depth++) PetscCall(level_destroy(&multigrid->levels[depth]));
+  PetscCall(PetscFree(multigrid));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode multigrid_apply(Multigrid *multigrid, const GhostedVector *rhs, double rhs_norm,
+                               GhostedVector *solution) {
+  PetscFunctionBeginUser;
+  Level *finest = multigrid->levels;
+  const double unit = isnormal(rhs_norm) ? power_of_two_near(rhs_norm) : 1;
+  PetscCall(vector_convert(1 / unit, rhs, &finest->rhs));
+  PetscCall(cycle(multigrid, 0));
+  PetscCall(vector_convert(unit * multigrid->scale, &finest->solution, solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode multigrid_view(const Multigrid *multigrid, PetscViewer viewer) {
+  PetscFunctionBeginUser;
+  for (int depth = 0; depth < multigrid->level_count; depth++) {
+    const Level *level = &multigrid->levels[depth];
+    const bool is_last = depth == multigrid->level_count - 1;
+    char kind[32] = "algebraic", method[96] = "passed on";
+    if (level->degree > 0)
+      snprintf(kind, sizeof kind, "degree %d%s", level->degree, level->op || depth == 0 ? "" : ", assembled");
+    if (is_last) snprintf(method, sizeof method, multigrid->on_host ? "solved on the host" : "solved directly");
+    if (level->steps > 0)
+      snprintf(method, sizeof method, "%d Chebyshev steps up to %.3g", level->steps, level->largest_eigenvalue);
+    PetscCall(PetscViewerASCIIPrintf(viewer, "level %d: %s, %" PRId64 " DoFs on %d rank(s), %s\n", depth, kind,
+                                     level->size, level->busy_ranks, method));
+  }
+  if (multigrid->on_host) PetscCall(KSPView(multigrid->on_host, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

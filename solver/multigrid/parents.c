@@ -1,0 +1,102 @@
+/* The linear elements of split cells. Each tree has one corner of its parent cell, and of the trees that meet there the
+ * first stands for that vertex. */
+#include "solver/multigrid/assemble.h"
+#include <petscsf.h>
+
+static int own_corner(const CoarseMesh *coarse, int32_t tree) {
+  int corner = 0;
+  while (__builtin_popcount(coarse->spans[8 * (size_t)tree + corner]) > 1) corner++;
+  return corner;
+}
+
+static int32_t vertex_of(const CoarseMesh *coarse, int32_t tree) {
+  const Junctions *corners = &coarse->corners;
+  const int32_t junction = corners->of_tree[((size_t)tree << coarse->dim) + own_corner(coarse, tree)];
+  return junction < 0 ? tree : corners->trees[corners->start[junction]];
+}
+
+static int32_t first_sibling(const CoarseMesh *coarse, int32_t tree) {
+  return tree - __builtin_ctz(coarse->spans[8 * (size_t)tree + own_corner(coarse, tree)]);
+}
+
+/* The trees from `first` to `end` are this rank's and their siblings. The new array has the global number of the vertex
+ * at each one's own corner, or -1 if that is constrained. */
+static PetscErrorCode number_vertices(const Space *space, const PetscInt *numbers, int32_t first, int32_t end,
+                                      PetscInt **vertices, PetscInt *owned_count) {
+  PetscFunctionBeginUser;
+  const Mesh *mesh = &space->mesh;
+  PetscInt *of_own_trees, *leaders, before;
+  PetscCall(PetscMalloc2(mesh->cell_count, &of_own_trees, end - first, &leaders));
+  *owned_count = 0;
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    const int32_t tree = mesh->cells[cell].tree;
+    const bool is_free =
+        numbers[space->dofs.of_cells[((size_t)cell << mesh->dim) + own_corner(mesh->coarse, tree)]] >= 0;
+    of_own_trees[cell] = is_free && vertex_of(mesh->coarse, tree) == tree ? (*owned_count)++ : -1;
+  }
+  PetscCallMPI(MPI_Scan(owned_count, &before, 1, MPIU_INT, MPI_SUM, mesh->comm));
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    if (of_own_trees[cell] >= 0) of_own_trees[cell] += before - *owned_count;
+  for (int32_t tree = first; tree < end; tree++) leaders[tree - first] = vertex_of(mesh->coarse, tree);
+
+  PetscLayout trees;
+  PetscSF forest;
+  PetscCall(PetscMalloc1(end - first, vertices));
+  PetscCall(PetscLayoutCreateFromSizes(mesh->comm, mesh->cell_count, PETSC_DECIDE, 1, &trees));
+  PetscCall(PetscSFCreate(mesh->comm, &forest));
+  PetscCall(PetscSFSetGraphLayout(forest, trees, end - first, NULL, PETSC_COPY_VALUES, leaders));
+  PetscCall(PetscSFBcastBegin(forest, MPIU_INT, of_own_trees, *vertices, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(forest, MPIU_INT, of_own_trees, *vertices, MPI_REPLACE));
+  PetscCall(PetscSFDestroy(&forest));
+  PetscCall(PetscLayoutDestroy(&trees));
+  PetscCall(PetscFree2(of_own_trees, leaders));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A node's value is the mean over the parent's corners amid which it lies. */
+typedef struct {
+  int32_t first_sibling;
+  uint8_t span;
+} Mean;
+
+PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt *numbers, int32_t owned_count,
+                                             Mat *interpolation) {
+  PetscFunctionBeginUser;
+  const Mesh *mesh = &space->mesh;
+  const CoarseMesh *coarse = mesh->coarse;
+  *interpolation = NULL;
+  if (!coarse->is_split || mesh->global_cell_count != coarse->tree_count) PetscFunctionReturn(PETSC_SUCCESS);
+  const int32_t first = (int32_t)PetscMax(0, mesh->first_cell - 7);
+  const int32_t end = (int32_t)PetscMin(coarse->tree_count, mesh->first_cell + mesh->cell_count + 7);
+  PetscInt *vertices, vertex_count, *lengths, rows = owned_count, first_row;
+  Mean *means;
+  PetscCall(number_vertices(space, numbers, first, end, &vertices, &vertex_count));
+  PetscCallMPI(MPI_Scan(&rows, &first_row, 1, MPIU_INT, MPI_SUM, mesh->comm));
+  first_row -= rows;
+  PetscCall(PetscMalloc2(rows, &means, rows, &lengths));
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    const int32_t tree = mesh->cells[cell].tree, sibling = first_sibling(coarse, tree);
+    for (int k = 0; k < 1 << mesh->dim; k++) {
+      const PetscInt row = numbers[space->dofs.of_cells[((size_t)cell << mesh->dim) + k]] - first_row;
+      if (row < 0 || row >= rows) continue;
+      means[row] = (Mean){sibling, coarse->spans[8 * (size_t)tree + k]};
+      lengths[row] = __builtin_popcount(means[row].span);
+    }
+  }
+
+  PetscCall(MatCreate(mesh->comm, interpolation));
+  PetscCall(MatSetSizes(*interpolation, rows, vertex_count, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetType(*interpolation, MATAIJ));
+  PetscCall(MatMPIAIJSetPreallocation(*interpolation, 0, lengths, 0, lengths));
+  PetscCall(MatSeqAIJSetPreallocation(*interpolation, 0, lengths));
+  for (PetscInt row = 0; row < rows; row++)
+    for (int k = 0; means[row].span >> k; k++)
+      if (means[row].span >> k & 1)
+        PetscCall(MatSetValue(*interpolation, first_row + row, vertices[means[row].first_sibling - first + k],
+                              1.0 / __builtin_popcount(means[row].span), ADD_VALUES));
+  PetscCall(MatAssemblyBegin(*interpolation, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(*interpolation, MAT_FINAL_ASSEMBLY));
+  PetscCall(PetscFree2(means, lengths));
+  PetscCall(PetscFree(vertices));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

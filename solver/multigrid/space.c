@@ -1,0 +1,158 @@
+#include "solver/multigrid/space.h"
+#include "device/memory.h"
+#include "ghost/exchange.h"
+#include "operator/fault.h"
+
+PetscErrorCode level_materials_create(const Region *regions, double scale, LevelMaterials *materials) {
+  PetscFunctionBeginUser;
+  size_t length = 0;
+  for (int r = 0; r < REGION_COUNT; r++)
+    for (int m = 0; m < regions[r].material_count; m++)
+      for (int p = 0; p <= REACTION; p++)
+        length += (size_t)regions[r].materials[m].properties[p].length + SCALING_STEPS;
+  PetscCall(PetscMalloc1(length, &materials->code));
+  Instruction *next = materials->code;
+  for (int r = 0; r < REGION_COUNT; r++) {
+    PetscCall(PetscCalloc1(regions[r].material_count, &materials->of_region[r]));
+    for (int m = 0; m < regions[r].material_count; m++) {
+      Material *material = &materials->of_region[r][m];
+      material->conduction = regions[r].materials[m].conduction;
+      for (int p = 0; p <= REACTION; p++) {
+        material->properties[p] = expression_scaled(&regions[r].materials[m].properties[p], scale, p == REACTION, next);
+        next += material->properties[p].length;
+      }
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode level_materials_destroy(LevelMaterials *materials) {
+  PetscFunctionBeginUser;
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(PetscFree(materials->of_region[r]));
+  PetscCall(PetscFree(materials->code));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, Space *space) {
+  PetscFunctionBeginUser;
+  *space = (Space){.kind = SPACE_FINEST,
+                   .fine = fine,
+                   .mesh = *fine->mesh,
+                   .dofs = *fine->dofs,
+                   .faces = (CellFace *)fine->faces,
+                   .constrained = (bool *)fine->constrained};
+  for (int r = 0; r < REGION_COUNT; r++) {
+    space->regions[r] = (Region){.elements = fine->regions[r].elements,
+                                 .material_count = fine->regions[r].material_count,
+                                 .materials = materials->of_region[r]};
+    PetscCall(region_place_beside(&space->regions[r], &fine->regions[r]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode nesting_on_same_cells(const Space *space, int degree, Nesting *nesting) {
+  PetscFunctionBeginUser;
+  const Elements *cells = &space->regions[CELLS].elements;
+  const size_t per_cell = (size_t)dofs_per_element(cells);
+  *nesting = (Nesting){
+      .dim = cells->dim, .fine_nodes = cells->degree + 1, .coarse_nodes = degree + 1, .cell_count = cells->count};
+  PetscCall(memory_allocate(ON_HOST, cells->count * per_cell * sizeof(int32_t), &nesting->fine_dofs));
+#pragma omp parallel for
+  for (int32_t cell = 0; cell < cells->count; cell++) {
+    int32_t *dofs =
+        memcpy(&nesting->fine_dofs[cell * per_cell], &cells->dofs[cell * per_cell], per_cell * sizeof *dofs);
+    const unsigned mask = mask_of(cells, cell);
+    for (int node = 0; mask && node < (int)per_cell; node++)
+      if (hanging_directions(mask, cells->dim, cells->degree + 1, node)) dofs[node] = -1;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode nesting_destroy(Nesting *nesting) {
+  PetscFunctionBeginUser;
+  PetscCall(memory_free(ON_HOST, &nesting->fine_dofs));
+  PetscCall(shipment_destroy(&nesting->shipment));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *nesting) {
+  PetscFunctionBeginUser;
+  static const int lower_degrees[MAX_DEGREE + 1] = {[2] = 1, [3] = 1, [4] = 2, [5] = 3, [6] = 3, [7] = 3, [8] = 4};
+  const int degree = lower_degrees[space_degree(space)];
+  int32_t *origins;
+  *coarse = (Space){.kind = SPACE_OF_LOWER_DEGREE, .fine = space->fine, .mesh = space->mesh, .faces = space->faces};
+  PetscCall(dofs_lower(&space->mesh, &space->dofs, space_degree(space), degree, &coarse->dofs, &origins));
+  const int32_t length = coarse->dofs.owned_count + coarse->dofs.ghost_count;
+  PetscCall(PetscMalloc1(length, &coarse->constrained));
+  for (int32_t i = 0; i < length; i++) coarse->constrained[i] = space->constrained[origins[i]];
+  PetscCall(PetscFree(origins));
+
+  Elements *cells = &coarse->regions[CELLS].elements, *faces = &coarse->regions[FACES].elements;
+  const Elements *fine_faces = &space->regions[FACES].elements;
+  *cells = space->regions[CELLS].elements;
+  cells->degree = degree;
+  cells->dofs = coarse->dofs.of_cells;
+  cells->masks = coarse->dofs.masks;
+  PetscCall(face_geometry_create(cells, fine_faces->count, coarse->faces, faces));
+  faces->materials = fine_faces->materials;
+  for (int r = 0; r < REGION_COUNT; r++) {
+    coarse->regions[r].material_count = space->regions[r].material_count;
+    coarse->regions[r].materials = space->regions[r].materials;
+    PetscCall(region_place_beside(&coarse->regions[r], &space->fine->regions[r]));
+  }
+  PetscCall(nesting_on_same_cells(space, degree, nesting));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode space_destroy(Space *space) {
+  PetscFunctionBeginUser;
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_unplace(&space->regions[r]));
+  if (space->kind != SPACE_FINEST) {
+    PetscCall(geometry_destroy(&space->regions[FACES].elements));
+    PetscCall(dofs_destroy(&space->dofs));
+    PetscCall(PetscFree(space->constrained));
+  }
+  if (space->kind == SPACE_OF_LARGER_CELLS) {
+    PetscCall(geometry_destroy(&space->regions[CELLS].elements));
+    for (int r = 0; r < REGION_COUNT; r++) PetscCall(PetscFree(space->regions[r].elements.materials));
+    PetscCall(PetscFree(space->faces));
+    PetscCall(mesh_destroy(&space->mesh));
+  }
+  *space = (Space){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode space_is_sound(const Space *space, bool *is_sound) {
+  PetscFunctionBeginUser;
+  *is_sound = true;
+  for (int r = 0; r < REGION_COUNT; r++) {
+    Fault fault;
+    PetscCall(region_find_fault(&space->regions[r], gauss_rule(space_degree(space) + 1), &fault));
+    *is_sound &= fault.kind == FAULT_NONE;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, is_sound, 1, MPI_C_BOOL, MPI_LAND, space->mesh.comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode space_number(const Space *space, bool only_free, PetscInt **numbers, int32_t *owned_count) {
+  PetscFunctionBeginUser;
+  GhostLayout layout;
+  GhostedVector global;
+  PetscCall(ghost_layout_create(space->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&space->dofs), &layout));
+  PetscCall(vector_create(&layout, &global));
+  int64_t count = 0, next;
+  for (int32_t i = 0; i < space->dofs.owned_count; i++) count += !only_free || !space->constrained[i];
+  PetscCallMPI(MPI_Scan(&count, &next, 1, MPI_INT64_T, MPI_SUM, layout.comm));
+  next -= count;
+  for (int32_t i = 0; i < space->dofs.owned_count; i++) {
+    global.values[i] = space->constrained[i] ? -1 : (double)next;
+    next += !only_free || !space->constrained[i];
+  }
+  PetscCall(update_ghosts(&global));
+  PetscCall(PetscMalloc1(local_length(&layout), numbers));
+  for (size_t i = 0; i < local_length(&layout); i++) (*numbers)[i] = (PetscInt)global.values[i];
+  *owned_count = (int32_t)count;
+  PetscCall(vector_destroy(&global));
+  PetscCall(ghost_layout_destroy(&layout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

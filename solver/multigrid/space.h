@@ -1,0 +1,73 @@
+/* A multigrid level as set-up sees it, on the host, and the two ways to make a coarser one. All of it is collective. */
+#pragma once
+#include "ghost/vector.h"
+#include "operator/geometry.h"
+#include "operator/region.h"
+#include "partition/dofs.h"
+
+/* The fine problem. Its regions are placed. The mesh has its forest, unless all its cells are whole trees. */
+typedef struct {
+  const Mesh *mesh;
+  const Placement *placement;
+  const Dofs *dofs;
+  const Region *regions;
+  const CellFace *faces; /* all boundary faces, in the order of their cells */
+  const bool *constrained;
+} Discretization;
+
+/* What the levels have in place of the problem's materials: scaled, without loads, and with the magnitude of the
+ * reaction, so that every level is positive. */
+typedef struct {
+  Material *of_region[REGION_COUNT];
+  Instruction *code;
+} LevelMaterials;
+
+PetscErrorCode level_materials_create(const Region *regions, double scale, LevelMaterials *materials);
+PetscErrorCode level_materials_destroy(LevelMaterials *materials);
+
+/* A space on the fine mesh borrows that and its shapes, and the finest borrows its numbering too. */
+typedef enum { SPACE_FINEST, SPACE_OF_LOWER_DEGREE, SPACE_OF_LARGER_CELLS } SpaceKind;
+
+typedef struct {
+  SpaceKind kind;
+  const Discretization *fine;
+  Mesh mesh;
+  Dofs dofs;
+  Region regions[REGION_COUNT]; /* placed */
+  CellFace *faces;
+  bool *constrained;
+} Space;
+
+/* How a space lies in the next finer one: for each of its cells, on the rank that has the cell's children. */
+typedef struct {
+  int dim, fine_nodes, coarse_nodes; /* along an edge */
+  int32_t cell_count;
+  int32_t *fine_dofs; /* [cell][fine node]; negative where the node hangs or does not exist */
+  Shipment shipment;  /* of those cells to the coarse space's ranks; without arrays if they stayed */
+} Nesting;
+
+PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, Space *space);
+/* About half the degree, on the fine mesh. */
+PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *nesting);
+/* At degree 1. Merges the families of cells in which nothing would be lost, and *made is false if there are too few. */
+PetscErrorCode space_merge_cells(const Space *space, Space *coarse, Nesting *nesting, bool *made);
+PetscErrorCode space_destroy(Space *space);
+
+/* Of a space of this degree on the same cells. */
+PetscErrorCode nesting_on_same_cells(const Space *space, int degree, Nesting *nesting);
+PetscErrorCode nesting_destroy(Nesting *nesting);
+
+/* Whether no cell is tangled and all data make sense, at the points of this space. */
+PetscErrorCode space_is_sound(const Space *space, bool *is_sound);
+
+/* A new array with the global number of each owned entry and ghost. With `only_free` the constrained ones do not count.
+ * They are -1 either way. */
+PetscErrorCode space_number(const Space *space, bool only_free, PetscInt **numbers, int32_t *owned_count);
+
+static inline int space_degree(const Space *space) { return space->regions[CELLS].elements.degree; }
+static inline Place space_place(const Space *space) { return space->fine->regions[CELLS].place; }
+
+static inline GhostPattern ghost_pattern_of(const Dofs *dofs) {
+  return (GhostPattern){dofs->owned_count, dofs->ghost_count,  dofs->neighbor_count, dofs->neighbor_ranks,
+                        dofs->ghost_start, dofs->export_start, dofs->exports};
+}

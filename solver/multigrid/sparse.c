@@ -1,0 +1,71 @@
+#include "solver/multigrid/sparse.h"
+#include "device/memory.h"
+
+enum { WARP = 32, ENTRIES_PER_LANE = 4 };
+
+PetscErrorCode sparse_create(Mat matrix, const GhostLayout *columns, Precision precision, Sparse *sparse) {
+  PetscFunctionBeginUser;
+  PetscInt first, end, *numbers;
+  MatInfo info;
+  PetscCall(MatGetOwnershipRange(matrix, &first, &end));
+  PetscCall(MatGetInfo(matrix, MAT_LOCAL, &info));
+  const size_t rows = (size_t)(end - first), count = (size_t)info.nz_used, value_bytes = count * entry_bytes(precision);
+  int64_t *start;
+  int32_t *local;
+  void *values;
+  PetscCall(PetscMalloc1(rows + 1, &start));
+  PetscCall(PetscMalloc1(count, &numbers));
+  PetscCall(PetscMalloc(value_bytes, &values));
+  start[0] = 0;
+  for (size_t row = 0; row < rows; row++) {
+    PetscInt length;
+    const PetscInt *row_numbers;
+    const PetscScalar *row_values;
+    PetscCall(MatGetRow(matrix, first + (PetscInt)row, &length, &row_numbers, &row_values));
+    for (PetscInt k = 0; k < length; k++) {
+      numbers[start[row] + k] = row_numbers[k];
+      store_entry(precision, values, (size_t)(start[row] + k), row_values[k]);
+    }
+    start[row + 1] = start[row] + length;
+    PetscCall(MatRestoreRow(matrix, first + (PetscInt)row, &length, &row_numbers, &row_values));
+  }
+
+  SparseArgs *args = &sparse->args;
+  *args = (SparseArgs){.row_count = (int32_t)rows, .lanes = 1, .precision = precision};
+  while (args->lanes < WARP && rows * args->lanes * ENTRIES_PER_LANE < count) args->lanes *= 2;
+  PetscCall(memory_clone(columns->place, start, (rows + 1) * sizeof *start, &args->start));
+  PetscCall(memory_clone(columns->place, values, value_bytes, &args->values));
+  PetscCall(PetscFree(start));
+  PetscCall(PetscFree(values));
+  PetscCall(PetscMalloc1(count, &local));
+  PetscCall(reach_create(columns, count, numbers, local, &sparse->columns));
+  PetscCall(PetscFree(numbers));
+  PetscCall(memory_clone(columns->place, local, count * sizeof *local, &args->columns));
+  PetscCall(PetscFree(local));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode sparse_destroy(Sparse *sparse) {
+  PetscFunctionBeginUser;
+  void *arrays[] = {&sparse->args.start, &sparse->args.columns, &sparse->args.values};
+  for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
+    PetscCall(memory_free(sparse->columns.layout.place, arrays[a]));
+  PetscCall(reach_destroy(&sparse->columns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode sparse_multiply(Sparse *sparse, const GhostedVector *x, SparseResult result, StepArgs step) {
+  PetscFunctionBeginUser;
+  PetscCall(reach_fetch(&sparse->columns, x));
+  SparseArgs args = sparse->args;
+  args.x = reach_entries(&sparse->columns, x);
+  args.result = result;
+  args.step = step;
+  const size_t rows = (size_t)args.row_count;
+  const LaunchShape shape = {(rows * args.lanes + SPARSE_THREADS - 1) / SPARSE_THREADS, SPARSE_THREADS, 0};
+  if (x->layout->place == ON_GPU)
+    PetscCall(gpu_launch(LAUNCH_SITE, GPU_KERNEL(sparse_kernel), shape, (void *[]){&args}));
+  else
+    for (size_t row = 0; row < rows; row++) finish_row(&args, row, partial_product(&args, row, 0, 1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,219 @@
+#include "solver/multigrid/transfer.h"
+#include "device/memory.h"
+#include "ghost/exchange.h"
+#include "ghost/reach.h"
+#include "solver/multigrid/transfer_kernel.h"
+
+typedef struct {
+  int dim, fine_nodes;
+  void (*on_cpu)(const TransferArgs *args, bool restricts);
+  GpuKernel *prolong_on_gpu, *restrict_on_gpu;
+} TransferKernel;
+
+#define DEFINE_CPU_TRANSFER(dim, fine, coarse)                                                                         \
+  static void transfer_##dim##d_##fine(const TransferArgs *shared_args, bool restricts) {                              \
+    const TransferArgs args = *shared_args; /* no store can alias a local copy */                                      \
+    float workspace[TRANSFER_THREADS * (fine)];                                                                        \
+    for (size_t number = 0; number * CELLS_PER_TRANSFER(dim, fine) < (size_t)args.cell_count; number++)                \
+      if (restricts)                                                                                                   \
+        restrict_batch(&args, transfer_batch(&args, dim, fine, coarse, number, workspace));                            \
+      else                                                                                                             \
+        prolong_batch(&args, transfer_batch(&args, dim, fine, coarse, number, workspace));                             \
+  }
+ALL_TRANSFERS(DEFINE_CPU_TRANSFER)
+
+#define LIST_TRANSFER(dim, fine, coarse)                                                                               \
+  {dim, fine, transfer_##dim##d_##fine, GPU_KERNEL(prolong_##dim##d_##fine##_kernel),                                  \
+   GPU_KERNEL(restrict_##dim##d_##fine##_kernel)},
+static const TransferKernel kernels[] = {ALL_TRANSFERS(LIST_TRANSFER)};
+
+struct Transfer {
+  const TransferKernel *kernel;
+  TransferArgs args;
+  CellSumArgs sums;
+  Reach coarse;
+  bool claims_ghosts; /* on any rank */
+  bool is_local;
+};
+
+/* At a hanging face, the owner of a DoF may have only cells in which it hangs. The highest rank that can then steps in.
+ */
+static PetscErrorCode find_claimable(const Space *fine, const Nesting *nesting, size_t count, bool *claimable) {
+  PetscFunctionBeginUser;
+  const int32_t owned = fine->dofs.owned_count;
+  int rank, ranks;
+  bool hangs = fine->dofs.masks != NULL;
+  PetscCallMPI(MPI_Comm_rank(fine->mesh.comm, &rank));
+  PetscCallMPI(MPI_Comm_size(fine->mesh.comm, &ranks));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &hangs, 1, MPI_C_BOOL, MPI_LOR, fine->mesh.comm));
+#pragma omp parallel for
+  for (int32_t i = 0; i < owned; i++) claimable[i] = !fine->constrained[i];
+  if (!hangs || ranks == 1) PetscFunctionReturn(PETSC_SUCCESS);
+
+  GhostLayout layout;
+  GhostedVector bids;
+  PetscCall(ghost_layout_create(fine->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&fine->dofs), &layout));
+  PetscCall(vector_create(&layout, &bids));
+  for (size_t k = 0; k < count; k++)
+    if (nesting->fine_dofs[k] >= 0) bids.values[nesting->fine_dofs[k]] = nesting->fine_dofs[k] < owned ? ranks : rank;
+  PetscCall(share_maximum(&bids));
+  for (size_t i = (size_t)owned; i < local_length(&layout); i++)
+    claimable[i] = !fine->constrained[i] && bids.values[i] == rank;
+  PetscCall(vector_destroy(&bids));
+  PetscCall(ghost_layout_destroy(&layout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode nesting_claim_dofs(const Space *fine, Nesting *nesting) {
+  PetscFunctionBeginUser;
+  const size_t count = (size_t)nesting->cell_count * integer_power(nesting->fine_nodes, nesting->dim);
+  bool *claimable;
+  PetscCall(memory_allocate(ON_HOST, (size_t)fine->dofs.owned_count + fine->dofs.ghost_count + 1, &claimable));
+  PetscCall(find_claimable(fine, nesting, count, claimable + 1));
+  for (size_t k = 0; k < count; k++) { /* -1 finds the first flag, which is false */
+    const int32_t dof = nesting->fine_dofs[k];
+    nesting->fine_dofs[k] = claimable[dof + 1] ? dof : -1;
+    claimable[dof + 1] = false;
+  }
+  PetscCall(memory_free(ON_HOST, &claimable));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void set_weights(const Nesting *nesting, TransferArgs *args) {
+  const int degree = nesting->coarse_nodes - 1;
+  const Rule fine_nodes = lobatto_rule(nesting->fine_nodes);
+  const Table table = lagrange_table(degree, &fine_nodes);
+  for (int k = 0; k <= degree; k++) {
+    for (int i = 0; i < fine_nodes.count; i++) args->weights[i][k] = (float)table.value[i][k];
+    for (int i = 0; i <= degree; i++) args->halving[i][k] = (float)halving_of_degree(degree)->weights[i][k];
+  }
+}
+
+static PetscErrorCode place_masks(const Nesting *nesting, const Space *coarse, Place place, TransferArgs *args) {
+  PetscFunctionBeginUser;
+  HangingMask *masks;
+  bool any = false;
+  PetscCall(PetscCalloc1(coarse->mesh.cell_count, &masks));
+  if (coarse->dofs.masks) PetscCall(PetscArraycpy(masks, coarse->dofs.masks, coarse->mesh.cell_count));
+  if (nesting->shipment.old_firsts) PetscCall(ship_back(&nesting->shipment, sizeof *masks, &masks));
+  for (int32_t cell = 0; cell < nesting->cell_count; cell++) any |= masks[cell] != 0;
+  if (any) PetscCall(memory_clone(place, masks, nesting->cell_count * sizeof *masks, &args->masks));
+  PetscCall(PetscFree(masks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode invert_coarse_dofs(size_t count, const int32_t *dofs, const GhostLayout *layout,
+                                         CellSumArgs *sums) {
+  PetscFunctionBeginUser;
+  const size_t length = local_length(layout);
+  uint32_t *start, *positions;
+  PetscCheck(count < UINT32_MAX, PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "a rank has too many cells for multigrid; use more ranks");
+  PetscCall(memory_allocate(ON_HOST, (length + 2) * sizeof *start, &start));
+  PetscCall(memory_allocate(ON_HOST, count * sizeof *positions, &positions));
+  for (size_t k = 0; k < count; k++) start[dofs[k] + 2] += dofs[k] >= 0;
+  for (size_t i = 0; i < length; i++) start[i + 2] += start[i + 1];
+  for (size_t k = 0; k < count; k++)
+    if (dofs[k] >= 0) positions[start[dofs[k] + 1]++] = (uint32_t)k;
+  PetscCall(memory_clone(layout->place, start, (length + 1) * sizeof *start, &sums->start));
+  PetscCall(memory_clone(layout->place, positions, start[length] * sizeof *positions, &sums->positions));
+  PetscCall(memory_free(ON_HOST, &start));
+  PetscCall(memory_free(ON_HOST, &positions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode place_coarse_dofs(const Nesting *nesting, const Space *coarse, const PetscInt *numbers,
+                                        const GhostLayout *layout, Transfer *transfer) {
+  PetscFunctionBeginUser;
+  const size_t per_cell = (size_t)coarse->dofs.per_cell, count = per_cell * nesting->cell_count;
+  PetscInt *wanted;
+  int32_t *dofs;
+  PetscCall(PetscMalloc1(per_cell * coarse->mesh.cell_count, &wanted));
+#pragma omp parallel for
+  for (size_t k = 0; k < per_cell * coarse->mesh.cell_count; k++) wanted[k] = numbers[coarse->dofs.of_cells[k]];
+  if (nesting->shipment.old_firsts) PetscCall(ship_back(&nesting->shipment, per_cell * sizeof *wanted, &wanted));
+  PetscCall(memory_allocate(ON_HOST, count * sizeof *dofs, &dofs));
+  PetscCall(reach_create(layout, count, wanted, dofs, &transfer->coarse));
+  PetscCall(PetscFree(wanted));
+  PetscCall(memory_clone(layout->place, dofs, count * sizeof *dofs, &transfer->args.coarse_dofs));
+  PetscCall(invert_coarse_dofs(count, dofs, &transfer->coarse.layout, &transfer->sums));
+  PetscCall(memory_free(ON_HOST, &dofs));
+  PetscCall(memory_allocate(layout->place, count * sizeof(float), &transfer->args.cell_sums));
+  transfer->sums.cell_sums = transfer->args.cell_sums;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode transfer_create(const Nesting *nesting, const GhostLayout *fine_layout, const Space *coarse,
+                               const PetscInt *numbers, const GhostLayout *coarse_layout, Transfer **created) {
+  PetscFunctionBeginUser;
+  const size_t count = (size_t)nesting->cell_count * integer_power(nesting->fine_nodes, nesting->dim);
+  Transfer *transfer;
+  PetscCall(PetscNew(&transfer));
+  *created = transfer;
+  *transfer = (Transfer){.kernel = kernels, .args.cell_count = nesting->cell_count};
+  while (transfer->kernel->dim != nesting->dim || transfer->kernel->fine_nodes != nesting->fine_nodes)
+    transfer->kernel++;
+  set_weights(nesting, &transfer->args);
+  PetscCall(memory_clone(fine_layout->place, nesting->fine_dofs, count * sizeof(int32_t), &transfer->args.fine_dofs));
+  PetscCall(place_masks(nesting, coarse, fine_layout->place, &transfer->args));
+  PetscCall(place_coarse_dofs(nesting, coarse, numbers, coarse_layout, transfer));
+  for (size_t k = 0; k < count && fine_layout->pattern.ghost_count > 0; k++)
+    transfer->claims_ghosts |= nesting->fine_dofs[k] >= fine_layout->pattern.owned_count;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &transfer->claims_ghosts, 1, MPI_C_BOOL, MPI_LOR, fine_layout->comm));
+  transfer->is_local = is_local(&transfer->coarse.layout) && (is_local(fine_layout) || !transfer->claims_ghosts);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode transfer_destroy(Transfer *transfer) {
+  PetscFunctionBeginUser;
+  if (!transfer) PetscFunctionReturn(PETSC_SUCCESS);
+  TransferArgs *args = &transfer->args;
+  void *arrays[] = {&args->fine_dofs, &args->coarse_dofs,    &args->masks,
+                    &args->cell_sums, &transfer->sums.start, &transfer->sums.positions};
+  for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
+    PetscCall(memory_free(transfer->coarse.layout.place, arrays[a]));
+  PetscCall(reach_destroy(&transfer->coarse));
+  PetscCall(PetscFree(transfer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool transfer_is_local(const Transfer *transfer) { return transfer->is_local; }
+
+static PetscErrorCode run_kernel(Transfer *transfer, bool restricts) {
+  PetscFunctionBeginUser;
+  const TransferKernel *kernel = transfer->kernel;
+  const size_t cells = CELLS_PER_TRANSFER(kernel->dim, kernel->fine_nodes);
+  const LaunchShape shape = {(transfer->args.cell_count + cells - 1) / cells, TRANSFER_THREADS, 0};
+  if (transfer->coarse.layout.place == ON_HOST)
+    kernel->on_cpu(&transfer->args, restricts);
+  else
+    PetscCall(gpu_launch(LAUNCH_SITE, restricts ? kernel->restrict_on_gpu : kernel->prolong_on_gpu, shape,
+                         (void *[]){&transfer->args}));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode prolong(Transfer *transfer, const GhostedVector *coarse, GhostedVector *fine) {
+  PetscFunctionBeginUser;
+  PetscCall(reach_fetch(&transfer->coarse, coarse));
+  transfer->args.coarse = reach_entries(&transfer->coarse, coarse);
+  transfer->args.fine = fine->singles;
+  PetscCall(run_kernel(transfer, false));
+  if (transfer->claims_ghosts) PetscCall(compress(fine));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode restrict_residual(Transfer *transfer, GhostedVector *rhs, GhostedVector *product,
+                                 GhostedVector *coarse) {
+  PetscFunctionBeginUser;
+  GhostedVector *operands[] = {rhs, product};
+  const GhostLayout *reached = &transfer->coarse.layout;
+  transfer->args.rhs = rhs->singles;
+  transfer->args.product = product->singles;
+  transfer->sums.coarse = reach_entries(&transfer->coarse, coarse);
+  for (int v = 0; v < 2 && transfer->claims_ghosts; v++) PetscCall(update_ghosts(operands[v]));
+  PetscCall(run_kernel(transfer, true));
+  for (int v = 0; v < 2 && transfer->claims_ghosts; v++) PetscCall(zero_out_ghosts(operands[v]));
+  RUN_LOOP(reached->place, sum_over_cells, local_length(reached), &transfer->sums);
+  PetscCall(reach_deliver(&transfer->coarse, coarse));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
