@@ -1,21 +1,31 @@
 #include "operator/element_matrix.h"
 
+/* The loops run over all eight corners, so that they vectorize; those that the element lacks have zeros. */
 static void add_point(const Material *material, const MappedPoint *point, const Table *table, int dim, const int at[3],
-                      double matrix[MAX_CORNERS][MAX_CORNERS]) {
-  double tensor[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES], values[MAX_CORNERS], gradients[MAX_CORNERS][3];
+                      double matrix[restrict MAX_CORNERS][MAX_CORNERS]) {
+  double tensor[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES], value[3][2] = {{0}}, slope[3][2] = {{0}};
   const double reaction = point->volume * property_at(material, REACTION, point->x);
   conductivity_at(material, point->x, tensor);
   pull_back(point, tensor, point->volume, metric);
-  for (int i = 0; i < 1 << dim; i++) {
-    double value[3] = {1, 1, 1}, slope[3] = {0}, flux[3];
-    for (int d = 0; d < dim; d++) {
-      value[d] = table->value[at[d]][i >> d & 1];
-      slope[d] = table->derivative[at[d]][i >> d & 1];
-    }
-    values[i] = value[0] * value[1] * value[2];
-    for (int d = 0; d < 3; d++) gradients[i][d] = slope[d] * value[(d + 1) % 3] * value[(d + 2) % 3];
-    apply_symmetric(metric, gradients[i], flux);
-    for (int j = 0; j <= i; j++) matrix[i][j] += reaction * values[i] * values[j] + dot_product(flux, gradients[j]);
+  for (int d = 0; d < 3; d++) {
+    value[d][0] = 1;
+    if (d < dim) memcpy(value[d], table->value[at[d]], sizeof value[d]);
+    if (d < dim) memcpy(slope[d], table->derivative[at[d]], sizeof slope[d]);
+  }
+  double values[MAX_CORNERS], gradients[3][MAX_CORNERS];
+  UNROLLED_FOR (i, MAX_CORNERS) {
+    const int x = i & 1, y = i >> 1 & 1, z = i >> 2;
+    values[i] = value[0][x] * value[1][y] * value[2][z];
+    gradients[0][i] = slope[0][x] * value[1][y] * value[2][z];
+    gradients[1][i] = value[0][x] * slope[1][y] * value[2][z];
+    gradients[2][i] = value[0][x] * value[1][y] * slope[2][z];
+  }
+  UNROLLED_FOR (i, MAX_CORNERS) {
+    double flux[3];
+    apply_symmetric(metric, (double[]){gradients[0][i], gradients[1][i], gradients[2][i]}, flux);
+    for (int j = 0; j <= (i | 1); j++)
+      matrix[i][j] += reaction * values[i] * values[j] + flux[0] * gradients[0][j] + flux[1] * gradients[1][j] +
+                      flux[2] * gradients[2][j];
   }
 }
 

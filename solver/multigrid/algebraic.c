@@ -3,16 +3,17 @@
 #include "solver/multigrid/assemble.h"
 #include "solver/multigrid/hierarchy.h"
 
-/* `backend` is the Galerkin product that sums the ranks' parts in a fixed order. */
-static const char *const parallel_product_options[] = {"-matptap_via", "-mat_product_algorithm"};
+/* Of an entry to the geometric mean of its two diagonal ones. On cubes the weakest true coupling is 1/32. */
+static const double STRONG_COUPLING = 0.01;
 
+/* `backend` is the Galerkin product that sums the ranks' parts in a fixed order. GAMG offers no other way to pick it.
+ */
 static PetscErrorCode set_repeatable_products(MPI_Comm comm, bool on) {
   PetscFunctionBeginUser;
   int ranks;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(parallel_product_options) && ranks > 1; k++)
-    PetscCall(on ? PetscOptionsSetValue(NULL, parallel_product_options[k], "backend")
-                 : PetscOptionsClearValue(NULL, parallel_product_options[k]));
+  if (ranks > 1 && on) PetscCall(PetscOptionsSetValue(NULL, "-matptap_via", "backend"));
+  if (ranks > 1 && !on) PetscCall(PetscOptionsClearValue(NULL, "-matptap_via"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -66,7 +67,7 @@ static PetscErrorCode take_levels_of_amg(Multigrid *multigrid, PC amg, Mat *matr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode create_coarse_solver(Mat matrix, bool is_small, KSP *ksp) {
+static PetscErrorCode create_coarse_solver(Mat matrix, bool is_small, bool has_contrast, KSP *ksp) {
   PetscFunctionBeginUser;
   PC pc;
   PetscCall(MatSetOption(matrix, MAT_SPD, PETSC_TRUE));
@@ -77,8 +78,14 @@ static PetscErrorCode create_coarse_solver(Mat matrix, bool is_small, KSP *ksp) 
   PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(PCSetType(pc, PCGAMG));
   PetscCall(PCGAMGSetCoarseEqLim(pc, SMALL_SIZE));
+  /* Aggregates must not cross a jump. Without one, no threshold spares PETSc two copies of the matrix. */
+  PetscCall(PCGAMGSetThreshold(pc, (PetscReal[]){has_contrast ? STRONG_COUPLING : -1}, 1));
   if (is_small) PetscCall(PCSetType(pc, PCREDUNDANT));
   PetscCall(KSPSetFromOptions(*ksp));
+  /* Small aggregates spare another copy, and a third of the iterations. Reading the options resets this. */
+  PetscBool is_given;
+  PetscCall(PetscOptionsHasName(NULL, COARSE_PREFIX, "-pc_gamg_aggressive_coarsening", &is_given));
+  if (!is_given) PetscCall(PCGAMGSetAggressiveLevels(pc, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -97,13 +104,13 @@ static PetscErrorCode must_stay_on_host(KSP ksp, bool *stays) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode hand_to_petsc(Multigrid *multigrid, Mat matrix) {
+static PetscErrorCode hand_to_petsc(Multigrid *multigrid, Mat matrix, bool has_contrast) {
   PetscFunctionBeginUser;
   KSP ksp;
   PC pc;
   PetscBool is_amg;
   bool on_host = false;
-  PetscCall(create_coarse_solver(matrix, last_level(multigrid)->size <= DIRECT_SIZE, &ksp));
+  PetscCall(create_coarse_solver(matrix, last_level(multigrid)->size <= DIRECT_SIZE, has_contrast, &ksp));
   PetscCall(must_stay_on_host(ksp, &on_host));
   if (on_host) PetscFunctionReturn(KSPSetUp(multigrid->on_host = ksp));
   PetscCall(KSPGetPC(ksp, &pc));
@@ -122,7 +129,7 @@ PetscErrorCode create_assembled_levels(Multigrid *multigrid, const Space *space,
   PetscCall(set_repeatable_products(space->mesh.comm, true));
   PetscCall(assemble_operator(space, numbers, last_level(multigrid)->layout.pattern.owned_count, &matrix));
   if (last_level(multigrid)->size > DIRECT_SIZE) PetscCall(descend_to_parents(multigrid, space, numbers, &matrix));
-  if (last_level(multigrid)->size > 0) PetscCall(hand_to_petsc(multigrid, matrix));
+  if (last_level(multigrid)->size > 0) PetscCall(hand_to_petsc(multigrid, matrix, space_has_contrast(space)));
   PetscCall(MatDestroy(&matrix));
   PetscCall(set_repeatable_products(space->mesh.comm, false));
   PetscFunctionReturn(PETSC_SUCCESS);

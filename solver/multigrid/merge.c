@@ -94,6 +94,42 @@ static bool may_merge(const Space *space, int32_t first) {
   return true;
 }
 
+static double conductivity_of_cell(const Space *space, int32_t cell) {
+  const Region *region = &space->regions[CELLS];
+  return magnitude_at_center(&region->elements, cell,
+                             &region->materials[region->elements.materials[cell]].properties[CONDUCTIVITY]);
+}
+
+/* A good conductor must not hang on a poor one: the larger cell's face would tie it to whatever lies at the far
+ * corners. */
+static PetscErrorCode keep_beside_conductors(const Space *space, uint8_t *marks) {
+  PetscFunctionBeginUser;
+  const int dim = space->mesh.dim, family = 1 << dim;
+  const int32_t *dofs = space->dofs.of_cells;
+  GhostLayout layout;
+  GhostedVector highest; /* of the cells that stay */
+  PetscCall(ghost_layout_create(space->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&space->dofs), &layout));
+  PetscCall(vector_create(&layout, &highest));
+  for (int32_t cell = 0; cell < space->mesh.cell_count; cell++) {
+    if (marks[cell] == MARK_COARSEN) continue;
+    const double conductivity = conductivity_of_cell(space, cell);
+    for (size_t slot = (size_t)cell << dim; slot < (size_t)(cell + 1) << dim; slot++)
+      highest.values[dofs[slot]] = fmax(highest.values[dofs[slot]], conductivity);
+  }
+  PetscCall(share_maximum(&highest));
+  for (int32_t first = 0; first < space->mesh.cell_count; first++) {
+    if (marks[first] != MARK_COARSEN || cell_child_number(&space->mesh.cells[first]) != 0) continue;
+    double beside = 0;
+    for (int k = 0; k < family * family; k++) /* but for the family's own corners */
+      if (k / family != k % family) beside = PetscMax(beside, highest.values[dofs[((size_t)first << dim) + k]]);
+    if (beside > 0 && beside > LARGEST_CONTRAST * conductivity_of_cell(space, first))
+      memset(&marks[first], MARK_KEEP, (size_t)family);
+  }
+  PetscCall(vector_destroy(&highest));
+  PetscCall(ghost_layout_destroy(&layout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* *origins stays NULL if the coarser mesh would not be worth a level. */
 static PetscErrorCode coarsen_mesh(const Space *space, Mesh *coarse, int32_t **origins) {
   PetscFunctionBeginUser;
@@ -103,12 +139,12 @@ static PetscErrorCode coarsen_mesh(const Space *space, Mesh *coarse, int32_t **o
   uint8_t *marks;
   int64_t families = 0;
   PetscCall(PetscCalloc1(mesh->cell_count, &marks));
-#pragma omp parallel for reduction(+ : families)
-  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
-    if (!starts_family(mesh, cell) || !may_merge(space, cell)) continue;
-    memset(&marks[cell], MARK_COARSEN, (size_t)family);
-    families++;
-  }
+#pragma omp parallel for
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    if (starts_family(mesh, cell) && may_merge(space, cell)) memset(&marks[cell], MARK_COARSEN, (size_t)family);
+  if (space_has_contrast(space)) PetscCall(keep_beside_conductors(space, marks));
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) families += marks[cell] == MARK_COARSEN;
+  families /= family;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &families, 1, MPI_INT64_T, MPI_SUM, mesh->comm));
   *origins = NULL;
   *coarse = (Mesh){0};

@@ -122,6 +122,16 @@ PetscErrorCode space_destroy(Space *space) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+bool space_has_contrast(const Space *space) {
+  const Region *region = &space->regions[CELLS];
+  for (int m = 0; m < region->material_count; m++)
+    if (conductivity_varies(&region->materials[m]) ||
+        !expressions_match(&region->materials[m].properties[CONDUCTIVITY],
+                           &region->materials[0].properties[CONDUCTIVITY]))
+      return true;
+  return false;
+}
+
 PetscErrorCode space_is_sound(const Space *space, bool *is_sound) {
   PetscFunctionBeginUser;
   *is_sound = true;

@@ -57,6 +57,8 @@ PetscErrorCode space_destroy(Space *space);
 PetscErrorCode nesting_on_same_cells(const Space *space, int degree, Nesting *nesting);
 PetscErrorCode nesting_destroy(Nesting *nesting);
 
+/* Whether the conductivity may differ from cell to cell. The same on all ranks. */
+bool space_has_contrast(const Space *space);
 /* Whether no cell is tangled and all data make sense, at the points of this space. */
 PetscErrorCode space_is_sound(const Space *space, bool *is_sound);
 
