@@ -1,10 +1,10 @@
 /* All that can be said of a problem on a login node. A mesh that is small anyway gets every check of a solve's set-up;
  * a large one gets those that are sound on a less refined mesh. */
 #include "app/commands.h"
-#include "app/forecast.h"
 #include "app/mesh_report.h"
 #include "app/meshing.h"
 #include "app/probes.h"
+#include "app/room.h"
 #include "operator/kernels/args.h"
 
 static const double SMALL_MESH_NODES = 1e6;

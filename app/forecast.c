@@ -1,16 +1,20 @@
 #include "app/forecast.h"
-#include "device/gpu.h"
-#include "device/node.h"
-#include "partition/dofs.h"
+#include "operator/bricks.h"
+#include "operator/kernels/args.h"
 
 /* The program with MPI and PETSc; and what the CUDA runtime adds. */
 static const double PROCESS_BYTES = 60e6, CUDA_BYTES = 170e6;
 static const double COARSE_CELL_BYTES = 280, FOREST_TREE_BYTES = 250, IMPORT_TREE_BYTES = 700, NUMBERING_BYTES = 400;
-enum { SAMPLE_CELLS = 8, SOLVER_VECTORS = 11, CHEBYSHEV_VECTORS = 2 };
+/* For each row of the first assembled level, in 3D; 2D takes a third. All of AMG's levels; what PETSc needs to build
+ * them; and what joining the ranks' parts adds to that. */
+static const double AMG_BYTES = 400, AMG_SETUP_BYTES = 650, JOINING_BYTES = 800;
+enum { SAMPLE_CELLS = 8, SOLVER_VECTORS = 8, SETUP_VECTORS = 3, LEVEL_VECTORS = 5 };
+static const int preconditioner_vectors[PRECONDITIONER_NONE + 1] = {
+    [PRECONDITIONER_CHEBYSHEV] = 3, [PRECONDITIONER_JACOBI] = 1};
 
 /* The shares of the cells that need more than a few constants. */
 typedef struct {
-  double trilinear, curved;
+  double affine, trilinear, curved;
 } Shapes;
 
 /* On a few large cells, which are curved wherever small ones are. */
@@ -20,7 +24,7 @@ static PetscErrorCode sample_shapes(const Problem *problem, Shapes *shares) {
   if (problem->file_origin) {
     const double bent =
         problem->placement.has_transform ? 1 : (double)problem->coarse.curved_count / problem->coarse.tree_count;
-    *shares = problem->placement.degree > 1 ? (Shapes){1 - bent, bent} : (Shapes){1, 0};
+    *shares = problem->placement.degree > 1 ? (Shapes){0, 1 - bent, bent} : (Shapes){0, 1, 0};
   }
   if (problem->file_origin || !problem->placement.has_transform) PetscFunctionReturn(PETSC_SUCCESS);
   Box box = problem->box;
@@ -34,6 +38,7 @@ static PetscErrorCode sample_shapes(const Problem *problem, Shapes *shares) {
   PetscCall(mesh_create(PETSC_COMM_SELF, &coarse, 0, &mesh));
   PetscCall(cell_geometry_create(&mesh, &problem->placement, &cells, lost));
   for (int32_t cell = 0; cell < cells.count; cell++) {
+    shares->affine += (cells.shapes[cell] == SHAPE_AFFINE) / (double)cells.count;
     shares->trilinear += (cells.shapes[cell] == SHAPE_TRILINEAR) / (double)cells.count;
     shares->curved += (cells.shapes[cell] == SHAPE_CURVED) / (double)cells.count;
   }
@@ -52,10 +57,9 @@ double uniform_cell_count(const Problem *problem) {
   return ldexp(kept, box->dim * problem->refinements);
 }
 
-/* Exact for a file and for a whole box. */
-static double uniform_dof_count(const Problem *problem) {
+/* With this many steps along each of the user's cells. Exact for a file and for a whole box. */
+static double uniform_node_count(const Problem *problem, double steps) {
   const Box *box = &problem->box;
-  const double steps = ldexp(problem->degree, problem->refinements);
   if (problem->file_origin) {
     double dofs = 0;
     for (int d = 0; d <= problem->dim; d++) dofs += problem->file.part_counts[d] * pow(steps - 1, d);
@@ -70,24 +74,8 @@ static double uniform_dof_count(const Problem *problem) {
 }
 
 static double count_dofs(const Problem *problem, double cells) {
-  return uniform_dof_count(problem) + (cells - uniform_cell_count(problem)) * pow(problem->degree, problem->dim);
-}
-
-/* As if every cell had the costliest material. */
-static double operator_bytes_per_cell(const Problem *problem, Shapes shapes) {
-  const int dim = problem->dim;
-  const double points = pow(quadrature_rule(problem->operator_settings.quadrature, problem->degree).count, dim);
-  double per_point = 0;
-  for (int m = 0; m < problem->materials.count; m++) {
-    const Material *material = &problem->materials.entries[m].material;
-    const Expression *reaction = &material->properties[REACTION];
-    const double stored =
-        conductivity_varies(material) && material->conduction == CONDUCTS_BY_TENSOR ? 1 : shapes.curved;
-    per_point = fmax(per_point, stored * (symmetric_entries(dim) + !expression_is_zero(reaction)) +
-                                    (1 - stored) * (conductivity_varies(material) + expression_varies(reaction)));
-  }
-  const double constants = 1 + symmetric_entries(dim) + shapes.trilinear * (dim << dim);
-  return sizeof(double) * (points * per_point + constants) + sizeof(uint32_t) * (pow(problem->degree + 1, dim) + 2);
+  return uniform_node_count(problem, ldexp(problem->degree, problem->refinements)) +
+         (cells - uniform_cell_count(problem)) * pow(problem->degree, problem->dim);
 }
 
 static double tree_count(const Problem *problem) {
@@ -97,6 +85,94 @@ static double tree_count(const Problem *problem) {
                      1 << (MAX_REFINEMENT_LEVEL - deepest_possible_level(problem));
   const double merged = box->removed ? 1 : pow(common & -common, box->dim);
   return (double)box->cells[0] * box->cells[1] * box->cells[2] / merged;
+}
+
+/* One rank's share of a level. */
+typedef struct {
+  const Problem *problem;
+  Shapes shapes;
+  int degree;
+  double cells, dofs;
+  double per_tree; /* cells */
+} Load;
+
+static double nodes_per_cell(const Load *load) { return pow(load->degree + 1, load->problem->dim); }
+
+static bool has_bricks(const Load *load) {
+  const Problem *problem = load->problem;
+  const int side = brick_side(load->degree);
+  bool varies = false;
+  for (int m = 0; m < problem->materials.count; m++) {
+    const Material *material = &problem->materials.entries[m].material;
+    varies |= conductivity_varies(material) || expression_varies(&material->properties[REACTION]);
+  }
+  return side > 1 && load->per_tree >= pow(side, problem->dim) && !varies && !problem->operator_settings.no_bricks &&
+         load->shapes.affine + load->shapes.trilinear + load->shapes.curved == 0;
+}
+
+static double index_bytes(const Load *load) {
+  const int side = has_bricks(load) ? brick_side(load->degree) : 1;
+  return sizeof(uint32_t) * load->cells * pow(load->degree + 1.0 / side, load->problem->dim);
+}
+
+/* As if every cell had the costliest material. */
+static double operator_bytes_of(const Load *load, Precision precision) {
+  const Problem *problem = load->problem;
+  if (has_bricks(load)) return index_bytes(load);
+  const int dim = problem->dim;
+  const Shapes shapes = load->shapes;
+  const Quadrature quadrature = precision == FP64 ? problem->operator_settings.quadrature : QUADRATURE_GAUSS;
+  const double points = pow(quadrature_rule(quadrature, load->degree).count, dim);
+  double per_point = 0;
+  for (int m = 0; m < problem->materials.count; m++) {
+    const Material *material = &problem->materials.entries[m].material;
+    const Expression *reaction = &material->properties[REACTION];
+    const double stored =
+        conductivity_varies(material) && material->conduction == CONDUCTS_BY_TENSOR ? 1 : shapes.curved;
+    per_point = fmax(per_point, stored * (symmetric_entries(dim) + !expression_is_zero(reaction)) +
+                                    (1 - stored) * (conductivity_varies(material) + expression_varies(reaction)));
+  }
+  const Form plainest = per_point > 0 || shapes.affine > 0 ? FORM_AFFINE : FORM_KRONECKER;
+  const int constants[] = {CONSTANTS_PER_CELL(plainest, dim), CONSTANTS_PER_CELL(FORM_TRILINEAR, dim)};
+  const double numbers =
+      points * per_point + (1 - shapes.trilinear - shapes.curved) * constants[0] + shapes.trilinear * constants[1];
+  return index_bytes(load) + load->cells * ((double)entry_bytes(precision) * numbers + 2 * sizeof(int32_t));
+}
+
+/* What lasts at the operator's place, and what set-up needs on the host for a while. */
+typedef struct {
+  double lasting, passing;
+} Bytes;
+
+/* As if no family of cells had to stay apart. */
+static Bytes multigrid_bytes(Load load, int ranks) {
+  const int dim = load.problem->dim, family = 1 << dim;
+  Bytes bytes = {0};
+  while (load.degree > 1 || load.per_tree >= family) {
+    Load coarse = load;
+    if (load.degree > 1) {
+      coarse.degree = next_lower_degree(load.degree);
+      coarse.dofs = load.dofs * pow((double)coarse.degree / load.degree, dim);
+    } else {
+      coarse = (Load){load.problem,
+                      {load.shapes.affine, load.shapes.trilinear + load.shapes.curved, 0},
+                      1,
+                      load.cells / family,
+                      load.dofs / family,
+                      load.per_tree / family};
+    }
+    const double fine_nodes = load.degree > 1 ? nodes_per_cell(&load) : pow(3, dim);
+    const double transfer = sizeof(int32_t) * (coarse.cells * (fine_nodes + 3 * nodes_per_cell(&coarse)) + coarse.dofs);
+    bytes.lasting += LEVEL_VECTORS * sizeof(float) * load.dofs + operator_bytes_of(&load, FP32) + transfer;
+    /* The coarser space stands beside this one. */
+    const double merged = load.degree > 1 ? 0 : coarse.cells * (sizeof(double[3]) * family + 150) + load.cells * 30;
+    bytes.passing = fmax(bytes.passing, sizeof(int32_t) * coarse.cells * nodes_per_cell(&coarse) + merged);
+    load = coarse;
+  }
+  const double rows = load.dofs * (dim == 3 ? 1 : 1.0 / 3);
+  bytes.lasting += rows * AMG_BYTES + load.cells * 4 * sizeof(int32_t) * family * (load.problem->degree == 1);
+  bytes.passing += rows * (AMG_SETUP_BYTES + (ranks > 1 ? JOINING_BYTES : 0));
+  return bytes;
 }
 
 /* The estimate's arrays on the faces, then the next mesh, which stands beside the solved one for a moment. */
@@ -110,82 +186,32 @@ PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks,
   PetscFunctionBeginUser;
   const int dim = problem->dim;
   *forecast = (Forecast){.cells = all_cells, .dofs = count_dofs(problem, all_cells)};
-  Shapes shapes;
-  PetscCall(sample_shapes(problem, &shapes));
-  const double cells = ceil(forecast->cells / ranks);
+  const double cells = ceil(forecast->cells / ranks), trees = tree_count(problem);
   const double dofs = forecast->dofs / ranks * (ranks > 1 ? 1 + dim / (pow(cells, 1.0 / dim) * problem->degree) : 1);
-  const double nodes = pow(problem->degree + 1, dim),
-               shape_nodes = shapes.curved > 0 ? pow(problem->placement.degree + 1, dim) : 0;
+  Load load = {
+      .problem = problem, .degree = problem->degree, .cells = cells, .dofs = dofs, .per_tree = all_cells / trees};
+  PetscCall(sample_shapes(problem, &load.shapes));
+  const PreconditionerType preconditioner = problem->solver.preconditioner;
+  const Bytes levels = preconditioner == PRECONDITIONER_MULTIGRID ? multigrid_bytes(load, ranks) : (Bytes){0};
+
+  const double vector = dofs * sizeof(double), cell_dofs = cells * nodes_per_cell(&load) * sizeof(int32_t);
+  const double shape_nodes = load.shapes.curved > 0 ? pow(problem->placement.degree + 1, dim) : 0;
   const double geometry = cells * (sizeof(double[3]) * ((1 << dim) + shape_nodes) + 5);
-  const int vectors =
-      SOLVER_VECTORS + (problem->solver.preconditioner == PRECONDITIONER_CHEBYSHEV ? CHEBYSHEV_VECTORS : 0);
-  const double solving = cells * operator_bytes_per_cell(problem, shapes) + dofs * vectors * sizeof(double);
-  const double trees = tree_count(problem) * (COARSE_CELL_BYTES + (problem->adapt.origin ? FOREST_TREE_BYTES : 0));
-  const double always = PROCESS_BYTES + trees + geometry +
-                        cells * (sizeof(Cell) + 32 + adaptation_bytes_per_cell(problem) + nodes * sizeof(int32_t)) +
-                        dofs * (sizeof(double) + 5);
-  forecast->host_bytes = always + (place == ON_HOST ? solving : CUDA_BYTES + 3 * dofs * sizeof(double));
-  if (problem->file_origin) forecast->import_bytes = PROCESS_BYTES + tree_count(problem) * IMPORT_TREE_BYTES;
-  forecast->device_bytes = place == ON_GPU ? solving + fmax(0, geometry - 2 * dofs * sizeof(double)) : 0;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+  const double operators = operator_bytes_of(&load, FP64) + levels.lasting;
+  const double setting_up = operators + SETUP_VECTORS * vector + (has_bricks(&load) ? cell_dofs : 0);
+  const double solving = operators + (SOLVER_VECTORS + preconditioner_vectors[preconditioner]) * vector;
 
-static void describe_index_limit(const Problem *problem, const Forecast *forecast, char message[MESSAGE_BYTES]) {
-  if (forecast->dofs > (double)PETSC_MAX_INT)
-    snprintf(message, MESSAGE_BYTES, "%s has %s DoFs, more than the limit of %s that this PETSc's PetscInt holds",
-             value_label(problem->mesh_origin).text, count_phrase(forecast->dofs).text,
-             count_phrase((double)PETSC_MAX_INT).text);
-}
-
-PetscErrorCode require_indices(const Problem *problem, const Forecast *forecast) {
-  char message[MESSAGE_BYTES] = "";
-  describe_index_limit(problem, forecast, message);
-  return fail_together(PETSC_ERR_USER_INPUT, message);
-}
-
-/* Leaves the message empty if this rank's node has room. */
-static PetscErrorCode describe_lack(const Problem *problem, double cells, Place place, char message[MESSAGE_BYTES]) {
-  PetscFunctionBeginUser;
-  int ranks;
-  Node node;
-  Forecast forecast;
-  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  PetscCall(node_query(PETSC_COMM_WORLD, &node));
-  PetscCall(forecast_run(problem, cells, ranks, place, &forecast));
-  const GpuInfo *gpu = gpu_info();
-  const double on_node = forecast.host_bytes * node.ranks, node_has = node_memory_bytes();
-  const double on_gpu =
-      place == ON_GPU ? forecast.device_bytes * ceil((double)gpu->ranks_on_node / gpu->gpus_on_node) : 0;
-  const Label label = value_label(problem->mesh_origin);
-  const Phrase dofs = count_phrase(forecast.dofs);
-  if (on_node > node_has)
-    snprintf(message, MESSAGE_BYTES,
-             "%s: %s DoFs need about %s of memory on a node that has %s; use more nodes or a coarser mesh", label.text,
-             dofs.text, bytes_phrase(on_node).text, bytes_phrase(node_has).text);
-  else if (on_gpu > (double)gpu->free_bytes)
-    snprintf(message, MESSAGE_BYTES,
-             "%s: %s DoFs need about %s of memory on a GPU that has %s free; use more GPUs or a coarser mesh",
-             label.text, dofs.text, bytes_phrase(on_gpu).text, bytes_phrase((double)gpu->free_bytes).text);
-  else if (forecast.cells / ranks > dofs_max_cells(problem->dim, problem->degree) || forecast.dofs / ranks > 1e9)
-    snprintf(message, MESSAGE_BYTES, "%s: %s DoFs are past the limit of what %d rank(s) can number; use more ranks",
-             label.text, dofs.text, ranks);
-  describe_index_limit(problem, &forecast, message);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode has_room(const Problem *problem, double cells, Place place, bool *fits) {
-  PetscFunctionBeginUser;
-  char message[MESSAGE_BYTES] = "";
-  PetscCall(describe_lack(problem, cells, place, message));
-  *fits = !*message;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, fits, 1, MPI_C_BOOL, MPI_LAND, PETSC_COMM_WORLD));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode require_room(const Problem *problem, double cells, Place place) {
-  PetscFunctionBeginUser;
-  char message[MESSAGE_BYTES] = "";
-  PetscCall(describe_lack(problem, cells, place, message));
-  PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  const bool keeps_forest = problem->adapt.origin || all_cells > trees;
+  const double always = PROCESS_BYTES + trees * (COARSE_CELL_BYTES + keeps_forest * FOREST_TREE_BYTES) + geometry +
+                        cell_dofs + cells * (sizeof(Cell) + 32 + adaptation_bytes_per_cell(problem)) + 2 * vector +
+                        5 * dofs;
+  const double bricks = has_bricks(&load) ? 2 * index_bytes(&load) : 0; /* their lists, for two operators */
+  const double holes = has_bricks(&load) ? bricks + cell_dofs : 0; /* freed, but too small for the solver's vectors */
+  const double staging = cell_dofs + index_bytes(&load) + bricks + 5 * dofs; /* indices on their way to the GPU */
+  forecast->host_bytes =
+      always + (place == ON_HOST ? fmax(setting_up + bricks + levels.passing, solving + holes)
+                                 : CUDA_BYTES + fmax(fmax(staging, cell_dofs + levels.passing), 2 * vector));
+  if (problem->file_origin) forecast->import_bytes = PROCESS_BYTES + trees * IMPORT_TREE_BYTES;
+  forecast->device_bytes = place == ON_GPU ? fmax(setting_up + geometry, solving) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,10 +13,3 @@ double uniform_cell_count(const Problem *problem);
 
 /* Not collective, but the same on all ranks. */
 PetscErrorCode forecast_run(const Problem *problem, double cells, int ranks, Place place, Forecast *forecast);
-/* Refuses a mesh past the limits of the index types. */
-PetscErrorCode require_indices(const Problem *problem, const Forecast *forecast);
-
-/* Collective. Whether these ranks have the indices and the memory for a mesh. */
-PetscErrorCode has_room(const Problem *problem, double cells, Place place, bool *fits);
-/* Collective. Refuses the problem if not. */
-PetscErrorCode require_room(const Problem *problem, double cells, Place place);

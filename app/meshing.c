@@ -1,6 +1,6 @@
 #include "app/meshing.h"
-#include "app/forecast.h"
 #include "app/model.h"
+#include "app/room.h"
 
 static const double SMALL_MESH_CELLS = 2e6;
 

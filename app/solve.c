@@ -1,8 +1,8 @@
 /* The solve command: one cycle, or an adaptive run's many, and then the files. */
 #include "app/commands.h"
 #include "app/directory.h"
-#include "app/forecast.h"
 #include "app/meshing.h"
+#include "app/room.h"
 #include "app/stage.h"
 #include "app/vtu.h"
 #include "device/gpu.h"

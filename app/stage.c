@@ -1,10 +1,10 @@
 #include "app/stage.h"
 #include "app/commands.h"
 #include "app/estimate.h"
-#include "app/forecast.h"
 #include "app/marking.h"
 #include "app/mesh_report.h"
 #include "app/meshing.h"
+#include "app/room.h"
 #include "app/transfer.h"
 
 PetscErrorCode stage_create_first(const Problem *problem, Place place, Stage *stage) {

@@ -70,6 +70,16 @@ PetscErrorCode memory_clone(Place place, const void *host, size_t bytes, void *p
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode memory_move(Place place, size_t bytes, void *pointer) {
+  PetscFunctionBeginUser;
+  if (place == ON_HOST) PetscFunctionReturn(PETSC_SUCCESS);
+  void *host;
+  memcpy(&host, pointer, sizeof host);
+  PetscCall(memory_clone(place, host, bytes, pointer));
+  PetscCall(memory_free(ON_HOST, &host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode memory_mirror(Place place, const void *host, size_t bytes, void *pointer) {
   PetscFunctionBeginUser;
   if (place == ON_GPU && host) PetscFunctionReturn(memory_clone(place, host, bytes, pointer));

@@ -15,6 +15,9 @@ PetscErrorCode memory_transfer(Place place, void *to, const void *from, size_t b
 /* A new array at `place` that holds a copy of `host`. */
 PetscErrorCode memory_clone(Place place, const void *host, size_t bytes, void *pointer);
 
+/* Moves an array that memory_allocate made on the host. */
+PetscErrorCode memory_move(Place place, size_t bytes, void *pointer);
+
 /* A read-only view of `host` at `place`: a copy on the GPU, the array itself on the host. NULL gives NULL. */
 PetscErrorCode memory_mirror(Place place, const void *host, size_t bytes, void *pointer);
 PetscErrorCode memory_unmirror(Place place, void *pointer);

@@ -59,12 +59,27 @@ static void add_brick(const Elements *cells, int32_t first, Bricks *bricks) {
            corner_of(cells, first + k * (count - 1) / (corners - 1), k), sizeof(double[3]));
 }
 
+static PetscErrorCode find_cubes(const Elements *cells, int side, const bool *eligible, int32_t **firsts,
+                                 size_t *found) {
+  PetscFunctionBeginUser;
+  const int count = integer_power(side, cells->dim);
+  bool *starts;
+  PetscCall(PetscMalloc1(cells->count, &starts));
+  PetscCall(PetscMalloc1(cells->count / count, firsts));
+#pragma omp parallel for
+  for (int32_t cell = 0; cell < cells->count; cell++)
+    starts[cell] = side > 1 && fill_a_cube(cells, eligible, side, cell);
+  for (int32_t cell = 0; cell < cells->count; cell += starts[cell] ? count : 1)
+    if (starts[cell]) (*firsts)[(*found)++] = cell;
+  PetscCall(PetscFree(starts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode bricks_create(const Region *region, bool *chosen, Bricks *bricks) {
   PetscFunctionBeginUser;
   const Elements *cells = &region->elements;
   const int dim = cells->dim;
-  int side = 1;
-  while (2 * side * cells->degree <= MAX_DEGREE) side *= 2;
+  const int side = brick_side(cells->degree);
   *bricks = (Bricks){side, {.material_count = region->material_count, .materials = region->materials}};
   Elements *elements = &bricks->region.elements;
   *elements = (Elements){.dim = dim,
@@ -74,21 +89,24 @@ PetscErrorCode bricks_create(const Region *region, bool *chosen, Bricks *bricks)
                          .orientation = cells->orientation};
   const int count = integer_power(side, dim), nodes = dofs_per_element(elements);
   size_t capacity = 0;
-  for (int32_t cell = 0; side > 1 && cell < cells->count; cell++) capacity += chosen[cell];
-  capacity /= count;
+  int32_t *firsts; /* [brick]: its first cell, or -1 */
+  PetscCall(find_cubes(cells, side, chosen, &firsts, &capacity));
   PetscCall(memory_allocate(ON_HOST, capacity, &elements->shapes)); /* zero is SHAPE_BOX */
   PetscCall(memory_allocate(ON_HOST, capacity * sizeof(int32_t), &elements->materials));
   PetscCall(memory_allocate(ON_HOST, capacity * sizeof(double[3]) << dim, &elements->corners));
   PetscCall(memory_allocate(ON_HOST, capacity * nodes * sizeof(int32_t), &elements->dofs));
-  for (int32_t cell = 0; cell < cells->count;) {
-    if ((size_t)elements->count < capacity && fill_a_cube(cells, chosen, side, cell) &&
-        merge_dofs(cells, side, cell, &elements->dofs[(size_t)elements->count * nodes])) {
-      add_brick(cells, cell, bricks);
-      cell += count;
-    } else {
-      chosen[cell++] = false;
-    }
+#pragma omp parallel for
+  for (size_t cube = 0; cube < capacity; cube++)
+    if (!merge_dofs(cells, side, firsts[cube], &elements->dofs[cube * nodes])) firsts[cube] = -1;
+  PetscCall(PetscArrayzero(chosen, cells->count));
+  for (size_t cube = 0; cube < capacity; cube++) {
+    if (firsts[cube] < 0) continue;
+    PetscCall(PetscArraymove(&elements->dofs[(size_t)elements->count * nodes], &elements->dofs[cube * nodes],
+                             (size_t)elements->count < cube ? nodes : 0));
+    memset(&chosen[firsts[cube]], true, (size_t)count);
+    add_brick(cells, firsts[cube], bricks);
   }
+  PetscCall(PetscFree(firsts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -9,6 +9,12 @@ typedef struct {
   Region region; /* the bricks as elements; it borrows the cells' materials */
 } Bricks;
 
+static inline int brick_side(int degree) {
+  int side = 1;
+  while (2 * side * degree <= MAX_DEGREE) side *= 2;
+  return side;
+}
+
 /* `chosen` comes with the cells that may join a brick, and leaves with those that did. */
 PetscErrorCode bricks_create(const Region *cells, bool *chosen, Bricks *bricks);
 /* Keeps the counts. */

@@ -123,8 +123,8 @@ static PetscErrorCode create_indices(const Operator *op, Group *group, const Tra
     write_batch_indices(group, batch, tracking->constrained, &indices[batch * per_batch]);
   for (int32_t batch = 0; group->kernel && !adds_in_any_order(op) && batch < group->schedule.batch_count; batch++)
     mark_first_writes(group->index_layout, tracking->written, &indices[batch * per_batch]);
-  PetscCall(memory_mirror(op->layout->place, indices, count * sizeof *indices, &group->indices));
-  if (group->indices != indices) PetscCall(memory_free(ON_HOST, &indices));
+  group->indices = indices;
+  PetscCall(memory_move(op->layout->place, count * sizeof *indices, &group->indices));
   group->bytes += group->kernel ? count * sizeof *indices : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -204,7 +204,7 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
                                    const Tracking *tracking) {
   PetscFunctionBeginUser;
   const int32_t count = sorted->start[key + 1] - sorted->start[key];
-  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  if (count == 0 || (op->settings.no_integrals && key % SELF_TOUCHING == SILENT)) PetscFunctionReturn(PETSC_SUCCESS);
   const int32_t *members = &sorted->members[sorted->start[key]];
   const Elements *elements = &region->elements;
   const Place place = op->layout->place;
@@ -221,7 +221,7 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
     group->args.has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);
 
   const ScheduleSettings settings = {group->kernel ? group->kernel->cells_per_batch : 1, window_for(op, group),
-                                     place == ON_GPU && !op->settings.atomic};
+                                     place == ON_GPU && !op->settings.atomic, !group->kernel};
   PetscCall(schedule_create(elements, count, members, settings, tracking->scratch, &group->schedule));
   const size_t slots = (size_t)group->schedule.batch_count * settings.cells_per_batch;
   PetscCall(memory_clone(place, group->schedule.slots, slots * sizeof(int32_t), &group->slots));

@@ -12,7 +12,8 @@ typedef struct {
   Quadrature quadrature;
   bool atomic; /* add in any order on the GPU */
   bool no_bricks;
-  int32_t window; /* elements that are colored together; 0 chooses */
+  bool no_integrals; /* nor a diagonal, which spares set-up the elements that add nothing to the apply */
+  int32_t window;    /* elements that are colored together; 0 chooses */
 } OperatorSettings;
 
 /* Borrows the layout, and the regions, which stay placed for as long as coefficients or integrals are asked for.

@@ -90,43 +90,60 @@ static PetscErrorCode append_waves(Builder *builder, bool colored, int32_t *coun
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Lists the predecessors if the schedule has room for them, and returns the longest list. */
-static int32_t trace_predecessors(const Builder *builder, int32_t *listed_for) {
+/* Each corner's DoF gives way to the batch that was there last, or -1. */
+static PetscErrorCode trace_corners(const Builder *builder, int32_t **created) {
+  PetscFunctionBeginUser;
   const Schedule *schedule = builder->schedule;
-  const size_t width = (size_t)schedule->cells_per_batch;
-  int32_t longest = 0;
-  for (int32_t batch = 0; batch < schedule->batch_count; batch++) {
-    int32_t *list =
-        schedule->predecessors ? &schedule->predecessors[(size_t)batch * schedule->predecessor_width] : NULL;
-    int32_t length = 0;
-    listed_for[batch] = batch;
-    for (size_t slot = batch * width; slot < (batch + 1) * width; slot++) {
-      const Corners corners = corners_of(builder->elements, schedule->slots[slot]);
-      for (int k = 0; k < corners.count; k++) {
-        const int32_t last = (int32_t)builder->at_corner[corners.dofs[k]] - 1;
-        builder->at_corner[corners.dofs[k]] = (uint32_t)batch + 1;
-        if (last < 0 || listed_for[last] == batch) continue;
-        listed_for[last] = batch;
-        if (list) list[length] = last;
-        length++;
-      }
+  const int dim = builder->elements->dim;
+  const size_t slots = (size_t)schedule->batch_count * schedule->cells_per_batch, count = slots << dim;
+  int32_t *dofs, *last;
+  PetscCall(PetscMalloc1(count, &dofs));
+  PetscCall(PetscMalloc1(count, &last));
+#pragma omp parallel for
+  for (size_t slot = 0; slot < slots; slot++) {
+    const Corners corners = corners_of(builder->elements, schedule->slots[slot]);
+    for (int k = 0; k < 1 << dim; k++) {
+      dofs[(slot << dim) + k] = corners.count ? corners.dofs[k] : -1;
+      last[(slot << dim) + k] = -1;
     }
-    longest = PetscMax(longest, length);
-    while (list && length < schedule->predecessor_width) list[length++] = -1;
   }
-  for (size_t slot = 0; slot < schedule->batch_count * width; slot++) mark_corners(builder, schedule->slots[slot], 0);
-  return longest;
+  for (size_t k = 0, per_batch = (size_t)schedule->cells_per_batch << dim, batch = 0; k < count; batch++)
+    for (const size_t end = k + per_batch; k < end; k++) {
+      if (dofs[k] < 0) continue;
+      last[k] = (int32_t)builder->at_corner[dofs[k]] - 1;
+      builder->at_corner[dofs[k]] = (uint32_t)batch + 1;
+    }
+  for (size_t k = 0; k < count; k++)
+    if (dofs[k] >= 0) builder->at_corner[dofs[k]] = 0;
+  PetscCall(PetscFree(dofs));
+  *created = last;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode find_predecessors(const Builder *builder) {
   PetscFunctionBeginUser;
   Schedule *schedule = builder->schedule;
-  int32_t *listed_for;
-  PetscCall(PetscMalloc1(schedule->batch_count, &listed_for));
-  schedule->predecessor_width = trace_predecessors(builder, listed_for);
-  PetscCall(PetscMalloc1((size_t)schedule->batch_count * schedule->predecessor_width, &schedule->predecessors));
-  trace_predecessors(builder, listed_for);
-  PetscCall(PetscFree(listed_for));
+  const int32_t per_batch = schedule->cells_per_batch << builder->elements->dim;
+  int32_t *last = NULL, *listed_for, *lengths;
+  PetscCall(trace_corners(builder, &last));
+  PetscCall(PetscCalloc2(schedule->batch_count, &listed_for, schedule->batch_count, &lengths));
+  for (int32_t batch = 0; batch < schedule->batch_count; batch++) {
+    int32_t *list = &last[(size_t)batch * per_batch];
+    listed_for[batch] = batch;
+    for (int32_t k = 0; k < per_batch; k++) {
+      if (list[k] < 0 || listed_for[list[k]] == batch) continue;
+      listed_for[list[k]] = batch;
+      list[lengths[batch]++] = list[k];
+    }
+    schedule->predecessor_width = PetscMax(schedule->predecessor_width, lengths[batch]);
+  }
+  const size_t width = (size_t)schedule->predecessor_width;
+  PetscCall(PetscMalloc1(schedule->batch_count * width, &schedule->predecessors));
+  for (int32_t batch = 0; batch < schedule->batch_count; batch++)
+    for (int32_t k = 0; k < schedule->predecessor_width; k++)
+      schedule->predecessors[batch * width + k] = k < lengths[batch] ? last[(size_t)batch * per_batch + k] : -1;
+  PetscCall(PetscFree2(listed_for, lengths));
+  PetscCall(PetscFree(last));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -153,7 +170,7 @@ PetscErrorCode schedule_create(const Elements *elements, int32_t count, const in
     PetscCall(append_waves(&builder, settings.colored, &waiting, pending, colors));
   }
   PetscCall(PetscFree2(pending, colors));
-  if (settings.colored) PetscCall(find_predecessors(&builder));
+  if (settings.colored && !settings.wave_by_wave) PetscCall(find_predecessors(&builder));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

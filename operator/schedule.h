@@ -17,8 +17,9 @@ enum { IDLE_SLOT = -1 };
 
 typedef struct {
   int cells_per_batch;
-  int32_t window; /* elements */
-  bool colored;   /* otherwise a window is one wave, in the given order, and no batch has predecessors */
+  int32_t window;    /* elements */
+  bool colored;      /* otherwise a window is one wave, in the given order, and no batch has predecessors */
+  bool wave_by_wave; /* each wave will be a launch of its own, so no batch needs predecessors */
 } ScheduleSettings;
 
 typedef struct {

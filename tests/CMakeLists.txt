@@ -37,6 +37,7 @@ add_suite(kernels "cpu;cuda" 1)
 add_suite(loop "cpu;cuda" 1 3)
 add_suite(masks "cpu;cuda" 1)
 add_suite(hanging "cpu;cuda" 1 2 3 4 5)
+add_suite(multigrid "cpu;cuda" 1 3)
 add_suite(device cuda 1)
 
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)

@@ -50,19 +50,30 @@ static PetscErrorCode descend_to_parents(Multigrid *multigrid, const Space *spac
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode matrix_of_amg(PC amg, PetscInt level, Mat *matrix) {
+  PetscFunctionBeginUser;
+  KSP smoother;
+  PetscCall(PCMGGetSmoother(amg, level, &smoother));
+  PetscCall(KSPGetOperators(smoother, matrix, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Leaves in *matrix the coarsest one, which PETSc keeps. */
 static PetscErrorCode take_levels_of_amg(Multigrid *multigrid, PC amg, Mat *matrix) {
   PetscFunctionBeginUser;
   PetscInt count;
   PetscCall(PCSetUp(amg));
   PetscCall(PCMGGetLevels(amg, &count));
+  for (PetscInt level = 0; level < count - 1; level++) { /* the products keep large parts, for a repeat */
+    Mat product;
+    PetscCall(matrix_of_amg(amg, level, &product));
+    PetscCall(MatProductClear(product));
+  }
   for (PetscInt level = count - 1; level > 0 && multigrid->level_count < MAX_LEVELS; level--) {
     Mat interpolation;
-    KSP smoother;
     PetscCall(PCMGGetInterpolation(amg, level, &interpolation));
     PetscCall(descend(multigrid, *matrix, interpolation));
-    PetscCall(PCMGGetSmoother(amg, level - 1, &smoother));
-    PetscCall(KSPGetOperators(smoother, matrix, NULL));
+    PetscCall(matrix_of_amg(amg, level - 1, matrix));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -78,7 +89,7 @@ static PetscErrorCode create_coarse_solver(Mat matrix, bool is_small, bool has_c
   PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(PCSetType(pc, PCGAMG));
   PetscCall(PCGAMGSetCoarseEqLim(pc, SMALL_SIZE));
-  /* Aggregates must not cross a jump. Without one, no threshold spares PETSc two copies of the matrix. */
+  /* Aggregates must not cross a jump. Without one, no threshold spares PETSc a copy of the matrix. */
   PetscCall(PCGAMGSetThreshold(pc, (PetscReal[]){has_contrast ? STRONG_COUPLING : -1}, 1));
   if (is_small) PetscCall(PCSetType(pc, PCREDUNDANT));
   PetscCall(KSPSetFromOptions(*ksp));

@@ -38,16 +38,21 @@ static PetscErrorCode add_level_below(Multigrid *multigrid, const Space *space, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, OperatorSettings settings) {
+PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, OperatorSettings settings,
+                             GhostedVector *diagonal) {
   PetscFunctionBeginUser;
   LevelMaterials materials;
   Space space, coarse = {0};
   Nesting above = {0}, below = {0};
   PetscCall(level_materials_create(fine->regions, multigrid->scale, &materials));
   PetscCall(space_create_finest(fine, &materials, &space));
-  PetscCall(add_level(multigrid, &space, ghost_pattern_of(&space.dofs)));
-  if (settings.quadrature != QUADRATURE_LOBATTO) settings.quadrature = QUADRATURE_GAUSS;
-  for (bool goes_on = true; goes_on; space = coarse, above = below) {
+  bool is_sound = true;
+  if (settings.quadrature == QUADRATURE_GAUSS_EXTRA) { /* the FP32 kernels have no extra point */
+    settings.quadrature = QUADRATURE_GAUSS;
+    PetscCall(space_is_sound(&space, &is_sound));
+  }
+  PetscCall(is_sound ? add_level(multigrid, &space, ghost_pattern_of(&space.dofs)) : space_destroy(&space));
+  for (bool goes_on = is_sound; goes_on; space = coarse, above = below) {
     PetscCall(coarsen(multigrid, &space, &coarse, &below, &goes_on));
     const bool is_assembled = !goes_on && space_degree(&space) == 1;
     if (is_assembled && space.kind == SPACE_FINEST) { /* the first level then only picks out the free DoFs */
@@ -55,7 +60,9 @@ PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, O
       PetscCall(nesting_claim_dofs(&space, &above));
     }
     if (is_assembled || space.kind != SPACE_FINEST) PetscCall(add_level_below(multigrid, &space, &above, is_assembled));
-    if (!is_assembled) PetscCall(level_add_operator(last_level(multigrid), &space, settings));
+    if (!is_assembled)
+      PetscCall(
+          level_add_operator(last_level(multigrid), &space, settings, space.kind == SPACE_FINEST ? diagonal : NULL));
     PetscCall(space_destroy(&space));
     settings.quadrature = QUADRATURE_GAUSS;
   }

@@ -24,7 +24,9 @@ struct Multigrid {
 
 static inline Level *last_level(Multigrid *multigrid) { return &multigrid->levels[multigrid->level_count - 1]; }
 
-PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, OperatorSettings settings);
+/* `diagonal` is the finest level's, as level_add_operator takes it. Makes no level if that one is unsound. */
+PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, OperatorSettings settings,
+                             GhostedVector *diagonal);
 /* The last level is the free DoFs of `space`, without a smoother yet. This gives it its matrix, and adds all below. */
 PetscErrorCode create_assembled_levels(Multigrid *multigrid, const Space *space, const PetscInt *numbers);
 

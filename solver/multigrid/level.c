@@ -6,7 +6,9 @@
 enum { LANCZOS_STEPS = 12 };
 /* Lanczos approaches the largest eigenvalue from below. */
 static const double ESTIMATE_MARGIN = 1.1;
-static double knob(const char *name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
+/* Distorted cells show in a larger eigenvalue. They need more smoothing, which costs less than more iterations. */
+enum { STEPS = 3, STEPS_IF_DISTORTED = 5 };
+static const double DISTORTED_EIGENVALUE = 2.7;
 
 PetscErrorCode level_create(MPI_Comm comm, Place place, GhostPattern pattern, int degree, Level *level) {
   PetscFunctionBeginUser;
@@ -111,16 +113,21 @@ static PetscErrorCode add_smoother(Level *level, GhostedVector *diagonal) {
   PetscCall(vector_destroy(diagonal));
   PetscCall(vector_create(&level->layout, &level->previous));
   PetscCall(estimate_largest_eigenvalue(level));
-  level->steps = (int)knob("STEPS", 3);
+  level->steps = level->largest_eigenvalue > DISTORTED_EIGENVALUE ? STEPS_IF_DISTORTED : STEPS;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode level_add_operator(Level *level, const Space *space, OperatorSettings settings) {
+PetscErrorCode level_add_operator(Level *level, const Space *space, OperatorSettings settings, GhostedVector *given) {
   PetscFunctionBeginUser;
   const GhostLayout *layout = &level->layout;
   GhostLayout wide;
   GhostedVector diagonal;
+  settings.no_integrals = given != NULL;
   PetscCall(operator_create(layout, settings, REGION_COUNT, space->regions, space->constrained, &level->op));
+  if (given) {
+    PetscCall(operator_finish_setup(level->op));
+    PetscFunctionReturn(add_smoother(level, given));
+  }
   PetscCall(ghost_layout_create(layout->comm, layout->place, FP64, layout->pattern, &wide));
   PetscCall(vector_create(&wide, &diagonal));
   PetscCall(operator_diagonal(level->op, &diagonal));
@@ -153,7 +160,7 @@ PetscErrorCode level_add_matrix(Level *level, Mat matrix) {
 }
 
 static ChebyshevStep coefficients_of(const Level *level, int step) {
-  const double range = knob("RANGE", 1.2) * (level->steps + 1) * (level->steps + 1) / 2;
+  const double range = (level->steps + 1) * (level->steps + 1) / 2.0; /* of the eigenvalues that the steps damp */
   return chebyshev_step(level->largest_eigenvalue / range, level->largest_eigenvalue, step);
 }
 

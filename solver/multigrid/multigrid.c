@@ -8,17 +8,13 @@ static const double WIDEST_RANGE = 1e30;
 static double power_of_two_near(double value) { return ldexp(1, ilogb(value)); }
 
 /* Puts the middle of the diagonal's range at 1. 0 if the range is too wide. */
-static PetscErrorCode find_scale(const Operator *op, const GhostedVector *diagonal, double *scale) {
+static PetscErrorCode find_scale(GhostedVector *diagonal, double *scale) {
   PetscFunctionBeginUser;
-  GhostedVector free_part;
   double largest, inverse_of_smallest;
-  PetscCall(vector_create(diagonal->layout, &free_part));
-  PetscCall(vector_copy(diagonal, &free_part));
-  PetscCall(set_constrained_values(op, 0, &free_part));
-  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &free_part, NULL, &largest));
-  PetscCall(vector_invert(&free_part));
-  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &free_part, NULL, &inverse_of_smallest));
-  PetscCall(vector_destroy(&free_part));
+  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, diagonal, NULL, &largest));
+  PetscCall(vector_invert(diagonal));
+  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, diagonal, NULL, &inverse_of_smallest));
+  PetscCall(vector_invert(diagonal));
   const bool fits = largest > 0 && largest * inverse_of_smallest <= WIDEST_RANGE;
   *scale = fits ? power_of_two_near(sqrt(inverse_of_smallest) / sqrt(largest)) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -57,13 +53,22 @@ PetscErrorCode multigrid_create(const Discretization *fine, const Operator *op, 
                                 Multigrid **created) {
   PetscFunctionBeginUser;
   double scale = 0;
+  GhostedVector free_part;
   *created = NULL;
-  PetscCall(find_scale(op, diagonal, &scale));
-  if (scale == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscNew(created));
-  (*created)->scale = scale;
-  PetscCall(create_levels(*created, fine, operator_settings(op)));
-  if (diagonal->layout->place == ON_GPU) PetscCall(record_local_levels(*created));
+  PetscCall(vector_create(diagonal->layout, &free_part));
+  PetscCall(vector_copy(diagonal, &free_part));
+  PetscCall(set_constrained_values(op, 0, &free_part));
+  PetscCall(vector_take_magnitudes(&free_part));
+  PetscCall(find_scale(&free_part, &scale));
+  if (scale > 0) {
+    PetscCall(PetscNew(created));
+    (*created)->scale = scale;
+    PetscCall(vector_combine((Combination){.a = scale, .x = &free_part}, &free_part));
+    PetscCall(create_levels(*created, fine, operator_settings(op), &free_part));
+    if ((*created)->level_count == 0) PetscCall(PetscFree(*created));
+  }
+  PetscCall(vector_destroy(&free_part));
+  if (*created && diagonal->layout->place == ON_GPU) PetscCall(record_local_levels(*created));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

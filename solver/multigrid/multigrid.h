@@ -6,7 +6,8 @@
 
 typedef struct Multigrid Multigrid;
 
-/* Borrows nothing. *created is NULL if the diagonal spans more than FP32 can hold. */
+/* Borrows nothing. *created is NULL if the diagonal spans more than FP32 can hold, or the data are unsound at the
+ * finest level's points. */
 PetscErrorCode multigrid_create(const Discretization *fine, const Operator *op, const GhostedVector *diagonal,
                                 Multigrid **created);
 PetscErrorCode multigrid_destroy(Multigrid *multigrid);

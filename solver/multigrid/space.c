@@ -77,8 +77,7 @@ PetscErrorCode nesting_destroy(Nesting *nesting) {
 
 PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *nesting) {
   PetscFunctionBeginUser;
-  static const int lower_degrees[MAX_DEGREE + 1] = {[2] = 1, [3] = 1, [4] = 2, [5] = 3, [6] = 3, [7] = 3, [8] = 4};
-  const int degree = lower_degrees[space_degree(space)];
+  const int degree = next_lower_degree(space_degree(space));
   int32_t *origins;
   *coarse = (Space){.kind = SPACE_OF_LOWER_DEGREE, .fine = space->fine, .mesh = space->mesh, .faces = space->faces};
   PetscCall(dofs_lower(&space->mesh, &space->dofs, space_degree(space), degree, &coarse->dofs, &origins));

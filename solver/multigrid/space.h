@@ -66,6 +66,9 @@ PetscErrorCode space_is_sound(const Space *space, bool *is_sound);
  * They are -1 either way. */
 PetscErrorCode space_number(const Space *space, bool only_free, PetscInt **numbers, int32_t *owned_count);
 
+/* An odd degree can lead only to an odd one; see dofs_lower. */
+static inline int next_lower_degree(int degree) { return degree % 2 ? degree / 2 | 1 : degree / 2; }
+
 static inline int space_degree(const Space *space) { return space->regions[CELLS].elements.degree; }
 static inline Place space_place(const Space *space) { return space->fine->regions[CELLS].place; }
 

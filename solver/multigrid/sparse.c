@@ -13,10 +13,9 @@ PetscErrorCode sparse_create(Mat matrix, const GhostLayout *columns, Precision p
   int64_t *start;
   int32_t *local;
   void *values;
-  PetscCall(PetscMalloc1(rows + 1, &start));
+  PetscCall(memory_allocate(ON_HOST, (rows + 1) * sizeof *start, &start));
   PetscCall(PetscMalloc1(count, &numbers));
-  PetscCall(PetscMalloc(value_bytes, &values));
-  start[0] = 0;
+  PetscCall(memory_allocate(ON_HOST, value_bytes, &values));
   for (size_t row = 0; row < rows; row++) {
     PetscInt length;
     const PetscInt *row_numbers;
@@ -31,17 +30,16 @@ PetscErrorCode sparse_create(Mat matrix, const GhostLayout *columns, Precision p
   }
 
   SparseArgs *args = &sparse->args;
-  *args = (SparseArgs){.row_count = (int32_t)rows, .lanes = 1, .precision = precision};
+  *args =
+      (SparseArgs){.row_count = (int32_t)rows, .lanes = 1, .start = start, .precision = precision, .values = values};
   while (args->lanes < WARP && rows * args->lanes * ENTRIES_PER_LANE < count) args->lanes *= 2;
-  PetscCall(memory_clone(columns->place, start, (rows + 1) * sizeof *start, &args->start));
-  PetscCall(memory_clone(columns->place, values, value_bytes, &args->values));
-  PetscCall(PetscFree(start));
-  PetscCall(PetscFree(values));
-  PetscCall(PetscMalloc1(count, &local));
+  PetscCall(memory_move(columns->place, (rows + 1) * sizeof *start, &args->start));
+  PetscCall(memory_move(columns->place, value_bytes, &args->values));
+  PetscCall(memory_allocate(ON_HOST, count * sizeof *local, &local));
   PetscCall(reach_create(columns, count, numbers, local, &sparse->columns));
   PetscCall(PetscFree(numbers));
-  PetscCall(memory_clone(columns->place, local, count * sizeof *local, &args->columns));
-  PetscCall(PetscFree(local));
+  args->columns = local;
+  PetscCall(memory_move(columns->place, count * sizeof *local, &args->columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

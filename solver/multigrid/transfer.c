@@ -115,10 +115,10 @@ static PetscErrorCode invert_coarse_dofs(size_t count, const int32_t *dofs, cons
   for (size_t i = 0; i < length; i++) start[i + 2] += start[i + 1];
   for (size_t k = 0; k < count; k++)
     if (dofs[k] >= 0) positions[start[dofs[k] + 1]++] = (uint32_t)k;
-  PetscCall(memory_clone(layout->place, start, (length + 1) * sizeof *start, &sums->start));
-  PetscCall(memory_clone(layout->place, positions, start[length] * sizeof *positions, &sums->positions));
-  PetscCall(memory_free(ON_HOST, &start));
-  PetscCall(memory_free(ON_HOST, &positions));
+  sums->start = start;
+  sums->positions = positions;
+  PetscCall(memory_move(layout->place, start[length] * sizeof *positions, &sums->positions));
+  PetscCall(memory_move(layout->place, (length + 1) * sizeof *start, &sums->start));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -135,15 +135,15 @@ static PetscErrorCode place_coarse_dofs(const Nesting *nesting, const Space *coa
   PetscCall(memory_allocate(ON_HOST, count * sizeof *dofs, &dofs));
   PetscCall(reach_create(layout, count, wanted, dofs, &transfer->coarse));
   PetscCall(PetscFree(wanted));
-  PetscCall(memory_clone(layout->place, dofs, count * sizeof *dofs, &transfer->args.coarse_dofs));
   PetscCall(invert_coarse_dofs(count, dofs, &transfer->coarse.layout, &transfer->sums));
-  PetscCall(memory_free(ON_HOST, &dofs));
+  transfer->args.coarse_dofs = dofs;
+  PetscCall(memory_move(layout->place, count * sizeof *dofs, &transfer->args.coarse_dofs));
   PetscCall(memory_allocate(layout->place, count * sizeof(float), &transfer->args.cell_sums));
   transfer->sums.cell_sums = transfer->args.cell_sums;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode transfer_create(const Nesting *nesting, const GhostLayout *fine_layout, const Space *coarse,
+PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout, const Space *coarse,
                                const PetscInt *numbers, const GhostLayout *coarse_layout, Transfer **created) {
   PetscFunctionBeginUser;
   const size_t count = (size_t)nesting->cell_count * integer_power(nesting->fine_nodes, nesting->dim);
@@ -154,12 +154,14 @@ PetscErrorCode transfer_create(const Nesting *nesting, const GhostLayout *fine_l
   while (transfer->kernel->dim != nesting->dim || transfer->kernel->fine_nodes != nesting->fine_nodes)
     transfer->kernel++;
   set_weights(nesting, &transfer->args);
-  PetscCall(memory_clone(fine_layout->place, nesting->fine_dofs, count * sizeof(int32_t), &transfer->args.fine_dofs));
   PetscCall(place_masks(nesting, coarse, fine_layout->place, &transfer->args));
   PetscCall(place_coarse_dofs(nesting, coarse, numbers, coarse_layout, transfer));
   for (size_t k = 0; k < count && fine_layout->pattern.ghost_count > 0; k++)
     transfer->claims_ghosts |= nesting->fine_dofs[k] >= fine_layout->pattern.owned_count;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &transfer->claims_ghosts, 1, MPI_C_BOOL, MPI_LOR, fine_layout->comm));
+  transfer->args.fine_dofs = nesting->fine_dofs;
+  nesting->fine_dofs = NULL;
+  PetscCall(memory_move(fine_layout->place, count * sizeof(int32_t), &transfer->args.fine_dofs));
   transfer->is_local = is_local(&transfer->coarse.layout) && (is_local(fine_layout) || !transfer->claims_ghosts);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

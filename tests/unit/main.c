@@ -16,6 +16,7 @@ static const struct {
               {"loop", run_loop_tests},
               {"masks", run_mask_tests},
               {"hanging", run_hanging_tests},
+              {"multigrid", run_multigrid_tests},
               {"device", run_device_tests}};
 
 static int run_suite(const char *name) {

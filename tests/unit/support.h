@@ -44,4 +44,5 @@ int run_kernel_tests(void);
 int run_loop_tests(void);
 int run_mask_tests(void);
 int run_hanging_tests(void);
+int run_multigrid_tests(void);
 int run_device_tests(void);

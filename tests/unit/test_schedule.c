@@ -50,8 +50,8 @@ static int32_t check_schedule(const Elements *elements, int32_t dof_count, int c
   Schedule schedule;
   OK(PetscCalloc2(elements->count, &members, dof_count, &scratch));
   for (int32_t e = 0; e < elements->count; e++) members[e] = e;
-  OK(schedule_create(elements, elements->count, members, (ScheduleSettings){cells_per_batch, window, true}, scratch,
-                     &schedule));
+  OK(schedule_create(elements, elements->count, members, (ScheduleSettings){cells_per_batch, window, true, false},
+                     scratch, &schedule));
   check_order(elements, dof_count, &schedule);
   for (int32_t i = 0; i < dof_count; i++) assert_int_equal(scratch[i], 0);
   const int32_t waves = schedule.wave_count;
