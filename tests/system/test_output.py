@@ -106,7 +106,7 @@ def test_petsc_options(tessera):
     result = tessera.attempt(
         CUBIC, ranks=2, petsc=["-ksp_monitor", "-ksp_view", "-log_view", "-ksp_rtol", "1e-3", "-ksp_tpye", "cg"]
     )
-    for expected in ("KSP Residual norm", "type: cg", "Jacobi", "MatMult"):
+    for expected in ("KSP Residual norm", "type: cg", "multigrid", "MatMult"):
         assert expected in result.out
     assert 1e-5 < result.summary["residual"] <= 1e-3
     assert result.messages == ["warning: the PETSc option -ksp_tpye was not used"]

@@ -70,14 +70,15 @@ TEST(random_boxes_are_numbered_right) {
   }
 }
 
-TEST(refined_trees_are_shared_evenly) {
+TEST(refined_trees_are_shared_evenly_in_whole_families) {
   Fixture fixture;
   int ranks;
   MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
   fixture_create(&fixture,
                  "{degree: 4, mesh: {box: {cells: [4, 2, 2], remove: x > 0.5 and y > 0.5 or x > 2}, refine: 1}}");
   assert_int_equal(fixture.mesh.global_cell_count, 96);
-  assert_in_range(fixture.mesh.cell_count, 96 / ranks, 96 / ranks + 1);
+  assert_int_equal(fixture.mesh.first_cell % 8, 0);
+  assert_in_range(fixture.mesh.cell_count, 12 / ranks * 8, 12 / ranks * 8 + 8);
   assert_int_equal(fixture.model.dofs.global_count, (33 * 17 - 16 * 8) * 17);
   check_continuity(&fixture);
   fixture_destroy(&fixture);
@@ -108,7 +109,7 @@ TEST(large_meshes_are_shared_and_numbered_in_blocks) {
 
 int run_dofs_tests(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(random_boxes_are_numbered_right),
-                                     cmocka_unit_test(refined_trees_are_shared_evenly),
+                                     cmocka_unit_test(refined_trees_are_shared_evenly_in_whole_families),
                                      cmocka_unit_test(large_meshes_are_shared_and_numbered_in_blocks)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -47,12 +47,12 @@ TEST(fp32_kernels_match_fp64) {
         Fixture fixture;
         char shape[128];
         snprintf(shape, sizeof shape, shapes[s], dim == 3 ? ", z" : "");
-        fixture_create(&fixture,
-                       "{degree: %d, quadrature: %s, mesh: {box: {cells: [2, 2%s]}, %s, refine_where: {where: x + y + "
-                       "z == 0 or x < 0.2 and y < 0.2 and %d}},"
-                       " materials: {default: {conductivity: %s, reaction: 3}},"
-                       " boundaries: {xmin: {value: 0}, ymax: {convection: {coefficient: 9, ambient: 0}}}}",
-                       degree, (degree + s) % 3 ? "gauss" : "lobatto", dim == 3 ? ", 1" : "", shape, s ? "2 + x" : "2");
+        fixture_create(
+            &fixture,
+            "{degree: %d, quadrature: %s, mesh: {box: {cells: [2, 1%s]}, %s, refine_where: {where: x + y == 0}},"
+            " materials: {default: {conductivity: %s, reaction: 3}},"
+            " boundaries: {xmin: {value: 0}, ymax: {convection: {coefficient: 9, ambient: 0}}}}",
+            degree, (degree + s) % 3 ? "gauss" : "lobatto", dim == 3 ? ", 1" : "", shape, s ? "2 + x" : "2");
         const double error = fp32_error(&fixture);
         if (!(error < 3e-6 && error > 0)) fail_msg("error %g in %s", error, fixture.text);
         fixture_destroy(&fixture);
