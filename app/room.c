@@ -21,7 +21,7 @@ typedef enum { LACKS_NOTHING, LACKS_HOST_MEMORY, LACKS_GPU_MEMORY, LACKS_INDICES
 typedef struct {
   Place place;
   double node_bytes, gpu_bytes;
-  int ranks_on_node, ranks_on_gpu;
+  int ranks, ranks_on_node, ranks_on_gpu;
 } Means;
 
 static PetscErrorCode find_lack(const Problem *problem, double cells, int ranks, const Means *means, Forecast *forecast,
@@ -37,11 +37,11 @@ static PetscErrorCode find_lack(const Problem *problem, double cells, int ranks,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode advise(const Problem *problem, double cells, int ranks, const Means *means, Label *advice) {
+static PetscErrorCode advise(const Problem *problem, double cells, const Means *means, Label *advice) {
   PetscFunctionBeginUser;
   enum { MOST_NODES = 1 << 16 };
   const int per_node = means->ranks_on_node;
-  int too_few = ranks / per_node, enough = MOST_NODES + 1;
+  int too_few = means->ranks / per_node, enough = MOST_NODES + 1;
   while (enough - too_few > 1) {
     const int nodes = too_few + (enough - too_few) / 2;
     Forecast forecast;
@@ -58,43 +58,55 @@ static PetscErrorCode advise(const Problem *problem, double cells, int ranks, co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode find_means(Place place, Means *means) {
+  PetscFunctionBeginUser;
+  Node node;
+  PetscCall(node_query(PETSC_COMM_WORLD, &node));
+  const GpuInfo *gpu = gpu_info();
+  *means = (Means){.place = place,
+                   .node_bytes = node_memory_bytes(),
+                   .gpu_bytes = (double)gpu->free_bytes,
+                   .ranks_on_node = node.ranks};
+  if (place == ON_GPU) means->ranks_on_gpu = (gpu->ranks_on_node + gpu->gpus_on_node - 1) / gpu->gpus_on_node;
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &means->ranks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Leaves the message empty if this rank's node has room. */
 static PetscErrorCode describe_lack(const Problem *problem, double cells, Place place, char message[MESSAGE_BYTES]) {
   PetscFunctionBeginUser;
-  int ranks;
-  Node node;
+  Means means = {0};
   Forecast forecast;
   Lack lack = LACKS_NOTHING;
   Label advice;
-  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  PetscCall(node_query(PETSC_COMM_WORLD, &node));
-  const GpuInfo *gpu = gpu_info();
-  const Means means = {place, node_memory_bytes(), (double)gpu->free_bytes, node.ranks,
-                       place == ON_GPU ? (gpu->ranks_on_node + gpu->gpus_on_node - 1) / gpu->gpus_on_node : 0};
-  PetscCall(find_lack(problem, cells, ranks, &means, &forecast, &lack));
-  if (lack != LACKS_NOTHING) PetscCall(advise(problem, cells, ranks, &means, &advice));
+  PetscCall(find_means(place, &means));
+  PetscCall(find_lack(problem, cells, means.ranks, &means, &forecast, &lack));
+  if (lack != LACKS_NOTHING) PetscCall(advise(problem, cells, &means, &advice));
   const Label label = value_label(problem->mesh_origin);
   const Phrase dofs = count_phrase(forecast.dofs);
   if (lack == LACKS_HOST_MEMORY)
     snprintf(message, MESSAGE_BYTES, "%s: %s DoFs need about %s of memory on a node that has %s; %s", label.text,
-             dofs.text, bytes_phrase(forecast.host_bytes * node.ranks).text, bytes_phrase(means.node_bytes).text,
-             advice.text);
+             dofs.text, bytes_phrase(forecast.host_bytes * means.ranks_on_node).text,
+             bytes_phrase(means.node_bytes).text, advice.text);
   if (lack == LACKS_GPU_MEMORY)
     snprintf(message, MESSAGE_BYTES, "%s: %s DoFs need about %s of memory on a GPU that has %s free; %s", label.text,
              dofs.text, bytes_phrase(forecast.device_bytes * means.ranks_on_gpu).text,
              bytes_phrase(means.gpu_bytes).text, advice.text);
   if (lack == LACKS_INDICES)
     snprintf(message, MESSAGE_BYTES, "%s: %s DoFs are past the limit of what %d rank(s) can number; %s", label.text,
-             dofs.text, ranks, advice.text);
+             dofs.text, means.ranks, advice.text);
   describe_index_limit(problem, &forecast, message);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode has_room(const Problem *problem, double cells, Place place, bool *fits) {
   PetscFunctionBeginUser;
-  char message[MESSAGE_BYTES] = "";
-  PetscCall(describe_lack(problem, cells, place, message));
-  *fits = !*message;
+  Means means = {0};
+  Forecast forecast;
+  Lack lack = LACKS_NOTHING;
+  PetscCall(find_means(place, &means));
+  PetscCall(find_lack(problem, cells, means.ranks, &means, &forecast, &lack));
+  *fits = lack == LACKS_NOTHING && forecast.dofs <= (double)PETSC_MAX_INT;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, fits, 1, MPI_C_BOOL, MPI_LAND, PETSC_COMM_WORLD));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -7,7 +7,9 @@ if(CMAKE_CUDA_COMPILER)
 endif()
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE tessera_core PkgConfig::CMOCKA)
-set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(assembled benchmarks/assembled.c)
+target_link_libraries(assembled PRIVATE tessera_core)
+set_target_properties(unit_tests assembled PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # MPI libraries leak at exit; PETSc's -malloc_dump covers our own memory instead.
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
