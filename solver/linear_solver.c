@@ -18,6 +18,10 @@ static const double LEVEL_SHARE = 0.1;
 /* How far the scaled residual may lag behind the plain one, as it does a little on any mesh. */
 static const double SCALED_SLACK = 10;
 
+/* Methods other than CG take the preconditioner to be exactly linear, and can stall at the rounding of an FP32 cycle.
+ */
+static const double FP32_DROP = 1e-4;
+
 /* One run of KSP. Plain residuals are relative to |b|; scaled ones are |diag(A)^-1 r|. */
 typedef struct {
   LinearSolver *solver;
@@ -27,8 +31,9 @@ typedef struct {
   double goal, scaled_goal;
   SolveReport *report; /* as it stood when the run began, but for the floor */
   double scaled_residual;
-  double scaled_drop; /* what the run must gain if only the scaled residual falls short; otherwise 0 */
-  double first_norm;  /* in the norm that KSP uses */
+  double scaled_drop;  /* what the run must gain if only the scaled residual falls short; otherwise 0 */
+  double deepest_drop; /* after which the run ends in any case; may be 0 */
+  double first_norm;   /* in the norm that KSP uses */
   double floor_seen_at;
 } Run;
 
@@ -73,6 +78,7 @@ static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal no
   const double residual = run->report->residual * norm / run->first_norm;
   if (solver->monitor)
     PetscCall(solver->monitor(run->report->iterations + (int)iteration, residual, solver->monitor_context));
+  if (norm <= run->deepest_drop * run->first_norm) *reason = KSP_CONVERGED_RTOL;
   if (run->scaled_drop > 0) {
     if (norm <= run->scaled_drop * run->first_norm) *reason = KSP_CONVERGED_RTOL;
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -196,6 +202,16 @@ static PetscErrorCode judge(Run *run, const GhostedVector *b, GhostedVector *x, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode replace_multigrid(LinearSolver *solver) {
+  PetscFunctionBeginUser;
+  PC pc;
+  solver->settings.preconditioner = PRECONDITIONER_JACOBI;
+  PetscCall(KSPGetPC(solver->ksp, &pc));
+  PetscCall(PCSetType(pc, PCNONE));
+  PetscCall(preconditioner_install(pc, PRECONDITIONER_JACOBI, solver->matrix, NULL, solver->op, &solver->diagonal));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode improve(Run *run, GhostedVector *x, KSPConvergedReason *reason) {
   PetscFunctionBeginUser;
   LinearSolver *solver = run->solver;
@@ -206,12 +222,19 @@ static PetscErrorCode improve(Run *run, GhostedVector *x, KSPConvergedReason *re
                              solver->settings.max_iterations - run->report->iterations));
   PetscCall(PetscObjectTypeCompare((PetscObject)solver->ksp, KSPCG, &is_cg));
   PetscCall(KSPGetNormType(solver->ksp, &norm));
+  run->deepest_drop = !is_cg && solver->settings.preconditioner == PRECONDITIONER_MULTIGRID ? FP32_DROP : 0;
   if (is_cg && run->scaled_drop > 0) PetscCall(KSPSetNormType(solver->ksp, KSP_NORM_PRECONDITIONED));
   PetscCall(KSPSolve(solver->ksp, solver->residual, solver->correction));
   PetscCall(KSPSetNormType(solver->ksp, norm));
   PetscCall(KSPGetIterationNumber(solver->ksp, &iterations));
   PetscCall(KSPGetConvergedReason(solver->ksp, reason));
   run->report->iterations += (int)iterations;
+  /* FP32 can break down on a nearly singular problem that FP64 still solves. */
+  if (*reason < 0 && *reason != KSP_DIVERGED_ITS && solver->settings.preconditioner == PRECONDITIONER_MULTIGRID) {
+    PetscCall(replace_multigrid(solver));
+    PetscFunctionReturn(run->report->iterations < solver->settings.max_iterations ? improve(run, x, reason)
+                                                                                  : PETSC_SUCCESS);
+  }
   PetscCall(vector_combine((Combination){.a = 1, .x = x, .b = 1, .y = inside(solver, solver->correction)}, x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

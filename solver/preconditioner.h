@@ -10,6 +10,6 @@ typedef enum {
   PRECONDITIONER_NONE
 } PreconditionerType;
 
-/* Collective. `matrix` is the operator's shell. */
+/* Collective. `matrix` is the operator's shell. Only multigrid needs `fine`. */
 PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, Mat matrix, const Discretization *fine,
                                       Operator *op, const GhostedVector *diagonal);

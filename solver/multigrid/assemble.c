@@ -3,17 +3,19 @@
 #include "operator/element_matrix.h"
 
 enum { CHUNK = 4096 };
-/* A body floats if a uniform field's energy is below this share of the diagonal's sum: what rounding leaves. */
-static const double FLOATING_ENERGY = 1e-14;
+/* A body is loose if a uniform field's energy is below this share of the sum of the fine diagonal. Its response to a
+ * load is then so large that FP32 would round away everything else. */
+static const double LOOSE_ENERGY = 1e-13;
 
 typedef struct {
-  double uniform_energy, diagonal, nodes;
+  double uniform_energy, diagonal;
 } BodySums;
 
 typedef struct {
   const Space *space;
   PetscInt size, *rows; /* [entry]: its row on this rank, or -1 */
   Mat matrix;
+  double *diagonal;
   BodySums *sums;
 } Assembly;
 
@@ -58,7 +60,7 @@ static PetscErrorCode add_element(Assembly *assembly, int region, int32_t elemen
     if (rows[i] < 0) continue;
     for (int j = 0; j < count; j++) energy += rows[j] < 0 ? 0 : matrix[i][j];
     sums->diagonal += matrix[i][i];
-    sums->nodes++;
+    assembly->diagonal[rows[i]] += matrix[i][i];
   }
   sums->uniform_energy += energy;
   PetscCall(MatSetValues(assembly->matrix, count, rows, MAX_CORNERS, rows, *matrix, ADD_VALUES));
@@ -81,30 +83,40 @@ static PetscErrorCode add_region(Assembly *assembly, int r) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* At the free DoF with the lowest number. That leaves the answer to a balanced right-hand side as it is. */
-static PetscErrorCode tie_down_floating_bodies(Assembly *assembly, const PetscInt *numbers) {
+/* At the DoF with the largest diagonal entry, since a spring in a poor conductor would leave a good one loose. Where
+ * the body floats, that leaves the answer to a balanced right-hand side as it is; otherwise CG makes up for it. */
+static PetscErrorCode tie_down_loose_bodies(Assembly *assembly) {
   PetscFunctionBeginUser;
-  const Mesh *mesh = &assembly->space->mesh;
-  const Dofs *dofs = &assembly->space->dofs;
+  const Space *space = assembly->space;
+  const Mesh *mesh = &space->mesh;
   const int32_t bodies = mesh->coarse->body_count;
-  const size_t slots = (size_t)mesh->cell_count << mesh->dim;
-  PetscInt *lowest;
-  PetscCall(PetscMalloc1(bodies, &lowest));
-  for (int32_t body = 0; body < bodies; body++) lowest[body] = PETSC_MAX_INT;
-  for (size_t slot = 0; slot < slots; slot++) {
-    PetscInt *of_body = &lowest[mesh_cell_body(mesh, (int32_t)(slot >> mesh->dim))];
-    if (numbers[dofs->of_cells[slot]] >= 0) *of_body = PetscMin(*of_body, numbers[dofs->of_cells[slot]]);
+  struct {
+    double diagonal;
+    int rank;
+  } * stiffest;
+  PetscInt *rows;
+  int rank;
+  PetscCallMPI(MPI_Comm_rank(mesh->comm, &rank));
+  PetscCall(PetscCalloc2(bodies, &stiffest, bodies, &rows));
+  for (size_t slot = 0; slot < (size_t)mesh->cell_count << mesh->dim; slot++) {
+    const int32_t body = mesh_cell_body(mesh, (int32_t)(slot >> mesh->dim));
+    const PetscInt row = assembly->rows[space->dofs.of_cells[slot]];
+    if (row < 0 || assembly->diagonal[row] <= stiffest[body].diagonal) continue;
+    stiffest[body].diagonal = assembly->diagonal[row];
+    stiffest[body].rank = rank;
+    rows[body] = row;
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lowest, bodies, MPIU_INT, MPI_MIN, mesh->comm));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, assembly->sums, 3 * bodies, MPI_DOUBLE, MPI_SUM, mesh->comm));
-  for (size_t slot = 0; slot < slots; slot++) {
-    const int32_t body = mesh_cell_body(mesh, (int32_t)(slot >> mesh->dim)), dof = dofs->of_cells[slot];
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, stiffest, bodies, MPI_DOUBLE_INT, MPI_MAXLOC, mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, assembly->sums, 2 * bodies, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  /* The diagonal's sum grows as the square of the resolution. */
+  const double growth =
+      pow((double)space->fine->dofs->global_count / (double)space->dofs.global_count, 2.0 / mesh->dim);
+  for (int32_t body = 0; body < bodies; body++) {
     const BodySums *sums = &assembly->sums[body];
-    if (numbers[dof] == lowest[body] && sums->uniform_energy <= FLOATING_ENERGY * sums->diagonal)
-      PetscCall(MatSetValue(assembly->matrix, assembly->rows[dof], assembly->rows[dof], sums->diagonal / sums->nodes,
-                            ADD_VALUES));
+    if (stiffest[body].rank == rank && sums->uniform_energy < LOOSE_ENERGY * growth * sums->diagonal)
+      PetscCall(MatSetValue(assembly->matrix, rows[body], rows[body], stiffest[body].diagonal, ADD_VALUES));
   }
-  PetscCall(PetscFree(lowest));
+  PetscCall(PetscFree2(stiffest, rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -149,7 +161,8 @@ PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, in
   PetscInt *lengths;
   int ranks;
   PetscCallMPI(MPI_Comm_size(space->mesh.comm, &ranks));
-  PetscCall(PetscCalloc3(length, &assembly.rows, length, &lengths, space->mesh.coarse->body_count, &assembly.sums));
+  PetscCall(PetscCalloc4(length, &assembly.rows, length, &lengths, length, &assembly.diagonal,
+                         space->mesh.coarse->body_count, &assembly.sums));
   for (int32_t i = 0; i < length; i++) assembly.rows[i] = numbers[i] < 0 ? -1 : assembly.size++;
   PetscCall(count_row_lengths(&assembly, lengths));
   PetscCall(MatCreate(ranks == 1 ? space->mesh.comm : PETSC_COMM_SELF, &assembly.matrix));
@@ -157,7 +170,7 @@ PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, in
   PetscCall(MatSetType(assembly.matrix, MATSEQAIJ));
   PetscCall(MatSeqAIJSetPreallocation(assembly.matrix, 0, lengths));
   for (int r = 0; r < REGION_COUNT; r++) PetscCall(add_region(&assembly, r));
-  PetscCall(tie_down_floating_bodies(&assembly, numbers));
+  PetscCall(tie_down_loose_bodies(&assembly));
   PetscCall(MatAssemblyBegin(assembly.matrix, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(assembly.matrix, MAT_FINAL_ASSEMBLY));
   *matrix = assembly.matrix;
@@ -165,6 +178,6 @@ PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, in
     PetscCall(join_ranks(&assembly, numbers, owned_count, matrix));
     PetscCall(MatDestroy(&assembly.matrix));
   }
-  PetscCall(PetscFree3(assembly.rows, lengths, assembly.sums));
+  PetscCall(PetscFree4(assembly.rows, lengths, assembly.diagonal, assembly.sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

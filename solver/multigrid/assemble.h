@@ -3,7 +3,7 @@
 #include "solver/multigrid/space.h"
 #include <petscmat.h>
 
-/* A body that nothing ties down gets a spring at one node, so the matrix is positive definite. */
+/* A body that next to nothing ties down gets a spring at one node, so the matrix is positive definite. */
 PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, int32_t owned_count, Mat *matrix);
 
 /* From the linear elements of the cells that the mesh's trees were split from. NULL unless all of the space's cells are

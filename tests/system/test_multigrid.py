@@ -87,6 +87,28 @@ def test_copper_block_cooled_only_by_convection(cube):
     assert summary["boundaries"]["default"]["mean"] == approx(293 + 0.06 / (5 * 6e-4), rel=1e-8)
 
 
+@pytest.mark.parametrize("where", ["x > 0.25 and y > 0.25", "x < 0.75 and y < 0.75"])
+def test_a_floating_body_with_a_contrast(cube, where):
+    materials = {"default": {"source": "cos(2*pi*x)"}, "good": {"where": where, "conductivity": 1e9}}
+    summary = cube("mesh={box: {cells: [64, 64]}}", "boundaries=null", f"materials={json.dumps(materials)}", ranks=2)
+    assert summary["iterations"] <= 12
+
+
+@pytest.mark.parametrize("coefficient", [1e-7, 1e-10])
+def test_a_nearly_insulated_body(cube, coefficient):
+    summary = cube(
+        "mesh={box: {cells: [128, 128]}}",
+        "materials.default={source: x}",
+        f"boundaries.default={{convection: {{coefficient: {coefficient}, ambient: 0}}}}",
+    )
+    assert summary["boundaries"]["default"]["mean"] == approx(0.125 / coefficient, rel=summary["residual_floor"])
+
+
+@pytest.mark.parametrize("method", ["pipecg", "gmres", "minres"])
+def test_other_krylov_methods(cube, method):
+    assert cube("mesh.refine=3", petsc=["-ksp_type", method])["iterations"] <= 15
+
+
 @pytest.mark.parametrize("mesh", ["cells: [16, 16, 16]", "cells: [23, 19, 17]"])
 @pytest.mark.parametrize("periodic", ["[]", "[x, y, z]"])
 def test_insulated_and_periodic(cube, mesh, periodic):
