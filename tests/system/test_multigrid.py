@@ -123,7 +123,9 @@ def test_insulated_and_periodic(cube, mesh, periodic):
     assert summary["l2_error"] < 1e-3
 
 
-@pytest.mark.parametrize(("length", "conductivity", "source"), [(1e-12, 1e-12, 1e12), (1e12, 1e12, 1e-12), (1e-12, 1e12, 1e-12)])
+@pytest.mark.parametrize(
+    ("length", "conductivity", "source"), [(1e-12, 1e-12, 1e12), (1e12, 1e12, 1e-12), (1e-12, 1e12, 1e-12)]
+)
 def test_units_change_nothing(cube, length, conductivity, source):
     def solve(length, conductivity, source):
         summary = cube(
