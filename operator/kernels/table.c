@@ -25,7 +25,8 @@ static KernelTable gpu_kernels;
 
 CellKernel *cell_kernel(Place place, Precision precision, int dim, int degree, Quadrature quadrature, Form form) {
   const int set = precision == FP32 ? FP32_SET : form == FORM_KRONECKER ? 0 : (int)quadrature;
-  return &(place == ON_GPU ? gpu_kernels : cpu_kernels)[dim - 1][degree - 1][set][form];
+  if (place == ON_GPU) return &gpu_kernels[dim - 1][degree - 1][set][form];
+  return &cpu_kernels[dim - 1][degree - 1][set][form];
 }
 
 const char *cpu_instruction_set(void) { return TESSERA_CPU; }
