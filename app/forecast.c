@@ -165,7 +165,8 @@ static Bytes multigrid_bytes(Load load, int ranks) {
     const double transfer = sizeof(int32_t) * (coarse.cells * (fine_nodes + 3 * nodes_per_cell(&coarse)) + coarse.dofs);
     bytes.lasting += LEVEL_VECTORS * sizeof(float) * load.dofs + operator_bytes_of(&load, FP32) + transfer;
     /* The coarser space stands beside this one. */
-    const double merged = load.degree > 1 ? 0 : coarse.cells * (sizeof(double[3]) * family + 150) + load.cells * 30;
+    const double merged =
+        load.degree > 1 ? 0 : coarse.cells * ((double)sizeof(double[3]) * family + 150) + load.cells * 30;
     bytes.passing = fmax(bytes.passing, sizeof(int32_t) * coarse.cells * nodes_per_cell(&coarse) + merged);
     load = coarse;
   }
