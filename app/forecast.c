@@ -57,9 +57,10 @@ double uniform_cell_count(const Problem *problem) {
   return ldexp(kept, box->dim * problem->refinements);
 }
 
-/* With this many steps along each of the user's cells. Exact for a file and for a whole box. */
-static double uniform_node_count(const Problem *problem, double steps) {
+/* Exact for a file and for a whole box. */
+static double uniform_dof_count(const Problem *problem) {
   const Box *box = &problem->box;
+  const double steps = ldexp(problem->degree, problem->refinements);
   if (problem->file_origin) {
     double dofs = 0;
     for (int d = 0; d <= problem->dim; d++) dofs += problem->file.part_counts[d] * pow(steps - 1, d);
@@ -74,8 +75,7 @@ static double uniform_node_count(const Problem *problem, double steps) {
 }
 
 static double count_dofs(const Problem *problem, double cells) {
-  return uniform_node_count(problem, ldexp(problem->degree, problem->refinements)) +
-         (cells - uniform_cell_count(problem)) * pow(problem->degree, problem->dim);
+  return uniform_dof_count(problem) + (cells - uniform_cell_count(problem)) * pow(problem->degree, problem->dim);
 }
 
 static double tree_count(const Problem *problem) {

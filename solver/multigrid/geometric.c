@@ -30,7 +30,7 @@ static PetscErrorCode add_level_below(Multigrid *multigrid, const Space *space, 
   PetscInt *numbers;
   GhostPattern free_dofs = {0};
   PetscCall(space_number(space, is_assembled, &numbers, &free_dofs.owned_count));
-  PetscCall(add_level(multigrid, space, is_assembled ? free_dofs : ghost_pattern_of(&space->dofs)));
+  PetscCall(add_level(multigrid, space, is_assembled ? free_dofs : space->layout.pattern));
   PetscCall(transfer_create(above, &finer->layout, space, numbers, &last_level(multigrid)->layout, &finer->transfer));
   PetscCall(nesting_destroy(above));
   if (is_assembled) PetscCall(create_assembled_levels(multigrid, space, numbers));
@@ -51,7 +51,7 @@ PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, O
     settings.quadrature = QUADRATURE_GAUSS;
     PetscCall(space_is_sound(&space, &is_sound));
   }
-  PetscCall(is_sound ? add_level(multigrid, &space, ghost_pattern_of(&space.dofs)) : space_destroy(&space));
+  PetscCall(is_sound ? add_level(multigrid, &space, space.layout.pattern) : space_destroy(&space));
   for (bool goes_on = is_sound; goes_on; space = coarse, above = below) {
     PetscCall(coarsen(multigrid, &space, &coarse, &below, &goes_on));
     const bool is_assembled = !goes_on && space_degree(&space) == 1;

@@ -106,10 +106,9 @@ static PetscErrorCode keep_beside_conductors(const Space *space, uint8_t *marks)
   PetscFunctionBeginUser;
   const int dim = space->mesh.dim, family = 1 << dim;
   const int32_t *dofs = space->dofs.of_cells;
-  GhostLayout layout;
   GhostedVector highest; /* of the cells that stay */
-  PetscCall(ghost_layout_create(space->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&space->dofs), &layout));
-  PetscCall(vector_create(&layout, &highest));
+  const GhostLayout *layout = &space->layout;
+  PetscCall(vector_create(layout, &highest));
   for (int32_t cell = 0; cell < space->mesh.cell_count; cell++) {
     if (marks[cell] == MARK_COARSEN) continue;
     const double conductivity = conductivity_of_cell(space, cell);
@@ -126,7 +125,6 @@ static PetscErrorCode keep_beside_conductors(const Space *space, uint8_t *marks)
       memset(&marks[first], MARK_KEEP, (size_t)family);
   }
   PetscCall(vector_destroy(&highest));
-  PetscCall(ghost_layout_destroy(&layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -183,19 +181,17 @@ static void nest_cell(const Space *space, int32_t first, bool is_merged, int32_t
 static PetscErrorCode inherit_constraints(const Heritage *heritages, Space *coarse) {
   PetscFunctionBeginUser;
   const Elements *cells = &coarse->regions[CELLS].elements;
-  GhostLayout layout;
   GhostedVector flags;
-  PetscCall(ghost_layout_create(coarse->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&coarse->dofs), &layout));
-  PetscCall(vector_create(&layout, &flags));
+  const GhostLayout *layout = &coarse->layout;
+  PetscCall(vector_create(layout, &flags));
   for (int32_t cell = 0; cell < cells->count; cell++)
     for (int k = 0; heritages[cell].constrained_corners >> k; k++)
       if (heritages[cell].constrained_corners >> k & 1 && !hanging_directions(mask_of(cells, cell), cells->dim, 2, k))
         flags.values[cells->dofs[((size_t)cell << cells->dim) + k]] = 1;
   PetscCall(share_maximum(&flags));
-  PetscCall(PetscMalloc1(local_length(&layout), &coarse->constrained));
-  for (size_t i = 0; i < local_length(&layout); i++) coarse->constrained[i] = flags.values[i] > 0;
+  PetscCall(PetscMalloc1(local_length(layout), &coarse->constrained));
+  for (size_t i = 0; i < local_length(layout); i++) coarse->constrained[i] = flags.values[i] > 0;
   PetscCall(vector_destroy(&flags));
-  PetscCall(ghost_layout_destroy(&layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -206,6 +202,7 @@ static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Spa
   straight.degree = 1;
   double lost[3];
   PetscCall(dofs_create(&coarse->mesh, 1, &coarse->dofs));
+  PetscCall(space_create_layout(coarse));
   *cells = (Elements){.degree = 1, .dofs = coarse->dofs.of_cells, .masks = coarse->dofs.masks};
   PetscCall(cell_geometry_create(&coarse->mesh, &straight, cells, lost));
   PetscCall(boundary_geometry_create(&coarse->mesh, cells, &coarse->faces, faces));

@@ -4,7 +4,7 @@
 /* Of the diagonal's largest entry over its smallest. Beyond it, products in the cycle could leave FP32's range. */
 static const double WIDEST_RANGE = 1e30;
 
-/* Scaling by one rounds nothing. */
+/* Scaling by a power of two rounds nothing. */
 static double power_of_two_near(double value) { return ldexp(1, ilogb(value)); }
 
 /* Puts the middle of the diagonal's range at 1. 0 if the range is too wide. */

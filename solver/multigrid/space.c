@@ -33,6 +33,10 @@ PetscErrorCode level_materials_destroy(LevelMaterials *materials) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode space_create_layout(Space *space) {
+  return ghost_layout_create(space->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&space->dofs), &space->layout);
+}
+
 PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, Space *space) {
   PetscFunctionBeginUser;
   *space = (Space){.kind = SPACE_FINEST,
@@ -41,6 +45,7 @@ PetscErrorCode space_create_finest(const Discretization *fine, const LevelMateri
                    .dofs = *fine->dofs,
                    .faces = (CellFace *)fine->faces,
                    .constrained = (bool *)fine->constrained};
+  PetscCall(space_create_layout(space));
   for (int r = 0; r < REGION_COUNT; r++) {
     space->regions[r] = (Region){.elements = fine->regions[r].elements,
                                  .material_count = fine->regions[r].material_count,
@@ -81,9 +86,10 @@ PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *ne
   int32_t *origins;
   *coarse = (Space){.kind = SPACE_OF_LOWER_DEGREE, .fine = space->fine, .mesh = space->mesh, .faces = space->faces};
   PetscCall(dofs_lower(&space->mesh, &space->dofs, space_degree(space), degree, &coarse->dofs, &origins));
-  const int32_t length = coarse->dofs.owned_count + coarse->dofs.ghost_count;
+  PetscCall(space_create_layout(coarse));
+  const size_t length = local_length(&coarse->layout);
   PetscCall(PetscMalloc1(length, &coarse->constrained));
-  for (int32_t i = 0; i < length; i++) coarse->constrained[i] = space->constrained[origins[i]];
+  for (size_t i = 0; i < length; i++) coarse->constrained[i] = space->constrained[origins[i]];
   PetscCall(PetscFree(origins));
 
   Elements *cells = &coarse->regions[CELLS].elements, *faces = &coarse->regions[FACES].elements;
@@ -106,6 +112,7 @@ PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *ne
 PetscErrorCode space_destroy(Space *space) {
   PetscFunctionBeginUser;
   for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_unplace(&space->regions[r]));
+  PetscCall(ghost_layout_destroy(&space->layout));
   if (space->kind != SPACE_FINEST) {
     PetscCall(geometry_destroy(&space->regions[FACES].elements));
     PetscCall(dofs_destroy(&space->dofs));
@@ -145,23 +152,21 @@ PetscErrorCode space_is_sound(const Space *space, bool *is_sound) {
 
 PetscErrorCode space_number(const Space *space, bool only_free, PetscInt **numbers, int32_t *owned_count) {
   PetscFunctionBeginUser;
-  GhostLayout layout;
   GhostedVector global;
-  PetscCall(ghost_layout_create(space->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&space->dofs), &layout));
-  PetscCall(vector_create(&layout, &global));
+  const GhostLayout *layout = &space->layout;
+  PetscCall(vector_create(layout, &global));
   int64_t count = 0, next;
   for (int32_t i = 0; i < space->dofs.owned_count; i++) count += !only_free || !space->constrained[i];
-  PetscCallMPI(MPI_Scan(&count, &next, 1, MPI_INT64_T, MPI_SUM, layout.comm));
+  PetscCallMPI(MPI_Scan(&count, &next, 1, MPI_INT64_T, MPI_SUM, layout->comm));
   next -= count;
   for (int32_t i = 0; i < space->dofs.owned_count; i++) {
     global.values[i] = space->constrained[i] ? -1 : (double)next;
     next += !only_free || !space->constrained[i];
   }
   PetscCall(update_ghosts(&global));
-  PetscCall(PetscMalloc1(local_length(&layout), numbers));
-  for (size_t i = 0; i < local_length(&layout); i++) (*numbers)[i] = (PetscInt)global.values[i];
+  PetscCall(PetscMalloc1(local_length(layout), numbers));
+  for (size_t i = 0; i < local_length(layout); i++) (*numbers)[i] = (PetscInt)global.values[i];
   *owned_count = (int32_t)count;
   PetscCall(vector_destroy(&global));
-  PetscCall(ghost_layout_destroy(&layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

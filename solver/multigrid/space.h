@@ -33,6 +33,7 @@ typedef struct {
   const Discretization *fine;
   Mesh mesh;
   Dofs dofs;
+  GhostLayout layout;           /* of the DoFs, on the host in FP64 */
   Region regions[REGION_COUNT]; /* placed */
   CellFace *faces;
   bool *constrained;
@@ -52,6 +53,8 @@ PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *ne
 /* At degree 1. Merges the families of cells in which nothing would be lost, and *made is false if there are too few. */
 PetscErrorCode space_merge_cells(const Space *space, Space *coarse, Nesting *nesting, bool *made);
 PetscErrorCode space_destroy(Space *space);
+/* A step of all three, once the space has its DoFs. */
+PetscErrorCode space_create_layout(Space *space);
 
 /* Of a space of this degree on the same cells. */
 PetscErrorCode nesting_on_same_cells(const Space *space, int degree, Nesting *nesting);

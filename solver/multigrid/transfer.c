@@ -33,7 +33,6 @@ struct Transfer {
   CellSumArgs sums;
   Reach coarse;
   bool claims_ghosts; /* on any rank */
-  bool is_local;
 };
 
 /* At a hanging face, the owner of a DoF may have only cells in which it hangs. The highest rank that can then steps in.
@@ -50,17 +49,15 @@ static PetscErrorCode find_claimable(const Space *fine, const Nesting *nesting, 
   for (int32_t i = 0; i < owned; i++) claimable[i] = !fine->constrained[i];
   if (!hangs || ranks == 1) PetscFunctionReturn(PETSC_SUCCESS);
 
-  GhostLayout layout;
   GhostedVector bids;
-  PetscCall(ghost_layout_create(fine->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&fine->dofs), &layout));
-  PetscCall(vector_create(&layout, &bids));
+  const GhostLayout *layout = &fine->layout;
+  PetscCall(vector_create(layout, &bids));
   for (size_t k = 0; k < count; k++)
     if (nesting->fine_dofs[k] >= 0) bids.values[nesting->fine_dofs[k]] = nesting->fine_dofs[k] < owned ? ranks : rank;
   PetscCall(share_maximum(&bids));
-  for (size_t i = (size_t)owned; i < local_length(&layout); i++)
+  for (size_t i = (size_t)owned; i < local_length(layout); i++)
     claimable[i] = !fine->constrained[i] && bids.values[i] == rank;
   PetscCall(vector_destroy(&bids));
-  PetscCall(ghost_layout_destroy(&layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -68,7 +65,7 @@ PetscErrorCode nesting_claim_dofs(const Space *fine, Nesting *nesting) {
   PetscFunctionBeginUser;
   const size_t count = (size_t)nesting->cell_count * integer_power(nesting->fine_nodes, nesting->dim);
   bool *claimable;
-  PetscCall(memory_allocate(ON_HOST, (size_t)fine->dofs.owned_count + fine->dofs.ghost_count + 1, &claimable));
+  PetscCall(memory_allocate(ON_HOST, local_length(&fine->layout) + 1, &claimable));
   PetscCall(find_claimable(fine, nesting, count, claimable + 1));
   for (size_t k = 0; k < count; k++) { /* -1 finds the first flag, which is false */
     const int32_t dof = nesting->fine_dofs[k];
@@ -162,7 +159,6 @@ PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout,
   transfer->args.fine_dofs = nesting->fine_dofs;
   nesting->fine_dofs = NULL;
   PetscCall(memory_move(fine_layout->place, count * sizeof(int32_t), &transfer->args.fine_dofs));
-  transfer->is_local = is_local(&transfer->coarse.layout) && (is_local(fine_layout) || !transfer->claims_ghosts);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -179,7 +175,7 @@ PetscErrorCode transfer_destroy(Transfer *transfer) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-bool transfer_is_local(const Transfer *transfer) { return transfer->is_local; }
+bool transfer_is_local(const Transfer *transfer) { return is_local(&transfer->coarse.layout); }
 
 static PetscErrorCode run_kernel(Transfer *transfer, bool restricts) {
   PetscFunctionBeginUser;

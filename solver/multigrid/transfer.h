@@ -13,7 +13,7 @@ PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout,
                                const PetscInt *numbers, const GhostLayout *coarse_layout, Transfer **created);
 PetscErrorCode transfer_destroy(Transfer *transfer);
 
-/* Whether this rank needs no messages for it. */
+/* Whether this rank needs no messages to reach the coarse DoFs. */
 bool transfer_is_local(const Transfer *transfer);
 
 /* fine += P coarse, on the free DoFs. */
