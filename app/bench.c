@@ -99,6 +99,8 @@ static PetscErrorCode compare_with_reference(const Arguments *arguments, int deg
   Case small = {0};
   PetscCall(
       describe_case(arguments, NULL, degree, pow((degree < 5 ? 4 : 2) * degree + 1, arguments->dim), &small.problem));
+  OperatorSettings *settings = &small.problem.operator_settings;
+  if (settings->structure == STRUCTURE_LARGE) settings->structure = STRUCTURE_ALL;
   PetscCall(build_case(&small, place));
   const Model *model = &small.model;
   const ReferenceOperator reference = {small.problem.operator_settings.quadrature, REGION_COUNT, model->regions,

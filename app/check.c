@@ -33,6 +33,7 @@ static PetscErrorCode check_on_mesh(const Problem *problem, const Mesh *mesh, bo
   PetscCall(probes_locate(&model, &probes));
   if (same_selection) {
     PetscCall(model_select(&model));
+    PetscCall(model_lay_out(&model));
     PetscCall(model_fix_values(&model));
     PetscCall(model_build_operator(&model));
     if (cpu_runs_kernels()) PetscCall(steady_create(&model, &steady));

@@ -106,7 +106,8 @@ static bool has_bricks(const Load *load) {
     const Material *material = &problem->materials.entries[m].material;
     varies |= conductivity_varies(material) || expression_varies(&material->properties[REACTION]);
   }
-  return side > 1 && load->per_tree >= pow(side, problem->dim) && !varies && !problem->operator_settings.no_bricks &&
+  return side > 1 && load->per_tree >= pow(side, problem->dim) && !varies &&
+         problem->operator_settings.structure != STRUCTURE_NONE &&
          load->shapes.affine + load->shapes.trilinear + load->shapes.curved == 0;
 }
 

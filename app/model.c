@@ -10,9 +10,6 @@ PetscErrorCode model_number(const Problem *problem, const Mesh *mesh, Place plac
   if (dofs->global_count > PETSC_MAX_INT)
     RefuseValue(problem->mesh_origin, " has %s DoFs, more than this PETSc's PetscInt holds",
                 count_phrase((double)dofs->global_count).text);
-  const GhostPattern pattern = ghost_pattern_of(dofs);
-  PetscCall(ghost_layout_create(mesh->comm, place, FP64, pattern, &model->layout));
-  PetscCall(ghost_layout_create(mesh->comm, ON_HOST, FP64, pattern, &model->host_layout));
   model->regions[CELLS].elements = (Elements){.dim = mesh->dim,
                                               .space_dim = mesh->dim,
                                               .degree = problem->degree,
@@ -35,6 +32,15 @@ PetscErrorCode model_shape(Model *model) {
              point_phrase(mesh->dim, lost).text);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCall(boundary_geometry_create(mesh, cells, &model->faces, &model->regions[FACES].elements));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_lay_out(Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(patches_create(model->problem->operator_settings.structure, model->regions, &model->dofs, NULL));
+  const GhostPattern pattern = ghost_pattern_of(&model->dofs);
+  PetscCall(ghost_layout_create(model->mesh->comm, model->place, FP64, pattern, &model->layout));
+  PetscCall(ghost_layout_create(model->mesh->comm, ON_HOST, FP64, pattern, &model->host_layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -101,6 +107,7 @@ PetscErrorCode model_complete(Model *model) {
   PetscFunctionBeginUser;
   PetscCall(model_shape(model));
   PetscCall(model_select(model));
+  PetscCall(model_lay_out(model));
   PetscCall(model_fix_values(model));
   PetscCall(model_build_operator(model));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -122,6 +129,7 @@ PetscErrorCode model_destroy(Model *model) {
     PetscCall(PetscFree(model->regions[r].elements.materials));
     PetscCall(PetscFree(model->regions[r].materials));
   }
+  PetscCall(patches_destroy(&model->regions[CELLS].patches));
   PetscCall(PetscFree(model->faces));
   PetscCall(PetscFree(model->inner_parts));
   PetscCall(memory_free(ON_HOST, &model->constrained));
@@ -137,7 +145,7 @@ PetscErrorCode model_destroy(Model *model) {
 PetscErrorCode model_count_cells(const Model *model, CellCounts *counts) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
-  int64_t sums[3] = {0, operator_brick_cells(model->op), model->dofs.ghost_count};
+  int64_t sums[3] = {0, operator_structured_cells(model->op), model->dofs.ghost_count};
   for (int32_t cell = 0; cell < cells->count; cell++) sums[0] += mask_of(cells, cell) != 0;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_INT64_T, MPI_SUM, model->mesh->comm));
   *counts = (CellCounts){sums[0], sums[1], sums[2]};

@@ -36,6 +36,7 @@ typedef struct {
 PetscErrorCode model_number(const Problem *problem, const Mesh *mesh, Place place, Model *model);
 PetscErrorCode model_shape(Model *model);
 PetscErrorCode model_select(Model *model);
+PetscErrorCode model_lay_out(Model *model);
 PetscErrorCode model_fix_values(Model *model);
 PetscErrorCode model_build_operator(Model *model);
 
@@ -48,7 +49,7 @@ PetscErrorCode model_destroy(Model *model);
 
 /* Over all ranks. */
 typedef struct {
-  int64_t hanging, in_bricks, ghosts /* DoFs */;
+  int64_t hanging, structured, ghosts /* DoFs */;
 } CellCounts;
 
 PetscErrorCode model_count_cells(const Model *model, CellCounts *counts);
@@ -67,8 +68,13 @@ bool is_on_part(int dim, int nodes, TreePart part, int node);
 const Entry *fixing_entry(const Model *model, int32_t face);
 
 static inline Discretization model_discretization(const Model *model) {
-  return (Discretization){model->mesh,  &model->problem->placement, &model->dofs, model->regions,
-                          model->faces, model->constrained};
+  return (Discretization){model->mesh,
+                          &model->problem->placement,
+                          &model->dofs,
+                          model->regions,
+                          model->faces,
+                          model->constrained,
+                          model->problem->operator_settings.structure};
 }
 static inline Rule operator_rule(const Problem *problem) {
   return quadrature_rule(problem->operator_settings.quadrature, problem->degree);

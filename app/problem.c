@@ -46,7 +46,7 @@ static PetscErrorCode read_solver(Problem *problem) {
   PetscCall(read_choice(value_find(solver, "scatter"), (const char *const[]){"colored", "atomic", NULL}, &choice));
   problem->operator_settings.atomic = choice == 1;
   PetscCall(read_choice(value_find(solver, "kernel"), (const char *const[]){"auto", "cells", NULL}, &choice));
-  problem->operator_settings.no_bricks = choice == 1;
+  problem->operator_settings.structure = choice == 1 ? STRUCTURE_NONE : STRUCTURE_LARGE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

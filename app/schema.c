@@ -10,11 +10,11 @@ typedef enum {
   NAMES,    /* a map from the user's names to settings */
   SECTIONS, /* a map from the user's names to sections */
   LISTED,   /* a list of sections, or just one */
-} Structure;
+} Nature;
 
 typedef struct Key {
   const char *name;
-  Structure structure;
+  Nature structure;
   const char *fallback;   /* as YAML */
   const struct Key *keys; /* ends with an empty key */
 } Key;

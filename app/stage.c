@@ -23,12 +23,10 @@ PetscErrorCode stage_create_first(const Problem *problem, Place place, Stage *st
 static PetscErrorCode move_solution(const Stage *solved, const int32_t *origins, Stage *next) {
   PetscFunctionBeginUser;
   const Model *old = &solved->model;
-  double *values;
-  PetscCall(transfer_to_cells(old, solved->steady.solution.values, &next->mesh, origins, &values));
-  PetscCall(mesh_repartition(&next->mesh, old->dofs.per_cell, &values));
+  PetscCall(transfer_to_cells(old, solved->steady.solution.values, &next->mesh, origins, &next->inherited));
+  PetscCall(mesh_repartition(&next->mesh, old->dofs.per_cell, &next->inherited));
   PetscCall(model_number(old->problem, &next->mesh, old->place, &next->model));
-  PetscCall(transfer_to_dofs(&next->model, values, &next->guess));
-  PetscCall(PetscFree(values));
+  next->has_inherited = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -63,8 +61,11 @@ PetscErrorCode stage_set_up(Stage *stage) {
 
 PetscErrorCode stage_solve(Stage *stage, double *solve_seconds) {
   PetscFunctionBeginUser;
-  PetscCall(steady_solve(&stage->steady, stage->guess.values ? &stage->guess : NULL, solve_seconds));
-  PetscCall(vector_destroy(&stage->guess));
+  GhostedVector guess = {0};
+  if (stage->has_inherited) PetscCall(transfer_to_dofs(&stage->model, stage->inherited, &guess));
+  PetscCall(PetscFree(stage->inherited));
+  PetscCall(steady_solve(&stage->steady, stage->has_inherited ? &guess : NULL, solve_seconds));
+  PetscCall(vector_destroy(&guess));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,10 +90,10 @@ PetscErrorCode stage_summarize(Stage *stage, json_t **summary) {
   PetscCall(model_count_cells(model, &counts));
   *summary = json_pack("{ss ss si sI sI sI sI sI sb si so so}", "version", TESSERA_VERSION, "device",
                        place_name(model->place), "ranks", ranks, "cells", (json_int_t)stage->mesh.global_cell_count,
-                       "hanging_cells", (json_int_t)counts.hanging, "tiled_cells", (json_int_t)counts.in_bricks, "dofs",
-                       (json_int_t)model->dofs.global_count, "ghost_dofs", (json_int_t)counts.ghosts, "converged",
-                       report->converged, "iterations", report->iterations, "residual", json_number(report->residual),
-                       "residual_floor", json_number(report->residual_floor));
+                       "hanging_cells", (json_int_t)counts.hanging, "tiled_cells", (json_int_t)counts.structured,
+                       "dofs", (json_int_t)model->dofs.global_count, "ghost_dofs", (json_int_t)counts.ghosts,
+                       "converged", report->converged, "iterations", report->iterations, "residual",
+                       json_number(report->residual), "residual_floor", json_number(report->residual_floor));
   PetscCall(add_cell_results(&stage->steady, *summary));
   if (model->problem->adapt.origin) PetscCall(add_estimate(stage, *summary));
   PetscCall(add_probe_results(&stage->steady, &stage->probes, *summary));
@@ -103,7 +104,7 @@ PetscErrorCode stage_summarize(Stage *stage, json_t **summary) {
 PetscErrorCode stage_destroy(Stage *stage) {
   PetscFunctionBeginUser;
   PetscCall(PetscFree(stage->errors));
-  PetscCall(vector_destroy(&stage->guess));
+  PetscCall(PetscFree(stage->inherited));
   PetscCall(steady_destroy(&stage->steady));
   PetscCall(probes_destroy(&stage->probes));
   PetscCall(model_destroy(&stage->model));

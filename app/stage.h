@@ -9,8 +9,9 @@ typedef struct {
   Model model;
   Probes probes;
   Steady steady;
-  GhostedVector guess; /* from the stage before; without values on the first */
-  double *errors;      /* [cell]: the estimate, in an adaptive run */
+  double *inherited; /* [cell][node]: the solution of the stage before, until the solve */
+  bool has_inherited;
+  double *errors; /* [cell]: the estimate, in an adaptive run */
 } Stage;
 
 /* These two leave a stage with its mesh and its numbering. */

@@ -6,5 +6,5 @@
 /* `adapted` and `origins` are those of mesh_adapt. `solution` has current ghosts. `values` is a new array. */
 PetscErrorCode transfer_to_cells(const Model *old, const double *solution, const Mesh *adapted, const int32_t *origins,
                                  double **values);
-/* Collective. The model needs only its numbering. `solution` is a new host vector. */
+/* Collective. `solution` is a new host vector. */
 PetscErrorCode transfer_to_dofs(const Model *model, const double *values, GhostedVector *solution);

@@ -6,7 +6,7 @@
 
 typedef struct {
   char name[256];
-  size_t free_bytes;
+  size_t free_bytes, shared_bytes; /* the second of one multiprocessor, for its blocks */
   int multiprocessors;
   int ranks_on_node, gpus_on_node;
 } GpuInfo;

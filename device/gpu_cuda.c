@@ -10,7 +10,6 @@ typedef struct Allocation {
 
 static struct {
   GpuInfo info;
-  size_t shared_limit;
   cudaStream_t work, transfers;
   cudaEvent_t work_reached;
   bool is_recording;
@@ -76,7 +75,7 @@ PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
   CudaCall(cudaMemGetInfo(&gpu.info.free_bytes, &total_bytes));
   PetscCall(PetscStrncpy(gpu.info.name, properties.name, sizeof gpu.info.name));
   gpu.info.multiprocessors = properties.multiProcessorCount;
-  gpu.shared_limit = properties.sharedMemPerBlockOptin;
+  gpu.info.shared_bytes = properties.sharedMemPerBlockOptin;
   CudaCall(cudaStreamCreateWithFlags(&gpu.work, cudaStreamNonBlocking));
   CudaCall(cudaStreamCreateWithFlags(&gpu.transfers, cudaStreamNonBlocking));
   CudaCall(cudaEventCreateWithFlags(&gpu.work_reached, cudaEventDisableTiming));
@@ -185,9 +184,9 @@ static PetscErrorCode check_limits(LaunchSite site, GpuKernel *kernel, LaunchSha
              "%s at %s:%d on rank %d asks for %d threads a block; the GPU allows it %d", kernel->name, site.file,
              site.line, world_rank(), shape.threads, attributes.maxThreadsPerBlock);
   const size_t shared_bytes = shape.shared_bytes + attributes.sharedSizeBytes;
-  PetscCheck(shared_bytes <= gpu.shared_limit, PETSC_COMM_SELF, PETSC_ERR_GPU,
+  PetscCheck(shared_bytes <= gpu.info.shared_bytes, PETSC_COMM_SELF, PETSC_ERR_GPU,
              "%s at %s:%d on rank %d asks for %zu bytes of shared memory; the GPU has %zu", kernel->name, site.file,
-             site.line, world_rank(), shared_bytes, gpu.shared_limit);
+             site.line, world_rank(), shared_bytes, gpu.info.shared_bytes);
   if (shape.shared_bytes > (size_t)attributes.maxDynamicSharedSizeBytes)
     CudaCall(cudaFuncSetAttribute(kernel->entry, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shape.shared_bytes));
   kernel->checked_threads = shape.threads;

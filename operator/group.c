@@ -22,12 +22,6 @@ typedef struct {
 
 static bool has_reaction(const Material *material) { return !expression_is_zero(&material->properties[REACTION]); }
 
-static bool is_diagonal(const Material *material) {
-  const Expression *entries = &material->properties[CONDUCTIVITY];
-  return expression_is_zero(&entries[symmetric_index(0, 1)]) && expression_is_zero(&entries[symmetric_index(0, 2)]) &&
-         expression_is_zero(&entries[symmetric_index(1, 2)]);
-}
-
 static int variant_number(Form form, bool conductivity, bool reaction) {
   return 4 * (int)form + 2 * conductivity + reaction;
 }
@@ -41,19 +35,11 @@ static int kind_of(const Region *region, int32_t element) {
   const bool conductivity = conductivity_varies(material),
              reaction = expression_varies(&material->properties[REACTION]);
   if (material->conduction == CONDUCTS_NOT && !has_reaction(material)) return SILENT;
-  if (elements->dim == elements->space_dim && shape == SHAPE_BOX && !conductivity && !reaction && is_diagonal(material))
-    return variant_number(FORM_KRONECKER, false, false);
+  if (is_separable(region, element)) return variant_number(FORM_KRONECKER, false, false);
   if (material->conduction == CONDUCTS_NOT) return variant_number(FORM_MASS, false, false);
   if (shape == SHAPE_CURVED || (conductivity && material->conduction == CONDUCTS_BY_TENSOR))
     return variant_number(FORM_STORED, false, false);
   return variant_number(shape == SHAPE_TRILINEAR ? FORM_TRILINEAR : FORM_AFFINE, conductivity, reaction);
-}
-
-static bool touches_ghosts(const Elements *elements, int32_t element, const GhostPattern *pattern) {
-  const int count = dofs_per_element(elements);
-  for (int node = 0; pattern->ghost_count > 0 && node < count; node++)
-    if (elements->dofs[(size_t)element * count + node] >= pattern->owned_count) return true;
-  return false;
 }
 
 /* A region's elements, ordered by phase and kind, and otherwise along the curve. */
@@ -62,8 +48,8 @@ typedef struct {
   int32_t *members;
 } Sorted;
 
-/* `in_brick` may be NULL. */
-static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pattern, const bool *in_brick,
+/* `stood_in_for` may be NULL. */
+static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pattern, const bool *stood_in_for,
                                     Sorted *sorted) {
   PetscFunctionBeginUser;
   const int32_t count = region->elements.count;
@@ -72,10 +58,9 @@ static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pa
   PetscCall(PetscMalloc1(count, &sorted->members));
 #pragma omp parallel for
   for (int32_t e = 0; e < count; e++) {
-    const Phase interior = pattern->neighbor_count > 0 && e >= count / 2 ? INTERIOR_SECOND : INTERIOR_FIRST;
-    int kind = in_brick && in_brick[e] ? SILENT : kind_of(region, e);
+    int kind = stood_in_for && stood_in_for[e] ? SILENT : kind_of(region, e);
     if (touches_itself(&region->elements, e)) kind += SELF_TOUCHING;
-    keys[e] = (uint8_t)(KINDS * (touches_ghosts(&region->elements, e, pattern) ? RANK_BORDER : interior) + kind);
+    keys[e] = (uint8_t)(KINDS * phase_of(&region->elements, e, pattern) + kind);
   }
   int32_t next[PHASE_COUNT * KINDS];
   for (int32_t e = 0; e < count; e++) sorted->start[keys[e] + 1]++;
@@ -233,16 +218,21 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode choose_bricks(Operator *op, const Region *cells, bool **in_brick) {
+static PetscErrorCode choose_structures(Operator *op, const Region *cells, const bool *constrained,
+                                        bool **stood_in_for) {
   PetscFunctionBeginUser;
   const int32_t count = cells->elements.count;
-  PetscCall(PetscMalloc1(count, in_brick));
+  const bool is_wanted = op->settings.structure != STRUCTURE_NONE;
+  PetscCall(PetscMalloc1(count, stood_in_for));
+  if (is_wanted) PetscCall(tiles_create(op->layout, cells, &op->rule, constrained, &op->tiles));
 #pragma omp parallel for
   for (int32_t e = 0; e < count; e++)
-    (*in_brick)[e] = !op->settings.no_bricks && !mask_of(&cells->elements, e) &&
-                     kind_of(cells, e) == variant_number(FORM_KRONECKER, false, false);
-  PetscCall(bricks_create(cells, *in_brick, &op->bricks));
+    (*stood_in_for)[e] =
+        is_wanted && !is_tiled(&op->tiles, e) && !mask_of(&cells->elements, e) && is_separable(cells, e);
+  PetscCall(bricks_create(cells, *stood_in_for, &op->bricks));
   PetscCall(region_place(&op->bricks.region, op->layout->place));
+#pragma omp parallel for
+  for (int32_t e = 0; e < count; e++) (*stood_in_for)[e] |= is_tiled(&op->tiles, e);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -254,21 +244,23 @@ PetscErrorCode create_groups(Operator *op, int region_count, const Region *regio
   PetscCall(memory_allocate(ON_HOST, length + 1, &tracking.written));
   tracking.written[length] = true;
   if (op->layout->place == ON_GPU) PetscCall(memory_allocate(ON_HOST, length * sizeof(uint32_t), &tracking.scratch));
-  bool *in_brick;
-  PetscCall(choose_bricks(op, regions, &in_brick));
+  bool *stood_in_for;
+  PetscCall(choose_structures(op, regions, constrained, &stood_in_for));
   Sorted *sorted; /* of the regions, then of the bricks */
   PetscCall(PetscCalloc1(region_count + 1, &sorted));
   PetscCall(PetscMalloc1((size_t)(region_count + 1) * PHASE_COUNT * KINDS, &op->groups));
   for (int r = 0; r <= region_count; r++)
     PetscCall(sort_elements(r < region_count ? &regions[r] : &op->bricks.region, &op->layout->pattern,
-                            r == 0 ? in_brick : NULL, &sorted[r]));
-  for (int phase = 0; phase < PHASE_COUNT; phase++)
+                            r == 0 ? stood_in_for : NULL, &sorted[r]));
+  for (int phase = 0; phase < PHASE_COUNT; phase++) {
+    PetscCall(tiles_prepare_phase(&op->tiles, phase, constrained, adds_in_any_order(op) ? NULL : tracking.written));
     for (int r = region_count; r >= 0; r--)
       for (int kind = 0; kind < KINDS; kind++)
         PetscCall(create_group(op, r < region_count ? &regions[r] : &op->bricks.region, &sorted[r],
                                phase * KINDS + kind, &tracking));
+  }
   for (int r = 0; r <= region_count; r++) PetscCall(PetscFree(sorted[r].members));
-  PetscCall(PetscFree(in_brick));
+  PetscCall(PetscFree(stood_in_for));
   PetscCall(PetscFree(sorted));
   PetscCall(memory_free(ON_HOST, &tracking.written));
   PetscCall(memory_free(ON_HOST, &tracking.scratch));
@@ -296,6 +288,7 @@ PetscErrorCode destroy_groups(Operator *op) {
     for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++) PetscCall(memory_free(op->layout->place, arrays[a]));
   }
   PetscCall(PetscFree(op->groups));
+  PetscCall(tiles_destroy(&op->tiles));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -4,9 +4,7 @@
 #include "operator/kernels/args.h"
 #include "operator/operator.h"
 #include "operator/schedule.h"
-
-/* Only the elements of RANK_BORDER touch ghosts. */
-typedef enum { INTERIOR_FIRST, RANK_BORDER, INTERIOR_SECOND, PHASE_COUNT } Phase;
+#include "operator/tiles.h"
 
 typedef struct {
   Form form;
@@ -34,7 +32,9 @@ struct Operator {
   const GhostLayout *layout;
   OperatorSettings settings;
   Rule rule;
-  Bricks bricks; /* they stand in for their cells in the apply, but not in the integrals */
+  /* These two stand in for their cells in the apply, but not in the integrals. */
+  Tiles tiles;
+  Bricks bricks;
   int group_count;
   Group *groups; /* in the order of their launches */
   int32_t constrained_count;

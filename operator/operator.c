@@ -43,15 +43,15 @@ const GhostLayout *operator_layout(const Operator *op) { return op->layout; }
 
 OperatorSettings operator_settings(const Operator *op) { return op->settings; }
 
-int64_t operator_brick_cells(const Operator *op) {
+int64_t operator_structured_cells(const Operator *op) {
   const Elements *bricks = &op->bricks.region.elements;
-  return (int64_t)bricks->count * integer_power(op->bricks.side, bricks->dim);
+  return op->tiles.cell_count + (int64_t)bricks->count * integer_power(op->bricks.side, bricks->dim);
 }
 
 PetscErrorCode operator_finish_setup(Operator *op) { return release_setup_arrays(op); }
 
 double operator_bytes(const Operator *op) {
-  double bytes = 0;
+  double bytes = (double)op->tiles.bytes;
   for (int g = 0; g < op->group_count; g++) bytes += (double)op->groups[g].bytes;
   return bytes;
 }
@@ -83,15 +83,15 @@ PetscErrorCode evaluate_coefficients(Operator *op) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode apply_colors(Operator *op, Phase phase, uint32_t zero_flags, const GhostedVector *src,
-                                   GhostedVector *dst) {
+static PetscErrorCode apply_colors(Operator *op, Phase phase, const Product *product) {
   PetscFunctionBeginUser;
+  PetscCall(tiles_apply(&op->tiles, phase, product));
   for (Group *group = op->groups; group < op->groups + op->group_count; group++) {
     CellKernel *kernel = group->kernel;
     if (group->phase != phase || !kernel) continue;
-    group->args.src = src->entries;
-    group->args.dst = dst->entries;
-    group->args.zero_flags = zero_flags;
+    group->args.src = product->src->entries;
+    group->args.dst = product->dst->entries;
+    group->args.zero_flags = product->zero_flags;
     group->args.launch++;
     if (op->layout->place == ON_HOST) {
       kernel->run_on_cpu(&group->args);
@@ -104,22 +104,29 @@ static PetscErrorCode apply_colors(Operator *op, Phase phase, uint32_t zero_flag
 }
 
 /* Half the interior hides the ghost update, and the other half hides compress. */
-static PetscErrorCode cell_loop(Operator *op, uint32_t zero_flags, GhostedVector *src, GhostedVector *dst) {
+static PetscErrorCode cell_loop(Operator *op, Product product) {
   PetscFunctionBeginUser;
+  GhostedVector *src = product.src, *dst = product.dst;
   PetscCall(update_ghosts_begin(src));
   if (adds_in_any_order(op)) PetscCall(vector_zero(dst));
-  PetscCall(apply_colors(op, INTERIOR_FIRST, zero_flags, src, dst));
+  PetscCall(apply_colors(op, INTERIOR_FIRST, &product));
   PetscCall(update_ghosts_end(src));
-  PetscCall(apply_colors(op, RANK_BORDER, zero_flags, src, dst));
+  PetscCall(apply_colors(op, RANK_BORDER, &product));
   PetscCall(compress_begin(dst));
-  PetscCall(apply_colors(op, INTERIOR_SECOND, zero_flags, src, dst));
+  PetscCall(apply_colors(op, INTERIOR_SECOND, &product));
   PetscCall(compress_end(dst));
   PetscCall(zero_out_ghosts(src));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode operator_apply_free_rows(Operator *op, GhostedVector *src, GhostedVector *dst) {
-  return cell_loop(op, INDEX_CONSTRAINED, src, dst);
+  return cell_loop(op, (Product){src, dst, INDEX_CONSTRAINED, NULL});
+}
+
+PetscErrorCode operator_apply_and_step(Operator *op, GhostedVector *src, GhostedVector *dst, const StepArgs *step,
+                                       int32_t *done) {
+  *done = op->tiles.inner_count;
+  return cell_loop(op, (Product){src, dst, INDEX_CONSTRAINED, *done ? step : NULL});
 }
 
 PetscErrorCode operator_apply(Operator *op, GhostedVector *src, GhostedVector *dst) {
@@ -130,7 +137,7 @@ PetscErrorCode operator_apply(Operator *op, GhostedVector *src, GhostedVector *d
 }
 
 PetscErrorCode operator_apply_unconstrained(Operator *op, GhostedVector *src, GhostedVector *dst) {
-  return cell_loop(op, 0, src, dst);
+  return cell_loop(op, (Product){src, dst, 0, NULL});
 }
 
 PetscErrorCode copy_constrained_values(const Operator *op, const GhostedVector *src, GhostedVector *dst) {

@@ -5,13 +5,14 @@
 #pragma once
 #include "ghost/vector.h"
 #include "operator/region.h"
+#include "operator/step.h"
 
 typedef struct Operator Operator;
 
 typedef struct {
   Quadrature quadrature;
   bool atomic; /* add in any order on the GPU */
-  bool no_bricks;
+  Structure structure;
   bool no_integrals; /* nor a diagonal, which spares set-up the elements that add nothing to the apply */
   int32_t window;    /* elements that are colored together; 0 chooses */
 } OperatorSettings;
@@ -24,8 +25,8 @@ PetscErrorCode operator_destroy(Operator *op);
 
 const GhostLayout *operator_layout(const Operator *op);
 OperatorSettings operator_settings(const Operator *op);
-/* This rank's cells that run as parts of bricks. */
-int64_t operator_brick_cells(const Operator *op);
+/* This rank's cells that run as parts of patches or bricks. */
+int64_t operator_structured_cells(const Operator *op);
 /* What one apply reads on this rank besides the vectors. */
 double operator_bytes(const Operator *op);
 
@@ -39,6 +40,9 @@ PetscErrorCode operator_finish_setup(Operator *op);
 PetscErrorCode operator_apply(Operator *op, GhostedVector *src, GhostedVector *dst);
 /* The same, but it leaves finite garbage in the constrained rows. */
 PetscErrorCode operator_apply_free_rows(Operator *op, GhostedVector *src, GhostedVector *dst);
+/* The same in FP32, but the first *done entries take the step instead, and dst keeps its values there. */
+PetscErrorCode operator_apply_and_step(Operator *op, GhostedVector *src, GhostedVector *dst, const StepArgs *step,
+                                       int32_t *done);
 /* The same as if nothing were constrained. */
 PetscErrorCode operator_apply_unconstrained(Operator *op, GhostedVector *src, GhostedVector *dst);
 

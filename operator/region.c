@@ -1,6 +1,19 @@
 #include "operator/region.h"
 #include "device/memory.h"
 
+static bool is_diagonal(const Material *material) {
+  const Expression *entries = &material->properties[CONDUCTIVITY];
+  return expression_is_zero(&entries[symmetric_index(0, 1)]) && expression_is_zero(&entries[symmetric_index(0, 2)]) &&
+         expression_is_zero(&entries[symmetric_index(1, 2)]);
+}
+
+bool is_separable(const Region *region, int32_t element) {
+  const Elements *elements = &region->elements;
+  const Material *material = &region->materials[elements->materials[element]];
+  return elements->dim == elements->space_dim && elements->shapes[element] == SHAPE_BOX &&
+         !conductivity_varies(material) && !expression_varies(&material->properties[REACTION]) && is_diagonal(material);
+}
+
 /* The materials' code moves into one array. */
 static PetscErrorCode place_materials(Region *region) {
   PetscFunctionBeginUser;

@@ -1,15 +1,17 @@
 /* Elements with their materials, on the host and, while set-up needs them, at the operator's place. */
 #pragma once
 #include "operator/material.h"
+#include "operator/patches.h"
 #include <petscsys.h>
 
 /* The regions of a mesh. */
 enum { CELLS, FACES, REGION_COUNT };
 
-typedef struct {
+typedef struct Region {
   Elements elements;
   int material_count;
   Material *materials;
+  Patches patches;
 
   Place place;
   Elements placed_elements; /* without the DoFs */
@@ -17,6 +19,9 @@ typedef struct {
   Material *placed_materials;
   Instruction *placed_code;
 } Region;
+
+/* Whether the element is a box with constant, diagonal coefficients: its matrix is then made of Kronecker products. */
+bool is_separable(const Region *region, int32_t element);
 
 PetscErrorCode region_place(Region *region, Place place);
 /* Borrows what is placed of `twin`, which differs only in its degree, its DoFs and the materials' properties. */

@@ -3,7 +3,7 @@ find_program(TESSERA_PYTHON NAMES python3 HINTS /usr/bin REQUIRED DOC "A Python 
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 if(CMAKE_CUDA_COMPILER)
-  list(APPEND unit_sources unit/faulty_kernels.cu)
+  list(APPEND unit_sources unit/faulty_kernels.cu unit/tile_probes.cu)
 endif()
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE tessera_core PkgConfig::CMOCKA)
@@ -40,7 +40,17 @@ add_suite(loop "cpu;cuda" 1 3)
 add_suite(masks "cpu;cuda" 1)
 add_suite(hanging "cpu;cuda" 1 2 3 4 5)
 add_suite(multigrid "cpu;cuda" 1 3)
+add_suite(launcher "cpu;cuda" 1)
+add_suite(tiles "cpu;cuda" 1 2 3 4)
 add_suite(device cuda 1)
+
+foreach(stage 1,3,2,0 2,3,2,0 1,4,2,0 1,3,3,0 1,3,2,1)
+  add_tessera_test(stage_${stage} cpu ${CMAKE_C_COMPILER} -std=c11 -fsyntax-only -I${PROJECT_SOURCE_DIR}
+    -DSTAGE=${stage} ${CMAKE_CURRENT_SOURCE_DIR}/compile/stage.c)
+  if(NOT stage STREQUAL 1,3,2,0)
+    set_tests_properties(stage_${stage} PROPERTIES PASS_REGULAR_EXPRESSION "static.assert.* failed.*past the largest extent")
+  endif()
+endforeach()
 
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file ${system_tests})

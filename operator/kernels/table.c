@@ -1,4 +1,4 @@
-#include "operator/kernels/args.h"
+#include "operator/kernels/stencil_args.h"
 
 #define OF_DEGREE(X, device, dim, degree)                                                                              \
   X(device, dim, degree, 0) X(device, dim, degree, 1) X(device, dim, degree, 2) X(device, dim, degree, FP32_SET)
@@ -27,6 +27,29 @@ CellKernel *cell_kernel(Place place, Precision precision, int dim, int degree, Q
   const int set = precision == FP32 ? FP32_SET : form == FORM_KRONECKER ? 0 : (int)quadrature;
   if (place == ON_GPU) return &gpu_kernels[dim - 1][degree - 1][set][form];
   return &cpu_kernels[dim - 1][degree - 1][set][form];
+}
+
+#define STENCILS_OF(X, device, dim, degree) X(device, dim, degree, 0) X(device, dim, degree, FP32_SET)
+#define ALL_STENCILS(X, device)                                                                                        \
+  STENCILS_OF(X, device, 2, 1) STENCILS_OF(X, device, 2, 2) STENCILS_OF(X, device, 3, 1) STENCILS_OF(X, device, 3, 2)
+#define DECLARE_STENCIL(device, dim, degree, set) extern StencilKernel STENCIL_KERNEL(device, dim, degree, set);
+#define LIST_STENCIL(device, dim, degree, set)                                                                         \
+  [(dim)-2][(degree)-1][(set) == FP32_SET ? FP32 : FP64] = &STENCIL_KERNEL(device, dim, degree, set),
+
+typedef StencilKernel *const StencilTable[2][MAX_STENCIL_DEGREE][2];
+
+ALL_STENCILS(DECLARE_STENCIL, cpu)
+static StencilTable cpu_stencils = {ALL_STENCILS(LIST_STENCIL, cpu)};
+#ifdef TESSERA_CUDA
+ALL_STENCILS(DECLARE_STENCIL, gpu)
+static StencilTable gpu_stencils = {ALL_STENCILS(LIST_STENCIL, gpu)};
+#else
+static StencilTable gpu_stencils;
+#endif
+
+StencilKernel *stencil_kernel(Place place, Precision precision, int dim, int degree) {
+  if (place == ON_GPU) return gpu_stencils[dim - 2][degree - 1][precision];
+  return cpu_stencils[dim - 2][degree - 1][precision];
 }
 
 const char *cpu_instruction_set(void) { return TESSERA_CPU; }

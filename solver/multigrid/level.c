@@ -164,19 +164,25 @@ static ChebyshevStep coefficients_of(const Level *level, int step) {
   return chebyshev_step(level->largest_eigenvalue / range, level->largest_eigenvalue, step);
 }
 
+static PetscErrorCode step_by_operator(Level *level, StepArgs args) {
+  PetscFunctionBeginUser;
+  int32_t done;
+  PetscCall(operator_apply_and_step(level->op, &level->solution, &level->product, &args, &done));
+  args.solution += done, args.previous += done, args.inverse_diagonal += done;
+  args.rhs += done, args.product += done, args.next += done;
+  RUN_ENTRY_LOOP(level->layout.place, step_entry, level->layout.pattern.owned_count - done, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode take_steps(Level *level, bool from_zero) {
   PetscFunctionBeginUser;
   for (int step = from_zero; step < level->steps; step++) {
     const ChebyshevStep next = coefficients_of(level, step);
     const StepArgs args =
         step_args(level, 1 + next.momentum, from_zero && step == 1 ? 0 : -next.momentum, next.gain, next.gain);
-    if (level->op) {
-      PetscCall(multiply_solution(level));
-      RUN_STEP(level, step_entry, &args);
-    } else {
-      PetscCall(sparse_multiply(&level->matrix, &level->solution, SPARSE_STEP, args));
-      advance(level);
-    }
+    PetscCall(level->op ? step_by_operator(level, args)
+                        : sparse_multiply(&level->matrix, &level->solution, SPARSE_STEP, args));
+    advance(level);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,19 +1,7 @@
 /* The loop bodies of the smoother, and the sparse product that can end in one. */
 #pragma once
 #include "ghost/loops.h"
-
-/* next = a solution + b previous + inverse_diagonal (c rhs - d product): a step of Chebyshev's or Lanczos's
- * recurrence. An operand that a step does not need names the solution again, which costs no traffic and no branch. */
-typedef struct {
-  const float *solution, *previous, *inverse_diagonal, *rhs, *product;
-  float *next;
-  float a, b, c, d;
-} StepArgs;
-
-PORTABLE_INLINE void step_with_product(const StepArgs *args, size_t i, float product) {
-  args->next[i] = args->a * args->solution[i] + args->b * args->previous[i] +
-                  args->inverse_diagonal[i] * (args->c * args->rhs[i] - args->d * product);
-}
+#include "operator/step.h"
 
 PORTABLE void step_entry(const StepArgs *args, size_t i) { step_with_product(args, i, args->product[i]); }
 DECLARE_LOOP(step_entry);

@@ -202,7 +202,6 @@ static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Spa
   straight.degree = 1;
   double lost[3];
   PetscCall(dofs_create(&coarse->mesh, 1, &coarse->dofs));
-  PetscCall(space_create_layout(coarse));
   *cells = (Elements){.degree = 1, .dofs = coarse->dofs.of_cells, .masks = coarse->dofs.masks};
   PetscCall(cell_geometry_create(&coarse->mesh, &straight, cells, lost));
   PetscCall(boundary_geometry_create(&coarse->mesh, cells, &coarse->faces, faces));
@@ -211,12 +210,14 @@ static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Spa
   for (int32_t cell = 0; cell < cells->count; cell++) cells->materials[cell] = heritages[cell].material;
   for (int32_t f = 0; f < faces->count; f++)
     faces->materials[f] = heritages[coarse->faces[f].cell].face_materials[coarse->faces[f].face];
-  PetscCall(inherit_constraints(heritages, coarse));
   for (int r = 0; r < REGION_COUNT; r++) {
     coarse->regions[r].material_count = space->regions[r].material_count;
     coarse->regions[r].materials = space->regions[r].materials;
     PetscCall(region_place(&coarse->regions[r], space_place(space)));
   }
+  PetscCall(patches_create(space->fine->structure, coarse->regions, &coarse->dofs, NULL));
+  PetscCall(space_create_layout(coarse));
+  PetscCall(inherit_constraints(heritages, coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

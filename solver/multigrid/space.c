@@ -49,7 +49,8 @@ PetscErrorCode space_create_finest(const Discretization *fine, const LevelMateri
   for (int r = 0; r < REGION_COUNT; r++) {
     space->regions[r] = (Region){.elements = fine->regions[r].elements,
                                  .material_count = fine->regions[r].material_count,
-                                 .materials = materials->of_region[r]};
+                                 .materials = materials->of_region[r],
+                                 .patches = fine->regions[r].patches};
     PetscCall(region_place_beside(&space->regions[r], &fine->regions[r]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -83,14 +84,9 @@ PetscErrorCode nesting_destroy(Nesting *nesting) {
 PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *nesting) {
   PetscFunctionBeginUser;
   const int degree = next_lower_degree(space_degree(space));
-  int32_t *origins;
+  int32_t *origins, *new_entries;
   *coarse = (Space){.kind = SPACE_OF_LOWER_DEGREE, .fine = space->fine, .mesh = space->mesh, .faces = space->faces};
   PetscCall(dofs_lower(&space->mesh, &space->dofs, space_degree(space), degree, &coarse->dofs, &origins));
-  PetscCall(space_create_layout(coarse));
-  const size_t length = local_length(&coarse->layout);
-  PetscCall(PetscMalloc1(length, &coarse->constrained));
-  for (size_t i = 0; i < length; i++) coarse->constrained[i] = space->constrained[origins[i]];
-  PetscCall(PetscFree(origins));
 
   Elements *cells = &coarse->regions[CELLS].elements, *faces = &coarse->regions[FACES].elements;
   const Elements *fine_faces = &space->regions[FACES].elements;
@@ -105,6 +101,14 @@ PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *ne
     coarse->regions[r].materials = space->regions[r].materials;
     PetscCall(region_place_beside(&coarse->regions[r], &space->fine->regions[r]));
   }
+  PetscCall(patches_create(space->fine->structure, coarse->regions, &coarse->dofs, &new_entries));
+  PetscCall(space_create_layout(coarse));
+  const size_t length = local_length(&coarse->layout);
+  PetscCall(PetscMalloc1(length, &coarse->constrained));
+  for (size_t i = 0; i < length; i++)
+    coarse->constrained[new_entries ? (size_t)new_entries[i] : i] = space->constrained[origins[i]];
+  PetscCall(PetscFree(origins));
+  PetscCall(PetscFree(new_entries));
   PetscCall(nesting_on_same_cells(space, degree, nesting));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -115,6 +119,7 @@ PetscErrorCode space_destroy(Space *space) {
   PetscCall(ghost_layout_destroy(&space->layout));
   if (space->kind != SPACE_FINEST) {
     PetscCall(geometry_destroy(&space->regions[FACES].elements));
+    PetscCall(patches_destroy(&space->regions[CELLS].patches));
     PetscCall(dofs_destroy(&space->dofs));
     PetscCall(PetscFree(space->constrained));
   }

@@ -13,6 +13,7 @@ typedef struct {
   const Region *regions;
   const CellFace *faces; /* all boundary faces, in the order of their cells */
   const bool *constrained;
+  Structure structure;
 } Discretization;
 
 /* What the levels have in place of the problem's materials: scaled, without loads, and with the magnitude of the
@@ -74,8 +75,3 @@ static inline int next_lower_degree(int degree) { return degree % 2 ? degree / 2
 
 static inline int space_degree(const Space *space) { return space->regions[CELLS].elements.degree; }
 static inline Place space_place(const Space *space) { return space->fine->regions[CELLS].place; }
-
-static inline GhostPattern ghost_pattern_of(const Dofs *dofs) {
-  return (GhostPattern){dofs->owned_count, dofs->ghost_count,  dofs->neighbor_count, dofs->neighbor_ranks,
-                        dofs->ghost_start, dofs->export_start, dofs->exports};
-}

@@ -17,6 +17,8 @@ static const struct {
               {"masks", run_mask_tests},
               {"hanging", run_hanging_tests},
               {"multigrid", run_multigrid_tests},
+              {"launcher", run_launcher_tests},
+              {"tiles", run_tile_tests},
               {"device", run_device_tests}};
 
 static int run_suite(const char *name) {

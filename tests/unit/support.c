@@ -4,6 +4,7 @@
 #include "operator/reference.h"
 
 Place test_place;
+Structure test_structure;
 
 void fixture_create(Fixture *fixture, const char *format, ...) {
   va_list arguments;
@@ -12,6 +13,7 @@ void fixture_create(Fixture *fixture, const char *format, ...) {
   va_end(arguments);
   Problem *problem = &fixture->problem;
   OK(problem_parse("test", fixture->text, strlen(fixture->text), (Overrides){0}, problem));
+  if (problem->operator_settings.structure != STRUCTURE_NONE) problem->operator_settings.structure = test_structure;
   OK(prepare_coarse_mesh(problem));
   OK(initial_mesh_create(problem, test_place, &fixture->mesh));
   OK(model_create(problem, &fixture->mesh, test_place, &fixture->model));

@@ -17,6 +17,8 @@
   } while (0)
 
 extern Place test_place;
+/* What `solver.kernel: auto` means in the fixtures. */
+extern Structure test_structure;
 
 typedef struct {
   char text[2048];
@@ -45,4 +47,6 @@ int run_loop_tests(void);
 int run_mask_tests(void);
 int run_hanging_tests(void);
 int run_multigrid_tests(void);
+int run_launcher_tests(void);
+int run_tile_tests(void);
 int run_device_tests(void);

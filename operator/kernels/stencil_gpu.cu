@@ -1,0 +1,45 @@
+/* One stencil kernel for the GPU. A block takes a sweep, and its workspace is shared memory. */
+#include "operator/kernels/sizes.h"
+#include "operator/kernels/stencil_args.h"
+
+#ifndef TUNE_W
+#define TUNE_W 32
+#define TUNE_H 12
+#define TUNE_PACKS (sizeof(Real) / 4)
+#define TUNE_BLOCKS 2
+#endif
+/* Measured on an H100. */
+enum {
+  TILE_WIDTH = DIM == 3 ? TUNE_W : 256,
+  TILE_HEIGHT = DIM == 3 ? TUNE_H : 1,
+  BLOCKS = DIM == 3 ? TUNE_BLOCKS : 4,
+  PACK_BYTES = 16,
+  PACKS = TUNE_PACKS
+};
+
+PORTABLE_INLINE Real read_entry(const Real *entry) { return __ldg(entry); }
+/* The atomic instruction only spares the round trip: patches that share a node are in different launches. */
+PORTABLE_INLINE void add_to_entry(Real *entry, Real value) { atomicAdd(entry, value); }
+
+#include "operator/kernels/stencil.h"
+
+PORTABLE_INLINE Column *column_at(const Block *block, TilePoint) { return block->columns; }
+
+enum { THREADS = (TILE_WIDTH + DEGREE + 1) * (TILE_HEIGHT + DEGREE_Y + ABOVE_Y) };
+
+static __global__ void __launch_bounds__(THREADS, BLOCKS) apply_stencil(const __grid_constant__ StencilArgs args) {
+  extern __shared__ Pack workspace[];
+  const int packs = (tile_rows(stencil_tiling(args.tile_height)) + DEGREE_Y) * ROW_PACKS;
+  for (int k = threadIdx.x; k < packs; k += blockDim.x) workspace[k] = Pack{};
+  Column column = {};
+  run_sweep(&args, &args.sweeps[blockIdx.x], workspace, &column);
+}
+
+#define THIS_KERNEL STENCIL_KERNEL(gpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)
+C_LINKAGE StencilKernel THIS_KERNEL;
+StencilKernel THIS_KERNEL = {{{TILE_WIDTH, TILE_HEIGHT}, {STENCIL_HALO}},
+                             ROW_PACKS * sizeof(Pack),
+                             DEGREE_Y *ROW_PACKS * sizeof(Pack),
+                             BLOCKS,
+                             NULL,
+                             {(const void *)apply_stencil, "apply_stencil", 0, 0}};

@@ -1,0 +1,20 @@
+/* When an element runs in an apply: half the interior hides the ghost update, and the other half hides compress. */
+#pragma once
+#include "ghost/vector.h"
+#include "operator/elements.h"
+#include "partition/dofs.h"
+
+static inline GhostPattern ghost_pattern_of(const Dofs *dofs) {
+  return (GhostPattern){dofs->owned_count, dofs->ghost_count,  dofs->neighbor_count, dofs->neighbor_ranks,
+                        dofs->ghost_start, dofs->export_start, dofs->exports};
+}
+
+/* Only the elements of RANK_BORDER touch ghosts. */
+typedef enum { INTERIOR_FIRST, RANK_BORDER, INTERIOR_SECOND, PHASE_COUNT } Phase;
+
+static inline Phase phase_of(const Elements *elements, int32_t element, const GhostPattern *pattern) {
+  const int count = dofs_per_element(elements);
+  for (int node = 0; pattern->ghost_count > 0 && node < count; node++)
+    if (elements->dofs[(size_t)element * count + node] >= pattern->owned_count) return RANK_BORDER;
+  return pattern->neighbor_count > 0 && element >= elements->count / 2 ? INTERIOR_SECOND : INTERIOR_FIRST;
+}
