@@ -90,6 +90,7 @@ static double tree_count(const Problem *problem) {
 /* One rank's share of a level. */
 typedef struct {
   const Problem *problem;
+  Place place;
   Shapes shapes;
   int degree;
   double cells, dofs;
@@ -98,20 +99,29 @@ typedef struct {
 
 static double nodes_per_cell(const Load *load) { return pow(load->degree + 1, load->problem->dim); }
 
-static bool has_bricks(const Load *load) {
+static bool is_structured(const Load *load) {
   const Problem *problem = load->problem;
-  const int side = brick_side(load->degree);
   bool varies = false;
   for (int m = 0; m < problem->materials.count; m++) {
     const Material *material = &problem->materials.entries[m].material;
     varies |= conductivity_varies(material) || expression_varies(&material->properties[REACTION]);
   }
-  return side > 1 && load->per_tree >= pow(side, problem->dim) && !varies &&
-         problem->operator_settings.structure != STRUCTURE_NONE &&
+  return !varies && problem->operator_settings.structure != STRUCTURE_NONE &&
          load->shapes.affine + load->shapes.trilinear + load->shapes.curved == 0;
 }
 
+static bool has_tiles(const Load *load) {
+  return is_structured(load) && looks_for_patches(STRUCTURE_LARGE, load->place, load->degree);
+}
+
+/* Or tiles. */
+static bool has_bricks(const Load *load) {
+  const int side = brick_side(load->degree);
+  return has_tiles(load) || (is_structured(load) && side > 1 && load->per_tree >= pow(side, load->problem->dim));
+}
+
 static double index_bytes(const Load *load) {
+  if (has_tiles(load)) return 0;
   const int side = has_bricks(load) ? brick_side(load->degree) : 1;
   return sizeof(uint32_t) * load->cells * pow(load->degree + 1.0 / side, load->problem->dim);
 }
@@ -156,6 +166,7 @@ static Bytes multigrid_bytes(Load load, int ranks) {
       coarse.dofs = load.dofs * pow((double)coarse.degree / load.degree, dim);
     } else {
       coarse = (Load){load.problem,
+                      load.place,
                       {load.shapes.affine, load.shapes.trilinear + load.shapes.curved, 0},
                       1,
                       load.cells / family,
@@ -190,8 +201,12 @@ PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks,
   *forecast = (Forecast){.cells = all_cells, .dofs = count_dofs(problem, all_cells)};
   const double cells = ceil(forecast->cells / ranks), trees = tree_count(problem);
   const double dofs = forecast->dofs / ranks * (ranks > 1 ? 1 + dim / (pow(cells, 1.0 / dim) * problem->degree) : 1);
-  Load load = {
-      .problem = problem, .degree = problem->degree, .cells = cells, .dofs = dofs, .per_tree = all_cells / trees};
+  Load load = {.problem = problem,
+               .place = place,
+               .degree = problem->degree,
+               .cells = cells,
+               .dofs = dofs,
+               .per_tree = all_cells / trees};
   PetscCall(sample_shapes(problem, &load.shapes));
   const PreconditionerType preconditioner = problem->solver.preconditioner;
   const Bytes levels = preconditioner == PRECONDITIONER_MULTIGRID ? multigrid_bytes(load, ranks) : (Bytes){0};

@@ -37,7 +37,8 @@ PetscErrorCode model_shape(Model *model) {
 
 PetscErrorCode model_lay_out(Model *model) {
   PetscFunctionBeginUser;
-  PetscCall(patches_create(model->problem->operator_settings.structure, model->regions, &model->dofs, NULL));
+  PetscCall(
+      patches_create(model->problem->operator_settings.structure, model->place, model->regions, &model->dofs, NULL));
   const GhostPattern pattern = ghost_pattern_of(&model->dofs);
   PetscCall(ghost_layout_create(model->mesh->comm, model->place, FP64, pattern, &model->layout));
   PetscCall(ghost_layout_create(model->mesh->comm, ON_HOST, FP64, pattern, &model->host_layout));

@@ -79,7 +79,7 @@ static void renumber(const int32_t *new_entries, size_t count, int32_t *entries)
   for (size_t i = 0; i < count; i++) entries[i] = new_entries[entries[i]];
 }
 
-PetscErrorCode patches_create(Structure structure, Region *regions, Dofs *dofs, int32_t **wanted) {
+PetscErrorCode patches_create(Structure structure, Place place, Region *regions, Dofs *dofs, int32_t **wanted) {
   PetscFunctionBeginUser;
   Region *cells = &regions[CELLS];
   const GhostPattern pattern = ghost_pattern_of(dofs);
@@ -87,7 +87,7 @@ PetscErrorCode patches_create(Structure structure, Region *regions, Dofs *dofs, 
   Links *links = NULL;
   int32_t *new_entries = NULL;
   cells->patches = (Patches){0};
-  if (structure != STRUCTURE_NONE && cells->elements.degree <= MAX_STENCIL_DEGREE)
+  if (looks_for_patches(structure, place, cells->elements.degree))
     PetscCall(search_patches(structure, cells, &pattern, &links));
   if (cells->patches.count > 0) {
     PetscCall(PetscMalloc1(length, &new_entries));

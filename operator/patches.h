@@ -26,9 +26,16 @@ typedef struct {
   int32_t inner_count; /* the inner nodes of all patches are the first entries of a vector */
 } Patches;
 
+/* On the CPU, bricks are faster. */
+static inline bool looks_for_patches(Structure structure, Place place, int degree) {
+  return degree <= MAX_STENCIL_DEGREE &&
+         (structure == STRUCTURE_ALL || (structure == STRUCTURE_LARGE && place == ON_GPU));
+}
+
 struct Region;
 
 /* Finds the patches of regions[CELLS], and renumbers the owned DoFs for them, in `dofs` and in both regions. The new
  * array `new_entries`, if wanted, has the new place of each entry; it is NULL if nothing moved. */
-PetscErrorCode patches_create(Structure structure, struct Region *regions, Dofs *dofs, int32_t **new_entries);
+PetscErrorCode patches_create(Structure structure, Place place, struct Region *regions, Dofs *dofs,
+                              int32_t **new_entries);
 PetscErrorCode patches_destroy(Patches *patches);

@@ -2,19 +2,13 @@
 #include "operator/kernels/sizes.h"
 #include "operator/kernels/stencil_args.h"
 
-#ifndef TUNE_W
-#define TUNE_W 32
-#define TUNE_H 12
-#define TUNE_PACKS (sizeof(Real) / 4)
-#define TUNE_BLOCKS 2
-#endif
 /* Measured on an H100. */
 enum {
-  TILE_WIDTH = DIM == 3 ? TUNE_W : 256,
-  TILE_HEIGHT = DIM == 3 ? TUNE_H : 1,
-  BLOCKS = DIM == 3 ? TUNE_BLOCKS : 4,
+  TILE_WIDTH = DIM == 3 ? 32 : 256,
+  TILE_HEIGHT = DIM == 3 ? 12 : 1,
+  BLOCKS = DIM == 3 ? 2 : 4,
   PACK_BYTES = 16,
-  PACKS = TUNE_PACKS
+  PACKS = sizeof(Real) / 4
 };
 
 PORTABLE_INLINE Real read_entry(const Real *entry) { return __ldg(entry); }

@@ -215,7 +215,7 @@ static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Spa
     coarse->regions[r].materials = space->regions[r].materials;
     PetscCall(region_place(&coarse->regions[r], space_place(space)));
   }
-  PetscCall(patches_create(space->fine->structure, coarse->regions, &coarse->dofs, NULL));
+  PetscCall(patches_create(space->fine->structure, space_place(space), coarse->regions, &coarse->dofs, NULL));
   PetscCall(space_create_layout(coarse));
   PetscCall(inherit_constraints(heritages, coarse));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -101,7 +101,7 @@ PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *ne
     coarse->regions[r].materials = space->regions[r].materials;
     PetscCall(region_place_beside(&coarse->regions[r], &space->fine->regions[r]));
   }
-  PetscCall(patches_create(space->fine->structure, coarse->regions, &coarse->dofs, &new_entries));
+  PetscCall(patches_create(space->fine->structure, space_place(space), coarse->regions, &coarse->dofs, &new_entries));
   PetscCall(space_create_layout(coarse));
   const size_t length = local_length(&coarse->layout);
   PetscCall(PetscMalloc1(length, &coarse->constrained));

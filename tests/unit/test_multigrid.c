@@ -158,6 +158,7 @@ TEST(levels_are_galerkin_and_the_cycle_symmetric) {
 }
 
 int run_multigrid_tests(void) {
+  test_structure = STRUCTURE_ALL;
   const struct CMUnitTest tests[] = {cmocka_unit_test(fp32_kernels_match_fp64),
                                      cmocka_unit_test(levels_are_galerkin_and_the_cycle_symmetric)};
   return cmocka_run_group_tests(tests, NULL, NULL);
