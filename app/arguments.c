@@ -14,7 +14,7 @@ void print_usage(void) {
        "  tessera check PROBLEM.yaml [--set KEY.PATH=VALUE]... [--ranks N] [--json]\n"
        "      Checks the problem without a GPU, lists its groups, and forecasts its memory.\n"
        "  tessera bench [--bp 1|3|5] [--degree P[,P...]] [--dofs N] [--geometry stored|trilinear|affine]\n"
-       "                [--dim 2|3] [--mesh FILE] [--set KEY.PATH=VALUE]... [--json]\n"
+       "                [--equation elasticity] [--dim 2|3] [--mesh FILE] [--set KEY.PATH=VALUE]... [--json]\n"
        "      Times the operator that solve uses.\n"
        "  tessera --help | --version\n"
        "\n"
@@ -48,9 +48,9 @@ static double whole_number(Arguments *arguments, const char *option, const char 
   return good ? number : lowest;
 }
 
-typedef enum { SET, RANKS, BP, DEGREE, DOFS, GEOMETRY, DIM, MESH, JSON, OPTION_COUNT } Option;
-static const char *const option_names[OPTION_COUNT] = {"--set",      "--ranks", "--bp",   "--degree", "--dofs",
-                                                       "--geometry", "--dim",   "--mesh", "--json"};
+typedef enum { SET, RANKS, BP, DEGREE, DOFS, GEOMETRY, DIM, MESH, EQUATION, JSON, OPTION_COUNT } Option;
+static const char *const option_names[OPTION_COUNT] = {"--set",      "--ranks", "--bp",   "--degree",   "--dofs",
+                                                       "--geometry", "--dim",   "--mesh", "--equation", "--json"};
 
 static bool belongs_to(Option option, Command command) {
   if (option == SET) return true;
@@ -69,6 +69,12 @@ static void take_value(Arguments *arguments, Option option, const char *value) {
   case BP:
     if (strlen(value) != 1 || !strchr("135", *value)) complain(arguments, "--bp takes 1, 3 or 5, not \"%.40s\"", value);
     arguments->bp = *value - '0';
+    arguments->has_bp = true;
+    break;
+  case EQUATION:
+    arguments->is_elasticity = strcasecmp(value, "elasticity") == 0;
+    if (!arguments->is_elasticity && strcasecmp(value, "diffusion") != 0)
+      complain(arguments, "--equation takes diffusion or elasticity, not \"%.40s\"", value);
     break;
   case GEOMETRY: {
     const int geometry = position_in(geometry_names, 3, value);
@@ -148,5 +154,7 @@ void parse_arguments(int argc, char **argv, const char **assignments, char **pet
     else
       complain(arguments, "unexpected argument \"%.80s\"", argv[i]);
   }
+  if (arguments->is_elasticity && arguments->has_bp)
+    complain(arguments, "--equation elasticity takes the place of --bp");
   if (command != COMMAND_BENCH && !arguments->problem_path) complain(arguments, "%s needs a problem file", argv[1]);
 }

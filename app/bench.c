@@ -19,6 +19,10 @@ typedef struct {
   LinearSolver solver;
 } Case;
 
+#define ELASTIC_DATA "equation: elasticity, materials: {default: {youngs_modulus: 1, poisson_ratio: 0.3}}, "
+static const char *const elastic_data[] = {ELASTIC_DATA "plane: strain, boundaries: {default: {displacement: [0, 0]}}",
+                                           ELASTIC_DATA "boundaries: {default: {displacement: [0, 0, 0]}}"};
+
 /* A box of a few cells, refined, with about `dofs` DoFs. */
 static void choose_box(int dim, int degree, double dofs, int cells[3], int *refinements) {
   const double side = fmax(1, (pow(dofs, 1.0 / dim) - 1) / degree);
@@ -55,10 +59,15 @@ static PetscErrorCode describe_case(const Arguments *arguments, const char *mesh
   const size_t length = file ? json_dumpb(file, mesh, sizeof mesh - 1, 0) : 0;
   json_decref(file);
   if (mesh_path && (length == 0 || length >= sizeof mesh)) Refuse("%s", "--mesh: the path is too long, or not UTF-8");
+  const bool is_elastic = arguments->is_elasticity;
   snprintf(text, sizeof text, "{degree: %d, quadrature: %s, mesh: %s, %s}", degree,
-           arguments->bp == 5 ? "lobatto" : "gauss_extra",
-           mesh_path ? mesh : describe_box(arguments, degree, dofs).text,
-           arguments->bp == 1 ? "materials: {default: {reaction: 1}}" : "boundaries: {default: {value: 0}}");
+           is_elastic           ? "gauss"
+           : arguments->bp == 5 ? "lobatto"
+                                : "gauss_extra",
+           mesh_path ? mesh : describe_box(arguments, degree, dofs / (is_elastic ? arguments->dim : 1)).text,
+           is_elastic           ? elastic_data[arguments->dim - 2]
+           : arguments->bp == 1 ? "materials: {default: {reaction: 1}}"
+                                : "boundaries: {default: {value: 0}}");
   PetscCall(problem_parse("bench", text, strlen(text), arguments->overrides, problem));
   problem->solver.preconditioner = PRECONDITIONER_NONE;
   /* A problem file cannot ask for no conduction at all. */
@@ -97,8 +106,10 @@ static PetscErrorCode apply(Case *bench) { return operator_apply(bench->model.op
 static PetscErrorCode compare_with_reference(const Arguments *arguments, int degree, Place place) {
   PetscFunctionBeginUser;
   Case small = {0};
-  PetscCall(
-      describe_case(arguments, NULL, degree, pow((degree < 5 ? 4 : 2) * degree + 1, arguments->dim), &small.problem));
+  PetscCall(describe_case(arguments, NULL, degree,
+                          pow((degree < 5 ? 4 : 2) * degree + 1, arguments->dim) *
+                              (arguments->is_elasticity ? arguments->dim : 1),
+                          &small.problem));
   OperatorSettings *settings = &small.problem.operator_settings;
   if (settings->structure == STRUCTURE_LARGE) settings->structure = STRUCTURE_ALL;
   PetscCall(build_case(&small, place));
@@ -189,7 +200,7 @@ static const char *geometry_name(const Arguments *arguments) {
 static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
   PetscFunctionBeginUser;
   const Model *model = &bench->model;
-  const double dofs = (double)model->dofs.global_count, giga = 1e-9 * dofs;
+  const double dofs = (double)model_dof_count(model), giga = 1e-9 * dofs;
   double applying, iterating, copying, adding, multiplying, bytes = operator_bytes(model->op);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, PETSC_COMM_WORLD));
   CellCounts counts;
@@ -202,8 +213,9 @@ static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
   say("%6d %14s %14.3f %11.3f %12.1f", bench->problem.degree, count_phrase(dofs).text, giga / applying,
       giga / iterating, 1e6 * applying);
   json_t *line = json_pack(
-      "{si si sI sI sI ss ss sf sf sf sf sf sf}", "bp", arguments->bp, "degree", bench->problem.degree, "dofs",
-      (json_int_t)model->dofs.global_count, "cells", (json_int_t)bench->mesh.global_cell_count, "hanging_cells",
+      "{ss so si sI sI sI ss ss sf sf sf sf sf sf}", "equation", arguments->is_elasticity ? "elasticity" : "diffusion",
+      "bp", arguments->is_elasticity ? json_null() : json_integer(arguments->bp), "degree", bench->problem.degree,
+      "dofs", (json_int_t)model_dof_count(model), "cells", (json_int_t)bench->mesh.global_cell_count, "hanging_cells",
       (json_int_t)counts.hanging, "geometry", geometry_name(arguments), "device", place_name(model->place),
       "apply_gdofs_per_s", giga / applying, "cg_gdofs_per_s", giga / iterating, "bytes_per_dof",
       bytes / dofs + 2 * sizeof(double), "copy_gb_per_s", 2 * sizeof(double) * giga / copying, "axpy_gb_per_s",
@@ -222,7 +234,8 @@ PetscErrorCode run_bench(const Arguments *arguments) {
     if (i == 0) PetscCall(choose_place(&bench.problem, &place));
     PetscCall(require_room(&bench.problem, uniform_cell_count(&bench.problem), place));
     if (i == 0)
-      say("BP%d, %s geometry\ndegree           DoFs  apply GDoF/s   CG GDoF/s   apply (us)", arguments->bp,
+      say("%s, %s geometry\ndegree           DoFs  apply GDoF/s   CG GDoF/s   apply (us)",
+          arguments->is_elasticity ? "Elasticity" : (char[]){'B', 'P', (char)('0' + arguments->bp), '\0'},
           geometry_name(arguments));
     PetscCall(compare_with_reference(arguments, arguments->degrees[i], place));
     PetscCall(build_case(&bench, place));

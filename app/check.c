@@ -5,6 +5,7 @@
 #include "app/meshing.h"
 #include "app/probes.h"
 #include "app/room.h"
+#include "app/steady.h"
 #include "operator/kernels/args.h"
 
 static const double SMALL_MESH_NODES = 1e6;

@@ -14,6 +14,7 @@ typedef struct {
   bool json;
   int ranks; /* of check's forecast; 0 for those of this run */
 
+  bool is_elasticity, has_bp;
   int bp, dim, degree_count, degrees[4 * MAX_DEGREE];
   double dofs;
   BenchGeometry geometry;

@@ -1,8 +1,9 @@
 /* The faces' Gauss points are numbered like DoFs, so the ghost exchange brings the two sides of a face together,
  * whatever their ranks and orientations. Outward fluxes add up to the jump. On a hanging face only the large side adds
- * its flux; the small sides interpolate it, and send their jumps back. */
+ * its flux; the small sides interpolate it, and send their jumps back. Components take turns. */
 #include "app/estimate.h"
 #include "ghost/exchange.h"
+#include "operator/law.h"
 #include "operator/sampling.h"
 #include <float.h>
 
@@ -11,6 +12,7 @@ enum { MAX_FACE_POINTS = MAX_NODES * MAX_NODES };
 typedef struct {
   const Model *model;
   const double *solution;
+  int component;
   int faces, per_face; /* of each cell; points */
   Rule gauss;
   Basis basis;     /* at 0, the Gauss points and 1 */
@@ -38,7 +40,8 @@ static void prepare_rules(Estimator *estimator) {
 }
 
 /* NULL for a face inside the mesh. */
-static const Material *condition_on(const Model *model, int32_t cell, int face, bool *is_fixed) {
+static const Material *condition_on(const Estimator *estimator, int32_t cell, int face, bool *is_fixed) {
+  const Model *model = estimator->model;
   *is_fixed = false;
   if (!is_boundary_face(model->mesh, cell, face)) return NULL;
   const Region *region = &model->regions[FACES];
@@ -51,7 +54,7 @@ static const Material *condition_on(const Model *model, int32_t cell, int face, 
     else
       high = middle;
   }
-  *is_fixed = fixing_entry(model, low) != NULL;
+  *is_fixed = fixing_entry(model, low) && fixing_entry(model, low)->value_origins[estimator->component];
   return &region->materials[region->elements.materials[low]];
 }
 
@@ -59,13 +62,16 @@ static void measure_cell(const Estimator *estimator, int32_t cell) {
   const Region *region = &estimator->model->regions[CELLS];
   const Elements *cells = &region->elements;
   const Material *material = &region->materials[cells->materials[cell]];
-  const int n = estimator->gauss.count, width = n + 2;
+  const int n = estimator->gauss.count, width = n + 2, component = estimator->component;
   Sample samples[MAX_SAMPLES];
-  sample_element(cells, &estimator->basis, cell, estimator->solution, samples);
+  double fluxes[MAX_SAMPLES][3][3];
+  sample_fluxes(region, &estimator->basis, cell, estimator->solution, samples, fluxes);
   for (int face = 0; face < estimator->faces; face++) {
     const size_t side = (size_t)cell * estimator->faces + face;
     bool is_fixed;
-    const Material *condition = condition_on(estimator->model, cell, face, &is_fixed);
+    estimator->weights[side] = 0;
+    memset(&estimator->fluxes[side * estimator->per_face], 0, estimator->per_face * sizeof(double));
+    const Material *condition = condition_on(estimator, cell, face, &is_fixed);
     MappedPoint point;
     for (int k = 0; k < estimator->per_face && !is_fixed; k++) {
       const int index = face_node_in_cell(width, face, k % n + 1 + (cells->dim == 3 ? (k / n + 1) * width : 0));
@@ -75,11 +81,12 @@ static void measure_cell(const Estimator *estimator, int32_t cell) {
       const double *across = point.inverse[face / 2], length = sqrt(dot_product(across, across));
       double tensor[SYMMETRIC_ENTRIES], conducted[3], inside[3] = {sample->x[0], sample->x[1], sample->x[2]};
       move_off_border(cells, cell, material, &estimator->basis.rule, inside);
-      conductivity_at(material, inside, tensor);
+      own_tensor_at(material, component, inside, tensor);
       apply_symmetric(tensor, across, conducted);
-      double flux = (face % 2 ? 1 : -1) * dot_product(conducted, sample->gradient) / length;
+      for (int c = 0; c < 3; c++) point.x[c] = sample->x[c], point.normal[c] = (face % 2 ? 1 : -1) * across[c] / length;
+      double flux = dot_product(fluxes[index][component], point.normal);
       if (condition)
-        flux -= load_at(condition, sample->x) - property_at(condition, REACTION, sample->x) * sample->value;
+        flux -= load_at(condition, component, &point) - reaction_at(condition, point.x) * sample->value[component];
       /* Data need to be sound only inside the cells. */
       const double weight = sample->volume * length * length / (dot_product(conducted, across) * cells->degree);
       estimator->fluxes[side * estimator->per_face + k] = isfinite(flux) ? flux : 0;
@@ -115,6 +122,7 @@ static double mean_square_jump(const Estimator *estimator, size_t side, unsigned
 static PetscErrorCode join_sides(Estimator *estimator, bool small) {
   PetscFunctionBeginUser;
   GhostedVector *target = small ? &estimator->small_sides : &estimator->sums;
+  PetscCall(vector_zero(target));
   for (size_t side = 0; side < (size_t)estimator->model->mesh->cell_count * estimator->faces; side++) {
     const unsigned hanging =
         hanging_face(estimator, (int32_t)(side / estimator->faces), (int)(side % estimator->faces));
@@ -130,7 +138,7 @@ static PetscErrorCode join_sides(Estimator *estimator, bool small) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static double error_of_cell(const Estimator *estimator, int32_t cell) {
+static double square_of_cell(const Estimator *estimator, int32_t cell) {
   double square = 0;
   for (int face = 0; face < estimator->faces; face++) {
     const size_t side = (size_t)cell * estimator->faces + face;
@@ -139,7 +147,7 @@ static double error_of_cell(const Estimator *estimator, int32_t cell) {
     square +=
         estimator->weights[side] * (!hanging && received > 0 ? received : mean_square_jump(estimator, side, hanging));
   }
-  return sqrt(square);
+  return square;
 }
 
 PetscErrorCode estimate_errors(const Model *model, const double *solution, double *errors) {
@@ -159,12 +167,16 @@ PetscErrorCode estimate_errors(const Model *model, const double *solution, doubl
   PetscCall(vector_create(&layout, &estimator.sums));
   PetscCall(vector_create(&layout, &estimator.small_sides));
   PetscCall(PetscCalloc2(sides * estimator.per_face, &estimator.fluxes, sides, &estimator.weights));
+  PetscCall(PetscArrayzero(errors, mesh->cell_count));
+  for (; estimator.component < component_count(model->problem); estimator.component++) {
 #pragma omp parallel for
-  for (int32_t cell = 0; cell < mesh->cell_count; cell++) measure_cell(&estimator, cell);
-  PetscCall(join_sides(&estimator, false));
-  PetscCall(join_sides(&estimator, true));
+    for (int32_t cell = 0; cell < mesh->cell_count; cell++) measure_cell(&estimator, cell);
+    PetscCall(join_sides(&estimator, false));
+    PetscCall(join_sides(&estimator, true));
 #pragma omp parallel for
-  for (int32_t cell = 0; cell < mesh->cell_count; cell++) errors[cell] = error_of_cell(&estimator, cell);
+    for (int32_t cell = 0; cell < mesh->cell_count; cell++) errors[cell] += square_of_cell(&estimator, cell);
+  }
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) errors[cell] = sqrt(errors[cell]);
   PetscCall(PetscFree2(estimator.fluxes, estimator.weights));
   PetscCall(vector_destroy(&estimator.sums));
   PetscCall(vector_destroy(&estimator.small_sides));

@@ -19,19 +19,18 @@ static double claim_of(const Model *model, const Entry *entry) {
 
 static int32_t claimant(double claim) { return CLAIMS_PER_PRIORITY - 1 - (int32_t)fmod(claim, CLAIMS_PER_PRIORITY); }
 
-/* The DoF that a cell's node names, if that is on a part with a fixed value; otherwise -1. */
-static int32_t fixed_dof(const Model *model, const InnerPart *inner, int node) {
+/* The node that a cell's node names, if that is on a part with a fixed value; otherwise -1. */
+static int32_t fixed_node(const Model *model, const InnerPart *inner, int node) {
   if (model->problem->boundaries.entries[inner->entry].role != ROLE_FIXED ||
       !is_on_part(model->mesh->dim, model->problem->degree + 1, inner->part, node))
     return -1;
   return model->dofs.of_cells[(size_t)inner->cell * model->dofs.per_cell + node];
 }
 
-static void claim_inner_part(const Model *model, const InnerPart *inner, double *claims) {
-  for (int node = 0; node < model->dofs.per_cell; node++) {
-    const int32_t dof = fixed_dof(model, inner, node);
-    if (dof >= 0) claims[dof] = fmax(claims[dof], claim_of(model, &model->problem->boundaries.entries[inner->entry]));
-  }
+static void claim_node(const Model *model, const Entry *entry, int32_t node, double *claims) {
+  const int components = component_count(model->problem);
+  for (int c = 0, dof = node * components; node >= 0 && c < components; c++, dof++)
+    if (entry->value_origins[c]) claims[dof] = fmax(claims[dof], claim_of(model, entry));
 }
 
 /* Leaves minus infinity in `values` at the constrained DoFs, and zero elsewhere. */
@@ -41,12 +40,13 @@ static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
   const int nodes = dofs_per_element(faces);
   for (int32_t face = 0; face < faces->count; face++) {
     const Entry *entry = fixing_entry(model, face);
-    for (int node = 0; entry && node < nodes; node++) {
-      double *claim = &values->values[faces->dofs[(size_t)face * nodes + node]];
-      *claim = fmax(*claim, claim_of(model, entry));
-    }
+    for (int node = 0; entry && node < nodes; node++)
+      claim_node(model, entry, faces->dofs[(size_t)face * nodes + node], values->values);
   }
-  for (size_t p = 0; p < model->inner_count; p++) claim_inner_part(model, &model->inner_parts[p], values->values);
+  for (const InnerPart *inner = model->inner_parts; inner < model->inner_parts + model->inner_count; inner++)
+    for (int node = 0; node < model->dofs.per_cell; node++)
+      claim_node(model, &model->problem->boundaries.entries[inner->entry], fixed_node(model, inner, node),
+                 values->values);
   PetscCall(share_maximum(values));
   for (size_t i = 0; i < local_length(values->layout); i++) {
     if (values->values[i] == 0) continue;
@@ -67,12 +67,17 @@ static void locate_dof(const Model *model, const Basis *at_nodes, int32_t face, 
 }
 
 /* The largest value counts where a node has several places, as on periodic sides, so that the partition does not. */
-static void fix_dof(Model *model, const Entry *entry, int32_t dof, const double point[3], char message[MESSAGE_BYTES]) {
-  const double value = expression_value(&entry->value, point);
-  if (!isfinite(value) && !*message)
-    snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origin).text,
-             point_phrase(model->mesh->dim, point).text);
-  model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], value);
+static void fix_node(Model *model, int32_t winner, int32_t node, const double point[3], char message[MESSAGE_BYTES]) {
+  const Entry *entry = &model->problem->boundaries.entries[winner];
+  const int components = component_count(model->problem);
+  for (int c = 0, dof = node * components; c < components; c++, dof++) {
+    if (!model->constrained[dof] || model->fixed_by[dof] != winner) continue;
+    const double value = expression_value(&entry->values[c], point);
+    if (!isfinite(value) && !*message)
+      snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origins[c]).text,
+               point_phrase(model->mesh->dim, point).text);
+    model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], value);
+  }
 }
 
 static void evaluate_on_face(Model *model, const Basis *at_nodes, int32_t face, char message[MESSAGE_BYTES]) {
@@ -80,23 +85,22 @@ static void evaluate_on_face(Model *model, const Basis *at_nodes, int32_t face, 
   const Entry *entry = fixing_entry(model, face);
   const int nodes = dofs_per_element(faces);
   for (int node = 0; entry && node < nodes; node++) {
-    const int32_t dof = faces->dofs[(size_t)face * nodes + node];
-    if (model->fixed_by[dof] != faces->materials[face]) continue;
+    const Expression *values = entry->values;
     double point[3] = {0};
-    if (expression_varies(&entry->value)) locate_dof(model, at_nodes, face, node, point);
-    fix_dof(model, entry, dof, point, message);
+    if (expression_varies(&values[0]) || expression_varies(&values[1]) || expression_varies(&values[2]))
+      locate_dof(model, at_nodes, face, node, point);
+    fix_node(model, faces->materials[face], faces->dofs[(size_t)face * nodes + node], point, message);
   }
 }
 
 static void evaluate_on_inner_part(Model *model, const Rule *nodes, const InnerPart *inner,
                                    char message[MESSAGE_BYTES]) {
   for (int node = 0; node < model->dofs.per_cell; node++) {
-    const int32_t dof = fixed_dof(model, inner, node);
-    if (dof < 0 || model->fixed_by[dof] != inner->entry) continue;
+    if (fixed_node(model, inner, node) < 0) continue;
     double point[3];
     dof_point(model->mesh, &model->problem->placement, &model->regions[CELLS].elements, nodes, inner->cell, node,
               point);
-    fix_dof(model, &model->problem->boundaries.entries[inner->entry], dof, point, message);
+    fix_node(model, inner->entry, fixed_node(model, inner, node), point, message);
   }
 }
 

@@ -75,7 +75,8 @@ static double uniform_dof_count(const Problem *problem) {
 }
 
 static double count_dofs(const Problem *problem, double cells) {
-  return uniform_dof_count(problem) + (cells - uniform_cell_count(problem)) * pow(problem->degree, problem->dim);
+  return component_count(problem) *
+         (uniform_dof_count(problem) + (cells - uniform_cell_count(problem)) * pow(problem->degree, problem->dim));
 }
 
 static double tree_count(const Problem *problem) {
@@ -98,15 +99,16 @@ typedef struct {
 } Load;
 
 static double nodes_per_cell(const Load *load) { return pow(load->degree + 1, load->problem->dim); }
+static double components_in(const Load *load) { return component_count(load->problem); }
 
 static bool is_structured(const Load *load) {
   const Problem *problem = load->problem;
   bool varies = false;
   for (int m = 0; m < problem->materials.count; m++) {
     const Material *material = &problem->materials.entries[m].material;
-    varies |= conductivity_varies(material) || expression_varies(&material->properties[REACTION]);
+    varies |= stiffness_varies(material) || reaction_varies(material);
   }
-  return !varies && problem->operator_settings.structure != STRUCTURE_NONE &&
+  return !varies && !is_elasticity(problem) && problem->operator_settings.structure != STRUCTURE_NONE &&
          load->shapes.affine + load->shapes.trilinear + load->shapes.curved == 0;
 }
 
@@ -123,30 +125,43 @@ static bool has_bricks(const Load *load) {
 static double index_bytes(const Load *load) {
   if (has_tiles(load)) return 0;
   const int side = has_bricks(load) ? brick_side(load->degree) : 1;
-  return sizeof(uint32_t) * load->cells * pow(load->degree + 1.0 / side, load->problem->dim);
+  return sizeof(uint32_t) * components_in(load) * load->cells * pow(load->degree + 1.0 / side, load->problem->dim);
+}
+
+static double elastic_numbers(const Load *load, double points) {
+  const Problem *problem = load->problem;
+  const int dim = problem->dim;
+  const Shapes shapes = load->shapes;
+  bool varies = false;
+  for (int m = 0; m < problem->materials.count; m++)
+    varies |= stiffness_varies(&problem->materials.entries[m].material);
+  return PARAMETER_COUNT * (1 + varies * points) + dim * dim * (1 + shapes.curved * points) +
+         shapes.trilinear * (CONSTANTS_PER_CELL(FORM_COUPLED, dim) - PARAMETER_COUNT - dim * dim);
+}
+
+static double diffusion_numbers(const Load *load, double points) {
+  const Problem *problem = load->problem;
+  const int dim = problem->dim;
+  const Shapes shapes = load->shapes;
+  double per_point = 0;
+  for (int m = 0; m < problem->materials.count; m++) {
+    const Material *material = &problem->materials.entries[m].material;
+    const double stored = stiffness_varies(material) && material->law == CONDUCTS_BY_TENSOR ? 1 : shapes.curved;
+    per_point = fmax(per_point, stored * (symmetric_entries(dim) + has_reaction(material)) +
+                                    (1 - stored) * (stiffness_varies(material) + reaction_varies(material)));
+  }
+  const Form plainest = per_point > 0 || shapes.affine > 0 ? FORM_AFFINE : FORM_KRONECKER;
+  const int constants[] = {CONSTANTS_PER_CELL(plainest, dim), CONSTANTS_PER_CELL(FORM_TRILINEAR, dim)};
+  return points * per_point + (1 - shapes.trilinear - shapes.curved) * constants[0] + shapes.trilinear * constants[1];
 }
 
 /* As if every cell had the costliest material. */
 static double operator_bytes_of(const Load *load, Precision precision) {
   const Problem *problem = load->problem;
   if (has_bricks(load)) return index_bytes(load);
-  const int dim = problem->dim;
-  const Shapes shapes = load->shapes;
   const Quadrature quadrature = precision == FP64 ? problem->operator_settings.quadrature : QUADRATURE_GAUSS;
-  const double points = pow(quadrature_rule(quadrature, load->degree).count, dim);
-  double per_point = 0;
-  for (int m = 0; m < problem->materials.count; m++) {
-    const Material *material = &problem->materials.entries[m].material;
-    const Expression *reaction = &material->properties[REACTION];
-    const double stored =
-        conductivity_varies(material) && material->conduction == CONDUCTS_BY_TENSOR ? 1 : shapes.curved;
-    per_point = fmax(per_point, stored * (symmetric_entries(dim) + !expression_is_zero(reaction)) +
-                                    (1 - stored) * (conductivity_varies(material) + expression_varies(reaction)));
-  }
-  const Form plainest = per_point > 0 || shapes.affine > 0 ? FORM_AFFINE : FORM_KRONECKER;
-  const int constants[] = {CONSTANTS_PER_CELL(plainest, dim), CONSTANTS_PER_CELL(FORM_TRILINEAR, dim)};
-  const double numbers =
-      points * per_point + (1 - shapes.trilinear - shapes.curved) * constants[0] + shapes.trilinear * constants[1];
+  const double points = pow(quadrature_rule(quadrature, load->degree).count, problem->dim);
+  const double numbers = is_elasticity(problem) ? elastic_numbers(load, points) : diffusion_numbers(load, points);
   return index_bytes(load) + load->cells * ((double)entry_bytes(precision) * numbers + 2 * sizeof(int32_t));
 }
 
@@ -174,7 +189,9 @@ static Bytes multigrid_bytes(Load load, int ranks) {
                       load.per_tree / family};
     }
     const double fine_nodes = load.degree > 1 ? nodes_per_cell(&load) : pow(3, dim);
-    const double transfer = sizeof(int32_t) * (coarse.cells * (fine_nodes + 3 * nodes_per_cell(&coarse)) + coarse.dofs);
+    const double transfer =
+        sizeof(int32_t) *
+        (components_in(&load) * coarse.cells * (fine_nodes + 3 * nodes_per_cell(&coarse)) + coarse.dofs);
     bytes.lasting += LEVEL_VECTORS * sizeof(float) * load.dofs + operator_bytes_of(&load, FP32) + transfer;
     /* The coarser space stands beside this one. */
     const double merged =
@@ -182,8 +199,9 @@ static Bytes multigrid_bytes(Load load, int ranks) {
     bytes.passing = fmax(bytes.passing, sizeof(int32_t) * coarse.cells * nodes_per_cell(&coarse) + merged);
     load = coarse;
   }
-  const double rows = load.dofs * (dim == 3 ? 1 : 1.0 / 3);
-  bytes.lasting += rows * AMG_BYTES + load.cells * 4 * sizeof(int32_t) * family * (load.problem->degree == 1);
+  const double rows = load.dofs * components_in(&load) * (dim == 3 ? 1 : 1.0 / 3);
+  bytes.lasting +=
+      rows * AMG_BYTES + components_in(&load) * load.cells * 4 * sizeof(int32_t) * family * (load.problem->degree == 1);
   bytes.passing += rows * (AMG_SETUP_BYTES + (ranks > 1 ? JOINING_BYTES : 0));
   return bytes;
 }
@@ -192,7 +210,7 @@ static Bytes multigrid_bytes(Load load, int ranks) {
 static double adaptation_bytes_per_cell(const Problem *problem) {
   const double nodes = pow(problem->degree + 1, problem->dim),
                face_points = 2 * problem->dim * nodes / (problem->degree + 1);
-  return problem->adapt.origin ? NUMBERING_BYTES + 20 * face_points + 16 * nodes : 0;
+  return problem->adapt.origin ? NUMBERING_BYTES + 20 * face_points + 16 * nodes * component_count(problem) : 0;
 }
 
 PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks, Place place, Forecast *forecast) {
@@ -226,8 +244,9 @@ PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks,
   const double holes = has_bricks(&load) ? bricks + cell_dofs : 0; /* freed, but too small for the solver's vectors */
   const double staging = cell_dofs + index_bytes(&load) + bricks + 5 * dofs; /* indices on their way to the GPU */
   forecast->host_bytes =
-      always + (place == ON_HOST ? fmax(setting_up + bricks + levels.passing, solving + holes)
-                                 : CUDA_BYTES + fmax(fmax(staging, cell_dofs + levels.passing), 2 * vector));
+      always + (place == ON_HOST
+                    ? fmax(setting_up + bricks + levels.passing, solving + holes)
+                    : CUDA_BYTES + fmax(fmax(staging, components_in(&load) * cell_dofs + levels.passing), 2 * vector));
   if (problem->file_origin) forecast->import_bytes = PROCESS_BYTES + trees * IMPORT_TREE_BYTES;
   forecast->device_bytes = place == ON_GPU ? fmax(setting_up + geometry, solving) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);

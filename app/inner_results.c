@@ -15,11 +15,11 @@ static double stretch_along(int dim, int extent, const MappedPoint *point) {
 }
 
 /* `basis` is at the two ends, with Gauss points between them. */
-static void integrate_part(const Steady *steady, const Basis *basis, const InnerPart *inner, InnerSums *sums) {
-  const Elements *cells = &steady->model->regions[CELLS].elements;
+static void integrate_part(const Solution *solution, const Basis *basis, const InnerPart *inner, InnerSums *sums) {
+  const Elements *cells = &solution->model->regions[CELLS].elements;
   const int n = basis->rule.count, extent = part_extent(inner->part), dim = __builtin_popcount((unsigned)extent);
   Sample samples[MAX_SAMPLES];
-  const int count = sample_element(cells, basis, inner->cell, steady->solution.values, samples);
+  const int count = sample_element(cells, basis, inner->cell, solution->values.values, samples);
   for (int i = 0; i < count; i++) {
     double weight = is_on_part(cells->dim, n, inner->part, i);
     for (int d = 0, rest = i; d < cells->dim; d++, rest /= n)
@@ -28,14 +28,14 @@ static void integrate_part(const Steady *steady, const Basis *basis, const Inner
     const MappedPoint point = map_element_point(cells, basis, inner->cell, i);
     weight *= stretch_along(cells->dim, extent, &point);
     sums->sizes[dim] += weight;
-    sums->integrals[dim] += weight * samples[i].value;
+    for (int c = 0; c < 3; c++) sums->integrals[dim][c] += weight * samples[i].value[c];
   }
 }
 
-static void raise_on_part(const Steady *steady, const Basis *at_nodes, const InnerPart *inner, Peak *peak) {
-  const Elements *cells = &steady->model->regions[CELLS].elements;
+static void raise_on_part(const Solution *solution, const Basis *at_nodes, const InnerPart *inner, Peak *peak) {
+  const Elements *cells = &solution->model->regions[CELLS].elements;
   double values[MAX_SAMPLES];
-  element_values(cells, inner->cell, steady->solution.values, values);
+  nodal_levels(cells, inner->cell, solution->values.values, values);
   for (int node = 0; node < dofs_per_element(cells); node++) {
     if (!is_on_part(cells->dim, cells->degree + 1, inner->part, node) || !(values[node] > peak->value)) continue;
     peak->value = values[node];
@@ -43,16 +43,16 @@ static void raise_on_part(const Steady *steady, const Basis *at_nodes, const Inn
   }
 }
 
-PetscErrorCode measure_inner_parts(const Steady *steady, InnerSums *sums, Peak *peaks) {
+PetscErrorCode measure_inner_parts(const Solution *solution, InnerSums *sums, Peak *peaks) {
   PetscFunctionBeginUser;
-  const Model *model = steady->model;
+  const Model *model = solution->model;
   const int degree = model->problem->degree;
   const Basis with_ends = model_basis(model, rule_with_ends(gauss_rule(degree + 2))),
               at_nodes = model_basis(model, lobatto_rule(degree + 1));
   for (size_t p = 0; p < model->inner_count; p++) {
     const InnerPart *inner = &model->inner_parts[p];
-    integrate_part(steady, &with_ends, inner, &sums[inner->entry]);
-    raise_on_part(steady, &at_nodes, inner, &peaks[inner->entry]);
+    integrate_part(solution, &with_ends, inner, &sums[inner->entry]);
+    raise_on_part(solution, &at_nodes, inner, &peaks[inner->entry]);
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums,
                              model->problem->boundaries.count * (int)(sizeof *sums / sizeof(double)), MPI_DOUBLE,

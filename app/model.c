@@ -7,12 +7,13 @@ PetscErrorCode model_number(const Problem *problem, const Mesh *mesh, Place plac
   *model = (Model){.problem = problem, .mesh = mesh, .place = place};
   const Dofs *dofs = &model->dofs;
   PetscCall(dofs_create(mesh, problem->degree, &model->dofs));
-  if (dofs->global_count > PETSC_MAX_INT)
+  if (model_dof_count(model) > PETSC_MAX_INT)
     RefuseValue(problem->mesh_origin, " has %s DoFs, more than this PETSc's PetscInt holds",
-                count_phrase((double)dofs->global_count).text);
+                count_phrase((double)model_dof_count(model)).text);
   model->regions[CELLS].elements = (Elements){.dim = mesh->dim,
                                               .space_dim = mesh->dim,
                                               .degree = problem->degree,
+                                              .is_vector = is_elasticity(problem),
                                               .count = mesh->cell_count,
                                               .dofs = dofs->of_cells,
                                               .masks = dofs->masks};
@@ -40,8 +41,9 @@ PetscErrorCode model_lay_out(Model *model) {
   PetscCall(
       patches_create(model->problem->operator_settings.structure, model->place, model->regions, &model->dofs, NULL));
   const GhostPattern pattern = ghost_pattern_of(&model->dofs);
-  PetscCall(ghost_layout_create(model->mesh->comm, model->place, FP64, pattern, &model->layout));
-  PetscCall(ghost_layout_create(model->mesh->comm, ON_HOST, FP64, pattern, &model->host_layout));
+  const int components = component_count(model->problem);
+  PetscCall(ghost_layout_create_for(components, model->mesh->comm, model->place, FP64, pattern, &model->layout));
+  PetscCall(ghost_layout_create_for(components, model->mesh->comm, ON_HOST, FP64, pattern, &model->host_layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -66,17 +68,22 @@ static void describe_fault(const Model *model, const Entries *list, const Fault 
     return;
   }
   const Entry *entry = &list->entries[fault->material];
-  const int property = fault->kind == FAULT_NOT_POSITIVE          ? CONDUCTIVITY
-                       : fault->kind == FAULT_NEGATIVE_CONVECTION ? REACTION
-                                                                  : fault->kind - FAULT_NOT_FINITE;
+  static const struct {
+    Property property;
+    const char *complaint;
+  } flaws[FAULT_NOT_FINITE] = {[FAULT_NOT_POSITIVE] = {CONDUCTIVITY, "not positive"},
+                               [FAULT_NEGATIVE_CONVECTION] = {REACTION, "negative"},
+                               [FAULT_BAD_RATIO] = {POISSON_RATIO, "not strictly between -1 and 0.5"},
+                               [FAULT_NO_CAPACITY] = {CAPACITY, "not positive"}};
+  const int property =
+      fault->kind < FAULT_NOT_FINITE ? (int)flaws[fault->kind].property : fault->kind - FAULT_NOT_FINITE;
   const Label label = value_label(entry->property_origins[property]);
   if (fault->kind >= FAULT_NOT_FINITE)
     snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", label.text, where.text);
-  else if (entry->material.conduction == CONDUCTS_BY_TENSOR)
+  else if (property == CONDUCTIVITY && entry->material.law == CONDUCTS_BY_TENSOR)
     snprintf(message, MESSAGE_BYTES, "%s is not positive definite at %s", label.text, where.text);
   else
-    snprintf(message, MESSAGE_BYTES, "%s is %s at %s: it is %g", label.text,
-             property == REACTION ? "negative" : "not positive", where.text,
+    snprintf(message, MESSAGE_BYTES, "%s is %s at %s: it is %g", label.text, flaws[fault->kind].complaint, where.text,
              property_at(&entry->material, property, fault->point));
 }
 
@@ -146,7 +153,7 @@ PetscErrorCode model_destroy(Model *model) {
 PetscErrorCode model_count_cells(const Model *model, CellCounts *counts) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
-  int64_t sums[3] = {0, operator_structured_cells(model->op), model->dofs.ghost_count};
+  int64_t sums[3] = {0, operator_structured_cells(model->op), model->layout.pattern.ghost_count};
   for (int32_t cell = 0; cell < cells->count; cell++) sums[0] += mask_of(cells, cell) != 0;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_INT64_T, MPI_SUM, model->mesh->comm));
   *counts = (CellCounts){sums[0], sums[1], sums[2]};

@@ -64,8 +64,13 @@ PetscErrorCode list_inner_parts(Model *model);
 /* Whether a node of the part's cell, of `nodes` along each direction, lies on the part. */
 bool is_on_part(int dim, int nodes, TreePart part, int node);
 
-/* The entry that fixes the values on a face, or NULL. */
+/* The entry that fixes any component on a face, or NULL. */
 const Entry *fixing_entry(const Model *model, int32_t face);
+
+/* Over all ranks and components. */
+static inline int64_t model_dof_count(const Model *model) {
+  return model->dofs.global_count * component_count(model->problem);
+}
 
 static inline Discretization model_discretization(const Model *model) {
   return (Discretization){model->mesh,

@@ -1,4 +1,5 @@
 #include "app/probes.h"
+#include "operator/law.h"
 #include "operator/sampling.h"
 #include <float.h>
 
@@ -150,32 +151,52 @@ PetscErrorCode probes_locate(const Model *model, Probes *probes) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode add_probe_results(const Steady *steady, const Probes *probes, json_t *summary) {
-  PetscFunctionBeginUser;
-  enum { GRADIENT, VALUE = 3, HITS, SUM_COUNT };
-  const Model *model = steady->model;
-  const Problem *problem = model->problem;
-  double(*sums)[SUM_COUNT];
-  PetscCall(PetscCalloc1(problem->probe_count, &sums));
-  for (size_t h = 0; h < probes->count; h++) {
-    const ProbeHit *hit = &probes->hits[h];
-    const Sample sample =
-        sample_at(&model->regions[CELLS].elements, hit->cell, hit->reference, steady->solution.values);
-    for (int c = 0; c < 3; c++) sums[hit->probe][GRADIENT + c] += sample.gradient[c];
-    sums[hit->probe][VALUE] += sample.value;
-    sums[hit->probe][HITS]++;
+typedef struct {
+  double value[3], tensor[3][3], hits; /* the tensor is the stress, or has the gradient in its first row */
+} Reading;
+
+static void add_hit(const Solution *solution, const ProbeHit *hit, Reading *reading) {
+  const Region *cells = &solution->model->regions[CELLS];
+  const Material *material = &cells->materials[cells->elements.materials[hit->cell]];
+  Sample sample = sample_at(&cells->elements, hit->cell, hit->reference, solution->values.values);
+  double tensor[3][3];
+  memcpy(tensor, sample.gradient, sizeof tensor);
+  if (is_elastic(material)) {
+    move_off_border(&cells->elements, hit->cell, material, &(Rule){0}, sample.x);
+    const Response response = response_at(material, sample.x);
+    whole_flux(&response, sample.gradient, tensor);
   }
-  PetscCallMPI(
-      MPI_Allreduce(MPI_IN_PLACE, sums, problem->probe_count * SUM_COUNT, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
+  for (int c = 0; c < 3; c++) reading->value[c] += sample.value[c];
+  for (int k = 0; k < 9; k++) reading->tensor[k / 3][k % 3] += tensor[k / 3][k % 3];
+  reading->hits++;
+}
+
+static json_t *describe_reading(const Problem *problem, Reading reading) {
+  static const char names[][3] = {"xx", "yy", "zz", "xy", "yz", "xz"};
+  for (int c = 0; c < 3; c++) reading.value[c] /= reading.hits;
+  for (int k = 0; k < 9; k++) reading.tensor[k / 3][k % 3] /= reading.hits;
+  json_t *value = json_components(problem, reading.value);
+  if (!is_elasticity(problem))
+    return json_pack("{so so}", "value", value, "gradient", json_point(problem->dim, reading.tensor[0]));
+  json_t *stress = json_object();
+  for (int k = 0; k < (problem->dim == 2 ? 4 : 6); k++)
+    json_object_set_new(stress, names[k], json_number(reading.tensor[names[k][0] - 'x'][names[k][1] - 'x']));
+  return json_pack("{so so so}", "value", value, "stress", stress, "von_mises", json_number(von_mises(reading.tensor)));
+}
+
+PetscErrorCode add_probe_results(const Solution *solution, const Probes *probes, json_t *summary) {
+  PetscFunctionBeginUser;
+  const Problem *problem = solution->model->problem;
+  Reading *readings;
+  PetscCall(PetscCalloc1(problem->probe_count, &readings));
+  for (size_t h = 0; h < probes->count; h++) add_hit(solution, &probes->hits[h], &readings[probes->hits[h].probe]);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, readings, problem->probe_count * (int)(sizeof(Reading) / sizeof(double)),
+                             MPI_DOUBLE, MPI_SUM, solution->model->mesh->comm));
   json_t *results = json_object();
   json_object_set_new(summary, "probes", results);
-  for (int p = 0; p < problem->probe_count; p++) {
-    for (int k = 0; k < HITS; k++) sums[p][k] /= sums[p][HITS];
-    json_object_set_new(results, problem->probes[p].origin->key,
-                        json_pack("{so so}", "value", json_number(sums[p][VALUE]), "gradient",
-                                  json_point(problem->dim, &sums[p][GRADIENT])));
-  }
-  PetscCall(PetscFree(sums));
+  for (int p = 0; p < problem->probe_count; p++)
+    json_object_set_new(results, problem->probes[p].origin->key, describe_reading(problem, readings[p]));
+  PetscCall(PetscFree(readings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -16,5 +16,5 @@ typedef struct {
 
 /* Refuses a probe outside the mesh. */
 PetscErrorCode probes_locate(const Model *model, Probes *probes);
-PetscErrorCode add_probe_results(const Steady *steady, const Probes *probes, json_t *summary);
+PetscErrorCode add_probe_results(const Solution *solution, const Probes *probes, json_t *summary);
 PetscErrorCode probes_destroy(Probes *probes);

@@ -21,11 +21,37 @@ static PetscErrorCode read_discretization(Problem *problem) {
   PetscFunctionBeginUser;
   const Value *root = problem->document.root;
   int choice;
-  PetscCall(read_choice(value_find(root, "equation"), (const char *const[]){"diffusion", NULL}, &choice));
+  PetscCall(read_choice(value_find(root, "equation"), (const char *const[]){"diffusion", "elasticity", NULL}, &choice));
+  problem->law = choice ? ELASTIC : CONDUCTS_EVENLY;
   PetscCall(read_integer(problem->compiler, value_find(root, "degree"), 1, MAX_DEGREE, &problem->degree));
   PetscCall(read_choice(value_find(root, "quadrature"), (const char *const[]){"gauss", "gauss_extra", "lobatto", NULL},
                         &choice));
   problem->operator_settings.quadrature = (Quadrature)choice;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_plane(Problem *problem) {
+  PetscFunctionBeginUser;
+  const Value *root = problem->document.root, *plane = value_find(root, "plane");
+  const bool is_needed = is_elasticity(problem) && problem->dim == 2;
+  int choice = 0;
+  if (plane && !is_needed) RefuseValue(plane, " %s", "is for elasticity in 2D only");
+  if (!plane && is_needed)
+    RefuseValue(value_find(root, "equation"), ": %s",
+                "elasticity in 2D needs \"plane: stress\" (a thin plate) or \"plane: strain\" (a long body)");
+  if (plane) PetscCall(read_choice(plane, (const char *const[]){"strain", "stress", NULL}, &choice));
+  if (choice == 1) problem->law = ELASTIC_IN_PLANE_STRESS;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_exact(Problem *problem) {
+  PetscFunctionBeginUser;
+  const Value *exact = problem->exact_origin = value_find(problem->document.root, "exact");
+  if (!exact) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!is_elasticity(problem)) PetscFunctionReturn(read_expression(problem->compiler, exact, problem->exact));
+  PetscCall(require_list(exact, problem->dim, "components"));
+  Expression *component = problem->exact;
+  FOR_EACH_ITEM (item, exact) PetscCall(read_expression(problem->compiler, item, component++));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -121,10 +147,10 @@ PetscErrorCode problem_parse(const char *path, const char *text, size_t length, 
   PetscCall(read_definitions(problem));
   PetscCall(read_discretization(problem));
   PetscCall(read_mesh(problem));
+  PetscCall(read_plane(problem));
   PetscCall(read_materials(problem));
   PetscCall(read_boundaries(problem));
-  problem->exact_origin = value_find(problem->document.root, "exact");
-  if (problem->exact_origin) PetscCall(read_expression(problem->compiler, problem->exact_origin, &problem->exact));
+  PetscCall(read_exact(problem));
   PetscCall(read_solver(problem));
   PetscCall(read_adaptation(problem));
   PetscCall(read_output(problem));

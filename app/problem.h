@@ -24,10 +24,12 @@ typedef struct {
 
   Material material;
   const Value *property_origins[PROPERTY_COUNT];
-  const Value *power; /* if the source is a total, to be spread over what the entry selects */
+  const Value *total;      /* if the source is one, to be spread over what the entry selects */
+  const char *missing_key; /* a default may lack one, as long as it selects nothing */
+  bool is_loaded;
 
-  Expression value;
-  const Value *value_origin;
+  Expression values[3];
+  const Value *value_origins[3]; /* NULL for a free component */
   int priority;
 } Entry;
 
@@ -63,10 +65,12 @@ typedef struct {
   Document document; /* with overrides and defaults filled in */
   Compiler *compiler;
 
+  Law law; /* CONDUCTS_EVENLY for diffusion */
   int dim, degree;
   Box box;
   const Value *file_origin; /* NULL for a box */
   MeshFacts file;
+  bool is_periodic;  /* of a file */
   CoarseMesh coarse; /* a box's waits for prepare_coarse_mesh, so that a problem that cannot fit is refused first */
   int refinements;
   int deepest_level; /* the limit, or less where smaller cells would be lost in rounding */
@@ -78,7 +82,7 @@ typedef struct {
 
   Entries materials, boundaries;
   const Value *exact_origin; /* NULL without `exact` */
-  Expression exact;
+  Expression exact[3];
 
   OperatorSettings operator_settings;
   SolverSettings solver;
@@ -90,6 +94,9 @@ typedef struct {
   int probe_count;
   Probe *probes;
 } Problem;
+
+static inline bool is_elasticity(const Problem *problem) { return problem->law >= ELASTIC; }
+static inline int component_count(const Problem *problem) { return is_elasticity(problem) ? problem->dim : 1; }
 
 typedef struct {
   int count;
@@ -103,6 +110,8 @@ PetscErrorCode problem_destroy(Problem *problem);
 
 /* Finds the groups that the entries name in the coarse mesh, or refuses them. */
 PetscErrorCode find_groups(Problem *problem);
+/* Refuses a material that lacks a key. */
+PetscErrorCode require_complete(const Entry *entry);
 /* Its name, or else its number. */
 Label group_label(const MeshGroup *group);
 

@@ -1,9 +1,8 @@
 /* The `materials` and `boundaries` sections of the problem file. */
-#include "app/problem.h"
-#include "app/settings.h"
+#include "app/problem_entries.h"
 #include <strings.h>
 
-static PetscErrorCode refuse_together(const Value *entry, const char *first, const char *second) {
+PetscErrorCode refuse_together(const Value *entry, const char *first, const char *second) {
   PetscFunctionBeginUser;
   if (value_find(entry, first) && value_find(entry, second))
     RefuseValue(entry, " cannot have both %s and %s", first, second);
@@ -27,6 +26,17 @@ static PetscErrorCode read_selection(Compiler *compiler, const Value *origin, En
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static const EntryReader *reader_of(bool is_elastic) { return is_elastic ? &elasticity_reader : &diffusion_reader; }
+
+static PetscErrorCode refuse_foreign_keys(const Problem *problem, const Value *entry) {
+  PetscFunctionBeginUser;
+  const EntryReader *other = reader_of(!is_elasticity(problem));
+  for (const char *const *key = other->keys; *key; key++)
+    if (value_find(entry, *key))
+      RefuseValue(value_find(entry, *key), " is a key of \"equation: %s\" only", other->name);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_entries(Problem *problem, const Value *section, Entries *list, Entry **fallback) {
   PetscFunctionBeginUser;
   const Value **items;
@@ -35,6 +45,7 @@ static PetscErrorCode read_entries(Problem *problem, const Value *section, Entri
   PetscCall(value_sort_items(&problem->document, section, &items));
   PetscCall(document_allocate(&problem->document, (size_t)list->count * sizeof(Entry), &list->entries));
   for (int i = 0; i < list->count; i++) {
+    PetscCall(refuse_foreign_keys(problem, items[i]));
     PetscCall(read_selection(problem->compiler, items[i], &list->entries[i]));
     if (!list->entries[i].is_default) continue;
     if (*fallback) RefuseValue(items[i], " repeats the key \"%s\"", (*fallback)->name);
@@ -43,7 +54,7 @@ static PetscErrorCode read_entries(Problem *problem, const Value *section, Entri
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode read_property(Compiler *compiler, const Value *value, int property, Entry *entry) {
+PetscErrorCode read_property(Compiler *compiler, const Value *value, int property, Entry *entry) {
   PetscFunctionBeginUser;
   if (!value) PetscFunctionReturn(PETSC_SUCCESS);
   entry->property_origins[property] = value;
@@ -51,72 +62,25 @@ static PetscErrorCode read_property(Compiler *compiler, const Value *value, int 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A density under `key`, or its total under `power`. */
-static PetscErrorCode read_load(Compiler *compiler, const char *key, Entry *entry) {
+PetscErrorCode read_load(const Problem *problem, const char *density_key, const char *total_key, Entry *entry) {
   PetscFunctionBeginUser;
-  PetscCall(refuse_together(entry->origin, key, "power"));
-  PetscCall(read_property(compiler, value_find(entry->origin, key), SOURCE, entry));
-  entry->power = value_find(entry->origin, "power");
-  if (!entry->power) PetscFunctionReturn(PETSC_SUCCESS);
-  entry->material.properties[SOURCE] = (Expression){0};
-  entry->property_origins[SOURCE] = entry->power;
-  PetscCall(read_number(compiler, entry->power, &entry->material.properties[SOURCE].constant));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode read_matrix_row(Compiler *compiler, const Value *row, int a, int dim, Entry *entry) {
-  PetscFunctionBeginUser;
-  PetscCall(require_list(row, dim, "values in each row"));
-  int b = 0;
-  FOR_EACH_ITEM (item, row) {
-    const int property = CONDUCTIVITY + symmetric_index(a, b);
-    const Expression mirror = entry->material.properties[property];
-    PetscCall(read_property(compiler, item, property, entry));
-    if (b < a && !expressions_match(&mirror, &entry->material.properties[property]))
-      RefuseValue(item, " must be symmetric: write the same in row %d, column %d as in row %d, column %d", a + 1, b + 1,
-                  b + 1, a + 1);
-    b++;
+  if (total_key) PetscCall(refuse_together(entry->origin, density_key, total_key));
+  entry->total = total_key ? value_find(entry->origin, total_key) : NULL;
+  const Value *load = entry->total ? entry->total : value_find(entry->origin, density_key);
+  if (!load) PetscFunctionReturn(PETSC_SUCCESS);
+  if (is_elasticity(problem)) PetscCall(require_list(load, problem->dim, "components"));
+  const Value *item = is_elasticity(problem) ? load->first : load;
+  for (int c = 0; c < component_count(problem); c++, item = item->next) {
+    PetscCall(read_property(problem->compiler, item, SOURCE + c, entry));
+    if (entry->total && expression_varies(&entry->material.properties[SOURCE + c]))
+      RefuseValue(item, " %s", "cannot depend on x, y or z");
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode read_conductivity(Compiler *compiler, const Value *value, int dim, Entry *entry) {
+PetscErrorCode require_complete(const Entry *entry) {
   PetscFunctionBeginUser;
-  Material *material = &entry->material;
-  for (int k = 0; k < SYMMETRIC_ENTRIES; k++) {
-    material->properties[CONDUCTIVITY + k] = (Expression){0};
-    entry->property_origins[CONDUCTIVITY + k] = value;
-  }
-  material->conduction = value->kind == VALUE_LIST ? CONDUCTS_BY_TENSOR : CONDUCTS_EVENLY;
-  if (value->kind != VALUE_LIST) PetscFunctionReturn(read_property(compiler, value, CONDUCTIVITY, entry));
-  PetscCall(require_list(value, dim, "values (the diagonal) or rows"));
-  int a = 0;
-  FOR_EACH_ITEM (item, value) {
-    if (value->first->kind == VALUE_LIST)
-      PetscCall(read_matrix_row(compiler, item, a, dim, entry));
-    else
-      PetscCall(read_property(compiler, item, CONDUCTIVITY + symmetric_index(a, a), entry));
-    a++;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Over what the entry has inherited. */
-static PetscErrorCode read_material(const Problem *problem, Entry *entry) {
-  PetscFunctionBeginUser;
-  const Value *conductivity = value_find(entry->origin, "conductivity");
-  if (conductivity) PetscCall(read_conductivity(problem->compiler, conductivity, problem->dim, entry));
-  PetscCall(read_property(problem->compiler, value_find(entry->origin, "reaction"), REACTION, entry));
-  PetscCall(read_load(problem->compiler, "source", entry));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode fill_material_defaults(Document *document, Value *material) {
-  PetscFunctionBeginUser;
-  Value *added;
-  PetscCall(key_or_default(document, material, "conductivity", "1", &added));
-  PetscCall(key_or_default(document, material, "reaction", "0", &added));
-  if (!value_find(material, "power")) PetscCall(key_or_default(document, material, "source", "0", &added));
+  if (entry->missing_key) RefuseValue(entry->origin, " needs the key \"%s\"", entry->missing_key);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -124,11 +88,14 @@ PetscErrorCode read_materials(Problem *problem) {
   PetscFunctionBeginUser;
   Value *section = value_find(problem->document.root, "materials"), *added;
   if (section->count == 0) PetscCall(key_or_default(&problem->document, section, "default", "{}", &added));
+  const EntryReader *reader = reader_of(is_elasticity(problem));
   Entry *fallback;
   PetscCall(read_entries(problem, section, &problem->materials, &fallback));
   FOR_EACH_ITEM (item, section)
-    if (!fallback || item == fallback->origin) PetscCall(fill_material_defaults(&problem->document, item));
-  if (fallback) PetscCall(read_material(problem, fallback));
+    if (reader->fill_defaults && (!fallback || item == fallback->origin))
+      PetscCall(reader->fill_defaults(problem, item));
+  if (fallback) PetscCall(reader->read_material(problem, fallback));
+  if (fallback && section->count == 1) PetscCall(require_complete(fallback));
   for (int m = 0; m < problem->materials.count; m++) {
     Entry *entry = &problem->materials.entries[m];
     if (entry == fallback) continue;
@@ -136,37 +103,24 @@ PetscErrorCode read_materials(Problem *problem) {
       entry->material = fallback->material;
       memcpy(entry->property_origins, fallback->property_origins, sizeof entry->property_origins);
     }
-    if (fallback && fallback->power && !value_find(entry->origin, "source") && !value_find(entry->origin, "power"))
+    if (fallback && fallback->total && !value_find(entry->origin, "source") && !value_find(entry->origin, "power"))
       RefuseValue(entry->origin, " %s",
                   "needs a source or power of its own: the default's power is a total, which cannot be inherited");
-    PetscCall(read_material(problem, entry));
+    PetscCall(reader->read_material(problem, entry));
+    PetscCall(require_complete(entry));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode read_boundary(Compiler *compiler, Entry *entry) {
+static PetscErrorCode read_boundary(const Problem *problem, Entry *entry) {
   PetscFunctionBeginUser;
-  const Value *origin = entry->origin, *convection = value_find(origin, "convection"),
-              *priority = value_find(origin, "priority");
-  PetscCall(refuse_together(origin, "value", "flux"));
-  PetscCall(refuse_together(origin, "value", "power"));
-  PetscCall(refuse_together(origin, "value", "convection"));
-  PetscCall(read_load(compiler, "flux", entry));
-  if (convection) {
-    Value *coefficient, *ambient;
-    PetscCall(require_key(convection, "coefficient", &coefficient));
-    PetscCall(require_key(convection, "ambient", &ambient));
-    PetscCall(read_property(compiler, coefficient, REACTION, entry));
-    PetscCall(read_property(compiler, ambient, AMBIENT, entry));
-  }
-  entry->value_origin = value_find(origin, "value");
-  if (entry->value_origin) PetscCall(read_expression(compiler, entry->value_origin, &entry->value));
-  if (priority && !entry->value_origin)
-    RefuseValue(priority, " %s", "settles conflicts between values, and this entry has none");
-  if (priority) PetscCall(read_integer(compiler, priority, -1000000000, 1000000000, &entry->priority));
-  entry->role = entry->value_origin                             ? ROLE_FIXED
-                : convection || entry->property_origins[SOURCE] ? ROLE_LOADED
-                                                                : ROLE_REPORTED;
+  const Value *priority = value_find(entry->origin, "priority");
+  PetscCall(reader_of(is_elasticity(problem))->read_boundary(problem, entry));
+  const bool fixes = entry->value_origins[0] || entry->value_origins[1] || entry->value_origins[2];
+  for (int p = 0; p < PROPERTY_COUNT; p++) entry->is_loaded |= entry->property_origins[p] != NULL;
+  if (priority && !fixes) RefuseValue(priority, " %s", "settles conflicts between values, and this entry has none");
+  if (priority) PetscCall(read_integer(problem->compiler, priority, -1000000000, 1000000000, &entry->priority));
+  entry->role = fixes ? ROLE_FIXED : entry->is_loaded ? ROLE_LOADED : ROLE_REPORTED;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -175,6 +129,6 @@ PetscErrorCode read_boundaries(Problem *problem) {
   Entry *fallback;
   PetscCall(read_entries(problem, value_find(problem->document.root, "boundaries"), &problem->boundaries, &fallback));
   for (int b = 0; b < problem->boundaries.count; b++)
-    PetscCall(read_boundary(problem->compiler, &problem->boundaries.entries[b]));
+    PetscCall(read_boundary(problem, &problem->boundaries.entries[b]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -30,7 +30,7 @@ static int closeness(const Entry *entry, const MeshGroup *group, const char *nam
                     : group->number != NO_NUMBER && strcmp(name, number) == 0 ? 3
                                                                               : NO_MATCH;
   if (match == NO_MATCH || !*name) return NO_MATCH;
-  const int depth = match == 3 || entry->role == ROLE_LOADED ? 3 - group->dim : 0;
+  const int depth = match == 3 || entry->is_loaded ? 3 - group->dim : 0;
   return 1000 * (group->dim == NO_DIMENSION) + 100 * match + 10 * (int)group->standing + depth;
 }
 
@@ -80,9 +80,9 @@ static PetscErrorCode add_named(const Problem *problem, Entry *entry, const Valu
                   "of its cells",
                   name);
     if (group->size == 0) RefuseValue(origin, ": the group \"%.80s\" is empty", name);
-    if (group->has_inner_parts && entry->role == ROLE_LOADED)
-      RefuseValue(origin, ": flux, power and convection act on boundary faces only, but the group \"%.80s\" has %s",
-                  name,
+    if (group->has_inner_parts && entry->is_loaded)
+      RefuseValue(origin, ": %s act on boundary faces only, but the group \"%.80s\" has %s",
+                  is_elasticity(problem) ? "traction, force and pressure" : "flux, power and convection", name,
                   group->dim == coarse->dim - 1 ? "faces inside the mesh, or periodic ones"
                   : group->dim                  ? "lines"
                                                 : "points");

@@ -29,18 +29,17 @@ PetscErrorCode read_mesh_file(Problem *problem, Value *mesh) {
   const MeshFacts *facts = &problem->file;
   const char *written;
   char *path, *absolute, resolved[PATH_MAX];
-  bool periodic;
   PetscCall(read_text(file, &written));
   PetscCall(key_or_default(&problem->document, mesh, "periodic", "false", &joined));
-  PetscCall(read_boolean(joined, &periodic));
+  PetscCall(read_boolean(joined, &problem->is_periodic));
   PetscCall(locate(problem, written, &path));
-  PetscCall(import_together(problem, path, periodic));
+  PetscCall(import_together(problem, path, problem->is_periodic));
   problem->dim = problem->coarse.dim;
   if (facts->has_loose_contact)
-    warn("%s: %s and %s touch at %s without sharing nodes, so they are insulated from each other; if heat should pass, "
+    warn("%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "
          "mesh them as one (in Gmsh, with BooleanFragments or Coherence)",
-         path, facts->touching[0].name, facts->touching[1].name,
-         point_phrase(problem->dim, facts->touching[0].at).text);
+         path, facts->touching[0].name, facts->touching[1].name, point_phrase(problem->dim, facts->touching[0].at).text,
+         is_elasticity(problem) ? "free of" : "insulated from", is_elasticity(problem) ? "forces" : "heat");
   if (facts->is_axisymmetric) warn("%s: the elements are axisymmetric, but are solved as a plane section", path);
   if (!is_first_rank() || !realpath(path, resolved)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(document_copy_text(&problem->document, resolved, strlen(resolved), &absolute));

@@ -9,6 +9,10 @@ json_t *json_point(int dim, const double point[3]) {
   return list;
 }
 
+json_t *json_components(const Problem *problem, const double *values) {
+  return is_elasticity(problem) ? json_point(problem->dim, values) : json_number(*values);
+}
+
 json_t *json_peak(int dim, const Peak *peak, double sign) {
   return json_pack("{so so}", "value", json_number(sign * peak->value + 0.0), "at", json_point(dim, peak->at));
 }
@@ -32,11 +36,21 @@ PetscErrorCode reduce_peaks(MPI_Comm comm, int count, Peak *peaks) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+void nodal_levels(const Elements *elements, int32_t element, const double *u, double *levels) {
+  element_values(elements, element, u, 0, levels);
+  for (int c = 1; c < components_of(elements); c++) {
+    double values[MAX_SAMPLES];
+    element_values(elements, element, u, c, values);
+    for (int node = dofs_per_element(elements) - 1; node >= 0; node--)
+      levels[node] = sqrt(levels[node] * levels[node] + values[node] * values[node]);
+  }
+}
+
 void raise_peak(const Elements *elements, const Basis *at_nodes, int32_t element, const double *u, double sign,
                 Peak *peak) {
   double values[MAX_SAMPLES];
   const int count = dofs_per_element(elements);
-  element_values(elements, element, u, values);
+  nodal_levels(elements, element, u, values);
   int best = -1;
   for (int node = 0; node < count; node++)
     if (sign * values[node] > peak->value) peak->value = sign * values[node], best = node;
@@ -48,17 +62,33 @@ static double number_at(const json_t *object, const char *key) {
   return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+/* Of a number or a list. */
 static Phrase number_phrase(const json_t *object, const char *key) {
+  const json_t *list = json_object_get(object, key);
   Phrase phrase = {"-"};
+  double point[3] = {0};
+  for (size_t d = 0; d < json_array_size(list); d++) point[d] = json_number_value(json_array_get(list, d));
+  if (json_is_number(json_array_get(list, 0))) return point_phrase((int)json_array_size(list), point);
   if (!isnan(number_at(object, key))) snprintf(phrase.text, sizeof phrase.text, "%.6g", number_at(object, key));
   return phrase;
 }
 
-static void print_peak(const json_t *summary, const char *key) {
-  const json_t *peak = json_object_get(summary, key), *at = json_object_get(peak, "at");
-  double point[3] = {0};
-  for (size_t d = 0; d < json_array_size(at); d++) point[d] = json_number_value(json_array_get(at, d));
-  say("  %-18s %-13.6g at %s", key, number_at(peak, "value"), point_phrase((int)json_array_size(at), point).text);
+static void print_peak(const json_t *summary, const char *key, const char *label) {
+  const json_t *peak = json_object_get(summary, key);
+  say("  %-18s %-13.6g at %s", label, number_at(peak, "value"), number_phrase(peak, "at").text);
+}
+
+static void print_elastic_results(const json_t *summary) {
+  const char *name;
+  json_t *entry, *materials = json_object_get(summary, "materials");
+  print_peak(summary, "max", "max displacement");
+  print_peak(summary, "max_von_mises", "max von Mises");
+  json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry)
+    say("  material %-9s max von Mises %.6g", name, number_at(json_object_get(entry, "max_von_mises"), "value"));
+  json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
+    say("  boundary %-9s force %s", name, number_phrase(entry, "force").text);
+  json_object_foreach (json_object_get(summary, "probes"), name, entry)
+    say("  probe %-12s %s, von Mises %.6g", name, number_phrase(entry, "value").text, number_at(entry, "von_mises"));
 }
 
 void print_results(const json_t *summary) {
@@ -68,9 +98,14 @@ void print_results(const json_t *summary) {
                                            {"l2_error", "L2 error"},
                                            {"h1_error", "H1 error"}};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
-    if (json_object_get(summary, scalars[k][0])) say("  %-18s %.6g", scalars[k][1], number_at(summary, scalars[k][0]));
-  print_peak(summary, "min");
-  print_peak(summary, "max");
+    if (json_object_get(summary, scalars[k][0]))
+      say("  %-18s %s", scalars[k][1], number_phrase(summary, scalars[k][0]).text);
+  if (json_object_get(summary, "max_von_mises")) {
+    print_elastic_results(summary);
+    return;
+  }
+  print_peak(summary, "min", "min");
+  print_peak(summary, "max", "max");
   const char *name;
   json_t *entry, *materials = json_object_get(summary, "materials");
   json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry)

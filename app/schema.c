@@ -40,11 +40,14 @@ static const Key mesh_keys[] = {
     {"refine_where", LISTED, NULL, local_keys},
     {0}};
 static const Key material_keys[] = {
-    SELECTORS, PLAIN("conductivity"), PLAIN("reaction"), PLAIN("source"), PLAIN("power"), {0}};
+    SELECTORS, PLAIN("conductivity"), PLAIN("reaction"), PLAIN("source"), PLAIN("power"),
+    PLAIN("youngs_modulus"), PLAIN("poisson_ratio"), PLAIN("body_force"), PLAIN("thermal_expansion"),
+    PLAIN("temperature_change"), {0}};
 static const Key convection_keys[] = {PLAIN("coefficient"), PLAIN("ambient"), {0}};
 static const Key boundary_keys[] = {
     SELECTORS, PLAIN("value"), PLAIN("priority"), PLAIN("flux"), PLAIN("power"),
     {"convection", SECTION, NULL, convection_keys},
+    PLAIN("displacement"), PLAIN("traction"), PLAIN("force"), PLAIN("pressure"),
     {0}};
 static const Key solver_keys[] = {
     WITH_DEFAULT("tolerance", "1e-8"),
@@ -58,6 +61,7 @@ static const Key adapt_keys[] = {PLAIN("cycles"), PLAIN("max_dofs"), {0}};
 static const Key output_keys[] = {PLAIN("directory"), WITH_DEFAULT("field", "true"), {"probes", NAMES, NULL, NULL}, {0}};
 static const Key problem_keys[] = {
     WITH_DEFAULT("equation", "diffusion"),
+    PLAIN("plane"),
     WITH_DEFAULT("degree", "2"),
     WITH_DEFAULT("quadrature", "gauss"),
     {"define", NAMES, NULL, NULL},

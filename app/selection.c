@@ -95,7 +95,8 @@ static PetscErrorCode assign_all(Model *model, int region, const Entries *list) 
     const Entry *entry = &list->entries[e];
     for (int g = 0; g < entry->group_count; g++)
       used[e] |= model->mesh->coarse->groups[entry->mesh_groups[g]].has_inner_parts;
-    if (!used[e] && (!entry->is_default || entry->power))
+    if (used[e]) PetscCall(require_complete(entry));
+    if (!used[e] && (!entry->is_default || entry->total))
       RefuseValue(entry->origin, " selects nothing%s",
                   !entry->where     ? ""
                   : region == CELLS ? ": where is judged at the centers of the cells"
@@ -106,7 +107,7 @@ static PetscErrorCode assign_all(Model *model, int region, const Entries *list) 
 }
 
 /* By the operator's own quadrature, so that the total comes out exactly. */
-static PetscErrorCode spread_powers(const Model *model, Region *region, const Entries *list) {
+static PetscErrorCode spread_totals(const Model *model, Region *region, const Entries *list) {
   PetscFunctionBeginUser;
   const Elements *elements = &region->elements;
   const Basis basis = model_basis(model, operator_rule(model->problem));
@@ -114,7 +115,7 @@ static PetscErrorCode spread_powers(const Model *model, Region *region, const En
   PetscCall(PetscCalloc1(list->count + 1, &sizes));
   for (int32_t e = 0; e < elements->count; e++) {
     const int entry = elements->materials[e];
-    if (entry == list->count || !list->entries[entry].power) continue;
+    if (entry == list->count || !list->entries[entry].total) continue;
     for (int line = 0; line < lines_per_element(elements, basis.rule.count); line++) {
       MappedLine mapped;
       map_line(elements, &basis, e, line, &mapped);
@@ -123,7 +124,7 @@ static PetscErrorCode spread_powers(const Model *model, Region *region, const En
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, list->count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   for (int e = 0; e < list->count; e++)
-    if (list->entries[e].power) region->materials[e].properties[SOURCE].constant /= sizes[e];
+    if (list->entries[e].total) region->materials[e].spread_over = sizes[e];
   PetscCall(PetscFree(sizes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -137,7 +138,7 @@ PetscErrorCode model_select(Model *model) {
     PetscCall(PetscCalloc1(region->material_count, &region->materials));
     for (int e = 0; e < list->count; e++) region->materials[e] = list->entries[e].material;
     PetscCall(assign_all(model, r, list));
-    PetscCall(spread_powers(model, region, list));
+    PetscCall(spread_totals(model, region, list));
   }
   PetscCall(list_inner_parts(model));
   PetscFunctionReturn(PETSC_SUCCESS);

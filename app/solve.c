@@ -37,7 +37,7 @@ static PetscErrorCode run_cycle(Run *run) {
   PetscCall(stage_set_up(run->stage));
   run->setup_seconds += MPI_Wtime() - run->setup_start;
   if (!adaptive)
-    say("Set up %s DoFs in %.2f s", count_phrase((double)run->stage->model.dofs.global_count).text, run->setup_seconds);
+    say("Set up %s DoFs in %.2f s", count_phrase((double)model_dof_count(&run->stage->model)).text, run->setup_seconds);
   PetscCall(stage_solve(run->stage, &run->solve_seconds));
   if (!adaptive && report->converged)
     say("Solved in %d iterations and %.2f s, residual %.1e", report->iterations, run->solve_seconds, report->residual);
@@ -78,8 +78,7 @@ static PetscErrorCode write_results(Run *run) {
   const Stage *stage = run->stage;
   const bool with_field = run->problem.write_field && stage->steady.report.converged;
   if (with_field)
-    PetscCall(vtu_write(directory_draft(&run->directory, FIELD_FILE).text, &stage->model, stage->steady.solution.values,
-                        stage->errors));
+    PetscCall(vtu_write(directory_draft(&run->directory, FIELD_FILE).text, &stage->steady.solution, stage->errors));
   PetscCall(directory_draft_problem(&run->directory, &run->problem));
   PetscCall(add_costs(run));
   PetscCall(directory_draft_summary(&run->directory, run->summary));
@@ -98,7 +97,7 @@ static PetscErrorCode solve(Run *run, ExitStatus *status) {
   PetscCall(prepare_coarse_mesh(&run->problem));
   PetscCall(directory_claim(problem, &run->directory));
   PetscCall(stage_create_first(problem, run->place, run->stage));
-  if ((double)run->stage->model.dofs.global_count > problem->adapt.max_dofs)
+  if ((double)model_dof_count(&run->stage->model) > problem->adapt.max_dofs)
     warn("%s: the initial mesh already has more than max_dofs", value_label(problem->adapt.origin).text);
   PetscCall(run_cycle(run));
   PetscCall(adapt(run));

@@ -23,8 +23,8 @@ PetscErrorCode stage_create_first(const Problem *problem, Place place, Stage *st
 static PetscErrorCode move_solution(const Stage *solved, const int32_t *origins, Stage *next) {
   PetscFunctionBeginUser;
   const Model *old = &solved->model;
-  PetscCall(transfer_to_cells(old, solved->steady.solution.values, &next->mesh, origins, &next->inherited));
-  PetscCall(mesh_repartition(&next->mesh, old->dofs.per_cell, &next->inherited));
+  PetscCall(transfer_to_cells(old, solved->steady.solution.values.values, &next->mesh, origins, &next->inherited));
+  PetscCall(mesh_repartition(&next->mesh, old->dofs.per_cell * component_count(old->problem), &next->inherited));
   PetscCall(model_number(old->problem, &next->mesh, old->place, &next->model));
   next->has_inherited = true;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -44,7 +44,8 @@ PetscErrorCode stage_create_next(const Stage *solved, Stage *next, const char **
   PetscCall(has_room(problem, (double)next->mesh.global_cell_count, solved->model.place, &fits));
   *stop = !refined ? "all cells are at the deepest level" : !fits ? "the next mesh would not fit the memory" : NULL;
   if (!*stop) PetscCall(move_solution(solved, origins, next));
-  if ((double)next->model.dofs.global_count > problem->adapt.max_dofs) *stop = "the next mesh would pass max_dofs";
+  if (!*stop && (double)model_dof_count(&next->model) > problem->adapt.max_dofs)
+    *stop = "the next mesh would pass max_dofs";
   if (*stop) PetscCall(stage_destroy(next));
   PetscCall(PetscFree(marks));
   PetscCall(PetscFree(origins));
@@ -73,7 +74,7 @@ static PetscErrorCode add_estimate(Stage *stage, json_t *summary) {
   PetscFunctionBeginUser;
   double square = 0;
   PetscCall(PetscMalloc1(stage->mesh.cell_count, &stage->errors));
-  PetscCall(estimate_errors(&stage->model, stage->steady.solution.values, stage->errors));
+  PetscCall(estimate_errors(&stage->model, stage->steady.solution.values.values, stage->errors));
   for (int32_t cell = 0; cell < stage->mesh.cell_count; cell++) square += stage->errors[cell] * stage->errors[cell];
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &square, 1, MPI_DOUBLE, MPI_SUM, stage->mesh.comm));
   json_object_set_new(summary, "error_estimate", json_number(sqrt(square)));
@@ -91,13 +92,13 @@ PetscErrorCode stage_summarize(Stage *stage, json_t **summary) {
   *summary = json_pack("{ss ss si sI sI sI sI sI sb si so so}", "version", TESSERA_VERSION, "device",
                        place_name(model->place), "ranks", ranks, "cells", (json_int_t)stage->mesh.global_cell_count,
                        "hanging_cells", (json_int_t)counts.hanging, "tiled_cells", (json_int_t)counts.structured,
-                       "dofs", (json_int_t)model->dofs.global_count, "ghost_dofs", (json_int_t)counts.ghosts,
-                       "converged", report->converged, "iterations", report->iterations, "residual",
-                       json_number(report->residual), "residual_floor", json_number(report->residual_floor));
-  PetscCall(add_cell_results(&stage->steady, *summary));
+                       "dofs", (json_int_t)model_dof_count(model), "ghost_dofs", (json_int_t)counts.ghosts, "converged",
+                       report->converged, "iterations", report->iterations, "residual", json_number(report->residual),
+                       "residual_floor", json_number(report->residual_floor));
+  PetscCall(add_cell_results(&stage->steady.solution, *summary));
   if (model->problem->adapt.origin) PetscCall(add_estimate(stage, *summary));
-  PetscCall(add_probe_results(&stage->steady, &stage->probes, *summary));
-  PetscCall(add_boundary_results(&stage->steady, *summary));
+  PetscCall(add_probe_results(&stage->steady.solution, &stage->probes, *summary));
+  PetscCall(add_boundary_results(&stage->steady.solution, *summary));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

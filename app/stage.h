@@ -2,6 +2,7 @@
  */
 #pragma once
 #include "app/probes.h"
+#include "app/steady.h"
 
 /* It points into itself, so it must stay where it is. */
 typedef struct {
@@ -9,7 +10,7 @@ typedef struct {
   Model model;
   Probes probes;
   Steady steady;
-  double *inherited; /* [cell][node]: the solution of the stage before, until the solve */
+  double *inherited; /* [cell][component][node]: the solution of the stage before, until the solve */
   bool has_inherited;
   double *errors; /* [cell]: the estimate, in an adaptive run */
 } Stage;

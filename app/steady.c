@@ -1,4 +1,5 @@
 #include "app/steady.h"
+#include "app/rigid.h"
 #include "device/memory.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
@@ -46,15 +47,15 @@ static PetscErrorCode blame_options(PetscErrorCode code) {
 
 PetscErrorCode steady_create(Model *model, Steady *steady) {
   PetscFunctionBeginUser;
-  *steady = (Steady){.model = model};
+  *steady = (Steady){.model = model, .solution.model = model};
   GhostedVector load;
   PetscCall(vector_create(&model->layout, &load));
   PetscCall(vector_create(&model->layout, &steady->rhs));
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &load));
-  PetscCall(floating_create(model, &load, &steady->floating));
+  PetscCall(is_elasticity(model->problem) ? require_support(model) : floating_create(model, &load, &steady->floating));
   PetscCall(assemble_rhs(steady, &load));
-  PetscCall(vector_create(&model->host_layout, &steady->reactions));
-  PetscCall(vector_copy(&load, &steady->reactions));
+  PetscCall(vector_create(&model->host_layout, &steady->solution.reactions));
+  PetscCall(vector_copy(&load, &steady->solution.reactions));
   PetscCall(vector_destroy(&load));
   const Discretization fine = model_discretization(model);
   PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &steady->solver)));
@@ -74,15 +75,15 @@ static PetscErrorCode bring_to_host(Steady *steady, GhostedVector *u) {
   PetscCall(vector_copy(&model->fixed_values, scratch));
   PetscCall(vector_combine((Combination){.a = 1, .x = u, .b = 1, .y = scratch}, u));
   PetscCall(operator_apply_unconstrained(model->op, u, scratch));
-  PetscCall(vector_create(&model->host_layout, &steady->solution));
-  PetscCall(vector_copy(u, &steady->solution));
+  PetscCall(vector_create(&model->host_layout, &steady->solution.values));
+  PetscCall(vector_copy(u, &steady->solution.values));
   GhostedVector *load = u;
-  PetscCall(vector_copy(&steady->reactions, load));
+  PetscCall(vector_copy(&steady->solution.reactions, load));
   PetscCall(vector_combine((Combination){.a = 1, .x = scratch, .b = -1, .y = load}, scratch));
-  PetscCall(vector_copy(scratch, &steady->reactions));
-  PetscCall(floating_remove_means(&steady->floating, &steady->solution));
-  PetscCall(update_ghosts(&steady->solution));
-  PetscCall(update_ghosts(&steady->reactions));
+  PetscCall(vector_copy(scratch, &steady->solution.reactions));
+  PetscCall(floating_remove_means(&steady->floating, &steady->solution.values));
+  PetscCall(update_ghosts(&steady->solution.values));
+  PetscCall(update_ghosts(&steady->solution.reactions));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -114,7 +115,7 @@ PetscErrorCode steady_destroy(Steady *steady) {
   PetscFunctionBeginUser;
   PetscCall(linear_solver_destroy(&steady->solver));
   PetscCall(floating_destroy(&steady->floating));
-  GhostedVector *vectors[] = {&steady->rhs, &steady->solution, &steady->reactions};
+  GhostedVector *vectors[] = {&steady->rhs, &steady->solution.values, &steady->solution.reactions};
   for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(vector_destroy(vectors[v]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

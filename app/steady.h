@@ -1,6 +1,7 @@
 /* One steady solve on a model. All of it is collective. */
 #pragma once
 #include "app/floating.h"
+#include "app/solution.h"
 
 typedef struct {
   Model *model;
@@ -10,9 +11,7 @@ typedef struct {
   double next_progress; /* when to print the next line */
 
   SolveReport report;
-  /* On the host, with current ghosts. */
-  GhostedVector solution;
-  GhostedVector reactions; /* A u - load: at a fixed DoF, what flows in. Until the solve, the load */
+  Solution solution; /* until the solve, its reactions hold the load */
 } Steady;
 
 /* Refuses a problem that has no solution. It points into itself, so it must stay where it is. */

@@ -44,19 +44,21 @@ PetscErrorCode transfer_to_cells(const Model *old, const double *solution, const
                                  double **values) {
   PetscFunctionBeginUser;
   const Elements *cells = &old->regions[CELLS].elements;
-  const int count = dofs_per_element(cells), dim = cells->dim;
+  const int count = dofs_per_element(cells), dim = cells->dim, components = components_of(cells);
   const Interpolation interpolation = interpolation_of(cells->degree);
-  PetscCall(PetscCalloc1((size_t)adapted->cell_count * count, values));
+  PetscCall(PetscCalloc1((size_t)adapted->cell_count * components * count, values));
 #pragma omp parallel for
   for (int32_t cell = 0; cell < adapted->cell_count; cell++) {
     const int deeper = adapted->cells[cell].level - old->mesh->cells[origins[cell]].level;
-    for (int child = 0; child < (deeper < 0 ? 1 << dim : 1); child++) {
-      double part[MAX_SAMPLES];
-      element_values(cells, origins[cell] + child, solution, part);
-      if (deeper > 0) interpolate_cell(interpolation.to_child, dim, cell_child_number(&adapted->cells[cell]), part);
-      if (deeper < 0) interpolate_cell(interpolation.to_parent, dim, child, part);
-      for (int node = 0; node < count; node++) (*values)[(size_t)cell * count + node] += part[node];
-    }
+    for (int child = 0; child < (deeper < 0 ? 1 << dim : 1); child++)
+      for (int c = 0; c < components; c++) {
+        double part[MAX_SAMPLES];
+        element_values(cells, origins[cell] + child, solution, c, part);
+        if (deeper > 0) interpolate_cell(interpolation.to_child, dim, cell_child_number(&adapted->cells[cell]), part);
+        if (deeper < 0) interpolate_cell(interpolation.to_parent, dim, child, part);
+        for (int node = 0; node < count; node++)
+          (*values)[((size_t)cell * components + c) * count + node] += part[node];
+      }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -65,7 +67,7 @@ PetscErrorCode transfer_to_cells(const Model *old, const double *solution, const
 PetscErrorCode transfer_to_dofs(const Model *model, const double *values, GhostedVector *solution) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
-  const int count = dofs_per_element(cells);
+  const int count = dofs_per_element(cells), components = components_of(cells);
   GhostedVector votes;
   PetscCall(vector_create(&model->host_layout, solution));
   PetscCall(vector_create(&model->host_layout, &votes));
@@ -73,9 +75,10 @@ PetscErrorCode transfer_to_dofs(const Model *model, const double *values, Ghoste
     for (int node = 0; node < count; node++) {
       const unsigned mask = mask_of(cells, cell);
       if (mask && hanging_directions(mask, cells->dim, cells->degree + 1, node)) continue;
-      const size_t i = (size_t)cell * count + node;
-      solution->values[cells->dofs[i]] += values[i];
-      votes.values[cells->dofs[i]]++;
+      for (int c = 0, dof = cells->dofs[(size_t)cell * count + node] * components; c < components; c++, dof++) {
+        solution->values[dof] += values[((size_t)cell * components + c) * count + node];
+        votes.values[dof]++;
+      }
     }
   PetscCall(compress(solution));
   PetscCall(compress(&votes));

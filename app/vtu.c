@@ -1,12 +1,28 @@
-/* Each cell has points of its own, as the heat flux jumps between cells. They are equidistant in the reference cell,
- * where VTK expects them. The arrays follow the XML as raw bytes, each after its length. */
+/* Each cell has points of its own, as the heat flux and the stress jump between cells. They are equidistant in the
+ * reference cell, where VTK expects them. The arrays follow the XML as raw bytes, each after its length. */
 #include "app/vtu.h"
 #include "app/meshing.h"
+#include "operator/law.h"
 #include "operator/sampling.h"
 
 enum { VTK_LAGRANGE_QUADRILATERAL = 70, VTK_LAGRANGE_HEXAHEDRON = 72, CHUNK_POINTS = 1 << 19 };
 
-typedef enum { U, HEAT_FLUX, MATERIAL, LEVEL, ERROR, RANK, POINTS, CONNECTIVITY, OFFSETS, TYPES, ARRAY_COUNT } ArrayId;
+typedef enum {
+  U,
+  HEAT_FLUX,
+  DISPLACEMENT,
+  STRESS,
+  VON_MISES,
+  MATERIAL,
+  LEVEL,
+  ERROR,
+  RANK,
+  POINTS,
+  CONNECTIVITY,
+  OFFSETS,
+  TYPES,
+  ARRAY_COUNT
+} ArrayId;
 
 typedef struct {
   const char *opens, *name, *type, *closes; /* the XML elements that begin before it and end after it */
@@ -17,6 +33,9 @@ typedef struct {
 static const Array arrays[ARRAY_COUNT] = {
     {"<PointData Scalars=\"u\" Vectors=\"heat_flux\">\n", "u", "Float64", "", 1, 8, true},
     {"", "heat_flux", "Float64", "</PointData>\n", 3, 8, true},
+    {"<PointData Scalars=\"von_mises\" Vectors=\"displacement\">\n", "displacement", "Float64", "", 3, 8, true},
+    {"", "stress", "Float64", "", 6, 8, true},
+    {"", "von_mises", "Float64", "</PointData>\n", 1, 8, true},
     {"<CellData>\n", "material", "Int32", "", 1, 4, false},
     {"", "level", "Int32", "", 1, 4, false},
     {"", "error", "Float64", "", 1, 8, false},
@@ -119,26 +138,32 @@ static void *slot(const Writer *writer, ArrayId array, int32_t position) {
   return writer->buffers[array] + (size_t)position * writer->cell_bytes[array];
 }
 
+static double finite_or_nan(double value) { return isfinite(value) ? value : NAN; }
+
+static void fill_point(const Writer *writer, int32_t position, size_t i, const Sample *sample, double flux[3][3]) {
+  memcpy((double *)slot(writer, POINTS, position) + 3 * i, sample->x, sizeof sample->x);
+  if (!is_elasticity(writer->model->problem)) {
+    double *heat_flux = (double *)slot(writer, HEAT_FLUX, position) + 3 * i;
+    ((double *)slot(writer, U, position))[i] = sample->value[0];
+    for (int c = 0; c < 3; c++) heat_flux[c] = finite_or_nan(-flux[0][c]);
+    return;
+  }
+  double *stress = (double *)slot(writer, STRESS, position) + 6 * i; /* in VTK's order: xx, yy, zz, xy, yz, xz */
+  memcpy((double *)slot(writer, DISPLACEMENT, position) + 3 * i, sample->value, sizeof sample->value);
+  for (int k = 0; k < 6; k++) stress[k] = finite_or_nan(flux[k % 3][(k + k / 3) % 3]);
+  ((double *)slot(writer, VON_MISES, position))[i] = finite_or_nan(von_mises(flux));
+}
+
 static void fill_cell(const Writer *writer, int32_t cell, int32_t position) {
   const Mesh *mesh = writer->model->mesh;
   const Region *region = &writer->model->regions[CELLS];
   const int64_t first_point = (mesh->first_cell + cell) * writer->points_per_cell;
-  const Material *material = &region->materials[region->elements.materials[cell]];
-  const bool varies = conductivity_varies(material);
   Sample samples[MAX_SAMPLES];
-  sample_element(&region->elements, &writer->basis, cell, writer->solution, samples);
-  double *u = slot(writer, U, position), (*flux)[3] = slot(writer, HEAT_FLUX, position),
-         (*points)[3] = slot(writer, POINTS, position);
+  double fluxes[MAX_SAMPLES][3][3];
+  sample_fluxes(region, &writer->basis, cell, writer->solution, samples, fluxes);
   int64_t *connectivity = slot(writer, CONNECTIVITY, position);
-  double tensor[SYMMETRIC_ENTRIES] = {0};
   for (int i = 0; i < writer->points_per_cell; i++) {
-    Sample *sample = &samples[writer->order[i]];
-    memcpy(points[i], sample->x, sizeof sample->x);
-    if (varies) move_off_border(&region->elements, cell, material, &writer->basis.rule, sample->x);
-    if (varies || i == 0) conductivity_at(material, sample->x, tensor);
-    apply_symmetric(tensor, sample->gradient, flux[i]);
-    for (int c = 0; c < 3; c++) flux[i][c] = isfinite(flux[i][c]) ? -flux[i][c] : NAN;
-    u[i] = sample->value;
+    fill_point(writer, position, (size_t)i, &samples[writer->order[i]], fluxes[writer->order[i]]);
     connectivity[i] = first_point + i;
   }
   *(int32_t *)slot(writer, MATERIAL, position) = region->elements.materials[cell];
@@ -176,12 +201,13 @@ static PetscErrorCode fail_if_any_did(const Writer *writer, const char *path) {
   return fail_together(PETSC_ERR_FILE_WRITE, message);
 }
 
-PetscErrorCode vtu_write(const char *path, const Model *model, const double *solution, const double *errors) {
+PetscErrorCode vtu_write(const char *path, const Solution *solution, const double *errors) {
   PetscFunctionBeginUser;
+  const Model *model = solution->model;
   const Elements *cells = &model->regions[CELLS].elements;
   const int degree = PetscMax(cells->degree, cells->curved_degree);
   Writer writer = {.model = model,
-                   .solution = solution,
+                   .solution = solution->values.values,
                    .errors = errors,
                    .basis = model_basis(model, equidistant_rule(degree + 1)),
                    .points_per_cell = integer_power(degree + 1, cells->dim)};
@@ -189,6 +215,8 @@ PetscErrorCode vtu_write(const char *path, const Model *model, const double *sol
   for (int a = 0; a < ARRAY_COUNT; a++)
     writer.cell_bytes[a] =
         (size_t)arrays[a].components * arrays[a].bytes * (arrays[a].per_point ? writer.points_per_cell : 1);
+  for (int a = U; a <= VON_MISES; a++)
+    if ((a >= DISPLACEMENT) != is_elasticity(model->problem)) writer.cell_bytes[a] = 0;
   if (!model->problem->adapt.origin) writer.cell_bytes[ERROR] = 0;
   PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &writer.rank));
   writer.error = MPI_File_open(model->mesh->comm, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &writer.file);

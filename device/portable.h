@@ -13,6 +13,7 @@
 #define PORTABLE static __device__ inline
 #define PORTABLE_INLINE static __device__ __forceinline__
 #define UNROLLED_FOR(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+#define KEEP_ROLLED _Pragma("unroll 1")
 
 PORTABLE void shared_minimum(unsigned long long *target, unsigned long long value) { atomicMin(target, value); }
 PORTABLE void add_in_place(double *target, double value) { atomicAdd(target, value); }
@@ -26,6 +27,7 @@ PORTABLE void add_in_place(double *target, double value) { atomicAdd(target, val
 #define PORTABLE_INLINE static inline
 #define UNROLL
 #endif
+#define KEEP_ROLLED
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name takes none */
 #define UNROLLED_FOR(i, count) UNROLL for (int i = 0; (i) < (count); (i)++)
 

@@ -41,6 +41,9 @@ typedef struct {
 /* Collective. Copies the pattern. */
 PetscErrorCode ghost_layout_create(MPI_Comm comm, Place place, Precision precision, GhostPattern pattern,
                                    GhostLayout *layout);
+/* The same, but each entry of the pattern stands for so many in a row. */
+PetscErrorCode ghost_layout_create_for(int components, MPI_Comm comm, Place place, Precision precision,
+                                       GhostPattern pattern, GhostLayout *layout);
 PetscErrorCode ghost_layout_destroy(GhostLayout *layout);
 
 static inline size_t local_length(const GhostLayout *layout) {

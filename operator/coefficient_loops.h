@@ -2,7 +2,7 @@
 #pragma once
 #include "device/loop.h"
 #include "operator/kernels/args.h"
-#include "operator/material.h"
+#include "operator/law.h"
 
 typedef struct {
   Place place;
@@ -10,10 +10,10 @@ typedef struct {
   Elements elements;
   const Material *materials;
   const Basis *basis;
-  Form form;
+  Form form; /* of the geometry, if the kernel is coupled */
   int cells_per_batch;
   const int32_t *slots;
-  void *constants, *stiffness, *mass;
+  void *constants, *stiffness, *mass, *parameters;
 } CoefficientArgs;
 
 /* An idle slot takes the data of its batch's first element, so that its zeros meet only finite numbers. */
@@ -58,33 +58,81 @@ PORTABLE void trilinear_constants(const Elements *elements, int32_t element, con
   constants[FIRST_STIFFNESS_CONSTANT] = tensor[0] * ldexp(stretch, (dim - 2) * exponent);
 }
 
+PORTABLE void coupled_constants(const CoefficientArgs *args, int32_t element, const Material *material,
+                                const MappedPoint *point, double *constants) {
+  const int dim = args->elements.dim;
+  const double identity[SYMMETRIC_ENTRIES] = {1, 0, 1, 0, 0, 1};
+  Lame lame = {1, 1};
+  if (!args->parameters) lame = lame_at(material, point->x);
+  constants[FIRST_STIFFNESS_CONSTANT] = 1;
+  if (args->form == FORM_TRILINEAR) trilinear_constants(&args->elements, element, identity, constants);
+  for (int k = 0; args->form == FORM_AFFINE && k < dim * dim; k++)
+    constants[FIRST_MAP_CONSTANT + k] = point->inverse[k / dim][k % dim] * sqrt(fabs(point->determinant));
+  const double scale = constants[FIRST_STIFFNESS_CONSTANT];
+  constants[0] = scale * lame.lambda;
+  constants[1] = scale * lame.mu;
+}
+
+PORTABLE void diffusion_constants(const CoefficientArgs *args, int32_t element, const Material *material,
+                                  const MappedPoint *point, double *constants) {
+  double tensor[SYMMETRIC_ENTRIES] = {1, 0, 1, 0, 0, 1}, metric[SYMMETRIC_ENTRIES];
+  if (!args->stiffness) conductivity_at(material, point->x, tensor);
+  constants[MASS_CONSTANT] = args->mass ? 0 : reaction_at(material, point->x);
+  if (args->form == FORM_TRILINEAR) {
+    trilinear_constants(&args->elements, element, tensor, constants);
+    return;
+  }
+  pull_back(point, tensor, fabs(point->determinant), metric);
+  constants[MASS_CONSTANT] *= fabs(point->determinant);
+  for (int k = 0; k < CONSTANTS_PER_CELL(args->form, args->elements.dim) - 1; k++)
+    constants[FIRST_STIFFNESS_CONSTANT + k] = metric[args->form == FORM_KRONECKER ? symmetric_index(k, k) : k];
+}
+
+PORTABLE int constant_count(const Elements *elements, Form form) {
+  const Form of_kernel = elements->is_vector ? FORM_COUPLED : form;
+  return CONSTANTS_IN_USE(of_kernel, form, elements->dim);
+}
+
 /* One item a slot. A coefficient that varies counts as 1 here, and stands in the points' data. */
 PORTABLE void evaluate_cell_constants(const CoefficientArgs *args, size_t slot) {
   const int32_t element = element_in_slot(args, slot);
   const Material *material = &args->materials[args->elements.materials[element]];
   const MappedPoint point = map_element_point(&args->elements, args->basis, element, 0);
-  const int dim = args->elements.dim, count = CONSTANTS_PER_CELL(args->form, dim);
-  double constants[CONSTANTS_PER_CELL(FORM_TRILINEAR, 3)] = {0}, tensor[SYMMETRIC_ENTRIES] = {1, 0, 1, 0, 0, 1};
-  if (!args->stiffness) conductivity_at(material, point.x, tensor);
-  constants[MASS_CONSTANT] = material->properties[REACTION].constant;
-  if (args->form == FORM_TRILINEAR) {
-    trilinear_constants(&args->elements, element, tensor, constants);
-  } else {
-    double metric[SYMMETRIC_ENTRIES];
-    pull_back(&point, tensor, fabs(point.determinant), metric);
-    constants[MASS_CONSTANT] *= fabs(point.determinant);
-    for (int k = 0; k < count - 1; k++)
-      constants[FIRST_STIFFNESS_CONSTANT + k] = metric[args->form == FORM_KRONECKER ? symmetric_index(k, k) : k];
-  }
+  const int count = constant_count(&args->elements, args->form);
+  double constants[CONSTANTS_PER_CELL(FORM_TRILINEAR, 3)] = {0};
+  if (args->elements.is_vector)
+    coupled_constants(args, element, material, &point, constants);
+  else
+    diffusion_constants(args, element, material, &point, constants);
   for (int k = 0; k < count; k++) store_item(args, args->constants, 1, count, slot, 0, k, constants[k]);
 }
 DECLARE_LOOP(evaluate_cell_constants);
+
+/* Of a point's stiffness data. */
+PORTABLE int stiffness_entries(const Elements *elements, Form form) {
+  return form != FORM_STORED   ? 1
+         : elements->is_vector ? elements->dim * elements->dim
+                               : symmetric_entries(elements->dim);
+}
+
+PORTABLE void stiffness_at(const CoefficientArgs *args, const Material *material, const MappedPoint *point,
+                           double weight, double *data) {
+  const int dim = args->elements.dim;
+  if (args->elements.is_vector) {
+    for (int k = 0; k < dim * dim; k++) data[k] = point->inverse[k / dim][k % dim] * sqrt(point->volume);
+    return;
+  }
+  double tensor[SYMMETRIC_ENTRIES];
+  conductivity_at(material, point->x, tensor);
+  data[0] = tensor[0] * weight;
+  if (args->form == FORM_STORED) pull_back(point, tensor, point->volume, data);
+}
 
 /* One item for each line of each slot. */
 PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
   const Rule *rule = &args->basis->rule;
   const int lines = lines_per_element(&args->elements, rule->count), line = (int)(item % lines);
-  const int entries = args->form == FORM_STORED ? symmetric_entries(args->elements.dim) : 1;
+  const int entries = stiffness_entries(&args->elements, args->form);
   const size_t slot = item / lines;
   const int32_t element = element_in_slot(args, slot);
   const Material *material = &args->materials[args->elements.materials[element]];
@@ -94,13 +142,16 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, rule, point.x);
     if (args->mass)
-      store_item(args, args->mass, lines, rule->count, slot, line, q,
-                 point.volume * property_at(material, REACTION, point.x));
+      store_item(args, args->mass, lines, rule->count, slot, line, q, point.volume * reaction_at(material, point.x));
+    if (args->parameters) {
+      const Lame lame = lame_at(material, point.x);
+      for (int k = 0; k < PARAMETER_COUNT; k++)
+        store_item(args, args->parameters, lines, rule->count * PARAMETER_COUNT, slot, line, q * PARAMETER_COUNT + k,
+                   k ? lame.mu : lame.lambda);
+    }
     if (!args->stiffness) continue;
-    double tensor[SYMMETRIC_ENTRIES], data[SYMMETRIC_ENTRIES];
-    conductivity_at(material, point.x, tensor);
-    data[0] = tensor[0] * rule->weights[q];
-    if (args->form == FORM_STORED) pull_back(&point, tensor, point.volume, data);
+    double data[9];
+    stiffness_at(args, material, &point, rule->weights[q], data);
     for (int k = 0; k < entries; k++)
       store_item(args, args->stiffness, lines, rule->count * entries, slot, line, q * entries + k, data[k]);
   }

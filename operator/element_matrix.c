@@ -1,53 +1,91 @@
-#include "operator/element_matrix.h"
-
 /* The loops run over all eight corners, so that they vectorize; those that the element lacks have zeros. */
-static void add_point(const Material *material, const MappedPoint *point, const Table *table, int dim, const int at[3],
-                      double matrix[restrict MAX_CORNERS][MAX_CORNERS]) {
-  double tensor[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES], value[3][2] = {{0}}, slope[3][2] = {{0}};
-  const double reaction = point->volume * property_at(material, REACTION, point->x);
-  conductivity_at(material, point->x, tensor);
-  pull_back(point, tensor, point->volume, metric);
+#include "operator/element_matrix.h"
+#include "operator/law.h"
+
+typedef struct {
+  double values[MAX_CORNERS], gradients[3][MAX_CORNERS]; /* along the reference directions */
+} CornerFunctions;
+
+static CornerFunctions functions_at(const Table *table, int dim, const int at[3]) {
+  double value[3][2] = {{0}}, slope[3][2] = {{0}};
   for (int d = 0; d < 3; d++) {
     value[d][0] = 1;
     if (d < dim) memcpy(value[d], table->value[at[d]], sizeof value[d]);
     if (d < dim) memcpy(slope[d], table->derivative[at[d]], sizeof slope[d]);
   }
-  double values[MAX_CORNERS], gradients[3][MAX_CORNERS];
+  CornerFunctions functions;
   UNROLLED_FOR (i, MAX_CORNERS) {
     const int x = i & 1, y = i >> 1 & 1, z = i >> 2;
-    values[i] = value[0][x] * value[1][y] * value[2][z];
-    gradients[0][i] = slope[0][x] * value[1][y] * value[2][z];
-    gradients[1][i] = value[0][x] * slope[1][y] * value[2][z];
-    gradients[2][i] = value[0][x] * value[1][y] * slope[2][z];
+    functions.values[i] = value[0][x] * value[1][y] * value[2][z];
+    functions.gradients[0][i] = slope[0][x] * value[1][y] * value[2][z];
+    functions.gradients[1][i] = value[0][x] * slope[1][y] * value[2][z];
+    functions.gradients[2][i] = value[0][x] * value[1][y] * slope[2][z];
   }
+  return functions;
+}
+
+/* These two fill at least the lower triangle. */
+static void add_diffusion(const Material *material, const MappedPoint *point, const CornerFunctions *functions,
+                          double *restrict matrix) {
+  const double reaction = point->volume * reaction_at(material, point->x);
+  const double *values = functions->values, (*gradients)[MAX_CORNERS] = functions->gradients;
+  double tensor[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES];
+  conductivity_at(material, point->x, tensor);
+  pull_back(point, tensor, point->volume, metric);
   UNROLLED_FOR (i, MAX_CORNERS) {
     double flux[3];
     apply_symmetric(metric, (double[]){gradients[0][i], gradients[1][i], gradients[2][i]}, flux);
     for (int j = 0; j <= (i | 1); j++)
-      matrix[i][j] += reaction * values[i] * values[j] + flux[0] * gradients[0][j] + flux[1] * gradients[1][j] +
-                      flux[2] * gradients[2][j];
+      matrix[i * MAX_CORNERS + j] += reaction * values[i] * values[j] + flux[0] * gradients[0][j] +
+                                     flux[1] * gradients[1][j] + flux[2] * gradients[2][j];
   }
 }
 
-void element_matrix(const Region *region, const Basis *basis, int32_t element,
-                    double matrix[MAX_CORNERS][MAX_CORNERS]) {
+static void add_elasticity(const Material *material, const MappedPoint *point, const CornerFunctions *functions,
+                           int dim, double *restrict matrix) {
+  const Lame lame = lame_at(material, point->x);
+  const double lambda = point->volume * lame.lambda, mu = point->volume * lame.mu;
+  double in_space[MAX_CORNERS][3] = {{0}};
+  for (int i = 0; i < 1 << dim; i++)
+    for (int a = 0; a < dim; a++)
+      for (int c = 0; c < dim; c++) in_space[i][c] += point->inverse[a][c] * functions->gradients[a][i];
+  for (int i = 0; i < 1 << dim; i++)
+    for (int j = 0; j <= i; j++) {
+      const double *left = in_space[i], *right = in_space[j], both = mu * dot_product(left, right);
+      for (int c = 0; c < dim; c++)
+        for (int d = 0; d < dim; d++)
+          matrix[(i * dim + c) * MAX_CORNERS * dim + j * dim + d] +=
+              lambda * left[c] * right[d] + mu * left[d] * right[c] + (c == d ? both : 0);
+    }
+}
+
+void element_matrix(const Region *region, const Basis *basis, int32_t element, double *matrix) {
   const Elements *elements = &region->elements;
   const Material *material = &region->materials[elements->materials[element]];
-  const int dim = elements->dim, points = basis->rule.count;
-  memset(matrix, 0, sizeof(double[MAX_CORNERS][MAX_CORNERS]));
+  const int dim = elements->dim, points = basis->rule.count, components = components_of(elements);
+  const int width = matrix_width(elements), size = components << dim;
+  memset(matrix, 0, sizeof(double) * width * width);
+  if (material->law == CONDUCTS_NOT && !has_reaction(material)) return;
   for (int line = 0; line < lines_per_element(elements, points); line++) {
     MappedLine mapped;
     map_line(elements, basis, element, line, &mapped);
     for (int q = 0; q < points; q++) {
       MappedPoint point = map_point(&mapped, q);
       move_off_border(elements, element, material, &basis->rule, point.x);
-      add_point(material, &point, &basis->field, dim, (int[]){q, line % points, line / points}, matrix);
+      const CornerFunctions functions = functions_at(&basis->field, dim, (int[]){q, line % points, line / points});
+      if (is_elastic(material))
+        add_elasticity(material, &point, &functions, dim, matrix);
+      else
+        add_diffusion(material, &point, &functions, matrix);
     }
   }
-  for (int i = 0; i < 1 << dim; i++)
-    for (int j = 0; j < i; j++) matrix[j][i] = matrix[i][j];
+  for (int i = 0; i < size; i++)
+    for (int j = 0; j < i; j++) matrix[j * width + i] = matrix[i * width + j];
   const unsigned mask = mask_of(elements, element);
-  for (int i = 0; mask && i < 1 << dim; i++) resolve_hanging(halving_of_degree(1), mask, dim, true, 1, matrix[i]);
-  for (int j = 0; mask && j < 1 << dim; j++)
-    resolve_hanging(halving_of_degree(1), mask, dim, true, MAX_CORNERS, (double *)matrix + j);
+  for (int side = 0; mask && side < 2; side++) {
+    const int along = side ? width : 1, across = side ? 1 : width;
+    for (int k = 0; k < size * components; k++)
+      resolve_hanging(halving_of_degree(1), mask, dim, true, components * along,
+                      &matrix[k / components * across + k % components * along]);
+  }
 }

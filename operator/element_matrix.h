@@ -4,5 +4,8 @@
 
 enum { MAX_CORNERS = 8 };
 
-/* Between the DoFs that the element names. The basis has the element's degrees. */
-void element_matrix(const Region *region, const Basis *basis, int32_t element, double matrix[MAX_CORNERS][MAX_CORNERS]);
+static inline int matrix_width(const Elements *elements) { return MAX_CORNERS * components_of(elements); }
+
+/* Between the DoFs that the element names, by corner and then by component; it has matrix_width rows and columns. The
+ * basis has the element's degrees. */
+void element_matrix(const Region *region, const Basis *basis, int32_t element, double *matrix);

@@ -13,11 +13,13 @@ typedef struct {
   int dim, space_dim;
   int degree, curved_degree;
   int orientation; /* -1 if the whole mesh is mirrored */
+  bool is_vector;  /* a node has a component for each direction of space, and they follow each other in a vector */
   int32_t count;
   uint8_t *shapes;
   double *corners;    /* [element][corner][3] */
   double *nodes;      /* [element][Gauss-Lobatto node of curved_degree][3]; NULL if no element is curved */
   int32_t *dofs;      /* [element][node] */
+  int8_t *sides;      /* [element]: of a face, -1 if its own directions turn about the inward normal */
   int32_t *materials; /* [element] */
   HangingMask *masks; /* [element]; NULL if nothing hangs */
 } Elements;
@@ -26,6 +28,9 @@ PORTABLE unsigned mask_of(const Elements *elements, int32_t element) {
   return elements->masks ? elements->masks[element] : 0;
 }
 
+PORTABLE int components_of(const Elements *elements) { return elements->is_vector ? elements->space_dim : 1; }
+
+/* Of one component. */
 PORTABLE int dofs_per_element(const Elements *elements) { return integer_power(elements->degree + 1, elements->dim); }
 
 /* The coordinates that define an element's shape: the nodes if it is curved, otherwise the corners. */

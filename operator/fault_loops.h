@@ -9,6 +9,8 @@ typedef enum {
   FAULT_TANGLED,
   FAULT_NOT_POSITIVE,
   FAULT_NEGATIVE_CONVECTION,
+  FAULT_BAD_RATIO,
+  FAULT_NO_CAPACITY,
   FAULT_NOT_FINITE,
   FAULT_KINDS = FAULT_NOT_FINITE + PROPERTY_COUNT
 } FaultKind;
@@ -27,8 +29,10 @@ PORTABLE int fault_in_data(const Material *material, int space_dim, const double
     values[p] = property_at(material, p, x);
     if (!isfinite(values[p])) return FAULT_NOT_FINITE + p;
   }
-  if (material->conduction == CONDUCTS_NOT) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
-  const int directions = material->conduction == CONDUCTS_EVENLY ? 1 : space_dim;
+  if (material->law == CONDUCTS_NOT) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
+  if (!(values[POISSON_RATIO] > -1 && values[POISSON_RATIO] < 0.5)) return FAULT_BAD_RATIO;
+  if (material->capacity_weight != 0 && values[CAPACITY] <= 0) return FAULT_NO_CAPACITY;
+  const int directions = material->law == CONDUCTS_BY_TENSOR ? space_dim : 1;
   return cholesky(directions, &values[CONDUCTIVITY], lower) ? FAULT_NONE : FAULT_NOT_POSITIVE;
 }
 

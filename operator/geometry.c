@@ -188,12 +188,15 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
                       .degree = cells->degree,
                       .curved_degree = cells->curved_degree,
                       .orientation = 1,
+                      .is_vector = cells->is_vector,
                       .count = count};
+  PetscCall(memory_allocate(ON_HOST, (size_t)count, &faces->sides));
   PetscCall(allocate_shapes(faces, cells->nodes != NULL));
   PetscCall(memory_allocate(ON_HOST, (size_t)count * dofs_per_element(faces) * sizeof(int32_t), &faces->dofs));
   if (cells->masks && dim == 3) PetscCall(memory_allocate(ON_HOST, count * sizeof(HangingMask), &faces->masks));
   for (int32_t f = 0; f < count; f++) {
     if (cells->masks && faces->masks) faces->masks[f] = mask_on_face(cells->masks[list[f].cell], list[f].face);
+    faces->sides[f] = (int8_t)(turns_outward(list[f].face) ? cells->orientation : -cells->orientation);
     faces->shapes[f] = cells->shapes[list[f].cell];
     copy_face(dim, 2, sizeof(double[3]), cells->corners, list[f], faces->corners, f);
     if (cells->nodes)
@@ -224,6 +227,7 @@ PetscErrorCode geometry_destroy(Elements *elements) {
   PetscCall(memory_free(ON_HOST, &elements->nodes));
   if (elements->dim == elements->space_dim) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(memory_free(ON_HOST, &elements->dofs));
+  PetscCall(memory_free(ON_HOST, &elements->sides));
   PetscCall(memory_free(ON_HOST, &elements->masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,6 +2,7 @@
 #include "operator/group.h"
 #include "device/gpu.h"
 #include "device/memory.h"
+#include "operator/coefficient_loops.h"
 
 /* An element's kind is its variant, or SILENT. Those that touch themselves scatter slowly on the GPU, so they are kept
  * apart. */
@@ -10,7 +11,8 @@ enum { SILENT = 4 * FORM_COUNT, SELF_TOUCHING, KINDS = 2 * SELF_TOUCHING };
 /* The work of one wave on each multiprocessor. Less, and batches wait for their predecessors; more, and a window no
  * longer fits the cache. */
 static const int wave_nodes_per_multiprocessor[FORM_COUNT] = {
-    [FORM_KRONECKER] = 5000, [FORM_AFFINE] = 3500, [FORM_TRILINEAR] = 3000, [FORM_STORED] = 1800, [FORM_MASS] = 3500};
+    [FORM_KRONECKER] = 5000, [FORM_AFFINE] = 3500, [FORM_TRILINEAR] = 3000,
+    [FORM_STORED] = 1800,    [FORM_MASS] = 3500,   [FORM_COUPLED] = 3000};
 /* Without a kernel there is no cache to mind, and larger waves are fewer launches. */
 enum { SILENT_WAVE_NODES = 20000, HOST_WINDOW = 512 };
 
@@ -19,8 +21,6 @@ typedef struct {
   bool *written;     /* [DoF]: an earlier element adds to it */
   uint32_t *scratch; /* for schedule_create */
 } Tracking;
-
-static bool has_reaction(const Material *material) { return !expression_is_zero(&material->properties[REACTION]); }
 
 static int variant_number(Form form, bool conductivity, bool reaction) {
   return 4 * (int)form + 2 * conductivity + reaction;
@@ -32,13 +32,12 @@ static int kind_of(const Region *region, int32_t element) {
   const Elements *elements = &region->elements;
   const Material *material = &region->materials[elements->materials[element]];
   const Shape shape = elements->shapes[element];
-  const bool conductivity = conductivity_varies(material),
-             reaction = expression_varies(&material->properties[REACTION]);
-  if (material->conduction == CONDUCTS_NOT && !has_reaction(material)) return SILENT;
+  const bool conductivity = stiffness_varies(material), reaction = reaction_varies(material);
+  if (material->law == CONDUCTS_NOT && !has_reaction(material)) return SILENT;
   if (is_separable(region, element)) return variant_number(FORM_KRONECKER, false, false);
-  if (material->conduction == CONDUCTS_NOT) return variant_number(FORM_MASS, false, false);
-  if (shape == SHAPE_CURVED || (conductivity && material->conduction == CONDUCTS_BY_TENSOR))
-    return variant_number(FORM_STORED, false, false);
+  if (material->law == CONDUCTS_NOT) return variant_number(FORM_MASS, false, false);
+  if (shape == SHAPE_CURVED || (conductivity && material->law == CONDUCTS_BY_TENSOR))
+    return variant_number(FORM_STORED, conductivity && elements->is_vector, false);
   return variant_number(shape == SHAPE_TRILINEAR ? FORM_TRILINEAR : FORM_AFFINE, conductivity, reaction);
 }
 
@@ -75,15 +74,18 @@ static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pa
 
 static void write_batch_indices(const Group *group, int32_t batch, const bool *constrained, uint32_t *indices) {
   const BatchLayout layout = group->index_layout;
-  for (int cell = 0; cell < layout.cells; cell++) {
-    const int32_t element = group->schedule.slots[(size_t)batch * layout.cells + cell];
-    const int32_t *dofs = group->region->elements.dofs + (size_t)PetscMax(element, 0) * layout.lines * layout.items;
-    for (int item = 0; item < layout.items; item++)
-      for (int line = 0; line < layout.lines; line++, dofs++)
-        indices[offset_in_batch(layout, cell, line, item)] =
-            element == IDLE_SLOT ? group->args.spare_entry
-                                 : (uint32_t)*dofs | (constrained[*dofs] ? INDEX_CONSTRAINED : 0);
-  }
+  const int components = components_of(&group->region->elements), lines = layout.lines / components;
+  for (int cell = 0; cell < layout.cells; cell++)
+    for (int component = 0; component < components; component++) {
+      const int32_t element = group->schedule.slots[(size_t)batch * layout.cells + cell];
+      const int32_t *dofs = group->region->elements.dofs + (size_t)PetscMax(element, 0) * lines * layout.items;
+      for (int item = 0; item < layout.items; item++)
+        for (int line = 0; line < lines; line++, dofs++) {
+          const uint32_t entry = (uint32_t)(*dofs * components + component);
+          indices[offset_in_batch(layout, cell, component * lines + line, item)] =
+              element == IDLE_SLOT ? group->args.spare_entry : entry | (constrained[entry] ? INDEX_CONSTRAINED : 0);
+        }
+    }
 }
 
 /* In the order in which the kernels write. */
@@ -146,13 +148,16 @@ static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
   const Place place = op->layout->place;
   const Schedule *schedule = &group->schedule;
   const Variant variant = group->variant;
-  const int dim = group->region->elements.dim, points = integer_power(op->rule.count, dim);
+  const Elements *elements = &group->region->elements;
+  const int points = integer_power(op->rule.count, elements->dim);
   const bool stored = variant.form == FORM_STORED || variant.form == FORM_MASS;
   CellArgs *args = &group->args;
-  PetscCall(allocate_per_slot(op, group, CONSTANTS_PER_CELL(variant.form, dim), &group->constants));
+  PetscCall(allocate_per_slot(op, group, constant_count(elements, variant.form), &group->constants));
   if (variant.form == FORM_STORED)
-    PetscCall(allocate_per_slot(op, group, points * symmetric_entries(dim), &group->stiffness));
-  if (variant.conductivity_varies) PetscCall(allocate_per_slot(op, group, points, &group->stiffness));
+    PetscCall(allocate_per_slot(op, group, points * stiffness_entries(elements, variant.form), &group->stiffness));
+  if (variant.stiffness_varies)
+    PetscCall(elements->is_vector ? allocate_per_slot(op, group, points * PARAMETER_COUNT, &group->parameters)
+                                  : allocate_per_slot(op, group, points, &group->stiffness));
   if (variant.reaction_varies || (stored && args->has_mass))
     PetscCall(allocate_per_slot(op, group, points, &group->mass));
   if (schedule->predecessor_width > 0) {
@@ -166,21 +171,27 @@ static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
   args->constants = group->constants;
   args->stiffness = group->stiffness;
   args->mass = group->mass;
+  args->parameters = group->parameters;
+  args->geometry = variant.form;
   args->predecessors = group->predecessors;
   args->predecessor_width = schedule->predecessor_width;
   args->finished = group->finished;
   PetscCall(create_masks(op, group));
   const int cells = is_of_bricks(op, group) ? op->bricks.side : 1;
-  set_kernel_matrices(op->layout->precision, &op->rule, group->region->elements.degree / cells, cells, variant.form,
-                      args);
+  set_kernel_matrices(op->layout->precision, &op->rule, elements->degree / cells, cells, variant.form, args);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static Form form_of_kernel(const Group *group) {
+  return group->region->elements.is_vector ? FORM_COUPLED : group->variant.form;
 }
 
 static int32_t window_for(const Operator *op, const Group *group) {
   const Elements *elements = &group->region->elements;
   if (op->settings.window) return op->settings.window;
   if (op->layout->place == ON_HOST) return HOST_WINDOW;
-  int nodes = group->kernel ? wave_nodes_per_multiprocessor[group->variant.form] : SILENT_WAVE_NODES;
+  int nodes = group->kernel ? wave_nodes_per_multiprocessor[form_of_kernel(group)] / components_of(elements)
+                            : SILENT_WAVE_NODES;
   if (op->layout->precision == FP32) nodes += nodes / 2; /* more blocks run at once */
   return (gpu_info()->multiprocessors * nodes / dofs_per_element(elements)) << elements->dim;
 }
@@ -200,7 +211,7 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   if (key % SELF_TOUCHING != SILENT) {
     group->variant = variant_from(key % SELF_TOUCHING);
     group->kernel = cell_kernel(place, op->layout->precision, elements->dim, elements->degree, op->settings.quadrature,
-                                group->variant.form);
+                                form_of_kernel(group));
   }
   for (int32_t i = 0; i < count; i++)
     group->args.has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);
@@ -210,9 +221,9 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   PetscCall(schedule_create(elements, count, members, settings, tracking->scratch, &group->schedule));
   const size_t slots = (size_t)group->schedule.batch_count * settings.cells_per_batch;
   PetscCall(memory_clone(place, group->schedule.slots, slots * sizeof(int32_t), &group->slots));
-  const int nodes = elements->degree + 1;
-  group->index_layout = (BatchLayout){place, settings.cells_per_batch, lines_per_element(elements, nodes), nodes};
-  group->args.scatter_rounds = group->self_touching ? group->index_layout.lines : 1;
+  const int nodes = elements->degree + 1, lines = lines_per_element(elements, nodes);
+  group->index_layout = (BatchLayout){place, settings.cells_per_batch, components_of(elements) * lines, nodes};
+  group->args.scatter_rounds = group->self_touching ? lines : 1;
   PetscCall(create_indices(op, group, tracking));
   if (group->kernel) PetscCall(prepare_kernel(op, group));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -284,7 +295,7 @@ PetscErrorCode destroy_groups(Operator *op) {
   for (int g = 0; g < op->group_count; g++) {
     Group *group = &op->groups[g];
     void *arrays[] = {&group->masks,     &group->predecessors, &group->indices, &group->finished,
-                      &group->constants, &group->stiffness,    &group->mass};
+                      &group->constants, &group->stiffness,    &group->mass,    &group->parameters};
     for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++) PetscCall(memory_free(op->layout->place, arrays[a]));
   }
   PetscCall(PetscFree(op->groups));

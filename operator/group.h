@@ -8,7 +8,7 @@
 
 typedef struct {
   Form form;
-  bool conductivity_varies, reaction_varies; /* where the form can do without data at the points */
+  bool stiffness_varies, reaction_varies; /* where the form can do without data at the points */
 } Variant;
 
 typedef struct {
@@ -18,13 +18,13 @@ typedef struct {
   bool self_touching;
   CellKernel *kernel; /* NULL if the elements are only here for the integrals */
   Schedule schedule;
-  BatchLayout index_layout;
+  BatchLayout index_layout; /* its lines are those of one component after the other */
   CellArgs args;
   /* At the operator's place. */
   int32_t *slots, *predecessors;
   uint32_t *indices, *finished;
   HangingMask *masks;
-  void *constants, *stiffness, *mass;
+  void *constants, *stiffness, *mass, *parameters;
   size_t bytes;
 } Group;
 

@@ -13,7 +13,7 @@ static PetscErrorCode place_test_functions(Place place, const Rule *rule, int de
     for (int i = 0; i <= degree; i++) {
       const double value = table.value[q][i], derivative = table.derivative[q][i];
       tests.weights[0][q][i] = squared ? value * value : value;
-      tests.weights[1][q][i] = value * derivative;
+      tests.weights[1][q][i] = squared ? value * derivative : derivative;
       tests.weights[2][q][i] = derivative * derivative;
     }
   return memory_clone(place, &tests, sizeof tests, placed);
@@ -35,6 +35,14 @@ static PetscErrorCode integrate_slots(Place place, const IntegralArgs *args, siz
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static int term_count(const Region *region, Integrand integrand) {
+  const int dim = region->elements.dim;
+  if (integrand == INTEGRAND_DIAGONAL && dim == region->elements.space_dim) return symmetric_entries(dim);
+  for (int m = 0; integrand == INTEGRAND_LOAD && m < region->material_count; m++)
+    if (expands(&region->materials[m])) return dim;
+  return 1;
+}
+
 /* Wave by wave, so that the sums have the fixed order of the apply. */
 static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand integrand, GhostedVector *dst) {
   PetscFunctionBeginUser;
@@ -53,7 +61,7 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
                        .basis = basis,
                        .tests = tests,
                        .integrand = integrand,
-                       .terms = diagonal && dim == region->elements.space_dim ? symmetric_entries(dim) : 1,
+                       .terms = term_count(region, integrand),
                        .slots = group->slots,
                        .index_layout = group->index_layout,
                        .indices = group->indices,
@@ -65,7 +73,8 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
   }
 
   const size_t width = (size_t)schedule->cells_per_batch;
-  const size_t per_slot = (size_t)(diagonal ? FORM_ENTRIES : 1) * integer_power(PetscMax(rule.count, degree + 1), dim);
+  const size_t per_slot =
+      (size_t)(diagonal ? FORM_ENTRIES : args.terms) * integer_power(PetscMax(rule.count, degree + 1), dim);
   const size_t room = (place == ON_GPU ? GPU_SCRATCH_NUMBERS : HOST_SCRATCH_NUMBERS) / per_slot;
   const size_t chunk = PetscMin(room, schedule->batch_count * width);
   PetscCall(memory_allocate(place, 2 * chunk * per_slot * sizeof(double), &args.after_x));
@@ -74,7 +83,8 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
   for (int32_t wave = 0; wave < schedule->wave_count; wave++) {
     const size_t end = schedule->wave_start[wave + 1] * width;
     for (args.first_slot = schedule->wave_start[wave] * width; args.first_slot < end; args.first_slot += chunk)
-      PetscCall(integrate_slots(place, &args, PetscMin(chunk, end - args.first_slot)));
+      for (args.component = 0; args.component < components_of(&region->elements); args.component++)
+        PetscCall(integrate_slots(place, &args, PetscMin(chunk, end - args.first_slot)));
   }
   PetscCall(memory_free(place, &args.after_x));
   PetscCall(memory_free(place, &tests));

@@ -1,11 +1,12 @@
 /* The loop bodies of operator_integrate: a sum over the points, one direction a loop, then the scatter.
  *
  * The diagonal has one term for each entry of the metric. Along each direction the term weighs a point with the product
- * of two 1D functions, each a value or a derivative. The other integrands have one term, and values alone. */
+ * of two 1D functions, each a value or a derivative. The other integrands have one term, and values alone;
+ * but a load with thermal strain has a term for each direction, with the derivative along it. */
 #pragma once
 #include "device/loop.h"
 #include "operator/kernels/args.h"
-#include "operator/material.h"
+#include "operator/law.h"
 
 typedef struct {
   double weights[3][MAX_POINTS][MAX_NODES]; /* by the number of derivatives */
@@ -19,7 +20,7 @@ typedef struct {
   const Basis *basis;
   const TestFunctions *tests;
   Integrand integrand;
-  int terms, points[3], nodes[3];
+  int component, terms, points[3], nodes[3];
   const int32_t *slots;
   size_t first_slot;
   double *after_x; /* [slot][term][point z][point y][node x] */
@@ -33,16 +34,29 @@ typedef struct {
 
 PORTABLE const double *test_weights(const IntegralArgs *args, int term, int direction, int point) {
   if (direction >= args->elements.dim) return args->tests->absent[point];
-  if (args->integrand != INTEGRAND_DIAGONAL) return args->tests->weights[0][point];
+  if (args->integrand != INTEGRAND_DIAGONAL) return args->tests->weights[args->terms > 1 && term == direction][point];
   const int b = term < 1 ? 0 : term < 3 ? 1 : 2, a = term - symmetric_entries(b);
   return args->tests->weights[(a == direction) + (b == direction)][point];
 }
 
-PORTABLE double plain_integrand(Integrand integrand, const Material *material, const double x[3]) {
-  if (integrand == INTEGRAND_VOLUME) return 1;
-  if (integrand == INTEGRAND_LOAD) return load_at(material, x);
-  const double reaction = property_at(material, REACTION, x);
-  return integrand == INTEGRAND_REACTION ? fabs(reaction) : reaction;
+PORTABLE double plain_integrand(const IntegralArgs *args, const Material *material, const MappedPoint *point) {
+  if (args->integrand == INTEGRAND_VOLUME) return 1;
+  if (args->integrand == INTEGRAND_LOAD) return load_at(material, args->component, point);
+  const double reaction = reaction_at(material, point->x);
+  return args->integrand == INTEGRAND_REACTION ? fabs(reaction) : reaction;
+}
+
+PORTABLE void factors_of_terms(const IntegralArgs *args, const Material *material, const MappedPoint *point,
+                               double factors[SYMMETRIC_ENTRIES]) {
+  if (args->integrand == INTEGRAND_LOAD) {
+    const double pressure = point->volume * thermal_pressure_at(material, point->x);
+    for (int d = 0; d < 3; d++) factors[d] = pressure * point->inverse[d][args->component];
+    return;
+  }
+  double tensor[SYMMETRIC_ENTRIES];
+  own_tensor_at(material, args->component, point->x, tensor);
+  pull_back(point, tensor, point->volume, factors);
+  for (int d = 0; d < 3; d++) factors[symmetric_index(d, (d + 1) % 3)] *= 2;
 }
 
 /* One item for each line of points. The part without derivatives joins term 0, whose other directions have none. */
@@ -58,16 +72,14 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
   for (int q = 0; q < args->points[0]; q++) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, &args->basis->rule, point.x);
-    const double plain = point.volume * plain_integrand(args->integrand, material, point.x);
+    const double plain = point.volume * plain_integrand(args, material, &point);
     for (int i = 0; i < nodes; i++) sums[0][i] += plain * args->tests->weights[0][q][i];
     if (args->terms == 1) continue;
-    double tensor[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES];
-    conductivity_at(material, point.x, tensor);
-    pull_back(&point, tensor, point.volume, metric);
+    double factors[SYMMETRIC_ENTRIES] = {0};
+    factors_of_terms(args, material, &point, factors);
     for (int term = 0; term < args->terms; term++) {
-      const double factor = term == 0 || term == 2 || term == 5 ? metric[term] : 2 * metric[term];
       const double *weights = test_weights(args, term, 0, q);
-      for (int i = 0; i < nodes; i++) sums[term][i] += factor * weights[i];
+      for (int i = 0; i < nodes; i++) sums[term][i] += factors[term] * weights[i];
     }
   }
   for (int term = 0; term < args->terms; term++)
@@ -111,14 +123,14 @@ DECLARE_LOOP(sum_along_z);
 /* One item for each nodes_per_item nodes. */
 PORTABLE void add_to_vector(const IntegralArgs *args, size_t item) {
   const BatchLayout layout = args->index_layout;
-  const int per_element = layout.lines * layout.items;
+  const int lines = layout.lines / components_of(&args->elements), per_element = lines * layout.items;
   const size_t first = item * args->nodes_per_item, slot = args->first_slot + first / per_element;
   if (args->slots[slot] < 0) return;
   const uint32_t *indices = args->indices + slot / layout.cells * batch_size(layout);
   for (int k = 0; k < args->nodes_per_item; k++) {
     const int node = (int)(first % per_element) + k;
-    const uint32_t index =
-        indices[offset_in_batch(layout, (int)(slot % layout.cells), node % layout.lines, node / layout.lines)];
+    const uint32_t index = indices[offset_in_batch(layout, (int)(slot % layout.cells),
+                                                   args->component * lines + node % lines, node / lines)];
     add_in_place(&args->dst[index & INDEX_ENTRY], args->after_z[first + k]);
   }
 }

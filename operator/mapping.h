@@ -4,7 +4,7 @@
 #include <math.h>
 
 typedef struct {
-  int dim, space_dim;
+  int dim, space_dim, side;
   const Rule *rule;
   const Table *table;
   double weight; /* of the directions across the line */
@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
   double x[3];
   double inverse[3][3]; /* [reference direction][space direction]; of cells only */
+  double normal[3];     /* outward; of faces only */
   double determinant;   /* of a face: the ratio of areas */
   double volume;        /* the quadrature weight in space */
 } MappedPoint;
@@ -36,6 +37,7 @@ PORTABLE void map_line(const Elements *elements, const Basis *basis, int32_t ele
   const int dim = elements->dim, n = table->nodes, y = line % basis->rule.count, z = line / basis->rule.count;
   mapped->dim = dim;
   mapped->space_dim = elements->space_dim;
+  mapped->side = elements->sides ? elements->sides[element] : 1;
   mapped->rule = &basis->rule;
   mapped->table = table;
   mapped->weight = (dim > 1 ? basis->rule.weights[y] : 1) * (dim > 2 ? basis->rule.weights[z] : 1);
@@ -60,12 +62,14 @@ PORTABLE void map_line(const Elements *elements, const Basis *basis, int32_t ele
 /* tangents[a] is the derivative of the position along reference direction a; those beyond dim are overwritten. */
 PORTABLE void invert_tangents(int dim, int space_dim, double tangents[3][3], MappedPoint *point) {
   if (dim < space_dim) {
-    double normal[3] = {tangents[0][0], tangents[0][1], tangents[0][2]};
+    double normal[3] = {tangents[0][1], -tangents[0][0], 0};
     if (dim == 2) cross_product(tangents[0], tangents[1], normal);
     point->determinant = sqrt(dot_product(normal, normal));
+    for (int c = 0; c < 3; c++) point->normal[c] = point->determinant > 0 ? normal[c] / point->determinant : 0;
     for (int k = 0; k < 9; k++) point->inverse[k / 3][k % 3] = 0;
     return;
   }
+  for (int c = 0; c < 3; c++) point->normal[c] = 0;
   for (int c = 0; c < 3 && dim == 2; c++) tangents[2][c] = c == 2;
   for (int a = 0; a < 3; a++) cross_product(tangents[(a + 1) % 3], tangents[(a + 2) % 3], point->inverse[a]);
   point->determinant = dot_product(tangents[0], point->inverse[0]);
@@ -87,6 +91,7 @@ PORTABLE MappedPoint map_point(const MappedLine *line, int q) {
   }
   for (int c = 0; c < 3; c++) point.x[c] = line->origin[c] + offset[c];
   invert_tangents(line->dim, line->space_dim, tangents, &point);
+  for (int c = 0; c < 3 && line->side < 0; c++) point.normal[c] = -point.normal[c];
   point.volume = fabs(point.determinant) * line->weight * line->rule->weights[q];
   return point;
 }

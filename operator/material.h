@@ -1,6 +1,9 @@
-/* The data of -div(conductivity grad u) + reaction u = source on some elements.
- * On a boundary face there is no conductivity, the reaction is the convection coefficient and the source is the flux.
- */
+/* The data of an equation on some elements:
+ *
+ *   capacity du/dt - div(conductivity grad u) + reaction u = source,   or   -div(stress) = source.
+ *
+ * On a boundary face nothing conducts, the reaction is the convection coefficient and the source is the flux or the
+ * traction. */
 #pragma once
 #include "operator/expression.h"
 #include "operator/mapping.h"
@@ -13,22 +16,35 @@ PORTABLE_INLINE int symmetric_index(int a, int b) {
 }
 
 typedef enum {
+  /* The operator is linear in these. */
   CONDUCTIVITY, /* a scalar has only this first entry */
+  MODULUS = CONDUCTIVITY,
   REACTION = CONDUCTIVITY + SYMMETRIC_ENTRIES,
-  SOURCE,
-  AMBIENT, /* the reaction pulls u toward this value */
+  CAPACITY,
+
+  POISSON_RATIO,
+
+  /* Only the loads depend on these. */
+  SOURCE,               /* one for each component */
+  AMBIENT = SOURCE + 3, /* the reaction pulls u toward this value */
+  PRESSURE,
+  EXPANSION,
+  TEMPERATURE_CHANGE,
   PROPERTY_COUNT
 } Property;
 
-typedef enum { CONDUCTS_NOT, CONDUCTS_EVENLY, CONDUCTS_BY_TENSOR } Conduction;
+/* ELASTIC is plane strain in 2D. */
+typedef enum { CONDUCTS_NOT, CONDUCTS_EVENLY, CONDUCTS_BY_TENSOR, ELASTIC, ELASTIC_IN_PLANE_STRESS } Law;
 
 typedef struct {
-  Conduction conduction;
+  Law law;
   Expression properties[PROPERTY_COUNT];
+  double spread_over;     /* the size of all its elements if the source is a total; otherwise 0 */
+  double capacity_weight; /* in a time step, this multiple of the capacity joins the reaction */
 } Material;
 
 typedef enum {
-  INTEGRAND_LOAD,     /* sources, fluxes and the ambient's part of convection */
+  INTEGRAND_LOAD,     /* all of the right-hand side */
   INTEGRAND_VOLUME,   /* 1, over the cells */
   INTEGRAND_REACTION, /* the magnitudes of reaction and convection */
   INTEGRAND_DIAGONAL, /* the operator's own form */
@@ -38,23 +54,45 @@ PORTABLE double property_at(const Material *material, int property, const double
   return expression_value(&material->properties[property], x);
 }
 
-PORTABLE bool conductivity_varies(const Material *material) {
+PORTABLE bool is_elastic(const Material *material) { return material->law >= ELASTIC; }
+
+PORTABLE bool has_reaction(const Material *material) {
+  return !expression_is_zero(&material->properties[REACTION]) || material->capacity_weight != 0;
+}
+
+PORTABLE bool reaction_varies(const Material *material) {
+  return expression_varies(&material->properties[REACTION]) ||
+         (material->capacity_weight != 0 && expression_varies(&material->properties[CAPACITY]));
+}
+
+/* The operator's. */
+PORTABLE double reaction_at(const Material *material, const double x[3]) {
+  const double reaction = property_at(material, REACTION, x);
+  return material->capacity_weight == 0 ? reaction
+                                        : reaction + material->capacity_weight * property_at(material, CAPACITY, x);
+}
+
+PORTABLE bool stiffness_varies(const Material *material) {
   for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
     if (expression_varies(&material->properties[CONDUCTIVITY + k])) return true;
-  return false;
+  return expression_varies(&material->properties[POISSON_RATIO]);
 }
 
 PORTABLE void conductivity_at(const Material *material, const double x[3], double tensor[SYMMETRIC_ENTRIES]) {
-  const bool evenly = material->conduction != CONDUCTS_BY_TENSOR;
+  const bool evenly = material->law != CONDUCTS_BY_TENSOR;
   for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
     tensor[k] = k > 0 && evenly ? 0 : property_at(material, CONDUCTIVITY + k, x);
   if (evenly) tensor[symmetric_index(1, 1)] = tensor[symmetric_index(2, 2)] = tensor[0];
 }
 
-PORTABLE double load_at(const Material *material, const double x[3]) {
-  const double source = property_at(material, SOURCE, x);
-  if (expression_is_zero(&material->properties[AMBIENT])) return source;
-  return source + property_at(material, REACTION, x) * property_at(material, AMBIENT, x);
+PORTABLE double load_at(const Material *material, int component, const MappedPoint *point) {
+  double load = property_at(material, SOURCE + component, point->x);
+  if (material->spread_over != 0) load /= material->spread_over;
+  if (!expression_is_zero(&material->properties[PRESSURE]))
+    load -= property_at(material, PRESSURE, point->x) * point->normal[component];
+  if (!expression_is_zero(&material->properties[AMBIENT]))
+    load += property_at(material, REACTION, point->x) * property_at(material, AMBIENT, point->x);
+  return load;
 }
 
 /* Data may jump on an element's border, where each side must read its own. So for a rule with points there, this moves

@@ -73,10 +73,11 @@ PetscErrorCode evaluate_coefficients(Operator *op) {
                                   group->slots,
                                   group->constants,
                                   group->stiffness,
-                                  group->mass};
+                                  group->mass,
+                                  group->parameters};
     const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
     if (group->constants) RUN_SETUP_LOOP(place, evaluate_cell_constants, slots, &args);
-    if (group->stiffness || group->mass)
+    if (group->stiffness || group->mass || group->parameters)
       RUN_SETUP_LOOP(place, evaluate_point_data, slots * lines_per_element(&region->elements, op->rule.count), &args);
     PetscCall(memory_free(place, &basis));
   }

@@ -1,4 +1,4 @@
-/* The matrix-free operator of diffusion and reaction over some regions: the cells first, then any boundary faces.
+/* The matrix-free operator of the materials' equation over some regions: the cells first, then any boundary faces.
  * Rows and columns of constrained DoFs are those of the identity.
  *
  * On an FP32 layout the quadrature has degree + 1 points, and only operator_apply_free_rows takes FP32 vectors. */

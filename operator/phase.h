@@ -15,6 +15,7 @@ typedef enum { INTERIOR_FIRST, RANK_BORDER, INTERIOR_SECOND, PHASE_COUNT } Phase
 static inline Phase phase_of(const Elements *elements, int32_t element, const GhostPattern *pattern) {
   const int count = dofs_per_element(elements);
   for (int node = 0; pattern->ghost_count > 0 && node < count; node++)
-    if (elements->dofs[(size_t)element * count + node] >= pattern->owned_count) return RANK_BORDER;
+    if (elements->dofs[(size_t)element * count + node] * components_of(elements) >= pattern->owned_count)
+      return RANK_BORDER;
   return pattern->neighbor_count > 0 && element >= elements->count / 2 ? INTERIOR_SECOND : INTERIOR_FIRST;
 }

@@ -1,5 +1,6 @@
 #include "operator/reference.h"
 #include "ghost/exchange.h"
+#include "operator/law.h"
 
 enum { MAX_ELEMENT_NODES = MAX_NODES * MAX_NODES * MAX_NODES };
 
@@ -22,9 +23,10 @@ static void tabulate(const Table *table, int dim, const int at[3], Functions *fu
   }
 }
 
-/* What one point contributes to the form: reaction u v + grad u . metric grad v, in reference gradients. */
 typedef struct {
-  double reaction, metric[SYMMETRIC_ENTRIES];
+  MappedPoint point;
+  Response response;
+  double reaction;
 } PointForm;
 
 /* Takes every element as curved if the mesh has such nodes, whatever shape it was given. */
@@ -33,7 +35,7 @@ static PointForm form_at(const Region *region, int32_t element, const Rule *rule
   const Elements *elements = &region->elements;
   const double *nodes = (elements->nodes ? elements->nodes : elements->corners) + (size_t)3 * element * shape->count;
   MappedPoint point = {.x = {nodes[0], nodes[1], nodes[2]}};
-  double tangents[3][3] = {{0}}, tensor[SYMMETRIC_ENTRIES];
+  double tangents[3][3] = {{0}};
   for (int i = 0; i < shape->count; i++)
     for (int c = 0; c < 3; c++) {
       point.x[c] += shape->value[i] * (nodes[3 * i + c] - nodes[c]);
@@ -42,16 +44,34 @@ static PointForm form_at(const Region *region, int32_t element, const Rule *rule
   invert_tangents(elements->dim, elements->space_dim, tangents, &point);
   const Material *material = &region->materials[elements->materials[element]];
   move_off_border(elements, element, material, rule, point.x);
-  PointForm form = {.reaction = weight * fabs(point.determinant) * property_at(material, REACTION, point.x)};
-  conductivity_at(material, point.x, tensor);
-  pull_back(&point, tensor, weight * fabs(point.determinant), form.metric);
-  return form;
+  point.volume = weight * fabs(point.determinant);
+  return (PointForm){point, response_at(material, point.x), reaction_at(material, point.x)};
 }
 
-static double form_between(const PointForm *form, double u, const double *grad_u, double v, const double *grad_v) {
-  double flux[3];
-  apply_symmetric(form->metric, grad_u, flux);
-  return form->reaction * u * v + dot_product(flux, grad_v);
+/* A field at one point, with its gradient in space. */
+typedef struct {
+  double value[3], gradient[3][3];
+} State;
+
+static void add_function(const PointForm *form, const Functions *field, int i, int component, double factor,
+                         State *state) {
+  state->value[component] += factor * field->value[i];
+  for (int d = 0; d < 3; d++)
+    for (int c = 0; c < 3; c++)
+      state->gradient[component][c] += factor * field->gradient[i][d] * form->point.inverse[d][c];
+}
+
+/* What multiplies a test function's value and its reference gradient. */
+static State weigh(const PointForm *form, const State *state) {
+  State weighed = {{0}, {{0}}};
+  double flux[3][3] = {{0}};
+  linear_flux(&form->response, state->gradient, flux);
+  for (int c = 0; c < 3; c++) {
+    weighed.value[c] = form->point.volume * form->reaction * state->value[c];
+    for (int d = 0; d < 3; d++)
+      weighed.gradient[c][d] = form->point.volume * dot_product(flux[c], form->point.inverse[d]);
+  }
+  return weighed;
 }
 
 /* The functions of the DoFs that an element names: its own, unless some of its nodes hang. */
@@ -72,7 +92,7 @@ static void add_region(const ReferenceOperator *op, const Region *region, const 
   const Elements *elements = &region->elements;
   const Basis basis =
       basis_at(quadrature_rule(op->quadrature, elements->degree), elements->degree, elements->curved_degree);
-  const int n = basis.rule.count;
+  const int n = basis.rule.count, components = components_of(elements);
   Functions own, room, shape;
   for (int q = 0; q < integer_power(n, elements->dim); q++) {
     const int at[3] = {q % n, q / n % n, q / n / n};
@@ -84,15 +104,21 @@ static void add_region(const ReferenceOperator *op, const Region *region, const 
       const Functions *field = constrain(elements, element, &own, &room);
       const int32_t *dofs = &elements->dofs[(size_t)element * field->count];
       const PointForm form = form_at(region, element, &basis.rule, &shape, weight);
-      double u = 0, gradient[3] = {0};
-      for (int j = 0; src && j < field->count; j++) {
-        const double coefficient = op->constrained[dofs[j]] ? 0 : src[dofs[j]];
-        u += coefficient * field->value[j];
-        for (int d = 0; d < 3; d++) gradient[d] += coefficient * field->gradient[j][d];
-      }
+      State state = {{0}, {{0}}};
+      for (int j = 0; src && j < field->count; j++)
+        for (int c = 0, entry = dofs[j] * components; c < components; c++, entry++)
+          add_function(&form, field, j, c, op->constrained[entry] ? 0 : src[entry], &state);
+      State weighed = weigh(&form, &state);
       for (int i = 0; i < field->count; i++)
-        dst[dofs[i]] += form_between(&form, src ? u : field->value[i], src ? gradient : field->gradient[i],
-                                     field->value[i], field->gradient[i]);
+        for (int c = 0; c < components; c++) {
+          if (!src) {
+            State own_state = {{0}, {{0}}};
+            add_function(&form, field, i, c, 1, &own_state);
+            weighed = weigh(&form, &own_state);
+          }
+          dst[dofs[i] * components + c] +=
+              weighed.value[c] * field->value[i] + dot_product(weighed.gradient[c], field->gradient[i]);
+        }
     }
   }
 }

@@ -10,8 +10,8 @@ static bool is_diagonal(const Material *material) {
 bool is_separable(const Region *region, int32_t element) {
   const Elements *elements = &region->elements;
   const Material *material = &region->materials[elements->materials[element]];
-  return elements->dim == elements->space_dim && elements->shapes[element] == SHAPE_BOX &&
-         !conductivity_varies(material) && !expression_varies(&material->properties[REACTION]) && is_diagonal(material);
+  return elements->dim == elements->space_dim && !elements->is_vector && elements->shapes[element] == SHAPE_BOX &&
+         !stiffness_varies(material) && !reaction_varies(material) && is_diagonal(material);
 }
 
 /* The materials' code moves into one array. */
@@ -56,6 +56,7 @@ PetscErrorCode region_place(Region *region, Place place) {
   PetscCall(memory_mirror(place, host->nodes, coordinate_bytes * integer_power(host->curved_degree + 1, host->dim),
                           &placed->nodes));
   PetscCall(memory_mirror(place, host->masks, count * sizeof(HangingMask), &placed->masks));
+  PetscCall(memory_mirror(place, host->sides, count, &placed->sides));
   PetscCall(place_materials(region));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -76,6 +77,7 @@ PetscErrorCode region_unplace(Region *region) {
   PetscCall(memory_unmirror(region->place, &region->placed_elements.corners));
   PetscCall(memory_unmirror(region->place, &region->placed_elements.nodes));
   PetscCall(memory_unmirror(region->place, &region->placed_elements.masks));
+  PetscCall(memory_unmirror(region->place, &region->placed_elements.sides));
   PetscCall(memory_free(region->place, &region->placed_materials));
   PetscCall(memory_free(region->place, &region->placed_code));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,9 +1,10 @@
 #include "operator/sampling.h"
+#include "operator/law.h"
 #include <string.h>
 
-void element_values(const Elements *elements, int32_t element, const double *u, double *values) {
-  const int count = dofs_per_element(elements);
-  for (int i = 0; i < count; i++) values[i] = u[elements->dofs[(size_t)element * count + i]];
+void element_values(const Elements *elements, int32_t element, const double *u, int component, double *values) {
+  const int count = dofs_per_element(elements), components = components_of(elements);
+  for (int i = 0; i < count; i++) values[i] = u[elements->dofs[(size_t)element * count + i] * components + component];
   resolve_hanging(halving_of_degree(elements->degree), mask_of(elements, element), elements->dim, false, 1, values);
 }
 
@@ -53,9 +54,13 @@ static void move_affine_point(const Elements *elements, const Rule *rule, int32_
 int sample_element(const Elements *elements, const Basis *basis, int32_t element, const double *u, Sample *samples) {
   const int dim = elements->dim, points = basis->rule.count, lines = lines_per_element(elements, points);
   const bool affine = elements->shapes[element] <= SHAPE_AFFINE;
-  Fields buffers[2];
-  element_values(elements, element, u, buffers[0][0]);
-  double(*fields)[MAX_SAMPLES] = buffers[evaluate_fields(&basis->field, dim, points, buffers)];
+  const int components = components_of(elements);
+  Fields buffers[3][2];
+  double(*fields[3])[MAX_SAMPLES];
+  for (int k = 0; k < components; k++) {
+    element_values(elements, element, u, k, buffers[k][0][0]);
+    fields[k] = buffers[k][evaluate_fields(&basis->field, dim, points, buffers[k])];
+  }
   MappedLine mapped;
   MappedPoint point = map_element_point(elements, basis, element, 0);
   for (int line = 0; line < lines; line++) {
@@ -65,12 +70,30 @@ int sample_element(const Elements *elements, const Basis *basis, int32_t element
       if (affine) move_affine_point(elements, &basis->rule, element, at, &point);
       if (!affine) point = map_point(&mapped, at[0]);
       const int i = line * points + at[0];
-      samples[i] = (Sample){{point.x[0], point.x[1], point.x[2]}, point.volume, fields[0][i], {0}};
-      for (int d = 0; d < dim; d++)
-        for (int c = 0; c < 3; c++) samples[i].gradient[c] += point.inverse[d][c] * fields[1 + d][i];
+      samples[i] = (Sample){{point.x[0], point.x[1], point.x[2]}, point.volume, {0}, {{0}}};
+      for (int k = 0; k < components; k++) {
+        samples[i].value[k] = fields[k][0][i];
+        for (int d = 0; d < dim; d++)
+          for (int c = 0; c < 3; c++) samples[i].gradient[k][c] += point.inverse[d][c] * fields[k][1 + d][i];
+      }
     }
   }
   return lines * points;
+}
+
+int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const double *u, Sample *samples,
+                  double (*fluxes)[3][3]) {
+  const Material *material = &cells->materials[cells->elements.materials[cell]];
+  const bool varies = response_varies(material);
+  const int count = sample_element(&cells->elements, basis, cell, u, samples);
+  Response response = {0};
+  for (int i = 0; i < count; i++) {
+    double inside[3] = {samples[i].x[0], samples[i].x[1], samples[i].x[2]};
+    if (varies) move_off_border(&cells->elements, cell, material, &basis->rule, inside);
+    if (varies || i == 0) response = response_at(material, inside);
+    whole_flux(&response, samples[i].gradient, fluxes[i]);
+  }
+  return count;
 }
 
 /* A rule of the point's three coordinates has the point itself at (0, 1, 2). */

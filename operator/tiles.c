@@ -59,7 +59,7 @@ static Sweep whole_sweep(const Region *cells, const Patch *patch) {
   const double anywhere[3] = {0}, volume = patch->sizes[0] * patch->sizes[1] * patch->sizes[2];
   double tensor[SYMMETRIC_ENTRIES];
   conductivity_at(material, anywhere, tensor);
-  Sweep sweep = {patch->lattice, .mass = volume * property_at(material, REACTION, anywhere),
+  Sweep sweep = {patch->lattice, .mass = volume * reaction_at(material, anywhere),
                  .end_layer = patch->cells[patch->axes[2]]};
   for (int d = 0; d < 3; d++) {
     const int axis = patch->axes[d];

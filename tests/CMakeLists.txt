@@ -42,6 +42,7 @@ add_suite(hanging "cpu;cuda" 1 2 3 4 5)
 add_suite(multigrid "cpu;cuda" 1 3)
 add_suite(launcher "cpu;cuda" 1)
 add_suite(tiles "cpu;cuda" 1 2 3 4)
+add_suite(elasticity "cpu;cuda" 1 2 3 4)
 add_suite(device cuda 1)
 
 foreach(stage 1,3,2,0 2,3,2,0 1,4,2,0 1,3,3,0 1,3,2,1)

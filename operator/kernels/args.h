@@ -9,6 +9,7 @@ typedef enum {
   FORM_TRILINEAR, /* the Jacobian is recomputed from the corners */
   FORM_STORED,    /* a metric for each point, with the conductivity folded in */
   FORM_MASS,      /* no conduction, and a weight for each point */
+  FORM_COUPLED,   /* a component for each direction, on affine, trilinear or stored geometry */
   FORM_COUNT
 } Form;
 
@@ -17,10 +18,21 @@ typedef enum {
 enum { MASS_CONSTANT, FIRST_STIFFNESS_CONSTANT, FIRST_MAP_CONSTANT };
 
 #define CONSTANTS_PER_CELL(form, dim)                                                                                  \
-  ((form) == FORM_KRONECKER   ? 1 + (dim)                                                                              \
-   : (form) == FORM_AFFINE    ? 1 + (dim) * ((dim) + 1) / 2                                                            \
-   : (form) == FORM_TRILINEAR ? 2 + (dim) * ((1 << (dim)) - 1)                                                         \
-                              : 0)
+  ((form) == FORM_KRONECKER                             ? 1 + (dim)                                                    \
+   : (form) == FORM_AFFINE                              ? 1 + (dim) * ((dim) + 1) / 2                                  \
+   : (form) == FORM_TRILINEAR || (form) == FORM_COUPLED ? 2 + (dim) * ((1 << (dim)) - 1)                               \
+                                                        : 0)
+
+#define COMPONENTS_OF(form, dim) ((form) == FORM_COUPLED ? (int)(dim) : 1)
+
+/* The coupled form's constants are the equation's parameters, and then the map (trilinear) or J^-1 |det J|^1/2
+ * (affine). CONSTANTS_PER_CELL is the most that it has. */
+enum { PARAMETER_COUNT = FIRST_MAP_CONSTANT };
+
+#define CONSTANTS_IN_USE(form, geometry, dim)                                                                          \
+  ((form) != FORM_COUPLED || (geometry) == FORM_TRILINEAR                                                              \
+       ? CONSTANTS_PER_CELL(form, dim)                                                                                 \
+       : PARAMETER_COUNT + ((geometry) == FORM_AFFINE) * (dim) * (dim))
 
 /* The coefficient of coordinate c in the product of the reference coordinates whose bits are set in `term`. */
 PORTABLE_INLINE int map_constant(int dim, int term, int c) { return FIRST_MAP_CONSTANT + (term - 1) * dim + c; }
@@ -57,7 +69,7 @@ PORTABLE_INLINE int offset_in_batch(BatchLayout layout, int cell, int line, int 
 typedef struct {
   const void *src;
   void *dst;
-  const uint32_t *indices; /* lines along the last direction; idle cells name the vectors' spare entry */
+  const uint32_t *indices; /* lines along the last direction, by component; idle cells name the vectors' spare entry */
   uint32_t spare_entry;
   uint32_t zero_flags; /* INDEX_CONSTRAINED, or 0 to ignore the constraints */
   int32_t batch_count;
@@ -68,6 +80,9 @@ typedef struct {
   const void *stiffness; /* the metric (stored), or a scalar conductivity */
   const void *mass;      /* reaction times volume */
   bool has_mass;
+  /* Of the coupled form, whose stored geometry is J^-1 volume^1/2. The parameters multiply the constant ones. */
+  Form geometry;
+  const void *parameters;
 
   /* The order of the additions on the GPU; see schedule.h. */
   const int32_t *predecessors;

@@ -2,10 +2,16 @@
  * A line is read from the workspace and written back in place, so no two lines of a phase touch the same number.
  *
  * The including file supplies Number, Batch, FOR_EACH_LINE, the barriers, and access to the vectors and the data. On
- * the GPU a thread owns one line of each phase; on the CPU the lines are a loop and a Number holds several cells. */
+ * the GPU a thread owns one line of each phase; on the CPU the lines are a loop and a Number holds several cells.
+ * The components of a vector go their own ways, like cells, and meet only at the points. */
 #pragma once
 #include "operator/kernels/line.h"
 
+PORTABLE_INLINE Number *workspace_of(const Batch *batch, Line line) {
+  return batch->workspace + (line.cell * COMPONENTS_OF(batch->form, DIM) + line.component) * batch->strides.cell;
+}
+
+#include "operator/kernels/coupled.h"
 #include "operator/kernels/diffusion.h"
 #include "operator/kernels/hanging_nodes.h"
 
@@ -23,7 +29,7 @@ PORTABLE_INLINE Span span_of(const Batch *batch, Line line, int direction, int w
   const int first = first_across(direction), second = second_across(direction);
   const int across = DIM == 3 ? line.index % width * strides.along[first] + line.index / width * strides.along[second]
                               : line.index * strides.along[first];
-  const Span span = {batch->workspace + line.cell * strides.cell + across, strides.along[direction], strides.field};
+  const Span span = {workspace_of(batch, line) + across, strides.along[direction], strides.field};
   return span;
 }
 
@@ -82,6 +88,24 @@ PORTABLE_INLINE void apply_reaction(const Batch *batch, Line line, Span span, Nu
   integrate(batch->args, TEST_VALUES, values, values, result);
 }
 
+PORTABLE_INLINE void finish_gradients(const Batch *batch, Span span, Gradients gradients) {
+  UNROLLED_FOR (d, DIM) {
+    Number nodal[NODES];
+    load(span, d, NODES, nodal);
+    if (d == X) differentiate(batch->args, nodal, gradients[d]);
+    if (d != X) interpolate(batch->args, nodal, gradients[d]);
+  }
+}
+
+/* The transpose, but it leaves field 0 in `nodal`. */
+PORTABLE_INLINE void test_fluxes(const Batch *batch, Span span, Gradients fluxes, Number *nodal) {
+  UNROLLED_FOR (d, DIM - 1) {
+    integrate(batch->args, TEST_VALUES, fluxes[d + 1], fluxes[d + 1], nodal);
+    store(span, d + 1, NODES, nodal);
+  }
+  integrate(batch->args, TEST_DERIVATIVES, fluxes[X], fluxes[X], nodal);
+}
+
 /* Finishes the gradient, applies the equation, and starts on the way back. */
 PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
   const Span span = span_of(batch, line, X, POINTS);
@@ -92,17 +116,9 @@ PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
     return;
   }
   Gradients gradients;
-  UNROLLED_FOR (d, DIM) {
-    load(span, d, NODES, nodal);
-    if (d == X) differentiate(batch->args, nodal, gradients[d]);
-    if (d != X) interpolate(batch->args, nodal, gradients[d]);
-  }
+  finish_gradients(batch, span, gradients);
   diffusion_fluxes(batch, line, gradients);
-  UNROLLED_FOR (d, DIM - 1) {
-    integrate(batch->args, TEST_VALUES, gradients[d + 1], gradients[d + 1], nodal);
-    store(span, d + 1, NODES, nodal);
-  }
-  integrate(batch->args, TEST_DERIVATIVES, gradients[X], gradients[X], nodal);
+  test_fluxes(batch, span, gradients, nodal);
   /* Coming last, the reaction needs no registers beyond those of the gradient. */
   if (batch->args->has_mass) {
     Number reaction[NODES];
@@ -112,12 +128,37 @@ PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
   store(span, VALUES, NODES, nodal);
 }
 
+/* The same for all components together. */
+PORTABLE_INLINE void couple_along_x(const Batch *batch) {
+  FOR_EACH_LINE (line, batch, POINT_LINES) {
+    const Span span = span_of(batch, line, X, POINTS);
+    Gradients gradients;
+    finish_gradients(batch, span, gradients);
+    UNROLLED_FOR (d, DIM) store(span, d, POINTS, gradients[d]);
+  }
+  barrier(batch);
+  FOR_EACH_LINE (line, batch, POINT_LINES)
+    couple_line(batch, line, span_of(batch, line, X, POINTS).start - line.component * batch->strides.cell);
+  barrier(batch);
+  FOR_EACH_LINE (line, batch, POINT_LINES) {
+    const Span span = span_of(batch, line, X, POINTS);
+    Gradients fluxes;
+    Number nodal[NODES];
+    UNROLLED_FOR (d, DIM) load(span, d, POINTS, fluxes[d]);
+    test_fluxes(batch, span, fluxes, nodal);
+    store(span, VALUES, NODES, nodal);
+  }
+}
+
 PORTABLE_INLINE void quadrature_turns(const Batch *batch) {
   if (DIM == 3) {
     FOR_EACH_LINE (line, batch, NODES * POINTS) evaluate_along_y(batch, span_of(batch, line, Y, NODES));
     barrier(batch);
   }
-  FOR_EACH_LINE (line, batch, POINT_LINES) apply_along_x(batch, line);
+  if (batch->form == FORM_COUPLED)
+    couple_along_x(batch);
+  else
+    FOR_EACH_LINE (line, batch, POINT_LINES) apply_along_x(batch, line);
   if (DIM == 3) {
     barrier(batch);
     FOR_EACH_LINE (line, batch, NODES * POINTS) integrate_along_y(batch, span_of(batch, line, Y, NODES));

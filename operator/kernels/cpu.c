@@ -29,6 +29,7 @@ typedef struct {
 } Batch;
 
 enum {
+  POINT_SHARERS = 1,
   CACHE_LINE = 64,
   INDEX_BYTES = LANES * NODE_LINES * NODES * sizeof(uint32_t),
   NEW_DOFS = (NODES - 1) * (DIM > 1 ? NODES - 1 : 1) * (DIM > 2 ? NODES - 1 : 1), /* of each cell along the curve */
@@ -38,7 +39,8 @@ enum {
 PORTABLE_INLINE int lines_per_batch(Form form) {
   const int extent = WORKSPACE_EXTENT(form);
   if (DIM < 3) return 2 * NODE_LINES + (DIM == 2 ? extent : 1);
-  return 2 * NODE_LINES + extent * extent + (form == FORM_KRONECKER ? 1 : 2) * NODES * extent;
+  return 2 * NODE_LINES + (form == FORM_COUPLED ? 3 : 1) * extent * extent +
+         (form == FORM_KRONECKER ? 1 : 2) * NODES * extent;
 }
 
 PORTABLE_INLINE void fetch_part(const Batch *batch, const char *data, int bytes) {
@@ -61,7 +63,8 @@ PORTABLE_INLINE void look_ahead(const Batch *batch) {
 }
 
 #define FOR_EACH_LINE(line, batch, count)                                                                              \
-  for (Line line = {0, 0, true}; (line).index < (count); (line).index++, look_ahead(batch))
+  for (Line line = {0, 0, 0, true}; (line).component < COMPONENTS_OF((batch)->form, DIM); (line).component++)          \
+    for ((line).index = 0; (line).index < (count); (line).index++, look_ahead(batch))
 
 PORTABLE_INLINE void barrier(const Batch *batch) { (void)batch; }
 PORTABLE_INLINE void first_barrier(const Batch *batch) { (void)batch; }
@@ -80,7 +83,8 @@ PORTABLE_INLINE size_t position(const Batch *batch, int lines, int items, int li
 PORTABLE_INLINE Number cell_constant(const Batch *batch, Line line, int item) {
   (void)line;
   const Real *constants = batch->args->constants;
-  return *(const Number *)&constants[position(batch, 1, CONSTANTS_PER_CELL(batch->form, DIM), 0, item)];
+  return *(
+      const Number *)&constants[position(batch, 1, CONSTANTS_IN_USE(batch->form, batch->args->geometry, DIM), 0, item)];
 }
 
 PORTABLE_INLINE Number point_datum(const Batch *batch, const void *data, int per_point, Line line, int q, int k) {
@@ -107,9 +111,9 @@ typedef union {
 
 /* The entries of a line's indices. Those with one of the flags become the spare entry, which is zero. */
 PORTABLE_INLINE void decode_line(const Batch *batch, Line line, uint32_t flags, LineEntries *entries) {
+  const int lines = COMPONENTS_OF(batch->form, DIM) * NODE_LINES, own = line.component * NODE_LINES + line.index;
   UNROLLED_FOR (i, NODES) {
-    const LaneIndices indices =
-        *(const LaneIndices *)&batch->args->indices[position(batch, NODE_LINES, NODES, line.index, i)];
+    const LaneIndices indices = *(const LaneIndices *)&batch->args->indices[position(batch, lines, NODES, own, i)];
     const LaneIndices plain = (indices & (int32_t)flags) == 0;
     entries->all[i] = (indices & (int32_t)INDEX_ENTRY & plain) | ((int32_t)batch->args->spare_entry & ~plain);
     for (int lane = 0; lane < LANES; lane++) DEVICE_ASSERT(entries->each[i][lane] <= batch->args->spare_entry);
@@ -151,30 +155,31 @@ PORTABLE_INLINE void scatter_line(const Batch *batch, Line line, const Number *n
 PORTABLE_INLINE Lookahead next_batch(const Batch *batch) {
   const CellArgs *args = batch->args;
   const size_t next = batch->number + 1;
-  const uint32_t *indices = args->indices + next * (INDEX_BYTES / sizeof(uint32_t));
+  const uint32_t *indices = args->indices + next * COMPONENTS_OF(batch->form, DIM) * (INDEX_BYTES / sizeof(uint32_t));
   const uint32_t last_entry = indices[-1] & INDEX_ENTRY;
   const size_t stiffness_bytes = (size_t)POINT_BYTES * (batch->form == FORM_STORED ? METRIC_ENTRIES : 1);
-  return (Lookahead){(const char *)indices,
-                     (const char *)((const Real *)args->src + last_entry),
-                     (const char *)((const Real *)args->dst + last_entry),
-                     args->stiffness ? (const char *)args->stiffness + next * stiffness_bytes : NULL,
-                     args->mass ? (const char *)args->mass + next * POINT_BYTES : NULL,
-                     0};
+  return (Lookahead){
+      (const char *)indices,
+      (const char *)((const Real *)args->src + last_entry),
+      (const char *)((const Real *)args->dst + last_entry),
+      args->stiffness && batch->form != FORM_COUPLED ? (const char *)args->stiffness + next * stiffness_bytes : NULL,
+      args->mass ? (const char *)args->mass + next * POINT_BYTES : NULL,
+      0};
 }
 
 #include "operator/kernels/cell.h"
 
 /* Odd strides keep the numbers of one line out of a single cache set. */
-#define PLANE_STRIDE(extent) (NODES * (extent) | 1)
-#define FIELD_STRIDE(extent) (PLANE_STRIDE(extent) * (DIM == 3 ? (extent) : 1) | 1)
+#define PLANE_STRIDE(length, extent) ((length) * (extent) | 1)
+#define FIELD_STRIDE(length, extent) (PLANE_STRIDE(length, extent) * (DIM == 3 ? (extent) : 1) | 1)
 
 PORTABLE_INLINE void run_batches(const CellArgs *shared_args, Form form) {
   /* No store can alias a local copy, so its fields are not loaded again and again. */
   const CellArgs args = *shared_args;
-  const int extent = WORKSPACE_EXTENT(form);
-  Number workspace[(DIM + 1) * FIELD_STRIDE(POINTS)];
+  const int length = WORKSPACE_LENGTH(form), extent = WORKSPACE_EXTENT(form), field = FIELD_STRIDE(length, extent);
+  Number workspace[(DIM * DIM + 1) * FIELD_STRIDE(POINTS, POINTS)];
   Lookahead ahead;
-  Batch batch = {&args, form, {{1, NODES, PLANE_STRIDE(extent)}, 0, FIELD_STRIDE(extent)}, workspace, 0, &ahead};
+  Batch batch = {&args, form, {{1, length, PLANE_STRIDE(length, extent)}, DIM * field, field}, workspace, 0, &ahead};
   for (; batch.number < (size_t)args.batch_count; batch.number++) {
     ahead = next_batch(&batch);
     apply_batch(&batch);
@@ -189,6 +194,7 @@ static void run_kronecker(const CellArgs *args) { run_batches(args, FORM_KRONECK
 static void run_affine(const CellArgs *args) { run_batches(args, FORM_AFFINE); }
 static void run_trilinear(const CellArgs *args) { run_batches(args, FORM_TRILINEAR); }
 static void run_stored(const CellArgs *args) { run_batches(args, FORM_STORED); }
+static void run_coupled(const CellArgs *args) { run_batches(args, FORM_COUPLED); }
 #endif
 
 #define CPU_KERNEL(function)                                                                                           \
@@ -202,5 +208,6 @@ CellKernel KERNEL_SET(cpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)[FORM_CO
     [FORM_AFFINE] = CPU_KERNEL(run_affine),
     [FORM_TRILINEAR] = CPU_KERNEL(run_trilinear),
     [FORM_STORED] = CPU_KERNEL(run_stored),
+    [FORM_COUPLED] = CPU_KERNEL(run_coupled),
 #endif
     [FORM_MASS] = CPU_KERNEL(run_mass)};

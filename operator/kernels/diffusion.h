@@ -5,11 +5,6 @@
 
 typedef Number Gradients[DIM][POINTS];
 
-PORTABLE_INLINE Real line_weight(const Batch *batch, Line line) {
-  const Real *weights = batch->args->TABLES.weights;
-  return weights[line.index % POINTS] * (DIM == 3 ? weights[line.index / POINTS] : 1);
-}
-
 PORTABLE_INLINE void apply_metric(const Number *metric, Gradients gradients, int q) {
   Number flux[DIM];
   UNROLLED_FOR (a, DIM)

@@ -10,7 +10,7 @@ struct BlockPlan {
 #include BLOCK_PLANS /* block_plans[Form], written by plan_blocks.c */
 
 typedef Real Number;
-enum { LANES = 1 };
+enum { LANES = 1, POINT_SHARERS = DIM };
 
 struct Batch {
   const CellArgs *args;
@@ -25,7 +25,9 @@ struct Batch {
 };
 
 PORTABLE_INLINE Line line_of_thread(const Batch *batch, unsigned lines) {
-  return {(int)(threadIdx.x / lines), (int)(threadIdx.x % lines), threadIdx.x < batch->cells * lines};
+  const unsigned components = COMPONENTS_OF(batch->form, DIM), part = threadIdx.x / lines;
+  return {(int)(part / components), (int)(part % components), (int)(threadIdx.x % lines),
+          threadIdx.x < batch->cells * components * lines};
 }
 
 #define FOR_EACH_LINE(line, batch, count)                                                                              \
@@ -65,7 +67,11 @@ PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int) {
 PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) { return batch->args->masks && hanging_mask(batch, {}, 0); }
 
 /* Read once, so it should not push the vectors out of the cache. */
-PORTABLE_INLINE Number point_datum(const Batch *batch, const void *data, int per_point, Line, int q, int k) {
+PORTABLE_INLINE Number point_datum(const Batch *batch, const void *data, int per_point, Line line, int q, int k) {
+  const BatchLayout shared_out = {ON_GPU, batch->cells, POINT_LINES, POINTS * per_point};
+  if (batch->form == FORM_COUPLED)
+    return __ldcs((const Real *)data + blockIdx.x * batch_size(shared_out) +
+                  offset_in_batch(shared_out, line.cell, line.index, q * per_point + k));
   return __ldcs(thread_item(batch, (const Real *)data, POINT_LINES, POINTS * per_point, q * per_point + k));
 }
 
@@ -78,8 +84,8 @@ PORTABLE_INLINE int32_t listed_predecessor(const Batch *batch, int k) {
 /* Starts the loads that are needed only after the first phase. */
 PORTABLE_INLINE void begin_batch(Batch *batch) {
   const CellArgs *args = batch->args;
-  const int constants = batch->cells * CONSTANTS_PER_CELL(batch->form, DIM);
-  UNROLLED_FOR (round, (constants + batch->threads - 1) / batch->threads) {
+  const int constants = batch->cells * CONSTANTS_IN_USE(batch->form, args->geometry, DIM);
+  UNROLLED_FOR (round, (batch->cells * CONSTANTS_PER_CELL(batch->form, DIM) + batch->threads - 1) / batch->threads) {
     const int k = round * batch->threads + threadIdx.x;
     if (k < constants)
       __pipeline_memcpy_async(&batch->constants[k], (const Real *)args->constants + (size_t)blockIdx.x * constants + k,
@@ -112,7 +118,9 @@ PORTABLE_INLINE void last_barrier(const Batch *batch) {
 
 PORTABLE_INLINE void gather_line(Batch *batch, Line, Number *nodal) {
   const CellArgs *args = batch->args;
-  UNROLLED_FOR (i, NODES) batch->indices[i] = __ldcs(thread_item(batch, args->indices, NODE_LINES, NODES, i));
+  UNROLLED_FOR (i, NODES)
+    batch->indices[i] =
+        __ldcs(thread_item(batch, args->indices, COMPONENTS_OF(batch->form, DIM) * NODE_LINES, NODES, i));
   UNROLLED_FOR (i, NODES) {
     DEVICE_ASSERT((batch->indices[i] & INDEX_ENTRY) <= args->spare_entry);
     nodal[i] =
@@ -182,4 +190,4 @@ template <Form form> static constexpr CellKernel describe(const char *name) {
 
 C_LINKAGE CellKernel THIS_SET[];
 CellKernel THIS_SET[FORM_COUNT] = {DESCRIBE(FORM_KRONECKER), DESCRIBE(FORM_AFFINE), DESCRIBE(FORM_TRILINEAR),
-                                   DESCRIBE(FORM_STORED), DESCRIBE(FORM_MASS)};
+                                   DESCRIBE(FORM_STORED),    DESCRIBE(FORM_MASS),   DESCRIBE(FORM_COUPLED)};

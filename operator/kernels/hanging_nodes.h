@@ -15,7 +15,7 @@ PORTABLE_INLINE void resolve_line(const Batch *batch, Line line, int lane, int d
   const int j = DIM == 3 ? from_corner(mask, second, line.index < NODES ? line.index : 0) : 0;
   if (!line_hangs(mask, DIM, NODES, direction, i, j)) return;
   const int *along = batch->strides.along, step = is_upper_half(mask, direction) ? -along[direction] : along[direction];
-  Number *start = batch->workspace + line.cell * batch->strides.cell + i * along[first] + j * along[second] +
+  Number *start = workspace_of(batch, line) + i * along[first] + j * along[second] +
                   from_corner(mask, direction, 0) * along[direction];
   const Real(*halving)[MAX_NODES] = batch->args->TABLES.halving;
   Real in[NODES];

@@ -13,6 +13,7 @@ typedef struct {
 
 /* Measured on an H100; docs/performance.md has the method. */
 static Budget budget_of(Precision precision, Form form, int points) {
+  if (form == FORM_COUPLED) return (Budget){160, precision == FP32 ? 64 : points <= 8 ? 96 : 128};
   if (precision == FP32 && (form == FORM_KRONECKER || form == FORM_MASS)) return (Budget){128, points <= 6 ? 40 : 56};
   if (precision == FP32) return (Budget){points <= 6 ? 128 : 256, points <= 6 ? 64 : 80};
   if (form == FORM_KRONECKER || form == FORM_MASS) return (Budget){128, points <= 6 ? 48 : 80};
@@ -87,9 +88,12 @@ static void search(const Block *block, Padding padding, int placed, Padding *bes
 static void print_plan(FILE *header, Precision precision, int dim, int nodes, int points, Form form) {
   const int extent = form == FORM_KRONECKER ? nodes : points, lines = integer_power(extent, dim - 1);
   const Budget budget = budget_of(precision, form, extent);
-  const int cells = best_cell_count(lines, budget.max_threads), threads = whole_warps(cells * lines);
-  const Block block = {
-      dim, nodes, precision == FP32 ? BANKS : BANKS / 2, {nodes, dim > 1 ? extent : 1, dim > 2 ? extent : 1, cells}};
+  const int components = COMPONENTS_OF(form, dim), cells = best_cell_count(components * lines, budget.max_threads);
+  const int threads = whole_warps(cells * components * lines), length = form == FORM_COUPLED ? points : nodes;
+  const Block block = {dim,
+                       nodes,
+                       precision == FP32 ? BANKS : BANKS / 2,
+                       {length, dim > 1 ? extent : 1, dim > 2 ? extent : 1, cells * components}};
   Padding best = {{0}, 0};
   double best_cost = 1e300;
   search(&block, (Padding){.size = 1}, 0, &best, &best_cost);

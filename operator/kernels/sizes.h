@@ -23,16 +23,17 @@ enum {
 /* The vectors are read and written along the last direction. */
 enum { X = 0, Y = 1, LAST = DIM - 1 };
 
-/* The workspace holds some fields of NODES x extent x extent numbers for each cell. */
+/* The workspace holds some fields of length x extent x extent numbers for each component of each cell. */
+#define WORKSPACE_LENGTH(form) ((form) == FORM_COUPLED ? (int)POINTS : (int)NODES)
 #define WORKSPACE_EXTENT(form) ((form) == FORM_KRONECKER ? (int)NODES : (int)POINTS)
 #define WORKSPACE_FIELDS(form) ((form) == FORM_MASS ? 1 : (form) == FORM_KRONECKER ? 2 : (int)DIM)
 
 typedef struct {
-  int along[3], cell, field;
+  int along[3], cell /* or component */, field;
 } Strides;
 
-/* One line of one cell of a batch. */
+/* One line of one component of one cell of a batch. */
 typedef struct {
-  int cell, index;
+  int cell, component, index;
   bool active;
 } Line;

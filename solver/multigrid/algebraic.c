@@ -34,12 +34,12 @@ static PetscErrorCode descend(Multigrid *multigrid, Mat matrix, Mat interpolatio
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode descend_to_parents(Multigrid *multigrid, const Space *space, const PetscInt *numbers,
-                                         Mat *matrix) {
+static PetscErrorCode descend_to_parents(Multigrid *multigrid, const Space *space, const PetscInt *numbers, Mat *matrix,
+                                         Vec *positions) {
   PetscFunctionBeginUser;
   Mat interpolation, product;
-  PetscCall(
-      assemble_parent_interpolation(space, numbers, last_level(multigrid)->layout.pattern.owned_count, &interpolation));
+  PetscCall(assemble_parent_interpolation(space, numbers, last_level(multigrid)->layout.pattern.owned_count,
+                                          &interpolation, positions));
   if (!interpolation) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(descend(multigrid, *matrix, interpolation));
   PetscCall(MatPtAP(*matrix, interpolation, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product));
@@ -134,12 +134,27 @@ static PetscErrorCode hand_to_petsc(Multigrid *multigrid, Mat matrix, bool has_c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* AMG keeps them on all its levels. */
+static PetscErrorCode attach_rigid_motions(Vec positions, Mat matrix) {
+  PetscFunctionBeginUser;
+  MatNullSpace motions;
+  PetscCall(MatNullSpaceCreateRigidBody(positions, &motions));
+  PetscCall(MatSetNearNullSpace(matrix, motions));
+  PetscCall(MatNullSpaceDestroy(&motions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode create_assembled_levels(Multigrid *multigrid, const Space *space, const PetscInt *numbers) {
   PetscFunctionBeginUser;
   Mat matrix;
+  Vec positions = NULL;
   PetscCall(set_repeatable_products(space->mesh.comm, true));
   PetscCall(assemble_operator(space, numbers, last_level(multigrid)->layout.pattern.owned_count, &matrix));
-  if (last_level(multigrid)->size > DIRECT_SIZE) PetscCall(descend_to_parents(multigrid, space, numbers, &matrix));
+  if (space_components(space) > 1) PetscCall(assemble_positions(space, numbers, matrix, &positions));
+  if (last_level(multigrid)->size > DIRECT_SIZE)
+    PetscCall(descend_to_parents(multigrid, space, numbers, &matrix, &positions));
+  if (positions && last_level(multigrid)->size > SMALL_SIZE) PetscCall(attach_rigid_motions(positions, matrix));
+  PetscCall(VecDestroy(&positions));
   if (last_level(multigrid)->size > 0) PetscCall(hand_to_petsc(multigrid, matrix, space_has_contrast(space)));
   PetscCall(MatDestroy(&matrix));
   PetscCall(set_repeatable_products(space->mesh.comm, false));

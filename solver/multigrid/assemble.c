@@ -1,5 +1,6 @@
 /* Each rank assembles over its owned entries and ghosts; the ranks' sums then join in a fixed order. */
 #include "solver/multigrid/assemble.h"
+#include "ghost/exchange.h"
 #include "operator/element_matrix.h"
 
 enum { CHUNK = 4096 };
@@ -13,7 +14,8 @@ typedef struct {
 
 typedef struct {
   const Space *space;
-  PetscInt size, *rows; /* [entry]: its row on this rank, or -1 */
+  int components;
+  PetscInt size, *rows; /* [node]: its block of rows on this rank, or -1 */
   Mat matrix;
   double *diagonal;
   BodySums *sums;
@@ -38,32 +40,45 @@ static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *leng
         const PetscInt column = assembly->rows[cells->dofs[((slot - 1) >> cells->dim << cells->dim) + k]];
         if (column < 0 || seen_by[column] == row + 1) continue;
         seen_by[column] = (int32_t)row + 1;
-        lengths[row]++;
+        for (int c = 0; c < assembly->components; c++) lengths[row * assembly->components + c] += assembly->components;
       }
   PetscCall(PetscFree3(last_slot, earlier_slot, seen_by));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode add_element(Assembly *assembly, int region, int32_t element,
-                                  double matrix[MAX_CORNERS][MAX_CORNERS]) {
+/* A node that is partly free has all its rows. The constrained ones keep only their diagonal. */
+static void part_constrained_rows(const Space *space, const Elements *elements, int32_t element, double *matrix) {
+  const int components = components_of(elements), width = matrix_width(elements), size = components << elements->dim;
+  const int32_t *dofs = &elements->dofs[(size_t)element << elements->dim];
+  for (int i = 0; i < size; i++) {
+    if (!space->constrained[dofs[i / components] * components + i % components]) continue;
+    for (int j = 0; j < size; j++)
+      if (j != i) matrix[i * width + j] = matrix[j * width + i] = 0;
+  }
+}
+
+static PetscErrorCode add_element(Assembly *assembly, int region, int32_t element, const double *matrix) {
   PetscFunctionBeginUser;
   const Space *space = assembly->space;
   const Elements *elements = &space->regions[region].elements;
-  const int count = 1 << elements->dim;
+  const int components = assembly->components, width = matrix_width(elements), count = components << elements->dim;
   BodySums *sums =
       &assembly->sums[mesh_cell_body(&space->mesh, region == CELLS ? element : space->faces[element].cell)];
-  PetscInt rows[MAX_CORNERS];
+  PetscInt rows[3 * MAX_CORNERS];
   double energy = 0;
-  for (int k = 0; k < MAX_CORNERS; k++)
-    rows[k] = k < count ? assembly->rows[elements->dofs[(size_t)element * count + k]] : -1;
-  for (int i = 0; i < count; i++) {
+  for (int k = 0; k < width; k++) {
+    const PetscInt block =
+        k < count ? assembly->rows[elements->dofs[((size_t)element << elements->dim) + k / components]] : -1;
+    rows[k] = block < 0 ? -1 : block * components + k % components;
+  }
+  for (int i = 0; components == 1 && i < count; i++) {
     if (rows[i] < 0) continue;
-    for (int j = 0; j < count; j++) energy += rows[j] < 0 ? 0 : matrix[i][j];
-    sums->diagonal += matrix[i][i];
-    assembly->diagonal[rows[i]] += matrix[i][i];
+    for (int j = 0; j < count; j++) energy += rows[j] < 0 ? 0 : matrix[i * width + j];
+    sums->diagonal += matrix[i * width + i];
+    assembly->diagonal[rows[i]] += matrix[i * width + i];
   }
   sums->uniform_energy += energy;
-  PetscCall(MatSetValues(assembly->matrix, count, rows, MAX_CORNERS, rows, *matrix, ADD_VALUES));
+  PetscCall(MatSetValues(assembly->matrix, count, rows, width, rows, matrix, ADD_VALUES));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -71,13 +86,17 @@ static PetscErrorCode add_region(Assembly *assembly, int r) {
   PetscFunctionBeginUser;
   const Region *region = &assembly->space->regions[r];
   const Basis basis = basis_at(gauss_rule(2), 1, region->elements.curved_degree);
-  double(*matrices)[MAX_CORNERS][MAX_CORNERS];
-  PetscCall(PetscMalloc1(CHUNK, &matrices));
+  const size_t entries = (size_t)matrix_width(&region->elements) * matrix_width(&region->elements);
+  double *matrices;
+  PetscCall(PetscMalloc1(PetscMin(CHUNK, region->elements.count) * entries, &matrices));
   for (int32_t first = 0; first < region->elements.count; first += CHUNK) {
     const int32_t count = PetscMin(CHUNK, region->elements.count - first);
 #pragma omp parallel for
-    for (int32_t k = 0; k < count; k++) element_matrix(region, &basis, first + k, matrices[k]);
-    for (int32_t k = 0; k < count; k++) PetscCall(add_element(assembly, r, first + k, matrices[k]));
+    for (int32_t k = 0; k < count; k++) {
+      element_matrix(region, &basis, first + k, &matrices[k * entries]);
+      part_constrained_rows(assembly->space, &region->elements, first + k, &matrices[k * entries]);
+    }
+    for (int32_t k = 0; k < count; k++) PetscCall(add_element(assembly, r, first + k, &matrices[k * entries]));
   }
   PetscCall(PetscFree(matrices));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -132,7 +151,8 @@ static PetscErrorCode join_ranks(const Assembly *assembly, const PetscInt *numbe
   const PetscInt count = start[size];
   PetscCall(PetscMalloc3(size, &number_of_row, count, &rows, count, &columns));
   for (int32_t i = 0; i < dofs->owned_count + dofs->ghost_count; i++)
-    if (numbers[i] >= 0) number_of_row[assembly->rows[i]] = numbers[i];
+    for (int c = 0; assembly->rows[i] >= 0 && c < assembly->components; c++)
+      number_of_row[assembly->rows[i] * assembly->components + c] = number_of_node(assembly->space, numbers, i) + c;
   for (PetscInt row = 0; row < size; row++)
     for (PetscInt k = start[row]; k < start[row + 1]; k++) {
       rows[k] = number_of_row[row];
@@ -143,6 +163,7 @@ static PetscErrorCode join_ranks(const Assembly *assembly, const PetscInt *numbe
   Mat joined;
   PetscCall(MatCreate(assembly->space->mesh.comm, &joined));
   PetscCall(MatSetSizes(joined, owned_count, owned_count, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetBlockSize(joined, assembly->components));
   PetscCall(MatSetType(joined, MATMPIAIJ));
   PetscCall(MatSetPreallocationCOO(joined, count, rows, columns));
   PetscCall(PetscFree3(number_of_row, rows, columns));
@@ -157,20 +178,22 @@ static PetscErrorCode join_ranks(const Assembly *assembly, const PetscInt *numbe
 PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, int32_t owned_count, Mat *matrix) {
   PetscFunctionBeginUser;
   const int32_t length = space->dofs.owned_count + space->dofs.ghost_count;
-  Assembly assembly = {.space = space};
+  Assembly assembly = {.space = space, .components = space_components(space)};
   PetscInt *lengths;
   int ranks;
   PetscCallMPI(MPI_Comm_size(space->mesh.comm, &ranks));
-  PetscCall(PetscCalloc4(length, &assembly.rows, length, &lengths, length, &assembly.diagonal,
+  PetscCall(PetscCalloc4(length, &assembly.rows, length * assembly.components, &lengths, length, &assembly.diagonal,
                          space->mesh.coarse->body_count, &assembly.sums));
-  for (int32_t i = 0; i < length; i++) assembly.rows[i] = numbers[i] < 0 ? -1 : assembly.size++;
+  for (int32_t i = 0; i < length; i++) assembly.rows[i] = number_of_node(space, numbers, i) < 0 ? -1 : assembly.size++;
+  const PetscInt size = assembly.size * assembly.components;
   PetscCall(count_row_lengths(&assembly, lengths));
   PetscCall(MatCreate(ranks == 1 ? space->mesh.comm : PETSC_COMM_SELF, &assembly.matrix));
-  PetscCall(MatSetSizes(assembly.matrix, assembly.size, assembly.size, assembly.size, assembly.size));
+  PetscCall(MatSetSizes(assembly.matrix, size, size, size, size));
+  PetscCall(MatSetBlockSize(assembly.matrix, assembly.components));
   PetscCall(MatSetType(assembly.matrix, MATSEQAIJ));
   PetscCall(MatSeqAIJSetPreallocation(assembly.matrix, 0, lengths));
   for (int r = 0; r < REGION_COUNT; r++) PetscCall(add_region(&assembly, r));
-  PetscCall(tie_down_loose_bodies(&assembly));
+  if (assembly.components == 1) PetscCall(tie_down_loose_bodies(&assembly));
   PetscCall(MatAssemblyBegin(assembly.matrix, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(assembly.matrix, MAT_FINAL_ASSEMBLY));
   *matrix = assembly.matrix;
@@ -179,5 +202,26 @@ PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, in
     PetscCall(MatDestroy(&assembly.matrix));
   }
   PetscCall(PetscFree4(assembly.rows, lengths, assembly.diagonal, assembly.sums));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode assemble_positions(const Space *space, const PetscInt *numbers, Mat matrix, Vec *positions) {
+  PetscFunctionBeginUser;
+  const Elements *cells = &space->regions[CELLS].elements;
+  const int dim = cells->dim;
+  GhostedVector of_nodes;
+  PetscCall(vector_create(&space->layout, &of_nodes));
+  for (size_t i = 0; i < local_length(&space->layout); i++) of_nodes.values[i] = -INFINITY;
+  for (size_t slot = 0; slot < (size_t)cells->count << dim; slot++)
+    if (!hanging_directions(mask_of(cells, (int32_t)(slot >> dim)), dim, 2, (int)(slot % (1u << dim))))
+      memcpy(&of_nodes.values[(size_t)cells->dofs[slot] * dim], &cells->corners[3 * slot], dim * sizeof(double));
+  PetscCall(share_maximum(&of_nodes));
+  PetscScalar *values;
+  PetscCall(MatCreateVecs(matrix, positions, NULL));
+  PetscCall(VecGetArray(*positions, &values));
+  for (int32_t i = 0, row = 0; i < space->layout.pattern.owned_count; i++)
+    if (number_of_node(space, numbers, i / dim) >= 0) values[row++] = of_nodes.values[i];
+  PetscCall(VecRestoreArray(*positions, &values));
+  PetscCall(vector_destroy(&of_nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

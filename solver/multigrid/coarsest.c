@@ -15,6 +15,14 @@ static PetscErrorCode fill_rows(Mat whole, PetscInt first, PetscInt end, Mat inv
   PetscCall(PCFactorSetZeroPivot(pc, 0)); /* PETSc's limit is absolute */
   PetscCall(MatCreateVecs(whole, &row, &unit));
   PetscCall(VecGetSize(row, &size));
+  /* An aggregate that is too small for all rigid motions leaves empty rows. */
+  PetscScalar *diagonal;
+  PetscCall(MatGetDiagonal(whole, row));
+  PetscCall(VecGetArray(row, &diagonal));
+  for (PetscInt i = 0; i < size; i++) diagonal[i] = diagonal[i] == 0;
+  PetscCall(VecRestoreArray(row, &diagonal));
+  PetscCall(MatSetOption(whole, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatDiagonalSet(whole, row, ADD_VALUES));
   PetscCall(PetscMalloc1(size, &columns));
   for (PetscInt i = 0; i < size; i++) columns[i] = i;
   for (PetscInt i = first; i < end; i++) {

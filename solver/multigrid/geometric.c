@@ -8,7 +8,7 @@ static PetscErrorCode coarsen(const Multigrid *multigrid, const Space *space, Sp
   *made = space_degree(space) > 1;
   if (*made)
     PetscCall(space_lower_degree(space, coarse, nesting));
-  else if (space->dofs.global_count > SMALL_SIZE && multigrid->level_count < MAX_LEVELS / 2)
+  else if (space->dofs.global_count * space_components(space) > SMALL_SIZE && multigrid->level_count < MAX_LEVELS / 2)
     PetscCall(space_merge_cells(space, coarse, nesting, made));
   if (!*made) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(space_is_sound(coarse, made));

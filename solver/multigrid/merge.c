@@ -16,7 +16,7 @@ enum { NO_FACE = -1 };
 /* What a cell hands on to the coarser level. */
 typedef struct {
   int32_t material, face_materials[6];
-  uint32_t constrained_corners;
+  uint32_t constrained_corners; /* three bits each, for the components */
 } Heritage;
 
 static int compare_faces(const void *left, const void *right) {
@@ -32,8 +32,8 @@ static int32_t find_face(const Space *space, int32_t cell, int face) {
 }
 
 static bool materials_match(const Material *a, const Material *b) {
-  bool match = a->conduction == b->conduction;
-  for (int p = 0; p <= REACTION && a != b; p++) match &= expressions_match(&a->properties[p], &b->properties[p]);
+  bool match = a->law == b->law;
+  for (int p = 0; p < SOURCE && a != b; p++) match &= expressions_match(&a->properties[p], &b->properties[p]);
   return match;
 }
 
@@ -49,7 +49,7 @@ static bool elements_are_alike(const Region *region, int count, const int32_t *m
   const Material *material = &region->materials[elements->materials[members[0]]];
   for (int k = 1; k < count; k++)
     if (!materials_match(material, &region->materials[elements->materials[members[k]]])) return false;
-  const int watched[] = {symmetric_index(0, 0), symmetric_index(1, 1), symmetric_index(2, 2), REACTION};
+  const int watched[] = {symmetric_index(0, 0), symmetric_index(1, 1), symmetric_index(2, 2), REACTION, CAPACITY};
   for (size_t w = 0; w < PETSC_STATIC_ARRAY_LENGTH(watched); w++) {
     const Expression *property = &material->properties[watched[w]];
     /* A smooth reaction may well pass through zero. */
@@ -64,11 +64,20 @@ static bool elements_are_alike(const Region *region, int count, const int32_t *m
   return true;
 }
 
-static bool is_fixed(const Space *space, int32_t face) {
+/* A bit for each. */
+static uint32_t constrained_components(const Space *space, int32_t node) {
+  const int components = space_components(space);
+  uint32_t bits = 0;
+  for (int c = 0; c < components; c++) bits |= (uint32_t)space->constrained[node * components + c] << c;
+  return bits;
+}
+
+static uint32_t fixed_components(const Space *space, int32_t face) {
   const Elements *faces = &space->regions[FACES].elements;
+  uint32_t bits = ~0u;
   for (int k = 0; k < 1 << faces->dim; k++)
-    if (!space->constrained[faces->dofs[((size_t)face << faces->dim) + k]]) return false;
-  return true;
+    bits &= constrained_components(space, faces->dofs[((size_t)face << faces->dim) + k]);
+  return bits;
 }
 
 static bool starts_family(const Mesh *mesh, int32_t first) {
@@ -87,7 +96,7 @@ static bool may_merge(const Space *space, int32_t first) {
     if (!is_boundary_face(&space->mesh, first + face_corner(face, 0), face)) continue;
     for (int k = 0; k < 1 << (dim - 1); k++) {
       members[k] = find_face(space, first + face_corner(face, k), face);
-      if (is_fixed(space, members[k]) != is_fixed(space, members[0])) return false;
+      if (fixed_components(space, members[k]) != fixed_components(space, members[0])) return false;
     }
     if (!elements_are_alike(&space->regions[FACES], 1 << (dim - 1), members)) return false;
   }
@@ -167,7 +176,7 @@ static void nest_cell(const Space *space, int32_t first, bool is_merged, int32_t
   for (int child = 0; child < 1 << dim; child++) {
     const int32_t cell = is_merged ? first + child : first, *dofs = &cells->dofs[(size_t)cell << dim];
     const unsigned mask = mask_of(cells, cell);
-    heritage->constrained_corners |= (uint32_t)space->constrained[dofs[child]] << child;
+    heritage->constrained_corners |= constrained_components(space, dofs[child]) << 3 * child;
     for (int k = 0; k < 1 << dim; k++)
       if ((is_merged || k == child) && !(mask && hanging_directions(mask, dim, 2, k)))
         fine_dofs[(corner_node(3, child) + corner_node(3, k)) / 2] = dofs[k];
@@ -185,9 +194,10 @@ static PetscErrorCode inherit_constraints(const Heritage *heritages, Space *coar
   const GhostLayout *layout = &coarse->layout;
   PetscCall(vector_create(layout, &flags));
   for (int32_t cell = 0; cell < cells->count; cell++)
-    for (int k = 0; heritages[cell].constrained_corners >> k; k++)
-      if (heritages[cell].constrained_corners >> k & 1 && !hanging_directions(mask_of(cells, cell), cells->dim, 2, k))
-        flags.values[cells->dofs[((size_t)cell << cells->dim) + k]] = 1;
+    for (int bit = 0; heritages[cell].constrained_corners >> bit; bit++)
+      if (heritages[cell].constrained_corners >> bit & 1 &&
+          !hanging_directions(mask_of(cells, cell), cells->dim, 2, bit / 3))
+        flags.values[cells->dofs[((size_t)cell << cells->dim) + bit / 3] * components_of(cells) + bit % 3] = 1;
   PetscCall(share_maximum(&flags));
   PetscCall(PetscMalloc1(local_length(layout), &coarse->constrained));
   for (size_t i = 0; i < local_length(layout); i++) coarse->constrained[i] = flags.values[i] > 0;
@@ -202,7 +212,10 @@ static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Spa
   straight.degree = 1;
   double lost[3];
   PetscCall(dofs_create(&coarse->mesh, 1, &coarse->dofs));
-  *cells = (Elements){.degree = 1, .dofs = coarse->dofs.of_cells, .masks = coarse->dofs.masks};
+  *cells = (Elements){.degree = 1,
+                      .is_vector = space->regions[CELLS].elements.is_vector,
+                      .dofs = coarse->dofs.of_cells,
+                      .masks = coarse->dofs.masks};
   PetscCall(cell_geometry_create(&coarse->mesh, &straight, cells, lost));
   PetscCall(boundary_geometry_create(&coarse->mesh, cells, &coarse->faces, faces));
   PetscCall(PetscMalloc1(cells->count, &cells->materials));

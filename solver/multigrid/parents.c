@@ -31,7 +31,8 @@ static PetscErrorCode number_vertices(const Space *space, const PetscInt *number
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const int32_t tree = mesh->cells[cell].tree;
     const bool is_free =
-        numbers[space->dofs.of_cells[((size_t)cell << mesh->dim) + own_corner(mesh->coarse, tree)]] >= 0;
+        number_of_node(space, numbers,
+                       space->dofs.of_cells[((size_t)cell << mesh->dim) + own_corner(mesh->coarse, tree)]) >= 0;
     of_own_trees[cell] = is_free && vertex_of(mesh->coarse, tree) == tree ? (*owned_count)++ : -1;
   }
   PetscCallMPI(MPI_Scan(owned_count, &before, 1, MPIU_INT, MPI_SUM, mesh->comm));
@@ -59,8 +60,26 @@ typedef struct {
   uint8_t span;
 } Mean;
 
+/* A vertex has the place of the one node that is nothing else. */
+static PetscErrorCode pick_positions(Mat interpolation, const Mean *means, int components, Vec *positions) {
+  PetscFunctionBeginUser;
+  Vec of_vertices;
+  PetscScalar *values;
+  PetscInt rows;
+  PetscCall(VecGetLocalSize(*positions, &rows));
+  PetscCall(VecGetArray(*positions, &values));
+  for (PetscInt row = 0; row < rows; row++)
+    if (__builtin_popcount(means[row / components].span) > 1) values[row] = 0;
+  PetscCall(VecRestoreArray(*positions, &values));
+  PetscCall(MatCreateVecs(interpolation, &of_vertices, NULL));
+  PetscCall(MatMultTranspose(interpolation, *positions, of_vertices));
+  PetscCall(VecDestroy(positions));
+  *positions = of_vertices;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt *numbers, int32_t owned_count,
-                                             Mat *interpolation) {
+                                             Mat *interpolation, Vec *positions) {
   PetscFunctionBeginUser;
   const Mesh *mesh = &space->mesh;
   const CoarseMesh *coarse = mesh->coarse;
@@ -68,6 +87,7 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   if (!coarse->is_split || mesh->global_cell_count != coarse->tree_count) PetscFunctionReturn(PETSC_SUCCESS);
   const int32_t first = (int32_t)PetscMax(0, mesh->first_cell - 7);
   const int32_t end = (int32_t)PetscMin(coarse->tree_count, mesh->first_cell + mesh->cell_count + 7);
+  const int components = space_components(space);
   PetscInt *vertices, vertex_count, *lengths, rows = owned_count, first_row;
   Mean *means;
   PetscCall(number_vertices(space, numbers, first, end, &vertices, &vertex_count));
@@ -77,25 +97,31 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const int32_t tree = mesh->cells[cell].tree, sibling = first_sibling(coarse, tree);
     for (int k = 0; k < 1 << mesh->dim; k++) {
-      const PetscInt row = numbers[space->dofs.of_cells[((size_t)cell << mesh->dim) + k]] - first_row;
+      const PetscInt row =
+          number_of_node(space, numbers, space->dofs.of_cells[((size_t)cell << mesh->dim) + k]) - first_row;
       if (row < 0 || row >= rows) continue;
-      means[row] = (Mean){sibling, coarse->spans[8 * (size_t)tree + k]};
-      lengths[row] = __builtin_popcount(means[row].span);
+      means[row / components] = (Mean){sibling, coarse->spans[8 * (size_t)tree + k]};
+      for (int c = 0; c < components; c++) lengths[row + c] = __builtin_popcount(means[row / components].span);
     }
   }
 
   PetscCall(MatCreate(mesh->comm, interpolation));
-  PetscCall(MatSetSizes(*interpolation, rows, vertex_count, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetSizes(*interpolation, rows, components * vertex_count, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetBlockSizes(*interpolation, components, components));
   PetscCall(MatSetType(*interpolation, MATAIJ));
   PetscCall(MatMPIAIJSetPreallocation(*interpolation, 0, lengths, 0, lengths));
   PetscCall(MatSeqAIJSetPreallocation(*interpolation, 0, lengths));
-  for (PetscInt row = 0; row < rows; row++)
-    for (int k = 0; means[row].span >> k; k++)
-      if (means[row].span >> k & 1)
-        PetscCall(MatSetValue(*interpolation, first_row + row, vertices[means[row].first_sibling - first + k],
-                              1.0 / __builtin_popcount(means[row].span), ADD_VALUES));
+  for (PetscInt row = 0; row < rows; row++) {
+    const Mean mean = means[row / components];
+    for (int k = 0; mean.span >> k; k++) /* a constrained vertex's column stays negative */
+      if (mean.span >> k & 1)
+        PetscCall(MatSetValue(*interpolation, first_row + row,
+                              vertices[mean.first_sibling - first + k] * components + row % components,
+                              1.0 / __builtin_popcount(mean.span), ADD_VALUES));
+  }
   PetscCall(MatAssemblyBegin(*interpolation, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(*interpolation, MAT_FINAL_ASSEMBLY));
+  if (*positions) PetscCall(pick_positions(*interpolation, means, components, positions));
   PetscCall(PetscFree2(means, lengths));
   PetscCall(PetscFree(vertices));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -8,17 +8,18 @@ PetscErrorCode level_materials_create(const Region *regions, double scale, Level
   size_t length = 0;
   for (int r = 0; r < REGION_COUNT; r++)
     for (int m = 0; m < regions[r].material_count; m++)
-      for (int p = 0; p <= REACTION; p++)
-        length += (size_t)regions[r].materials[m].properties[p].length + SCALING_STEPS;
+      for (int p = 0; p < SOURCE; p++) length += (size_t)regions[r].materials[m].properties[p].length + SCALING_STEPS;
   PetscCall(PetscMalloc1(length, &materials->code));
   Instruction *next = materials->code;
   for (int r = 0; r < REGION_COUNT; r++) {
     PetscCall(PetscCalloc1(regions[r].material_count, &materials->of_region[r]));
     for (int m = 0; m < regions[r].material_count; m++) {
       Material *material = &materials->of_region[r][m];
-      material->conduction = regions[r].materials[m].conduction;
-      for (int p = 0; p <= REACTION; p++) {
-        material->properties[p] = expression_scaled(&regions[r].materials[m].properties[p], scale, p == REACTION, next);
+      material->law = regions[r].materials[m].law;
+      material->capacity_weight = regions[r].materials[m].capacity_weight;
+      for (int p = 0; p < SOURCE; p++) {
+        material->properties[p] = expression_scaled(&regions[r].materials[m].properties[p],
+                                                    p == POISSON_RATIO ? 1 : scale, p == REACTION, next);
         next += material->properties[p].length;
       }
     }
@@ -34,7 +35,8 @@ PetscErrorCode level_materials_destroy(LevelMaterials *materials) {
 }
 
 PetscErrorCode space_create_layout(Space *space) {
-  return ghost_layout_create(space->mesh.comm, ON_HOST, FP64, ghost_pattern_of(&space->dofs), &space->layout);
+  return ghost_layout_create_for(space_components(space), space->mesh.comm, ON_HOST, FP64,
+                                 ghost_pattern_of(&space->dofs), &space->layout);
 }
 
 PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, Space *space) {
@@ -105,8 +107,9 @@ PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *ne
   PetscCall(space_create_layout(coarse));
   const size_t length = local_length(&coarse->layout);
   PetscCall(PetscMalloc1(length, &coarse->constrained));
-  for (size_t i = 0; i < length; i++)
-    coarse->constrained[new_entries ? (size_t)new_entries[i] : i] = space->constrained[origins[i]];
+  for (size_t i = 0, components = (size_t)space_components(space); i < length / components; i++)
+    memcpy(&coarse->constrained[components * (new_entries ? (size_t)new_entries[i] : i)],
+           &space->constrained[components * origins[i]], components);
   PetscCall(PetscFree(origins));
   PetscCall(PetscFree(new_entries));
   PetscCall(nesting_on_same_cells(space, degree, nesting));
@@ -136,9 +139,8 @@ PetscErrorCode space_destroy(Space *space) {
 bool space_has_contrast(const Space *space) {
   const Region *region = &space->regions[CELLS];
   for (int m = 0; m < region->material_count; m++)
-    if (conductivity_varies(&region->materials[m]) ||
-        !expressions_match(&region->materials[m].properties[CONDUCTIVITY],
-                           &region->materials[0].properties[CONDUCTIVITY]))
+    if (stiffness_varies(&region->materials[m]) || !expressions_match(&region->materials[m].properties[CONDUCTIVITY],
+                                                                      &region->materials[0].properties[CONDUCTIVITY]))
       return true;
   return false;
 }
@@ -155,18 +157,26 @@ PetscErrorCode space_is_sound(const Space *space, bool *is_sound) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool is_free_node(const Space *space, int32_t node) {
+  const int components = space_components(space);
+  for (int c = 0; c < components; c++)
+    if (!space->constrained[node * components + c]) return true;
+  return false;
+}
+
 PetscErrorCode space_number(const Space *space, bool only_free, PetscInt **numbers, int32_t *owned_count) {
   PetscFunctionBeginUser;
   GhostedVector global;
   const GhostLayout *layout = &space->layout;
   PetscCall(vector_create(layout, &global));
   int64_t count = 0, next;
-  for (int32_t i = 0; i < space->dofs.owned_count; i++) count += !only_free || !space->constrained[i];
+  const int components = space_components(space);
+  for (int32_t i = 0; i < layout->pattern.owned_count; i++) count += !only_free || is_free_node(space, i / components);
   PetscCallMPI(MPI_Scan(&count, &next, 1, MPI_INT64_T, MPI_SUM, layout->comm));
   next -= count;
-  for (int32_t i = 0; i < space->dofs.owned_count; i++) {
+  for (int32_t i = 0; i < layout->pattern.owned_count; i++) {
     global.values[i] = space->constrained[i] ? -1 : (double)next;
-    next += !only_free || !space->constrained[i];
+    next += !only_free || is_free_node(space, i / components);
   }
   PetscCall(update_ghosts(&global));
   PetscCall(PetscMalloc1(local_length(layout), numbers));

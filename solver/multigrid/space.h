@@ -45,6 +45,7 @@ typedef struct {
   int dim, fine_nodes, coarse_nodes; /* along an edge */
   int32_t cell_count;
   int32_t *fine_dofs; /* [cell][fine node]; negative where the node hangs or does not exist */
+  int components;     /* 0 until the DoFs are claimed; then fine_dofs is [cell][component][fine node], of entries */
   Shipment shipment;  /* of those cells to the coarse space's ranks; without arrays if they stayed */
 } Nesting;
 
@@ -61,17 +62,27 @@ PetscErrorCode space_create_layout(Space *space);
 PetscErrorCode nesting_on_same_cells(const Space *space, int degree, Nesting *nesting);
 PetscErrorCode nesting_destroy(Nesting *nesting);
 
-/* Whether the conductivity may differ from cell to cell. The same on all ranks. */
+/* Whether the conductivity or the modulus may differ from cell to cell. The same on all ranks. */
 bool space_has_contrast(const Space *space);
 /* Whether no cell is tangled and all data make sense, at the points of this space. */
 PetscErrorCode space_is_sound(const Space *space, bool *is_sound);
 
-/* A new array with the global number of each owned entry and ghost. With `only_free` the constrained ones do not count.
- * They are -1 either way. */
+/* A new array with the global number of each owned entry and ghost. With `only_free` the nodes that are wholly
+ * constrained do not count. Constrained entries are -1 either way. */
 PetscErrorCode space_number(const Space *space, bool only_free, PetscInt **numbers, int32_t *owned_count);
 
 /* An odd degree can lead only to an odd one; see dofs_lower. */
 static inline int next_lower_degree(int degree) { return degree % 2 ? degree / 2 | 1 : degree / 2; }
 
 static inline int space_degree(const Space *space) { return space->regions[CELLS].elements.degree; }
+static inline int space_components(const Space *space) { return components_of(&space->fine->regions[CELLS].elements); }
+
+/* That of the node's first component, constrained or not; or -1 if all are. */
+static inline PetscInt number_of_node(const Space *space, const PetscInt *numbers, int32_t node) {
+  const int components = space_components(space);
+  for (int c = 0; c < components; c++)
+    if (numbers[node * components + c] >= 0) return numbers[node * components + c] - c;
+  return -1;
+}
+
 static inline Place space_place(const Space *space) { return space->fine->regions[CELLS].place; }

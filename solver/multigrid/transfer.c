@@ -39,7 +39,7 @@ struct Transfer {
  */
 static PetscErrorCode find_claimable(const Space *fine, const Nesting *nesting, size_t count, bool *claimable) {
   PetscFunctionBeginUser;
-  const int32_t owned = fine->dofs.owned_count;
+  const int32_t owned = fine->layout.pattern.owned_count;
   int rank, ranks;
   bool hangs = fine->dofs.masks != NULL;
   PetscCallMPI(MPI_Comm_rank(fine->mesh.comm, &rank));
@@ -61,9 +61,31 @@ static PetscErrorCode find_claimable(const Space *fine, const Nesting *nesting, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The kernel takes each component for a cell of its own. */
+static size_t part_count(const Nesting *nesting) { return (size_t)nesting->cell_count * nesting->components; }
+
+static PetscErrorCode spread_over_components(Nesting *nesting) {
+  PetscFunctionBeginUser;
+  const size_t per_cell = (size_t)integer_power(nesting->fine_nodes, nesting->dim);
+  const int components = nesting->components;
+  int32_t *entries;
+  PetscCall(memory_allocate(ON_HOST, part_count(nesting) * per_cell * sizeof *entries, &entries));
+#pragma omp parallel for
+  for (size_t part = 0; part < part_count(nesting); part++) {
+    const int32_t *nodes = &nesting->fine_dofs[part / components * per_cell];
+    for (size_t k = 0; k < per_cell; k++)
+      entries[part * per_cell + k] = nodes[k] < 0 ? -1 : nodes[k] * components + (int32_t)(part % components);
+  }
+  PetscCall(memory_free(ON_HOST, &nesting->fine_dofs));
+  nesting->fine_dofs = entries;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode nesting_claim_dofs(const Space *fine, Nesting *nesting) {
   PetscFunctionBeginUser;
-  const size_t count = (size_t)nesting->cell_count * integer_power(nesting->fine_nodes, nesting->dim);
+  nesting->components = space_components(fine);
+  if (nesting->components > 1) PetscCall(spread_over_components(nesting));
+  const size_t count = part_count(nesting) * integer_power(nesting->fine_nodes, nesting->dim);
   bool *claimable;
   PetscCall(memory_allocate(ON_HOST, local_length(&fine->layout) + 1, &claimable));
   PetscCall(find_claimable(fine, nesting, count, claimable + 1));
@@ -90,11 +112,13 @@ static PetscErrorCode place_masks(const Nesting *nesting, const Space *coarse, P
   PetscFunctionBeginUser;
   HangingMask *masks;
   bool any = false;
-  PetscCall(PetscCalloc1(coarse->mesh.cell_count, &masks));
-  if (coarse->dofs.masks) PetscCall(PetscArraycpy(masks, coarse->dofs.masks, coarse->mesh.cell_count));
-  if (nesting->shipment.old_firsts) PetscCall(ship_back(&nesting->shipment, sizeof *masks, &masks));
-  for (int32_t cell = 0; cell < nesting->cell_count; cell++) any |= masks[cell] != 0;
-  if (any) PetscCall(memory_clone(place, masks, nesting->cell_count * sizeof *masks, &args->masks));
+  const size_t components = (size_t)nesting->components;
+  PetscCall(PetscCalloc1(components * coarse->mesh.cell_count, &masks));
+  for (size_t part = 0; coarse->dofs.masks && part < components * coarse->mesh.cell_count; part++)
+    masks[part] = coarse->dofs.masks[part / components];
+  if (nesting->shipment.old_firsts) PetscCall(ship_back(&nesting->shipment, components * sizeof *masks, &masks));
+  for (size_t part = 0; part < part_count(nesting); part++) any |= masks[part] != 0;
+  if (any) PetscCall(memory_clone(place, masks, part_count(nesting) * sizeof *masks, &args->masks));
   PetscCall(PetscFree(masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -122,12 +146,17 @@ static PetscErrorCode invert_coarse_dofs(size_t count, const int32_t *dofs, cons
 static PetscErrorCode place_coarse_dofs(const Nesting *nesting, const Space *coarse, const PetscInt *numbers,
                                         const GhostLayout *layout, Transfer *transfer) {
   PetscFunctionBeginUser;
-  const size_t per_cell = (size_t)coarse->dofs.per_cell, count = per_cell * nesting->cell_count;
+  const size_t nodes = (size_t)coarse->dofs.per_cell, components = (size_t)nesting->components;
+  const size_t per_cell = nodes * components, count = per_cell * nesting->cell_count;
   PetscInt *wanted;
   int32_t *dofs;
   PetscCall(PetscMalloc1(per_cell * coarse->mesh.cell_count, &wanted));
 #pragma omp parallel for
-  for (size_t k = 0; k < per_cell * coarse->mesh.cell_count; k++) wanted[k] = numbers[coarse->dofs.of_cells[k]];
+  for (size_t part = 0; part < components * coarse->mesh.cell_count; part++) {
+    const int32_t *of_cell = &coarse->dofs.of_cells[part / components * nodes];
+    const PetscInt *of_component = &numbers[part % components];
+    for (size_t k = 0; k < nodes; k++) wanted[part * nodes + k] = of_component[of_cell[k] * components];
+  }
   if (nesting->shipment.old_firsts) PetscCall(ship_back(&nesting->shipment, per_cell * sizeof *wanted, &wanted));
   PetscCall(memory_allocate(ON_HOST, count * sizeof *dofs, &dofs));
   PetscCall(reach_create(layout, count, wanted, dofs, &transfer->coarse));
@@ -143,11 +172,11 @@ static PetscErrorCode place_coarse_dofs(const Nesting *nesting, const Space *coa
 PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout, const Space *coarse,
                                const PetscInt *numbers, const GhostLayout *coarse_layout, Transfer **created) {
   PetscFunctionBeginUser;
-  const size_t count = (size_t)nesting->cell_count * integer_power(nesting->fine_nodes, nesting->dim);
+  const size_t count = part_count(nesting) * integer_power(nesting->fine_nodes, nesting->dim);
   Transfer *transfer;
   PetscCall(PetscNew(&transfer));
   *created = transfer;
-  *transfer = (Transfer){.kernel = kernels, .args.cell_count = nesting->cell_count};
+  *transfer = (Transfer){.kernel = kernels, .args.cell_count = (int32_t)part_count(nesting)};
   while (transfer->kernel->dim != nesting->dim || transfer->kernel->fine_nodes != nesting->fine_nodes)
     transfer->kernel++;
   set_weights(nesting, &transfer->args);

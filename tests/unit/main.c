@@ -19,6 +19,7 @@ static const struct {
               {"multigrid", run_multigrid_tests},
               {"launcher", run_launcher_tests},
               {"tiles", run_tile_tests},
+              {"elasticity", run_elasticity_tests},
               {"device", run_device_tests}};
 
 static int run_suite(const char *name) {

@@ -66,3 +66,30 @@ static double error_of(const Fixture *fixture, bool diagonal) {
 
 double apply_error(const Fixture *fixture) { return error_of(fixture, false); }
 double diagonal_error(const Fixture *fixture) { return error_of(fixture, true); }
+
+double fp32_error(const Fixture *fixture) {
+  const Model *model = &fixture->model;
+  GhostLayout layout;
+  GhostedVector src, dst, narrow_src, narrow_dst, expected;
+  Operator *op;
+  OK(ghost_layout_create(PETSC_COMM_WORLD, test_place, FP32, model->layout.pattern, &layout));
+  OK(operator_create(&layout, fixture->problem.operator_settings, REGION_COUNT, model->regions, model->constrained,
+                     &op));
+  OK(vector_create(&model->layout, &src));
+  OK(vector_create(&model->layout, &dst));
+  OK(vector_create(&model->host_layout, &expected));
+  OK(vector_create(&layout, &narrow_src));
+  OK(vector_create(&layout, &narrow_dst));
+  OK(vector_randomize(&src, 5));
+  OK(operator_apply_free_rows(model->op, &src, &dst));
+  OK(vector_copy(&dst, &expected));
+  OK(vector_convert(1, &src, &narrow_src));
+  OK(operator_apply_free_rows(op, &narrow_src, &narrow_dst));
+  OK(vector_convert(1, &narrow_dst, &dst));
+  const double error = relative_difference(&dst, &expected);
+  GhostedVector *vectors[] = {&src, &dst, &narrow_src, &narrow_dst, &expected};
+  for (int v = 0; v < 5; v++) OK(vector_destroy(vectors[v]));
+  OK(operator_destroy(op));
+  OK(ghost_layout_destroy(&layout));
+  return error;
+}

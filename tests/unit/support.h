@@ -37,6 +37,8 @@ double relative_difference(const GhostedVector *actual, const GhostedVector *exp
 /* Of the apply on a random vector, and of the diagonal. */
 double apply_error(const Fixture *fixture);
 double diagonal_error(const Fixture *fixture);
+/* Of the FP32 operator against the FP64 one. */
+double fp32_error(const Fixture *fixture);
 
 int run_expression_tests(void);
 int run_schedule_tests(void);
@@ -49,4 +51,5 @@ int run_hanging_tests(void);
 int run_multigrid_tests(void);
 int run_launcher_tests(void);
 int run_tile_tests(void);
+int run_elasticity_tests(void);
 int run_device_tests(void);

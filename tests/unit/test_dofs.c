@@ -24,7 +24,7 @@ static void check_continuity(const Fixture *fixture) {
   OK(update_ghosts(&u));
   for (int32_t cell = 0; cell < cells->count; cell++)
     for (int i = sample_element(cells, &at_nodes, cell, u.values, samples) - 1; i >= 0; i--)
-      assert_below(fabs(samples[i].value - fingerprint(&fixture->problem.box, samples[i].x)), 1e-12);
+      assert_below(fabs(samples[i].value[0] - fingerprint(&fixture->problem.box, samples[i].x)), 1e-12);
   OK(vector_destroy(&u));
 }
 

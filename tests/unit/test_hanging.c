@@ -2,6 +2,7 @@
 #include "app/estimate.h"
 #include "app/marking.h"
 #include "app/results.h"
+#include "app/steady.h"
 #include "app/transfer.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
@@ -25,7 +26,7 @@ static double solve_for(Fixture *fixture, Steady *steady, const char *key) {
   OK(steady_create(&fixture->model, steady));
   OK(steady_solve(steady, NULL, &seconds));
   assert_true(steady->report.converged);
-  OK(add_cell_results(steady, summary));
+  OK(add_cell_results(&steady->solution, summary));
   assert_true(json_is_number(json_object_get(summary, key)));
   const double number = json_number_value(json_object_get(summary, key));
   json_decref(summary);
@@ -36,7 +37,7 @@ static double largest_estimate(const Steady *steady) {
   const Mesh *mesh = steady->model->mesh;
   double *errors, largest = 0;
   OK(PetscMalloc1(mesh->cell_count, &errors));
-  OK(estimate_errors(steady->model, steady->solution.values, errors));
+  OK(estimate_errors(steady->model, steady->solution.values.values, errors));
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) largest = fmax(largest, errors[cell]);
   OK(PetscFree(errors));
   return largest;
@@ -138,7 +139,7 @@ static double *interpolate_exact(const Fixture *fixture) {
   double *values;
   OK(PetscMalloc1((size_t)cells->count * count, &values));
   for (int32_t i = 0; i < cells->count * count; i++)
-    values[i] = expression_value(&fixture->problem.exact, map_element_point(cells, &at_nodes, i / count, i % count).x);
+    values[i] = expression_value(fixture->problem.exact, map_element_point(cells, &at_nodes, i / count, i % count).x);
   return values;
 }
 

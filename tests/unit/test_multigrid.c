@@ -12,33 +12,6 @@ static const char *const shapes[] = {
     "geometry_degree: 2, transform: [x + 0.1*sin(x + 2*y), y + 0.1*cos(2*x - y)%s]",
 };
 
-static double fp32_error(const Fixture *fixture) {
-  const Model *model = &fixture->model;
-  GhostLayout layout;
-  GhostedVector src, dst, narrow_src, narrow_dst, expected;
-  Operator *op;
-  OK(ghost_layout_create(PETSC_COMM_WORLD, test_place, FP32, model->layout.pattern, &layout));
-  OK(operator_create(&layout, fixture->problem.operator_settings, REGION_COUNT, model->regions, model->constrained,
-                     &op));
-  OK(vector_create(&model->layout, &src));
-  OK(vector_create(&model->layout, &dst));
-  OK(vector_create(&model->host_layout, &expected));
-  OK(vector_create(&layout, &narrow_src));
-  OK(vector_create(&layout, &narrow_dst));
-  OK(vector_randomize(&src, 5));
-  OK(operator_apply_free_rows(model->op, &src, &dst));
-  OK(vector_copy(&dst, &expected));
-  OK(vector_convert(1, &src, &narrow_src));
-  OK(operator_apply_free_rows(op, &narrow_src, &narrow_dst));
-  OK(vector_convert(1, &narrow_dst, &dst));
-  const double error = relative_difference(&dst, &expected);
-  GhostedVector *vectors[] = {&src, &dst, &narrow_src, &narrow_dst, &expected};
-  for (int v = 0; v < 5; v++) OK(vector_destroy(vectors[v]));
-  OK(operator_destroy(op));
-  OK(ghost_layout_destroy(&layout));
-  return error;
-}
-
 /* With hanging nodes and convection. The tiny trilinear cells would underflow without their own scaling. */
 TEST(fp32_kernels_match_fp64) {
   for (int dim = 2; dim <= 3; dim++)
@@ -64,17 +37,28 @@ typedef struct {
   Multigrid *multigrid;
 } Setup;
 
+#define LAYER "layer: {where: x > 0.9 and y > 0.6 and y < 0.7, "
+#define DIFFUSION_DATA                                                                                                 \
+  "materials: {default: {reaction: 1}, " LAYER "conductivity: 100}},"                                                  \
+  " boundaries: {xmin: {value: 0}, ymax: {convection: {coefficient: 9, ambient: 0}}}"
+#define ELASTIC_DATA                                                                                                   \
+  "equation: elasticity, plane: %s, materials: {default: {youngs_modulus: 1, poisson_ratio: 0.3}, " LAYER              \
+  "poisson_ratio: 0}}, boundaries: {xmin: {displacement: [0, free%s]}, ymax: {displacement: [free, 0%s]}}"
+
 /* A thin layer and a small patch that only the fine cells resolve, a refined corner, and a periodic pair of sides. */
-static void set_up(Setup *setup, int dim, int degree) {
-  fixture_create(
-      &setup->fixture,
-      "{degree: %d, mesh: {box: {cells: [3, 2%s]}, refine: %d, refine_where: {where: x + y < 0.3}},"
-      " materials: {default: {reaction: 1}, layer: {where: x > 0.9 and y > 0.6 and y < 0.7, conductivity: 100}},"
-      " boundaries: {xmin: {value: 0}, ymax: {convection: {coefficient: 9, ambient: 0}}}}",
-      degree, dim == 3 ? ", 1], periodic: [z" : "",
-      dim == 2     ? 4
-      : degree < 4 ? 3
-                   : 2);
+static void set_up(Setup *setup, int dim, int degree, bool is_elastic) {
+  const char *third = dim == 3 ? ", 0" : "";
+  char data[512];
+  snprintf(data, sizeof data, is_elastic ? ELASTIC_DATA : DIFFUSION_DATA "%.0s%.0s%.0s", dim == 3 ? "null" : "strain",
+           third, third);
+  fixture_create(&setup->fixture,
+                 "{degree: %d, mesh: {box: {cells: [3, 2%s]}, refine: %d, refine_where: {where: x + y < 0.3}}, %s}",
+                 degree, dim == 3 ? ", 1], periodic: [z" : "",
+                 (dim == 2     ? 4
+                  : degree < 4 ? 3
+                               : 2) -
+                     (is_elastic && degree > 1),
+                 data);
   const Model *model = &setup->fixture.model;
   const Discretization fine = model_discretization(model);
   GhostedVector diagonal;
@@ -146,9 +130,9 @@ static void check_symmetry_and_repeat(Setup *setup) {
 
 TEST(levels_are_galerkin_and_the_cycle_symmetric) {
   for (int dim = 2; dim <= 3; dim++)
-    for (int degree = 1; degree <= MAX_DEGREE; degree++) {
+    for (int k = 0; k < MAX_DEGREE + 3; k++) { /* the last are elastic */
       Setup setup;
-      set_up(&setup, dim, degree);
+      set_up(&setup, dim, 1 + k % MAX_DEGREE, k >= MAX_DEGREE);
       Level *levels = setup.multigrid->levels;
       check_symmetry_and_repeat(&setup);
       assert_true(levels[0].steps > 0 && levels[1].steps > 0);

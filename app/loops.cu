@@ -1,0 +1,3 @@
+#include "app/survey_loops.h"
+
+DEFINE_LOOP(survey_face, SurveyArgs);

@@ -1,0 +1,72 @@
+/* The points of an equation that couples the components of a vector. All components' reference gradients wait in the
+ * workspace, and become weighted fluxes there. The lines of the components share out the points that they have in
+ * common, so a thread holds one point at a time, and the geometry can be a run-time branch. */
+#pragma once
+#include "operator/kernels/elasticity.h"
+#include "operator/kernels/line_geometry.h"
+
+/* A multiple of J^-1, and what is left of the weight if that stands on both sides of the equation. */
+typedef struct {
+  Number inverse[DIM][DIM], weight;
+} PointGeometry;
+
+PORTABLE_INLINE void invert_trilinear_map(const Tangents *tangents, Real x, PointGeometry *geometry) {
+  Number along[DIM][DIM];
+  UNROLLED_FOR (c, DIM) {
+    along[X][c] = tangents->along_x[c];
+    UNROLLED_FOR (a, DIM - 1) along[a + 1][c] = tangents->across[a][0][c] + tangents->across[a][1][c] * x;
+  }
+  Number determinant = {0};
+  UNROLLED_FOR (c, DIM) {
+    UNROLLED_FOR (a, DIM) geometry->inverse[a][c] = cofactor(along, a, c);
+    determinant += along[X][c] * geometry->inverse[X][c];
+  }
+  geometry->weight = quotient(geometry->weight, determinant);
+}
+
+PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const PointGeometry *geometry, Number *at) {
+  const Strides strides = batch->strides;
+  Number parameters[PARAMETER_COUNT], gradient[DIM][DIM], flux[DIM][DIM];
+  UNROLLED_FOR (k, PARAMETER_COUNT) {
+    parameters[k] = geometry->weight * cell_constant(batch, line, k);
+    if (batch->args->parameters)
+      parameters[k] *= point_datum(batch, batch->args->parameters, PARAMETER_COUNT, line, q, k);
+  }
+  UNROLLED_FOR (c, DIM)
+    UNROLLED_FOR (a, DIM) {
+      const Number derivative = at[c * strides.cell + a * strides.field];
+      UNROLLED_FOR (d, DIM)
+        gradient[c][d] =
+            a == 0 ? derivative * geometry->inverse[a][d] : gradient[c][d] + derivative * geometry->inverse[a][d];
+    }
+  elastic_stress(parameters, gradient, flux);
+  UNROLLED_FOR (c, DIM)
+    UNROLLED_FOR (a, DIM) {
+      Number sum = flux[c][0] * geometry->inverse[a][0];
+      UNROLLED_FOR (d, DIM - 1) sum += flux[c][d + 1] * geometry->inverse[a][d + 1];
+      at[c * strides.cell + a * strides.field] = sum;
+    }
+}
+
+/* `start` is the line's in the first component. */
+PORTABLE_INLINE void couple_line(const Batch *batch, Line line, Number *start) {
+  const CellArgs *args = batch->args;
+  if (line.component >= POINT_SHARERS) return;
+  Tangents tangents = {0};
+  if (args->geometry == FORM_TRILINEAR) find_tangents(batch, line, &tangents);
+  const Real weight = line_weight(batch, line);
+  KEEP_ROLLED
+  for (int q = line.component; q < POINTS; q += POINT_SHARERS) {
+    PointGeometry geometry;
+    geometry.weight = broadcast(args->geometry == FORM_STORED ? 1 : weight * args->TABLES.weights[q]);
+    if (args->geometry == FORM_TRILINEAR)
+      invert_trilinear_map(&tangents, args->TABLES.points[q], &geometry);
+    else if (args->geometry == FORM_AFFINE)
+      UNROLLED_FOR (k, DIM * DIM)
+        geometry.inverse[k / DIM][k % DIM] = cell_constant(batch, line, FIRST_MAP_CONSTANT + k);
+    else
+      UNROLLED_FOR (k, DIM * DIM)
+        geometry.inverse[k / DIM][k % DIM] = point_datum(batch, args->stiffness, DIM * DIM, line, q, k);
+    couple_point(batch, line, q, &geometry, start + q * batch->strides.along[X]);
+  }
+}

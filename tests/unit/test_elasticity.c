@@ -1,0 +1,127 @@
+/* The coupled kernels against the reference operator, and on rigid motions. */
+#include "ghost/algebra.h"
+#include "ghost/exchange.h"
+#include "operator/group.h"
+#include "tests/unit/support.h"
+
+typedef struct {
+  const char *placement; /* a format for the third coordinate */
+  const char *material;
+  Form geometry;
+} Case;
+
+#define STEEL "youngs_modulus: 7, poisson_ratio: 0.3"
+#define GRADED "youngs_modulus: 2 + x*y + z, poisson_ratio: 0.4*sin(x - y)"
+#define BENT "transform: [x + 0.1*sin(x + 2*y + z), y + 0.1*cos(2*x - z + y)%s]"
+
+static const Case cases[] = {
+    {"transform: [x + 0.3*y, 1.2*y - 0.2*x%s]", STEEL, FORM_AFFINE},
+    {"geometry_degree: 1, " BENT, STEEL, FORM_TRILINEAR},
+    {"geometry_degree: 2, " BENT, STEEL, FORM_STORED},
+    {"transform: [2*x, y%s]", GRADED, FORM_AFFINE},
+    {"geometry_degree: 1, transform: [-x - x*y/5, y%s]", GRADED, FORM_TRILINEAR},
+    {"geometry_degree: 2, " BENT, GRADED, FORM_STORED},
+};
+
+static void create_case(Fixture *fixture, const Case *test, int dim, int degree, int quadrature, const char *mesh) {
+  static const char *const quadratures[] = {"gauss", "gauss_extra", "lobatto"};
+  char placement[256];
+  snprintf(placement, sizeof placement, test->placement, dim == 3 ? ", z + 0.2*y" : "");
+  fixture_create(fixture,
+                 "{equation: elasticity, %s degree: %d, quadrature: %s, mesh: {%s, %s}, materials: {default: {%s}},"
+                 " boundaries: {xmin: {displacement: [0, free%s]}, ymax: {displacement: [free, 0%s]}}}",
+                 dim == 3     ? ""
+                 : degree % 2 ? "plane: stress,"
+                              : "plane: strain,",
+                 degree, quadratures[quadrature], mesh, placement, test->material, dim == 3 ? ", 0" : "",
+                 dim == 3 ? ", free" : "");
+}
+
+static void check_against_reference(const Fixture *fixture) {
+  const double apply = apply_error(fixture), diagonal = diagonal_error(fixture);
+  if (!(apply < 1e-12 && diagonal < 1e-12)) fail_msg("errors %g and %g in %s", apply, diagonal, fixture->text);
+}
+
+/* Each kernel meets each geometry, with constant and varying materials by turns. */
+TEST(kernels_match_the_reference) {
+  for (int dim = 2; dim <= 3; dim++)
+    for (int degree = 1; degree <= MAX_DEGREE; degree++)
+      for (int k = 0; k < 3 * QUADRATURE_COUNT; k++) {
+        const Case *test = &cases[k % 3 + 3 * ((k / 3 + degree) % 2)];
+        Fixture fixture;
+        create_case(&fixture, test, dim, degree, k / 3,
+                    dim == 2     ? "box: {cells: [7, 5]}"
+                    : degree < 4 ? "box: {cells: [3, 3, 2]}"
+                    : degree < 7 ? "box: {cells: [3, 1, 1]}"
+                                 : "box: {cells: [1, 1, 1]}");
+        assert_int_equal(fixture.model.op->groups[fixture.model.op->group_count - 1].variant.form, test->geometry);
+        check_against_reference(&fixture);
+        if (k / 3 != QUADRATURE_GAUSS_EXTRA) assert_below(fp32_error(&fixture), 3e-6);
+        fixture_destroy(&fixture);
+      }
+}
+
+/* Returns the largest force, over that of a random field of the same size. */
+static double response_to_motion(const Fixture *fixture, int motion) {
+  const Model *model = &fixture->model;
+  const Elements *cells = &model->regions[CELLS].elements;
+  const Basis at_nodes = model_basis(model, lobatto_rule(cells->degree + 1));
+  GhostedVector on_host, src, dst;
+  double response, usual, shift[3] = {0}, turn[3] = {0};
+  (motion < 3 ? shift : turn)[motion % 3] = 1;
+  OK(vector_create(&model->host_layout, &on_host));
+  OK(vector_create(&model->layout, &src));
+  OK(vector_create(&model->layout, &dst));
+  for (size_t i = 0; i < local_length(on_host.layout); i++) on_host.values[i] = -INFINITY;
+  for (int32_t cell = 0; cell < cells->count; cell++)
+    for (int node = 0; node < model->dofs.per_cell; node++) {
+      if (hanging_directions(mask_of(cells, cell), cells->dim, cells->degree + 1, node)) continue;
+      double moved[3];
+      cross_product(turn, map_element_point(cells, &at_nodes, cell, node).x, moved);
+      for (int c = 0; c < cells->dim; c++)
+        on_host.values[cells->dofs[cell * model->dofs.per_cell + node] * cells->dim + c] = shift[c] + moved[c];
+    }
+  OK(share_maximum(&on_host));
+  OK(vector_copy(&on_host, &src));
+  OK(operator_apply_unconstrained(model->op, &src, &dst));
+  OK(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &dst, NULL, &response));
+  OK(vector_randomize(&src, 3));
+  OK(operator_apply_unconstrained(model->op, &src, &dst));
+  OK(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &dst, NULL, &usual));
+  GhostedVector *vectors[] = {&on_host, &src, &dst};
+  for (int v = 0; v < 3; v++) OK(vector_destroy(vectors[v]));
+  return response / usual;
+}
+
+#define REFINED(cells) "box: {cells: " cells "}, refine_where: {where: abs(x) + y + z < 0.3, levels: 2}"
+
+TEST(rigid_motions_have_no_energy_beside_hanging_nodes) {
+  for (int dim = 2; dim <= 3; dim++)
+    for (size_t c = 0; c < PETSC_STATIC_ARRAY_LENGTH(cases); c++) {
+      Fixture fixture;
+      CellCounts counts;
+      create_case(&fixture, &cases[c], dim, 1 + (int)c % 3, 0, dim == 2 ? REFINED("[3, 2]") : REFINED("[2, 2, 2]"));
+      OK(model_count_cells(&fixture.model, &counts));
+      assert_true(counts.hanging > 0);
+      check_against_reference(&fixture);
+      for (int motion = 0; motion < 6; motion++)
+        if (dim == 3 || motion < 2 || motion == 5) assert_below(response_to_motion(&fixture, motion), 1e-13);
+      fixture_destroy(&fixture);
+    }
+}
+
+TEST(a_cell_may_be_its_own_periodic_neighbor) {
+  Fixture fixture;
+  create_case(&fixture, &cases[0], 3, 3, 0, "box: {cells: [3, 2, 1], periodic: [z]}");
+  assert_below(apply_error(&fixture), 1e-12);
+  fixture_destroy(&fixture);
+}
+
+int run_elasticity_tests(void) {
+  int ranks;
+  MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
+  const struct CMUnitTest tests[] = {cmocka_unit_test(rigid_motions_have_no_energy_beside_hanging_nodes),
+                                     cmocka_unit_test(a_cell_may_be_its_own_periodic_neighbor)},
+                          on_one_rank[] = {cmocka_unit_test(kernels_match_the_reference)};
+  return cmocka_run_group_tests(tests, NULL, NULL) || (ranks == 1 && cmocka_run_group_tests(on_one_rank, NULL, NULL));
+}
