@@ -18,7 +18,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Options.cmake)
 include(cmake/Kernels.cmake)
 
-set(layers device ghost partition partition/import operator solver solver/multigrid app)
+set(layers device ghost partition partition/import operator solver solver/multigrid app app/restart app/time)
 list(TRANSFORM layers APPEND "/*.c" OUTPUT_VARIABLE c_patterns)
 list(TRANSFORM layers APPEND "/*.cu" OUTPUT_VARIABLE cuda_patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${c_patterns})

@@ -9,8 +9,10 @@ static const char *const command_names[] = {"solve", "check", "bench"};
 void print_usage(void) {
   puts("Tessera: a matrix-free, high-order finite element solver for GPUs and clusters.\n"
        "\n"
-       "  mpirun -n N tessera solve PROBLEM.yaml [--set KEY.PATH=VALUE]... [PETSc options]\n"
+       "  mpirun -n N tessera solve PROBLEM.yaml [--set KEY.PATH=VALUE]... [--restart] [--max-seconds S] [PETSc "
+       "options]\n"
        "      Solves the problem, and writes summary.json, problem.yaml and solution.vtu.\n"
+       "      --restart goes on from the last checkpoint; --max-seconds and SIGUSR1 stop with one.\n"
        "  tessera check PROBLEM.yaml [--set KEY.PATH=VALUE]... [--ranks N] [--json]\n"
        "      Checks the problem without a GPU, lists its groups, and forecasts its memory.\n"
        "  tessera bench [--bp 1|3|5] [--degree P[,P...]] [--dofs N] [--geometry stored|trilinear|affine]\n"
@@ -19,7 +21,7 @@ void print_usage(void) {
        "  tessera --help | --version\n"
        "\n"
        "--set takes a YAML value; null removes the key.\n"
-       "Exit status: 0 solved, 1 failed on its way, 2 bad input, 3 not converged.");
+       "Exit status: 0 solved, 1 failed on its way, 2 bad input, 3 not converged, 4 stopped early.");
 }
 
 __attribute__((format(printf, 2, 3))) static void complain(Arguments *arguments, const char *format, ...) {
@@ -48,12 +50,28 @@ static double whole_number(Arguments *arguments, const char *option, const char 
   return good ? number : lowest;
 }
 
-typedef enum { SET, RANKS, BP, DEGREE, DOFS, GEOMETRY, DIM, MESH, EQUATION, JSON, OPTION_COUNT } Option;
-static const char *const option_names[OPTION_COUNT] = {"--set",      "--ranks", "--bp",   "--degree",   "--dofs",
-                                                       "--geometry", "--dim",   "--mesh", "--equation", "--json"};
+typedef enum {
+  SET,
+  RANKS,
+  BP,
+  DEGREE,
+  DOFS,
+  GEOMETRY,
+  DIM,
+  MESH,
+  EQUATION,
+  MAX_SECONDS,
+  RESTART,
+  JSON,
+  OPTION_COUNT
+} Option;
+static const char *const option_names[OPTION_COUNT] = {"--set",      "--ranks",       "--bp",      "--degree",
+                                                       "--dofs",     "--geometry",    "--dim",     "--mesh",
+                                                       "--equation", "--max-seconds", "--restart", "--json"};
 
 static bool belongs_to(Option option, Command command) {
   if (option == SET) return true;
+  if (option == MAX_SECONDS || option == RESTART) return command == COMMAND_SOLVE;
   if (option == JSON) return command != COMMAND_SOLVE;
   return command == (option == RANKS ? COMMAND_CHECK : COMMAND_BENCH);
 }
@@ -71,6 +89,13 @@ static void take_value(Arguments *arguments, Option option, const char *value) {
     arguments->bp = *value - '0';
     arguments->has_bp = true;
     break;
+  case MAX_SECONDS: {
+    char *end;
+    arguments->max_seconds = strtod(value, &end);
+    if (end == value || *end || !(arguments->max_seconds >= 0))
+      complain(arguments, "--max-seconds takes a number of seconds, not \"%.40s\"", value);
+    break;
+  }
   case EQUATION:
     arguments->is_elasticity = strcasecmp(value, "elasticity") == 0;
     if (!arguments->is_elasticity && strcasecmp(value, "diffusion") != 0)
@@ -103,7 +128,9 @@ static int take_option(Arguments *arguments, const char *word, const char *next)
     return 0;
   }
   arguments->json |= option == JSON;
-  if (option == JSON) return 0;
+  arguments->restart |= option == RESTART;
+  if (option >= RESTART && word[length]) complain(arguments, "%s takes no value", name);
+  if (option >= RESTART) return 0;
   const char *value = word[length] ? word + length + 1 : next;
   if (value)
     take_value(arguments, (Option)option, value);
@@ -121,6 +148,7 @@ static bool is_problem_file(const char *word) {
 
 void parse_arguments(int argc, char **argv, const char **assignments, char **petsc_arguments, Arguments *arguments) {
   *arguments = (Arguments){.overrides.assignments = assignments,
+                           .max_seconds = INFINITY,
                            .bp = 3,
                            .dim = 3,
                            .degree_count = 1,

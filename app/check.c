@@ -94,6 +94,7 @@ PetscErrorCode run_check(const Arguments *arguments) {
   PetscCall(require_indices(&problem, &on_cpu));
   if (problem.adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
   PetscCall(check_data(&problem, on_cpu.cells, left_out));
+  if (problem.time.origin) leave_out(left_out, "the initial values, and the data after the first step");
   if (problem.exact_origin) leave_out(left_out, "the values of exact");
   leave_out(left_out, "the GPU, the memory and the output directory of the machine that will solve it");
 

@@ -11,7 +11,8 @@ typedef struct {
   Command command;
   const char *problem_path;
   Overrides overrides;
-  bool json;
+  bool json, restart;
+  double max_seconds;
   int ranks; /* of check's forecast; 0 for those of this run */
 
   bool is_elasticity, has_bp;

@@ -1,5 +1,4 @@
 #include "app/directory.h"
-#include "app/history.h"
 #include "app/yaml.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -7,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const file_names[OUTPUT_FILE_COUNT] = {"solution.vtu", "history.csv", "problem.yaml",
-                                                          "summary.json"};
+static const char *const file_names[OUTPUT_FILE_COUNT] = {
+    "solution.vtu", "step.vtu", "solution.pvd", "history.csv", "checkpoint.h5", "problem.yaml", "summary.json"};
 static const char PROBLEM_HEADING[] = "# Written by tessera: the problem with its overrides and defaults filled in.\n";
 enum { ROOM_FOR_NAME = 64 };
 
@@ -19,11 +18,11 @@ static Path path_in(const Directory *directory, const char *prefix, const char *
   return path;
 }
 
-static Path final_path(const Directory *directory, int file) { return path_in(directory, "", file_names[file]); }
-static Path draft_path(const Directory *directory, int file) { return path_in(directory, ".draft.", file_names[file]); }
-static Path earlier_history(const Directory *directory) {
-  return path_in(directory, ".earlier.", file_names[HISTORY_FILE]);
+Path directory_file(const Directory *directory, OutputFile file) {
+  return path_in(directory, "", file == STEP_FILE ? directory->step_name : file_names[file]);
 }
+
+static Path draft_path(const Directory *directory, int file) { return path_in(directory, ".draft.", file_names[file]); }
 static Path lock_path(const Directory *directory) { return path_in(directory, ".", "lock"); }
 
 static bool same_file(const struct stat *a, const struct stat *b) {
@@ -79,9 +78,9 @@ static const char *check_files(const Directory *directory) {
   if (access(directory->path.text, W_OK) != 0) return strerror(errno);
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++) {
     struct stat status;
-    const Path path = final_path(directory, file);
+    const Path path = directory_file(directory, file);
     unlink(draft_path(directory, file).text); /* of a run that was killed */
-    if (stat(path.text, &status) != 0) continue;
+    if (file == STEP_FILE || stat(path.text, &status) != 0) continue;
     if (S_ISDIR(status.st_mode)) return "a directory in it has the name of a result file";
     if (file == PROBLEM_FILE && !begins_with(path.text, PROBLEM_HEADING))
       return "the run would overwrite a problem.yaml there that it did not write";
@@ -114,19 +113,20 @@ Path directory_draft(Directory *directory, OutputFile file) {
   return draft_path(directory, file);
 }
 
-static PetscErrorCode fail_unless(bool good, const Directory *directory, int file) {
+PetscErrorCode directory_require(const Directory *directory, OutputFile file, bool is_written) {
   char message[MESSAGE_BYTES] = "";
-  if (!good)
-    snprintf(message, sizeof message, "cannot write %.1000s: %s", final_path(directory, file).text, strerror(errno));
+  if (!is_written)
+    snprintf(message, sizeof message, "cannot write %.1000s: %s", directory_file(directory, file).text,
+             strerror(errno));
   return fail_together(PETSC_ERR_FILE_WRITE, message);
 }
 
-static PetscErrorCode draft_text(Directory *directory, OutputFile file, bool (*write_text)(const void *, FILE *),
-                                 const void *content) {
+PetscErrorCode directory_draft_text(Directory *directory, OutputFile file, bool (*write_text)(const void *, FILE *),
+                                    const void *content) {
   const Path path = directory_draft(directory, file);
   FILE *stream = is_first_rank() ? fopen(path.text, "w") : NULL;
   const bool written = stream && write_text(content, stream), closed = stream && fclose(stream) == 0;
-  return fail_unless(!is_first_rank() || (written && closed), directory, file);
+  return directory_require(directory, file, !is_first_rank() || (written && closed));
 }
 
 static bool write_problem(const void *root, FILE *stream) {
@@ -138,29 +138,26 @@ static bool write_summary(const void *summary, FILE *stream) {
 }
 
 PetscErrorCode directory_draft_problem(Directory *directory, const Problem *problem) {
-  return draft_text(directory, PROBLEM_FILE, write_problem, problem->document.root);
+  return directory_draft_text(directory, PROBLEM_FILE, write_problem, problem->document.root);
 }
 
 PetscErrorCode directory_draft_summary(Directory *directory, const json_t *summary) {
-  return draft_text(directory, SUMMARY_FILE, write_summary, summary);
+  return directory_draft_text(directory, SUMMARY_FILE, write_summary, summary);
 }
 
-static bool write_history(const void *summaries, FILE *stream) { return history_write(summaries, stream); }
-
-PetscErrorCode directory_draft_history(Directory *directory, const json_t *summaries) {
-  if (directory->locked && json_array_size(summaries) == 1)
-    directory->holds_earlier_history =
-        rename(final_path(directory, HISTORY_FILE).text, earlier_history(directory).text) == 0;
-  return draft_text(directory, HISTORY_FILE, write_history, summaries);
+void directory_remove(const Directory *directory, OutputFile file) {
+  if (is_first_rank()) unlink(directory_file(directory, file).text);
 }
 
 void directory_remove_history(const Directory *directory) {
-  const Path path = final_path(directory, HISTORY_FILE);
-  if (is_first_rank() && begins_with(path.text, "cycle,ranks,")) unlink(path.text);
+  const Path path = directory_file(directory, HISTORY_FILE);
+  directory_remove(directory, CHECKPOINT_FILE);
+  if (is_first_rank() && (begins_with(path.text, "cycle,ranks,") || begins_with(path.text, "time,ranks,")))
+    unlink(path.text);
 }
 
-static bool reach_disk(const char *path) {
-  const int file = open(path, O_WRONLY);
+bool reach_disk(const char *path) {
+  const int file = open(path, O_RDONLY | O_CLOEXEC);
   const bool synced = file >= 0 && fsync(file) == 0;
   if (file >= 0) close(file);
   return synced;
@@ -170,15 +167,15 @@ PetscErrorCode directory_publish(Directory *directory) {
   PetscFunctionBeginUser;
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
     if (directory->drafted[file])
-      PetscCall(fail_unless(!is_first_rank() || reach_disk(draft_path(directory, file).text), directory, file));
+      PetscCall(directory_require(directory, file, !is_first_rank() || reach_disk(draft_path(directory, file).text)));
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++) {
     if (!directory->drafted[file]) continue;
-    PetscCall(
-        fail_unless(!is_first_rank() || rename(draft_path(directory, file).text, final_path(directory, file).text) == 0,
-                    directory, file));
+    PetscCall(directory_require(
+        directory, file,
+        !is_first_rank() || rename(draft_path(directory, file).text, directory_file(directory, file).text) == 0));
     directory->drafted[file] = false;
-    if (file == SUMMARY_FILE) directory->holds_earlier_history = false;
   }
+  if (is_first_rank()) reach_disk(directory->path.text); /* the new names; some file systems cannot, and need not */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -186,10 +183,6 @@ void directory_release(Directory *directory) {
   if (directory->locked) {
     for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
       if (directory->drafted[file]) unlink(draft_path(directory, file).text);
-    if (directory->holds_earlier_history)
-      rename(earlier_history(directory).text, final_path(directory, HISTORY_FILE).text);
-    else
-      unlink(earlier_history(directory).text);
     unlink(lock_path(directory).text);
     close(directory->lock);
   }

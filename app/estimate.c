@@ -133,7 +133,7 @@ static PetscErrorCode join_sides(Estimator *estimator, bool small) {
     for (size_t i = side * estimator->per_face; i < (side + 1) * estimator->per_face; i++)
       target->values[estimator->points.of_cells[i]] += small ? share : estimator->fluxes[i];
   }
-  PetscCall(compress(target));
+  PetscCall(compress_sums(target));
   PetscCall(update_ghosts(target));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

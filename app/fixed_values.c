@@ -66,17 +66,24 @@ static void locate_dof(const Model *model, const Basis *at_nodes, int32_t face, 
     memcpy(point, map_element_point(faces, at_nodes, face, node).x, sizeof(double[3]));
 }
 
+double fixed_value_at(const Model *model, int32_t dof, const double point[3], char message[MESSAGE_BYTES]) {
+  const Entry *entry = &model->problem->boundaries.entries[model->fixed_by[dof]];
+  const int component = dof % component_count(model->problem);
+  const double value = expression_value(&entry->values[component], point);
+  if (!isfinite(value) && !*message)
+    snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origins[component]).text,
+             point_phrase(model->mesh->dim, point).text);
+  return value;
+}
+
 /* The largest value counts where a node has several places, as on periodic sides, so that the partition does not. */
 static void fix_node(Model *model, int32_t winner, int32_t node, const double point[3], char message[MESSAGE_BYTES]) {
-  const Entry *entry = &model->problem->boundaries.entries[winner];
   const int components = component_count(model->problem);
-  for (int c = 0, dof = node * components; c < components; c++, dof++) {
+  for (int dof = node * components; dof < (node + 1) * components; dof++) {
     if (!model->constrained[dof] || model->fixed_by[dof] != winner) continue;
-    const double value = expression_value(&entry->values[c], point);
-    if (!isfinite(value) && !*message)
-      snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origins[c]).text,
-               point_phrase(model->mesh->dim, point).text);
-    model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], value);
+    model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], fixed_value_at(model, dof, point, message));
+    if (model->timed_points && expression_uses(model->problem->boundaries.entries[winner].values, OP_TIME))
+      model->timed_points[model->timed_count++] = (FixedPoint){dof, {point[0], point[1], point[2]}};
   }
 }
 
@@ -111,10 +118,12 @@ PetscErrorCode model_fix_values(Model *model) {
   PetscCall(memory_allocate(ON_HOST, length * sizeof(int32_t), &model->fixed_by));
   PetscCall(vector_create(&model->host_layout, &model->fixed_values));
   PetscCall(find_winners(model, &model->fixed_values));
+  const Elements *faces = &model->regions[FACES].elements;
+  if (model->problem->time.origin) /* a part has no more nodes than a face */
+    PetscCall(PetscMalloc1((faces->count + model->inner_count + 1) * dofs_per_element(faces), &model->timed_points));
   const Basis at_nodes = model_basis(model, lobatto_rule(model->problem->degree + 1));
   char message[MESSAGE_BYTES] = "";
-  for (int32_t face = 0; face < model->regions[FACES].elements.count; face++)
-    evaluate_on_face(model, &at_nodes, face, message);
+  for (int32_t face = 0; face < faces->count; face++) evaluate_on_face(model, &at_nodes, face, message);
   for (size_t p = 0; p < model->inner_count; p++)
     evaluate_on_inner_part(model, &at_nodes.rule, &model->inner_parts[p], message);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));

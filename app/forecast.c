@@ -8,7 +8,7 @@ static const double COARSE_CELL_BYTES = 280, FOREST_TREE_BYTES = 250, IMPORT_TRE
 /* For each row of the first assembled level, in 3D; 2D takes a third. All of AMG's levels; what PETSc needs to build
  * them; and what joining the ranks' parts adds to that. */
 static const double AMG_BYTES = 400, AMG_SETUP_BYTES = 650, JOINING_BYTES = 800;
-enum { SAMPLE_CELLS = 8, SOLVER_VECTORS = 8, SETUP_VECTORS = 3, LEVEL_VECTORS = 5 };
+enum { SAMPLE_CELLS = 8, SOLVER_VECTORS = 8, SETUP_VECTORS = 3, STEPPING_VECTORS = 6, LEVEL_VECTORS = 5 };
 static const int preconditioner_vectors[PRECONDITIONER_NONE + 1] = {
     [PRECONDITIONER_CHEBYSHEV] = 3, [PRECONDITIONER_JACOBI] = 1};
 
@@ -213,6 +213,16 @@ static double adaptation_bytes_per_cell(const Problem *problem) {
   return problem->adapt.origin ? NUMBERING_BYTES + 20 * face_points + 16 * nodes * component_count(problem) : 0;
 }
 
+/* The states, the capacity's operator, and what the integrals keep. */
+static double stepping_bytes(const Load *load) {
+  const double nodes = load->cells * nodes_per_cell(load);
+  const bool is_box = load->shapes.affine + load->shapes.trilinear + load->shapes.curved == 0;
+  return STEPPING_VECTORS * sizeof(double) * load->dofs + index_bytes(load) +
+         nodes * (has_bricks(load) ? sizeof(int32_t)
+                  : is_box         ? 0
+                                   : sizeof(double));
+}
+
 PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks, Place place, Forecast *forecast) {
   PetscFunctionBeginUser;
   const int dim = problem->dim;
@@ -233,20 +243,23 @@ PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks,
   const double shape_nodes = load.shapes.curved > 0 ? pow(problem->placement.degree + 1, dim) : 0;
   const double geometry = cells * (sizeof(double[3]) * ((1 << dim) + shape_nodes) + 5);
   const double operators = operator_bytes_of(&load, FP64) + levels.lasting;
-  const double setting_up = operators + SETUP_VECTORS * vector + (has_bricks(&load) ? cell_dofs : 0);
-  const double solving = operators + (SOLVER_VECTORS + preconditioner_vectors[preconditioner]) * vector;
+  const double setting_up = operators + (SETUP_VECTORS + (problem->time.origin ? STEPPING_VECTORS : 0)) * vector +
+                            (has_bricks(&load) ? cell_dofs : 0);
+  const double stepping = problem->time.origin ? stepping_bytes(&load) + (place == ON_GPU ? geometry : 0) : 0;
+  const double solving = operators + stepping + (SOLVER_VECTORS + preconditioner_vectors[preconditioner]) * vector;
 
   const bool keeps_forest = problem->adapt.origin || all_cells > trees;
   const double always = PROCESS_BYTES + trees * (COARSE_CELL_BYTES + keeps_forest * FOREST_TREE_BYTES) + geometry +
-                        cell_dofs + cells * (sizeof(Cell) + 32 + adaptation_bytes_per_cell(problem)) + 2 * vector +
-                        5 * dofs;
+                        cell_dofs + cells * (sizeof(Cell) + 32 + adaptation_bytes_per_cell(problem)) +
+                        (problem->time.origin ? 4 : 2) * vector + 5 * dofs;
   const double bricks = has_bricks(&load) ? 2 * index_bytes(&load) : 0; /* their lists, for two operators */
   const double holes = has_bricks(&load) ? bricks + cell_dofs : 0; /* freed, but too small for the solver's vectors */
   const double staging = cell_dofs + index_bytes(&load) + bricks + 5 * dofs; /* indices on their way to the GPU */
   forecast->host_bytes =
-      always + (place == ON_HOST
-                    ? fmax(setting_up + bricks + levels.passing, solving + holes)
-                    : CUDA_BYTES + fmax(fmax(staging, components_in(&load) * cell_dofs + levels.passing), 2 * vector));
+      always + (place == ON_HOST ? fmax(setting_up + bricks + levels.passing, solving + holes)
+                                 : CUDA_BYTES + fmax(fmax(staging + (problem->time.origin ? 2 * cell_dofs : 0),
+                                                          components_in(&load) * cell_dofs + levels.passing),
+                                                     2 * vector));
   if (problem->file_origin) forecast->import_bytes = PROCESS_BYTES + trees * IMPORT_TREE_BYTES;
   forecast->device_bytes = place == ON_GPU ? fmax(setting_up + geometry, solving) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);

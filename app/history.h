@@ -1,8 +1,17 @@
-/* history.csv: a row for each summary, with its numbers under their dotted names. */
+/* history.csv: a row for each time step or cycle, and a column for each number of its summary. All of it is collective.
+ */
 #pragma once
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdio.h>
+#include "app/directory.h"
 
-/* `summaries` is a list of objects of one shape. */
-bool history_write(const json_t *summaries, FILE *stream);
+typedef struct {
+  Directory *directory;
+  const char *counter; /* the first column */
+  json_t *columns;     /* on the first rank: their names as keys, in order. NULL while the file is not this run's */
+} History;
+
+/* Takes over the file of the run that is restarted, less its rows after `last`. */
+PetscErrorCode history_resume(History *history, double last);
+/* A number that the summary lacks stays empty, and a new one adds a column. */
+PetscErrorCode history_append(History *history, double counter, const json_t *summary);
+PetscErrorCode history_reach_disk(const History *history);
+void history_destroy(History *history);

@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "app/stop.h"
 #include "device/gpu.h"
 #include "device/node.h"
 #include "operator/kernels/args.h"
@@ -48,6 +49,7 @@ static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
 
 static ExitStatus run_under_mpi(Arguments *arguments) {
   int threading;
+  stop_hold_signal();
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
   if (PetscInitialize(&arguments->petsc_count, &arguments->petsc_arguments, NULL, NULL)) return EXIT_BAD_INPUT;
   signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */

@@ -87,19 +87,25 @@ static void describe_fault(const Model *model, const Entries *list, const Fault 
              property_at(&entry->material, property, fault->point));
 }
 
-PetscErrorCode model_build_operator(Model *model) {
+PetscErrorCode model_require_sound(const Model *model) {
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
   for (int r = 0; r < REGION_COUNT; r++) {
     Fault fault;
     char message[MESSAGE_BYTES] = "";
-    PetscCall(region_place(&model->regions[r], model->place));
     PetscCall(region_find_fault(&model->regions[r], operator_rule(problem), &fault));
     if (fault.kind != FAULT_NONE)
       describe_fault(model, r == CELLS ? &problem->materials : &problem->boundaries, &fault, message);
     PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   }
-  PetscCall(operator_create(&model->layout, problem->operator_settings, REGION_COUNT, model->regions,
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_build_operator(Model *model) {
+  PetscFunctionBeginUser;
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_place(&model->regions[r], model->place));
+  PetscCall(model_require_sound(model));
+  PetscCall(operator_create(&model->layout, model->problem->operator_settings, REGION_COUNT, model->regions,
                             model->constrained, &model->op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -140,6 +146,7 @@ PetscErrorCode model_destroy(Model *model) {
   PetscCall(patches_destroy(&model->regions[CELLS].patches));
   PetscCall(PetscFree(model->faces));
   PetscCall(PetscFree(model->inner_parts));
+  PetscCall(PetscFree(model->timed_points));
   PetscCall(memory_free(ON_HOST, &model->constrained));
   PetscCall(memory_free(ON_HOST, &model->fixed_by));
   PetscCall(vector_destroy(&model->fixed_values));

@@ -9,6 +9,12 @@ typedef struct {
   TreePart part;
 } InnerPart;
 
+/* Where a fixed value that depends on time is evaluated. */
+typedef struct {
+  int32_t dof;
+  double x[3];
+} FixedPoint;
+
 /* It points into itself, so it must stay where it is. */
 typedef struct {
   const Problem *problem;
@@ -28,6 +34,8 @@ typedef struct {
   bool *constrained;
   int32_t *fixed_by; /* the boundary entry that won a constrained DoF */
   GhostedVector fixed_values;
+  size_t timed_count;
+  FixedPoint *timed_points;
 
   Operator *op;
 } Model;
@@ -39,6 +47,9 @@ PetscErrorCode model_select(Model *model);
 PetscErrorCode model_lay_out(Model *model);
 PetscErrorCode model_fix_values(Model *model);
 PetscErrorCode model_build_operator(Model *model);
+
+/* Refuses tangled cells, and data that make no sense at the points. The regions are placed. */
+PetscErrorCode model_require_sound(const Model *model);
 
 /* The steps after the first. */
 PetscErrorCode model_complete(Model *model);
@@ -64,6 +75,8 @@ PetscErrorCode list_inner_parts(Model *model);
 /* Whether a node of the part's cell, of `nodes` along each direction, lies on the part. */
 bool is_on_part(int dim, int nodes, TreePart part, int node);
 
+/* Of a constrained DoF. Fills in an empty message if that is not finite. */
+double fixed_value_at(const Model *model, int32_t dof, const double point[3], char message[MESSAGE_BYTES]);
 /* The entry that fixes any component on a face, or NULL. */
 const Entry *fixing_entry(const Model *model, int32_t face);
 

@@ -30,6 +30,32 @@ static PetscErrorCode read_discretization(Problem *problem) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode read_timing(Problem *problem) {
+  PetscFunctionBeginUser;
+  static const double MOST_STEPS = 1e9, SHORTEST_STEP = 1e-60, LATEST_END = 1e60;
+  Timing *time = &problem->time;
+  Value *end, *step;
+  if (!time->origin) PetscFunctionReturn(PETSC_SUCCESS);
+  if (is_elasticity(problem))
+    RefuseValue(time->origin, " %s", "cannot stand with elasticity: only diffusion is solved in time");
+  if (value_find(problem->document.root, "adapt"))
+    RefuseValue(time->origin, " %s", "cannot stand with adapt; refine with mesh.refine_where instead");
+  PetscCall(require_key(time->origin, "end", &end));
+  PetscCall(require_key(time->origin, "step", &step));
+  PetscCall(read_positive(problem->compiler, end, &time->end));
+  PetscCall(read_positive(problem->compiler, step, &time->step));
+  if (first_time(problem) < SHORTEST_STEP || fmax(time->end, time->step) > LATEST_END)
+    RefuseValue(time->origin, ": end and step must lie within the limits of %g and %g; choose other units",
+                SHORTEST_STEP, LATEST_END);
+  if (time->end / time->step > MOST_STEPS)
+    RefuseValue(step, " makes %.3g steps, more than the limit of %g", time->end / time->step, MOST_STEPS);
+  time->initial_origin = value_find(time->origin, "initial");
+  PetscCall(read_timed_expression(problem->compiler, time->initial_origin, &time->initial));
+  PetscCall(read_integer(problem->compiler, value_find(time->origin, "checkpoint_every"), 1, INT_MAX,
+                         &time->checkpoint_every));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_plane(Problem *problem) {
   PetscFunctionBeginUser;
   const Value *root = problem->document.root, *plane = value_find(root, "plane");
@@ -48,7 +74,7 @@ static PetscErrorCode read_exact(Problem *problem) {
   PetscFunctionBeginUser;
   const Value *exact = problem->exact_origin = value_find(problem->document.root, "exact");
   if (!exact) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!is_elasticity(problem)) PetscFunctionReturn(read_expression(problem->compiler, exact, problem->exact));
+  if (!is_elasticity(problem)) PetscFunctionReturn(read_timed_expression(problem->compiler, exact, problem->exact));
   PetscCall(require_list(exact, problem->dim, "components"));
   Expression *component = problem->exact;
   FOR_EACH_ITEM (item, exact) PetscCall(read_expression(problem->compiler, item, component++));
@@ -111,6 +137,9 @@ static PetscErrorCode read_output(Problem *problem) {
   const char *text;
   PetscCall(read_text(problem->directory, &text));
   PetscCall(read_boolean(value_find(output, "field"), &problem->write_field));
+  Value *every = value_find(output, "every");
+  if (problem->time.origin) PetscCall(key_or_default(&problem->document, output, "every", "10", &every));
+  if (every) PetscCall(read_integer(problem->compiler, every, 1, INT_MAX, &problem->field_every));
 
   const Value *probes = value_find(output, "probes");
   if (probes) PetscCall(document_allocate(&problem->document, (size_t)probes->count * sizeof(Probe), &problem->probes));
@@ -144,8 +173,11 @@ PetscErrorCode problem_parse(const char *path, const char *text, size_t length, 
   for (int i = 0; i < overrides.count; i++) PetscCall(schema_override(&problem->document, overrides.assignments[i]));
   PetscCall(schema_normalize(&problem->document));
   PetscCall(compiler_create(&problem->compiler));
+  problem->time.origin = value_find(problem->document.root, "time");
+  if (problem->time.origin) compiler_allow_time(problem->compiler);
   PetscCall(read_definitions(problem));
   PetscCall(read_discretization(problem));
+  PetscCall(read_timing(problem));
   PetscCall(read_mesh(problem));
   PetscCall(read_plane(problem));
   PetscCall(read_materials(problem));
@@ -157,7 +189,9 @@ PetscErrorCode problem_parse(const char *path, const char *text, size_t length, 
   char message[MESSAGE_BYTES] = "";
   look_for_other_encodings(problem->document.root, message);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
-  if (compiler_saw_time(problem->compiler)) warn("%s: an expression uses t, which is 0 in a steady problem", path);
+  compiler_set_time(problem->compiler, first_time(problem));
+  if (!problem->time.origin && compiler_saw_time(problem->compiler))
+    warn("%s: an expression uses t, which is 0 in a steady problem", path);
   if (problem->dim == 2 && compiler_saw_z(problem->compiler)) warn("%s: an expression uses z, which is 0 in 2D", path);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

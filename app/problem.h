@@ -58,6 +58,14 @@ typedef struct {
   double max_dofs;
 } Adaptation;
 
+typedef struct {
+  const Value *origin; /* NULL without `time` */
+  double end, step;
+  const Value *initial_origin;
+  Expression initial;
+  int checkpoint_every;
+} Timing;
+
 typedef enum { DEVICE_AUTO, DEVICE_CUDA, DEVICE_CPU } DeviceChoice;
 
 typedef struct {
@@ -77,6 +85,7 @@ typedef struct {
   int local_count;
   LocalRefinement *local_refinements;
   Adaptation adapt;
+  Timing time;
   Placement placement;
   const Value *mesh_origin, *transform_origin;
 
@@ -91,12 +100,20 @@ typedef struct {
 
   const Value *directory;
   bool write_field;
+  int field_every; /* steps */
   int probe_count;
   Probe *probes;
 } Problem;
 
 static inline bool is_elasticity(const Problem *problem) { return problem->law >= ELASTIC; }
 static inline int component_count(const Problem *problem) { return is_elasticity(problem) ? problem->dim : 1; }
+
+/* A transient problem is set up for the end of its first step, and for the weight of the capacity in a step like the
+ * last. */
+static inline double first_time(const Problem *problem) { return fmin(problem->time.step, problem->time.end); }
+static inline double usual_weight(const Problem *problem) {
+  return problem->time.origin ? 1.5 / problem->time.step : 0;
+}
 
 typedef struct {
   int count;

@@ -38,12 +38,22 @@ static PetscErrorCode read_conductivity(Compiler *compiler, const Value *value, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void note_timed_load(Material *material) {
+  const Expression *properties = material->properties;
+  material->has_timed_load =
+      expression_uses(&properties[SOURCE], OP_TIME) || expression_uses(&properties[AMBIENT], OP_TIME) ||
+      (!expression_is_zero(&properties[AMBIENT]) && expression_uses(&properties[REACTION], OP_TIME));
+}
+
 static PetscErrorCode read_material(const Problem *problem, Entry *entry) {
   PetscFunctionBeginUser;
   const Value *conductivity = value_find(entry->origin, "conductivity");
   if (conductivity) PetscCall(read_conductivity(problem->compiler, conductivity, problem->dim, entry));
   PetscCall(read_property(problem->compiler, value_find(entry->origin, "reaction"), REACTION, entry));
+  PetscCall(read_property(problem->compiler, value_find(entry->origin, "capacity"), CAPACITY, entry));
   PetscCall(read_load(problem, "source", "power", entry));
+  entry->material.capacity_weight = usual_weight(problem);
+  note_timed_load(&entry->material);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -53,6 +63,7 @@ static PetscErrorCode fill_defaults(Problem *problem, Value *material) {
   Value *added;
   PetscCall(key_or_default(document, material, "conductivity", "1", &added));
   PetscCall(key_or_default(document, material, "reaction", "0", &added));
+  if (problem->time.origin) PetscCall(key_or_default(document, material, "capacity", "1", &added));
   if (!value_find(material, "power")) PetscCall(key_or_default(document, material, "source", "0", &added));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -71,8 +82,10 @@ static PetscErrorCode read_boundary(const Problem *problem, Entry *entry) {
     PetscCall(read_property(problem->compiler, coefficient, REACTION, entry));
     PetscCall(read_property(problem->compiler, ambient, AMBIENT, entry));
   }
+  note_timed_load(&entry->material);
   entry->value_origins[0] = value_find(origin, "value");
-  if (entry->value_origins[0]) PetscCall(read_expression(problem->compiler, entry->value_origins[0], entry->values));
+  if (entry->value_origins[0])
+    PetscCall(read_timed_expression(problem->compiler, entry->value_origins[0], entry->values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -58,7 +58,7 @@ PetscErrorCode read_property(Compiler *compiler, const Value *value, int propert
   PetscFunctionBeginUser;
   if (!value) PetscFunctionReturn(PETSC_SUCCESS);
   entry->property_origins[property] = value;
-  PetscCall(read_expression(compiler, value, &entry->material.properties[property]));
+  PetscCall(read_timed_expression(compiler, value, &entry->material.properties[property]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -72,7 +72,8 @@ PetscErrorCode read_load(const Problem *problem, const char *density_key, const 
   const Value *item = is_elasticity(problem) ? load->first : load;
   for (int c = 0; c < component_count(problem); c++, item = item->next) {
     PetscCall(read_property(problem->compiler, item, SOURCE + c, entry));
-    if (entry->total && expression_varies(&entry->material.properties[SOURCE + c]))
+    const Expression *read = &entry->material.properties[SOURCE + c];
+    if (entry->total && (expression_uses(read, OP_X) || expression_uses(read, OP_Y) || expression_uses(read, OP_Z)))
       RefuseValue(item, " %s", "cannot depend on x, y or z");
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -64,7 +64,9 @@ static void print_message(void) {
 }
 
 ExitStatus report_error(PetscErrorCode code) {
-  const ExitStatus status = code == PETSC_ERR_USER_INPUT ? EXIT_BAD_INPUT : EXIT_FAILED;
+  const ExitStatus status = code == PETSC_ERR_USER_INPUT ? EXIT_BAD_INPUT
+                            : code == STOPPED_EARLY      ? EXIT_STOPPED
+                                                         : EXIT_FAILED;
   int rank, all_here = 0;
   MPI_Request request;
   MPI_Comm_rank(state.comm, &rank);
@@ -128,5 +130,15 @@ Phrase bytes_phrase(double bytes) {
     snprintf(phrase.text, sizeof phrase.text, "%.0f MB", 1e-6 * bytes);
   else
     snprintf(phrase.text, sizeof phrase.text, "%.1f GB", 1e-9 * bytes);
+  return phrase;
+}
+
+Phrase duration_phrase(double seconds) {
+  Phrase phrase;
+  if (seconds < 7200)
+    snprintf(phrase.text, sizeof phrase.text, seconds < 120 ? "%.0f s" : "%.0f min",
+             seconds < 120 ? seconds : seconds / 60);
+  else
+    snprintf(phrase.text, sizeof phrase.text, "%.1f h", seconds / 3600);
   return phrase;
 }

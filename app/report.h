@@ -4,7 +4,16 @@
 #include <petscsys.h>
 #include <stdbool.h>
 
-typedef enum { EXIT_SOLVED = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_NOT_CONVERGED = 3 } ExitStatus;
+typedef enum {
+  EXIT_SOLVED = 0,
+  EXIT_FAILED = 1,
+  EXIT_BAD_INPUT = 2,
+  EXIT_NOT_CONVERGED = 3,
+  EXIT_STOPPED = 4
+} ExitStatus;
+
+/* The error that ends a run with EXIT_STOPPED. */
+#define STOPPED_EARLY PETSC_ERR_SIG
 
 enum { MESSAGE_BYTES = 1536 };
 
@@ -31,7 +40,7 @@ __attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
 void set_quiet(bool quiet);
 bool is_first_rank(void);
 
-/* Short texts to pass to printf: "(0.5, 1)", "1,234,567", "1.5 GB". */
+/* Short texts to pass to printf: "(0.5, 1)", "1,234,567", "1.5 GB", "3 min". */
 typedef struct {
   char text[96];
 } Phrase;
@@ -39,3 +48,4 @@ typedef struct {
 Phrase point_phrase(int dim, const double point[3]);
 Phrase count_phrase(double count);
 Phrase bytes_phrase(double bytes);
+Phrase duration_phrase(double seconds);

@@ -1,4 +1,5 @@
 #include "app/results.h"
+#include "app/commands.h"
 #include "operator/sampling.h"
 
 json_t *json_number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
@@ -15,6 +16,25 @@ json_t *json_components(const Problem *problem, const double *values) {
 
 json_t *json_peak(int dim, const Peak *peak, double sign) {
   return json_pack("{so so}", "value", json_number(sign * peak->value + 0.0), "at", json_point(dim, peak->at));
+}
+
+PetscErrorCode describe_model(const Model *model, json_t **summary) {
+  PetscFunctionBeginUser;
+  int ranks;
+  CellCounts counts;
+  PetscCallMPI(MPI_Comm_size(model->mesh->comm, &ranks));
+  PetscCall(model_count_cells(model, &counts));
+  *summary = json_pack("{ss ss si sI sI sI sI sI}", "version", TESSERA_VERSION, "device", place_name(model->place),
+                       "ranks", ranks, "cells", (json_int_t)model->mesh->global_cell_count, "hanging_cells",
+                       (json_int_t)counts.hanging, "tiled_cells", (json_int_t)counts.structured, "dofs",
+                       (json_int_t)model_dof_count(model), "ghost_dofs", (json_int_t)counts.ghosts);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void add_solve_report(const SolveReport *report, json_t *summary) {
+  json_object_update_new(summary, json_pack("{sb si so so}", "converged", report->converged, "iterations",
+                                            report->iterations, "residual", json_number(report->residual),
+                                            "residual_floor", json_number(report->residual_floor)));
 }
 
 PetscErrorCode reduce_peaks(MPI_Comm comm, int count, Peak *peaks) {
@@ -118,10 +138,10 @@ void print_results(const json_t *summary) {
     say("  probe %-12s %.6g", name, number_at(entry, "value"));
 }
 
-void print_cycle(int cycle, const json_t *summary) {
+void print_cycle(int cycle, bool with_heading, const json_t *summary) {
   char error[32] = "";
   if (json_object_get(summary, "h1_error")) snprintf(error, sizeof error, " %10.3e", number_at(summary, "h1_error"));
-  if (cycle == 1)
+  if (with_heading)
     say("cycle        cells          DoFs  iterations   estimate%s  seconds", *error ? "   H1 error" : "");
   say("%5d %12s %13s %11.0f %10.3e%s %8.2f", cycle, count_phrase(number_at(summary, "cells")).text,
       count_phrase(number_at(summary, "dofs")).text, number_at(summary, "iterations"),

@@ -24,6 +24,9 @@ void raise_peak(const Elements *elements, const Basis *at_nodes, int32_t element
                 Peak *peak);
 json_t *json_peak(int dim, const Peak *peak, double sign);
 
+/* Begins a summary. */
+PetscErrorCode describe_model(const Model *model, json_t **summary);
+void add_solve_report(const SolveReport *report, json_t *summary);
 /* Integrals, extremes, errors and `materials`. */
 PetscErrorCode add_cell_results(const Solution *solution, json_t *summary);
 PetscErrorCode add_boundary_results(const Solution *solution, json_t *summary);
@@ -33,7 +36,7 @@ PetscErrorCode add_surveyed_results(const Solution *solution, const Survey *surv
                                     json_t *summary);
 
 void print_results(const json_t *summary);
-/* A row of an adaptive run's table; the first comes with the heading. */
-void print_cycle(int cycle, const json_t *summary);
+/* A row of an adaptive run's table. */
+void print_cycle(int cycle, bool with_heading, const json_t *summary);
 /* On one line of the first rank's standard output. */
 void print_json(const json_t *object);

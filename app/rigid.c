@@ -6,8 +6,9 @@
 
 /* Three shifts, then three turns. Pieces that only hold each other are judged together, up to a limit. */
 enum { MOTIONS = 6, MOST_LINKED = 200 };
-/* Of a pivot to the form's size: the square of a lever, as a share of the piece's size, that is as good as none. */
-static const double NO_LEVER = 1e-12;
+/* A lever that is as good as none, as a share of the piece's size. A file may hold as few as six digits, so there it
+ * grows with the coordinates. */
+static const double NO_LEVER = 1e-6, FILE_ROUNDING = 5e-6, MOST_LEVER_IN_FILE = 2e-4;
 
 typedef struct {
   int32_t tree; /* its lowest */
@@ -86,18 +87,31 @@ static PetscErrorCode add_fixed_components(Assembly *assembly) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* What rounding could make of each pivot of a piece: the square of that lever for each condition that bears on it. */
+static void find_least_pivots(const Assembly *assembly, int32_t piece, const long double *form, int stride,
+                              double least[MOTIONS]) {
+  const double *origin = assembly->list[piece].origin,
+               reach = 1 + sqrt(dot_product(origin, origin)) / assembly->sizes[piece];
+  const double lever =
+      assembly->model->problem->file_origin ? fmin(MOST_LEVER_IN_FILE, FILE_ROUNDING * reach) : NO_LEVER;
+  double conditions[3];
+  for (int c = 0; c < 3; c++) conditions[c] = (double)form[c * stride + c];
+  for (int c = 0; c < 3; c++) {
+    least[c] = lever * lever * conditions[c];
+    least[3 + c] = lever * lever * (conditions[(c + 1) % 3] + conditions[(c + 2) % 3]);
+  }
+}
+
 /* Factors the form in place until a pivot vanishes, and returns its row, or -1. `motion` then gets the free one that
  * has nothing of the later rows, so shifts and plain axes come first. */
-static int find_free_motion(int count, long double *form, double *motion) {
-  long double largest = 0;
-  for (int k = 0; k < count; k++) largest = fmaxl(largest, form[k * count + k]);
+static int find_free_motion(int count, long double *form, const double *least, double *motion) {
   for (int k = 0; k < count; k++) {
     long double *row = &form[(size_t)k * count];
     for (int j = 0; j <= k; j++) {
       for (int i = 0; i < j; i++) row[j] -= row[i] * form[j * count + i];
       if (j < k) row[j] /= form[j * count + j];
     }
-    if (row[k] > NO_LEVER * largest) {
+    if (row[k] > least[k]) {
       row[k] = sqrtl(row[k]);
       continue;
     }
@@ -141,10 +155,11 @@ static void mark_held_pieces(Assembly *assembly) {
   do {
     for (int32_t piece = 0; piece < assembly->pieces.count; piece++) {
       long double form[MOTIONS * MOTIONS];
-      double motion[MOTIONS];
+      double least[MOTIONS], motion[MOTIONS];
       if (assembly->list[piece].is_held) continue;
       memcpy(form, assembly->forms[piece], sizeof form);
-      assembly->list[piece].is_held = find_free_motion(MOTIONS, form, motion) < 0;
+      find_least_pivots(assembly, piece, form, MOTIONS, least);
+      assembly->list[piece].is_held = find_free_motion(MOTIONS, form, least, motion) < 0;
     }
   } while (settle_joints(assembly));
 }
@@ -200,8 +215,8 @@ static PetscErrorCode judge_linkage(const Assembly *assembly, int count, const i
                 "by faces",
                 piece_label(assembly, members[0]).text, MOST_LINKED);
   long double *form;
-  double *motion;
-  PetscCall(PetscCalloc2((size_t)size * size, &form, size, &motion));
+  double *least, *motion;
+  PetscCall(PetscCalloc3((size_t)size * size, &form, size, &least, size, &motion));
   for (int k = 0; k < size; k++)
     memcpy(&form[k * size + k - k % MOTIONS], assembly->forms[members[k / MOTIONS]][k % MOTIONS],
            sizeof(long double[MOTIONS]));
@@ -216,11 +231,17 @@ static PetscErrorCode judge_linkage(const Assembly *assembly, int count, const i
                places[joint->pieces[j / MOTIONS]] * MOTIONS + j % MOTIONS] +=
               (long double)rows[i / MOTIONS][i % MOTIONS] * rows[j / MOTIONS][j % MOTIONS];
     }
-  const int row = find_free_motion(size, form, motion);
+  for (int k = 0; k < size; k += MOTIONS)
+    find_least_pivots(assembly, members[k / MOTIONS], &form[k * size + k], size, &least[k]);
+  const int row = find_free_motion(size, form, least, motion);
   if (row >= 0)
-    RefuseValue(origin, ": %s can still %s; fix more displacements", piece_label(assembly, members[row / MOTIONS]).text,
-                motion_label(assembly, members[row / MOTIONS], &motion[row - row % MOTIONS]).text);
-  PetscCall(PetscFree2(form, motion));
+    RefuseValue(origin, ": %s can still %s; fix more displacements%s",
+                piece_label(assembly, members[row / MOTIONS]).text,
+                motion_label(assembly, members[row / MOTIONS], &motion[row - row % MOTIONS]).text,
+                assembly->model->regions[CELLS].elements.curved_degree > 1
+                    ? ", or refine if only the bulge of a curved cell holds it"
+                    : "");
+  PetscCall(PetscFree3(form, least, motion));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

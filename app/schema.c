@@ -40,7 +40,7 @@ static const Key mesh_keys[] = {
     {"refine_where", LISTED, NULL, local_keys},
     {0}};
 static const Key material_keys[] = {
-    SELECTORS, PLAIN("conductivity"), PLAIN("reaction"), PLAIN("source"), PLAIN("power"),
+    SELECTORS, PLAIN("conductivity"), PLAIN("reaction"), PLAIN("capacity"), PLAIN("source"), PLAIN("power"),
     PLAIN("youngs_modulus"), PLAIN("poisson_ratio"), PLAIN("body_force"), PLAIN("thermal_expansion"),
     PLAIN("temperature_change"), {0}};
 static const Key convection_keys[] = {PLAIN("coefficient"), PLAIN("ambient"), {0}};
@@ -58,7 +58,10 @@ static const Key solver_keys[] = {
     WITH_DEFAULT("kernel", "auto"),
     {0}};
 static const Key adapt_keys[] = {PLAIN("cycles"), PLAIN("max_dofs"), {0}};
-static const Key output_keys[] = {PLAIN("directory"), WITH_DEFAULT("field", "true"), {"probes", NAMES, NULL, NULL}, {0}};
+static const Key time_keys[] = {
+    PLAIN("end"), PLAIN("step"), WITH_DEFAULT("initial", "0"), WITH_DEFAULT("checkpoint_every", "100"), {0}};
+static const Key output_keys[] = {
+    PLAIN("directory"), WITH_DEFAULT("field", "true"), PLAIN("every"), {"probes", NAMES, NULL, NULL}, {0}};
 static const Key problem_keys[] = {
     WITH_DEFAULT("equation", "diffusion"),
     PLAIN("plane"),
@@ -71,6 +74,7 @@ static const Key problem_keys[] = {
     PLAIN("exact"),
     {"solver", SECTION, "{}", solver_keys},
     {"adapt", SECTION, NULL, adapt_keys},
+    {"time", SECTION, NULL, time_keys},
     {"output", SECTION, "{}", output_keys},
     {0}};
 /* clang-format on */

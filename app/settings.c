@@ -54,13 +54,20 @@ PetscErrorCode require_list(const Value *value, int count, const char *of_what) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_expression(Compiler *compiler, const Value *value, Expression *expression) {
+PetscErrorCode read_timed_expression(Compiler *compiler, const Value *value, Expression *expression) {
   PetscFunctionBeginUser;
   const char *text = "", *mistake;
   PetscCall(read_text(value, &text));
   PetscCall(compiler_compile(compiler, text, expression, &mistake));
   if (mistake) RefuseValue(value, ": %s, in \"%.80s\"", mistake, text);
   if (!isfinite(expression->constant)) RefuseValue(value, " is not finite: \"%.80s\"", text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_expression(Compiler *compiler, const Value *value, Expression *expression) {
+  PetscFunctionBeginUser;
+  PetscCall(read_timed_expression(compiler, value, expression));
+  if (expression_uses(expression, OP_TIME)) RefuseValue(value, " %s", "cannot depend on t");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

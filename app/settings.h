@@ -14,6 +14,8 @@ PetscErrorCode read_choice(const Value *value, const char *const *choices, int *
 PetscErrorCode require_list(const Value *value, int count, const char *of_what);
 
 PetscErrorCode read_expression(Compiler *compiler, const Value *value, Expression *expression);
+/* The same, but it may depend on t. */
+PetscErrorCode read_timed_expression(Compiler *compiler, const Value *value, Expression *expression);
 /* These take any expression that does not depend on the position. */
 PetscErrorCode read_number(Compiler *compiler, const Value *value, double *number);
 PetscErrorCode read_positive(Compiler *compiler, const Value *value, double *number);

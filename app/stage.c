@@ -1,5 +1,4 @@
 #include "app/stage.h"
-#include "app/commands.h"
 #include "app/estimate.h"
 #include "app/marking.h"
 #include "app/mesh_report.h"
@@ -17,6 +16,27 @@ PetscErrorCode stage_create_first(const Problem *problem, Place place, Stage *st
   PetscCall(model_number(problem, &stage->mesh, place, &stage->model));
   /* Multigrid coarsens the forest, if there is anything above the trees. */
   if (!problem->adapt.origin && stage->mesh.global_cell_count == problem->coarse.tree_count) mesh_freeze(&stage->mesh);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode stage_restore(const Problem *problem, Place place, const Checkpoint *checkpoint, Stage *stage) {
+  PetscFunctionBeginUser;
+  int rank, ranks;
+  Cell *cells;
+  *stage = (Stage){.has_inherited = true};
+  PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  PetscCall(require_room(problem, (double)checkpoint->cell_count, place));
+  PetscCall(restart_require_width(checkpoint, problem));
+  const int64_t first = checkpoint->cell_count * rank / ranks;
+  const int32_t count = (int32_t)(checkpoint->cell_count * (rank + 1) / ranks - first);
+  PetscCall(PetscMalloc1(count, &cells));
+  PetscCall(PetscMalloc1((size_t)count * checkpoint->width, &stage->inherited));
+  PetscCall(checkpoint_read_cells(checkpoint, first, count, cells));
+  PetscCall(checkpoint_read_field(checkpoint, 0, first, count, stage->inherited));
+  PetscCall(mesh_restore(PETSC_COMM_WORLD, &problem->coarse, count, cells, &stage->mesh));
+  PetscCall(mesh_repartition(&stage->mesh, checkpoint->width, &stage->inherited));
+  PetscCall(model_number(problem, &stage->mesh, place, &stage->model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,17 +104,8 @@ static PetscErrorCode add_estimate(Stage *stage, json_t *summary) {
 PetscErrorCode stage_summarize(Stage *stage, json_t **summary) {
   PetscFunctionBeginUser;
   const Model *model = &stage->model;
-  const SolveReport *report = &stage->steady.report;
-  int ranks;
-  CellCounts counts;
-  PetscCallMPI(MPI_Comm_size(stage->mesh.comm, &ranks));
-  PetscCall(model_count_cells(model, &counts));
-  *summary = json_pack("{ss ss si sI sI sI sI sI sb si so so}", "version", TESSERA_VERSION, "device",
-                       place_name(model->place), "ranks", ranks, "cells", (json_int_t)stage->mesh.global_cell_count,
-                       "hanging_cells", (json_int_t)counts.hanging, "tiled_cells", (json_int_t)counts.structured,
-                       "dofs", (json_int_t)model_dof_count(model), "ghost_dofs", (json_int_t)counts.ghosts, "converged",
-                       report->converged, "iterations", report->iterations, "residual", json_number(report->residual),
-                       "residual_floor", json_number(report->residual_floor));
+  PetscCall(describe_model(model, summary));
+  add_solve_report(&stage->steady.report, *summary);
   PetscCall(add_cell_results(&stage->steady.solution, *summary));
   if (model->problem->adapt.origin) PetscCall(add_estimate(stage, *summary));
   PetscCall(add_probe_results(&stage->steady.solution, &stage->probes, *summary));

@@ -2,6 +2,7 @@
  */
 #pragma once
 #include "app/probes.h"
+#include "app/restart/restart.h"
 #include "app/steady.h"
 
 /* It points into itself, so it must stay where it is. */
@@ -15,8 +16,9 @@ typedef struct {
   double *errors; /* [cell]: the estimate, in an adaptive run */
 } Stage;
 
-/* These two leave a stage with its mesh and its numbering. */
+/* These three leave a stage with its mesh and its numbering. */
 PetscErrorCode stage_create_first(const Problem *problem, Place place, Stage *stage);
+PetscErrorCode stage_restore(const Problem *problem, Place place, const Checkpoint *checkpoint, Stage *stage);
 /* If no next stage is allowed, *stop says why, and `next` is left empty. */
 PetscErrorCode stage_create_next(const Stage *solved, Stage *next, const char **stop);
 

@@ -1,20 +1,25 @@
 #include "app/steady.h"
+#include "app/equilibrium.h"
 #include "app/rigid.h"
+#include "app/stop.h"
 #include "device/memory.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
 
 static const double PROGRESS_SECONDS = 2;
-/* Beyond these, squares in the solver overflow or vanish. */
-static const double SMALLEST_LOAD = 1e-120, LARGEST_LOAD = 1e120;
 static const double HIGH_FLOOR = 1e-6;
 
-static PetscErrorCode print_progress(int iteration, double residual, void *context) {
+static PetscErrorCode follow_iteration(int iteration, double residual, void *context) {
+  PetscFunctionBeginUser;
   Steady *steady = context;
-  if (MPI_Wtime() < steady->next_progress) return PETSC_SUCCESS;
+  const char *cause = NULL;
+  if (steady->heeds_stop) PetscCall(stop_requested(&cause));
+  PetscCheck(!cause, PETSC_COMM_WORLD, STOPPED_EARLY,
+             "stopped by %s; a steady solve keeps no checkpoint, and starts over", cause);
+  if (MPI_Wtime() < steady->next_progress) PetscFunctionReturn(PETSC_SUCCESS);
   say("  iteration %d, residual %.1e", iteration, residual);
   steady->next_progress = MPI_Wtime() + PROGRESS_SECONDS * (1 + log10(iteration));
-  return PETSC_SUCCESS;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode assemble_rhs(Steady *steady, const GhostedVector *load) {
@@ -35,8 +40,7 @@ static PetscErrorCode assemble_rhs(Steady *steady, const GhostedVector *load) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Of the solver's errors, these can only come of the user's PETSc options. */
-static PetscErrorCode blame_options(PetscErrorCode code) {
+PetscErrorCode blame_options(PetscErrorCode code) {
   PetscFunctionBeginUser;
   if (code == PETSC_ERR_SUP || code == PETSC_ERR_ARG_UNKNOWN_TYPE || code == PETSC_ERR_ARG_OUTOFRANGE ||
       code == PETSC_ERR_ARG_WRONG || code == PETSC_ERR_USER || code == PETSC_ERR_MISSING_FACTOR ||
@@ -53,13 +57,14 @@ PetscErrorCode steady_create(Model *model, Steady *steady) {
   PetscCall(vector_create(&model->layout, &steady->rhs));
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &load));
   PetscCall(is_elasticity(model->problem) ? require_support(model) : floating_create(model, &load, &steady->floating));
+  if (is_elasticity(model->problem)) PetscCall(measure_applied_forces(model, &steady->applied_forces));
   PetscCall(assemble_rhs(steady, &load));
   PetscCall(vector_create(&model->host_layout, &steady->solution.reactions));
   PetscCall(vector_copy(&load, &steady->solution.reactions));
   PetscCall(vector_destroy(&load));
   const Discretization fine = model_discretization(model);
   PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &steady->solver)));
-  steady->solver.monitor = print_progress;
+  steady->solver.monitor = follow_iteration;
   steady->solver.monitor_context = steady;
   PetscCall(model_finish_setup(model));
   PetscCall(blame_options(linear_solver_finish_setup(&steady->solver)));
@@ -108,6 +113,8 @@ PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *
   PetscCall(linear_solver_destroy(&steady->solver));
   PetscCall(bring_to_host(steady, &u));
   PetscCall(vector_destroy(&u));
+  if (is_elasticity(model->problem))
+    PetscCall(judge_equilibrium(&steady->solution, steady->applied_forces, &steady->report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,11 +3,16 @@
 #include "app/floating.h"
 #include "app/solution.h"
 
+/* Beyond these, squares in the solver overflow or vanish. */
+static const double SMALLEST_LOAD = 1e-120, LARGEST_LOAD = 1e120;
+
 typedef struct {
   Model *model;
   GhostedVector rhs; /* the load less the fixed values' part, on the free DoFs */
   Floating floating;
+  double applied_forces; /* in elasticity */
   LinearSolver solver;
+  bool heeds_stop;      /* after any iteration */
   double next_progress; /* when to print the next line */
 
   SolveReport report;
@@ -19,3 +24,6 @@ PetscErrorCode steady_create(Model *model, Steady *steady);
 /* Starts from the owned entries of `guess`, a host vector, or from zero without one. */
 PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *solve_seconds);
 PetscErrorCode steady_destroy(Steady *steady);
+
+/* Of the solver's errors, refuses those that can only come of the user's PETSc options. */
+PetscErrorCode blame_options(PetscErrorCode code);

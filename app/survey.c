@@ -38,7 +38,7 @@ static PetscErrorCode share_out_reactions(Survey *survey) {
     shares[k] = claim_of_face(survey, &nodes, k / components, (int)(k % components));
     claims.values[faces->dofs[k / components] * components + k % components] += shares[k];
   }
-  PetscCall(compress(&claims));
+  PetscCall(compress_sums(&claims));
   PetscCall(update_ghosts(&claims));
   for (size_t k = 0; k < count; k++)
     if (shares[k] > 0) shares[k] /= claims.values[faces->dofs[k / components] * components + k % components];

@@ -1,5 +1,4 @@
 #include "app/transfer.h"
-#include "ghost/algebra.h"
 #include "ghost/exchange.h"
 #include "operator/sampling.h"
 
@@ -63,27 +62,61 @@ PetscErrorCode transfer_to_cells(const Model *old, const double *solution, const
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A DoF takes the mean of the cells whose own node it is. Its owner may have none of them. */
+void values_of_cells(const Model *model, const double *solution, double *values) {
+  const Elements *cells = &model->regions[CELLS].elements;
+  const size_t count = (size_t)dofs_per_element(cells), components = (size_t)components_of(cells);
+#pragma omp parallel for
+  for (size_t part = 0; part < components * cells->count; part++)
+    element_values(cells, (int32_t)(part / components), solution, (int)(part % components), &values[part * count]);
+}
+
+PetscErrorCode interpolate_on_cells(const Model *model, const Expression *expression, const Value *origin,
+                                    double *values) {
+  PetscFunctionBeginUser;
+  const Elements *cells = &model->regions[CELLS].elements;
+  const int nodes = cells->degree + 1;
+  const Basis at_nodes = model_basis(model, lobatto_rule(nodes));
+  const size_t lines = (size_t)lines_per_element(cells, nodes);
+  size_t first_bad = SIZE_MAX;
+#pragma omp parallel for reduction(min : first_bad)
+  for (size_t line = 0; line < lines * cells->count; line++) {
+    MappedLine mapped;
+    map_line(cells, &at_nodes, (int32_t)(line / lines), (int)(line % lines), &mapped);
+    for (size_t i = line * nodes; i < (line + 1) * nodes; i++) {
+      values[i] = expression_varies(expression)
+                      ? expression_value(expression, map_point(&mapped, (int)(i - line * nodes)).x)
+                      : expression->constant;
+      if (!isfinite(values[i]) && i < first_bad) first_bad = i;
+    }
+  }
+  char message[MESSAGE_BYTES] = "";
+  if (first_bad < SIZE_MAX)
+    snprintf(message, sizeof message, "%s is not finite at %s", value_label(origin).text,
+             point_phrase(cells->dim, map_element_point(cells, &at_nodes, (int32_t)(first_bad / nodes / lines),
+                                                        (int)(first_bad % (nodes * lines)))
+                                          .x)
+                 .text);
+  PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A DoF takes the largest value of the cells whose own node it is, which rounds nothing. Its owner may have none of
+ * them. */
 PetscErrorCode transfer_to_dofs(const Model *model, const double *values, GhostedVector *solution) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
   const int count = dofs_per_element(cells), components = components_of(cells);
-  GhostedVector votes;
   PetscCall(vector_create(&model->host_layout, solution));
-  PetscCall(vector_create(&model->host_layout, &votes));
+  for (size_t i = 0; i < local_length(solution->layout); i++) solution->values[i] = -INFINITY;
   for (int32_t cell = 0; cell < cells->count; cell++)
     for (int node = 0; node < count; node++) {
       const unsigned mask = mask_of(cells, cell);
       if (mask && hanging_directions(mask, cells->dim, cells->degree + 1, node)) continue;
-      for (int c = 0, dof = cells->dofs[(size_t)cell * count + node] * components; c < components; c++, dof++) {
-        solution->values[dof] += values[((size_t)cell * components + c) * count + node];
-        votes.values[dof]++;
-      }
+      double *of_node = &solution->values[(size_t)cells->dofs[(size_t)cell * count + node] * components];
+      for (int c = 0; c < components; c++)
+        of_node[c] = PetscMax(of_node[c], values[((size_t)cell * components + c) * count + node]);
     }
-  PetscCall(compress(solution));
-  PetscCall(compress(&votes));
-  PetscCall(vector_invert(&votes));
-  PetscCall(vector_multiply(&votes, solution, solution));
-  PetscCall(vector_destroy(&votes));
+  PetscCall(share_maximum(solution));
+  PetscCall(zero_out_ghosts(solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

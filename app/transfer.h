@@ -8,3 +8,9 @@ PetscErrorCode transfer_to_cells(const Model *old, const double *solution, const
                                  double **values);
 /* Collective. `solution` is a new host vector. */
 PetscErrorCode transfer_to_dofs(const Model *model, const double *values, GhostedVector *solution);
+
+/* These two fill in [cell][component][node] on the model's own cells. `solution` has current ghosts. */
+void values_of_cells(const Model *model, const double *solution, double *values);
+/* Collective. Of a scalar field. Refuses a value that is not finite. */
+PetscErrorCode interpolate_on_cells(const Model *model, const Expression *expression, const Value *origin,
+                                    double *values);

@@ -8,6 +8,9 @@ endif()
 pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET petsc>=3.18)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+find_package(ZLIB REQUIRED)
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10.2 REQUIRED COMPONENTS C)
 find_path(P4EST_INCLUDE_DIR p8est_lnodes.h REQUIRED)
 find_library(P4EST_LIBRARY p4est REQUIRED)
 find_library(SC_LIBRARY sc REQUIRED)
@@ -15,8 +18,9 @@ find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
 find_library(METIS_LIBRARY metis REQUIRED)
 
 add_library(tessera_dependencies INTERFACE)
-target_include_directories(tessera_dependencies SYSTEM INTERFACE ${P4EST_INCLUDE_DIR} ${METIS_INCLUDE_DIR})
-target_link_libraries(tessera_dependencies INTERFACE ${METIS_LIBRARY}
+target_include_directories(tessera_dependencies SYSTEM INTERFACE ${P4EST_INCLUDE_DIR} ${METIS_INCLUDE_DIR}
+  ${HDF5_C_INCLUDE_DIRS})
+target_link_libraries(tessera_dependencies INTERFACE ${METIS_LIBRARY} ${HDF5_C_LIBRARIES} ZLIB::ZLIB
   PkgConfig::PETSC PkgConfig::YAML PkgConfig::JANSSON ${P4EST_LIBRARY} ${SC_LIBRARY} MPI::MPI_C OpenMP::OpenMP_C m)
 if(PETSC_VERSION VERSION_LESS 3.19)
   target_compile_definitions(tessera_dependencies INTERFACE PETSC_SUCCESS=0)

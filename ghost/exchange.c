@@ -183,7 +183,7 @@ PetscErrorCode compress_end(GhostedVector *vector) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode compress(GhostedVector *vector) {
+PetscErrorCode compress_sums(GhostedVector *vector) {
   PetscFunctionBeginUser;
   PetscCall(compress_begin(vector));
   PetscCall(compress_end(vector));

@@ -14,7 +14,7 @@ PetscErrorCode update_ghosts(GhostedVector *vector);
 /* Owners add their ghosts' values, in the order of the ranks. The ghosts end up zero. */
 PetscErrorCode compress_begin(GhostedVector *vector);
 PetscErrorCode compress_end(GhostedVector *vector);
-PetscErrorCode compress(GhostedVector *vector);
+PetscErrorCode compress_sums(GhostedVector *vector);
 
 /* An entry and all its ghosts take the largest of their values. */
 PetscErrorCode share_maximum(GhostedVector *vector);

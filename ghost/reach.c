@@ -106,7 +106,7 @@ PetscErrorCode reach_fetch(Reach *reach, const GhostedVector *vector) {
 PetscErrorCode reach_deliver(Reach *reach, GhostedVector *vector) {
   PetscFunctionBeginUser;
   if (is_local(&reach->layout)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(compress(&reach->staged));
+  PetscCall(compress_sums(&reach->staged));
   PetscCall(vector_copy(&reach->staged, vector));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -8,6 +8,7 @@ enum { MAX_TOTAL_INSTRUCTIONS = 4 << 20 };
 
 typedef struct Program {
   struct Program *next;
+  int32_t length;
   Instruction code[];
 } Program;
 
@@ -36,6 +37,14 @@ PetscErrorCode compiler_destroy(Compiler *compiler) {
   PetscCall(PetscFree(compiler->graph.nodes));
   PetscCall(PetscFree(compiler));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void compiler_allow_time(Compiler *compiler) { compiler->graph.has_time = true; }
+
+void compiler_set_time(Compiler *compiler, double time) {
+  for (Program *program = compiler->programs; program; program = program->next)
+    for (Instruction *step = program->code; step < program->code + program->length; step++)
+      if (step->operation == OP_TIME) step->constant = time;
 }
 
 bool compiler_saw_time(const Compiler *compiler) { return compiler->graph.saw_time; }
@@ -118,6 +127,7 @@ static PetscErrorCode generate(Compiler *compiler, int32_t root, Expression *exp
     Program *program;
     PetscCall(PetscMalloc(sizeof *program + (size_t)length * sizeof(Instruction), &program));
     program->next = compiler->programs;
+    program->length = length;
     compiler->programs = program;
     *expression = (Expression){program->code, length, 0};
     if (!emit(&compiler->graph, root, usage, program->code))

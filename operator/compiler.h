@@ -14,6 +14,11 @@ PetscErrorCode compiler_destroy(Compiler *compiler);
 PetscErrorCode compiler_define(Compiler *compiler, const char *name, const char *text, const char **mistake);
 PetscErrorCode compiler_compile(Compiler *compiler, const char *text, Expression *expression, const char **mistake);
 
-/* Whether any text so far used t, which is 0. */
+/* In later texts t is a variable, and no longer 0. */
+void compiler_allow_time(Compiler *compiler);
+/* Writes it into all code so far; copies keep their own. */
+void compiler_set_time(Compiler *compiler, double time);
+
+/* Whether any text so far used t. */
 bool compiler_saw_time(const Compiler *compiler);
 bool compiler_saw_z(const Compiler *compiler);

@@ -46,7 +46,7 @@ double expression_gradient(const Expression *expression, const double point[3], 
     const Instruction *step = &expression->code[i];
     const Dual in[3] = {registers[step->operands[0]], registers[step->operands[1]], registers[step->operands[2]]};
     result = (Dual){step->constant, {step->operation == OP_X, step->operation == OP_Y, step->operation == OP_Z}};
-    if (step->operation != OP_CONSTANT)
+    if (step->operation > OP_TIME)
       result.value = operation_value(step->operation, in[0].value, in[1].value, in[2].value, point);
     const Slopes slopes = slopes_of(step->operation, in[0].value, in[1].value, in[2].value, result.value);
     /* Skipping zeros keeps out the NaN of a branch not taken, or of the logarithm under a constant exponent. */
@@ -57,6 +57,12 @@ double expression_gradient(const Expression *expression, const double point[3], 
   }
   for (int d = 0; d < 3; d++) gradient[d] = result.gradient[d];
   return result.value;
+}
+
+bool expression_uses(const Expression *expression, Operation operation) {
+  for (int32_t i = 0; i < expression->length; i++)
+    if (expression->code[i].operation == operation) return true;
+  return false;
 }
 
 bool expressions_match(const Expression *a, const Expression *b) {

@@ -6,6 +6,7 @@
 typedef enum {
   /* no operand */
   OP_CONSTANT,
+  OP_TIME, /* a constant that the compiler sets anew */
   OP_X,
   OP_Y,
   OP_Z,
@@ -131,7 +132,7 @@ PORTABLE double run_instructions(const Instruction *code, int32_t length, const 
   for (const Instruction *step = code; step < code + length; step++) {
     DEVICE_ASSERT(step->result < MAX_REGISTERS);
     const uint8_t *in = step->operands;
-    value = step->operation == OP_CONSTANT
+    value = step->operation <= OP_TIME
                 ? step->constant
                 : operation_value(step->operation, registers[in[0]], registers[in[1]], registers[in[2]], point);
     registers[step->result] = value;
@@ -164,6 +165,7 @@ double expression_gradient(const Expression *expression, const double point[3], 
  */
 enum { SCALING_STEPS = 3 };
 Expression expression_scaled(const Expression *expression, double factor, bool magnitude, Instruction *code);
+bool expression_uses(const Expression *expression, Operation operation);
 /* The same constant to rounding, or the same code. */
 bool expressions_match(const Expression *a, const Expression *b);
 #endif

@@ -38,7 +38,7 @@ static PetscErrorCode integrate_slots(Place place, const IntegralArgs *args, siz
 static int term_count(const Region *region, Integrand integrand) {
   const int dim = region->elements.dim;
   if (integrand == INTEGRAND_DIAGONAL && dim == region->elements.space_dim) return symmetric_entries(dim);
-  for (int m = 0; integrand == INTEGRAND_LOAD && m < region->material_count; m++)
+  for (int m = 0; is_load(integrand) && integrand != INTEGRAND_FORCES && m < region->material_count; m++)
     if (expands(&region->materials[m])) return dim;
   return 1;
 }
@@ -92,15 +92,21 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool any_takes_part(const Region *region, Integrand integrand) {
+  for (int m = 0; m < region->material_count; m++)
+    if (takes_part(&region->materials[m], integrand)) return true;
+  return false;
+}
+
 PetscErrorCode operator_integrate(const Operator *op, Rule rule, Integrand integrand, GhostedVector *dst) {
   PetscFunctionBeginUser;
   PetscCall(vector_zero(dst));
   for (const Group *group = op->groups; group < op->groups + op->group_count; group++) {
     const Elements *elements = &group->region->elements;
     if (is_of_bricks(op, group) || (integrand == INTEGRAND_VOLUME && elements->dim < elements->space_dim)) continue;
-    PetscCall(integrate_group(group, rule, integrand, dst));
+    if (any_takes_part(group->region, integrand)) PetscCall(integrate_group(group, rule, integrand, dst));
   }
-  PetscCall(compress(dst));
+  PetscCall(compress_sums(dst));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

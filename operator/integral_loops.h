@@ -32,6 +32,10 @@ typedef struct {
   double *dst;
 } IntegralArgs;
 
+PORTABLE bool is_integrated(const IntegralArgs *args, int32_t element) {
+  return element >= 0 && takes_part(&args->materials[args->elements.materials[element]], args->integrand);
+}
+
 PORTABLE const double *test_weights(const IntegralArgs *args, int term, int direction, int point) {
   if (direction >= args->elements.dim) return args->tests->absent[point];
   if (args->integrand != INTEGRAND_DIAGONAL) return args->tests->weights[args->terms > 1 && term == direction][point];
@@ -41,14 +45,14 @@ PORTABLE const double *test_weights(const IntegralArgs *args, int term, int dire
 
 PORTABLE double plain_integrand(const IntegralArgs *args, const Material *material, const MappedPoint *point) {
   if (args->integrand == INTEGRAND_VOLUME) return 1;
-  if (args->integrand == INTEGRAND_LOAD) return load_at(material, args->component, point);
+  if (is_load(args->integrand)) return load_at(material, args->component, point);
   const double reaction = reaction_at(material, point->x);
   return args->integrand == INTEGRAND_REACTION ? fabs(reaction) : reaction;
 }
 
 PORTABLE void factors_of_terms(const IntegralArgs *args, const Material *material, const MappedPoint *point,
                                double factors[SYMMETRIC_ENTRIES]) {
-  if (args->integrand == INTEGRAND_LOAD) {
+  if (is_load(args->integrand)) {
     const double pressure = point->volume * thermal_pressure_at(material, point->x);
     for (int d = 0; d < 3; d++) factors[d] = pressure * point->inverse[d][args->component];
     return;
@@ -64,7 +68,7 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
   const int lines = args->points[1] * args->points[2], line = (int)(item % lines), nodes = args->nodes[0];
   const size_t slot = item / lines;
   const int32_t element = args->slots[args->first_slot + slot];
-  if (element < 0) return;
+  if (!is_integrated(args, element)) return;
   const Material *material = &args->materials[args->elements.materials[element]];
   double sums[SYMMETRIC_ENTRIES][MAX_NODES] = {{0}};
   MappedLine mapped;
@@ -125,7 +129,7 @@ PORTABLE void add_to_vector(const IntegralArgs *args, size_t item) {
   const BatchLayout layout = args->index_layout;
   const int lines = layout.lines / components_of(&args->elements), per_element = lines * layout.items;
   const size_t first = item * args->nodes_per_item, slot = args->first_slot + first / per_element;
-  if (args->slots[slot] < 0) return;
+  if (!is_integrated(args, args->slots[slot])) return;
   const uint32_t *indices = args->indices + slot / layout.cells * batch_size(layout);
   for (int k = 0; k < args->nodes_per_item; k++) {
     const int node = (int)(first % per_element) + k;

@@ -38,17 +38,27 @@ typedef enum { CONDUCTS_NOT, CONDUCTS_EVENLY, CONDUCTS_BY_TENSOR, ELASTIC, ELAST
 
 typedef struct {
   Law law;
+  bool has_timed_load;
   Expression properties[PROPERTY_COUNT];
   double spread_over;     /* the size of all its elements if the source is a total; otherwise 0 */
   double capacity_weight; /* in a time step, this multiple of the capacity joins the reaction */
 } Material;
 
 typedef enum {
-  INTEGRAND_LOAD,     /* all of the right-hand side */
-  INTEGRAND_VOLUME,   /* 1, over the cells */
-  INTEGRAND_REACTION, /* the magnitudes of reaction and convection */
-  INTEGRAND_DIAGONAL, /* the operator's own form */
+  INTEGRAND_LOAD,        /* all of the right-hand side */
+  INTEGRAND_FORCES,      /* all but the thermal strain */
+  INTEGRAND_STEADY_LOAD, /* that of the materials whose load does not depend on time */
+  INTEGRAND_TIMED_LOAD,  /* that of the others */
+  INTEGRAND_VOLUME,      /* 1, over the cells */
+  INTEGRAND_REACTION,    /* the magnitudes of reaction and convection */
+  INTEGRAND_DIAGONAL,    /* the operator's own form */
 } Integrand;
+
+PORTABLE bool is_load(Integrand integrand) { return integrand <= INTEGRAND_TIMED_LOAD; }
+
+PORTABLE bool takes_part(const Material *material, Integrand integrand) {
+  return integrand != (material->has_timed_load ? INTEGRAND_STEADY_LOAD : INTEGRAND_TIMED_LOAD);
+}
 
 PORTABLE double property_at(const Material *material, int property, const double x[3]) {
   return expression_value(&material->properties[property], x);

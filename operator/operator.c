@@ -84,6 +84,14 @@ PetscErrorCode evaluate_coefficients(Operator *op) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode operator_update(Operator *op) {
+  PetscFunctionBeginUser;
+  PetscCall(tiles_update(&op->tiles));
+  PetscCall(region_update_materials(&op->bricks.region));
+  PetscCall(evaluate_coefficients(op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode apply_colors(Operator *op, Phase phase, const Product *product) {
   PetscFunctionBeginUser;
   PetscCall(tiles_apply(&op->tiles, phase, product));

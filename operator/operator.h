@@ -32,6 +32,8 @@ double operator_bytes(const Operator *op);
 
 /* Runs the materials' expressions at the quadrature points, at the operator's place. operator_create calls it. */
 PetscErrorCode evaluate_coefficients(Operator *op);
+/* After region_update_materials. What was constant or zero must still be so. */
+PetscErrorCode operator_update(Operator *op);
 
 /* Frees what only coefficients and integrals need. */
 PetscErrorCode operator_finish_setup(Operator *op);

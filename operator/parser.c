@@ -174,7 +174,8 @@ static int32_t named(Parser *parser) {
     parser->next++;
     parser->graph->saw_time |= name[0] == 't';
     parser->graph->saw_z |= name[0] == 'z';
-    return name[0] == 't' ? constant(parser, 0) : apply(parser, OP_X + (name[0] - 'x'), 0, 0, 0);
+    if (name[0] == 't') return parser->graph->has_time ? apply(parser, OP_TIME, 0, 0, 0) : constant(parser, 0);
+    return apply(parser, OP_X + (name[0] - 'x'), 0, 0, 0);
   }
   if (accept(parser, "pi")) return constant(parser, M_PI);
   if (accept(parser, "true")) return constant(parser, 1);

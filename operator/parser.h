@@ -18,6 +18,7 @@ typedef struct {
   GraphNode *nodes;
   size_t count, capacity;
   void *definitions; /* a tsearch tree of Definition */
+  bool has_time;     /* otherwise t is 0 */
   bool saw_time, saw_z;
   char mistake[256]; /* empty if the last text was right */
 } Graph;

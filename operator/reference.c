@@ -127,7 +127,7 @@ static PetscErrorCode evaluate(const ReferenceOperator *op, const double *src, G
   PetscFunctionBeginUser;
   PetscCall(vector_zero(dst));
   for (int r = 0; r < op->region_count; r++) add_region(op, &op->regions[r], src, dst->values);
-  PetscCall(compress(dst));
+  PetscCall(compress_sums(dst));
   for (int32_t i = 0; i < dst->layout->pattern.owned_count; i++)
     if (op->constrained[i]) dst->values[i] = src ? src[i] : 1;
   PetscFunctionReturn(PETSC_SUCCESS);

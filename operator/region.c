@@ -15,7 +15,7 @@ bool is_separable(const Region *region, int32_t element) {
 }
 
 /* The materials' code moves into one array. */
-static PetscErrorCode place_materials(Region *region) {
+PetscErrorCode region_update_materials(Region *region) {
   PetscFunctionBeginUser;
   const size_t count = (size_t)region->material_count;
   size_t length = 0;
@@ -24,7 +24,10 @@ static PetscErrorCode place_materials(Region *region) {
   Material *materials;
   Instruction *code;
   PetscCall(PetscMalloc2(count, &materials, length, &code));
-  PetscCall(memory_allocate(region->place, length * sizeof *code, &region->placed_code));
+  if (!region->placed_materials) {
+    PetscCall(memory_allocate(region->place, length * sizeof *code, &region->placed_code));
+    PetscCall(memory_allocate(region->place, count * sizeof *materials, &region->placed_materials));
+  }
   size_t next = 0;
   for (size_t m = 0; m < count; m++) {
     materials[m] = region->materials[m];
@@ -37,7 +40,7 @@ static PetscErrorCode place_materials(Region *region) {
     }
   }
   PetscCall(memory_transfer(region->place, region->placed_code, code, length * sizeof *code));
-  PetscCall(memory_clone(region->place, materials, count * sizeof *materials, &region->placed_materials));
+  PetscCall(memory_transfer(region->place, region->placed_materials, materials, count * sizeof *materials));
   PetscCall(PetscFree2(materials, code));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -57,7 +60,7 @@ PetscErrorCode region_place(Region *region, Place place) {
                           &placed->nodes));
   PetscCall(memory_mirror(place, host->masks, count * sizeof(HangingMask), &placed->masks));
   PetscCall(memory_mirror(place, host->sides, count, &placed->sides));
-  PetscCall(place_materials(region));
+  PetscCall(region_update_materials(region));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -66,7 +69,7 @@ PetscErrorCode region_place_beside(Region *region, const Region *twin) {
   region->placed_elements = twin->placed_elements;
   region->placed_elements.degree = region->elements.degree;
   region->borrows_placed_elements = true;
-  return place_materials(region);
+  return region_update_materials(region);
 }
 
 PetscErrorCode region_unplace(Region *region) {

@@ -26,4 +26,6 @@ bool is_separable(const Region *region, int32_t element);
 PetscErrorCode region_place(Region *region, Place place);
 /* Borrows what is placed of `twin`, which differs only in its degree, its DoFs and the materials' properties. */
 PetscErrorCode region_place_beside(Region *region, const Region *twin);
+/* After their constants or their time have changed. The placed arrays stay where they are. */
+PetscErrorCode region_update_materials(Region *region);
 PetscErrorCode region_unplace(Region *region);

@@ -90,11 +90,12 @@ static size_t cut_into_sweeps(const Tiles *tiles, const Patch *patch, Sweep *swe
   return (size_t)parts * count;
 }
 
-static PetscErrorCode place_sweeps(Tiles *tiles) {
+PetscErrorCode tiles_update(Tiles *tiles) {
   PetscFunctionBeginUser;
+  if (!tiles->kernel) PetscFunctionReturn(PETSC_SUCCESS);
   enum { LAUNCHES = PHASE_COUNT * PATCH_COLORS };
   const Patches *patches = &tiles->cells->patches;
-  size_t next[LAUNCHES], *first = tiles->first_sweep;
+  size_t next[LAUNCHES], *first = memset(tiles->first_sweep, 0, sizeof tiles->first_sweep);
   for (int32_t p = 0; p < patches->count; p++)
     if (launch_of(tiles, p) >= 0) first[launch_of(tiles, p) + 1] += cut_into_sweeps(tiles, &patches->list[p], NULL);
   for (int launch = 0; launch < LAUNCHES; launch++) first[launch + 1] += next[launch] = first[launch];
@@ -104,8 +105,8 @@ static PetscErrorCode place_sweeps(Tiles *tiles) {
     const int launch = launch_of(tiles, p);
     if (launch >= 0) next[launch] += cut_into_sweeps(tiles, &patches->list[p], &sweeps[next[launch]]);
   }
+  PetscCall(memory_free(tiles->layout->place, &tiles->args.sweeps));
   tiles->args.sweeps = sweeps;
-  tiles->bytes += first[LAUNCHES] * sizeof *sweeps;
   PetscCall(memory_move(tiles->layout->place, first[LAUNCHES] * sizeof *sweeps, &tiles->args.sweeps));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -139,7 +140,7 @@ PetscErrorCode tiles_create(const GhostLayout *layout, const Region *cells, cons
   tiles->args.tile_height = tiles->tiling.size[1];
   set_matrices(rule, cells->elements.degree, &tiles->args);
   PetscCall(color_patches(tiles, constrained));
-  PetscCall(place_sweeps(tiles));
+  PetscCall(tiles_update(tiles));
   PetscCall(memory_allocate(layout->place, cells->patches.slot_count * sizeof(uint32_t), &tiles->args.indices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -32,6 +32,8 @@ PetscErrorCode tiles_create(const GhostLayout *layout, const Region *cells, cons
 /* In the order of the phases. `written` has a flag for each entry that an earlier launch adds to, and gains this
  * phase's. Without it, everything on the surfaces is added. */
 PetscErrorCode tiles_prepare_phase(Tiles *tiles, Phase phase, const bool *constrained, bool *written);
+/* Reads the materials again. */
+PetscErrorCode tiles_update(Tiles *tiles);
 PetscErrorCode tiles_destroy(Tiles *tiles);
 
 PetscErrorCode tiles_apply(Tiles *tiles, Phase phase, const Product *product);

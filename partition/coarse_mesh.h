@@ -85,7 +85,9 @@ typedef struct {
   int cells[3]; /* 1 beyond dim */
   double lower[3], upper[3];
   bool periodic[3];
-  const bool *removed; /* per cell, x fastest; or NULL. At least one cell stays */
+  const bool *removed;    /* per cell, x fastest; or NULL. At least one cell stays */
+  int most_merged_levels; /* if `pins_merging`: so that a restart has the trees of its checkpoint */
+  bool pins_merging;
 } Box;
 
 /* Merges the box's cells into as few trees as still allow `refinements` more levels. */

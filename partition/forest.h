@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
   /* Collective. Each fills in the mesh's cells and forest. */
   PetscErrorCode (*create)(Mesh *mesh, int level);
+  PetscErrorCode (*restore)(Mesh *mesh); /* from its cells */
   PetscErrorCode (*adapt)(const Mesh *mesh, const uint8_t *marks, Mesh *adapted);
   PetscErrorCode (*share_out)(Mesh *mesh, int ranks, Shipment *shipment); /* leaves the cells where they were */
   void (*destroy)(Forest *forest);

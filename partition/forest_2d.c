@@ -1,9 +1,10 @@
 #include <p4est_algorithms.h>
 #include <p4est_communication.h>
 #include <p4est_extended.h>
+#include <p4est_io.h>
 #include <p4est_lnodes.h>
 
 #include "partition/forest_cells.h"
 #include "partition/forest_nodes.h"
 
-const ForestMethods forest_2d = {create, adapt, share_out, destroy, number_nodes};
+const ForestMethods forest_2d = {create, restore, adapt, share_out, destroy, number_nodes};

@@ -3,9 +3,10 @@
 #include <p8est_algorithms.h>
 #include <p8est_communication.h>
 #include <p8est_extended.h>
+#include <p8est_io.h>
 #include <p8est_lnodes.h>
 
 #include "partition/forest_cells.h"
 #include "partition/forest_nodes.h"
 
-const ForestMethods forest_3d = {create, adapt, share_out, destroy, number_nodes};
+const ForestMethods forest_3d = {create, restore, adapt, share_out, destroy, number_nodes};

@@ -84,6 +84,33 @@ static PetscErrorCode create(Mesh *mesh, int level) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode restore(Mesh *mesh) {
+  PetscFunctionBeginUser;
+  const int32_t trees = mesh->coarse->tree_count;
+  int ranks;
+  int64_t *rank_firsts, *tree_firsts;
+  PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
+  PetscCall(PetscCalloc2(ranks + 1, &rank_firsts, trees + 1, &tree_firsts));
+  sc_array_t *numbers = sc_array_new_count(sizeof(p4est_qcoord_t), (size_t)mesh->cell_count * (P4EST_DIM + 1));
+  p4est_qcoord_t *next = (p4est_qcoord_t *)numbers->array;
+  for (int32_t c = 0; c < mesh->cell_count; c++) {
+    const Cell *cell = &mesh->cells[c];
+    for (int d = 0; d < P4EST_DIM; d++) *next++ = cell->at[d] << (P4EST_MAXLEVEL - cell->level);
+    *next++ = cell->level;
+    tree_firsts[cell->tree + 1]++;
+  }
+  PetscCallMPI(
+      MPI_Allgather(&(int64_t){mesh->cell_count}, 1, MPI_INT64_T, rank_firsts + 1, 1, MPI_INT64_T, mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tree_firsts, trees + 1, MPI_INT64_T, MPI_SUM, mesh->comm));
+  for (int rank = 0; rank < ranks; rank++) rank_firsts[rank + 1] += rank_firsts[rank];
+  for (int32_t tree = 0; tree < trees; tree++) tree_firsts[tree + 1] += tree_firsts[tree];
+  Shared *shared = share_connectivity(mesh->coarse);
+  take_forest(mesh, p4est_inflate(mesh->comm, &shared->connectivity, rank_firsts, tree_firsts, numbers, NULL, shared));
+  sc_array_destroy(numbers);
+  PetscCall(PetscFree2(rank_firsts, tree_firsts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static void destroy(Forest *forest) {
   Shared *shared = ((p4est_t *)forest)->user_pointer;
   p4est_destroy((p4est_t *)forest);

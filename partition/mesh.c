@@ -1,15 +1,24 @@
 #include "partition/forest.h"
 #include <p4est_communication.h>
 
-PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refinements, Mesh *mesh) {
-  PetscFunctionBeginUser;
+static Mesh empty_mesh(MPI_Comm comm, const CoarseMesh *coarse) {
   if (p4est_package_id < 0) {
     sc_set_log_defaults(NULL, NULL, SC_LP_SILENT);
     p4est_init(NULL, SC_LP_SILENT);
   }
-  *mesh = (Mesh){.comm = comm, .coarse = coarse, .dim = coarse->dim};
-  PetscCall(forest_methods(mesh)->create(mesh, coarse->base_level + refinements));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return (Mesh){.comm = comm, .coarse = coarse, .dim = coarse->dim};
+}
+
+PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refinements, Mesh *mesh) {
+  *mesh = empty_mesh(comm, coarse);
+  return forest_methods(mesh)->create(mesh, coarse->base_level + refinements);
+}
+
+PetscErrorCode mesh_restore(MPI_Comm comm, const CoarseMesh *coarse, int32_t count, Cell *cells, Mesh *mesh) {
+  *mesh = empty_mesh(comm, coarse);
+  mesh->cell_count = count;
+  mesh->cells = cells;
+  return forest_methods(mesh)->restore(mesh);
 }
 
 void mesh_freeze(Mesh *mesh) {

@@ -23,6 +23,8 @@ typedef struct {
 
 /* Collective. Borrows `coarse`. */
 PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refinements, Mesh *mesh);
+/* Collective. Takes over `cells`, an array of PETSc's with this rank's stretch of a mesh that there once was. */
+PetscErrorCode mesh_restore(MPI_Comm comm, const CoarseMesh *coarse, int32_t count, Cell *cells, Mesh *mesh);
 /* Frees the forest, which takes 250 bytes for each tree. The mesh can then be neither numbered nor changed. */
 void mesh_freeze(Mesh *mesh);
 PetscErrorCode mesh_destroy(Mesh *mesh);

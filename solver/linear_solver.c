@@ -27,7 +27,7 @@ typedef struct {
   LinearSolver *solver;
   Vec scratch;       /* for the methods that do not keep their solution up to date */
   double weighted_x; /* |diag(A) x| */
-  double b_norm;
+  double b_norm, base_norm, weighted_base;
   double goal, scaled_goal;
   SolveReport *report; /* as it stood when the run began, but for the floor */
   double scaled_residual;
@@ -50,7 +50,7 @@ static PetscErrorCode norm_with_diagonal(const LinearSolver *solver, Reduction s
 }
 
 static void set_floor(Run *run, double weighted_x) {
-  run->report->residual_floor = FLOOR_MULTIPLE * DBL_EPSILON * weighted_x / run->b_norm;
+  run->report->residual_floor = FLOOR_MULTIPLE * DBL_EPSILON * hypot(weighted_x, run->weighted_base) / run->b_norm;
 }
 
 /* Of x plus the correction so far. One of the two is mostly far the larger, and `judge` finds the true floor. */
@@ -113,7 +113,7 @@ PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, So
                                     LinearSolver *solver) {
   PetscFunctionBeginUser;
   const GhostLayout *layout = operator_layout(op);
-  *solver = (LinearSolver){.op = op, .settings = settings};
+  *solver = (LinearSolver){.op = op, .settings = settings, .is_scalar = !fine->regions[CELLS].elements.is_vector};
   PetscCall(vector_create(layout, &solver->diagonal));
   PetscCall(operator_diagonal(op, &solver->diagonal));
   PetscCall(shell_matrix_create(op, &solver->diagonal, &solver->matrix));
@@ -150,7 +150,8 @@ PetscErrorCode linear_solver_destroy(LinearSolver *solver) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Finds the uniform field of least residual. The goals are shares of that residual, and a zero x starts from it. */
+/* Finds the uniform field of least residual, unless the unknown is a vector. The goals are shares of that residual, and
+ * a zero x starts from it. */
 static PetscErrorCode set_goals(Run *run, const GhostedVector *b, GhostedVector *x) {
   PetscFunctionBeginUser;
   LinearSolver *solver = run->solver;
@@ -168,7 +169,7 @@ static PetscErrorCode set_goals(Run *run, const GhostedVector *b, GhostedVector 
   PetscCall(vector_combine((Combination){.a = 1, .x = b, .b = -level, .y = rest}, rest));
   PetscCall(vector_norm(rest, &rest_norm));
   PetscCall(vector_norm(x, &x_norm));
-  const bool helps = rest_norm < LEVEL_SHARE * run->b_norm;
+  const bool helps = solver->is_scalar && rest_norm < LEVEL_SHARE * run->b_norm;
   if (helps && x_norm == 0) PetscCall(vector_combine((Combination){.a = level, .x = ones}, x));
   PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, helps ? rest : b, &scaled));
   run->goal = solver->settings.tolerance * (helps ? rest_norm / run->b_norm : 1);
@@ -192,10 +193,11 @@ static PetscErrorCode judge(Run *run, const GhostedVector *b, GhostedVector *x, 
   PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, x, &run->weighted_x));
   set_floor(run, run->weighted_x);
   run->floor_seen_at = report->residual;
-  /* A floor of 1 or more only shows that x has run away, as on a singular problem. */
-  const bool at_floor = report->residual <= report->residual_floor && report->residual_floor < 1;
+  /* A floor of 1 or more from x itself only shows that it has run away, as on a singular problem. */
+  const bool at_floor =
+      report->residual <= report->residual_floor && FLOOR_MULTIPLE * DBL_EPSILON * run->weighted_x < run->b_norm;
   const bool plain_is_met = at_floor || report->residual <= run->goal;
-  const double scaled_goal = fmax(run->scaled_goal, FLOOR_MULTIPLE * DBL_EPSILON * x_norm);
+  const double scaled_goal = fmax(run->scaled_goal, FLOOR_MULTIPLE * DBL_EPSILON * hypot(x_norm, run->base_norm));
   run->scaled_drop = plain_is_met && run->scaled_residual > scaled_goal ? scaled_goal / run->scaled_residual / 4 : 0;
   report->converged = at_floor || report->residual <= solver->settings.tolerance;
   *finished = plain_is_met && run->scaled_drop == 0;
@@ -232,6 +234,7 @@ static PetscErrorCode improve(Run *run, GhostedVector *x, KSPConvergedReason *re
   /* FP32 can break down on a nearly singular problem that FP64 still solves. */
   if (*reason < 0 && *reason != KSP_DIVERGED_ITS && solver->settings.preconditioner == PRECONDITIONER_MULTIGRID) {
     PetscCall(replace_multigrid(solver));
+    run->report->had_trouble = true;
     PetscFunctionReturn(run->report->iterations < solver->settings.max_iterations ? improve(run, x, reason)
                                                                                   : PETSC_SUCCESS);
   }
@@ -252,6 +255,8 @@ PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, Ghoste
   Run run = {.solver = solver, .report = report};
   PetscCall(vector_norm(b, &run.b_norm));
   if (run.b_norm == 0) PetscFunctionReturn(vector_zero(x));
+  if (solver->base) PetscCall(vector_norm(solver->base, &run.base_norm));
+  if (solver->base) PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, solver->base, &run.weighted_base));
   PetscCall(KSPSetConvergenceTest(solver->ksp, test_convergence, &run, NULL));
   KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
   bool finished, advanced = true;
@@ -263,6 +268,7 @@ PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, Ghoste
     PetscCall(judge(&run, b, x, &finished));
     advanced = *watched < (report->converged ? before / 2 : before);
   }
+  report->had_trouble |= !finished;
   report->stop_reason =
       why_it_stopped(report->iterations < solver->settings.max_iterations ? reason : KSP_DIVERGED_ITS);
   PetscCall(KSPSetConvergenceTest(solver->ksp, KSPConvergedSkip, NULL, NULL));

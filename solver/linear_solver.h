@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
   bool converged;
+  bool had_trouble; /* multigrid broke down, or the solve ended short of its own, further aims */
   int iterations;
   double residual;         /* |b - A x| / |b|, recomputed from x; not finite if the solve broke down */
   double residual_floor;   /* what rounding lets it reach */
@@ -24,6 +25,8 @@ typedef struct {
   SolverSettings settings; /* -ksp_rtol and -ksp_max_it override them */
   SolveMonitor *monitor;
   void *monitor_context;
+  const GhostedVector *base; /* NULL, or what x will be added to; its rounding then sets the floor too */
+  bool is_scalar;
   GhostedVector diagonal;
   Mat matrix;
   KSP ksp;

@@ -114,6 +114,7 @@ static double conductivity_of_cell(const Space *space, int32_t cell) {
 static PetscErrorCode keep_beside_conductors(const Space *space, uint8_t *marks) {
   PetscFunctionBeginUser;
   const int dim = space->mesh.dim, family = 1 << dim;
+  const size_t stride = (size_t)space_components(space);
   const int32_t *dofs = space->dofs.of_cells;
   GhostedVector highest; /* of the cells that stay */
   const GhostLayout *layout = &space->layout;
@@ -122,14 +123,15 @@ static PetscErrorCode keep_beside_conductors(const Space *space, uint8_t *marks)
     if (marks[cell] == MARK_COARSEN) continue;
     const double conductivity = conductivity_of_cell(space, cell);
     for (size_t slot = (size_t)cell << dim; slot < (size_t)(cell + 1) << dim; slot++)
-      highest.values[dofs[slot]] = fmax(highest.values[dofs[slot]], conductivity);
+      highest.values[stride * dofs[slot]] = fmax(highest.values[stride * dofs[slot]], conductivity);
   }
   PetscCall(share_maximum(&highest));
   for (int32_t first = 0; first < space->mesh.cell_count; first++) {
     if (marks[first] != MARK_COARSEN || cell_child_number(&space->mesh.cells[first]) != 0) continue;
     double beside = 0;
     for (int k = 0; k < family * family; k++) /* but for the family's own corners */
-      if (k / family != k % family) beside = PetscMax(beside, highest.values[dofs[((size_t)first << dim) + k]]);
+      if (k / family != k % family)
+        beside = PetscMax(beside, highest.values[stride * dofs[((size_t)first << dim) + k]]);
     if (beside > 0 && beside > LARGEST_CONTRAST * conductivity_of_cell(space, first))
       memset(&marks[first], MARK_KEEP, (size_t)family);
   }

@@ -225,7 +225,7 @@ PetscErrorCode prolong(Transfer *transfer, const GhostedVector *coarse, GhostedV
   transfer->args.coarse = reach_entries(&transfer->coarse, coarse);
   transfer->args.fine = fine->singles;
   PetscCall(run_kernel(transfer, false));
-  if (transfer->claims_ghosts) PetscCall(compress(fine));
+  if (transfer->claims_ghosts) PetscCall(compress_sums(fine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

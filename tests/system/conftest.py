@@ -1,5 +1,6 @@
 """Runs the program as a user does. TESSERA names it, and TESSERA_DEVICE says where it solves."""
 
+import csv
 import json
 import os
 import subprocess
@@ -40,6 +41,7 @@ class Result:
 class Tessera:
     configs = ROOT / "configs"
     device = DEVICE
+    is_sanitized = "sanitize" in PROGRAM
 
     def __init__(self, folder):
         self.folder = folder
@@ -63,6 +65,10 @@ class Tessera:
             **options,
         )
         return Result(done.returncode, done.stdout, done.stderr, self.results)
+
+    def history(self):
+        with (self.results / "history.csv").open(newline="") as file:
+            return list(csv.DictReader(file))
 
     def write(self, problem):
         """Takes a dictionary, YAML text or bytes, or the path of a file."""

@@ -125,3 +125,30 @@ def test_check_and_bench(tessera):
     line = json.loads(tessera.run("bench", "--equation", "elasticity", "--dofs", "2187", "--json", *device, ranks=2).out)
     assert (line["equation"], line["dofs"]) == ("elasticity", 2187)
     assert_refused(tessera.run("bench", "--equation", "elasticity", "--bp", "3"), "takes the place of --bp")
+
+
+def test_a_hinge_is_seen_through_a_files_rounding(tessera):
+    def skewed(x, y, z):
+        return [float(f"{100 + value:.6g}") for value in (3.1234567 * x + y / 7, 4 * y / 3 - z / 9, z + x / 3 + y / 11)]
+
+    mesh = lattice(2, 4, 1, move=skewed)
+    edge = [mesh.node_at(*skewed(0, k / 4, 0)) for k in range(5)]
+    mesh.elements += [(LINE, 20, edge[k : k + 2]) for k in range(4)]
+    mesh.names[1, 20] = "hinge"
+    assert_refused(tessera.attempt(on_file(tessera, mesh, "3d", {"hinge": {"displacement": [0, 0, 0]}})), "can still turn")
+
+
+def stiff_tip(tip, end):
+    """A soft strip of 500 to 1, past what FP32 multigrid can hold."""
+    materials = {"default": {**SOLID, "youngs_modulus": 1}, "tip": {"where": "x > 495", "youngs_modulus": 2e5, **tip}}
+    boundaries = {"xmin": {"displacement": [0, 0]}, "xmax": end}
+    mesh = {"box": {"cells": [500, 2], "upper": [500, 1]}}
+    output = {"field": False, "probes": {"end": [500, 0.5]}}
+    return elastic("stress", [1, 1], mesh=mesh, materials=materials, boundaries=boundaries, solver={}, output=output)
+
+
+def test_a_small_residual_does_not_pass_a_wrong_answer(tessera):
+    heated = tessera.attempt(stiff_tip({"thermal_expansion": 1e-5, "temperature_change": 120}, {"force": [0, 2e-9]}))
+    assert heated.status == 3 or "balance only" in heated.err or heated.summary["max"]["value"] == approx(1, rel=0.01)
+    pulled = tessera.solve(stiff_tip({}, {"displacement": [1, "free"]}))
+    assert pulled["probes"]["end"]["value"] == approx([1, 0], abs=1e-5)

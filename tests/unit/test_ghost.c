@@ -70,7 +70,7 @@ TEST(compress_adds_in_the_order_of_the_ranks) {
   ring.host[3] = 1;
   for (int g = 0; g < ring.layout.pattern.ghost_count; g++) ring.host[OWNED + g] = g % 2 ? 2 : contribution(ring.rank);
   upload();
-  OK(compress(&ring.vector));
+  OK(compress_sums(&ring.vector));
   assert_ghosts_are_zero();
   double expected = 1;
   for (int n = 0; n < ring.layout.pattern.neighbor_count; n++) expected += contribution(ring.ranks[n]);
