@@ -87,9 +87,10 @@ static PetscErrorCode add_fixed_components(Assembly *assembly) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* What rounding could make of each pivot of a piece: the square of that lever for each condition that bears on it. */
-static void find_least_pivots(const Assembly *assembly, int32_t piece, const long double *form, int stride,
-                              double least[MOTIONS]) {
+/* What rounding could make of the form, for each motion of a piece: the square of that lever for each condition that
+ * bears on it. */
+static void find_rounding(const Assembly *assembly, int32_t piece, const long double *form, int stride,
+                          double least[MOTIONS]) {
   const double *origin = assembly->list[piece].origin,
                reach = 1 + sqrt(dot_product(origin, origin)) / assembly->sizes[piece];
   const double lever =
@@ -111,16 +112,15 @@ static int find_free_motion(int count, long double *form, const double *least, d
       for (int i = 0; i < j; i++) row[j] -= row[i] * form[j * count + i];
       if (j < k) row[j] /= form[j * count + j];
     }
-    if (row[k] > least[k]) {
-      row[k] = sqrtl(row[k]);
-      continue;
-    }
+    double rounding = 0;
     for (int j = count - 1; j >= 0; j--) {
       long double rest = 0;
       for (int i = j + 1; i <= k; i++) rest -= form[i * count + j] * motion[i];
       motion[j] = j >= k ? j == k : (double)(rest / form[j * count + j]);
+      rounding += least[j] * motion[j] * motion[j];
     }
-    return k;
+    if (row[k] <= rounding) return k; /* the pivot is the form's value for that motion */
+    row[k] = sqrtl(row[k]);
   }
   return -1;
 }
@@ -158,7 +158,7 @@ static void mark_held_pieces(Assembly *assembly) {
       double least[MOTIONS], motion[MOTIONS];
       if (assembly->list[piece].is_held) continue;
       memcpy(form, assembly->forms[piece], sizeof form);
-      find_least_pivots(assembly, piece, form, MOTIONS, least);
+      find_rounding(assembly, piece, form, MOTIONS, least);
       assembly->list[piece].is_held = find_free_motion(MOTIONS, form, least, motion) < 0;
     }
   } while (settle_joints(assembly));
@@ -232,7 +232,7 @@ static PetscErrorCode judge_linkage(const Assembly *assembly, int count, const i
               (long double)rows[i / MOTIONS][i % MOTIONS] * rows[j / MOTIONS][j % MOTIONS];
     }
   for (int k = 0; k < size; k += MOTIONS)
-    find_least_pivots(assembly, members[k / MOTIONS], &form[k * size + k], size, &least[k]);
+    find_rounding(assembly, members[k / MOTIONS], &form[k * size + k], size, &least[k]);
   const int row = find_free_motion(size, form, least, motion);
   if (row >= 0)
     RefuseValue(origin, ": %s can still %s; fix more displacements%s",

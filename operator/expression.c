@@ -89,3 +89,47 @@ Expression expression_scaled(const Expression *expression, double factor, bool m
   code[length++] = (Instruction){OP_MULTIPLY, value, {value, spare}, 0};
   return (Expression){code, length, 0};
 }
+
+/* Comparisons with zero look at the point, so they wait. */
+static bool can_fold(int operation) {
+  return operation <= OP_TIME || (operation >= OP_NEGATE && (operation < OP_LESS || operation > OP_NOT_EQUAL));
+}
+
+/* Moves what the last instruction needs to the front, and returns its length. */
+static int32_t drop_unused(int32_t length, Instruction *code) {
+  bool is_needed[MAX_REGISTERS] = {false};
+  int32_t first = length;
+  is_needed[code[length - 1].result] = true;
+  for (int32_t i = length - 1; i >= 0; i--) {
+    if (!is_needed[code[i].result]) continue;
+    is_needed[code[i].result] = false;
+    for (int k = 0; k < 3; k++) is_needed[code[i].operands[k]] = true;
+    code[--first] = code[i];
+  }
+  for (int32_t i = first; i < length; i++) code[i - first] = code[i];
+  return length - first;
+}
+
+Expression expression_folded(const Expression *expression, Instruction *code) {
+  if (!expression_varies(expression)) return *expression;
+  bool is_known[MAX_REGISTERS] = {true};
+  double known[MAX_REGISTERS] = {0};
+  for (int32_t i = 0; i < expression->length; i++) {
+    Instruction step = expression->code[i];
+    uint8_t *in = step.operands;
+    const bool folds = can_fold(step.operation) && is_known[in[0]] && is_known[in[1]] && is_known[in[2]];
+    if (folds && step.operation > OP_TIME)
+      step.constant = operation_value(step.operation, known[in[0]], known[in[1]], known[in[2]], (double[3]){0});
+    if (folds) step = (Instruction){OP_CONSTANT, step.result, {0}, step.constant};
+    for (int k = 0; k < operand_count(step.operation); k++) {
+      if (!is_known[in[k]]) continue;
+      step.constant = known[in[k]];
+      in[k] = 0;
+      break;
+    }
+    is_known[step.result] = folds;
+    known[step.result] = step.constant;
+    code[i] = step;
+  }
+  return (Expression){code, drop_unused(expression->length, code), 0};
+}

@@ -53,7 +53,7 @@ typedef enum {
 enum { MAX_REGISTERS = 160 };
 
 typedef struct {
-  uint8_t operation, result, operands[3]; /* the last two name registers */
+  uint8_t operation, result, operands[3]; /* the last two name registers; operand 0 is the constant */
   double constant;
 } Instruction;
 
@@ -128,13 +128,15 @@ PORTABLE double operation_value(int operation, double a, double b, double c, con
 
 PORTABLE double run_instructions(const Instruction *code, int32_t length, const double point[3]) {
   double registers[MAX_REGISTERS], value = 0;
-  registers[0] = 0; /* stands for the operands that an operation lacks */
   for (const Instruction *step = code; step < code + length; step++) {
     DEVICE_ASSERT(step->result < MAX_REGISTERS);
     const uint8_t *in = step->operands;
-    value = step->operation <= OP_TIME
-                ? step->constant
-                : operation_value(step->operation, registers[in[0]], registers[in[1]], registers[in[2]], point);
+    const double constant = step->constant;
+    /* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): the compiler writes a register before it reads it */
+    const double a = in[0] ? registers[in[0]] : constant, b = in[1] ? registers[in[1]] : constant,
+                 c = in[2] ? registers[in[2]] : constant;
+    /* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
+    value = step->operation <= OP_TIME ? constant : operation_value(step->operation, a, b, c, point);
     registers[step->result] = value;
   }
   return value;
@@ -165,6 +167,8 @@ double expression_gradient(const Expression *expression, const double point[3], 
  */
 enum { SCALING_STEPS = 3 };
 Expression expression_scaled(const Expression *expression, double factor, bool magnitude, Instruction *code);
+/* Shorter code for its values alone, at the present time. `code` has room for the expression's length. */
+Expression expression_folded(const Expression *expression, Instruction *code);
 bool expression_uses(const Expression *expression, Operation operation);
 /* The same constant to rounding, or the same code. */
 bool expressions_match(const Expression *a, const Expression *b);

@@ -286,6 +286,8 @@ PetscErrorCode release_setup_arrays(Operator *op) {
     PetscCall(schedule_destroy(&group->schedule));
   }
   PetscCall(bricks_release(&op->bricks));
+  PetscCall(memory_free(op->layout->place, &op->scratch));
+  op->scratch_bytes = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -37,6 +37,8 @@ struct Operator {
   Bricks bricks;
   int group_count;
   Group *groups; /* in the order of their launches */
+  void *scratch; /* of the integrals, at the operator's place */
+  size_t scratch_bytes;
   int32_t constrained_count;
   int32_t *constrained; /* the owned ones, at the operator's place */
 };

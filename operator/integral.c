@@ -5,24 +5,40 @@
 
 enum { HOST_SCRATCH_NUMBERS = 1 << 19, GPU_SCRATCH_NUMBERS = 1 << 23 };
 
-static PetscErrorCode place_test_functions(Place place, const Rule *rule, int degree, bool squared,
-                                           TestFunctions **placed) {
-  const Table table = lagrange_table(degree, rule);
-  TestFunctions tests = {.absent = {{1}}, .halving = *halving_of_degree(degree)};
-  for (int q = 0; q < rule->count; q++)
-    for (int i = 0; i <= degree; i++) {
-      const double value = table.value[q][i], derivative = table.derivative[q][i];
-      tests.weights[0][q][i] = squared ? value * value : value;
-      tests.weights[1][q][i] = squared ? value * derivative : derivative;
-      tests.weights[2][q][i] = derivative * derivative;
+/* What the loops read besides the elements, at the head of the scratch memory. */
+typedef struct {
+  Basis basis;
+  TestFunctions tests;
+} Tables;
+
+static Tables tables_for(const Elements *elements, Rule rule, bool squared) {
+  Tables tables = {basis_at(rule, elements->degree, elements->curved_degree),
+                   {.absent = {{1}}, .halving = *halving_of_degree(elements->degree)}};
+  for (int q = 0; q < rule.count; q++)
+    for (int i = 0; i <= elements->degree; i++) {
+      const double value = tables.basis.field.value[q][i], derivative = tables.basis.field.derivative[q][i];
+      tables.tests.weights[0][q][i] = squared ? value * value : value;
+      tables.tests.weights[1][q][i] = squared ? value * derivative : derivative;
+      tables.tests.weights[2][q][i] = derivative * derivative;
     }
-  return memory_clone(place, &tests, sizeof tests, placed);
+  return tables;
+}
+
+static PetscErrorCode reserve_scratch(Operator *op, size_t bytes) {
+  PetscFunctionBeginUser;
+  if (bytes <= op->scratch_bytes) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(memory_free(op->layout->place, &op->scratch));
+  PetscCall(memory_allocate(op->layout->place, op->scratch_bytes = bytes, &op->scratch));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode integrate_slots(Place place, const IntegralArgs *args, size_t slots) {
   PetscFunctionBeginUser;
   const int *points = args->points, *nodes = args->nodes;
-  RUN_SETUP_LOOP(place, sum_along_x, slots * points[2] * points[1], args);
+  if (is_load(args->integrand) && args->terms == 1 && args->elements.dim == args->elements.space_dim)
+    RUN_SETUP_LOOP(place, sum_load_along_x, slots * points[2] * points[1], args);
+  else
+    RUN_SETUP_LOOP(place, sum_along_x, slots * points[2] * points[1], args);
   RUN_SETUP_LOOP(place, sum_along_y, slots * args->terms * points[2] * nodes[0], args);
   RUN_SETUP_LOOP(place, sum_along_z, slots * nodes[1] * nodes[0], args);
   if (args->elements.masks && args->integrand == INTEGRAND_DIAGONAL) {
@@ -44,7 +60,8 @@ static int term_count(const Region *region, Integrand integrand) {
 }
 
 /* Wave by wave, so that the sums have the fixed order of the apply. */
-static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand integrand, GhostedVector *dst) {
+static PetscErrorCode integrate_group(Operator *op, const Group *group, Rule rule, Integrand integrand,
+                                      GhostedVector *dst) {
   PetscFunctionBeginUser;
   const Region *region = group->region;
   const Schedule *schedule = &group->schedule;
@@ -52,14 +69,8 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
   const int dim = region->elements.dim, degree = region->elements.degree,
             per_element = dofs_per_element(&region->elements);
   const bool diagonal = integrand == INTEGRAND_DIAGONAL;
-  Basis *basis;
-  TestFunctions *tests;
-  PetscCall(place_basis(region, rule, &basis));
-  PetscCall(place_test_functions(place, &rule, degree, diagonal, &tests));
   IntegralArgs args = {.elements = region->placed_elements,
                        .materials = region->placed_materials,
-                       .basis = basis,
-                       .tests = tests,
                        .integrand = integrand,
                        .terms = term_count(region, integrand),
                        .slots = group->slots,
@@ -77,7 +88,13 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
       (size_t)(diagonal ? FORM_ENTRIES : args.terms) * integer_power(PetscMax(rule.count, degree + 1), dim);
   const size_t room = (place == ON_GPU ? GPU_SCRATCH_NUMBERS : HOST_SCRATCH_NUMBERS) / per_slot;
   const size_t chunk = PetscMin(room, schedule->batch_count * width);
-  PetscCall(memory_allocate(place, 2 * chunk * per_slot * sizeof(double), &args.after_x));
+  const Tables tables = tables_for(&region->elements, rule, diagonal);
+  PetscCall(reserve_scratch(op, sizeof tables + 2 * chunk * per_slot * sizeof(double)));
+  Tables *placed = op->scratch;
+  PetscCall(memory_transfer(place, placed, &tables, sizeof tables));
+  args.basis = &placed->basis;
+  args.tests = &placed->tests;
+  args.after_x = (double *)(placed + 1);
   args.after_y = args.after_x + chunk * per_slot;
   args.after_z = args.after_x;
   for (int32_t wave = 0; wave < schedule->wave_count; wave++) {
@@ -86,9 +103,6 @@ static PetscErrorCode integrate_group(const Group *group, Rule rule, Integrand i
       for (args.component = 0; args.component < components_of(&region->elements); args.component++)
         PetscCall(integrate_slots(place, &args, PetscMin(chunk, end - args.first_slot)));
   }
-  PetscCall(memory_free(place, &args.after_x));
-  PetscCall(memory_free(place, &tests));
-  PetscCall(memory_free(place, &basis));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -98,19 +112,19 @@ static bool any_takes_part(const Region *region, Integrand integrand) {
   return false;
 }
 
-PetscErrorCode operator_integrate(const Operator *op, Rule rule, Integrand integrand, GhostedVector *dst) {
+PetscErrorCode operator_integrate(Operator *op, Rule rule, Integrand integrand, GhostedVector *dst) {
   PetscFunctionBeginUser;
   PetscCall(vector_zero(dst));
   for (const Group *group = op->groups; group < op->groups + op->group_count; group++) {
     const Elements *elements = &group->region->elements;
     if (is_of_bricks(op, group) || (integrand == INTEGRAND_VOLUME && elements->dim < elements->space_dim)) continue;
-    if (any_takes_part(group->region, integrand)) PetscCall(integrate_group(group, rule, integrand, dst));
+    if (any_takes_part(group->region, integrand)) PetscCall(integrate_group(op, group, rule, integrand, dst));
   }
   PetscCall(compress_sums(dst));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode operator_diagonal(const Operator *op, GhostedVector *diagonal) {
+PetscErrorCode operator_diagonal(Operator *op, GhostedVector *diagonal) {
   PetscFunctionBeginUser;
   PetscCall(operator_integrate(op, op->rule, INTEGRAND_DIAGONAL, diagonal));
   PetscCall(set_constrained_values(op, 1, diagonal));

@@ -2,7 +2,8 @@
  *
  * The diagonal has one term for each entry of the metric. Along each direction the term weighs a point with the product
  * of two 1D functions, each a value or a derivative. The other integrands have one term, and values alone;
- * but a load with thermal strain has a term for each direction, with the derivative along it. */
+ * but a load with thermal strain has a term for each direction, with the derivative along it. The items of one loop fit
+ * the scratch arrays, and so 32 bits. */
 #pragma once
 #include "device/loop.h"
 #include "operator/kernels/args.h"
@@ -92,11 +93,44 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
 }
 DECLARE_LOOP(sum_along_x);
 
+/* The same for a load without derivatives on a cell, which a time step may need anew: all stays in registers, and an
+ * affine cell needs no map. */
+PORTABLE void sum_load_along_x(const IntegralArgs *args, size_t item) {
+  const Rule *rule = &args->basis->rule;
+  const unsigned lines = args->points[1] * args->points[2], line = (unsigned)item % lines;
+  const int32_t element = args->slots[args->first_slot + (unsigned)item / lines];
+  if (!is_integrated(args, element)) return;
+  if (args->elements.shapes[element] > SHAPE_AFFINE || rule->points[0] == 0) {
+    sum_along_x(args, item);
+    return;
+  }
+  const Material *material = &args->materials[args->elements.materials[element]];
+  const double *corners = shape_nodes(&args->elements, element);
+  const bool is_solid = args->elements.dim == 3;
+  const unsigned y = line % rule->count, z = line / rule->count;
+  double edges[3][3], start[3], across[3], sums[MAX_NODES] = {0};
+  UNROLLED_FOR (c, 3) {
+    UNROLLED_FOR (d, 3) edges[d][c] = d < 2 || is_solid ? corners[(3 << d) + c] - corners[c] : c == 2;
+    start[c] = corners[c] + rule->points[y] * edges[1][c] + (is_solid ? rule->points[z] * edges[2][c] : 0);
+  }
+  cross_product(edges[1], edges[2], across);
+  const double weight = fabs(dot_product(edges[0], across)) * rule->weights[y] * (is_solid ? rule->weights[z] : 1);
+  for (int q = 0; q < rule->count; q++) {
+    double x[3];
+    UNROLLED_FOR (c, 3) x[c] = start[c] + rule->points[q] * edges[0][c];
+    const double load = weight * rule->weights[q] * source_at(material, args->component, x);
+    UNROLLED_FOR (i, MAX_NODES) sums[i] += load * args->tests->weights[0][q][i];
+  }
+  UNROLLED_FOR (i, MAX_NODES)
+    if (i < args->nodes[0]) args->after_x[item * args->nodes[0] + i] = sums[i];
+}
+DECLARE_LOOP(sum_load_along_x);
+
 /* One item for each slot, term, point in z and node in x. */
 PORTABLE void sum_along_y(const IntegralArgs *args, size_t item) {
-  const int width = args->nodes[0], i = (int)(item % width);
-  const size_t plane = item / width;
-  const int term = (int)(plane / args->points[2] % args->terms);
+  const int width = args->nodes[0], i = (int)item % width;
+  const size_t plane = (int)item / width;
+  const int term = (int)plane / args->points[2] % args->terms;
   double sums[MAX_NODES] = {0};
   for (int q = 0; q < args->points[1]; q++) {
     const double value = args->after_x[(plane * args->points[1] + q) * width + i],
@@ -110,8 +144,8 @@ DECLARE_LOOP(sum_along_y);
 
 /* One item for each slot, node in y and node in x. */
 PORTABLE void sum_along_z(const IntegralArgs *args, size_t item) {
-  const int area = args->nodes[0] * args->nodes[1], at = (int)(item % area);
-  const size_t slot = item / area;
+  const int area = args->nodes[0] * args->nodes[1], at = (int)item % area;
+  const size_t slot = (int)item / area;
   double sums[MAX_NODES] = {0};
   for (int term = 0; term < args->terms; term++)
     for (int q = 0; q < args->points[2]; q++) {
@@ -128,13 +162,13 @@ DECLARE_LOOP(sum_along_z);
 PORTABLE void add_to_vector(const IntegralArgs *args, size_t item) {
   const BatchLayout layout = args->index_layout;
   const int lines = layout.lines / components_of(&args->elements), per_element = lines * layout.items;
-  const size_t first = item * args->nodes_per_item, slot = args->first_slot + first / per_element;
+  const int first = (int)item * args->nodes_per_item, slot = (int)args->first_slot + first / per_element;
   if (!is_integrated(args, args->slots[slot])) return;
-  const uint32_t *indices = args->indices + slot / layout.cells * batch_size(layout);
+  const uint32_t *indices = args->indices + (size_t)(slot / layout.cells) * batch_size(layout);
   for (int k = 0; k < args->nodes_per_item; k++) {
-    const int node = (int)(first % per_element) + k;
-    const uint32_t index = indices[offset_in_batch(layout, (int)(slot % layout.cells),
-                                                   args->component * lines + node % lines, node / lines)];
+    const int node = first % per_element + k;
+    const uint32_t index =
+        indices[offset_in_batch(layout, slot % layout.cells, args->component * lines + node % lines, node / lines)];
     add_in_place(&args->dst[index & INDEX_ENTRY], args->after_z[first + k]);
   }
 }

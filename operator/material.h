@@ -95,9 +95,14 @@ PORTABLE void conductivity_at(const Material *material, const double x[3], doubl
   if (evenly) tensor[symmetric_index(1, 1)] = tensor[symmetric_index(2, 2)] = tensor[0];
 }
 
+PORTABLE double source_at(const Material *material, int component, const double x[3]) {
+  const double source = property_at(material, SOURCE + component, x);
+  return material->spread_over != 0 ? source / material->spread_over : source;
+}
+
+/* With what only faces have. */
 PORTABLE double load_at(const Material *material, int component, const MappedPoint *point) {
-  double load = property_at(material, SOURCE + component, point->x);
-  if (material->spread_over != 0) load /= material->spread_over;
+  double load = source_at(material, component, point->x);
   if (!expression_is_zero(&material->properties[PRESSURE]))
     load -= property_at(material, PRESSURE, point->x) * point->normal[component];
   if (!expression_is_zero(&material->properties[AMBIENT]))

@@ -52,6 +52,6 @@ PetscErrorCode copy_constrained_values(const Operator *op, const GhostedVector *
 PetscErrorCode set_constrained_values(const Operator *op, double value, GhostedVector *dst);
 
 /* dst_i = the integral against basis function i, by `rule`, with no regard to constraints. Collective. */
-PetscErrorCode operator_integrate(const Operator *op, Rule rule, Integrand integrand, GhostedVector *dst);
+PetscErrorCode operator_integrate(Operator *op, Rule rule, Integrand integrand, GhostedVector *dst);
 /* Collective. */
-PetscErrorCode operator_diagonal(const Operator *op, GhostedVector *diagonal);
+PetscErrorCode operator_diagonal(Operator *op, GhostedVector *diagonal);

@@ -34,12 +34,12 @@ PetscErrorCode region_update_materials(Region *region) {
     for (int p = 0; p < PROPERTY_COUNT; p++) {
       Expression *property = &materials[m].properties[p];
       if (!expression_varies(property)) continue;
-      PetscCall(PetscArraycpy(code + next, property->code, property->length));
+      *property = expression_folded(property, code + next);
       property->code = region->placed_code + next;
       next += (size_t)property->length;
     }
   }
-  PetscCall(memory_transfer(region->place, region->placed_code, code, length * sizeof *code));
+  PetscCall(memory_transfer(region->place, region->placed_code, code, next * sizeof *code));
   PetscCall(memory_transfer(region->place, region->placed_materials, materials, count * sizeof *materials));
   PetscCall(PetscFree2(materials, code));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -150,13 +150,13 @@ PetscErrorCode linear_solver_destroy(LinearSolver *solver) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Finds the uniform field of least residual, unless the unknown is a vector. The goals are shares of that residual, and
- * a zero x starts from it. */
-static PetscErrorCode set_goals(Run *run, const GhostedVector *b, GhostedVector *x) {
+/* Finds the uniform field of least residual. If that helps, a zero x starts from it, and *share is what it leaves of b.
+ */
+static PetscErrorCode try_uniform_field(Run *run, const GhostedVector *b, GhostedVector *x, double *share) {
   PetscFunctionBeginUser;
   LinearSolver *solver = run->solver;
   GhostedVector *ones = inside(solver, solver->correction), *rest = inside(solver, solver->residual);
-  double response, overlap, diagonal, x_norm, rest_norm, scaled;
+  double response, overlap, diagonal, x_norm, rest_norm;
   PetscCall(vector_combine((Combination){.shift = 1}, ones));
   PetscCall(set_constrained_values(solver->op, 0, ones));
   PetscCall(petsc_vector_changed(solver->correction));
@@ -169,10 +169,21 @@ static PetscErrorCode set_goals(Run *run, const GhostedVector *b, GhostedVector 
   PetscCall(vector_combine((Combination){.a = 1, .x = b, .b = -level, .y = rest}, rest));
   PetscCall(vector_norm(rest, &rest_norm));
   PetscCall(vector_norm(x, &x_norm));
-  const bool helps = solver->is_scalar && rest_norm < LEVEL_SHARE * run->b_norm;
-  if (helps && x_norm == 0) PetscCall(vector_combine((Combination){.a = level, .x = ones}, x));
-  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, helps ? rest : b, &scaled));
-  run->goal = solver->settings.tolerance * (helps ? rest_norm / run->b_norm : 1);
+  if (rest_norm >= LEVEL_SHARE * run->b_norm) PetscFunctionReturn(PETSC_SUCCESS);
+  *share = rest_norm / run->b_norm;
+  if (x_norm == 0) PetscCall(vector_combine((Combination){.a = level, .x = ones}, x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A change has no level to lose its digits to, and a vector none that suits all components. */
+static PetscErrorCode set_goals(Run *run, const GhostedVector *b, GhostedVector *x) {
+  PetscFunctionBeginUser;
+  LinearSolver *solver = run->solver;
+  double share = 1, scaled;
+  if (solver->is_scalar && !solver->base) PetscCall(try_uniform_field(run, b, x, &share));
+  PetscCall(
+      norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, share < 1 ? inside(solver, solver->residual) : b, &scaled));
+  run->goal = solver->settings.tolerance * share;
   run->scaled_goal = SCALED_SLACK * solver->settings.tolerance * scaled;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -11,10 +11,10 @@ add_executable(assembled benchmarks/assembled.c)
 target_link_libraries(assembled PRIVATE tessera_core)
 set_target_properties(unit_tests assembled PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# MPI libraries leak at exit; PETSc's -malloc_dump covers our own memory instead.
+# MPI libraries leak at exit; PETSc's -malloc_dump covers our own memory instead. Looking for networks doubles a short run.
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none OMP_WAIT_POLICY=passive
-  ASAN_OPTIONS=detect_leaks=0 TESSERA=$<TARGET_FILE:tessera> MPIEXEC=${MPIEXEC_EXECUTABLE})
+  OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=sm,pt2pt ASAN_OPTIONS=detect_leaks=0 TESSERA=$<TARGET_FILE:tessera> MPIEXEC=${MPIEXEC_EXECUTABLE})
 
 function(add_tessera_test name device)
   add_test(NAME ${name} COMMAND ${ARGN})

@@ -1,6 +1,7 @@
 """Runs the program as a user does. TESSERA names it, and TESSERA_DEVICE says where it solves."""
 
 import csv
+import itertools
 import json
 import os
 import subprocess
@@ -95,6 +96,13 @@ class Tessera:
 @pytest.fixture
 def tessera(tmp_path):
     return Tessera(tmp_path)
+
+
+def pytest_collection_modifyitems(items):
+    """Under the sanitizers, which look at paths more than at values, a test runs every fourth of its cases."""
+    if Tessera.is_sanitized:
+        cases = itertools.groupby(items, key=lambda item: item.function)
+        items[:] = [item for _, of_one_test in cases for item in list(of_one_test)[::-4]]
 
 
 def pytest_sessionstart():

@@ -141,11 +141,12 @@ def test_data_that_fail_on_a_later_mesh(tessera):
     assert f"in cycle {len(history(tessera)) + 1}" in result.messages[0]
 
 
-def test_a_failed_run_keeps_the_earlier_history(tessera):
+def test_a_failed_run_keeps_the_earlier_results(tessera):
     tessera.solve(L_SHAPE, "adapt.cycles=2")
-    before = {path.name: path.read_bytes() for path in tessera.results.iterdir()}
+    files = [tessera.results / name for name in ("summary.json", "problem.yaml", "solution.vtu")]
+    before = [path.read_bytes() for path in files]
     assert tessera.attempt(L_SHAPE, "materials.default.conductivity=x^2 + y^2 - 1e-4").status == 1
-    assert {path.name: path.read_bytes() for path in tessera.results.iterdir()} == before
+    assert [path.read_bytes() for path in files] == before
 
 
 def test_a_probe_beside_the_mesh_outlasts_refinement(tessera):

@@ -30,7 +30,7 @@ IN_THE_TEXT = [
         'case.yaml:5: unknown key "conductivty" in materials.default (did you mean "conductivity"?)',
     ),
     (GOOD + "Degree: 3\n", 'case.yaml:8: repeated key "degree"'),
-    (GOOD + "time: {end: 1}\n", 'case.yaml:8: unknown key "time"'),
+    (GOOD + "time: {end: 1}\n", 'case.yaml:8: time needs the key "step"'),
     (
         changed("xmin", "left"),
         'case.yaml:7: boundaries.left: the mesh has no boundary group "left"; its groups are xmin, xmax, ymin, ymax',

@@ -174,13 +174,45 @@ TEST(random_texts_compile_or_name_a_mistake) {
   assert_true(good > 1000);
 }
 
+static void append_random_text(char *text, size_t room, int depth, unsigned *seed) {
+  static const char *const leaves[] = {"x", "y", "t", "t", "2", "0"};
+  static const char *const forms[] = {"(#+#)", "(#-#)",     "(#*#)", "(#/#)",    "sin(#)",
+                                      "(#)^2", "if(#,#,#)", "(#<#)", "max(#,#)", "table(#,0,#,1,#)"};
+  const char *form = depth ? forms[rand_r(seed) % PETSC_STATIC_ARRAY_LENGTH(forms)]
+                           : leaves[rand_r(seed) % PETSC_STATIC_ARRAY_LENGTH(leaves)];
+  for (; *form; form++)
+    if (*form == '#')
+      append_random_text(text, room, rand_r(seed) % depth, seed);
+    else
+      OK(PetscStrlcat(text, (char[]){*form, '\0'}, room));
+}
+
+TEST(folded_code_has_the_same_values) {
+  unsigned seed = 2;
+  int32_t saved = 0;
+  compiler_allow_time(compiler);
+  for (int trial = 0; trial < 2000; trial++) {
+    char text[8192] = "";
+    Instruction code[2048];
+    append_random_text(text, sizeof text, 5, &seed);
+    const Expression expression = compiled(text);
+    compiler_set_time(compiler, 0.25 * (trial % 3));
+    const Expression folded = expression_folded(&expression, code);
+    const double value = expression_value(&expression, point), again = expression_value(&folded, point);
+    if (value != again && !(isnan(value) && isnan(again))) fail_msg("%g, not %g, from %s", again, value, text);
+    saved += expression.length - folded.length;
+  }
+  assert_true(saved > 2000);
+}
+
 #define WITH_COMPILER(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int run_expression_tests(void) {
   const struct CMUnitTest tests[] = {
-      WITH_COMPILER(values_follow_the_usual_rules), WITH_COMPILER(choices_do_not_hide_what_is_not_a_number),
-      WITH_COMPILER(gradients_match_differences),   WITH_COMPILER(names_are_shared_and_hide_functions),
-      WITH_COMPILER(long_texts_need_few_registers), WITH_COMPILER(mistakes_are_named),
-      WITH_COMPILER(nesting_stops_at_the_limit),    WITH_COMPILER(random_texts_compile_or_name_a_mistake)};
+      WITH_COMPILER(values_follow_the_usual_rules),  WITH_COMPILER(choices_do_not_hide_what_is_not_a_number),
+      WITH_COMPILER(gradients_match_differences),    WITH_COMPILER(names_are_shared_and_hide_functions),
+      WITH_COMPILER(long_texts_need_few_registers),  WITH_COMPILER(mistakes_are_named),
+      WITH_COMPILER(nesting_stops_at_the_limit),     WITH_COMPILER(random_texts_compile_or_name_a_mistake),
+      WITH_COMPILER(folded_code_has_the_same_values)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

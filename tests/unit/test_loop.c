@@ -28,7 +28,7 @@ TEST(each_cell_gets_its_own_class) {
     if (group->kernel) forms |= 1 << group->variant.form;
   }
   MPI_Allreduce(MPI_IN_PLACE, &forms, 1, MPI_INT, MPI_BOR, PETSC_COMM_WORLD);
-  assert_int_equal(forms, (1 << FORM_COUNT) - 1);
+  assert_int_equal(forms, (1 << FORM_COUPLED) - 1);
   assert_below(apply_error(&fixture), 1e-12);
   assert_below(diagonal_error(&fixture), 1e-12);
   fixture_destroy(&fixture);
