@@ -8,6 +8,8 @@ static const double COARSE_CELL_BYTES = 280, FOREST_TREE_BYTES = 250, IMPORT_TRE
 /* For each row of the first assembled level, in 3D; 2D takes a third. All of AMG's levels; what PETSc needs to build
  * them; and what joining the ranks' parts adds to that. */
 static const double AMG_BYTES = 400, AMG_SETUP_BYTES = 650, JOINING_BYTES = 800;
+/* The rigid motions make the coarser levels denser. */
+static const double RIGID_MOTION_FACTOR = 1.6;
 enum { SAMPLE_CELLS = 8, SOLVER_VECTORS = 8, SETUP_VECTORS = 3, STEPPING_VECTORS = 6, LEVEL_VECTORS = 5 };
 static const int preconditioner_vectors[PRECONDITIONER_NONE + 1] = {
     [PRECONDITIONER_CHEBYSHEV] = 3, [PRECONDITIONER_JACOBI] = 1};
@@ -199,7 +201,8 @@ static Bytes multigrid_bytes(Load load, int ranks) {
     bytes.passing = fmax(bytes.passing, sizeof(int32_t) * coarse.cells * nodes_per_cell(&coarse) + merged);
     load = coarse;
   }
-  const double rows = load.dofs * components_in(&load) * (dim == 3 ? 1 : 1.0 / 3);
+  const double rows =
+      load.dofs * (is_elasticity(load.problem) ? dim * RIGID_MOTION_FACTOR : 1) * (dim == 3 ? 1 : 1.0 / 3);
   bytes.lasting +=
       rows * AMG_BYTES + components_in(&load) * load.cells * 4 * sizeof(int32_t) * family * (load.problem->degree == 1);
   bytes.passing += rows * (AMG_SETUP_BYTES + (ranks > 1 ? JOINING_BYTES : 0));

@@ -37,7 +37,7 @@ static bool write_collection(const void *context, FILE *stream) {
   FILE *old = fopen(directory_file(addition->series->directory, SERIES_FILE).text, "r");
   for (char line[256]; old && fgets(line, sizeof line, old);) {
     const int step = step_in_name(strstr(line, FIELD_PREFIX), '"');
-    if (step != NO_FIELD && step <= addition->series->last_step) fputs(line, stream);
+    if (step != NO_FIELD && step <= addition->series->last_step && step < addition->step) fputs(line, stream);
   }
   if (old) fclose(old);
   fprintf(stream, "<DataSet timestep=\"%.15g\" file=\"" FIELD_NAME "\"/>\n</Collection>\n</VTKFile>\n", addition->time,

@@ -51,9 +51,9 @@ static PetscErrorCode write_results(Run *run) {
   if (!has_history) directory_remove_history(&run->directory);
   say("Wrote %s: summary.json, problem.yaml%s%s (%.2f s in all)", run->directory.path.text,
       has_history && run->has_own_checkpoint ? ", history.csv" : "",
-      with_field                                     ? ", solution.vtu"
-      : problem->write_field && problem->time.origin ? ", solution.pvd"
-                                                     : "",
+      with_field                                                                ? ", solution.vtu"
+      : problem->write_field && problem->time.origin && run->has_own_checkpoint ? ", solution.pvd"
+                                                                                : "",
       MPI_Wtime() - run->start);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

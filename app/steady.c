@@ -7,7 +7,6 @@
 #include "ghost/exchange.h"
 
 static const double PROGRESS_SECONDS = 2;
-static const double HIGH_FLOOR = 1e-6;
 
 static PetscErrorCode follow_iteration(int iteration, double residual, void *context) {
   PetscFunctionBeginUser;

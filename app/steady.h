@@ -5,6 +5,8 @@
 
 /* Beyond these, squares in the solver overflow or vanish. */
 static const double SMALLEST_LOAD = 1e-120, LARGEST_LOAD = 1e120;
+/* Of the residual; above it, the user is warned. */
+static const double HIGH_FLOOR = 1e-6;
 
 typedef struct {
   Model *model;

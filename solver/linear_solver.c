@@ -27,7 +27,7 @@ typedef struct {
   LinearSolver *solver;
   Vec scratch;       /* for the methods that do not keep their solution up to date */
   double weighted_x; /* |diag(A) x| */
-  double b_norm, base_norm, weighted_base;
+  double b_norm;
   double goal, scaled_goal;
   SolveReport *report; /* as it stood when the run began, but for the floor */
   double scaled_residual;
@@ -50,7 +50,7 @@ static PetscErrorCode norm_with_diagonal(const LinearSolver *solver, Reduction s
 }
 
 static void set_floor(Run *run, double weighted_x) {
-  run->report->residual_floor = FLOOR_MULTIPLE * DBL_EPSILON * hypot(weighted_x, run->weighted_base) / run->b_norm;
+  run->report->residual_floor = FLOOR_MULTIPLE * DBL_EPSILON * weighted_x / run->b_norm;
 }
 
 /* Of x plus the correction so far. One of the two is mostly far the larger, and `judge` finds the true floor. */
@@ -180,7 +180,7 @@ static PetscErrorCode set_goals(Run *run, const GhostedVector *b, GhostedVector 
   PetscFunctionBeginUser;
   LinearSolver *solver = run->solver;
   double share = 1, scaled;
-  if (solver->is_scalar && !solver->base) PetscCall(try_uniform_field(run, b, x, &share));
+  if (solver->is_scalar && !solver->solves_for_changes) PetscCall(try_uniform_field(run, b, x, &share));
   PetscCall(
       norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, share < 1 ? inside(solver, solver->residual) : b, &scaled));
   run->goal = solver->settings.tolerance * share;
@@ -204,11 +204,10 @@ static PetscErrorCode judge(Run *run, const GhostedVector *b, GhostedVector *x, 
   PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, x, &run->weighted_x));
   set_floor(run, run->weighted_x);
   run->floor_seen_at = report->residual;
-  /* A floor of 1 or more from x itself only shows that it has run away, as on a singular problem. */
-  const bool at_floor =
-      report->residual <= report->residual_floor && FLOOR_MULTIPLE * DBL_EPSILON * run->weighted_x < run->b_norm;
+  /* A floor of 1 or more only shows that x has run away, as on a singular problem. */
+  const bool at_floor = report->residual <= report->residual_floor && report->residual_floor < 1;
   const bool plain_is_met = at_floor || report->residual <= run->goal;
-  const double scaled_goal = fmax(run->scaled_goal, FLOOR_MULTIPLE * DBL_EPSILON * hypot(x_norm, run->base_norm));
+  const double scaled_goal = fmax(run->scaled_goal, FLOOR_MULTIPLE * DBL_EPSILON * x_norm);
   run->scaled_drop = plain_is_met && run->scaled_residual > scaled_goal ? scaled_goal / run->scaled_residual / 4 : 0;
   report->converged = at_floor || report->residual <= solver->settings.tolerance;
   *finished = plain_is_met && run->scaled_drop == 0;
@@ -266,8 +265,6 @@ PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, Ghoste
   Run run = {.solver = solver, .report = report};
   PetscCall(vector_norm(b, &run.b_norm));
   if (run.b_norm == 0) PetscFunctionReturn(vector_zero(x));
-  if (solver->base) PetscCall(vector_norm(solver->base, &run.base_norm));
-  if (solver->base) PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, solver->base, &run.weighted_base));
   PetscCall(KSPSetConvergenceTest(solver->ksp, test_convergence, &run, NULL));
   KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
   bool finished, advanced = true;
@@ -284,5 +281,15 @@ PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, Ghoste
       why_it_stopped(report->iterations < solver->settings.max_iterations ? reason : KSP_DIVERGED_ITS);
   PetscCall(KSPSetConvergenceTest(solver->ksp, KSPConvergedSkip, NULL, NULL));
   PetscCall(VecDestroy(&run.scratch));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode linear_solver_floor(const LinearSolver *solver, const GhostedVector *b, const GhostedVector *x,
+                                   double *share) {
+  PetscFunctionBeginUser;
+  double weighted_x, b_norm;
+  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, x, &weighted_x));
+  PetscCall(vector_norm(b, &b_norm));
+  *share = b_norm > 0 ? FLOOR_MULTIPLE * DBL_EPSILON * weighted_x / b_norm : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

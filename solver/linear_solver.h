@@ -25,8 +25,7 @@ typedef struct {
   SolverSettings settings; /* -ksp_rtol and -ksp_max_it override them */
   SolveMonitor *monitor;
   void *monitor_context;
-  const GhostedVector *base; /* NULL, or what x will be added to; its rounding then sets the floor too */
-  bool is_scalar;
+  bool is_scalar, solves_for_changes;
   GhostedVector diagonal;
   Mat matrix;
   KSP ksp;
@@ -42,3 +41,6 @@ PetscErrorCode linear_solver_destroy(LinearSolver *solver);
 
 /* Collective. Improves x from the value that it has. Both vectors are zero at the constrained DoFs. */
 PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, GhostedVector *x, SolveReport *report);
+/* Collective. The share of b that rounding hides, for a solution like x. */
+PetscErrorCode linear_solver_floor(const LinearSolver *solver, const GhostedVector *b, const GhostedVector *x,
+                                   double *share);

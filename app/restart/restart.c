@@ -62,7 +62,10 @@ static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const P
   PetscCall(
       yaml_read(&stored, checkpoint->path.text, true, checkpoint->problem, strlen(checkpoint->problem), &stored.root));
   PetscCall(schema_normalize(&stored)); /* so that keys of later releases get their defaults */
-  const bool differs = find_difference(problem->document.root, stored.root, &difference);
+  const Value *now = problem->time.origin,
+              *then = value_find(stored.root, "time"); /* first, as it brings defaults of its own */
+  const bool differs = ((now || then) && find_difference(now, then, &difference)) ||
+                       find_difference(problem->document.root, stored.root, &difference);
   PetscCall(document_destroy(&stored));
   if (differs)
     Refuse("%s, so %s is of another problem; on a restart only time.end, time.checkpoint_every, adapt's limits, solver "

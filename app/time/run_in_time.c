@@ -99,9 +99,9 @@ static PetscErrorCode restore(March *march) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode bring_to_host(March *march) {
+static PetscErrorCode bring_to_host(March *march, int state) {
   PetscFunctionBeginUser;
-  PetscCall(vector_copy(march->stepper.states, &march->solution.values));
+  PetscCall(vector_copy(&march->stepper.states[state], &march->solution.values));
   PetscCall(vector_copy(&march->stepper.reactions, &march->solution.reactions));
   PetscCall(update_ghosts(&march->solution.values));
   PetscCall(update_ghosts(&march->solution.reactions));
@@ -121,17 +121,30 @@ static PetscErrorCode summarize(March *march, bool is_whole) {
   if (!is_whole)
     PetscFunctionReturn(
         watch_add_results(&march->watch, stepper->states, &stepper->reactions, &march->solution, run->summary));
-  PetscCall(bring_to_host(march));
+  PetscCall(bring_to_host(march, 0));
   PetscCall(add_cell_results(&march->solution, run->summary));
   PetscCall(add_probe_results(&march->solution, &run->stage->probes, run->summary));
   PetscCall(add_boundary_results(&march->solution, run->summary));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode write_field(March *march) {
-  const Pace *pace = &march->stepper.pace;
-  if (!march->problem->write_field || march->series.last_step == pace->steps) return PETSC_SUCCESS;
-  return series_add(&march->series, &march->solution, pace->steps, pace->time);
+static PetscErrorCode write_field(March *march, int step, double time) {
+  return march->problem->write_field ? series_add(&march->series, &march->solution, step, time) : PETSC_SUCCESS;
+}
+
+/* The earlier run's files go only once the first step has succeeded. */
+static PetscErrorCode begin_files(March *march) {
+  PetscFunctionBeginUser;
+  Directory *directory = &march->run->directory;
+  directory_remove(directory, CHECKPOINT_FILE);
+  directory_remove(directory, SUMMARY_FILE);
+  PetscCall(directory_draft_problem(directory, march->problem));
+  PetscCall(directory_publish(directory));
+  compiler_set_time(march->problem->compiler, 0);
+  PetscCall(bring_to_host(march, 1));
+  PetscCall(write_field(march, 0, 0));
+  compiler_set_time(march->problem->compiler, march->stepper.pace.time);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Ever more seldom, so that the log of a long job stays short. */
@@ -157,10 +170,11 @@ static PetscErrorCode take_step(March *march) {
   const bool is_whole = is_field_step || pace->steps == 1 || model_dof_count(march->solution.model) <= WHOLE_ROW_DOFS;
   PetscCall(is_whole ? place_synchronize(run->place) : summarize(march, false));
   run->solve_seconds += MPI_Wtime() - start;
+  if (pace->steps == 1 && march->stepper.report.converged) PetscCall(begin_files(march));
   if (is_whole) PetscCall(summarize(march, true));
   if (!run->report.converged) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(run_add_row(run, pace->time));
-  if (is_field_step) PetscCall(write_field(march));
+  if (is_field_step) PetscCall(write_field(march, pace->steps, pace->time));
   if (left > 0) PetscCall(stop_requested(&run->stopped_by));
   if (left == 0 || run->stopped_by || pace->steps % problem->time.checkpoint_every == 0)
     PetscCall(save(march, left == 0));
@@ -190,18 +204,6 @@ static PetscErrorCode set_up(March *march) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode begin_files(March *march) {
-  PetscFunctionBeginUser;
-  Run *run = march->run;
-  if (march->first_step > 0) PetscFunctionReturn(history_resume(&run->history, march->stepper.pace.time));
-  if (!march->problem->write_field) PetscFunctionReturn(PETSC_SUCCESS);
-  directory_remove(&run->directory, CHECKPOINT_FILE); /* its fields are about to go */
-  compiler_set_time(march->problem->compiler, 0);
-  PetscCall(bring_to_host(march));
-  PetscCall(write_field(march));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode run_in_time(Run *run) {
   PetscFunctionBeginUser;
   March march = {.run = run, .problem = &run->problem, .series = {&run->directory, NO_FIELD, false}};
@@ -209,7 +211,7 @@ PetscErrorCode run_in_time(Run *run) {
   PetscCall(set_up(&march));
   march.first_step = pace->steps;
   stop_on_termination();
-  PetscCall(begin_files(&march));
+  if (pace->steps > 0) PetscCall(history_resume(&run->history, pace->time));
   march.loop_start = MPI_Wtime();
   march.next_progress = march.loop_start + PROGRESS_SECONDS;
   while (steps_left(march.problem, pace->time) > 0 && march.stepper.report.converged && !run->stopped_by) {
@@ -218,7 +220,7 @@ PetscErrorCode run_in_time(Run *run) {
   }
   if (!march.is_whole) PetscCall(fail_on_the_way(summarize(&march, true), "at t =", pace->time));
   if (pace->steps == march.first_step) { /* the restart was at the end already */
-    PetscCall(write_field(&march));
+    PetscCall(write_field(&march, pace->steps, pace->time));
     PetscCall(save(&march, true));
   }
   json_decref(march.constants);

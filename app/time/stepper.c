@@ -8,7 +8,7 @@
 static const double SLIVER = 1e-6, ROUNDING = 1e-9;
 /* After a much shorter step, the formula would magnify the solver's errors; it starts anew instead. */
 static const double LARGEST_GROWTH = 10;
-enum { FIRST_PATIENCE = 50 };
+enum { FIRST_PATIENCE = 50, STEPS_BETWEEN_CHECKS = 10 };
 
 /* Steps end on the multiples of time.step, also after a run that ended between two is extended. */
 static double multiples_passed(const Problem *problem, double time) {
@@ -16,7 +16,7 @@ static double multiples_passed(const Problem *problem, double time) {
 }
 
 int steps_left(const Problem *problem, double time) {
-  if (time >= problem->time.end) return 0;
+  if (problem->time.end - time <= SLIVER * fmin(problem->time.step, time)) return 0;
   return (int)fmax(1, ceil(problem->time.end / problem->time.step - SLIVER) - multiples_passed(problem, time));
 }
 
@@ -72,6 +72,7 @@ static PetscErrorCode build_solver(Stepper *stepper) {
   PetscCall(linear_solver_destroy(&stepper->solver));
   PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &stepper->solver)));
   PetscCall(blame_options(linear_solver_finish_setup(&stepper->solver)));
+  stepper->solver.solves_for_changes = true;
   stepper->pace.preconditioned = stepper->system.moment;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -140,7 +141,6 @@ static PetscErrorCode solve_for_change(Stepper *stepper) {
   const bool is_stale = !operators_agree(&stepper->system, pace->preconditioned, stepper->system.moment);
   const int patience = pace->usual_iterations ? 2 * pace->usual_iterations + 10 : FIRST_PATIENCE;
   if (is_stale) solver->settings.max_iterations = PetscMin(limit, patience);
-  solver->base = stepper->states;
   PetscCall(blame_options(linear_solve(solver, &stepper->rhs, &stepper->change, &stepper->report)));
   solver->settings.max_iterations = limit;
   int wasted = 0;
@@ -149,11 +149,25 @@ static PetscErrorCode solve_for_change(Stepper *stepper) {
     pace->usual_iterations = 0;
     PetscCall(build_solver(stepper));
     PetscCall(vector_zero(&stepper->change));
-    solver->base = stepper->states;
     PetscCall(linear_solve(solver, &stepper->rhs, &stepper->change, &stepper->report));
   }
   if (pace->usual_iterations == 0) pace->usual_iterations = stepper->report.iterations;
   stepper->report.iterations += wasted;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The change is solved to its own tolerance, but its right-hand side has the rounding of the whole field. */
+static PetscErrorCode warn_of_rounding(Stepper *stepper) {
+  PetscFunctionBeginUser;
+  GhostedVector *whole_rhs = &stepper->change;
+  double share;
+  PetscCall(operator_apply(model_of(stepper)->op, stepper->states, whole_rhs));
+  PetscCall(linear_solver_floor(&stepper->solver, whole_rhs, stepper->states, &share));
+  stepper->has_warned = share > HIGH_FLOOR;
+  if (stepper->has_warned)
+    warn("at t = %g rounding hides %.1e of the stored heat: the conductivity is very large for this step and mesh, and "
+         "the results may have few digits",
+         stepper->pace.time, share);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -187,6 +201,7 @@ PetscErrorCode stepper_step(Stepper *stepper) {
   PetscCall(solve_for_change(stepper));
   if (!isfinite(stepper->report.residual)) Refuse("%s: the solution stopped being finite", model->problem->path);
   PetscCall(vector_combine((Combination){.a = 1, .x = states, .b = 1, .y = &stepper->change}, states));
+  if (!stepper->has_warned && next.steps % STEPS_BETWEEN_CHECKS == 1) PetscCall(warn_of_rounding(stepper));
   PetscCall(find_reactions(stepper));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -21,6 +21,7 @@ typedef struct {
   GhostedVector rhs, change;
   LinearSolver solver;
   SolveReport report;
+  bool has_warned;
 } Stepper;
 
 /* At time 0, with states of zero for the caller to fill in; a restart sets the pace too. */

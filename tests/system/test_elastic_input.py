@@ -66,7 +66,9 @@ def test_periodicity_by_rotation_is_refused(tessera):
     assert total_force(tessera.solve(problem, "define={turn: 2*pi}")) == approx([0, 0], abs=1e-9)  # a closed ring
 
 
-@pytest.mark.parametrize(("degree", "ratio", "warns"), [(1, 0.3, False), (1, 0.48, True), (2, 0.499, True), (4, 0.499, False)])
+@pytest.mark.parametrize(
+    ("degree", "ratio", "warns"), [(1, 0.3, False), (1, 0.48, True), (2, 0.499, True), (4, 0.499, False)]
+)
 def test_locking_is_warned_of(tessera, degree, ratio, warns):
     materials = {"default": {**SOLID, "poisson_ratio": ratio}}
     result = tessera.attempt(elastic("3d", [1, 1, 1], degree=degree, materials=materials, boundaries=CLAMPED), ranks=2)
@@ -85,7 +87,9 @@ def test_supports_at_points_and_lines(tessera, split):
     assert_refused(tessera.attempt(problem, ranks=3), "can still turn", "along y through (0, ")
     loaded_point = tessera.attempt(problem, "boundaries.foot={force: [0, 0, 1], displacement: [0, free, free]}")
     assert_refused(loaded_point, "act on boundary faces only")
-    summary = tessera.solve(problem, "boundaries.foot={displacement: [free, free, 0]}", "solver.tolerance=1e-9", ranks=3)
+    summary = tessera.solve(
+        problem, "boundaries.foot={displacement: [free, free, 0]}", "solver.tolerance=1e-9", ranks=3
+    )
     assert summary["boundaries"]["foot"]["force"] == approx([0, 0, 4], abs=1e-6)
     assert summary["boundaries"]["hinge"]["force"] == approx([0, 0, 4], abs=1e-6)
     assert summary["iterations"] < 50
@@ -122,7 +126,9 @@ def test_check_and_bench(tessera):
     assert json.loads(tessera.run("check", "case.yaml", "--json").out)["dofs"] == 375
     assert_refused(tessera.run("check", "case.yaml", "--set", "boundaries=null", "--set", "mesh.refine=6"), "can still")
     device = ["--set", f"solver.device={tessera.device}"]
-    line = json.loads(tessera.run("bench", "--equation", "elasticity", "--dofs", "2187", "--json", *device, ranks=2).out)
+    line = json.loads(
+        tessera.run("bench", "--equation", "elasticity", "--dofs", "2187", "--json", *device, ranks=2).out
+    )
     assert (line["equation"], line["dofs"]) == ("elasticity", 2187)
     assert_refused(tessera.run("bench", "--equation", "elasticity", "--bp", "3"), "takes the place of --bp")
 
@@ -135,7 +141,9 @@ def test_a_hinge_is_seen_through_a_files_rounding(tessera):
     edge = [mesh.node_at(*skewed(0, k / 4, 0)) for k in range(5)]
     mesh.elements += [(LINE, 20, edge[k : k + 2]) for k in range(4)]
     mesh.names[1, 20] = "hinge"
-    assert_refused(tessera.attempt(on_file(tessera, mesh, "3d", {"hinge": {"displacement": [0, 0, 0]}})), "can still turn")
+    assert_refused(
+        tessera.attempt(on_file(tessera, mesh, "3d", {"hinge": {"displacement": [0, 0, 0]}})), "can still turn"
+    )
 
 
 def stiff_tip(tip, end):

@@ -77,7 +77,9 @@ def test_quadratic_fields_are_reproduced_beside_hanging_nodes(tessera, kind, ran
     assert total_force(summary) == approx([-f for f in force], abs=1e-8)
 
 
-@pytest.mark.parametrize(("kind", "degree"), [("3d", 1), ("3d", 2), ("3d", 3), ("strain", 4), ("stress", 2), ("stress", 6)])
+@pytest.mark.parametrize(
+    ("kind", "degree"), [("3d", 1), ("3d", 2), ("3d", 3), ("strain", 4), ("stress", 2), ("stress", 6)]
+)
 def test_order_of_convergence_on_curved_cells(tessera, kind, degree):
     """u = (s, 0, 0) with s = sin(x + 2y - z), where z is 0 in 2D."""
     dim, lam = dimension(kind), lame_lambda(kind)
@@ -106,7 +108,11 @@ def beam(length, modulus, weight):
         [8, 2, 2],
         degree=3,
         materials={"default": {"youngs_modulus": modulus, "poisson_ratio": 0.3, "body_force": [0, 0, -weight]}},
-        boundaries={"xmin": {"displacement": [0, 0, 0]}, "xmax": {"force": [0, 500, 0]}, "zmax": {"pressure": modulus / 1e6}},
+        boundaries={
+            "xmin": {"displacement": [0, 0, 0]},
+            "xmax": {"force": [0, 500, 0]},
+            "zmax": {"pressure": modulus / 1e6},
+        },
         output={"probes": {"middle": [length / 2, 0, 0]}},
         solver={},
     )
@@ -166,7 +172,10 @@ def test_pressure_in_a_thick_tube(tessera, kind, mirror):
 
 
 def test_two_materials_in_series(tessera):
-    materials = {"default": {"youngs_modulus": 2, "poisson_ratio": 0}, "hard": {"where": "x > 0.5", "youngs_modulus": 8}}
+    materials = {
+        "default": {"youngs_modulus": 2, "poisson_ratio": 0},
+        "hard": {"where": "x > 0.5", "youngs_modulus": 8},
+    }
     boundaries = {**rollers(3), "xmax": {"traction": [4, 0, 0], "displacement": ["free", 0, "free"]}}
     summary = tessera.solve(elastic("3d", [4, 2, 2], materials=materials, boundaries=boundaries), ranks=3)
     assert summary["boundaries"]["xmax"]["mean"] == approx([1.25, 0, 0], abs=1e-10)
@@ -214,7 +223,8 @@ def test_an_exact_solution_has_no_estimated_error(tessera):
 
 
 @pytest.mark.parametrize(
-    ("degree", "cells", "refine", "ranks"), [(4, 2, 0, 1), (4, 2, 2, 2), (2, 2, 3, 1), (1, 3, 3, 3), (2, 13, 0, 2), (7, 3, 0, 1)]
+    ("degree", "cells", "refine", "ranks"),
+    [(4, 2, 0, 1), (4, 2, 2, 2), (2, 2, 3, 1), (1, 3, 3, 3), (2, 13, 0, 2), (7, 3, 0, 1)],
 )
 def test_iterations_on_a_clamped_cube(tessera, degree, cells, refine, ranks):
     """Thirteen cells cannot be merged, so AMG takes them."""

@@ -128,6 +128,22 @@ def test_a_later_end_extends_a_finished_run(tessera, first_end):
     assert rows[0]["probes.new.value"] == "" != rows[-1]["probes.new.value"]
 
 
+def test_a_restart_may_change_the_device(tessera):
+    unbroken = unbroken_record(tessera, ranks=1)
+    assert tessera.attempt(PROBLEM, "time.end=0.2").status == 0
+    assert tessera.attempt(PROBLEM, "time.end=0.4", "solver.device=cpu", petsc=RESTART).summary["device"] == "cpu"
+    tessera.solve(PROBLEM, petsc=RESTART)
+    assert_same(record(tessera), unbroken, tessera.device == "cpu")
+
+
+def test_an_end_at_the_checkpoint_takes_no_step(tessera):
+    """Three steps of 0.3 fall short of 0.9 by a rounding. The run that failed had written a later field."""
+    settings = ["materials.default.source=sqrt(1.3 - t)", "time.step=0.3", "output.every=1"]
+    assert tessera.attempt(PROBLEM, *settings, "time.end=3").status == 1
+    assert tessera.solve(tessera.results / "problem.yaml", "time.end=0.9", petsc=RESTART)["steps"] == 3
+    assert [time for time, _ in record(tessera)[1]] == [0, 0.3, 0.6, 0.9]
+
+
 def contents(tessera):
     return {path.name: path.read_bytes() for path in tessera.results.iterdir()}
 
@@ -146,6 +162,7 @@ def test_another_problem_is_refused(tessera):
     assert_refused(tessera, 'time.step has changed from "0.05"', "time.step=0.1")
     assert_refused(tessera, "boundaries.xmax is new", "boundaries.xmax.flux=1")
     assert_refused(tessera, "boundaries.ymax has been removed", "boundaries.ymax=null")
+    assert "time has been removed" in tessera.attempt(PROBLEM, "time=null", petsc=RESTART).err
     assert_refused(tessera, "is already at t = 0.05", "time.end=0.01")
 
 
@@ -162,7 +179,14 @@ def test_damage_is_refused(tessera):
     assert tessera.attempt(PROBLEM, petsc=AT_ONCE).status == 4
     path = tessera.results / "checkpoint.h5"
     whole = path.read_bytes()
-    for at in (20, 60, whole.index(b"conductivity"), whole.index(b"step_lengths") + 18, len(whole) // 2, len(whole) - 9):
+    for at in (
+        20,
+        60,
+        whole.index(b"conductivity"),
+        whole.index(b"step_lengths") + 18,
+        len(whole) // 2,
+        len(whole) - 9,
+    ):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
         assert_refused(tessera, "is damaged")
     for length in (0, len(whole) - 100):
@@ -189,7 +213,9 @@ def test_adaptive_runs_go_on(tessera, name):
     unbroken = tessera.solve(problem, *settings, ranks=2)
     dofs = [row["dofs"] for row in tessera.history()]
     shutil.rmtree(tessera.results)
-    assert [tessera.attempt(problem, *settings, "adapt.cycles=3", petsc=AT_ONCE, ranks=n).status for n in (3, 1, 4)] == [4, 4, 0]
+    assert [
+        tessera.attempt(problem, *settings, "adapt.cycles=3", petsc=AT_ONCE, ranks=n).status for n in (3, 1, 4)
+    ] == [4, 4, 0]
     summary = tessera.solve(problem, *settings, petsc=RESTART, ranks=2)
     assert [(row["cycle"], row["dofs"]) for row in tessera.history()] == list(zip("1234", dofs, strict=True))
     assert summary["energy"] == approx(unbroken["energy"], rel=1e-7)

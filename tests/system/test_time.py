@@ -1,6 +1,7 @@
 """Transient problems: their answers, their files and their input."""
 
 import math
+import subprocess
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -25,6 +26,17 @@ def test_nafems_t3(tessera, ranks):
     assert fields(tessera) == [(4 * k, f"solution_{16 * k:06}.vtu") for k in range(9)]
     peak = read_field(tessera.results / "solution_000080.vtu").GetPointData().GetArray("u").GetRange()[1]
     assert peak == approx(100)
+
+
+def test_the_history_is_drawn(tessera):
+    pytest.importorskip("matplotlib")
+    tessera.solve(tessera.configs / "nafems_t3.yaml", "time.end=1", "output.probes={'$a^$': [0, 0]}")
+    command = [tessera.configs.parent / "scripts/plot", tessera.results]
+    assert "probes.$a^$.value, boundaries.xmax.flux" in subprocess.check_output(command, text=True)
+    assert (tessera.results / "history.png").read_bytes().startswith(b"\x89PNG")
+    assert (
+        "no column matches" in subprocess.run([*command, "nothing"], capture_output=True, text=True, check=False).stderr
+    )
 
 
 def test_the_laser_puts_in_its_power(tessera):
@@ -104,7 +116,11 @@ def test_fluxes_balance_the_stored_heat(tessera):
 
 
 def test_rows_of_a_large_mesh_agree_with_whole_ones(tessera):
-    boundaries = {"xmin": {"value": "t*(1 + y)"}, "ymax": {"convection": {"coefficient": 3, "ambient": "t"}}, "ymin": {}}
+    boundaries = {
+        "xmin": {"value": "t*(1 + y)"},
+        "ymax": {"convection": {"coefficient": 3, "ambient": "t"}},
+        "ymin": {},
+    }
     problem = {
         "degree": 4,
         "mesh": {"box": {"cells": [5, 5]}, "refine": 4, "refine_where": {"where": "x + y == 0"}},
@@ -117,7 +133,13 @@ def test_rows_of_a_large_mesh_agree_with_whole_ones(tessera):
     tessera.solve(problem, "output.every=3", ranks=2)
     whole = tessera.history()[2]
     assert light["integral"] == "" != whole["integral"]
-    for name in ("probes.p.value", "probes.p.gradient.x", "boundaries.xmin.flux", "boundaries.ymax.flux", "boundaries.ymin.mean"):
+    for name in (
+        "probes.p.value",
+        "probes.p.gradient.x",
+        "boundaries.xmin.flux",
+        "boundaries.ymax.flux",
+        "boundaries.ymin.mean",
+    ):
         assert float(light[name]) == approx(float(whole[name]), rel=1e-12)
 
 
@@ -128,6 +150,27 @@ def test_later_steps_take_fewer_iterations_and_a_jump_rebuilds_multigrid(tessera
     iterations = [int(row["iterations"]) for row in tessera.history()]
     assert iterations[49] < iterations[0] < iterations[50] < 50
     assert iterations[-1] <= iterations[0] + 2
+
+
+def test_a_bead_nears_equilibrium_in_kelvin(tessera):
+    materials = {"default": {"conductivity": 400, "capacity": 3.4e6}}
+    boundaries = {"default": {"convection": {"coefficient": 5, "ambient": 301}}}
+    problem = {
+        "degree": 4,
+        "mesh": {"box": {"cells": [32, 32], "upper": [1e-3, 1e-3]}},
+        "materials": materials,
+        "boundaries": boundaries,
+    }
+    result = tessera.attempt(problem, "time={end: 3000, step: 100, initial: 300}", "output.field=false")
+    assert (result.status, result.messages) == (0, [])
+    assert result.summary["max"]["value"] == approx(301, abs=1e-5)
+
+
+def test_a_huge_conductivity_does_not_freeze_the_field(tessera):
+    problem = {"mesh": SQUARE, "materials": {"default": {"conductivity": 1e9, "source": 1}}}
+    result = tessera.attempt(problem, "time={end: 1, step: 0.1, initial: 300}")
+    assert result.err.count("few digits") == 1
+    assert result.summary["integral"] == approx(301, abs=0.05)
 
 
 def test_a_solution_may_die_away(tessera):
@@ -157,6 +200,8 @@ def test_a_fresh_run_replaces_the_earlier_files(tessera):
     tessera.solve(problem, "time={end: 2, step: 1}")
     steps = ["solution_000000.vtu", "solution_000002.vtu", "solution_mine.vtu"]
     assert names() == ["checkpoint.h5", "history.csv", "problem.yaml", "solution.pvd", *steps, "summary.json"]
+    assert tessera.attempt(problem, "time={end: 5, step: 1}", "solver.max_iterations=1").status == 3
+    assert set(steps) < set(names())
     tessera.solve(problem)
     assert names() == ["problem.yaml", "solution.vtu", "solution_mine.vtu", "summary.json"]
 
