@@ -233,7 +233,7 @@ def test_iterations_on_a_clamped_cube(tessera, degree, cells, refine, ranks):
 
 
 def test_amg_has_the_rigid_motions(tessera):
-    """Without the rotations a slender beam takes three times as many."""
+    """A slender beam bends by small rotations, which the coarse levels must hold."""
     boundaries = {"xmin": {"displacement": [0, 0, "free"]}, "zmin": rollers(3)["zmin"], "xmax": {"traction": [0, 1, 0]}}
     problem = elastic("3d", [125, 5, 5], degree=1, boundaries=boundaries, solver={})
     assert tessera.solve(problem, "mesh.box.upper=[25, 1, 1]", ranks=2)["iterations"] <= 30
