@@ -15,6 +15,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 include(cmake/Options.cmake)
 include(cmake/Kernels.cmake)
 
@@ -37,6 +38,7 @@ set_source_files_properties(operator/kernels/table.c PROPERTIES
 
 add_executable(tessera app/main.c)
 target_link_libraries(tessera PRIVATE tessera_core)
+include(cmake/Install.cmake)
 
 if(TESSERA_TESTS)
   enable_testing()

@@ -1,5 +1,5 @@
 #include "app/commands.h"
-#include "app/schema.h"
+#include "app/spelling.h"
 #include <ctype.h>
 #include <strings.h>
 
@@ -18,7 +18,8 @@ void print_usage(void) {
        "  tessera bench [--bp 1|3|5] [--degree P[,P...]] [--dofs N] [--geometry stored|trilinear|affine]\n"
        "                [--equation elasticity] [--dim 2|3] [--mesh FILE] [--set KEY.PATH=VALUE]... [--json]\n"
        "      Times the operator that solve uses.\n"
-       "  tessera --help | --version\n"
+       "  tessera --help | --version | --schema\n"
+       "      --schema prints a JSON Schema of the problem file, for editors.\n"
        "\n"
        "--set takes a YAML value; null removes the key.\n"
        "Exit status: 0 solved, 1 failed on its way, 2 bad input, 3 not converged, 4 stopped early.");
@@ -158,10 +159,11 @@ void parse_arguments(int argc, char **argv, const char **assignments, char **pet
                            .petsc_arguments = petsc_arguments};
   petsc_arguments[0] = argv[0];
   for (int i = 1; i < argc; i++) {
-    const bool help = !strcmp(argv[i], "--help") || !strcmp(argv[i], "-h") || (i == 1 && !strcmp(argv[i], "help"));
-    if (!help && strcmp(argv[i], "--version") != 0) continue;
-    arguments->command = help ? COMMAND_HELP : COMMAND_VERSION;
-    return;
+    if (!strcmp(argv[i], "--help") || !strcmp(argv[i], "-h") || (i == 1 && !strcmp(argv[i], "help")))
+      arguments->command = COMMAND_HELP;
+    if (!strcmp(argv[i], "--version")) arguments->command = COMMAND_VERSION;
+    if (!strcmp(argv[i], "--schema")) arguments->command = COMMAND_SCHEMA;
+    if (arguments->command >= COMMAND_HELP) return;
   }
   const int command = argc > 1 ? position_in(command_names, 3, argv[1]) : -1;
   if (command < 0) {

@@ -1,6 +1,7 @@
 /* Times the bake-off problems. They are problem files like any other, so they get the operator that solve gets. */
 #include "app/commands.h"
 #include "app/meshing.h"
+#include "app/place.h"
 #include "app/results.h"
 #include "app/room.h"
 #include "device/memory.h"

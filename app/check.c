@@ -3,6 +3,7 @@
 #include "app/commands.h"
 #include "app/mesh_report.h"
 #include "app/meshing.h"
+#include "app/place.h"
 #include "app/probes.h"
 #include "app/room.h"
 #include "app/steady.h"

@@ -2,7 +2,7 @@
 #pragma once
 #include "app/problem.h"
 
-typedef enum { COMMAND_SOLVE, COMMAND_CHECK, COMMAND_BENCH, COMMAND_HELP, COMMAND_VERSION } Command;
+typedef enum { COMMAND_SOLVE, COMMAND_CHECK, COMMAND_BENCH, COMMAND_HELP, COMMAND_VERSION, COMMAND_SCHEMA } Command;
 typedef enum { GEOMETRY_STORED, GEOMETRY_TRILINEAR, GEOMETRY_AFFINE } BenchGeometry;
 
 extern const char *const geometry_names[];
@@ -29,11 +29,8 @@ typedef struct {
 /* Needs no MPI. Both lists need room for argc + 1 items. */
 void parse_arguments(int argc, char **argv, const char **assignments, char **petsc_arguments, Arguments *arguments);
 void print_usage(void);
+ExitStatus print_json_schema(void);
 
 PetscErrorCode run_solve(const Arguments *arguments, ExitStatus *status);
 PetscErrorCode run_check(const Arguments *arguments);
 PetscErrorCode run_bench(const Arguments *arguments);
-
-/* Opens the GPU if the problem wants one and there is one, and says which device runs. */
-PetscErrorCode choose_place(const Problem *problem, Place *place);
-static inline const char *place_name(Place place) { return place == ON_GPU ? "cuda" : "cpu"; }

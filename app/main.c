@@ -30,10 +30,23 @@ static PetscErrorCode warn_of_unused_options(void) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Under the wrong plug-in, each of srun's tasks takes itself for the whole job. */
+static PetscErrorCode warn_of_lone_tasks(void) {
+  PetscFunctionBeginUser;
+  int ranks;
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+  if (ranks == 1 && tasks && strtol(tasks, NULL, 10) > 1)
+    warn("srun started %.20s tasks, but MPI sees one rank; give srun the --mpi of this MPI (see srun --mpi=list)",
+         tasks);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   PetscFunctionBeginUser;
   PetscCall(capture_errors());
   if (*arguments->mistake) Refuse("tessera: %s; see tessera --help", arguments->mistake);
+  PetscCall(warn_of_lone_tasks());
   Node node;
   PetscCall(node_query(PETSC_COMM_WORLD, &node));
   if (!getenv("OMP_NUM_THREADS")) omp_set_num_threads(node.threads);
@@ -72,7 +85,9 @@ int main(int argc, char **argv) {
     parse_arguments(argc, argv, assignments, petsc_arguments, &arguments);
     if (arguments.command == COMMAND_HELP) print_usage();
     if (arguments.command == COMMAND_VERSION) print_version();
-    status = arguments.command < COMMAND_HELP ? run_under_mpi(&arguments) : EXIT_SOLVED;
+    status = arguments.command < COMMAND_HELP      ? run_under_mpi(&arguments)
+             : arguments.command == COMMAND_SCHEMA ? print_json_schema()
+                                                   : EXIT_SOLVED;
   }
   free(assignments);
   free(petsc_arguments);

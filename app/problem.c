@@ -1,4 +1,5 @@
 #include "app/problem.h"
+#include "app/keys.h"
 #include "app/schema.h"
 #include "app/settings.h"
 #include "app/yaml.h"
@@ -21,11 +22,10 @@ static PetscErrorCode read_discretization(Problem *problem) {
   PetscFunctionBeginUser;
   const Value *root = problem->document.root;
   int choice;
-  PetscCall(read_choice(value_find(root, "equation"), (const char *const[]){"diffusion", "elasticity", NULL}, &choice));
+  PetscCall(read_choice(value_find(root, "equation"), equation_choices, &choice));
   problem->law = choice ? ELASTIC : CONDUCTS_EVENLY;
   PetscCall(read_integer(problem->compiler, value_find(root, "degree"), 1, MAX_DEGREE, &problem->degree));
-  PetscCall(read_choice(value_find(root, "quadrature"), (const char *const[]){"gauss", "gauss_extra", "lobatto", NULL},
-                        &choice));
+  PetscCall(read_choice(value_find(root, "quadrature"), quadrature_choices, &choice));
   problem->operator_settings.quadrature = (Quadrature)choice;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -65,7 +65,7 @@ static PetscErrorCode read_plane(Problem *problem) {
   if (!plane && is_needed)
     RefuseValue(value_find(root, "equation"), ": %s",
                 "elasticity in 2D needs \"plane: stress\" (a thin plate) or \"plane: strain\" (a long body)");
-  if (plane) PetscCall(read_choice(plane, (const char *const[]){"strain", "stress", NULL}, &choice));
+  if (plane) PetscCall(read_choice(plane, plane_choices, &choice));
   if (choice == 1) problem->law = ELASTIC_IN_PLANE_STRESS;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -89,16 +89,18 @@ static PetscErrorCode read_solver(Problem *problem) {
   if (problem->solver.tolerance >= 1) RefuseValue(tolerance, " must be below 1, not %g", problem->solver.tolerance);
   PetscCall(read_integer(problem->compiler, value_find(solver, "max_iterations"), 1, INT_MAX,
                          &problem->solver.max_iterations));
-  PetscCall(read_choice(value_find(solver, "preconditioner"),
-                        (const char *const[]){"multigrid", "chebyshev", "jacobi", "none", NULL}, &choice));
+  PetscCall(read_choice(value_find(solver, "preconditioner"), preconditioner_choices, &choice));
   problem->solver.preconditioner = (PreconditionerType)choice;
   problem->device_origin = value_find(solver, "device");
-  PetscCall(read_choice(problem->device_origin, (const char *const[]){"auto", "cuda", "cpu", NULL}, &choice));
+  PetscCall(read_choice(problem->device_origin, device_choices, &choice));
   problem->device = (DeviceChoice)choice;
-  PetscCall(read_choice(value_find(solver, "scatter"), (const char *const[]){"colored", "atomic", NULL}, &choice));
+  PetscCall(read_choice(value_find(solver, "scatter"), scatter_choices, &choice));
   problem->operator_settings.atomic = choice == 1;
-  PetscCall(read_choice(value_find(solver, "kernel"), (const char *const[]){"auto", "cells", NULL}, &choice));
+  PetscCall(read_choice(value_find(solver, "kernel"), kernel_choices, &choice));
   problem->operator_settings.structure = choice == 1 ? STRUCTURE_NONE : STRUCTURE_LARGE;
+  problem->exchange_origin = value_find(solver, "exchange");
+  PetscCall(read_choice(problem->exchange_origin, exchange_choices, &choice));
+  problem->exchange = (ExchangeChoice)choice;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

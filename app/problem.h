@@ -67,6 +67,7 @@ typedef struct {
 } Timing;
 
 typedef enum { DEVICE_AUTO, DEVICE_CUDA, DEVICE_CPU } DeviceChoice;
+typedef enum { EXCHANGE_AUTO, EXCHANGE_STAGED, EXCHANGE_DIRECT } ExchangeChoice;
 
 typedef struct {
   const char *path;
@@ -96,7 +97,8 @@ typedef struct {
   OperatorSettings operator_settings;
   SolverSettings solver;
   DeviceChoice device;
-  const Value *device_origin;
+  ExchangeChoice exchange;
+  const Value *device_origin, *exchange_origin;
 
   const Value *directory;
   bool write_field;

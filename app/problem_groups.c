@@ -1,7 +1,7 @@
 /* From the names in `materials` and `boundaries` to the mesh's groups. */
 #include "app/problem.h"
-#include "app/schema.h"
 #include "app/settings.h"
+#include "app/spelling.h"
 #include <ctype.h>
 #include <strings.h>
 

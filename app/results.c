@@ -1,5 +1,5 @@
 #include "app/results.h"
-#include "app/commands.h"
+#include "app/place.h"
 #include "operator/sampling.h"
 
 json_t *json_number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
@@ -24,10 +24,11 @@ PetscErrorCode describe_model(const Model *model, json_t **summary) {
   CellCounts counts;
   PetscCallMPI(MPI_Comm_size(model->mesh->comm, &ranks));
   PetscCall(model_count_cells(model, &counts));
-  *summary = json_pack("{ss ss si sI sI sI sI sI}", "version", TESSERA_VERSION, "device", place_name(model->place),
-                       "ranks", ranks, "cells", (json_int_t)model->mesh->global_cell_count, "hanging_cells",
-                       (json_int_t)counts.hanging, "tiled_cells", (json_int_t)counts.structured, "dofs",
-                       (json_int_t)model_dof_count(model), "ghost_dofs", (json_int_t)counts.ghosts);
+  *summary = json_pack("{ss ss ss si sI sI sI sI sI}", "version", TESSERA_VERSION, "device", place_name(model->place),
+                       "exchange", exchange_name(model->place), "ranks", ranks, "cells",
+                       (json_int_t)model->mesh->global_cell_count, "hanging_cells", (json_int_t)counts.hanging,
+                       "tiled_cells", (json_int_t)counts.structured, "dofs", (json_int_t)model_dof_count(model),
+                       "ghost_dofs", (json_int_t)counts.ghosts);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -67,7 +67,7 @@ static PetscErrorCode find_means(Place place, Means *means) {
                    .node_bytes = node_memory_bytes(),
                    .gpu_bytes = (double)gpu->free_bytes,
                    .ranks_on_node = node.ranks};
-  if (place == ON_GPU) means->ranks_on_gpu = (gpu->ranks_on_node + gpu->gpus_on_node - 1) / gpu->gpus_on_node;
+  if (place == ON_GPU) means->ranks_on_gpu = gpu->choice.ranks_on_gpu;
   PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &means->ranks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,124 +1,12 @@
 #include "app/schema.h"
+#include "app/keys.h"
+#include "app/spelling.h"
 #include "app/yaml.h"
 #include "operator/compiler.h"
 #include <ctype.h>
 #include <strings.h>
 
-typedef enum {
-  SETTING,  /* anything; problem.c reads it */
-  SECTION,  /* a map of the given keys */
-  NAMES,    /* a map from the user's names to settings */
-  SECTIONS, /* a map from the user's names to sections */
-  LISTED,   /* a list of sections, or just one */
-} Nature;
-
-typedef struct Key {
-  const char *name;
-  Nature structure;
-  const char *fallback;   /* as YAML */
-  const struct Key *keys; /* ends with an empty key */
-} Key;
-
-#define SELECTORS                                                                                                      \
-  {"groups", SETTING, NULL, NULL}, { "where", SETTING, NULL, NULL }
-#define PLAIN(name)                                                                                                    \
-  { name, SETTING, NULL, NULL }
-#define WITH_DEFAULT(name, fallback)                                                                                   \
-  { name, SETTING, fallback, NULL }
-
-/* clang-format off */
-static const Key box_keys[] = {PLAIN("cells"), PLAIN("lower"), PLAIN("upper"), PLAIN("periodic"), PLAIN("remove"), {0}};
-static const Key local_keys[] = {PLAIN("where"), WITH_DEFAULT("levels", "1"), {0}};
-static const Key mesh_keys[] = {
-    {"box", SECTION, NULL, box_keys},
-    PLAIN("file"),
-    PLAIN("periodic"),
-    WITH_DEFAULT("scale", "1"),
-    PLAIN("transform"),
-    PLAIN("geometry_degree"),
-    WITH_DEFAULT("refine", "0"),
-    {"refine_where", LISTED, NULL, local_keys},
-    {0}};
-static const Key material_keys[] = {
-    SELECTORS, PLAIN("conductivity"), PLAIN("reaction"), PLAIN("capacity"), PLAIN("source"), PLAIN("power"),
-    PLAIN("youngs_modulus"), PLAIN("poisson_ratio"), PLAIN("body_force"), PLAIN("thermal_expansion"),
-    PLAIN("temperature_change"), {0}};
-static const Key convection_keys[] = {PLAIN("coefficient"), PLAIN("ambient"), {0}};
-static const Key boundary_keys[] = {
-    SELECTORS, PLAIN("value"), PLAIN("priority"), PLAIN("flux"), PLAIN("power"),
-    {"convection", SECTION, NULL, convection_keys},
-    PLAIN("displacement"), PLAIN("traction"), PLAIN("force"), PLAIN("pressure"),
-    {0}};
-static const Key solver_keys[] = {
-    WITH_DEFAULT("tolerance", "1e-8"),
-    WITH_DEFAULT("max_iterations", "10000"),
-    WITH_DEFAULT("preconditioner", "multigrid"),
-    WITH_DEFAULT("device", "auto"),
-    WITH_DEFAULT("scatter", "colored"),
-    WITH_DEFAULT("kernel", "auto"),
-    {0}};
-static const Key adapt_keys[] = {PLAIN("cycles"), PLAIN("max_dofs"), {0}};
-static const Key time_keys[] = {
-    PLAIN("end"), PLAIN("step"), WITH_DEFAULT("initial", "0"), WITH_DEFAULT("checkpoint_every", "100"), {0}};
-static const Key output_keys[] = {
-    PLAIN("directory"), WITH_DEFAULT("field", "true"), PLAIN("every"), {"probes", NAMES, NULL, NULL}, {0}};
-static const Key problem_keys[] = {
-    WITH_DEFAULT("equation", "diffusion"),
-    PLAIN("plane"),
-    WITH_DEFAULT("degree", "2"),
-    WITH_DEFAULT("quadrature", "gauss"),
-    {"define", NAMES, NULL, NULL},
-    {"mesh", SECTION, NULL, mesh_keys},
-    {"materials", SECTIONS, "{}", material_keys},
-    {"boundaries", SECTIONS, "{}", boundary_keys},
-    PLAIN("exact"),
-    {"solver", SECTION, "{}", solver_keys},
-    {"adapt", SECTION, NULL, adapt_keys},
-    {"time", SECTION, NULL, time_keys},
-    {"output", SECTION, "{}", output_keys},
-    {0}};
-/* clang-format on */
-
-static const Key problem_key = {"", SECTION, NULL, problem_keys};
-
-enum { MAX_WORD = 40, MAX_KEYS = 16 };
-
-static int edit_distance(const char *a, const char *b) {
-  const int length = (int)strlen(b);
-  int row[MAX_WORD + 1];
-  if (strlen(a) > MAX_WORD || length > MAX_WORD) return MAX_WORD;
-  for (int j = 0; j <= length; j++) row[j] = j;
-  for (; *a; a++) {
-    int diagonal = row[0]++;
-    for (int j = 1; j <= length; j++) {
-      const int replace = diagonal + (tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]));
-      diagonal = row[j];
-      row[j] = PetscMin(replace, 1 + PetscMin(row[j], row[j - 1]));
-    }
-  }
-  return row[length];
-}
-
-Label suggestion(const char *word, const char *const *names, int count) {
-  Label label = {""};
-  int best = strlen(word) > 8 ? 4 : 3;
-  for (int i = 0; i < count; i++) {
-    const int distance = edit_distance(word, names[i]);
-    if (distance >= best) continue;
-    best = distance;
-    snprintf(label.text, sizeof label.text, " (did you mean \"%s\"?)", names[i]);
-  }
-  return label;
-}
-
-Label listing(const char *opening, const char *const *names, int count) {
-  Label label = {""};
-  for (int i = 0; i < count; i++) {
-    const size_t length = strlen(label.text);
-    snprintf(label.text + length, sizeof label.text - length, "%s%s", i ? ", " : opening, names[i]);
-  }
-  return label;
-}
+enum { MAX_KEYS = 16 };
 
 static const Key *find_key(const Key *keys, const char *name) {
   for (; keys->name; keys++)
@@ -152,7 +40,7 @@ static PetscErrorCode refuse_repeats(Document *document, const Value *map) {
 
 /* What the items of a map of the user's names are. */
 static Key entry_key(const Key *key) {
-  return (Key){"", key->structure == SECTIONS ? SECTION : SETTING, NULL, key->keys};
+  return (Key){.name = "", .shape = key->shape == SECTIONS ? SECTION : SCALAR, .keys = key->keys};
 }
 
 static void drop_nulls(Value *map) {
@@ -179,10 +67,10 @@ static PetscErrorCode fill_defaults(Document *document, Value *map, const Key *k
 
 static PetscErrorCode normalize(Document *document, Value *value, const Key *key) {
   PetscFunctionBeginUser;
-  if (key->structure == SETTING && value->kind == VALUE_EMPTY) RefuseValue(value, " %s", "has no value");
-  if (key->structure == SETTING) PetscFunctionReturn(PETSC_SUCCESS);
-  if (key->structure == LISTED) {
-    const Key section = {"", SECTION, NULL, key->keys};
+  if (is_setting(key) && value->kind == VALUE_EMPTY) RefuseValue(value, " %s", "has no value");
+  if (is_setting(key)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (key->shape == LISTED) {
+    const Key section = {.name = "", .shape = SECTION, .keys = key->keys};
     if (value->kind == VALUE_EMPTY) value->kind = VALUE_LIST;
     if (value->kind != VALUE_LIST) PetscFunctionReturn(normalize(document, value, &section));
     FOR_EACH_ITEM (item, value) PetscCall(normalize(document, item, &section));
@@ -191,17 +79,17 @@ static PetscErrorCode normalize(Document *document, Value *value, const Key *key
   if (value->kind == VALUE_EMPTY) value->kind = VALUE_MAP;
   if (value->kind != VALUE_MAP)
     RefuseValue(value, " %s", "must be a map of \"key: value\" pairs, with a space after each colon");
-  for (Value *item = value->first; item && key->structure == SECTION; item = item->next) {
+  for (Value *item = value->first; item && key->shape == SECTION; item = item->next) {
     const Key *known = find_key(key->keys, item->key);
     if (!known) PetscFunctionReturn(refuse_unknown(item, key->keys));
     item->key = known->name;
   }
   PetscCall(refuse_repeats(document, value));
   drop_nulls(value);
-  if (key->structure == SECTION) PetscCall(fill_defaults(document, value, key->keys));
+  if (key->shape == SECTION) PetscCall(fill_defaults(document, value, key->keys));
   const Key entry = entry_key(key);
   FOR_EACH_ITEM (item, value)
-    PetscCall(normalize(document, item, key->structure == SECTION ? find_key(key->keys, item->key) : &entry));
+    PetscCall(normalize(document, item, key->shape == SECTION ? find_key(key->keys, item->key) : &entry));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -222,7 +110,7 @@ static PetscErrorCode next_name(Document *document, const char *source, const ch
 
 /* The item that `name` means in a map of the kind `key`, or NULL. *key moves on to the item's. */
 static Value *step_into(const Value *map, const char *name, Key *key) {
-  const bool any_case = key->structure == SECTION;
+  const bool any_case = key->shape == SECTION;
   const Key *known = any_case ? find_key(key->keys, name) : NULL;
   *key = known ? *known : entry_key(key);
   FOR_EACH_ITEM (item, map)
@@ -258,7 +146,7 @@ PetscErrorCode schema_override(Document *document, const char *assignment) {
   for (int level = 0; level < depth; level++) {
     if (map->kind == VALUE_EMPTY || map->kind == VALUE_NULL) map->kind = VALUE_MAP;
     if (map->kind != VALUE_MAP) Refuse("%s: %s has no keys; set it as a whole", source, value_path(map).text);
-    const bool named_by_user = key.structure != SECTION, unknown = !named_by_user && !find_key(key.keys, names[level]);
+    const bool named_by_user = key.shape != SECTION, unknown = !named_by_user && !find_key(key.keys, names[level]);
     Value *item = step_into(map, names[level], &key);
     if (setting->kind == VALUE_NULL && item && level == depth - 1) value_remove(item);
     if (setting->kind == VALUE_NULL && !item && !unknown) {

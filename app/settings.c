@@ -1,5 +1,6 @@
 #include "app/settings.h"
-#include "app/schema.h"
+#include "app/keys.h"
+#include "app/spelling.h"
 #include "app/yaml.h"
 #include <strings.h>
 
@@ -32,7 +33,7 @@ PetscErrorCode read_text(const Value *value, const char **text) {
 PetscErrorCode read_boolean(const Value *value, bool *truth) {
   PetscFunctionBeginUser;
   int choice = 0;
-  PetscCall(read_choice(value, (const char *const[]){"true", "false", "yes", "no", "on", "off", NULL}, &choice));
+  PetscCall(read_choice(value, boolean_choices, &choice));
   *truth = choice % 2 == 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,7 @@
 /* The solve command: what comes before and after each kind of run. */
 #include "app/commands.h"
 #include "app/meshing.h"
+#include "app/place.h"
 #include "app/room.h"
 #include "app/run.h"
 #include "app/series.h"

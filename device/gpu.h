@@ -1,6 +1,7 @@
 /* The one GPU that a rank drives. All work goes to one stream in order; transfers to and from MPI have a second.
  * A failure names the call or kernel, the file, the line and the rank. */
 #pragma once
+#include "device/gpu_choice.h"
 #include "device/portable.h"
 #include <petscsys.h>
 
@@ -8,13 +9,13 @@ typedef struct {
   char name[256];
   size_t free_bytes, shared_bytes; /* the second of one multiprocessor, for its blocks */
   int multiprocessors;
-  int ranks_on_node, gpus_on_node;
+  GpuChoice choice;
 } GpuInfo;
 
 /* The CUDA runtime that was built in, such as "13.0", or NULL. */
 const char *gpu_runtime_version(void);
 
-/* Collective. Each rank takes a GPU by its rank on the node. *missing is NULL if every rank has one that runs this
+/* Collective. Each rank takes a GPU. *missing is NULL if every rank has one that runs this
  * build's kernels, and otherwise says why not. */
 PetscErrorCode gpu_open(MPI_Comm comm, const char **missing);
 PetscErrorCode gpu_close(void);

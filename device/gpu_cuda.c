@@ -1,5 +1,4 @@
 #include "device/gpu.h"
-#include "device/node.h"
 #include <cuda_runtime_api.h>
 
 typedef struct Allocation {
@@ -40,13 +39,21 @@ const char *gpu_runtime_version(void) {
   return version;
 }
 
-/* Returns why this rank has no GPU, or NULL. */
-static const char *select_gpu(int rank_on_node) {
-  const cudaError_t counted = cudaGetDeviceCount(&gpu.info.gpus_on_node);
-  if (counted == cudaErrorInsufficientDriver) return "there is no NVIDIA driver, or it is too old for this build";
-  if (counted != cudaSuccess) return cudaGetErrorString(counted);
-  if (gpu.info.gpus_on_node == 0) return "no GPU is visible";
-  const cudaError_t selected = cudaSetDevice(rank_on_node % gpu.info.gpus_on_node);
+/* These two return why this rank has no GPU, or NULL. */
+static const char *list_gpus(VisibleGpus *visible) {
+  cudaError_t status = cudaGetDeviceCount(&visible->count);
+  if (status == cudaErrorInsufficientDriver) return "there is no NVIDIA driver, or it is too old for this build";
+  visible->count = PetscMin(visible->count, MOST_VISIBLE_GPUS);
+  for (int index = 0; status == cudaSuccess && index < visible->count; index++) {
+    struct cudaDeviceProp properties;
+    status = cudaGetDeviceProperties(&properties, index);
+    memcpy(visible->ids[index], properties.uuid.bytes, GPU_ID_BYTES);
+  }
+  return status != cudaSuccess ? cudaGetErrorString(status) : visible->count == 0 ? "no GPU is visible" : NULL;
+}
+
+static const char *select_gpu(int index) {
+  const cudaError_t selected = cudaSetDevice(index);
   if (selected != cudaSuccess) return cudaGetErrorString(selected);
   struct cudaFuncAttributes attributes;
   if (cudaFuncGetAttributes(&attributes, empty_kernel.entry) != cudaSuccess)
@@ -54,24 +61,42 @@ static const char *select_gpu(int rank_on_node) {
   return NULL;
 }
 
+static PetscErrorCode agree(MPI_Comm comm, const char *own_trouble, const char **missing) {
+  PetscFunctionBeginUser;
+  int any_trouble = own_trouble != NULL;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any_trouble, 1, MPI_INT, MPI_LOR, comm));
+  *missing = any_trouble && !own_trouble ? "some ranks have no GPU" : own_trouble;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode share_out_gpus(MPI_Comm comm, const VisibleGpus *mine, GpuChoice *choice) {
+  PetscFunctionBeginUser;
+  MPI_Comm node;
+  int rank, ranks, *taken;
+  VisibleGpus *all;
+  PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  PetscCallMPI(MPI_Comm_rank(node, &rank));
+  PetscCallMPI(MPI_Comm_size(node, &ranks));
+  PetscCall(PetscMalloc2(ranks, &all, ranks, &taken));
+  PetscCallMPI(MPI_Allgather(mine, sizeof *mine, MPI_BYTE, all, sizeof *mine, MPI_BYTE, node));
+  *choice = choose_gpu(ranks, all, rank, taken);
+  PetscCall(PetscFree2(all, taken));
+  PetscCallMPI(MPI_Comm_free(&node));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
   PetscFunctionBeginUser;
-  Node node;
-  PetscCall(node_query(comm, &node));
-  gpu.info.ranks_on_node = node.ranks;
-  *missing = select_gpu(node.rank);
-  int all_have_one = !*missing;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all_have_one, 1, MPI_INT, MPI_LAND, comm));
-  if (!all_have_one) {
-    if (!*missing) *missing = "some ranks have no GPU";
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
+  VisibleGpus visible = {0};
+  PetscCall(agree(comm, list_gpus(&visible), missing));
+  if (*missing) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(share_out_gpus(comm, &visible, &gpu.info.choice));
+  PetscCall(agree(comm, select_gpu(gpu.info.choice.index), missing));
+  if (*missing) PetscFunctionReturn(PETSC_SUCCESS);
 
-  int device;
   size_t total_bytes;
   struct cudaDeviceProp properties;
-  CudaCall(cudaGetDevice(&device));
-  CudaCall(cudaGetDeviceProperties(&properties, device));
+  CudaCall(cudaGetDeviceProperties(&properties, gpu.info.choice.index));
   CudaCall(cudaMemGetInfo(&gpu.info.free_bytes, &total_bytes));
   PetscCall(PetscStrncpy(gpu.info.name, properties.name, sizeof gpu.info.name));
   gpu.info.multiprocessors = properties.multiProcessorCount;

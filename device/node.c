@@ -8,7 +8,6 @@ PetscErrorCode node_query(MPI_Comm comm, Node *node) {
   PetscFunctionBeginUser;
   MPI_Comm shared;
   PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared));
-  PetscCallMPI(MPI_Comm_rank(shared, &node->rank));
   PetscCallMPI(MPI_Comm_size(shared, &node->ranks));
   cpu_set_t mine, all;
   CPU_ZERO(&mine);

@@ -3,8 +3,8 @@
 #include <petscsys.h>
 
 typedef struct {
-  int rank, ranks; /* on this node */
-  int threads;     /* the cores that this rank may use without crowding the others */
+  int ranks;   /* on this node */
+  int threads; /* the cores that this rank may use without crowding the others */
 } Node;
 
 /* Collective. */

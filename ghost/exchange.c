@@ -1,6 +1,7 @@
 #include "ghost/exchange.h"
 #include "device/memory.h"
 #include "ghost/loops.h"
+#include "ghost/route.h"
 
 struct Exchange {
   MPI_Comm comm;
@@ -9,13 +10,15 @@ struct Exchange {
   /* At the layout's place. The last three invert the export list; see UnpackArgs. */
   char *exports;
   int32_t *export_entries, *shared_entries, *shared_start, *shared_positions;
-  /* Pinned copies that MPI works on when the place is the GPU. */
-  char *staged_exports, *staged_ghosts;
+  /* The copies that MPI works on when the place is the GPU: pinned, or on the GPU for the direct route. MPI keeps
+   * what it has seen mapped into other ranks, so it gets this one small allocation, and never a vector. */
+  char *mailed_exports, *mailed_ghosts;
+  Route route;
 };
 
 /* One end of an exchange: the exported entries or the ghosts. */
 typedef struct {
-  char *values, *on_host;
+  char *values, *mailed;
   const int32_t *start;
   size_t bytes;
 } Side;
@@ -66,15 +69,18 @@ PetscErrorCode exchange_create(const GhostLayout *layout, Exchange **created) {
   PetscCall(memory_clone(layout->place, pattern->export_entries, exports * sizeof(int32_t), &exchange->export_entries));
   PetscCall(invert_exports(layout, exchange));
   if (layout->place == ON_GPU) {
-    PetscCall(gpu_allocate_pinned(bytes_of(layout, exports + ghosts + 1), (void **)&exchange->staged_exports));
-    exchange->staged_ghosts = exchange->staged_exports + bytes_of(layout, exports);
+    exchange->route = route_in_use();
+    PetscCall((exchange->route == ROUTE_DIRECT ? gpu_allocate : gpu_allocate_pinned)(
+        bytes_of(layout, exports + ghosts + 1), (void **)&exchange->mailed_exports));
+    exchange->mailed_ghosts = exchange->mailed_exports + bytes_of(layout, exports);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode exchange_destroy(Place place, Exchange *exchange) {
   PetscFunctionBeginUser;
-  if (exchange->staged_exports) PetscCall(gpu_free_pinned(exchange->staged_exports));
+  if (exchange->mailed_exports)
+    PetscCall((exchange->route == ROUTE_DIRECT ? gpu_free : gpu_free_pinned)(exchange->mailed_exports));
   PetscCall(memory_free(place, &exchange->exports));
   PetscCall(memory_free(place, &exchange->export_entries));
   PetscCall(memory_free(place, &exchange->shared_entries));
@@ -89,14 +95,14 @@ PetscErrorCode exchange_destroy(Place place, Exchange *exchange) {
 static Side export_side(const GhostedVector *vector) {
   const GhostLayout *layout = vector->layout;
   const Exchange *exchange = layout->exchange;
-  return (Side){exchange->exports, layout->place == ON_GPU ? exchange->staged_exports : exchange->exports,
+  return (Side){exchange->exports, layout->place == ON_GPU ? exchange->mailed_exports : exchange->exports,
                 layout->pattern.export_start, bytes_of(layout, (size_t)exchange->export_count)};
 }
 
 static Side ghost_side(const GhostedVector *vector) {
   const GhostLayout *layout = vector->layout;
   char *ghosts = ghosts_of(vector);
-  return (Side){ghosts, layout->place == ON_GPU ? layout->exchange->staged_ghosts : ghosts, layout->pattern.ghost_start,
+  return (Side){ghosts, layout->place == ON_GPU ? layout->exchange->mailed_ghosts : ghosts, layout->pattern.ghost_start,
                 bytes_of(layout, (size_t)layout->pattern.ghost_count)};
 }
 
@@ -108,7 +114,7 @@ static PetscErrorCode post_messages(const GhostLayout *layout, Side side, bool s
   for (int n = 0; n < neighbors; n++) {
     MPI_Request *request = &layout->exchange->requests[sending ? neighbors + n : n];
     const int count = side.start[n + 1] - side.start[n], rank = layout->pattern.neighbor_ranks[n];
-    char *values = side.on_host + bytes_of(layout, (size_t)side.start[n]);
+    char *values = side.mailed + bytes_of(layout, (size_t)side.start[n]);
     *request = MPI_REQUEST_NULL;
     if (count > 0 && sending) PetscCallMPI(MPI_Isend(values, count, type, rank, 0, comm, request));
     if (count > 0 && !sending) PetscCallMPI(MPI_Irecv(values, count, type, rank, 0, comm, request));
@@ -121,7 +127,7 @@ static PetscErrorCode move_begin(const GhostLayout *layout, Side from, Side to) 
   PetscFunctionBeginUser;
   if (layout->pattern.neighbor_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(post_messages(layout, to, false));
-  if (layout->place == ON_GPU) PetscCall(gpu_transfer_begin(from.on_host, from.values, from.bytes));
+  if (layout->place == ON_GPU) PetscCall(gpu_transfer_begin(from.mailed, from.values, from.bytes));
   if (layout->place == ON_HOST) PetscCall(post_messages(layout, from, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -134,7 +140,7 @@ static PetscErrorCode move_end(const GhostLayout *layout, Side from, Side to) {
     PetscCall(post_messages(layout, from, true));
   }
   PetscCallMPI(MPI_Waitall(2 * layout->pattern.neighbor_count, layout->exchange->requests, MPI_STATUSES_IGNORE));
-  if (layout->place == ON_GPU) PetscCall(gpu_transfer_now(to.values, to.on_host, to.bytes));
+  if (layout->place == ON_GPU) PetscCall(gpu_transfer_now(to.values, to.mailed, to.bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -69,7 +69,7 @@ static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const P
   PetscCall(document_destroy(&stored));
   if (differs)
     Refuse("%s, so %s is of another problem; on a restart only time.end, time.checkpoint_every, adapt's limits, solver "
-           "and output may differ",
+           "and output may differ. To start over, remove that file or choose another output.directory",
            difference.text, checkpoint->path.text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -20,6 +20,7 @@ static const struct {
               {"launcher", run_launcher_tests},
               {"tiles", run_tile_tests},
               {"elasticity", run_elasticity_tests},
+              {"gpu_choice", run_gpu_choice_tests},
               {"device", run_device_tests}};
 
 static int run_suite(const char *name) {

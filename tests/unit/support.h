@@ -52,4 +52,5 @@ int run_multigrid_tests(void);
 int run_launcher_tests(void);
 int run_tile_tests(void);
 int run_elasticity_tests(void);
+int run_gpu_choice_tests(void);
 int run_device_tests(void);

@@ -1,0 +1,17 @@
+/* The way by which ghost values get from a GPU to MPI. */
+#pragma once
+#include <stdbool.h>
+
+typedef enum {
+  ROUTE_STAGED, /* through pinned host memory */
+  ROUTE_DIRECT  /* MPI gets GPU memory */
+} Route;
+
+typedef enum { MPI_IS_GPU_AWARE, MPI_IS_NOT_GPU_AWARE, MPI_DOES_NOT_SAY } GpuAwareness;
+
+/* Asks the library that is running, which need not be the one that the program was built with. */
+GpuAwareness mpi_gpu_awareness(void);
+
+/* For the layouts that are created from now on. It starts as ROUTE_STAGED. */
+void route_set(Route route);
+Route route_in_use(void);

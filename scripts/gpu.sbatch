@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# One rank for each GPU:  sbatch [--nodes=N] [--time=T] gpu.sbatch PROBLEM.yaml [--set ...]
+# The program is $TESSERA, or tessera on the PATH. Where srun starts MPI with another plug-in than pmix, set
+# SLURM_MPI_TYPE. Options to sbatch override the lines below; keep the tasks and the GPUs of a node equal.
+#SBATCH --job-name=tessera
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=4
+# Ask by the node and bind none: a rank picks its own GPU, and CUDA IPC needs it to see the others.
+#SBATCH --gpus-per-node=4
+# Set-up and output run on these cores.
+#SBATCH --cpus-per-task=8
+#SBATCH --time=01:00:00
+# Two minutes for a step and a checkpoint; the job then goes back in the queue, and on in the same log.
+#SBATCH --signal=USR1@120 --requeue --open-mode=append
+set -uo pipefail
+problem=${1:?give the problem file after the script}
+progress=$(mktemp)
+trap 'rm -f "$progress"' EXIT
+
+echo "$(date '+%F %T'): job $SLURM_JOB_ID, turn $((${SLURM_RESTART_COUNT:-0} + 1)), on the GPUs of $SLURM_JOB_NODELIST"
+# With device=cuda, a job that finds no GPU ends at once, and does not spend its allocation on the CPU.
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --gpu-bind=none \
+  "${TESSERA:-tessera}" solve "$problem" --restart --set solver.device=cuda "${@:2}" | tee "$progress"
+status=$?
+
+# A run says this only when it has gained a step or a cycle, so no job comes back for ever.
+if grep -Eq '^Stopped by (SIGUSR1|--max-seconds), with a checkpoint' "$progress"; then
+  echo "Back in the queue; scancel $SLURM_JOB_ID ends it"
+  scontrol requeue "$SLURM_JOB_ID"
+fi
+exit $status
