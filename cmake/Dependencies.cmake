@@ -1,7 +1,7 @@
 # The interface target tessera_dependencies. Everything that is missing is named in one message.
 set(missing "")
 macro(require condition advice)
-  if(NOT ${condition})
+  if(NOT (${condition}))
     string(APPEND missing "  - ${advice}\n")
   endif()
 endmacro()

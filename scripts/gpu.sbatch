@@ -19,7 +19,7 @@ trap 'rm -f "$progress"' EXIT
 
 echo "$(date '+%F %T'): job $SLURM_JOB_ID, turn $((${SLURM_RESTART_COUNT:-0} + 1)), on the GPUs of $SLURM_JOB_NODELIST"
 # With device=cuda, a job that finds no GPU ends at once, and does not spend its allocation on the CPU.
-srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --gpu-bind=none \
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
   "${TESSERA:-tessera}" solve "$problem" --restart --set solver.device=cuda "${@:2}" | tee "$progress"
 status=$?
 

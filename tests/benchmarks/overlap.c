@@ -1,5 +1,5 @@
 /* mpirun -n 3 overlap PROBLEM.yaml [KEY.PATH=VALUE]... : how much of the ghost exchange an apply hides. Only the middle
- * rank computes, so that it has the GPU to itself; the others answer its messages from the host, without delay. */
+ * rank computes, so that it has the GPU to itself; the others only answer its messages, from the host. */
 #include "app/meshing.h"
 #include "app/model.h"
 #include "app/place.h"

@@ -48,11 +48,12 @@ class Tessera:
         self.folder = folder
         self.results = folder / "case.out"
 
-    def command(self, *arguments, ranks=1):
-        return [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks), PROGRAM, *arguments]
+    def command(self, *arguments, ranks=1, preload=None):
+        program = ["env", f"LD_PRELOAD={preload}", PROGRAM] if preload else [PROGRAM]
+        return [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks), *program, *arguments]
 
-    def run(self, *arguments, ranks=1, **options):
-        command = self.command(*arguments, ranks=ranks)
+    def run(self, *arguments, ranks=1, preload=None, **options):
+        command = self.command(*arguments, ranks=ranks, preload=preload)
         # A failing rank makes mpirun wait for a second or two.
         environment = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0"}
         done = subprocess.run(

@@ -79,7 +79,7 @@ def write_configuration(folder):
     facts = {"host": host, "user": getpass.getuser(), "controller_port": controller_port, "node_port": node_port}
     (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder, gpus=GPUS, **facts))
     for gpu in range(GPUS):  # SLURM only counts and numbers them
-        (folder / f"gpu{gpu}").touch()
+        (folder / f"gpu{gpu}").symlink_to(os.devnull)
     (folder / "gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-{GPUS - 1}]\n")
     (folder / "munge.key").touch(0o600)
     (folder / "munge.key").write_bytes(os.urandom(128))
