@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(tessera VERSION 0.1.0 LANGUAGES C)
 
 option(TESSERA_CUDA "Build the GPU path if a CUDA toolkit is found" ON)

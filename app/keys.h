@@ -29,11 +29,14 @@ typedef struct Key {
 
 extern const Key problem_key;
 
-extern const char *const equation_choices[],
-    *const plane_choices[], *const quadrature_choices[],
-                                *const preconditioner_choices[],
-                                    *const device_choices[], *const scatter_choices[], *const kernel_choices[],
-                                                                                           *const exchange_choices[],
-                                                                                               *const boolean_choices[];
+extern const char *const equation_choices[];
+extern const char *const plane_choices[];
+extern const char *const quadrature_choices[];
+extern const char *const preconditioner_choices[];
+extern const char *const device_choices[];
+extern const char *const scatter_choices[];
+extern const char *const kernel_choices[];
+extern const char *const exchange_choices[];
+extern const char *const boolean_choices[];
 
 static inline bool is_setting(const Key *key) { return key->shape < SECTION; }

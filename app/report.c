@@ -55,6 +55,17 @@ Label last_error_message(void) {
   return label;
 }
 
+PetscErrorCode blame_options(PetscErrorCode code) {
+  PetscFunctionBeginUser;
+  /* A coarse solver's options are read only by the ranks that hold its level. */
+  if (code == PETSC_ERR_SUP || code == PETSC_ERR_ARG_UNKNOWN_TYPE || code == PETSC_ERR_ARG_OUTOFRANGE ||
+      code == PETSC_ERR_ARG_WRONG || code == PETSC_ERR_USER || code == PETSC_ERR_MISSING_FACTOR ||
+      code == PETSC_ERR_ARG_WRONGSTATE)
+    SETERRQ(state.collective ? PETSC_COMM_WORLD : PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+            "PETSc refuses the options: %s", last_error_message().text);
+  PetscFunctionReturn(code);
+}
+
 /* A user's text may hold anything; the message stays one line. */
 static void print_message(void) {
   for (char *c = state.message; *c; c++)

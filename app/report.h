@@ -30,6 +30,8 @@ PetscErrorCode fail_together(PetscErrorCode code, const char *message);
 /* From here on PETSc keeps an error's message for report_error, and prints no trace. */
 PetscErrorCode capture_errors(void);
 Label last_error_message(void);
+/* Of the solver's errors, refuses those that can only come of the user's PETSc options. */
+PetscErrorCode blame_options(PetscErrorCode code);
 /* Prints the error once. Aborts the job if the other ranks do not come here too. */
 ExitStatus report_error(PetscErrorCode code);
 

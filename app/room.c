@@ -28,8 +28,10 @@ static PetscErrorCode find_lack(const Problem *problem, double cells, int ranks,
                                 Lack *lack) {
   PetscFunctionBeginUser;
   PetscCall(forecast_run(problem, cells, ranks, means->place, forecast));
+  /* The error estimate numbers the faces' points as a high degree would. */
+  const int numbered_degree = problem->adapt.origin ? MAX_DEGREE : problem->degree;
   const bool can_number =
-      cells / ranks <= dofs_max_cells(problem->dim, problem->degree) && forecast->dofs / ranks <= 1e9;
+      cells / ranks <= dofs_max_cells(problem->dim, numbered_degree) && forecast->dofs / ranks <= 1e9;
   *lack = forecast->host_bytes * means->ranks_on_node > means->node_bytes   ? LACKS_HOST_MEMORY
           : forecast->device_bytes * means->ranks_on_gpu > means->gpu_bytes ? LACKS_GPU_MEMORY
           : can_number                                                      ? LACKS_NOTHING

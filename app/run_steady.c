@@ -71,6 +71,7 @@ PetscErrorCode run_adaptive(Run *run) {
   const bool resumes = run->checkpoint.file;
   if (resumes) {
     PetscCall(resume_cycle(run, &cycle));
+    if (cycle >= adapt->cycles && run->report.converged) PetscCall(save_cycle(run, cycle, true));
   } else {
     PetscCall(stage_create_first(&run->problem, run->place, run->stage));
     if ((double)model_dof_count(&run->stage->model) > adapt->max_dofs)

@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-enum { MAX_KEYS = 16 };
+enum { MAX_KEYS = 32 };
 
 static const Key *find_key(const Key *keys, const char *name) {
   for (; keys->name; keys++)
@@ -17,7 +17,7 @@ static const Key *find_key(const Key *keys, const char *name) {
 static PetscErrorCode refuse_unknown(const Value *item, const Key *keys) {
   const char *names[MAX_KEYS];
   int count = 0;
-  for (; keys[count].name; count++) names[count] = keys[count].name;
+  for (; keys[count].name && count < MAX_KEYS; count++) names[count] = keys[count].name;
   Label hint = suggestion(item->key, names, count);
   if (strchr(item->key, ':')) hint = (Label){" (a colon needs a space after it)"};
   if (item->kind == VALUE_EMPTY && isdigit((unsigned char)item->key[0]))

@@ -39,15 +39,6 @@ static PetscErrorCode assemble_rhs(Steady *steady, const GhostedVector *load) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode blame_options(PetscErrorCode code) {
-  PetscFunctionBeginUser;
-  if (code == PETSC_ERR_SUP || code == PETSC_ERR_ARG_UNKNOWN_TYPE || code == PETSC_ERR_ARG_OUTOFRANGE ||
-      code == PETSC_ERR_ARG_WRONG || code == PETSC_ERR_USER || code == PETSC_ERR_MISSING_FACTOR ||
-      code == PETSC_ERR_ARG_WRONGSTATE)
-    Refuse("PETSc refuses the options: %s", last_error_message().text);
-  PetscFunctionReturn(code);
-}
-
 PetscErrorCode steady_create(Model *model, Steady *steady) {
   PetscFunctionBeginUser;
   *steady = (Steady){.model = model, .solution.model = model};

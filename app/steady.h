@@ -26,6 +26,3 @@ PetscErrorCode steady_create(Model *model, Steady *steady);
 /* Starts from the owned entries of `guess`, a host vector, or from zero without one. */
 PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *solve_seconds);
 PetscErrorCode steady_destroy(Steady *steady);
-
-/* Of the solver's errors, refuses those that can only come of the user's PETSc options. */
-PetscErrorCode blame_options(PetscErrorCode code);

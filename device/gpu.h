@@ -7,7 +7,7 @@
 
 typedef struct {
   char name[256];
-  size_t free_bytes, shared_bytes; /* the second of one multiprocessor, for its blocks */
+  size_t free_bytes, shared_bytes; /* the second for one block, about all that a multiprocessor has */
   int multiprocessors;
   GpuChoice choice;
 } GpuInfo;

@@ -56,9 +56,10 @@ static const char *select_gpu(int index) {
   const cudaError_t selected = cudaSetDevice(index);
   if (selected != cudaSuccess) return cudaGetErrorString(selected);
   struct cudaFuncAttributes attributes;
-  if (cudaFuncGetAttributes(&attributes, empty_kernel.entry) != cudaSuccess)
+  const cudaError_t loaded = cudaFuncGetAttributes(&attributes, empty_kernel.entry);
+  if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction)
     return "this build has no kernels for the GPU; set CMAKE_CUDA_ARCHITECTURES";
-  return NULL;
+  return loaded == cudaSuccess ? NULL : cudaGetErrorString(loaded);
 }
 
 static PetscErrorCode agree(MPI_Comm comm, const char *own_trouble, const char **missing) {
@@ -102,7 +103,10 @@ PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
   gpu.info.multiprocessors = properties.multiProcessorCount;
   gpu.info.shared_bytes = properties.sharedMemPerBlockOptin;
   CudaCall(cudaStreamCreateWithFlags(&gpu.work, cudaStreamNonBlocking));
-  CudaCall(cudaStreamCreateWithFlags(&gpu.transfers, cudaStreamNonBlocking));
+  /* A copy within the GPU may run as a kernel, and must not queue behind the cells that are to hide it. */
+  int lowest_priority, highest_priority;
+  CudaCall(cudaDeviceGetStreamPriorityRange(&lowest_priority, &highest_priority));
+  CudaCall(cudaStreamCreateWithPriority(&gpu.transfers, cudaStreamNonBlocking, highest_priority));
   CudaCall(cudaEventCreateWithFlags(&gpu.work_reached, cudaEventDisableTiming));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,5 @@
 #include "operator/fault.h"
 #include "device/memory.h"
-#include "operator/group.h"
 
 typedef struct {
   Fault fault;

@@ -304,8 +304,3 @@ PetscErrorCode destroy_groups(Operator *op) {
   PetscCall(tiles_destroy(&op->tiles));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed) {
-  const Basis basis = basis_at(rule, region->elements.degree, region->elements.curved_degree);
-  return memory_clone(region->place, &basis, sizeof basis, placed);
-}

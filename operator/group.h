@@ -52,8 +52,6 @@ PetscErrorCode create_groups(Operator *op, int region_count, const Region *regio
 PetscErrorCode release_setup_arrays(Operator *op);
 PetscErrorCode destroy_groups(Operator *op);
 
-/* The region's basis at `rule`, in a new array at the region's place. */
-PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed);
 /* Fills in the 1D matrices, points and weights, for a row of `cells` cells of `degree`. Only bricks have more than one.
  */
 void set_kernel_matrices(Precision precision, const Rule *rule, int degree, int cells, Form form, CellArgs *args);

@@ -85,3 +85,8 @@ PetscErrorCode region_unplace(Region *region) {
   PetscCall(memory_free(region->place, &region->placed_code));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed) {
+  const Basis basis = basis_at(rule, region->elements.degree, region->elements.curved_degree);
+  return memory_clone(region->place, &basis, sizeof basis, placed);
+}

@@ -1,5 +1,6 @@
 /* Elements with their materials, on the host and, while set-up needs them, at the operator's place. */
 #pragma once
+#include "operator/basis.h"
 #include "operator/material.h"
 #include "operator/patches.h"
 #include <petscsys.h>
@@ -29,3 +30,6 @@ PetscErrorCode region_place_beside(Region *region, const Region *twin);
 /* After their constants or their time have changed. The placed arrays stay where they are. */
 PetscErrorCode region_update_materials(Region *region);
 PetscErrorCode region_unplace(Region *region);
+
+/* The region's basis at `rule`, in a new array at the region's place. */
+PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed);

@@ -1,5 +1,5 @@
 #include "partition/forest.h"
-#include <p4est_communication.h>
+#include <p4est_base.h>
 
 static Mesh empty_mesh(MPI_Comm comm, const CoarseMesh *coarse) {
   if (p4est_package_id < 0) {
@@ -52,16 +52,44 @@ PetscErrorCode mesh_adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct {
+  size_t first; /* counted from the start of `own` */
+  int count;
+} Stretch;
+
+static Stretch common_stretch(const int64_t own[2], const int64_t other[2]) {
+  const int64_t first = PetscMax(own[0], other[0]), end = PetscMin(own[1], other[1]);
+  return (Stretch){(size_t)(first - own[0]), (int)PetscMax(end - first, 0)};
+}
+
 static PetscErrorCode ship(MPI_Comm comm, const int64_t *from, const int64_t *to, size_t bytes_per_cell, void *array) {
   PetscFunctionBeginUser;
   int rank, ranks;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
   if (memcmp(from, to, (size_t)ranks * sizeof *to) == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  void *old, *moved;
+  char *old, *moved;
   memcpy(&old, array, sizeof old);
   PetscCall(PetscMalloc(bytes_per_cell * (size_t)(to[rank + 1] - to[rank]), &moved));
-  p4est_transfer_fixed(to, from, comm, P4EST_COMM_TAG_LAST, moved, old, bytes_per_cell);
+  /* In cells, as one rank may send another more bytes than an int counts. */
+  MPI_Datatype cell;
+  MPI_Request *requests;
+  int posted = 0;
+  PetscCallMPI(MPI_Type_contiguous((int)bytes_per_cell, MPI_BYTE, &cell));
+  PetscCallMPI(MPI_Type_commit(&cell));
+  PetscCall(PetscMalloc(2 * (size_t)ranks * sizeof(MPI_Request), &requests));
+  for (int other = 0; other < ranks; other++) {
+    const Stretch in = common_stretch(&to[rank], &from[other]), out = common_stretch(&from[rank], &to[other]);
+    if (in.count > 0)
+      PetscCallMPI(MPI_Irecv(moved + in.first * bytes_per_cell, in.count, cell, other, P4EST_COMM_TAG_LAST, comm,
+                             &requests[posted++]));
+    if (out.count > 0)
+      PetscCallMPI(MPI_Isend(old + out.first * bytes_per_cell, out.count, cell, other, P4EST_COMM_TAG_LAST, comm,
+                             &requests[posted++]));
+  }
+  PetscCallMPI(MPI_Waitall(posted, requests, MPI_STATUSES_IGNORE));
+  PetscCallMPI(MPI_Type_free(&cell));
+  PetscCall(PetscFree(requests));
   PetscCall(PetscFree(old));
   memcpy(array, &moved, sizeof moved);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -35,6 +35,7 @@ typedef struct {
   double deepest_drop; /* after which the run ends in any case; may be 0 */
   double first_norm;   /* in the norm that KSP uses */
   double floor_seen_at;
+  PC multigrid_set_aside;
 } Run;
 
 static GhostedVector *inside(const LinearSolver *solver, Vec vec) {
@@ -214,13 +215,22 @@ static PetscErrorCode judge(Run *run, const GhostedVector *b, GhostedVector *x, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode replace_multigrid(LinearSolver *solver) {
+static bool uses_multigrid(const Run *run) {
+  return run->solver->settings.preconditioner == PRECONDITIONER_MULTIGRID && !run->multigrid_set_aside;
+}
+
+/* For this solve alone, so that no later one depends on it. */
+static PetscErrorCode replace_multigrid(Run *run) {
   PetscFunctionBeginUser;
-  PC pc;
-  solver->settings.preconditioner = PRECONDITIONER_JACOBI;
-  PetscCall(KSPGetPC(solver->ksp, &pc));
-  PetscCall(PCSetType(pc, PCNONE));
-  PetscCall(preconditioner_install(pc, PRECONDITIONER_JACOBI, solver->matrix, NULL, solver->op, &solver->diagonal));
+  LinearSolver *solver = run->solver;
+  PC jacobi;
+  PetscCall(KSPGetPC(solver->ksp, &run->multigrid_set_aside));
+  PetscCall(PetscObjectReference((PetscObject)run->multigrid_set_aside));
+  PetscCall(PCCreate(solver->diagonal.layout->comm, &jacobi));
+  PetscCall(PCSetOperators(jacobi, solver->matrix, solver->matrix));
+  PetscCall(preconditioner_install(jacobi, PRECONDITIONER_JACOBI, solver->matrix, NULL, solver->op, &solver->diagonal));
+  PetscCall(KSPSetPC(solver->ksp, jacobi));
+  PetscCall(PCDestroy(&jacobi));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -234,7 +244,7 @@ static PetscErrorCode improve(Run *run, GhostedVector *x, KSPConvergedReason *re
                              solver->settings.max_iterations - run->report->iterations));
   PetscCall(PetscObjectTypeCompare((PetscObject)solver->ksp, KSPCG, &is_cg));
   PetscCall(KSPGetNormType(solver->ksp, &norm));
-  run->deepest_drop = !is_cg && solver->settings.preconditioner == PRECONDITIONER_MULTIGRID ? FP32_DROP : 0;
+  run->deepest_drop = !is_cg && uses_multigrid(run) ? FP32_DROP : 0;
   if (is_cg && run->scaled_drop > 0) PetscCall(KSPSetNormType(solver->ksp, KSP_NORM_PRECONDITIONED));
   PetscCall(KSPSolve(solver->ksp, solver->residual, solver->correction));
   PetscCall(KSPSetNormType(solver->ksp, norm));
@@ -242,8 +252,8 @@ static PetscErrorCode improve(Run *run, GhostedVector *x, KSPConvergedReason *re
   PetscCall(KSPGetConvergedReason(solver->ksp, reason));
   run->report->iterations += (int)iterations;
   /* FP32 can break down on a nearly singular problem that FP64 still solves. */
-  if (*reason < 0 && *reason != KSP_DIVERGED_ITS && solver->settings.preconditioner == PRECONDITIONER_MULTIGRID) {
-    PetscCall(replace_multigrid(solver));
+  if (*reason < 0 && *reason != KSP_DIVERGED_ITS && uses_multigrid(run)) {
+    PetscCall(replace_multigrid(run));
     run->report->had_trouble = true;
     PetscFunctionReturn(run->report->iterations < solver->settings.max_iterations ? improve(run, x, reason)
                                                                                   : PETSC_SUCCESS);
@@ -280,6 +290,8 @@ PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, Ghoste
   report->stop_reason =
       why_it_stopped(report->iterations < solver->settings.max_iterations ? reason : KSP_DIVERGED_ITS);
   PetscCall(KSPSetConvergenceTest(solver->ksp, KSPConvergedSkip, NULL, NULL));
+  if (run.multigrid_set_aside) PetscCall(KSPSetPC(solver->ksp, run.multigrid_set_aside));
+  PetscCall(PCDestroy(&run.multigrid_set_aside));
   PetscCall(VecDestroy(&run.scratch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,6 +13,7 @@ typedef struct {
 } Contents;
 
 static PetscErrorCode destroy(Vec vec);
+static PetscErrorCode fill(const GhostLayout *layout, Vec vec);
 
 static GhostedVector *inside(Vec vec) { return &((Contents *)vec->data)->vector; }
 static size_t owned_bytes(Vec vec) { return (size_t)vec->map->n * sizeof(double); }
@@ -30,7 +31,14 @@ static PetscErrorCode destroy(Vec vec) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode duplicate(Vec vec, Vec *copy) { return petsc_vector_create(inside(vec)->layout, copy); }
+/* Sharing PETSc's layout saves a gather over all ranks. */
+static PetscErrorCode duplicate(Vec vec, Vec *copy) {
+  PetscFunctionBeginUser;
+  PetscCall(VecCreate(inside(vec)->layout->comm, copy));
+  PetscCall(PetscLayoutReference(vec->map, &(*copy)->map));
+  PetscCall(fill(inside(vec)->layout, *copy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static PetscErrorCode duplicate_many(Vec vec, PetscInt count, Vec **copies) {
   PetscFunctionBeginUser;
@@ -198,16 +206,22 @@ static void set_operations(struct _VecOps *ops) {
   ops->norm_local = norm_local;
 }
 
+static PetscErrorCode fill(const GhostLayout *layout, Vec vec) {
+  PetscFunctionBeginUser;
+  Contents *contents;
+  PetscCall(PetscNew(&contents));
+  vec->data = contents;
+  set_operations(vec->ops);
+  PetscCall(PetscObjectChangeTypeName((PetscObject)vec, VECTOR_TYPE));
+  PetscCall(vector_create(layout, &contents->vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode petsc_vector_create(const GhostLayout *layout, Vec *vec) {
   PetscFunctionBeginUser;
   PetscCall(VecCreate(layout->comm, vec));
   PetscCall(VecSetSizes(*vec, layout->pattern.owned_count, PETSC_DETERMINE));
   PetscCall(PetscLayoutSetUp((*vec)->map));
-  Contents *contents;
-  PetscCall(PetscNew(&contents));
-  (*vec)->data = contents;
-  set_operations((*vec)->ops);
-  PetscCall(PetscObjectChangeTypeName((PetscObject)*vec, VECTOR_TYPE));
-  PetscCall(vector_create(layout, &contents->vector));
+  PetscCall(fill(layout, *vec));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

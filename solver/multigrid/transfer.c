@@ -128,7 +128,7 @@ static PetscErrorCode invert_coarse_dofs(size_t count, const int32_t *dofs, cons
   PetscFunctionBeginUser;
   const size_t length = local_length(layout);
   uint32_t *start, *positions;
-  PetscCheck(count < UINT32_MAX, PETSC_COMM_SELF, PETSC_ERR_SUP,
+  PetscCheck(count < UINT32_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
              "a rank has too many cells for multigrid; use more ranks");
   PetscCall(memory_allocate(ON_HOST, (length + 2) * sizeof *start, &start));
   PetscCall(memory_allocate(ON_HOST, count * sizeof *positions, &positions));

@@ -5,7 +5,10 @@ from conftest import DEVICE
 
 needs_gpu = pytest.mark.skipif(DEVICE != "cuda", reason="the CPU has one route")
 CASES = [
-    ("poisson.yaml", ["mesh.refine=4", "output.field=true"]),  # messages past the size at which MPI changes its protocol
+    (
+        "poisson.yaml",
+        ["mesh.refine=4", "output.field=true"],
+    ),  # messages past the size at which MPI changes its protocol
     ("fichera.yaml", ["adapt.cycles=4"]),
     ("bracket.yaml", []),
     ("nafems_t3.yaml", ["time.end=2"]),

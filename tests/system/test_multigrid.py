@@ -190,6 +190,15 @@ def test_options_reach_the_coarse_solver(tessera):
     assert "nonsense" in refused.err
 
 
+def test_a_breakdown_costs_one_step_its_multigrid(tessera):
+    problem, settings = tessera.configs / "laser.yaml", ["mesh.refine=1", "time.end=0.3", "time.step=0.1"]
+    sound = tessera.solve(problem, *settings)
+    indefinite = "-mg_coarse_ksp_type richardson -mg_coarse_ksp_max_it 1 -mg_coarse_ksp_richardson_scale -1e6".split()
+    result = tessera.attempt(problem, *settings, petsc=[*indefinite, "-ksp_converged_reason"], ranks=2)
+    assert result.summary["l2_norm"] == approx(sound["l2_norm"], rel=1e-6)
+    assert result.out.count("DIVERGED_INDEFINITE_PC") >= result.summary["steps"] == 3
+
+
 def test_a_run_that_cannot_fit_names_the_ranks_that_would(tessera):
     settings = ["degree=8", "mesh.box.cells=[5, 5, 5]", "mesh.refine=5", "mesh.transform=[x + y^2/9, y, z]"]
     result = tessera.attempt(tessera.configs / "poisson.yaml", *settings, "quadrature=gauss_extra")

@@ -221,6 +221,14 @@ def test_adaptive_runs_go_on(tessera, name):
     assert summary["energy"] == approx(unbroken["energy"], rel=1e-7)
 
 
+def test_a_restart_at_a_lower_limit_finishes_an_adaptive_run(tessera):
+    problem = tessera.configs / "fichera.yaml"
+    assert tessera.attempt(problem, petsc=AT_ONCE).status == 4
+    assert tessera.attempt(problem, "adapt.cycles=1").status == 2
+    tessera.solve(problem, "adapt.cycles=1", petsc=RESTART)
+    tessera.solve(problem, "adapt.cycles=1")
+
+
 @pytest.mark.parametrize(("name", "setting"), [("in_time", "time.end=1"), ("adaptive", "adapt.cycles=4")])
 def test_version_1_checkpoints_open(tessera, name, setting):
     """These files were written by the first release, and must never be made again."""

@@ -78,7 +78,7 @@ TEST(refined_trees_are_shared_evenly_in_whole_families) {
                  "{degree: 4, mesh: {box: {cells: [4, 2, 2], remove: x > 0.5 and y > 0.5 or x > 2}, refine: 1}}");
   assert_int_equal(fixture.mesh.global_cell_count, 96);
   assert_int_equal(fixture.mesh.first_cell % 8, 0);
-  assert_in_range(fixture.mesh.cell_count, 12 / ranks * 8, 12 / ranks * 8 + 8);
+  assert_true(fixture.mesh.cell_count >= 12 / ranks * 8 && fixture.mesh.cell_count <= 12 / ranks * 8 + 8);
   assert_int_equal(fixture.model.dofs.global_count, (33 * 17 - 16 * 8) * 17);
   check_continuity(&fixture);
   fixture_destroy(&fixture);

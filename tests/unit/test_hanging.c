@@ -223,7 +223,7 @@ TEST(solutions_follow_the_mesh) {
         assert_true(mesh->cells[c].level >= mesh->cells[c].initial_level);
       }
       OK(mark_by_error(&fixture.model, errors, marks, &refined));
-      assert_in_range(refined, 1, mesh->global_cell_count / 4);
+      assert_true(refined >= 1 && refined <= mesh->global_cell_count / 4);
       coarsened += adapt_fixture(&fixture, marks, &u);
       assert_below(fabs(mesh->cell_count - (double)mesh->global_cell_count / ranks), 1 << dim);
       take_exact(&fixture, &expected);

@@ -104,7 +104,7 @@ TEST(bricks_match_their_cells) {
                        degree, quadratures[quadrature], degree < 3 ? 4 - degree : 1, dim == 3 ? ", 1" : "",
                        dim == 3 ? "z" : "", dim == 3 ? ", 5" : "");
         OK(model_count_cells(&fixture.model, &counts));
-        assert_in_range(counts.structured, 1, fixture.mesh.global_cell_count - 1);
+        assert_true(counts.structured >= 1 && counts.structured < fixture.mesh.global_cell_count);
         assert_below(apply_error(&fixture), 1e-13);
         fixture_destroy(&fixture);
       }
