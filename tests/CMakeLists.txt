@@ -76,3 +76,6 @@ foreach(file ${system_tests})
     add_tessera_test(${name}_${device} ${device} ${TESSERA_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
   endforeach()
 endforeach()
+if(NOT TESSERA_SANITIZE)
+  set_tests_properties(test_scale_cpu PROPERTIES RUN_SERIAL ON) # its 64 ranks yield to any other busy process
+endif()

@@ -52,7 +52,7 @@ class Tessera:
         program = ["env", f"LD_PRELOAD={preload}", PROGRAM] if preload else [PROGRAM]
         return [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks), *program, *arguments]
 
-    def run(self, *arguments, ranks=1, preload=None, **options):
+    def run(self, *arguments, ranks=1, preload=None, timeout=150, **options):
         command = self.command(*arguments, ranks=ranks, preload=preload)
         # A failing rank makes mpirun wait for a second or two.
         environment = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0"}
@@ -62,7 +62,7 @@ class Tessera:
             env=environment,
             capture_output=True,
             errors="replace",
-            timeout=150,
+            timeout=timeout,
             check=False,
             **options,
         )

@@ -12,7 +12,8 @@ def measure(tessera, side):
     tessera.write(ROOT / "tests/benchmarks/weak.yaml")
     sides = [f"--set=mesh.box.{key}={[side] * 3}" for key in ("cells", "upper")]
     options = ["--set=solver.device=cpu", *sides, "-log_view", ":log.csv:ascii_csv"]
-    result = tessera.run("solve", "case.yaml", *options, ranks=side**3, preload=Path(PROGRAM).parent / "libtraffic.so")
+    counter = Path(PROGRAM).parent / "libtraffic.so"
+    result = tessera.run("solve", "case.yaml", *options, ranks=side**3, preload=counter, timeout=900)
     assert result.status == 0, result.err
     assert result.summary["hanging_cells"] > 0
     rows = csv.DictReader((tessera.folder / "log.csv").read_text().splitlines())
