@@ -124,8 +124,12 @@ static int take_option(Arguments *arguments, const char *word, const char *next)
   snprintf(name, sizeof name, "%.*s", (int)length, word);
   const int option = position_in(option_names, OPTION_COUNT, name);
   if (option < 0 || !belongs_to((Option)option, arguments->command)) {
+    const char *offered[OPTION_COUNT];
+    int count = 0;
+    for (Option other = 0; other < OPTION_COUNT; other++)
+      if (belongs_to(other, arguments->command)) offered[count++] = option_names[other];
     complain(arguments, "%s has no option %s%.60s", command_names[arguments->command], name,
-             option < 0 ? suggestion(name, option_names, OPTION_COUNT).text : "");
+             option < 0 ? suggestion(name, offered, count).text : "");
     return 0;
   }
   arguments->json |= option == JSON;

@@ -117,6 +117,26 @@ static double material_of(const Model *model, const ProbeHit *hit) {
   return model->regions[CELLS].elements.materials[hit->cell];
 }
 
+/* With the mesh's span, which shows a mistake of units. */
+static PetscErrorCode refuse_outside(const Model *model, int probe) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  const Elements *cells = &model->regions[CELLS].elements;
+  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+  for (int32_t cell = 0; cell < cells->count; cell++) {
+    const Bounds bounds = bounds_of(cells, cell);
+    for (int c = 0; c < 3; c++) {
+      lower[c] = PetscMin(lower[c], bounds.lower[c]);
+      upper[c] = PetscMax(upper[c], bounds.upper[c]);
+    }
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lower, 3, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, upper, 3, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
+  RefuseValue(problem->probes[probe].origin, ": the probe at %s is outside the mesh, which spans %s to %s",
+              point_phrase(problem->dim, problem->probes[probe].point).text, point_phrase(problem->dim, lower).text,
+              point_phrase(problem->dim, upper).text);
+}
+
 /* Keeps each probe's hits of the lowest score, over all ranks. Refuses a probe without any. */
 static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Model *, const ProbeHit *),
                                   Probes *probes) {
@@ -129,9 +149,7 @@ static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Mode
     lowest[probes->hits[h].probe] = fmin(lowest[probes->hits[h].probe], score(model, &probes->hits[h]));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lowest, problem->probe_count, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
   for (int p = 0; p < problem->probe_count; p++)
-    if (isinf(lowest[p]))
-      RefuseValue(problem->probes[p].origin, ": the probe at %s is outside the mesh",
-                  point_phrase(problem->dim, problem->probes[p].point).text);
+    if (isinf(lowest[p])) PetscCall(refuse_outside(model, p));
   size_t kept = 0;
   for (size_t h = 0; h < probes->count; h++)
     if (score(model, &probes->hits[h]) <= lowest[probes->hits[h].probe] * (1 + 1e-9))

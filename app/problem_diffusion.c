@@ -57,10 +57,22 @@ static PetscErrorCode read_material(const Problem *problem, Entry *entry) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A real capacity is in the millions, so the default beside one is most likely an oversight. */
+static void warn_of_forgotten_capacity(const Value *material) {
+  if (value_find(material, "capacity")) return;
+  FOR_EACH_ITEM (other, material->parent) {
+    const Value *capacity = value_find(other, "capacity");
+    if (!capacity || (capacity->text && strcmp(capacity->text, "1") == 0)) continue;
+    warn("%s gives no capacity and takes 1, though %s gives one", value_label(material).text, value_path(other).text);
+    return;
+  }
+}
+
 static PetscErrorCode fill_defaults(Problem *problem, Value *material) {
   PetscFunctionBeginUser;
   Document *document = &problem->document;
   Value *added;
+  if (problem->time.origin) warn_of_forgotten_capacity(material);
   PetscCall(key_or_default(document, material, "conductivity", "1", &added));
   PetscCall(key_or_default(document, material, "reaction", "0", &added));
   if (problem->time.origin) PetscCall(key_or_default(document, material, "capacity", "1", &added));

@@ -14,7 +14,7 @@ static PetscErrorCode follow_iteration(int iteration, double residual, void *con
   const char *cause = NULL;
   if (steady->heeds_stop) PetscCall(stop_requested(&cause));
   PetscCheck(!cause, PETSC_COMM_WORLD, STOPPED_EARLY,
-             "stopped by %s; a steady solve keeps no checkpoint, and starts over", cause);
+             "stopped by %s; a steady solve keeps no checkpoint, so it needs the time to finish in one run", cause);
   if (MPI_Wtime() < steady->next_progress) PetscFunctionReturn(PETSC_SUCCESS);
   say("  iteration %d, residual %.1e", iteration, residual);
   steady->next_progress = MPI_Wtime() + PROGRESS_SECONDS * (1 + log10(iteration));

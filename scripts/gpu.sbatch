@@ -14,15 +14,17 @@
 #SBATCH --signal=USR1@120 --requeue --open-mode=append
 set -uo pipefail
 problem=${1:?give the problem file after the script}
+program=$(command -v "${TESSERA:-tessera}") || { echo "Put tessera on the PATH, or set TESSERA to it" >&2 && exit 2; }
 progress=$(mktemp)
 trap 'rm -f "$progress"' EXIT
 
 echo "$(date '+%F %T'): job $SLURM_JOB_ID, turn $((${SLURM_RESTART_COUNT:-0} + 1)), on the GPUs of $SLURM_JOB_NODELIST"
 # With device=cuda, a job that finds no GPU ends at once, and does not spend its allocation on the CPU.
 srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
-  "${TESSERA:-tessera}" solve "$problem" --restart --set solver.device=cuda "${@:2}" | tee "$progress"
+  "$program" solve "$problem" --restart --set solver.device=cuda "${@:2}" | tee "$progress"
 status=$?
 
+if ((status == 4)); then echo "Note: SLURM sends SIGUSR1 once less of --time is left than --signal names"; fi
 # A run says this only when it has gained a step or a cycle, so no job comes back for ever.
 if grep -Eq '^Stopped by (SIGUSR1|--max-seconds), with a checkpoint' "$progress"; then
   echo "Back in the queue; scancel $SLURM_JOB_ID ends it"

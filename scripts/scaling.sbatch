@@ -12,6 +12,7 @@
 #SBATCH --no-requeue
 set -uo pipefail
 problem=${1:?give the problem file after the script}
+program=$(command -v "${TESSERA:-tessera}") || { echo "Put tessera on the PATH, or set TESSERA to it" >&2 && exit 2; }
 study=scaling-$SLURM_JOB_ID
 per_node=$((SLURM_NTASKS / SLURM_JOB_NUM_NODES))
 
@@ -31,7 +32,7 @@ for run in "${!counts[@]}"; do
   echo "$(date '+%F %T'): $directory"
   # A run that fails, as one on too few GPUs may, does not end the study.
   if srun --mpi="${SLURM_MPI_TYPE:-pmix}" --nodes=$(((ranks + per_node - 1) / per_node)) --ntasks="$ranks" \
-    --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "${TESSERA:-tessera}" solve "$problem" \
+    --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "$program" solve "$problem" \
     --set solver.device=cuda --set output.field=false "${@:2}" --set output.directory="$directory" \
     ${refinements[run]:+--set mesh.refine="${refinements[run]}"}; then
     awk -F '[":, ]+' -v OFS=, '/^  "/ { section = $2; top[$2] = $3 } section == "seconds" { seconds[$2] = $3 + 0 }

@@ -219,7 +219,8 @@ PetscErrorCode run_in_time(Run *run) {
     PetscCall(fail_on_the_way(code, "at t =", march.stepper.system.moment.time));
   }
   if (!march.is_whole) PetscCall(fail_on_the_way(summarize(&march, true), "at t =", pace->time));
-  if (pace->steps == march.first_step) { /* the restart was at the end already */
+  if (pace->steps == march.first_step) {
+    warn("the checkpoint is at time.end already, so nothing was solved; to solve anew, run without --restart");
     PetscCall(write_field(&march, pace->steps, pace->time));
     PetscCall(save(&march, true));
   }

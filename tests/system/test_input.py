@@ -106,7 +106,7 @@ ON_THE_MESH = [
     (changed("[4, 4]}", "[4, 4], periodic: [x]}"), "the side xmin is periodic"),
     (
         changed("[4, 4]}", "[4, 4], upper: [100, 0.01]}") + "output: {probes: {above: [1, 0.1]}}\n",
-        "the probe at (1, 0.1) is outside",
+        "the probe at (1, 0.1) is outside the mesh, which spans (0, 0) to (100, 0.01)",
     ),
     (changed("value: 0", "flux: -0.999"), "the imbalance is 0.001"),
     (changed("[4, 4]}", "[4, 4]}\n  refine_where: {where: sqrt(0.9 - y)}"), "where is not a number at (0, 1)"),
@@ -141,6 +141,7 @@ def test_mistakes_on_the_mesh(tessera, text, cause):
         ("solve", "needs a problem file"),
         ("solve absent.yaml", "absent.yaml: cannot read"),
         ("solve case.yaml --sett a=1", 'did you mean "--set"'),
+        ("solve case.yaml --time=10", "solve has no option --time; see"),
         ("solve case.yaml --set degree", "expected KEY.PATH=VALUE"),
         ("solve case.yaml --set solver.tolerence=1e-3", '--set solver.tolerence=1e-3: unknown key "tolerence"'),
         ("solve case.yaml --set output.directory=case.yaml/out", "cannot write to"),

@@ -140,7 +140,9 @@ def test_an_end_at_the_checkpoint_takes_no_step(tessera):
     """Three steps of 0.3 fall short of 0.9 by a rounding. The run that failed had written a later field."""
     settings = ["materials.default.source=sqrt(1.3 - t)", "time.step=0.3", "output.every=1"]
     assert tessera.attempt(PROBLEM, *settings, "time.end=3").status == 1
-    assert tessera.solve(tessera.results / "problem.yaml", "time.end=0.9", petsc=RESTART)["steps"] == 3
+    result = tessera.attempt(tessera.results / "problem.yaml", "time.end=0.9", petsc=RESTART)
+    assert (result.status, result.summary["steps"]) == (0, 3)
+    assert "nothing was solved" in result.err
     assert [time for time, _ in record(tessera)[1]] == [0, 0.3, 0.6, 0.9]
 
 

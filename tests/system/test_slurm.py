@@ -59,6 +59,11 @@ def test_a_gpu_job_does_not_fall_back_to_the_cpu(slurm, tessera):
     assert not tessera.results.exists()
 
 
+def test_a_missing_program_is_named(slurm, tessera):
+    job = Job(slurm, tessera, ["--ntasks=1"], "cpu.sbatch", "case.yaml", TESSERA="no-such-tessera")
+    assert (slurm.wait(job.number), job.log) == (2, "Put tessera on the PATH, or set TESSERA to it\n")
+
+
 def test_a_job_outlasts_its_time_limit(slurm, tessera):
     """Within two minutes of the limit, SLURM itself sends the signal, at its next look at the clock."""
     tessera.write(ENDLESS)
@@ -70,7 +75,7 @@ def test_a_job_outlasts_its_time_limit(slurm, tessera):
     assert slurm.wait(job.number) == 0, job.log
     assert [float(row["time"]) for row in tessera.history()] == list(range(1, end + 1))
     assert float(tessera.history()[-1]["integral"]) == approx(end)
-    marks = ["turn 1", "Stopped by SIGUSR1", "Back in the queue", "turn 2", "Going on after step", "Wrote"]
+    marks = ["turn 1", "Stopped by SIGUSR1", "less of --time", "Back in the queue", "turn 2", "Going on after step", "Wrote"]
     assert sorted(marks, key=job.log.rindex) == marks
 
 
@@ -80,7 +85,7 @@ def test_only_a_run_that_advanced_is_queued_again(slurm, tessera, problem, resta
     job = Job(slurm, tessera, ["--ntasks=2"], "cpu.sbatch", "case.yaml", "--max-seconds", "0")
     wait_until(lambda: job.log and slurm.job(job.number)["JobState"] in ("FAILED", "PENDING"))
     assert slurm.job(job.number)["Restarts"] == restarts, job.log
-    assert ("starts over" in job.log) == (restarts == "0")
+    assert ("keeps no checkpoint" in job.log) == (restarts == "0")
     slurm.run("scancel", job.number)
 
 

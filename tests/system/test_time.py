@@ -40,6 +40,15 @@ def test_the_history_is_drawn(tessera):
     )
 
 
+@pytest.mark.parametrize(("first", "warnings"), [({"capacity": 4e6}, 1), ({}, 0)])
+def test_a_forgotten_capacity_is_named(tessera, first, warnings):
+    materials = {"steel": {"where": "x < 0.5", **first}, "foam": {"where": "x > 0.5"}}
+    problem = {"mesh": {"box": {"cells": [2, 2]}}, "materials": materials, "time": {"end": 1, "step": 1}}
+    result = tessera.attempt(problem, ranks=2)
+    assert (result.status, len(result.messages)) == (0, warnings)
+    assert all("materials.foam gives no capacity" in message for message in result.messages)
+
+
 def test_the_laser_puts_in_its_power(tessera):
     """Half of a Gaussian lies in the plate."""
     summary = tessera.solve(tessera.configs / "laser.yaml", "time.end=0.3", "output.field=false", ranks=2)
