@@ -220,10 +220,8 @@ static double adaptation_bytes_per_cell(const Problem *problem) {
 static double stepping_bytes(const Load *load) {
   const double nodes = load->cells * nodes_per_cell(load);
   const bool is_box = load->shapes.affine + load->shapes.trilinear + load->shapes.curved == 0;
-  return STEPPING_VECTORS * sizeof(double) * load->dofs + index_bytes(load) +
-         nodes * (has_bricks(load) ? sizeof(int32_t)
-                  : is_box         ? 0
-                                   : sizeof(double));
+  const size_t node_bytes = has_bricks(load) ? sizeof(int32_t) : is_box ? 0 : sizeof(double);
+  return STEPPING_VECTORS * sizeof(double) * load->dofs + index_bytes(load) + nodes * (double)node_bytes;
 }
 
 PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks, Place place, Forecast *forecast) {

@@ -1,6 +1,7 @@
 #include "operator/tiles.h"
 #include "device/memory.h"
 #include "device/tile_launch.h"
+#include <assert.h>
 
 enum { UNCOLORED = -1, LEAST_TILE_HEIGHT = 4 };
 /* In planes. A sweep reads a layer twice with the one below, but only many sweeps fill the GPU. */
@@ -148,6 +149,7 @@ PetscErrorCode tiles_create(const GhostLayout *layout, const Region *cells, cons
 static void find_even_steps(const Lattice *lattice, uint32_t *list) {
   const uint32_t ring = (uint32_t)ring_nodes(lattice), first = 2 * (uint32_t)plane_nodes(lattice),
                  end = (uint32_t)slot_count(lattice);
+  assert(ring > 0);
   for (uint32_t k = 0; k < ring; k++) list[end + k] = first + ring < end ? list[first + ring + k] - list[first + k] : 1;
   for (uint32_t slot = first + ring; slot < end; slot++) {
     uint32_t *step = &list[end + (slot - first) % ring];

@@ -18,8 +18,10 @@ def measure(tessera, side):
     assert result.summary["hanging_cells"] > 0
     rows = csv.DictReader((tessera.folder / "log.csv").read_text().splitlines())
     events = [row for row in rows if row["Event Name"] == "KSPSolve" and row["Stage Name"] == "Main Stage"]
+    traffic = json.loads(result.out.split("traffic: ")[1].splitlines()[0])
+    traffic["written_bytes"] -= (tessera.folder / "log.csv").stat().st_size  # the first rank's, with rows for each
     return {
-        **json.loads(result.out.split("traffic: ")[1].splitlines()[0]),
+        **traffic,
         **result.summary["memory"],
         "iterations": result.summary["iterations"],
         "load": result.summary["dofs"] / side**3,

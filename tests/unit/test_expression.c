@@ -181,7 +181,7 @@ static void append_random_text(char *text, size_t room, int depth, unsigned *see
   const char *form = depth ? forms[rand_r(seed) % PETSC_STATIC_ARRAY_LENGTH(forms)]
                            : leaves[rand_r(seed) % PETSC_STATIC_ARRAY_LENGTH(leaves)];
   for (; *form; form++)
-    if (*form == '#')
+    if (depth && *form == '#')
       append_random_text(text, room, rand_r(seed) % depth, seed);
     else
       OK(PetscStrlcat(text, (char[]){*form, '\0'}, room));
