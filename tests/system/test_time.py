@@ -197,8 +197,9 @@ def test_memory_is_flat_over_a_thousand_steps(tessera):
     assert result.summary["steps"] == 1100
     assert " bytes " not in result.out + result.err
     assert result.summary["memory"]["device_bytes"] == short["device_bytes"]
-    if not tessera.is_sanitized:
-        assert tessera.solve(problem, "time={end: 110, step: 0.1}")["memory"]["host_bytes"] < short["host_bytes"] + 1e6
+    if not tessera.is_sanitized:  # equal runs differ by a megabyte, so a small leak needs many steps to show
+        long = tessera.solve(problem, "time={end: 1010, step: 0.1}", "output.every=1000")["memory"]
+        assert long["host_bytes"] - short["host_bytes"] < 10_000 * 500
 
 
 def test_a_fresh_run_replaces_the_earlier_files(tessera):
