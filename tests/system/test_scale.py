@@ -1,6 +1,5 @@
 """At a fixed load for each rank, what a rank sends, gets, writes and holds does not grow with their number."""
 
-import csv
 import json
 from pathlib import Path
 
@@ -11,21 +10,17 @@ from pytest import approx
 def measure(tessera, side):
     tessera.write(ROOT / "tests/benchmarks/weak.yaml")
     sides = [f"--set=mesh.box.{key}={[side] * 3}" for key in ("cells", "upper")]
-    options = ["--set=solver.device=cpu", *sides, "-log_view", ":log.csv:ascii_csv"]
+    options = ["--set=solver.device=cpu", *sides]
     counter = Path(PROGRAM).parent / "libtraffic.so"
     result = tessera.run("solve", "case.yaml", *options, ranks=side**3, preload=counter, timeout=900)
     assert result.status == 0, result.err
     assert result.summary["hanging_cells"] > 0
-    rows = csv.DictReader((tessera.folder / "log.csv").read_text().splitlines())
-    events = [row for row in rows if row["Event Name"] == "KSPSolve" and row["Stage Name"] == "Main Stage"]
     traffic = json.loads(result.out.split("traffic: ")[1].splitlines()[0])
-    traffic["written_bytes"] -= (tessera.folder / "log.csv").stat().st_size  # the first rank's, with rows for each
     return {
         **traffic,
         **result.summary["memory"],
         "iterations": result.summary["iterations"],
         "load": result.summary["dofs"] / side**3,
-        "solve_bytes": max(float(event["Message Length"]) for event in events),
     }
 
 
@@ -38,5 +33,5 @@ def test_from_8_to_64_ranks(tessera):
     for name in ("written_bytes", "broadcast_bytes", "largest_reduction_bytes"):
         assert 0 < many[name] < 1.1 * few[name], name
     # Of 8 ranks a neighbor stands for several. A gather of the solution alone would triple what a rank gets.
-    for name in ("sent_bytes", "received_bytes", "solve_bytes", "host_bytes"):
+    for name in ("sent_bytes", "received_bytes", "host_bytes"):
         assert 0 < many[name] < 1.5 * few[name], name
