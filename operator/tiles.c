@@ -1,7 +1,6 @@
 #include "operator/tiles.h"
 #include "device/memory.h"
 #include "device/tile_launch.h"
-#include <assert.h>
 
 enum { UNCOLORED = -1, LEAST_TILE_HEIGHT = 4 };
 /* In planes. A sweep reads a layer twice with the one below, but only many sweeps fill the GPU. */
@@ -149,12 +148,13 @@ PetscErrorCode tiles_create(const GhostLayout *layout, const Region *cells, cons
 static void find_even_steps(const Lattice *lattice, uint32_t *list) {
   const uint32_t ring = (uint32_t)ring_nodes(lattice), first = 2 * (uint32_t)plane_nodes(lattice),
                  end = (uint32_t)slot_count(lattice);
-  assert(ring > 0);
-  for (uint32_t k = 0; k < ring; k++) list[end + k] = first + ring < end ? list[first + ring + k] - list[first + k] : 1;
-  for (uint32_t slot = first + ring; slot < end; slot++) {
-    uint32_t *step = &list[end + (slot - first) % ring];
-    if (list[slot] - list[slot - ring] != *step || (list[slot] ^ list[slot - ring]) & ~INDEX_ENTRY) *step = 0;
-  }
+  uint32_t *steps = &list[end];
+  for (uint32_t k = 0; k < ring; k++) steps[k] = first + ring < end ? list[first + ring + k] - list[first + k] : 1;
+  for (uint32_t start = first + ring; start < end; start += ring)
+    for (uint32_t k = 0; k < ring; k++) {
+      const uint32_t here = list[start + k], below = list[start + k - ring];
+      if (here - below != steps[k] || (here ^ below) & ~INDEX_ENTRY) steps[k] = 0;
+    }
 }
 
 static PetscErrorCode place_indices(Tiles *tiles, const Lattice *lattice, const bool *constrained, bool *written) {

@@ -75,7 +75,15 @@ def test_a_job_outlasts_its_time_limit(slurm, tessera):
     assert slurm.wait(job.number) == 0, job.log
     assert [float(row["time"]) for row in tessera.history()] == list(range(1, end + 1))
     assert float(tessera.history()[-1]["integral"]) == approx(end)
-    marks = ["turn 1", "Stopped by SIGUSR1", "less of --time", "Back in the queue", "turn 2", "Going on after step", "Wrote"]
+    marks = [
+        "turn 1",
+        "Stopped by SIGUSR1",
+        "less of --time",
+        "Back in the queue",
+        "turn 2",
+        "Going on after step",
+        "Wrote",
+    ]
     assert sorted(marks, key=job.log.rindex) == marks
 
 
