@@ -60,9 +60,17 @@ static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Open MPI guards a file's shared pointer with a semaphore that outlives the job: a kill while it is held hangs every
+ * later run on the node. Nothing here uses such pointers, so leave it one provider of them, which is never chosen. */
+static void forgo_shared_file_pointers(void) {
+  setenv("OMPI_MCA_sharedfp", "sm", false);
+  setenv("OMPI_MCA_sharedfp_sm_priority", "-1", false);
+}
+
 static ExitStatus run_under_mpi(Arguments *arguments) {
   int threading;
   stop_hold_signal();
+  forgo_shared_file_pointers();
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
   if (PetscInitialize(&arguments->petsc_count, &arguments->petsc_arguments, NULL, NULL)) return EXIT_BAD_INPUT;
   signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */

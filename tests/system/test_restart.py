@@ -1,5 +1,6 @@
 """Runs that are stopped, killed and restarted. TESSERA_KILLS says how often to kill."""
 
+import ctypes
 import os
 import random
 import resource
@@ -83,6 +84,21 @@ def test_killed_at_random_moments(tessera, same_ranks):
     assert torn > 0
     tessera.solve(PROBLEM, *settings, petsc=RESTART, ranks=2)
     assert_same(record(tessera), unbroken, same_ranks)
+
+
+def test_semaphores_that_a_killed_job_held(tessera):
+    """Open MPI names them after the file, for the whole node."""
+    libc = ctypes.CDLL(None)
+    files = (".draft.step.vtu", ".draft.checkpoint.h5", "checkpoint.h5")
+    names = [f"OMPIO_{file}".encode() for file in files]
+    try:
+        for name in names:
+            assert libc.sem_open(name, os.O_CREAT, 0o600, 0)
+        assert tessera.attempt(PROBLEM, petsc=AT_ONCE, ranks=2).status == 4
+        assert tessera.solve(PROBLEM, petsc=RESTART, ranks=2)["converged"]
+    finally:
+        for name in names:
+            libc.sem_unlink(name)
 
 
 def test_a_step_for_each_job(tessera):
