@@ -88,12 +88,12 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   const int32_t first = (int32_t)PetscMax(0, mesh->first_cell - 7);
   const int32_t end = (int32_t)PetscMin(coarse->tree_count, mesh->first_cell + mesh->cell_count + 7);
   const int components = space_components(space);
-  PetscInt *vertices, vertex_count, *lengths, rows = owned_count, first_row;
+  PetscInt *vertices, vertex_count, longest_row = 0, rows = owned_count, first_row;
   Mean *means;
   PetscCall(number_vertices(space, numbers, first, end, &vertices, &vertex_count));
   PetscCallMPI(MPI_Scan(&rows, &first_row, 1, MPIU_INT, MPI_SUM, mesh->comm));
   first_row -= rows;
-  PetscCall(PetscMalloc2(rows, &means, rows, &lengths));
+  PetscCall(PetscMalloc1(rows, &means));
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const int32_t tree = mesh->cells[cell].tree, sibling = first_sibling(coarse, tree);
     for (int k = 0; k < 1 << mesh->dim; k++) {
@@ -101,7 +101,7 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
           number_of_node(space, numbers, space->dofs.of_cells[((size_t)cell << mesh->dim) + k]) - first_row;
       if (row < 0 || row >= rows) continue;
       means[row / components] = (Mean){sibling, coarse->spans[8 * (size_t)tree + k]};
-      for (int c = 0; c < components; c++) lengths[row + c] = __builtin_popcount(means[row / components].span);
+      longest_row = PetscMax(longest_row, __builtin_popcount(means[row / components].span));
     }
   }
 
@@ -109,8 +109,9 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   PetscCall(MatSetSizes(*interpolation, rows, components * vertex_count, PETSC_DETERMINE, PETSC_DETERMINE));
   PetscCall(MatSetBlockSizes(*interpolation, components, components));
   PetscCall(MatSetType(*interpolation, MATAIJ));
-  PetscCall(MatMPIAIJSetPreallocation(*interpolation, 0, lengths, 0, lengths));
-  PetscCall(MatSeqAIJSetPreallocation(*interpolation, 0, lengths));
+  /* A rank may own fewer columns than a row has. PETSc trims a common length to fit, but refuses lengths by row. */
+  PetscCall(MatMPIAIJSetPreallocation(*interpolation, longest_row, NULL, longest_row, NULL));
+  PetscCall(MatSeqAIJSetPreallocation(*interpolation, longest_row, NULL));
   for (PetscInt row = 0; row < rows; row++) {
     const Mean mean = means[row / components];
     for (int k = 0; mean.span >> k; k++) /* a constrained vertex's column stays negative */
@@ -122,7 +123,7 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   PetscCall(MatAssemblyBegin(*interpolation, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(*interpolation, MAT_FINAL_ASSEMBLY));
   if (*positions) PetscCall(pick_positions(*interpolation, means, components, positions));
-  PetscCall(PetscFree2(means, lengths));
+  PetscCall(PetscFree(means));
   PetscCall(PetscFree(vertices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -169,6 +169,13 @@ def test_split_cells_lead_to_their_parents(tessera, ranks):
     assert result.summary["iterations"] <= 25
 
 
+def test_ranks_that_own_few_vertices_of_the_parents(tessera):
+    (tessera.folder / "part.msh").write_text(into_tetrahedra(lattice(4, 4, 4)).text())
+    levels, result = levels_of(tessera, "mesh={file: part.msh}", ranks=7)
+    assert levels[-1][:2] == ("algebraic", 3**3)
+    assert result.summary["converged"]
+
+
 def test_amg_repeats_bitwise(cube):
     def results():
         summary = cube("mesh={box: {cells: [31, 29, 33]}}", "degree=1", ranks=5)
