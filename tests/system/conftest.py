@@ -29,12 +29,12 @@ class Result:
 
     @property
     def messages(self):
-        """Standard error without the launcher's own framed remarks, or the warning that a test's ranks share a GPU."""
+        """Standard error without the launcher's own remarks, or the warning that a test's ranks share a GPU."""
         lines, framed = [], False
         for line in self.err.splitlines():
             if line.startswith("-" * 20):
                 framed = not framed
-            elif not framed and line.strip() and "share a GPU" not in line:
+            elif not framed and line.strip() and "share a GPU" not in line and "] PMIX ERROR: " not in line:
                 lines.append(line)
         return lines
 

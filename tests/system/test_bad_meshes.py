@@ -91,7 +91,7 @@ def test_a_binary_file_that_is_cut_short(tessera, version):
         ("mesh.box.cells=[2, 2]", "not both"),
         ("mesh.periodic=true", "the file pairs no sides"),
         ("mesh.transform=[x, y - 2*(y > 0.7)*(y - 0.5)*(x > 0.7)]", "cell 4 at ("),
-        ("mesh.refine=18", "PetscInt"),
+        ("mesh.refine=18", "1,099,513,724,929 DoFs"),
     ],
 )
 def test_bad_settings(tessera, setting, cause):

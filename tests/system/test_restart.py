@@ -212,8 +212,9 @@ def test_damage_is_refused(tessera):
         assert_refused(tessera, "is damaged")
 
 
-def test_a_full_disk_leaves_the_last_checkpoint(tessera):
+def test_a_full_disk_leaves_the_last_checkpoint(tessera, monkeypatch):
     """A limit on the size of files stands in for the disk. The second checkpoint has one more state than the first."""
+    monkeypatch.setenv("OMPI_MCA_btl_sm_segment_size", str(4 << 20))  # Open MPI 5's own files would pass the limit
     settings = ["output.field=false", "mesh.refine=5", "degree=4", "time.end=0.15"]
     assert tessera.attempt(PROBLEM, *settings, petsc=AT_ONCE).status == 4
     before = (tessera.results / "checkpoint.h5").read_bytes()
