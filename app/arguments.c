@@ -1,5 +1,5 @@
 #include "app/commands.h"
-#include "app/spelling.h"
+#include "problem/spelling.h"
 #include <ctype.h>
 #include <strings.h>
 

@@ -1,13 +1,13 @@
 /* Times the bake-off problems. They are problem files like any other, so they get the operator that solve gets. */
 #include "app/commands.h"
-#include "app/meshing.h"
-#include "app/place.h"
-#include "app/results.h"
-#include "app/room.h"
+#include "app/hardware.h"
 #include "device/memory.h"
 #include "ghost/algebra.h"
+#include "model/mesh/initial_mesh.h"
 #include "operator/reference.h"
 #include "solver/petsc_vector.h"
+#include "study/memory_limits.h"
+#include "study/summary.h"
 
 enum { TIMINGS = 9, CG_TIMINGS = 3, CG_ITERATIONS = 40 };
 static const double TIMING_SECONDS = 0.01, REFERENCE_TOLERANCE = 1e-12;
@@ -79,12 +79,12 @@ static PetscErrorCode describe_case(const Arguments *arguments, const char *mesh
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode build_case(Case *bench, Place place) {
+static PetscErrorCode build_case(Case *bench, Device device) {
   PetscFunctionBeginUser;
   const Problem *problem = &bench->problem;
   PetscCall(prepare_coarse_mesh(&bench->problem));
-  PetscCall(initial_mesh_create(problem, place, &bench->mesh));
-  PetscCall(model_create(problem, &bench->mesh, place, &bench->model));
+  PetscCall(initial_mesh_create(problem, device, &bench->mesh));
+  PetscCall(model_create(problem, &bench->mesh, device, &bench->model));
   PetscCall(vector_create(&bench->model.layout, &bench->src));
   PetscCall(vector_create(&bench->model.layout, &bench->dst));
   PetscCall(vector_randomize(&bench->src, 0));
@@ -104,7 +104,7 @@ static PetscErrorCode destroy_case(Case *bench) {
 
 static PetscErrorCode apply(Case *bench) { return operator_apply(bench->model.op, &bench->src, &bench->dst); }
 
-static PetscErrorCode compare_with_reference(const Arguments *arguments, int degree, Place place) {
+static PetscErrorCode compare_with_reference(const Arguments *arguments, int degree, Device device) {
   PetscFunctionBeginUser;
   Case small = {0};
   PetscCall(describe_case(arguments, NULL, degree,
@@ -113,7 +113,7 @@ static PetscErrorCode compare_with_reference(const Arguments *arguments, int deg
                           &small.problem));
   OperatorSettings *settings = &small.problem.operator_settings;
   if (settings->structure == STRUCTURE_LARGE) settings->structure = STRUCTURE_ALL;
-  PetscCall(build_case(&small, place));
+  PetscCall(build_case(&small, device));
   const Model *model = &small.model;
   const ReferenceOperator reference = {small.problem.operator_settings.quadrature, REGION_COUNT, model->regions,
                                        model->constrained};
@@ -154,11 +154,11 @@ static PetscErrorCode iterate(Case *bench) {
 /* Of the slowest rank. */
 static PetscErrorCode time_once(Case *bench, PetscErrorCode (*work)(Case *), int repeats, double *seconds) {
   PetscFunctionBeginUser;
-  PetscCall(place_synchronize(bench->model.place));
+  PetscCall(device_synchronize(bench->model.device));
   PetscCallMPI(MPI_Barrier(PETSC_COMM_WORLD));
   const double start = MPI_Wtime();
   for (int i = 0; i < repeats; i++) PetscCall(work(bench));
-  PetscCall(place_synchronize(bench->model.place));
+  PetscCall(device_synchronize(bench->model.device));
   *seconds = (MPI_Wtime() - start) / repeats;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPI_DOUBLE, MPI_MAX, PETSC_COMM_WORLD));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -217,7 +217,7 @@ static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
       "{ss so si sI sI sI ss ss sf sf sf sf sf sf}", "equation", arguments->is_elasticity ? "elasticity" : "diffusion",
       "bp", arguments->is_elasticity ? json_null() : json_integer(arguments->bp), "degree", bench->problem.degree,
       "dofs", (json_int_t)model_dof_count(model), "cells", (json_int_t)bench->mesh.global_cell_count, "hanging_cells",
-      (json_int_t)counts.hanging, "geometry", geometry_name(arguments), "device", place_name(model->place),
+      (json_int_t)counts.hanging, "geometry", geometry_name(arguments), "device", device_name(model->device),
       "apply_gdofs_per_s", giga / applying, "cg_gdofs_per_s", giga / iterating, "bytes_per_dof",
       bytes / dofs + 2 * sizeof(double), "copy_gb_per_s", 2 * sizeof(double) * giga / copying, "axpy_gb_per_s",
       3 * sizeof(double) * giga / adding, "dot_gb_per_s", 2 * sizeof(double) * giga / multiplying);
@@ -228,18 +228,18 @@ static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
 
 PetscErrorCode run_bench(const Arguments *arguments) {
   PetscFunctionBeginUser;
-  Place place = ON_HOST;
+  Device device = ON_HOST;
   for (int i = 0; i < arguments->degree_count; i++) {
     Case bench = {0};
     PetscCall(describe_case(arguments, arguments->mesh_path, arguments->degrees[i], arguments->dofs, &bench.problem));
-    if (i == 0) PetscCall(choose_place(&bench.problem, &place));
-    PetscCall(require_room(&bench.problem, uniform_cell_count(&bench.problem), place));
+    if (i == 0) PetscCall(choose_hardware(&bench.problem, &device));
+    PetscCall(require_memory(&bench.problem, uniform_cell_count(&bench.problem), device));
     if (i == 0)
       say("%s, %s geometry\ndegree           DoFs  apply GDoF/s   CG GDoF/s   apply (us)",
           arguments->is_elasticity ? "Elasticity" : (char[]){'B', 'P', (char)('0' + arguments->bp), '\0'},
           geometry_name(arguments));
-    PetscCall(compare_with_reference(arguments, arguments->degrees[i], place));
-    PetscCall(build_case(&bench, place));
+    PetscCall(compare_with_reference(arguments, arguments->degrees[i], device));
+    PetscCall(build_case(&bench, device));
     PetscCall(measure(arguments, &bench));
     PetscCall(destroy_case(&bench));
   }

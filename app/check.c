@@ -1,13 +1,13 @@
 /* All that can be said of a problem on a login node. A mesh that is small anyway gets every check of a solve's set-up;
  * a large one gets those that are sound on a less refined mesh. */
 #include "app/commands.h"
-#include "app/mesh_report.h"
-#include "app/meshing.h"
-#include "app/place.h"
-#include "app/probes.h"
-#include "app/room.h"
-#include "app/steady.h"
+#include "app/hardware.h"
+#include "model/measure/probes.h"
+#include "model/mesh/initial_mesh.h"
+#include "model/mesh/report.h"
 #include "operator/kernels/args.h"
+#include "study/memory_limits.h"
+#include "study/steady/steady_solve.h"
 
 static const double SMALL_MESH_NODES = 1e6;
 
@@ -21,7 +21,7 @@ static void leave_out(json_t *left_out, const char *what) { json_array_append_ne
 
 static PetscErrorCode check_on_mesh(const Problem *problem, const Mesh *mesh, bool is_final, json_t *left_out) {
   PetscFunctionBeginUser;
-  const bool same_shape = is_final || !problem->placement.has_transform;
+  const bool same_shape = is_final || !problem->transform.has_map;
   const bool same_selection = is_final || !(any_where(&problem->materials) || any_where(&problem->boundaries));
   Model model;
   Probes probes = {0};
@@ -51,7 +51,7 @@ static PetscErrorCode check_on_mesh(const Problem *problem, const Mesh *mesh, bo
 
 static PetscErrorCode check_data(const Problem *problem, double cells, json_t *left_out) {
   PetscFunctionBeginUser;
-  const double per_cell = pow(PetscMax(problem->degree, problem->placement.degree) + 1, problem->dim);
+  const double per_cell = pow(PetscMax(problem->degree, problem->transform.degree) + 1, problem->dim);
   const double nodes = uniform_cell_count(problem) * per_cell;
   const bool is_final = cells * per_cell <= SMALL_MESH_NODES;
   int refinements = problem->refinements;
@@ -113,14 +113,14 @@ PetscErrorCode run_check(const Arguments *arguments) {
   for (size_t i = 0; i < json_array_size(left_out); i++)
     say("Not checked: %s", json_string_value(json_array_get(left_out, i)));
 
-  const Place place = problem.device == DEVICE_CPU ? ON_HOST : ON_GPU;
-  const Forecast *chosen = place == ON_GPU ? &on_gpu : &on_cpu;
+  const Device device = problem.device == DEVICE_CPU ? ON_HOST : ON_GPU;
+  const Forecast *chosen = device == ON_GPU ? &on_gpu : &on_cpu;
   json_t *report =
-      json_pack("{ss ss si sI sI si so s{sI sI} s{sI sI} so}", "version", TESSERA_VERSION, "device", place_name(place),
-                "ranks", ranks, "cells", (json_int_t)on_cpu.cells, "dofs", (json_int_t)on_cpu.dofs, "bodies",
-                problem.coarse.body_count, "groups", groups, "memory", "host_bytes", (json_int_t)chosen->host_bytes,
-                "device_bytes", (json_int_t)chosen->device_bytes, "memory_on_cpu", "host_bytes",
-                (json_int_t)on_cpu.host_bytes, "device_bytes", (json_int_t)0, "not_checked", left_out);
+      json_pack("{ss ss si sI sI si so s{sI sI} s{sI sI} so}", "version", TESSERA_VERSION, "device",
+                device_name(device), "ranks", ranks, "cells", (json_int_t)on_cpu.cells, "dofs", (json_int_t)on_cpu.dofs,
+                "bodies", problem.coarse.body_count, "groups", groups, "memory", "host_bytes",
+                (json_int_t)chosen->host_bytes, "device_bytes", (json_int_t)chosen->device_bytes, "memory_on_cpu",
+                "host_bytes", (json_int_t)on_cpu.host_bytes, "device_bytes", (json_int_t)0, "not_checked", left_out);
   if (file) json_object_set_new(report, "file", file);
   if (arguments->json) print_json(report);
   json_decref(report);

@@ -1,6 +1,6 @@
 /* The command line, and the commands that it runs. All of it is collective. */
 #pragma once
-#include "app/problem.h"
+#include "problem/problem.h"
 
 typedef enum { COMMAND_SOLVE, COMMAND_CHECK, COMMAND_BENCH, COMMAND_HELP, COMMAND_VERSION, COMMAND_SCHEMA } Command;
 typedef enum { GEOMETRY_STORED, GEOMETRY_TRILINEAR, GEOMETRY_AFFINE } BenchGeometry;

@@ -1,12 +1,12 @@
 /* What the three kinds of run share: steady, adaptive and in time. All of it is collective. */
 #pragma once
-#include "app/history.h"
-#include "app/restart/restart.h"
-#include "app/stage.h"
+#include "app/checkpoint/restart.h"
+#include "app/output/history.h"
+#include "study/meshed_problem.h"
 
 typedef struct {
   Problem problem;
-  Place place;
+  Device device;
   Directory directory;
   Checkpoint checkpoint;   /* open while a restart reads it */
   bool has_own_checkpoint; /* any that the directory holds is this run's */

@@ -1,12 +1,12 @@
 /* The solve command: what comes before and after each kind of run. */
 #include "app/commands.h"
-#include "app/meshing.h"
-#include "app/place.h"
-#include "app/room.h"
+#include "app/hardware.h"
+#include "app/output/series.h"
+#include "app/output/vtu.h"
 #include "app/run.h"
-#include "app/series.h"
 #include "app/stop.h"
-#include "app/vtu.h"
+#include "model/mesh/initial_mesh.h"
+#include "study/memory_limits.h"
 
 static PetscErrorCode write_results(Run *run) {
   PetscFunctionBeginUser;
@@ -34,8 +34,8 @@ static PetscErrorCode write_results(Run *run) {
 static PetscErrorCode solve(Run *run, bool restarts, ExitStatus *status) {
   PetscFunctionBeginUser;
   Problem *problem = &run->problem;
-  PetscCall(choose_place(problem, &run->place));
-  PetscCall(require_room(problem, uniform_cell_count(problem), run->place));
+  PetscCall(choose_hardware(problem, &run->device));
+  PetscCall(require_memory(problem, uniform_cell_count(problem), run->device));
   PetscCall(directory_claim(problem, &run->directory));
   PetscCall(restart_find(&run->directory, restarts, problem, &run->checkpoint));
   PetscCall(prepare_coarse_mesh(problem));

@@ -1,6 +1,6 @@
 /* A request to stop early: a signal to any rank, or the end of --max-seconds. */
 #pragma once
-#include "app/report.h"
+#include "problem/messages.h"
 
 /* Before any thread starts. SIGUSR1 then waits for stop_listen, and cannot kill a job that is starting. */
 void stop_hold_signal(void);

@@ -40,10 +40,10 @@ static inline PetscErrorCode launch_loop(LaunchSite site, GpuKernel *kernel, siz
   return gpu_launch(site, kernel, shape, (void *[]){(void *)args, &count});
 }
 
-#define RUN_LOOP_WITH(host_pragma, place, body, count, args)                                                           \
+#define RUN_LOOP_WITH(host_pragma, device, body, count, args)                                                          \
   do {                                                                                                                 \
     const size_t loop_count = (size_t)(count);                                                                         \
-    if ((place) == ON_GPU) {                                                                                           \
+    if ((device) == ON_GPU) {                                                                                          \
       PetscCall(launch_loop(LAUNCH_SITE, GPU_KERNEL(body##_kernel), loop_count, args));                                \
     } else {                                                                                                           \
       host_pragma for (size_t loop_item = 0; loop_item < loop_count; loop_item++) body(args, loop_item);               \
@@ -51,11 +51,11 @@ static inline PetscErrorCode launch_loop(LaunchSite site, GpuKernel *kernel, siz
   } while (0)
 
 /* The host runs the items in order, on one core. */
-#define RUN_LOOP(place, body, count, args) RUN_LOOP_WITH(, place, body, count, args)
+#define RUN_LOOP(device, body, count, args) RUN_LOOP_WITH(, device, body, count, args)
 /* The host may vectorize: an item touches only its own entry of each array. */
-#define RUN_ENTRY_LOOP(place, body, count, args) RUN_LOOP_WITH(_Pragma("omp simd"), place, body, count, args)
+#define RUN_ENTRY_LOOP(device, body, count, args) RUN_LOOP_WITH(_Pragma("omp simd"), device, body, count, args)
 /* The host uses the set-up threads. */
-#define RUN_SETUP_LOOP(place, body, count, args)                                                                       \
-  RUN_LOOP_WITH(_Pragma("omp parallel for schedule(static)"), place, body, count, args)
+#define RUN_SETUP_LOOP(device, body, count, args)                                                                      \
+  RUN_LOOP_WITH(_Pragma("omp parallel for schedule(static)"), device, body, count, args)
 
 #endif

@@ -17,10 +17,10 @@ static PetscErrorCode host_allocate(size_t bytes, void **array) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode memory_allocate(Place place, size_t bytes, void *pointer) {
+PetscErrorCode memory_allocate(Device device, size_t bytes, void *pointer) {
   PetscFunctionBeginUser;
   void *array = NULL;
-  if (bytes && place == ON_GPU) {
+  if (bytes && device == ON_GPU) {
     PetscCall(gpu_allocate(bytes, &array));
     PetscCall(gpu_zero(array, bytes));
   } else if (bytes) {
@@ -30,71 +30,71 @@ PetscErrorCode memory_allocate(Place place, size_t bytes, void *pointer) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode memory_free(Place place, void *pointer) {
+PetscErrorCode memory_free(Device device, void *pointer) {
   PetscFunctionBeginUser;
   void *array;
   memcpy(&array, pointer, sizeof array);
-  if (place == ON_HOST) free(array);
-  if (place == ON_GPU && array) PetscCall(gpu_free(array));
+  if (device == ON_HOST) free(array);
+  if (device == ON_GPU && array) PetscCall(gpu_free(array));
   memset(pointer, 0, sizeof array);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode memory_zero(Place place, void *array, size_t bytes) {
+PetscErrorCode memory_zero(Device device, void *array, size_t bytes) {
   PetscFunctionBeginUser;
-  if (bytes && place == ON_GPU) PetscCall(gpu_zero(array, bytes));
-  if (bytes && place == ON_HOST) memset(array, 0, bytes);
+  if (bytes && device == ON_GPU) PetscCall(gpu_zero(array, bytes));
+  if (bytes && device == ON_HOST) memset(array, 0, bytes);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode memory_copy(Place place, void *to, const void *from, size_t bytes) {
+PetscErrorCode memory_copy(Device device, void *to, const void *from, size_t bytes) {
   PetscFunctionBeginUser;
-  if (bytes && place == ON_GPU) PetscCall(gpu_copy(to, from, bytes));
-  if (place == ON_HOST) PetscCall(PetscMemcpy(to, from, bytes));
+  if (bytes && device == ON_GPU) PetscCall(gpu_copy(to, from, bytes));
+  if (device == ON_HOST) PetscCall(PetscMemcpy(to, from, bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode memory_transfer(Place place, void *to, const void *from, size_t bytes) {
+PetscErrorCode memory_transfer(Device device, void *to, const void *from, size_t bytes) {
   PetscFunctionBeginUser;
-  PetscCall(memory_copy(place, to, from, bytes));
-  PetscCall(place_synchronize(place));
+  PetscCall(memory_copy(device, to, from, bytes));
+  PetscCall(device_synchronize(device));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode memory_clone(Place place, const void *host, size_t bytes, void *pointer) {
+PetscErrorCode memory_clone(Device device, const void *host, size_t bytes, void *pointer) {
   PetscFunctionBeginUser;
   void *array = NULL;
-  PetscCall(memory_allocate(place, bytes, &array));
-  PetscCall(memory_transfer(place, array, host, bytes));
+  PetscCall(memory_allocate(device, bytes, &array));
+  PetscCall(memory_transfer(device, array, host, bytes));
   memcpy(pointer, &array, sizeof array);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode memory_move(Place place, size_t bytes, void *pointer) {
+PetscErrorCode memory_move(Device device, size_t bytes, void *pointer) {
   PetscFunctionBeginUser;
-  if (place == ON_HOST) PetscFunctionReturn(PETSC_SUCCESS);
+  if (device == ON_HOST) PetscFunctionReturn(PETSC_SUCCESS);
   void *host;
   memcpy(&host, pointer, sizeof host);
-  PetscCall(memory_clone(place, host, bytes, pointer));
+  PetscCall(memory_clone(device, host, bytes, pointer));
   PetscCall(memory_free(ON_HOST, &host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode memory_mirror(Place place, const void *host, size_t bytes, void *pointer) {
+PetscErrorCode memory_mirror(Device device, const void *host, size_t bytes, void *pointer) {
   PetscFunctionBeginUser;
-  if (place == ON_GPU && host) PetscFunctionReturn(memory_clone(place, host, bytes, pointer));
+  if (device == ON_GPU && host) PetscFunctionReturn(memory_clone(device, host, bytes, pointer));
   memcpy(pointer, &host, sizeof host);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode memory_unmirror(Place place, void *pointer) {
+PetscErrorCode memory_unmirror(Device device, void *pointer) {
   PetscFunctionBeginUser;
-  if (place == ON_GPU) PetscCall(memory_free(place, pointer));
+  if (device == ON_GPU) PetscCall(memory_free(device, pointer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode place_synchronize(Place place) {
+PetscErrorCode device_synchronize(Device device) {
   PetscFunctionBeginUser;
-  if (place == ON_GPU) PetscCall(gpu_synchronize());
+  if (device == ON_GPU) PetscCall(gpu_synchronize());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

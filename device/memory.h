@@ -4,23 +4,23 @@
 #include <petscsys.h>
 
 /* Zero-filled, and aligned for any SIMD type. */
-PetscErrorCode memory_allocate(Place place, size_t bytes, void *pointer);
-PetscErrorCode memory_free(Place place, void *pointer);
-PetscErrorCode memory_zero(Place place, void *array, size_t bytes);
+PetscErrorCode memory_allocate(Device device, size_t bytes, void *pointer);
+PetscErrorCode memory_free(Device device, void *pointer);
+PetscErrorCode memory_zero(Device device, void *array, size_t bytes);
 
 /* Between two arrays at `place`, in order with the kernels. */
-PetscErrorCode memory_copy(Place place, void *to, const void *from, size_t bytes);
+PetscErrorCode memory_copy(Device device, void *to, const void *from, size_t bytes);
 /* Between the host and `place`, either way. Complete on return. */
-PetscErrorCode memory_transfer(Place place, void *to, const void *from, size_t bytes);
+PetscErrorCode memory_transfer(Device device, void *to, const void *from, size_t bytes);
 /* A new array at `place` that holds a copy of `host`. */
-PetscErrorCode memory_clone(Place place, const void *host, size_t bytes, void *pointer);
+PetscErrorCode memory_clone(Device device, const void *host, size_t bytes, void *pointer);
 
 /* Moves an array that memory_allocate made on the host. */
-PetscErrorCode memory_move(Place place, size_t bytes, void *pointer);
+PetscErrorCode memory_move(Device device, size_t bytes, void *pointer);
 
 /* A read-only view of `host` at `place`: a copy on the GPU, the array itself on the host. NULL gives NULL. */
-PetscErrorCode memory_mirror(Place place, const void *host, size_t bytes, void *pointer);
-PetscErrorCode memory_unmirror(Place place, void *pointer);
+PetscErrorCode memory_mirror(Device device, const void *host, size_t bytes, void *pointer);
+PetscErrorCode memory_unmirror(Device device, void *pointer);
 
 /* Waits for all work at `place`. */
-PetscErrorCode place_synchronize(Place place);
+PetscErrorCode device_synchronize(Device device);

@@ -40,7 +40,7 @@ PORTABLE void add_in_place(double *target, double value) { *target += value; }
 #endif
 
 /* Where an array lives and where the loops over it run. */
-typedef enum { ON_HOST, ON_GPU } Place;
+typedef enum { ON_HOST, ON_GPU } Device;
 
 /* A kernel as C code sees it: .cu files define these, and gpu_launch starts them. */
 typedef struct {

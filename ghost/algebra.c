@@ -1,7 +1,7 @@
 #include "ghost/algebra.h"
 
 #define FOR_OWNED_ENTRIES(vector, body, args)                                                                          \
-  RUN_ENTRY_LOOP((vector)->layout->place, body, (vector)->layout->pattern.owned_count, args)
+  RUN_ENTRY_LOOP((vector)->layout->device, body, (vector)->layout->pattern.owned_count, args)
 
 static const double *operand(double factor, const GhostedVector *vector) {
   return vector && factor != 0 ? vector->values : NULL;
@@ -87,7 +87,7 @@ PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x
   const Precision precision = x->layout->precision;
   ReductionArgs args = {reduction, x->entries, (y ? y : x)->entries, (size_t)x->layout->pattern.owned_count,
                         x->layout->partial_sums};
-  if (x->layout->place == ON_HOST) {
+  if (x->layout->device == ON_HOST) {
     /* The common case gets a loop of its own, free of branches. */
     *result = reduction == REDUCE_DOT && precision == FP64 ? reduce_on_host(REDUCE_DOT, FP64, &args)
                                                            : reduce_on_host(reduction, precision, &args);

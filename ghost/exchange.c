@@ -46,9 +46,9 @@ static PetscErrorCode invert_exports(const GhostLayout *layout, Exchange *exchan
   }
   start[shared] = exchange->export_count;
   exchange->shared_count = (int32_t)shared;
-  PetscCall(memory_clone(layout->place, entries, shared * sizeof *entries, &exchange->shared_entries));
-  PetscCall(memory_clone(layout->place, start, (shared + 1) * sizeof *start, &exchange->shared_start));
-  PetscCall(memory_clone(layout->place, positions, count * sizeof *positions, &exchange->shared_positions));
+  PetscCall(memory_clone(layout->device, entries, shared * sizeof *entries, &exchange->shared_entries));
+  PetscCall(memory_clone(layout->device, start, (shared + 1) * sizeof *start, &exchange->shared_start));
+  PetscCall(memory_clone(layout->device, positions, count * sizeof *positions, &exchange->shared_positions));
   PetscCall(PetscFree4(keys, entries, start, positions));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -65,10 +65,11 @@ PetscErrorCode exchange_create(const GhostLayout *layout, Exchange **created) {
   exchange->export_count = pattern->export_start[pattern->neighbor_count];
   const size_t exports = (size_t)exchange->export_count, ghosts = (size_t)pattern->ghost_count;
   PetscCall(PetscMalloc(2 * (size_t)pattern->neighbor_count * sizeof(MPI_Request), &exchange->requests));
-  PetscCall(memory_allocate(layout->place, bytes_of(layout, exports + 1), &exchange->exports));
-  PetscCall(memory_clone(layout->place, pattern->export_entries, exports * sizeof(int32_t), &exchange->export_entries));
+  PetscCall(memory_allocate(layout->device, bytes_of(layout, exports + 1), &exchange->exports));
+  PetscCall(
+      memory_clone(layout->device, pattern->export_entries, exports * sizeof(int32_t), &exchange->export_entries));
   PetscCall(invert_exports(layout, exchange));
-  if (layout->place == ON_GPU) {
+  if (layout->device == ON_GPU) {
     exchange->route = route_in_use();
     PetscCall((exchange->route == ROUTE_DIRECT ? gpu_allocate : gpu_allocate_pinned)(
         bytes_of(layout, exports + ghosts + 1), (void **)&exchange->mailed_exports));
@@ -77,15 +78,15 @@ PetscErrorCode exchange_create(const GhostLayout *layout, Exchange **created) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode exchange_destroy(Place place, Exchange *exchange) {
+PetscErrorCode exchange_destroy(Device device, Exchange *exchange) {
   PetscFunctionBeginUser;
   if (exchange->mailed_exports)
     PetscCall((exchange->route == ROUTE_DIRECT ? gpu_free : gpu_free_pinned)(exchange->mailed_exports));
-  PetscCall(memory_free(place, &exchange->exports));
-  PetscCall(memory_free(place, &exchange->export_entries));
-  PetscCall(memory_free(place, &exchange->shared_entries));
-  PetscCall(memory_free(place, &exchange->shared_start));
-  PetscCall(memory_free(place, &exchange->shared_positions));
+  PetscCall(memory_free(device, &exchange->exports));
+  PetscCall(memory_free(device, &exchange->export_entries));
+  PetscCall(memory_free(device, &exchange->shared_entries));
+  PetscCall(memory_free(device, &exchange->shared_start));
+  PetscCall(memory_free(device, &exchange->shared_positions));
   PetscCallMPI(MPI_Comm_free(&exchange->comm));
   PetscCall(PetscFree(exchange->requests));
   PetscCall(PetscFree(exchange));
@@ -95,15 +96,15 @@ PetscErrorCode exchange_destroy(Place place, Exchange *exchange) {
 static Side export_side(const GhostedVector *vector) {
   const GhostLayout *layout = vector->layout;
   const Exchange *exchange = layout->exchange;
-  return (Side){exchange->exports, layout->place == ON_GPU ? exchange->mailed_exports : exchange->exports,
+  return (Side){exchange->exports, layout->device == ON_GPU ? exchange->mailed_exports : exchange->exports,
                 layout->pattern.export_start, bytes_of(layout, (size_t)exchange->export_count)};
 }
 
 static Side ghost_side(const GhostedVector *vector) {
   const GhostLayout *layout = vector->layout;
   char *ghosts = ghosts_of(vector);
-  return (Side){ghosts, layout->place == ON_GPU ? layout->exchange->mailed_ghosts : ghosts, layout->pattern.ghost_start,
-                bytes_of(layout, (size_t)layout->pattern.ghost_count)};
+  return (Side){ghosts, layout->device == ON_GPU ? layout->exchange->mailed_ghosts : ghosts,
+                layout->pattern.ghost_start, bytes_of(layout, (size_t)layout->pattern.ghost_count)};
 }
 
 static PetscErrorCode post_messages(const GhostLayout *layout, Side side, bool sending) {
@@ -127,20 +128,20 @@ static PetscErrorCode move_begin(const GhostLayout *layout, Side from, Side to) 
   PetscFunctionBeginUser;
   if (layout->pattern.neighbor_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(post_messages(layout, to, false));
-  if (layout->place == ON_GPU) PetscCall(gpu_transfer_begin(from.mailed, from.values, from.bytes));
-  if (layout->place == ON_HOST) PetscCall(post_messages(layout, from, true));
+  if (layout->device == ON_GPU) PetscCall(gpu_transfer_begin(from.mailed, from.values, from.bytes));
+  if (layout->device == ON_HOST) PetscCall(post_messages(layout, from, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode move_end(const GhostLayout *layout, Side from, Side to) {
   PetscFunctionBeginUser;
   if (layout->pattern.neighbor_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  if (layout->place == ON_GPU) {
+  if (layout->device == ON_GPU) {
     PetscCall(gpu_transfer_end());
     PetscCall(post_messages(layout, from, true));
   }
   PetscCallMPI(MPI_Waitall(2 * layout->pattern.neighbor_count, layout->exchange->requests, MPI_STATUSES_IGNORE));
-  if (layout->place == ON_GPU) PetscCall(gpu_transfer_now(to.values, to.mailed, to.bytes));
+  if (layout->device == ON_GPU) PetscCall(gpu_transfer_now(to.values, to.mailed, to.bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -150,7 +151,7 @@ PetscErrorCode update_ghosts_begin(GhostedVector *vector) {
   const Exchange *exchange = layout->exchange;
   const PackArgs args = {layout->precision, exchange->export_entries, vector->entries, exchange->exports,
                          layout->pattern.owned_count};
-  RUN_LOOP(layout->place, pack_export, exchange->export_count, &args);
+  RUN_LOOP(layout->device, pack_export, exchange->export_count, &args);
   PetscCall(move_begin(layout, export_side(vector), ghost_side(vector)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -178,7 +179,7 @@ static PetscErrorCode receive_contributions(GhostedVector *vector, bool take_max
   const UnpackArgs args = {
       layout->precision, exchange->shared_entries, exchange->shared_start,      exchange->shared_positions,
       exchange->exports, vector->entries,          layout->pattern.owned_count, take_maximum};
-  RUN_LOOP(layout->place, unpack_contributions, exchange->shared_count, &args);
+  RUN_LOOP(layout->device, unpack_contributions, exchange->shared_count, &args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

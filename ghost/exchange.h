@@ -4,7 +4,7 @@
 #include "ghost/vector.h"
 
 PetscErrorCode exchange_create(const GhostLayout *layout, Exchange **created);
-PetscErrorCode exchange_destroy(Place place, Exchange *exchange);
+PetscErrorCode exchange_destroy(Device device, Exchange *exchange);
 
 /* Ghosts take their owners' values. */
 PetscErrorCode update_ghosts_begin(GhostedVector *vector);

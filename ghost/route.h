@@ -1,11 +1,17 @@
 /* The way by which ghost values get from a GPU to MPI. */
 #pragma once
-#include <stdbool.h>
+#include "device/portable.h"
 
 typedef enum {
   ROUTE_STAGED, /* through pinned host memory */
   ROUTE_DIRECT  /* MPI gets GPU memory */
 } Route;
+
+/* Where a rank computes, and how its ghost values travel from there. The route matters only on a GPU. */
+typedef struct {
+  Device device;
+  Route route;
+} Hardware;
 
 typedef enum { MPI_IS_GPU_AWARE, MPI_IS_NOT_GPU_AWARE, MPI_DOES_NOT_SAY } GpuAwareness;
 

@@ -27,25 +27,25 @@ static PetscErrorCode own_arrays(int components, GhostPattern *pattern) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ghost_layout_create(MPI_Comm comm, Place place, Precision precision, GhostPattern pattern,
+PetscErrorCode ghost_layout_create(MPI_Comm comm, Device device, Precision precision, GhostPattern pattern,
                                    GhostLayout *layout) {
-  return ghost_layout_create_for(1, comm, place, precision, pattern, layout);
+  return ghost_layout_create_for(1, comm, device, precision, pattern, layout);
 }
 
-PetscErrorCode ghost_layout_create_for(int components, MPI_Comm comm, Place place, Precision precision,
+PetscErrorCode ghost_layout_create_for(int components, MPI_Comm comm, Device device, Precision precision,
                                        GhostPattern pattern, GhostLayout *layout) {
   PetscFunctionBeginUser;
-  *layout = (GhostLayout){.comm = comm, .place = place, .precision = precision, .pattern = pattern};
+  *layout = (GhostLayout){.comm = comm, .device = device, .precision = precision, .pattern = pattern};
   PetscCall(own_arrays(components, &layout->pattern));
   PetscCall(exchange_create(layout, &layout->exchange));
-  if (place == ON_GPU)
+  if (device == ON_GPU)
     PetscCall(gpu_allocate_pinned(REDUCTION_BLOCKS * sizeof(double), (void **)&layout->partial_sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ghost_layout_destroy(GhostLayout *layout) {
   PetscFunctionBeginUser;
-  if (layout->exchange) PetscCall(exchange_destroy(layout->place, layout->exchange));
+  if (layout->exchange) PetscCall(exchange_destroy(layout->device, layout->exchange));
   if (layout->partial_sums) PetscCall(gpu_free_pinned(layout->partial_sums));
   GhostPattern *pattern = &layout->pattern;
   void *arrays[] = {&pattern->neighbor_ranks, &pattern->ghost_start, &pattern->export_start, &pattern->export_entries};
@@ -57,28 +57,28 @@ PetscErrorCode ghost_layout_destroy(GhostLayout *layout) {
 PetscErrorCode vector_create(const GhostLayout *layout, GhostedVector *vector) {
   PetscFunctionBeginUser;
   vector->layout = layout;
-  PetscCall(memory_allocate(layout->place, bytes_of(layout, local_length(layout) + 1), &vector->entries));
+  PetscCall(memory_allocate(layout->device, bytes_of(layout, local_length(layout) + 1), &vector->entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode vector_destroy(GhostedVector *vector) {
   PetscFunctionBeginUser;
-  if (vector->entries) PetscCall(memory_free(vector->layout->place, &vector->entries));
+  if (vector->entries) PetscCall(memory_free(vector->layout->device, &vector->entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode vector_zero(GhostedVector *vector) {
-  return memory_zero(vector->layout->place, vector->entries, bytes_of(vector->layout, local_length(vector->layout)));
+  return memory_zero(vector->layout->device, vector->entries, bytes_of(vector->layout, local_length(vector->layout)));
 }
 
 PetscErrorCode vector_copy(const GhostedVector *from, GhostedVector *to) {
   const size_t bytes = bytes_of(to->layout, (size_t)to->layout->pattern.owned_count);
-  if (from->layout->place == to->layout->place)
-    return memory_copy(to->layout->place, to->entries, from->entries, bytes);
+  if (from->layout->device == to->layout->device)
+    return memory_copy(to->layout->device, to->entries, from->entries, bytes);
   return memory_transfer(ON_GPU, to->entries, from->entries, bytes);
 }
 
 PetscErrorCode zero_out_ghosts(GhostedVector *vector) {
   const GhostLayout *layout = vector->layout;
-  return memory_zero(layout->place, ghosts_of(vector), bytes_of(layout, (size_t)layout->pattern.ghost_count));
+  return memory_zero(layout->device, ghosts_of(vector), bytes_of(layout, (size_t)layout->pattern.ghost_count));
 }

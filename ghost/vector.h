@@ -22,7 +22,7 @@ typedef struct Exchange Exchange;
 
 typedef struct {
   MPI_Comm comm;
-  Place place;
+  Device device;
   Precision precision;
   GhostPattern pattern;
   Exchange *exchange;   /* buffers for one exchange at a time */
@@ -39,10 +39,10 @@ typedef struct {
 } GhostedVector;
 
 /* Collective. Copies the pattern. */
-PetscErrorCode ghost_layout_create(MPI_Comm comm, Place place, Precision precision, GhostPattern pattern,
+PetscErrorCode ghost_layout_create(MPI_Comm comm, Device device, Precision precision, GhostPattern pattern,
                                    GhostLayout *layout);
 /* The same, but each entry of the pattern stands for so many in a row. */
-PetscErrorCode ghost_layout_create_for(int components, MPI_Comm comm, Place place, Precision precision,
+PetscErrorCode ghost_layout_create_for(int components, MPI_Comm comm, Device device, Precision precision,
                                        GhostPattern pattern, GhostLayout *layout);
 PetscErrorCode ghost_layout_destroy(GhostLayout *layout);
 

@@ -2,10 +2,10 @@
 #pragma once
 #include "device/loop.h"
 #include "operator/kernels/args.h"
-#include "operator/law.h"
+#include "operator/laws/law.h"
 
 typedef struct {
-  Place place;
+  Device device;
   Precision precision;
   Elements elements;
   const Material *materials;
@@ -23,7 +23,7 @@ PORTABLE int32_t element_in_slot(const CoefficientArgs *args, size_t slot) {
 
 PORTABLE void store_item(const CoefficientArgs *args, void *data, int lines, int items, size_t slot, int line, int item,
                          double value) {
-  const BatchLayout layout = {args->place, args->cells_per_batch, lines, items};
+  const BatchLayout layout = {args->device, args->cells_per_batch, lines, items};
   const int offset = offset_in_batch(layout, (int)(slot % layout.cells), line, item);
   store_entry(args->precision, data, slot / layout.cells * batch_size(layout) + offset, value);
 }

@@ -1,6 +1,6 @@
 /* The loops run over all eight corners, so that they vectorize; those that the element lacks have zeros. */
 #include "operator/element_matrix.h"
-#include "operator/law.h"
+#include "operator/laws/law.h"
 
 typedef struct {
   double values[MAX_CORNERS], gradients[3][MAX_CORNERS]; /* along the reference directions */

@@ -10,15 +10,15 @@ static PetscErrorCode search(const Region *region, Rule rule, bool shapes_only, 
   PetscFunctionBeginUser;
   const Elements *elements = &region->elements;
   unsigned long long first = ULLONG_MAX;
-  Basis *placed_basis;
-  PetscCall(place_basis(region, rule, &placed_basis));
-  FaultArgs args = {region->placed_elements, region->placed_materials, placed_basis, shapes_only, NULL};
-  PetscCall(memory_clone(region->place, &first, sizeof first, &args.first));
-  RUN_SETUP_LOOP(region->place, find_fault_on_line, (size_t)elements->count * lines_per_element(elements, rule.count),
+  Basis *device_basis;
+  PetscCall(upload_basis(region, rule, &device_basis));
+  FaultArgs args = {region->device_elements, region->device_materials, device_basis, shapes_only, NULL};
+  PetscCall(memory_clone(region->device, &first, sizeof first, &args.first));
+  RUN_SETUP_LOOP(region->device, find_fault_on_line, (size_t)elements->count * lines_per_element(elements, rule.count),
                  &args);
-  PetscCall(memory_transfer(region->place, &first, args.first, sizeof first));
-  PetscCall(memory_free(region->place, &args.first));
-  PetscCall(memory_free(region->place, &placed_basis));
+  PetscCall(memory_transfer(region->device, &first, args.first, sizeof first));
+  PetscCall(memory_free(region->device, &args.first));
+  PetscCall(memory_free(region->device, &device_basis));
 
   const int points = integer_power(rule.count, elements->dim);
   const int64_t element = (int64_t)(first / FAULT_KINDS / points);

@@ -1,7 +1,7 @@
 /* The loop body that looks for points at which a region's shapes or data make no sense. */
 #pragma once
 #include "device/loop.h"
-#include "operator/material.h"
+#include "operator/laws/material.h"
 
 /* A property that is not finite is FAULT_NOT_FINITE plus the property. */
 typedef enum {

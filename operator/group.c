@@ -111,7 +111,7 @@ static PetscErrorCode create_indices(const Operator *op, Group *group, const Tra
   for (int32_t batch = 0; group->kernel && !adds_in_any_order(op) && batch < group->schedule.batch_count; batch++)
     mark_first_writes(group->index_layout, tracking->written, &indices[batch * per_batch]);
   group->indices = indices;
-  PetscCall(memory_move(op->layout->place, count * sizeof *indices, &group->indices));
+  PetscCall(memory_move(op->layout->device, count * sizeof *indices, &group->indices));
   group->bytes += group->kernel ? count * sizeof *indices : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -120,7 +120,7 @@ static PetscErrorCode allocate_per_slot(const Operator *op, Group *group, int nu
   PetscFunctionBeginUser;
   const size_t bytes =
       bytes_of(op->layout, (size_t)group->schedule.batch_count * group->schedule.cells_per_batch * numbers);
-  PetscCall(memory_allocate(op->layout->place, bytes, data));
+  PetscCall(memory_allocate(op->layout->device, bytes, data));
   group->bytes += bytes;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -137,7 +137,7 @@ static PetscErrorCode create_masks(const Operator *op, Group *group) {
     masks[slot] = group->schedule.slots[slot] == IDLE_SLOT ? 0 : elements->masks[group->schedule.slots[slot]];
     any |= masks[slot] != 0;
   }
-  if (any) PetscCall(memory_clone(op->layout->place, masks, count * sizeof *masks, &group->masks));
+  if (any) PetscCall(memory_clone(op->layout->device, masks, count * sizeof *masks, &group->masks));
   group->args.masks = group->masks;
   PetscCall(PetscFree(masks));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -145,7 +145,7 @@ static PetscErrorCode create_masks(const Operator *op, Group *group) {
 
 static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
   PetscFunctionBeginUser;
-  const Place place = op->layout->place;
+  const Device device = op->layout->device;
   const Schedule *schedule = &group->schedule;
   const Variant variant = group->variant;
   const Elements *elements = &group->region->elements;
@@ -162,9 +162,9 @@ static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
     PetscCall(allocate_per_slot(op, group, points, &group->mass));
   if (schedule->predecessor_width > 0) {
     const size_t batches = (size_t)schedule->batch_count;
-    PetscCall(memory_clone(place, schedule->predecessors, batches * schedule->predecessor_width * sizeof(int32_t),
+    PetscCall(memory_clone(device, schedule->predecessors, batches * schedule->predecessor_width * sizeof(int32_t),
                            &group->predecessors));
-    PetscCall(memory_allocate(place, batches * sizeof(uint32_t), &group->finished));
+    PetscCall(memory_allocate(device, batches * sizeof(uint32_t), &group->finished));
   }
   args->indices = group->indices;
   args->batch_count = schedule->batch_count;
@@ -189,7 +189,7 @@ static Form form_of_kernel(const Group *group) {
 static int32_t window_for(const Operator *op, const Group *group) {
   const Elements *elements = &group->region->elements;
   if (op->settings.window) return op->settings.window;
-  if (op->layout->place == ON_HOST) return HOST_WINDOW;
+  if (op->layout->device == ON_HOST) return HOST_WINDOW;
   int nodes = group->kernel ? wave_nodes_per_multiprocessor[form_of_kernel(group)] / components_of(elements)
                             : SILENT_WAVE_NODES;
   if (op->layout->precision == FP32) nodes += nodes / 2; /* more blocks run at once */
@@ -203,26 +203,26 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   if (count == 0 || (op->settings.no_integrals && key % SELF_TOUCHING == SILENT)) PetscFunctionReturn(PETSC_SUCCESS);
   const int32_t *members = &sorted->members[sorted->start[key]];
   const Elements *elements = &region->elements;
-  const Place place = op->layout->place;
+  const Device device = op->layout->device;
   Group *group = &op->groups[op->group_count++];
   *group =
       (Group){.region = region, .phase = (Phase)(key / KINDS), .args.spare_entry = (uint32_t)local_length(op->layout)};
   group->self_touching = key % KINDS >= SELF_TOUCHING;
   if (key % SELF_TOUCHING != SILENT) {
     group->variant = variant_from(key % SELF_TOUCHING);
-    group->kernel = cell_kernel(place, op->layout->precision, elements->dim, elements->degree, op->settings.quadrature,
+    group->kernel = cell_kernel(device, op->layout->precision, elements->dim, elements->degree, op->settings.quadrature,
                                 form_of_kernel(group));
   }
   for (int32_t i = 0; i < count; i++)
     group->args.has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);
 
   const ScheduleSettings settings = {group->kernel ? group->kernel->cells_per_batch : 1, window_for(op, group),
-                                     place == ON_GPU && !op->settings.atomic, !group->kernel};
+                                     device == ON_GPU && !op->settings.atomic, !group->kernel};
   PetscCall(schedule_create(elements, count, members, settings, tracking->scratch, &group->schedule));
   const size_t slots = (size_t)group->schedule.batch_count * settings.cells_per_batch;
-  PetscCall(memory_clone(place, group->schedule.slots, slots * sizeof(int32_t), &group->slots));
+  PetscCall(memory_clone(device, group->schedule.slots, slots * sizeof(int32_t), &group->slots));
   const int nodes = elements->degree + 1, lines = lines_per_element(elements, nodes);
-  group->index_layout = (BatchLayout){place, settings.cells_per_batch, components_of(elements) * lines, nodes};
+  group->index_layout = (BatchLayout){device, settings.cells_per_batch, components_of(elements) * lines, nodes};
   group->args.scatter_rounds = group->self_touching ? lines : 1;
   PetscCall(create_indices(op, group, tracking));
   if (group->kernel) PetscCall(prepare_kernel(op, group));
@@ -241,7 +241,7 @@ static PetscErrorCode choose_structures(Operator *op, const Region *cells, const
     (*stood_in_for)[e] =
         is_wanted && !is_tiled(&op->tiles, e) && !mask_of(&cells->elements, e) && is_separable(cells, e);
   PetscCall(bricks_create(cells, *stood_in_for, &op->bricks));
-  PetscCall(region_place(&op->bricks.region, op->layout->place));
+  PetscCall(region_upload(&op->bricks.region, op->layout->device));
 #pragma omp parallel for
   for (int32_t e = 0; e < count; e++) (*stood_in_for)[e] |= is_tiled(&op->tiles, e);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -254,7 +254,7 @@ PetscErrorCode create_groups(Operator *op, int region_count, const Region *regio
   Tracking tracking = {.constrained = constrained};
   PetscCall(memory_allocate(ON_HOST, length + 1, &tracking.written));
   tracking.written[length] = true;
-  if (op->layout->place == ON_GPU) PetscCall(memory_allocate(ON_HOST, length * sizeof(uint32_t), &tracking.scratch));
+  if (op->layout->device == ON_GPU) PetscCall(memory_allocate(ON_HOST, length * sizeof(uint32_t), &tracking.scratch));
   bool *stood_in_for;
   PetscCall(choose_structures(op, regions, constrained, &stood_in_for));
   Sorted *sorted; /* of the regions, then of the bricks */
@@ -281,12 +281,12 @@ PetscErrorCode create_groups(Operator *op, int region_count, const Region *regio
 PetscErrorCode release_setup_arrays(Operator *op) {
   PetscFunctionBeginUser;
   for (Group *group = op->groups; group < op->groups + op->group_count; group++) {
-    PetscCall(memory_free(op->layout->place, &group->slots));
-    if (!group->kernel) PetscCall(memory_free(op->layout->place, &group->indices));
+    PetscCall(memory_free(op->layout->device, &group->slots));
+    if (!group->kernel) PetscCall(memory_free(op->layout->device, &group->indices));
     PetscCall(schedule_destroy(&group->schedule));
   }
   PetscCall(bricks_release(&op->bricks));
-  PetscCall(memory_free(op->layout->place, &op->scratch));
+  PetscCall(memory_free(op->layout->device, &op->scratch));
   op->scratch_bytes = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -298,7 +298,8 @@ PetscErrorCode destroy_groups(Operator *op) {
     Group *group = &op->groups[g];
     void *arrays[] = {&group->masks,     &group->predecessors, &group->indices, &group->finished,
                       &group->constants, &group->stiffness,    &group->mass,    &group->parameters};
-    for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++) PetscCall(memory_free(op->layout->place, arrays[a]));
+    for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
+      PetscCall(memory_free(op->layout->device, arrays[a]));
   }
   PetscCall(PetscFree(op->groups));
   PetscCall(tiles_destroy(&op->tiles));

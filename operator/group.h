@@ -1,10 +1,10 @@
 /* The elements that one launch of one kernel takes, and the operator as a list of them. Private to operator/. */
 #pragma once
-#include "operator/bricks.h"
 #include "operator/kernels/args.h"
 #include "operator/operator.h"
 #include "operator/schedule.h"
-#include "operator/tiles.h"
+#include "operator/structured/bricks.h"
+#include "operator/structured/tiles.h"
 
 typedef struct {
   Form form;
@@ -44,7 +44,7 @@ struct Operator {
 };
 
 /* The CPU adds in order anyway. */
-static inline bool adds_in_any_order(const Operator *op) { return op->settings.atomic && op->layout->place == ON_GPU; }
+static inline bool adds_in_any_order(const Operator *op) { return op->settings.atomic && op->layout->device == ON_GPU; }
 
 static inline bool is_of_bricks(const Operator *op, const Group *group) { return group->region == &op->bricks.region; }
 

@@ -27,27 +27,27 @@ static Tables tables_for(const Elements *elements, Rule rule, bool squared) {
 static PetscErrorCode reserve_scratch(Operator *op, size_t bytes) {
   PetscFunctionBeginUser;
   if (bytes <= op->scratch_bytes) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(memory_free(op->layout->place, &op->scratch));
-  PetscCall(memory_allocate(op->layout->place, op->scratch_bytes = bytes, &op->scratch));
+  PetscCall(memory_free(op->layout->device, &op->scratch));
+  PetscCall(memory_allocate(op->layout->device, op->scratch_bytes = bytes, &op->scratch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode integrate_slots(Place place, const IntegralArgs *args, size_t slots) {
+static PetscErrorCode integrate_slots(Device device, const IntegralArgs *args, size_t slots) {
   PetscFunctionBeginUser;
   const int *points = args->points, *nodes = args->nodes;
   if (is_load(args->integrand) && args->terms == 1 && args->elements.dim == args->elements.space_dim)
-    RUN_SETUP_LOOP(place, sum_load_along_x, slots * points[2] * points[1], args);
+    RUN_SETUP_LOOP(device, sum_load_along_x, slots * points[2] * points[1], args);
   else
-    RUN_SETUP_LOOP(place, sum_along_x, slots * points[2] * points[1], args);
-  RUN_SETUP_LOOP(place, sum_along_y, slots * args->terms * points[2] * nodes[0], args);
-  RUN_SETUP_LOOP(place, sum_along_z, slots * nodes[1] * nodes[0], args);
+    RUN_SETUP_LOOP(device, sum_along_x, slots * points[2] * points[1], args);
+  RUN_SETUP_LOOP(device, sum_along_y, slots * args->terms * points[2] * nodes[0], args);
+  RUN_SETUP_LOOP(device, sum_along_z, slots * nodes[1] * nodes[0], args);
   if (args->elements.masks && args->integrand == INTEGRAND_DIAGONAL) {
-    RUN_SETUP_LOOP(place, store_hanging_form, slots * points[2] * points[1], args);
-    RUN_SETUP_LOOP(place, integrate_hanging_diagonal, slots * dofs_per_element(&args->elements), args);
+    RUN_SETUP_LOOP(device, store_hanging_form, slots * points[2] * points[1], args);
+    RUN_SETUP_LOOP(device, integrate_hanging_diagonal, slots * dofs_per_element(&args->elements), args);
   } else if (args->elements.masks) {
-    RUN_SETUP_LOOP(place, resolve_integrals, slots, args);
+    RUN_SETUP_LOOP(device, resolve_integrals, slots, args);
   }
-  RUN_LOOP(place, add_to_vector, slots * dofs_per_element(&args->elements) / args->nodes_per_item, args);
+  RUN_LOOP(device, add_to_vector, slots * dofs_per_element(&args->elements) / args->nodes_per_item, args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -65,18 +65,18 @@ static PetscErrorCode integrate_group(Operator *op, const Group *group, Rule rul
   PetscFunctionBeginUser;
   const Region *region = group->region;
   const Schedule *schedule = &group->schedule;
-  const Place place = region->place;
+  const Device device = region->device;
   const int dim = region->elements.dim, degree = region->elements.degree,
             per_element = dofs_per_element(&region->elements);
   const bool diagonal = integrand == INTEGRAND_DIAGONAL;
-  IntegralArgs args = {.elements = region->placed_elements,
-                       .materials = region->placed_materials,
+  IntegralArgs args = {.elements = region->device_elements,
+                       .materials = region->device_materials,
                        .integrand = integrand,
                        .terms = term_count(region, integrand),
                        .slots = group->slots,
                        .index_layout = group->index_layout,
                        .indices = group->indices,
-                       .nodes_per_item = place == ON_HOST || group->self_touching ? per_element : 1,
+                       .nodes_per_item = device == ON_HOST || group->self_touching ? per_element : 1,
                        .dst = dst->values};
   for (int d = 0; d < 3; d++) {
     args.points[d] = d < dim ? rule.count : 1;
@@ -86,12 +86,12 @@ static PetscErrorCode integrate_group(Operator *op, const Group *group, Rule rul
   const size_t width = (size_t)schedule->cells_per_batch;
   const size_t per_slot =
       (size_t)(diagonal ? FORM_ENTRIES : args.terms) * integer_power(PetscMax(rule.count, degree + 1), dim);
-  const size_t room = (place == ON_GPU ? GPU_SCRATCH_NUMBERS : HOST_SCRATCH_NUMBERS) / per_slot;
+  const size_t room = (device == ON_GPU ? GPU_SCRATCH_NUMBERS : HOST_SCRATCH_NUMBERS) / per_slot;
   const size_t chunk = PetscMin(room, schedule->batch_count * width);
   const Tables tables = tables_for(&region->elements, rule, diagonal);
   PetscCall(reserve_scratch(op, sizeof tables + 2 * chunk * per_slot * sizeof(double)));
   Tables *placed = op->scratch;
-  PetscCall(memory_transfer(place, placed, &tables, sizeof tables));
+  PetscCall(memory_transfer(device, placed, &tables, sizeof tables));
   args.basis = &placed->basis;
   args.tests = &placed->tests;
   args.after_x = (double *)(placed + 1);
@@ -101,7 +101,7 @@ static PetscErrorCode integrate_group(Operator *op, const Group *group, Rule rul
     const size_t end = schedule->wave_start[wave + 1] * width;
     for (args.first_slot = schedule->wave_start[wave] * width; args.first_slot < end; args.first_slot += chunk)
       for (args.component = 0; args.component < components_of(&region->elements); args.component++)
-        PetscCall(integrate_slots(place, &args, PetscMin(chunk, end - args.first_slot)));
+        PetscCall(integrate_slots(device, &args, PetscMin(chunk, end - args.first_slot)));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -7,7 +7,7 @@
 #pragma once
 #include "device/loop.h"
 #include "operator/kernels/args.h"
-#include "operator/law.h"
+#include "operator/laws/law.h"
 
 typedef struct {
   double weights[3][MAX_POINTS][MAX_NODES]; /* by the number of derivatives */

@@ -11,7 +11,7 @@ static PetscErrorCode list_constrained(Operator *op, const bool *constrained) {
   PetscCall(PetscMalloc1(op->constrained_count, &entries));
   for (int32_t i = 0, next = 0; next < op->constrained_count; i++)
     if (constrained[i]) entries[next++] = i;
-  PetscCall(memory_clone(op->layout->place, entries, op->constrained_count * sizeof *entries, &op->constrained));
+  PetscCall(memory_clone(op->layout->device, entries, op->constrained_count * sizeof *entries, &op->constrained));
   PetscCall(PetscFree(entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -34,7 +34,7 @@ PetscErrorCode operator_destroy(Operator *op) {
   PetscFunctionBeginUser;
   if (!op) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(destroy_groups(op));
-  PetscCall(memory_free(op->layout->place, &op->constrained));
+  PetscCall(memory_free(op->layout->device, &op->constrained));
   PetscCall(PetscFree(op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -58,15 +58,15 @@ double operator_bytes(const Operator *op) {
 
 PetscErrorCode evaluate_coefficients(Operator *op) {
   PetscFunctionBeginUser;
-  const Place place = op->layout->place;
+  const Device device = op->layout->device;
   for (const Group *group = op->groups; group < op->groups + op->group_count; group++) {
     const Region *region = group->region;
     Basis *basis;
-    PetscCall(place_basis(region, op->rule, &basis));
-    const CoefficientArgs args = {place,
+    PetscCall(upload_basis(region, op->rule, &basis));
+    const CoefficientArgs args = {device,
                                   op->layout->precision,
-                                  region->placed_elements,
-                                  region->placed_materials,
+                                  region->device_elements,
+                                  region->device_materials,
                                   basis,
                                   group->variant.form,
                                   group->schedule.cells_per_batch,
@@ -76,10 +76,10 @@ PetscErrorCode evaluate_coefficients(Operator *op) {
                                   group->mass,
                                   group->parameters};
     const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
-    if (group->constants) RUN_SETUP_LOOP(place, evaluate_cell_constants, slots, &args);
+    if (group->constants) RUN_SETUP_LOOP(device, evaluate_cell_constants, slots, &args);
     if (group->stiffness || group->mass || group->parameters)
-      RUN_SETUP_LOOP(place, evaluate_point_data, slots * lines_per_element(&region->elements, op->rule.count), &args);
-    PetscCall(memory_free(place, &basis));
+      RUN_SETUP_LOOP(device, evaluate_point_data, slots * lines_per_element(&region->elements, op->rule.count), &args);
+    PetscCall(memory_free(device, &basis));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -102,7 +102,7 @@ static PetscErrorCode apply_colors(Operator *op, Phase phase, const Product *pro
     group->args.dst = product->dst->entries;
     group->args.zero_flags = product->zero_flags;
     group->args.launch++;
-    if (op->layout->place == ON_HOST) {
+    if (op->layout->device == ON_HOST) {
       kernel->run_on_cpu(&group->args);
     } else {
       const LaunchShape shape = {(size_t)group->args.batch_count, kernel->threads, kernel->shared_bytes};
@@ -152,13 +152,13 @@ PetscErrorCode operator_apply_unconstrained(Operator *op, GhostedVector *src, Gh
 PetscErrorCode copy_constrained_values(const Operator *op, const GhostedVector *src, GhostedVector *dst) {
   PetscFunctionBeginUser;
   const ConstrainedArgs args = {op->constrained, src->values, dst->values, 0};
-  RUN_LOOP(op->layout->place, assign_constrained, op->constrained_count, &args);
+  RUN_LOOP(op->layout->device, assign_constrained, op->constrained_count, &args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode set_constrained_values(const Operator *op, double value, GhostedVector *dst) {
   PetscFunctionBeginUser;
   const ConstrainedArgs args = {op->constrained, NULL, dst->values, value};
-  RUN_LOOP(op->layout->place, assign_constrained, op->constrained_count, &args);
+  RUN_LOOP(op->layout->device, assign_constrained, op->constrained_count, &args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,7 +1,7 @@
 /* When an element runs in an apply: half the interior hides the ghost update, and the other half hides compress. */
 #pragma once
 #include "ghost/vector.h"
-#include "operator/elements.h"
+#include "operator/geometry/elements.h"
 #include "partition/dofs.h"
 
 static inline GhostPattern ghost_pattern_of(const Dofs *dofs) {

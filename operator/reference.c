@@ -1,6 +1,6 @@
 #include "operator/reference.h"
 #include "ghost/exchange.h"
-#include "operator/law.h"
+#include "operator/laws/law.h"
 
 enum { MAX_ELEMENT_NODES = MAX_NODES * MAX_NODES * MAX_NODES };
 

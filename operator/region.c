@@ -24,9 +24,9 @@ PetscErrorCode region_update_materials(Region *region) {
   Material *materials;
   Instruction *code;
   PetscCall(PetscMalloc2(count, &materials, length, &code));
-  if (!region->placed_materials) {
-    PetscCall(memory_allocate(region->place, length * sizeof *code, &region->placed_code));
-    PetscCall(memory_allocate(region->place, count * sizeof *materials, &region->placed_materials));
+  if (!region->device_materials) {
+    PetscCall(memory_allocate(region->device, length * sizeof *code, &region->device_code));
+    PetscCall(memory_allocate(region->device, count * sizeof *materials, &region->device_materials));
   }
   size_t next = 0;
   for (size_t m = 0; m < count; m++) {
@@ -35,58 +35,58 @@ PetscErrorCode region_update_materials(Region *region) {
       Expression *property = &materials[m].properties[p];
       if (!expression_varies(property)) continue;
       *property = expression_folded(property, code + next);
-      property->code = region->placed_code + next;
+      property->code = region->device_code + next;
       next += (size_t)property->length;
     }
   }
-  PetscCall(memory_transfer(region->place, region->placed_code, code, next * sizeof *code));
-  PetscCall(memory_transfer(region->place, region->placed_materials, materials, count * sizeof *materials));
+  PetscCall(memory_transfer(region->device, region->device_code, code, next * sizeof *code));
+  PetscCall(memory_transfer(region->device, region->device_materials, materials, count * sizeof *materials));
   PetscCall(PetscFree2(materials, code));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode region_place(Region *region, Place place) {
+PetscErrorCode region_upload(Region *region, Device device) {
   PetscFunctionBeginUser;
   const Elements *host = &region->elements;
-  Elements *placed = &region->placed_elements;
+  Elements *placed = &region->device_elements;
   const size_t count = (size_t)host->count, coordinate_bytes = count * sizeof(double[3]);
-  region->place = place;
+  region->device = device;
   *placed = *host;
   placed->dofs = NULL;
-  PetscCall(memory_mirror(place, host->shapes, count, &placed->shapes));
-  PetscCall(memory_mirror(place, host->materials, count * sizeof(int32_t), &placed->materials));
-  PetscCall(memory_mirror(place, host->corners, coordinate_bytes << host->dim, &placed->corners));
-  PetscCall(memory_mirror(place, host->nodes, coordinate_bytes * integer_power(host->curved_degree + 1, host->dim),
+  PetscCall(memory_mirror(device, host->shapes, count, &placed->shapes));
+  PetscCall(memory_mirror(device, host->materials, count * sizeof(int32_t), &placed->materials));
+  PetscCall(memory_mirror(device, host->corners, coordinate_bytes << host->dim, &placed->corners));
+  PetscCall(memory_mirror(device, host->nodes, coordinate_bytes * integer_power(host->curved_degree + 1, host->dim),
                           &placed->nodes));
-  PetscCall(memory_mirror(place, host->masks, count * sizeof(HangingMask), &placed->masks));
-  PetscCall(memory_mirror(place, host->sides, count, &placed->sides));
+  PetscCall(memory_mirror(device, host->masks, count * sizeof(HangingMask), &placed->masks));
+  PetscCall(memory_mirror(device, host->sides, count, &placed->sides));
   PetscCall(region_update_materials(region));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode region_place_beside(Region *region, const Region *twin) {
-  region->place = twin->place;
-  region->placed_elements = twin->placed_elements;
-  region->placed_elements.degree = region->elements.degree;
-  region->borrows_placed_elements = true;
+PetscErrorCode region_upload_sharing(Region *region, const Region *twin) {
+  region->device = twin->device;
+  region->device_elements = twin->device_elements;
+  region->device_elements.degree = region->elements.degree;
+  region->borrows_device_elements = true;
   return region_update_materials(region);
 }
 
-PetscErrorCode region_unplace(Region *region) {
+PetscErrorCode region_free_upload(Region *region) {
   PetscFunctionBeginUser;
-  if (region->borrows_placed_elements) region->placed_elements = (Elements){0};
-  PetscCall(memory_unmirror(region->place, &region->placed_elements.shapes));
-  PetscCall(memory_unmirror(region->place, &region->placed_elements.materials));
-  PetscCall(memory_unmirror(region->place, &region->placed_elements.corners));
-  PetscCall(memory_unmirror(region->place, &region->placed_elements.nodes));
-  PetscCall(memory_unmirror(region->place, &region->placed_elements.masks));
-  PetscCall(memory_unmirror(region->place, &region->placed_elements.sides));
-  PetscCall(memory_free(region->place, &region->placed_materials));
-  PetscCall(memory_free(region->place, &region->placed_code));
+  if (region->borrows_device_elements) region->device_elements = (Elements){0};
+  PetscCall(memory_unmirror(region->device, &region->device_elements.shapes));
+  PetscCall(memory_unmirror(region->device, &region->device_elements.materials));
+  PetscCall(memory_unmirror(region->device, &region->device_elements.corners));
+  PetscCall(memory_unmirror(region->device, &region->device_elements.nodes));
+  PetscCall(memory_unmirror(region->device, &region->device_elements.masks));
+  PetscCall(memory_unmirror(region->device, &region->device_elements.sides));
+  PetscCall(memory_free(region->device, &region->device_materials));
+  PetscCall(memory_free(region->device, &region->device_code));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed) {
+PetscErrorCode upload_basis(const Region *region, Rule rule, Basis **placed) {
   const Basis basis = basis_at(rule, region->elements.degree, region->elements.curved_degree);
-  return memory_clone(region->place, &basis, sizeof basis, placed);
+  return memory_clone(region->device, &basis, sizeof basis, placed);
 }

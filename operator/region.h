@@ -1,8 +1,8 @@
 /* Elements with their materials, on the host and, while set-up needs them, at the operator's place. */
 #pragma once
-#include "operator/basis.h"
-#include "operator/material.h"
-#include "operator/patches.h"
+#include "operator/geometry/basis.h"
+#include "operator/laws/material.h"
+#include "operator/structured/patches.h"
 #include <petscsys.h>
 
 /* The regions of a mesh. */
@@ -14,22 +14,22 @@ typedef struct Region {
   Material *materials;
   Patches patches;
 
-  Place place;
-  Elements placed_elements; /* without the DoFs */
-  bool borrows_placed_elements;
-  Material *placed_materials;
-  Instruction *placed_code;
+  Device device;
+  Elements device_elements; /* without the DoFs */
+  bool borrows_device_elements;
+  Material *device_materials;
+  Instruction *device_code;
 } Region;
 
 /* Whether the element is a box with constant, diagonal coefficients: its matrix is then made of Kronecker products. */
 bool is_separable(const Region *region, int32_t element);
 
-PetscErrorCode region_place(Region *region, Place place);
+PetscErrorCode region_upload(Region *region, Device device);
 /* Borrows what is placed of `twin`, which differs only in its degree, its DoFs and the materials' properties. */
-PetscErrorCode region_place_beside(Region *region, const Region *twin);
+PetscErrorCode region_upload_sharing(Region *region, const Region *twin);
 /* After their constants or their time have changed. The placed arrays stay where they are. */
 PetscErrorCode region_update_materials(Region *region);
-PetscErrorCode region_unplace(Region *region);
+PetscErrorCode region_free_upload(Region *region);
 
 /* The region's basis at `rule`, in a new array at the region's place. */
-PetscErrorCode place_basis(const Region *region, Rule rule, Basis **placed);
+PetscErrorCode upload_basis(const Region *region, Rule rule, Basis **placed);

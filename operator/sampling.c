@@ -1,5 +1,5 @@
 #include "operator/sampling.h"
-#include "operator/law.h"
+#include "operator/laws/law.h"
 #include <string.h>
 
 void element_values(const Elements *elements, int32_t element, const double *u, int component, double *values) {

@@ -10,7 +10,7 @@
  * All waves run in one launch. A batch computes at once, but adds only after its predecessors have: the last earlier
  * batches at each of its corners. So every DoF is summed in the order of the batches. */
 #pragma once
-#include "operator/elements.h"
+#include "operator/geometry/elements.h"
 #include <petscsys.h>
 
 enum { IDLE_SLOT = -1 };

@@ -67,7 +67,7 @@ static PetscErrorCode get_local_size(Vec vec, PetscInt *size) {
 static PetscErrorCode get_array(Vec vec, PetscScalar **array) {
   PetscFunctionBeginUser;
   Contents *contents = vec->data;
-  const bool on_gpu = contents->vector.layout->place == ON_GPU;
+  const bool on_gpu = contents->vector.layout->device == ON_GPU;
   if (on_gpu && contents->loans++ == 0) {
     PetscCall(memory_allocate(ON_HOST, owned_bytes(vec), &contents->on_host));
     PetscCall(memory_transfer(ON_GPU, contents->on_host, contents->vector.values, owned_bytes(vec)));
@@ -98,7 +98,7 @@ static PetscErrorCode copy(Vec from, Vec to) {
   if (to->ops->destroy == destroy) PetscFunctionReturn(vector_copy(inside(from), inside(to)));
   PetscScalar *array;
   PetscCall(VecGetArrayWrite(to, &array));
-  PetscCall(memory_transfer(inside(from)->layout->place, array, inside(from)->values, owned_bytes(from)));
+  PetscCall(memory_transfer(inside(from)->layout->device, array, inside(from)->values, owned_bytes(from)));
   PetscCall(VecRestoreArrayWrite(to, &array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

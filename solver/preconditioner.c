@@ -29,7 +29,7 @@ static PetscErrorCode apply_chebyshev(Preconditioner *chebyshev, const GhostedVe
                                 solution->values,
                                 step.momentum,
                                 step.gain};
-    RUN_ENTRY_LOOP(rhs->layout->place, chebyshev_update, rhs->layout->pattern.owned_count, &args);
+    RUN_ENTRY_LOOP(rhs->layout->device, chebyshev_update, rhs->layout->pattern.owned_count, &args);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -29,7 +29,7 @@ static PetscErrorCode store_result(const Shell *shell, const GhostedVector *resu
   }
   PetscScalar *array;
   PetscCall(VecGetArrayWrite(vec, &array));
-  PetscCall(memory_transfer(shell->layout->place, array, result->values, owned_bytes(shell)));
+  PetscCall(memory_transfer(shell->layout->device, array, result->values, owned_bytes(shell)));
   PetscCall(VecRestoreArrayWrite(vec, &array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -44,7 +44,7 @@ static PetscErrorCode multiply(Mat matrix, Vec x, Vec y) {
   if (src == &shell->src_copy) {
     const PetscScalar *array;
     PetscCall(VecGetArrayRead(x, &array));
-    PetscCall(memory_transfer(shell->layout->place, src->values, array, owned_bytes(shell)));
+    PetscCall(memory_transfer(shell->layout->device, src->values, array, owned_bytes(shell)));
     PetscCall(VecRestoreArrayRead(x, &array));
   }
   PetscCall(operator_apply(shell->op, src, dst));

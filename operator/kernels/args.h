@@ -1,6 +1,6 @@
 /* What the operator and its cell kernels agree on. */
 #pragma once
-#include "operator/hanging.h"
+#include "operator/geometry/hanging.h"
 
 /* How a kernel comes by the geometry. */
 typedef enum {
@@ -45,14 +45,14 @@ PORTABLE_INLINE int map_constant(int dim, int term, int c) { return FIRST_MAP_CO
 /* Kernels work on batches of cells, each seen as lines of items. What runs side by side lies side by side: on the GPU
  * the lines of all cells, on the CPU the cells. */
 typedef struct {
-  Place place;
+  Device device;
   int cells, lines, items;
 } BatchLayout;
 
 PORTABLE_INLINE size_t batch_size(BatchLayout layout) { return (size_t)layout.cells * layout.lines * layout.items; }
 
 PORTABLE_INLINE int offset_in_batch(BatchLayout layout, int cell, int line, int item) {
-  if (layout.place == ON_GPU) return (item * layout.cells + cell) * layout.lines + line;
+  if (layout.device == ON_GPU) return (item * layout.cells + cell) * layout.lines + line;
   return (line * layout.items + item) * layout.cells + cell;
 }
 
@@ -114,7 +114,7 @@ typedef struct {
 #define KERNEL_SET_NAME(device, dim, degree, set) device##_kernels_##dim##d_p##degree##_q##set
 
 #ifndef __CUDACC__
-CellKernel *cell_kernel(Place place, Precision precision, int dim, int degree, Quadrature quadrature, Form form);
+CellKernel *cell_kernel(Device device, Precision precision, int dim, int degree, Quadrature quadrature, Form form);
 /* The instruction set that the CPU kernels were built for, and whether this CPU has it. */
 const char *cpu_instruction_set(void);
 bool cpu_runs_kernels(void);

@@ -99,10 +99,10 @@ PORTABLE_INLINE uint32_t index_of(const Block *block, TilePoint point, int z) {
   const Lattice *lattice = &block->sweep->lattice;
   const Column *column = column_at(block, point);
   const uint32_t *list = block->args->indices + lattice->first_slot,
-                 place = column->line.start + z * column->line.stride;
+                 device = column->line.start + z * column->line.stride;
   if (is_end(lattice, z))
     return list[end_slot(lattice, block->tile.origin[0] + point.x, block->tile.origin[1] + point.y, z)];
-  return column->is_listed ? list[place] : place;
+  return column->is_listed ? list[device] : device;
 }
 
 /* A step takes the planes above the bottom of `layer`. */

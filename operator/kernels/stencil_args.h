@@ -95,5 +95,5 @@ typedef struct {
 #define STENCIL_KERNEL_NAME(device, dim, degree, set) device##_stencil_##dim##d_p##degree##_q##set
 
 #ifndef __CUDACC__
-StencilKernel *stencil_kernel(Place place, Precision precision, int dim, int degree);
+StencilKernel *stencil_kernel(Device device, Precision precision, int dim, int degree);
 #endif

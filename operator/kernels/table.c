@@ -23,9 +23,9 @@ static KernelTable gpu_kernels = {ALL_SETS(LIST, gpu)};
 static KernelTable gpu_kernels;
 #endif
 
-CellKernel *cell_kernel(Place place, Precision precision, int dim, int degree, Quadrature quadrature, Form form) {
+CellKernel *cell_kernel(Device device, Precision precision, int dim, int degree, Quadrature quadrature, Form form) {
   const int set = precision == FP32 ? FP32_SET : form == FORM_KRONECKER ? 0 : (int)quadrature;
-  if (place == ON_GPU) return &gpu_kernels[dim - 1][degree - 1][set][form];
+  if (device == ON_GPU) return &gpu_kernels[dim - 1][degree - 1][set][form];
   return &cpu_kernels[dim - 1][degree - 1][set][form];
 }
 
@@ -47,8 +47,8 @@ static StencilTable gpu_stencils = {ALL_STENCILS(LIST_STENCIL, gpu)};
 static StencilTable gpu_stencils;
 #endif
 
-StencilKernel *stencil_kernel(Place place, Precision precision, int dim, int degree) {
-  if (place == ON_GPU) return gpu_stencils[dim - 2][degree - 1][precision];
+StencilKernel *stencil_kernel(Device device, Precision precision, int dim, int degree) {
+  if (device == ON_GPU) return gpu_stencils[dim - 2][degree - 1][precision];
   return cpu_stencils[dim - 2][degree - 1][precision];
 }
 

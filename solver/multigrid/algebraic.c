@@ -26,7 +26,7 @@ static PetscErrorCode descend(Multigrid *multigrid, Mat matrix, Mat interpolatio
   PetscCall(level_add_matrix(fine, matrix));
   PetscCall(MatGetLocalSize(interpolation, NULL, &owned));
   PetscCall(
-      level_create(fine->layout.comm, fine->layout.place, (GhostPattern){.owned_count = (int32_t)owned}, 0, coarse));
+      level_create(fine->layout.comm, fine->layout.device, (GhostPattern){.owned_count = (int32_t)owned}, 0, coarse));
   PetscCall(sparse_create(interpolation, &coarse->layout, FP32, &fine->prolongation));
   PetscCall(MatTranspose(interpolation, MAT_INITIAL_MATRIX, &transpose));
   PetscCall(sparse_create(transpose, &fine->layout, FP32, &fine->restriction));

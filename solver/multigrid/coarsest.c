@@ -79,7 +79,7 @@ static PetscErrorCode solve_on_host(KSP ksp, Level *level) {
   PetscCall(KSPGetOperators(ksp, &matrix, NULL));
   PetscCall(MatCreateVecs(matrix, &solution, &rhs));
   PetscCall(PetscMalloc1(count, &singles));
-  PetscCall(memory_transfer(level->layout.place, singles, level->rhs.singles, count * sizeof *singles));
+  PetscCall(memory_transfer(level->layout.device, singles, level->rhs.singles, count * sizeof *singles));
   PetscCall(VecGetArray(rhs, &values));
   for (size_t i = 0; i < count; i++) values[i] = singles[i];
   PetscCall(VecRestoreArray(rhs, &values));
@@ -87,7 +87,7 @@ static PetscErrorCode solve_on_host(KSP ksp, Level *level) {
   PetscCall(VecGetArray(solution, &values));
   for (size_t i = 0; i < count; i++) singles[i] = (float)values[i];
   PetscCall(VecRestoreArray(solution, &values));
-  PetscCall(memory_transfer(level->layout.place, level->solution.singles, singles, count * sizeof *singles));
+  PetscCall(memory_transfer(level->layout.device, level->solution.singles, singles, count * sizeof *singles));
   PetscCall(PetscFree(singles));
   PetscCall(VecDestroy(&rhs));
   PetscCall(VecDestroy(&solution));

@@ -20,7 +20,7 @@ static PetscErrorCode coarsen(const Multigrid *multigrid, const Space *space, Sp
 
 static PetscErrorCode add_level(Multigrid *multigrid, const Space *space, GhostPattern pattern) {
   multigrid->level_count++;
-  return level_create(space->mesh.comm, space_place(space), pattern, space_degree(space), last_level(multigrid));
+  return level_create(space->mesh.comm, space_device(space), pattern, space_degree(space), last_level(multigrid));
 }
 
 /* Uses up `above`, the space's nesting in the last level. An assembled level has only the free DoFs. */

@@ -10,12 +10,12 @@ static const double ESTIMATE_MARGIN = 1.1;
 enum { STEPS = 3, STEPS_IF_DISTORTED = 5 };
 static const double DISTORTED_EIGENVALUE = 2.7;
 
-PetscErrorCode level_create(MPI_Comm comm, Place place, GhostPattern pattern, int degree, Level *level) {
+PetscErrorCode level_create(MPI_Comm comm, Device device, GhostPattern pattern, int degree, Level *level) {
   PetscFunctionBeginUser;
   int64_t sums[2] = {pattern.owned_count, pattern.owned_count > 0};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_INT64_T, MPI_SUM, comm));
   *level = (Level){.degree = degree, .size = sums[0], .busy_ranks = (int)sums[1]};
-  PetscCall(ghost_layout_create(comm, place, FP32, pattern, &level->layout));
+  PetscCall(ghost_layout_create(comm, device, FP32, pattern, &level->layout));
   PetscCall(vector_create(&level->layout, &level->rhs));
   PetscCall(vector_create(&level->layout, &level->solution));
   PetscCall(vector_create(&level->layout, &level->product));
@@ -58,7 +58,7 @@ static void advance(Level *level) {
 
 #define RUN_STEP(level, body, args)                                                                                    \
   do {                                                                                                                 \
-    RUN_ENTRY_LOOP((level)->layout.place, body, (level)->layout.pattern.owned_count, args);                            \
+    RUN_ENTRY_LOOP((level)->layout.device, body, (level)->layout.pattern.owned_count, args);                           \
     advance(level);                                                                                                    \
   } while (0)
 
@@ -128,7 +128,7 @@ PetscErrorCode level_add_operator(Level *level, const Space *space, OperatorSett
     PetscCall(operator_finish_setup(level->op));
     PetscFunctionReturn(add_smoother(level, given));
   }
-  PetscCall(ghost_layout_create(layout->comm, layout->place, FP64, layout->pattern, &wide));
+  PetscCall(ghost_layout_create(layout->comm, layout->device, FP64, layout->pattern, &wide));
   PetscCall(vector_create(&wide, &diagonal));
   PetscCall(operator_diagonal(level->op, &diagonal));
   PetscCall(set_constrained_values(level->op, 0, &diagonal));
@@ -146,12 +146,12 @@ PetscErrorCode level_add_matrix(Level *level, Mat matrix) {
   Vec on_host;
   const PetscScalar *entries;
   PetscCall(sparse_create(matrix, layout, FP32, &level->matrix));
-  PetscCall(ghost_layout_create(layout->comm, layout->place, FP64, layout->pattern, &wide));
+  PetscCall(ghost_layout_create(layout->comm, layout->device, FP64, layout->pattern, &wide));
   PetscCall(vector_create(&wide, &diagonal));
   PetscCall(MatCreateVecs(matrix, NULL, &on_host));
   PetscCall(MatGetDiagonal(matrix, on_host));
   PetscCall(VecGetArrayRead(on_host, &entries));
-  PetscCall(memory_transfer(layout->place, diagonal.values, entries, bytes_of(&wide, local_length(&wide))));
+  PetscCall(memory_transfer(layout->device, diagonal.values, entries, bytes_of(&wide, local_length(&wide))));
   PetscCall(VecRestoreArrayRead(on_host, &entries));
   PetscCall(VecDestroy(&on_host));
   PetscCall(add_smoother(level, &diagonal));
@@ -170,7 +170,7 @@ static PetscErrorCode step_by_operator(Level *level, StepArgs args) {
   PetscCall(operator_apply_and_step(level->op, &level->solution, &level->product, &args, &done));
   args.solution += done, args.previous += done, args.inverse_diagonal += done;
   args.rhs += done, args.product += done, args.next += done;
-  RUN_ENTRY_LOOP(level->layout.place, step_entry, level->layout.pattern.owned_count - done, &args);
+  RUN_ENTRY_LOOP(level->layout.device, step_entry, level->layout.pattern.owned_count - done, &args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 } Level;
 
 /* Without a smoother. */
-PetscErrorCode level_create(MPI_Comm comm, Place place, GhostPattern pattern, int degree, Level *level);
+PetscErrorCode level_create(MPI_Comm comm, Device device, GhostPattern pattern, int degree, Level *level);
 /* Computes the diagonal, unless it is given in FP64. That one is used up, and is zero at the constrained DoFs. */
 PetscErrorCode level_add_operator(Level *level, const Space *space, OperatorSettings settings, GhostedVector *given);
 PetscErrorCode level_add_matrix(Level *level, Mat matrix);

@@ -210,7 +210,7 @@ static PetscErrorCode inherit_constraints(const Heritage *heritages, Space *coar
 static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Space *coarse) {
   PetscFunctionBeginUser;
   Elements *cells = &coarse->regions[CELLS].elements, *faces = &coarse->regions[FACES].elements;
-  Placement straight = *space->fine->placement;
+  MeshTransform straight = *space->fine->transform;
   straight.degree = 1;
   double lost[3];
   PetscCall(dofs_create(&coarse->mesh, 1, &coarse->dofs));
@@ -228,9 +228,9 @@ static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Spa
   for (int r = 0; r < REGION_COUNT; r++) {
     coarse->regions[r].material_count = space->regions[r].material_count;
     coarse->regions[r].materials = space->regions[r].materials;
-    PetscCall(region_place(&coarse->regions[r], space_place(space)));
+    PetscCall(region_upload(&coarse->regions[r], space_device(space)));
   }
-  PetscCall(patches_create(space->fine->structure, space_place(space), coarse->regions, &coarse->dofs, NULL));
+  PetscCall(patches_create(space->fine->structure, space_device(space), coarse->regions, &coarse->dofs, NULL));
   PetscCall(space_create_layout(coarse));
   PetscCall(inherit_constraints(heritages, coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -258,7 +258,7 @@ PetscErrorCode space_merge_cells(const Space *space, Space *coarse, Nesting *nes
 
   int ranks;
   PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
-  ranks = (int)PetscClipInterval(mesh->global_cell_count / cells_worth_a_rank[space_place(space)], 1, ranks);
+  ranks = (int)PetscClipInterval(mesh->global_cell_count / cells_worth_a_rank[space_device(space)], 1, ranks);
   PetscCall(mesh_share_out(mesh, ranks, &nesting->shipment));
   PetscCall(ship_forward(&nesting->shipment, sizeof *heritages, &heritages));
   PetscCall(furnish(space, heritages, coarse));

@@ -68,7 +68,7 @@ PetscErrorCode multigrid_create(const Discretization *fine, const Operator *op, 
     if ((*created)->level_count == 0) PetscCall(PetscFree(*created));
   }
   PetscCall(vector_destroy(&free_part));
-  if (*created && diagonal->layout->place == ON_GPU) PetscCall(record_local_levels(*created));
+  if (*created && diagonal->layout->device == ON_GPU) PetscCall(record_local_levels(*created));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

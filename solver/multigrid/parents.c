@@ -61,7 +61,7 @@ typedef struct {
 } Mean;
 
 /* A vertex has the place of the one node that is nothing else. */
-static PetscErrorCode pick_positions(Mat interpolation, const Mean *means, int components, Vec *positions) {
+static PetscErrorCode pick_positions(Mat interpolation, const Mean *resources, int components, Vec *positions) {
   PetscFunctionBeginUser;
   Vec of_vertices;
   PetscScalar *values;
@@ -69,7 +69,7 @@ static PetscErrorCode pick_positions(Mat interpolation, const Mean *means, int c
   PetscCall(VecGetLocalSize(*positions, &rows));
   PetscCall(VecGetArray(*positions, &values));
   for (PetscInt row = 0; row < rows; row++)
-    if (__builtin_popcount(means[row / components].span) > 1) values[row] = 0;
+    if (__builtin_popcount(resources[row / components].span) > 1) values[row] = 0;
   PetscCall(VecRestoreArray(*positions, &values));
   PetscCall(MatCreateVecs(interpolation, &of_vertices, NULL));
   PetscCall(MatMultTranspose(interpolation, *positions, of_vertices));
@@ -89,19 +89,19 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   const int32_t end = (int32_t)PetscMin(coarse->tree_count, mesh->first_cell + mesh->cell_count + 7);
   const int components = space_components(space);
   PetscInt *vertices, vertex_count, longest_row = 0, rows = owned_count, first_row;
-  Mean *means;
+  Mean *resources;
   PetscCall(number_vertices(space, numbers, first, end, &vertices, &vertex_count));
   PetscCallMPI(MPI_Scan(&rows, &first_row, 1, MPIU_INT, MPI_SUM, mesh->comm));
   first_row -= rows;
-  PetscCall(PetscMalloc1(rows, &means));
+  PetscCall(PetscMalloc1(rows, &resources));
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const int32_t tree = mesh->cells[cell].tree, sibling = first_sibling(coarse, tree);
     for (int k = 0; k < 1 << mesh->dim; k++) {
       const PetscInt row =
           number_of_node(space, numbers, space->dofs.of_cells[((size_t)cell << mesh->dim) + k]) - first_row;
       if (row < 0 || row >= rows) continue;
-      means[row / components] = (Mean){sibling, coarse->spans[8 * (size_t)tree + k]};
-      longest_row = PetscMax(longest_row, __builtin_popcount(means[row / components].span));
+      resources[row / components] = (Mean){sibling, coarse->spans[8 * (size_t)tree + k]};
+      longest_row = PetscMax(longest_row, __builtin_popcount(resources[row / components].span));
     }
   }
 
@@ -113,7 +113,7 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   PetscCall(MatMPIAIJSetPreallocation(*interpolation, longest_row, NULL, longest_row, NULL));
   PetscCall(MatSeqAIJSetPreallocation(*interpolation, longest_row, NULL));
   for (PetscInt row = 0; row < rows; row++) {
-    const Mean mean = means[row / components];
+    const Mean mean = resources[row / components];
     for (int k = 0; mean.span >> k; k++) /* a constrained vertex's column stays negative */
       if (mean.span >> k & 1)
         PetscCall(MatSetValue(*interpolation, first_row + row,
@@ -122,8 +122,8 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   }
   PetscCall(MatAssemblyBegin(*interpolation, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(*interpolation, MAT_FINAL_ASSEMBLY));
-  if (*positions) PetscCall(pick_positions(*interpolation, means, components, positions));
-  PetscCall(PetscFree(means));
+  if (*positions) PetscCall(pick_positions(*interpolation, resources, components, positions));
+  PetscCall(PetscFree(resources));
   PetscCall(PetscFree(vertices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

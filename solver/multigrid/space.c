@@ -53,7 +53,7 @@ PetscErrorCode space_create_finest(const Discretization *fine, const LevelMateri
                                  .material_count = fine->regions[r].material_count,
                                  .materials = materials->of_region[r],
                                  .patches = fine->regions[r].patches};
-    PetscCall(region_place_beside(&space->regions[r], &fine->regions[r]));
+    PetscCall(region_upload_sharing(&space->regions[r], &fine->regions[r]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -101,9 +101,9 @@ PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *ne
   for (int r = 0; r < REGION_COUNT; r++) {
     coarse->regions[r].material_count = space->regions[r].material_count;
     coarse->regions[r].materials = space->regions[r].materials;
-    PetscCall(region_place_beside(&coarse->regions[r], &space->fine->regions[r]));
+    PetscCall(region_upload_sharing(&coarse->regions[r], &space->fine->regions[r]));
   }
-  PetscCall(patches_create(space->fine->structure, space_place(space), coarse->regions, &coarse->dofs, &new_entries));
+  PetscCall(patches_create(space->fine->structure, space_device(space), coarse->regions, &coarse->dofs, &new_entries));
   PetscCall(space_create_layout(coarse));
   const size_t length = local_length(&coarse->layout);
   PetscCall(PetscMalloc1(length, &coarse->constrained));
@@ -118,7 +118,7 @@ PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *ne
 
 PetscErrorCode space_destroy(Space *space) {
   PetscFunctionBeginUser;
-  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_unplace(&space->regions[r]));
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_free_upload(&space->regions[r]));
   PetscCall(ghost_layout_destroy(&space->layout));
   if (space->kind != SPACE_FINEST) {
     PetscCall(geometry_destroy(&space->regions[FACES].elements));

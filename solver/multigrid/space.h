@@ -1,14 +1,14 @@
 /* A multigrid level as set-up sees it, on the host, and the two ways to make a coarser one. All of it is collective. */
 #pragma once
 #include "ghost/vector.h"
-#include "operator/geometry.h"
+#include "operator/geometry/geometry.h"
 #include "operator/region.h"
 #include "partition/dofs.h"
 
 /* The fine problem. Its regions are placed. The mesh has its forest, unless all its cells are whole trees. */
 typedef struct {
   const Mesh *mesh;
-  const Placement *placement;
+  const MeshTransform *transform;
   const Dofs *dofs;
   const Region *regions;
   const CellFace *faces; /* all boundary faces, in the order of their cells */
@@ -85,4 +85,4 @@ static inline PetscInt number_of_node(const Space *space, const PetscInt *number
   return -1;
 }
 
-static inline Place space_place(const Space *space) { return space->fine->regions[CELLS].place; }
+static inline Device space_device(const Space *space) { return space->fine->regions[CELLS].device; }

@@ -33,13 +33,13 @@ PetscErrorCode sparse_create(Mat matrix, const GhostLayout *columns, Precision p
   *args =
       (SparseArgs){.row_count = (int32_t)rows, .lanes = 1, .start = start, .precision = precision, .values = values};
   while (args->lanes < WARP && rows * args->lanes * ENTRIES_PER_LANE < count) args->lanes *= 2;
-  PetscCall(memory_move(columns->place, (rows + 1) * sizeof *start, &args->start));
-  PetscCall(memory_move(columns->place, value_bytes, &args->values));
+  PetscCall(memory_move(columns->device, (rows + 1) * sizeof *start, &args->start));
+  PetscCall(memory_move(columns->device, value_bytes, &args->values));
   PetscCall(memory_allocate(ON_HOST, count * sizeof *local, &local));
   PetscCall(reach_create(columns, count, numbers, local, &sparse->columns));
   PetscCall(PetscFree(numbers));
   args->columns = local;
-  PetscCall(memory_move(columns->place, count * sizeof *local, &args->columns));
+  PetscCall(memory_move(columns->device, count * sizeof *local, &args->columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -47,7 +47,7 @@ PetscErrorCode sparse_destroy(Sparse *sparse) {
   PetscFunctionBeginUser;
   void *arrays[] = {&sparse->args.start, &sparse->args.columns, &sparse->args.values};
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
-    PetscCall(memory_free(sparse->columns.layout.place, arrays[a]));
+    PetscCall(memory_free(sparse->columns.layout.device, arrays[a]));
   PetscCall(reach_destroy(&sparse->columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -61,7 +61,7 @@ PetscErrorCode sparse_multiply(Sparse *sparse, const GhostedVector *x, SparseRes
   args.step = step;
   const size_t rows = (size_t)args.row_count;
   const LaunchShape shape = {(rows * args.lanes + SPARSE_THREADS - 1) / SPARSE_THREADS, SPARSE_THREADS, 0};
-  if (x->layout->place == ON_GPU)
+  if (x->layout->device == ON_GPU)
     PetscCall(gpu_launch(LAUNCH_SITE, GPU_KERNEL(sparse_kernel), shape, (void *[]){&args}));
   else
     for (size_t row = 0; row < rows; row++) finish_row(&args, row, partial_product(&args, row, 0, 1));

@@ -108,7 +108,7 @@ static void set_weights(const Nesting *nesting, TransferArgs *args) {
   }
 }
 
-static PetscErrorCode place_masks(const Nesting *nesting, const Space *coarse, Place place, TransferArgs *args) {
+static PetscErrorCode place_masks(const Nesting *nesting, const Space *coarse, Device device, TransferArgs *args) {
   PetscFunctionBeginUser;
   HangingMask *masks;
   bool any = false;
@@ -118,7 +118,7 @@ static PetscErrorCode place_masks(const Nesting *nesting, const Space *coarse, P
     masks[part] = coarse->dofs.masks[part / components];
   if (nesting->shipment.old_firsts) PetscCall(ship_back(&nesting->shipment, components * sizeof *masks, &masks));
   for (size_t part = 0; part < part_count(nesting); part++) any |= masks[part] != 0;
-  if (any) PetscCall(memory_clone(place, masks, part_count(nesting) * sizeof *masks, &args->masks));
+  if (any) PetscCall(memory_clone(device, masks, part_count(nesting) * sizeof *masks, &args->masks));
   PetscCall(PetscFree(masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -138,8 +138,8 @@ static PetscErrorCode invert_coarse_dofs(size_t count, const int32_t *dofs, cons
     if (dofs[k] >= 0) positions[start[dofs[k] + 1]++] = (uint32_t)k;
   sums->start = start;
   sums->positions = positions;
-  PetscCall(memory_move(layout->place, start[length] * sizeof *positions, &sums->positions));
-  PetscCall(memory_move(layout->place, (length + 1) * sizeof *start, &sums->start));
+  PetscCall(memory_move(layout->device, start[length] * sizeof *positions, &sums->positions));
+  PetscCall(memory_move(layout->device, (length + 1) * sizeof *start, &sums->start));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -163,8 +163,8 @@ static PetscErrorCode place_coarse_dofs(const Nesting *nesting, const Space *coa
   PetscCall(PetscFree(wanted));
   PetscCall(invert_coarse_dofs(count, dofs, &transfer->coarse.layout, &transfer->sums));
   transfer->args.coarse_dofs = dofs;
-  PetscCall(memory_move(layout->place, count * sizeof *dofs, &transfer->args.coarse_dofs));
-  PetscCall(memory_allocate(layout->place, count * sizeof(float), &transfer->args.cell_sums));
+  PetscCall(memory_move(layout->device, count * sizeof *dofs, &transfer->args.coarse_dofs));
+  PetscCall(memory_allocate(layout->device, count * sizeof(float), &transfer->args.cell_sums));
   transfer->sums.cell_sums = transfer->args.cell_sums;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -180,14 +180,14 @@ PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout,
   while (transfer->kernel->dim != nesting->dim || transfer->kernel->fine_nodes != nesting->fine_nodes)
     transfer->kernel++;
   set_weights(nesting, &transfer->args);
-  PetscCall(place_masks(nesting, coarse, fine_layout->place, &transfer->args));
+  PetscCall(place_masks(nesting, coarse, fine_layout->device, &transfer->args));
   PetscCall(place_coarse_dofs(nesting, coarse, numbers, coarse_layout, transfer));
   for (size_t k = 0; k < count && fine_layout->pattern.ghost_count > 0; k++)
     transfer->claims_ghosts |= nesting->fine_dofs[k] >= fine_layout->pattern.owned_count;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &transfer->claims_ghosts, 1, MPI_C_BOOL, MPI_LOR, fine_layout->comm));
   transfer->args.fine_dofs = nesting->fine_dofs;
   nesting->fine_dofs = NULL;
-  PetscCall(memory_move(fine_layout->place, count * sizeof(int32_t), &transfer->args.fine_dofs));
+  PetscCall(memory_move(fine_layout->device, count * sizeof(int32_t), &transfer->args.fine_dofs));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -198,7 +198,7 @@ PetscErrorCode transfer_destroy(Transfer *transfer) {
   void *arrays[] = {&args->fine_dofs, &args->coarse_dofs,    &args->masks,
                     &args->cell_sums, &transfer->sums.start, &transfer->sums.positions};
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
-    PetscCall(memory_free(transfer->coarse.layout.place, arrays[a]));
+    PetscCall(memory_free(transfer->coarse.layout.device, arrays[a]));
   PetscCall(reach_destroy(&transfer->coarse));
   PetscCall(PetscFree(transfer));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -211,7 +211,7 @@ static PetscErrorCode run_kernel(Transfer *transfer, bool restricts) {
   const TransferKernel *kernel = transfer->kernel;
   const size_t cells = CELLS_PER_TRANSFER(kernel->dim, kernel->fine_nodes);
   const LaunchShape shape = {(transfer->args.cell_count + cells - 1) / cells, TRANSFER_THREADS, 0};
-  if (transfer->coarse.layout.place == ON_HOST)
+  if (transfer->coarse.layout.device == ON_HOST)
     kernel->on_cpu(&transfer->args, restricts);
   else
     PetscCall(gpu_launch(LAUNCH_SITE, restricts ? kernel->restrict_on_gpu : kernel->prolong_on_gpu, shape,
@@ -240,7 +240,7 @@ PetscErrorCode restrict_residual(Transfer *transfer, GhostedVector *rhs, Ghosted
   for (int v = 0; v < 2 && transfer->claims_ghosts; v++) PetscCall(update_ghosts(operands[v]));
   PetscCall(run_kernel(transfer, true));
   for (int v = 0; v < 2 && transfer->claims_ghosts; v++) PetscCall(zero_out_ghosts(operands[v]));
-  RUN_LOOP(reached->place, sum_over_cells, local_length(reached), &transfer->sums);
+  RUN_LOOP(reached->device, sum_over_cells, local_length(reached), &transfer->sums);
   PetscCall(reach_deliver(&transfer->coarse, coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,7 +2,7 @@
  * the GPU a block takes a batch and shares out the items of each phase; on the CPU they are a loop. */
 #pragma once
 #include "device/loop.h"
-#include "operator/hanging.h"
+#include "operator/geometry/hanging.h"
 
 enum { MAX_COARSE_NODES = 5, TRANSFER_THREADS = 128 };
 

@@ -1,9 +1,9 @@
 /* assembled PROBLEM.yaml [KEY.PATH=VALUE]... : the yardstick for multigrid. Solves through an assembled matrix with CG
  * and PETSc's AMG, on one rank; PETSC_OPTIONS applies. To favor it, one cell matrix serves all cells, so the problem
  * must have equal box cells, conductivity 1, no reaction or convection, and fixed values of zero. */
-#include "app/meshing.h"
-#include "app/model.h"
 #include "device/node.h"
+#include "model/mesh/initial_mesh.h"
+#include "model/model.h"
 
 static void fill_cell_matrix(const Model *model, double *matrix) {
   const Elements *cells = &model->regions[CELLS].elements;

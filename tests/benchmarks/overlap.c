@@ -1,11 +1,11 @@
 /* mpirun -n 3 overlap PROBLEM.yaml [KEY.PATH=VALUE]... : how much of the ghost exchange an apply hides. Only the middle
  * rank computes, so that it has the GPU to itself; the others only answer its messages, from the host. */
-#include "app/meshing.h"
-#include "app/model.h"
-#include "app/place.h"
+#include "app/hardware.h"
 #include "device/memory.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
+#include "model/mesh/initial_mesh.h"
+#include "model/model.h"
 
 enum { TIMINGS = 9, REPEATS = 10 };
 
@@ -44,7 +44,7 @@ static PetscErrorCode median_microseconds(Rank *rank, PetscErrorCode (*work)(Ran
     PetscCallMPI(MPI_Barrier(PETSC_COMM_WORLD));
     times[t] = MPI_Wtime();
     for (int i = 0; i < REPEATS; i++) PetscCall(work(rank));
-    PetscCall(place_synchronize(rank->model.place));
+    PetscCall(device_synchronize(rank->model.device));
     times[t] = 1e6 * (MPI_Wtime() - times[t]) / REPEATS;
   }
   PetscCall(PetscSortReal(TIMINGS, times));
@@ -80,12 +80,12 @@ int main(int argc, char **argv) {
   Rank rank = {.computes = number == ranks / 2};
   Problem problem;
   Mesh mesh;
-  Place place;
+  Device device;
   PetscCall(problem_load(argv[1], (Overrides){argc - 2, (const char **)argv + 2}, &problem));
-  PetscCall(choose_place(&problem, &place));
+  PetscCall(choose_hardware(&problem, &device));
   PetscCall(prepare_coarse_mesh(&problem));
-  PetscCall(initial_mesh_create(&problem, place, &mesh));
-  PetscCall(model_create(&problem, &mesh, rank.computes ? place : ON_HOST, &rank.model));
+  PetscCall(initial_mesh_create(&problem, device, &mesh));
+  PetscCall(model_create(&problem, &mesh, rank.computes ? device : ON_HOST, &rank.model));
   PetscCall(measure(&rank));
   return (int)PetscFinalize();
 }

@@ -1,7 +1,7 @@
 /* A problem is refused by name; or else its written form is accepted too, and soon stops changing. The
  * input's first line, if it begins with "--set ", is an override. */
-#include "app/problem.h"
-#include "app/yaml.h"
+#include "problem/problem.h"
+#include "problem/yaml/yaml.h"
 #include "tests/fuzz/support.h"
 
 static const char OPTION[] = "--set ";

@@ -1,6 +1,6 @@
 /* What the libFuzzer targets share. */
 #pragma once
-#include "app/report.h"
+#include "problem/messages.h"
 #include <stdint.h>
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);

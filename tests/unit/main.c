@@ -24,9 +24,9 @@ static const struct {
               {"device", run_device_tests}};
 
 static int run_suite(const char *name) {
-  const char *device = getenv("TESSERA_DEVICE"), *missing = NULL;
-  test_place = device && strcmp(device, "cuda") == 0 ? ON_GPU : ON_HOST;
-  if (test_place == ON_GPU && gpu_open(PETSC_COMM_WORLD, &missing)) return EXIT_FAILURE;
+  const char *wanted = getenv("TESSERA_DEVICE"), *missing = NULL;
+  test_device = wanted && strcmp(wanted, "cuda") == 0 ? ON_GPU : ON_HOST;
+  if (test_device == ON_GPU && gpu_open(PETSC_COMM_WORLD, &missing)) return EXIT_FAILURE;
   if (missing) {
     say("skipped: %s", missing);
     return EXIT_SKIPPED;

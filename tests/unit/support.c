@@ -1,9 +1,9 @@
 #include "tests/unit/support.h"
-#include "app/meshing.h"
 #include "ghost/algebra.h"
+#include "model/mesh/initial_mesh.h"
 #include "operator/reference.h"
 
-Place test_place;
+Device test_device;
 Structure test_structure;
 
 void fixture_create(Fixture *fixture, const char *format, ...) {
@@ -15,8 +15,8 @@ void fixture_create(Fixture *fixture, const char *format, ...) {
   OK(problem_parse("test", fixture->text, strlen(fixture->text), (Overrides){0}, problem));
   if (problem->operator_settings.structure != STRUCTURE_NONE) problem->operator_settings.structure = test_structure;
   OK(prepare_coarse_mesh(problem));
-  OK(initial_mesh_create(problem, test_place, &fixture->mesh));
-  OK(model_create(problem, &fixture->mesh, test_place, &fixture->model));
+  OK(initial_mesh_create(problem, test_device, &fixture->mesh));
+  OK(model_create(problem, &fixture->mesh, test_device, &fixture->model));
 }
 
 void fixture_rebuild_operator(Fixture *fixture, OperatorSettings settings) {
@@ -72,7 +72,7 @@ double fp32_error(const Fixture *fixture) {
   GhostLayout layout;
   GhostedVector src, dst, narrow_src, narrow_dst, expected;
   Operator *op;
-  OK(ghost_layout_create(PETSC_COMM_WORLD, test_place, FP32, model->layout.pattern, &layout));
+  OK(ghost_layout_create(PETSC_COMM_WORLD, test_device, FP32, model->layout.pattern, &layout));
   OK(operator_create(&layout, fixture->problem.operator_settings, REGION_COUNT, model->regions, model->constrained,
                      &op));
   OK(vector_create(&model->layout, &src));

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "app/model.h"
+#include "model/model.h"
 
 #define OK(call) assert_int_equal(call, PETSC_SUCCESS)
 #define TEST(name) static void name(__attribute__((unused)) void **state)
@@ -16,7 +16,7 @@
     if (!((value) <= (bound))) fail_msg("%s is %g, not below %g", #value, (double)(value), (double)(bound));           \
   } while (0)
 
-extern Place test_place;
+extern Device test_device;
 /* What `solver.kernel: auto` means in the fixtures. */
 extern Structure test_structure;
 

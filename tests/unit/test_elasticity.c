@@ -5,7 +5,7 @@
 #include "tests/unit/support.h"
 
 typedef struct {
-  const char *placement; /* a format for the third coordinate */
+  const char *transform; /* a format for the third coordinate */
   const char *material;
   Form geometry;
 } Case;
@@ -25,15 +25,15 @@ static const Case cases[] = {
 
 static void create_case(Fixture *fixture, const Case *test, int dim, int degree, int quadrature, const char *mesh) {
   static const char *const quadratures[] = {"gauss", "gauss_extra", "lobatto"};
-  char placement[256];
-  snprintf(placement, sizeof placement, test->placement, dim == 3 ? ", z + 0.2*y" : "");
+  char transform[256];
+  snprintf(transform, sizeof transform, test->transform, dim == 3 ? ", z + 0.2*y" : "");
   fixture_create(fixture,
                  "{equation: elasticity, %s degree: %d, quadrature: %s, mesh: {%s, %s}, materials: {default: {%s}},"
                  " boundaries: {xmin: {displacement: [0, free%s]}, ymax: {displacement: [free, 0%s]}}}",
                  dim == 3     ? ""
                  : degree % 2 ? "plane: stress,"
                               : "plane: strain,",
-                 degree, quadratures[quadrature], mesh, placement, test->material, dim == 3 ? ", 0" : "",
+                 degree, quadratures[quadrature], mesh, transform, test->material, dim == 3 ? ", 0" : "",
                  dim == 3 ? ", free" : "");
 }
 

@@ -30,7 +30,7 @@ static int set_up(__attribute__((unused)) void **state) {
   const GhostPattern pattern = {
       ring.rank < ring.owners ? OWNED : 0, 2 * count, count, ring.ranks, ring.start, ring.start, ring.exports};
   memset(ring.host, 0, sizeof ring.host);
-  return ghost_layout_create(PETSC_COMM_WORLD, test_place, FP64, pattern, &ring.layout) ||
+  return ghost_layout_create(PETSC_COMM_WORLD, test_device, FP64, pattern, &ring.layout) ||
          vector_create(&ring.layout, &ring.vector);
 }
 
@@ -39,10 +39,10 @@ static int tear_down(__attribute__((unused)) void **state) {
 }
 
 static void upload(void) {
-  OK(memory_transfer(test_place, ring.vector.values, ring.host, local_length(&ring.layout) * sizeof(double)));
+  OK(memory_transfer(test_device, ring.vector.values, ring.host, local_length(&ring.layout) * sizeof(double)));
 }
 static void download(void) {
-  OK(memory_transfer(test_place, ring.host, ring.vector.values, local_length(&ring.layout) * sizeof(double)));
+  OK(memory_transfer(test_device, ring.host, ring.vector.values, local_length(&ring.layout) * sizeof(double)));
 }
 
 static void assert_ghosts_are_zero(void) {

@@ -1,12 +1,12 @@
 /* Solves on randomly refined meshes, and the steps of an adaptive cycle. */
-#include "app/estimate.h"
-#include "app/marking.h"
-#include "app/results.h"
-#include "app/steady.h"
-#include "app/transfer.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
+#include "model/adapt/estimate.h"
+#include "model/adapt/marking.h"
+#include "model/cell_values.h"
 #include "operator/sampling.h"
+#include "study/steady/steady_solve.h"
+#include "study/summary.h"
 #include "tests/unit/support.h"
 
 static Label random_refinement(unsigned *seed, int levels) {
@@ -68,7 +68,7 @@ static int64_t check_exactness(Fixture *fixture) {
   if (fixture->problem.degree <= 3) assert_below(fmax(apply_error(fixture), diagonal_error(fixture)), 1e-12);
   const double error = solve_for(fixture, &steady, "h1_error"), estimate = largest_estimate(&steady);
   /* On a curved hanging face the estimate interpolates a flux that is no polynomial. */
-  const double estimate_bound = fixture->problem.placement.has_transform ? 1e-3 : 1e-10;
+  const double estimate_bound = fixture->problem.transform.has_map ? 1e-3 : 1e-10;
   if (!(error < 1e-10 && estimate < estimate_bound))
     fail_msg("error %g and estimate %g in %s", error, estimate, fixture->text);
   OK(model_count_cells(&fixture->model, &counts));
@@ -189,7 +189,7 @@ static int adapt_fixture(Fixture *fixture, const uint8_t *marks, GhostedVector *
   OK(model_destroy(&fixture->model));
   OK(mesh_destroy(&fixture->mesh));
   fixture->mesh = adapted;
-  OK(model_create(&fixture->problem, &fixture->mesh, test_place, &fixture->model));
+  OK(model_create(&fixture->problem, &fixture->mesh, test_device, &fixture->model));
   OK(transfer_to_dofs(&fixture->model, values, u));
   OK(update_ghosts(u));
   OK(PetscFree(values));

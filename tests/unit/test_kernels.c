@@ -3,7 +3,7 @@
 #include "tests/unit/support.h"
 
 typedef struct {
-  const char *placement[2], *material[2]; /* in 2D and 3D */
+  const char *transform[2], *material[2]; /* in 2D and 3D */
   Form form;
 } Case;
 
@@ -50,7 +50,7 @@ static void create_case(Fixture *fixture, const Case *test, int dim, int degree,
       : degree < 4 ? "[5, 4, 3]"
       : degree < 6 ? "[3, 3, 2]"
                    : "[3, 1, 1]",
-      test->placement[dim - 2], test->material[dim - 2]);
+      test->transform[dim - 2], test->material[dim - 2]);
 }
 
 /* The faces run first. */
@@ -79,8 +79,8 @@ TEST(mass_kernels_in_3d) {
       create_case(&fixture, &cases[4], 3, degree, quadrature);
       Region *cells = &fixture.model.regions[CELLS];
       cells->materials[0] = (Material){.properties[REACTION] = cells->materials[0].properties[REACTION]};
-      OK(region_unplace(cells));
-      OK(region_place(cells, test_place));
+      OK(region_free_upload(cells));
+      OK(region_upload(cells, test_device));
       fixture_rebuild_operator(&fixture, fixture.problem.operator_settings);
       assert_int_equal(form_of_cells(fixture.model.op), FORM_MASS);
       assert_below(apply_error(&fixture), 1e-12);

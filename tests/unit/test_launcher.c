@@ -29,17 +29,17 @@ typedef struct {
 static void run_probe(Outcome *outcome) {
   ProbeArgs args = {{outcome->domain[0], outcome->domain[1]}, NULL, NULL};
   int shared[PROBE_POINTS];
-  OK(memory_allocate(test_place, sizeof outcome->visits, &args.visits));
-  OK(memory_allocate(test_place, sizeof outcome->sums, &args.sums));
-  if (test_place == ON_GPU)
+  OK(memory_allocate(test_device, sizeof outcome->visits, &args.visits));
+  OK(memory_allocate(test_device, sizeof outcome->sums, &args.sums));
+  if (test_device == ON_GPU)
     OK(launch_tiles(LAUNCH_SITE, outcome->probe->on_gpu, outcome->tiling, (TileBytes){0, sizeof shared},
                     (size_t)outcome->tiles, &args));
-  for (int tile = 0; test_place == ON_HOST && tile < outcome->tiles; tile++)
+  for (int tile = 0; test_device == ON_HOST && tile < outcome->tiles; tile++)
     outcome->probe->on_host(&args, tile, shared);
-  OK(memory_transfer(test_place, outcome->visits, args.visits, sizeof outcome->visits));
-  OK(memory_transfer(test_place, outcome->sums, args.sums, sizeof outcome->sums));
-  OK(memory_free(test_place, &args.visits));
-  OK(memory_free(test_place, &args.sums));
+  OK(memory_transfer(test_device, outcome->visits, args.visits, sizeof outcome->visits));
+  OK(memory_transfer(test_device, outcome->sums, args.sums, sizeof outcome->sums));
+  OK(memory_free(test_device, &args.visits));
+  OK(memory_free(test_device, &args.sums));
 }
 
 static void for_each_tile(void (*check)(const Outcome *outcome, int tile, const int origin[2])) {
@@ -107,7 +107,7 @@ TEST(tiles_shrink_to_the_shared_memory) {
   assert_int_equal(tiling_that_fits(tiling, bytes, 4, 20500).size[1], 16);
   assert_int_equal(tiling_that_fits(tiling, bytes, 4, 20499).size[1], 8);
   assert_int_equal(tiling_that_fits(tiling, bytes, 4, 1).size[1], 4);
-  if (test_place == ON_HOST) return;
+  if (test_device == ON_HOST) return;
   OK(capture_errors());
   assert_int_not_equal(launch_tiles(LAUNCH_SITE, probes->on_gpu, tiling, (TileBytes){50000, 0}, 1, &(ProbeArgs){0}), 0);
   assert_non_null(strstr(last_error_message().text, "1000000 bytes of shared memory"));

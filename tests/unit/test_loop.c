@@ -59,7 +59,7 @@ TEST(cells_may_be_their_own_neighbors_and_ranks_empty) {
 }
 
 static void download(const GhostedVector *vector, double *host) {
-  OK(memory_transfer(test_place, host, vector->values, (local_length(vector->layout) + 1) * sizeof(double)));
+  OK(memory_transfer(test_device, host, vector->values, (local_length(vector->layout) + 1) * sizeof(double)));
 }
 
 TEST(results_repeat_bitwise_and_leave_no_ghosts) {

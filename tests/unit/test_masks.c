@@ -72,16 +72,16 @@ TEST(masks_interpolate_from_the_parent) {
 }
 
 /* The operator takes masks as they come, so a plain box can carry all of them, with free cells in between. */
-static void check_kernels(int dim, int degree, const char *quadrature, const char *placement, const char *material) {
+static void check_kernels(int dim, int degree, const char *quadrature, const char *transform, const char *material) {
   Fixture fixture;
   fixture_create(&fixture, "{degree: %d, quadrature: %s, mesh: {box: {cells: %s}, %s}, materials: {default: {%s}}}",
-                 degree, quadrature, dim == 2 ? "[5, 4]" : "[6, 5, 5]", placement, material);
+                 degree, quadrature, dim == 2 ? "[5, 4]" : "[6, 5, 5]", transform, material);
   HangingMask masks[MOST_MASKS], of_cells[6 * 5 * 5] = {0};
   Region *region = &fixture.model.regions[CELLS];
   for (int m = list_masks(dim, masks) - 1; m >= 0; m--) of_cells[m * 7 % region->elements.count] = masks[m];
   region->elements.masks = of_cells;
-  OK(region_unplace(region));
-  OK(region_place(region, test_place));
+  OK(region_free_upload(region));
+  OK(region_upload(region, test_device));
   fixture_rebuild_operator(&fixture, fixture.problem.operator_settings);
   const double apply = apply_error(&fixture), diagonal = diagonal_error(&fixture);
   if (!(apply < 1e-12 && diagonal < 1e-12)) fail_msg("errors %g and %g in %s", apply, diagonal, fixture.text);

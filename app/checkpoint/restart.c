@@ -1,0 +1,165 @@
+#include "app/checkpoint/restart.h"
+#include "ghost/exchange.h"
+#include "model/cell_values.h"
+#include "problem/schema/normalize.h"
+#include "problem/yaml/yaml.h"
+#include <ctype.h>
+#include <zlib.h>
+
+/* The mesh file may have moved; its contents are compared instead. */
+static const char *const free_keys[] = {
+    "time.end", "time.checkpoint_every", "adapt.cycles", "adapt.max_dofs", "solver", "output", "mesh.file"};
+
+static bool may_differ(const Value *value) {
+  const Label path = value_path(value);
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(free_keys); k++)
+    if (strcmp(path.text, free_keys[k]) == 0) return true;
+  return false;
+}
+
+/* As numbers, or else but for spaces. */
+static bool texts_agree(const char *a, const char *b) {
+  char *ends[2];
+  if (strtod(a, &ends[0]) == strtod(b, &ends[1]) && !*ends[0] && !*ends[1]) return true;
+  for (;; a++, b++) {
+    while (isspace((unsigned char)*a)) a++;
+    while (isspace((unsigned char)*b)) b++;
+    if (*a != *b || !*a) return *a == *b;
+  }
+}
+
+/* Returns whether they differ, and then says how. */
+static bool find_difference(const Value *now, const Value *then, Label *difference) {
+  const Value *either = now ? now : then;
+  const char *how = !now ? "has been removed" : !then ? "is new" : "has changed";
+  char earlier[128] = "";
+  if (either->parent && may_differ(either)) return false;
+  if (now && then && now->kind == then->kind) {
+    if (now->kind == VALUE_MAP) {
+      FOR_EACH_ITEM (item, now)
+        if (find_difference(item, value_find(then, item->key), difference)) return true;
+      FOR_EACH_ITEM (item, then)
+        if (!value_find(now, item->key) && find_difference(NULL, item, difference)) return true;
+      return false;
+    }
+    if (now->kind == VALUE_LIST && now->count == then->count) {
+      for (const Value *a = now->first, *b = then->first; a && b; a = a->next, b = b->next)
+        if (find_difference(a, b, difference)) return true;
+      return false;
+    }
+    if (now->kind == VALUE_SCALAR && texts_agree(now->text, then->text)) return false;
+    if (now->kind == VALUE_SCALAR) snprintf(earlier, sizeof earlier, " from \"%.80s\"", then->text);
+  }
+  snprintf(difference->text, sizeof difference->text, "%.300s %s%s", (now ? value_label(now) : value_path(then)).text,
+           how, earlier);
+  return true;
+}
+
+static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const Problem *problem) {
+  PetscFunctionBeginUser;
+  Document stored = {0};
+  Label difference;
+  PetscCall(
+      yaml_read(&stored, checkpoint->path.text, true, checkpoint->problem, strlen(checkpoint->problem), &stored.root));
+  PetscCall(schema_normalize(&stored)); /* so that keys of later releases get their defaults */
+  const Value *now = problem->time.origin,
+              *then = value_find(stored.root, "time"); /* first, as it brings defaults of its own */
+  const bool differs = ((now || then) && find_difference(now, then, &difference)) ||
+                       find_difference(problem->document.root, stored.root, &difference);
+  PetscCall(document_destroy(&stored));
+  if (differs)
+    Refuse("%s, so %s is of another problem; on a restart only time.end, time.checkpoint_every, adapt's limits, solver "
+           "and output may differ. To start over, remove that file or choose another output.directory",
+           difference.text, checkpoint->path.text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Of the trees of a file, in their order, and of its groups. 0 for a box. */
+static json_int_t mesh_checksum(const Problem *problem) {
+  const CoarseMesh *coarse = &problem->coarse;
+  uLong sum = 0;
+  if (!problem->file_origin) return 0;
+  for (int32_t tree = 0; tree < coarse->tree_count; tree++)
+    for (int node = 0; node < tree_node_count(coarse, tree); node++)
+      sum = crc32_z(sum, (const Bytef *)tree_node(coarse, tree, node), sizeof(double[3]));
+  sum = crc32_z(sum, (const Bytef *)coarse->face_neighbors, sizeof(int32_t) * 2 * coarse->dim * coarse->tree_count);
+  for (const MeshGroup *group = coarse->groups; group < coarse->groups + coarse->group_count; group++) {
+    const Label label = group_label(group);
+    sum = crc32_z(sum, (const Bytef *)label.text, strlen(label.text));
+    if (group->count)
+      sum = crc32_z(sum, (const Bytef *)&coarse->members[group->first], group->count * sizeof(TreePart));
+  }
+  return (json_int_t)sum;
+}
+
+PetscErrorCode restart_find(const Directory *directory, bool wanted, Problem *problem, Checkpoint *checkpoint) {
+  PetscFunctionBeginUser;
+  PetscCall(checkpoint_open(directory, checkpoint));
+  if (!checkpoint->file && wanted)
+    say("There is no checkpoint in %s: starting from the beginning", directory->path.text);
+  if (!checkpoint->file) PetscFunctionReturn(PETSC_SUCCESS);
+  int is_finished = 0, base_level = 0;
+  json_int_t mesh = 0;
+  PetscCall(checkpoint_require(checkpoint,
+                               json_unpack(checkpoint->state, "{sb si sI}", "finished", &is_finished, "base_level",
+                                           &base_level, "mesh_checksum", &mesh) == 0,
+                               "its state is not complete"));
+  if (!wanted && !is_finished)
+    Refuse("%s is of an unfinished run; add --restart to go on, or remove it to start over", checkpoint->path.text);
+  if (!wanted) PetscFunctionReturn(checkpoint_close(checkpoint));
+  PetscCall(require_same_problem(checkpoint, problem));
+  if (mesh != mesh_checksum(problem))
+    RefuseValue(problem->file_origin ? problem->file_origin : problem->mesh_origin,
+                " is not the mesh that %s was made on", checkpoint->path.text);
+  problem->deepest_level = PetscMin(problem->deepest_level, MAX_REFINEMENT_LEVEL - base_level);
+  problem->box.most_merged_levels = base_level;
+  problem->box.pins_merging = true;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int values_per_cell(const Problem *problem) {
+  return component_count(problem) * integer_power(problem->degree + 1, problem->dim);
+}
+
+PetscErrorCode restart_require_width(const Checkpoint *checkpoint, const Problem *problem) {
+  return checkpoint_require(checkpoint, checkpoint->width == values_per_cell(problem),
+                            "its cells have the wrong number of values");
+}
+
+typedef struct {
+  const Model *model;
+  const GhostedVector *fields;
+  GhostedVector on_host;
+} Source;
+
+static PetscErrorCode fill_field(void *context, int field, double *values) {
+  PetscFunctionBeginUser;
+  Source *source = context;
+  PetscCall(vector_copy(&source->fields[field], &source->on_host));
+  PetscCall(update_ghosts(&source->on_host));
+  values_of_cells(source->model, source->on_host.values, values);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode restart_save(Directory *directory, const Model *model, json_t *progress, bool is_finished,
+                            int field_count, const GhostedVector *fields) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  Source source = {model, fields, {0}};
+  char *text;
+  size_t length;
+  FILE *stream = open_memstream(&text, &length);
+  PetscCheck(stream && yaml_write(problem->document.root, stream) && fclose(stream) == 0, PETSC_COMM_SELF,
+             PETSC_ERR_MEM, "out of memory");
+  json_t *state = json_pack("{sb si sI so}", "finished", is_finished, "base_level", problem->coarse.base_level,
+                            "mesh_checksum", is_first_rank() ? mesh_checksum(problem) : 0, "progress", progress);
+  PetscErrorCode code = vector_create(&model->host_layout, &source.on_host);
+  if (!code)
+    code = checkpoint_write(directory, &(CheckpointContents){text, state, model->mesh, field_count,
+                                                             values_per_cell(problem), fill_field, &source});
+  json_decref(state);
+  free(text);
+  PetscCall(code);
+  PetscCall(vector_destroy(&source.on_host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

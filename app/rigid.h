@@ -1,6 +1,0 @@
-/* Whether the displacements hold an elastic body. */
-#pragma once
-#include "app/model.h"
-
-/* Collective. Refuses a model in which anything can move without strain, and names that motion. */
-PetscErrorCode require_support(const Model *model);

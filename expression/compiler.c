@@ -1,0 +1,152 @@
+#include "expression/compiler.h"
+#include "expression/parser.h"
+#include <search.h>
+#include <strings.h>
+
+/* Defined names are written out again in each expression that uses them. */
+enum { MAX_TOTAL_INSTRUCTIONS = 4 << 20 };
+
+typedef struct Program {
+  struct Program *next;
+  int32_t length;
+  Instruction code[];
+} Program;
+
+struct Compiler {
+  Graph graph;
+  Program *programs;
+  size_t total_instructions;
+};
+
+typedef struct {
+  int32_t last_use; /* 0: the root does not need this node */
+  uint8_t held_in;
+} Usage;
+
+PetscErrorCode compiler_create(Compiler **created) { return PetscNew(created); }
+
+PetscErrorCode compiler_destroy(Compiler *compiler) {
+  PetscFunctionBeginUser;
+  if (!compiler) PetscFunctionReturn(PETSC_SUCCESS);
+  while (compiler->programs) {
+    Program *program = compiler->programs;
+    compiler->programs = program->next;
+    PetscCall(PetscFree(program));
+  }
+  tdestroy(compiler->graph.definitions, free);
+  PetscCall(PetscFree(compiler->graph.nodes));
+  PetscCall(PetscFree(compiler));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void compiler_allow_time(Compiler *compiler) { compiler->graph.has_time = true; }
+
+void compiler_set_time(Compiler *compiler, double time) {
+  for (Program *program = compiler->programs; program; program = program->next)
+    for (Instruction *step = program->code; step < program->code + program->length; step++)
+      if (step->operation == OP_TIME) step->constant = time;
+}
+
+bool compiler_saw_time(const Compiler *compiler) { return compiler->graph.saw_time; }
+bool compiler_saw_z(const Compiler *compiler) { return compiler->graph.saw_z; }
+
+static const char *mistake_in_name(const char *name) {
+  if (!*name || name_length(name) != strlen(name))
+    return "a name is made of letters, digits and _, and does not begin with a digit";
+  if (strlen(name) == 1 && strchr("xyzt", name[0])) return "x, y, z and t cannot be redefined";
+  if (!strcasecmp(name, "and") || !strcasecmp(name, "or") || !strcasecmp(name, "not"))
+    return "and, or and not cannot be redefined";
+  return NULL;
+}
+
+PetscErrorCode compiler_define(Compiler *compiler, const char *name, const char *text, const char **mistake) {
+  PetscFunctionBeginUser;
+  *mistake = mistake_in_name(name);
+  if (*mistake) PetscFunctionReturn(PETSC_SUCCESS);
+  int32_t root;
+  PetscCall(parse_expression(&compiler->graph, text, &root));
+  if (compiler->graph.mistake[0]) {
+    *mistake = compiler->graph.mistake;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  const size_t name_bytes = strlen(name) + 1;
+  Definition *definition = malloc(sizeof *definition + name_bytes);
+  PetscCheck(definition, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
+  *definition = (Definition){memcpy(definition + 1, name, name_bytes), root};
+  Definition *const *stored = tsearch(definition, &compiler->graph.definitions, compare_definitions);
+  if (!stored || *stored != definition) {
+    free(definition);
+    *mistake = "the name is defined twice";
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Returns the number of nodes that the root needs, itself included. */
+static int32_t mark_needed(const Graph *graph, int32_t root, Usage *usage) {
+  int32_t count = 0;
+  usage[root].last_use = INT32_MAX;
+  for (int32_t n = root; n > 0; n--) {
+    if (!usage[n].last_use) continue;
+    count++;
+    for (int k = 0; k < operand_count(graph->nodes[n].operation); k++)
+      if (!usage[graph->nodes[n].operands[k]].last_use) usage[graph->nodes[n].operands[k]].last_use = n;
+  }
+  return count;
+}
+
+/* False if the registers run out. */
+static bool emit(const Graph *graph, int32_t root, Usage *usage, Instruction *code) {
+  bool taken[MAX_REGISTERS] = {true};
+  for (int32_t n = 1; n <= root; n++) {
+    if (!usage[n].last_use) continue;
+    const GraphNode *node = &graph->nodes[n];
+    Instruction step = {.operation = (uint8_t)node->operation, .result = 1, .constant = node->constant};
+    for (int k = 0; k < operand_count(node->operation); k++) {
+      const Usage *operand = &usage[node->operands[k]];
+      step.operands[k] = operand->held_in;
+      if (operand->last_use == n) taken[operand->held_in] = false;
+    }
+    while (step.result < MAX_REGISTERS && taken[step.result]) step.result++;
+    if (step.result == MAX_REGISTERS) return false;
+    taken[step.result] = true;
+    usage[n].held_in = step.result;
+    *code++ = step;
+  }
+  return true;
+}
+
+static PetscErrorCode generate(Compiler *compiler, int32_t root, Expression *expression, const char **mistake) {
+  PetscFunctionBeginUser;
+  Usage *usage;
+  PetscCall(PetscCalloc1(root + 1, &usage));
+  const int32_t length = mark_needed(&compiler->graph, root, usage);
+  compiler->total_instructions += (size_t)length;
+  if (compiler->total_instructions > MAX_TOTAL_INSTRUCTIONS) {
+    *mistake = "with their names written out, the expressions exceed the limit of 4 million operations";
+  } else {
+    Program *program;
+    PetscCall(PetscMalloc(sizeof *program + (size_t)length * sizeof(Instruction), &program));
+    program->next = compiler->programs;
+    program->length = length;
+    compiler->programs = program;
+    *expression = (Expression){program->code, length, 0};
+    if (!emit(&compiler->graph, root, usage, program->code))
+      *mistake = "it needs more than the limit of 159 values at once; add up defined names step by step";
+  }
+  PetscCall(PetscFree(usage));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode compiler_compile(Compiler *compiler, const char *text, Expression *expression, const char **mistake) {
+  PetscFunctionBeginUser;
+  Graph *graph = &compiler->graph;
+  const size_t defined_nodes = graph->count;
+  int32_t root;
+  PetscCall(parse_expression(graph, text, &root));
+  *mistake = graph->mistake[0] ? graph->mistake : NULL;
+  *expression = (Expression){.constant = graph->nodes[root].constant};
+  if (!*mistake && graph->nodes[root].operation != OP_CONSTANT)
+    PetscCall(generate(compiler, root, expression, mistake));
+  graph->count = defined_nodes;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

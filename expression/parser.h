@@ -1,0 +1,30 @@
+/* Parses expressions into one graph, in which a defined name is a shared node. Private to the compiler. */
+#pragma once
+#include "expression/compiler.h"
+
+/* Operands come before the nodes that use them. */
+typedef struct {
+  Operation operation;
+  int32_t operands[3];
+  double constant;
+} GraphNode;
+
+typedef struct {
+  const char *name;
+  int32_t node;
+} Definition;
+
+typedef struct {
+  GraphNode *nodes;
+  size_t count, capacity;
+  void *definitions; /* a tsearch tree of Definition */
+  bool has_time;     /* otherwise t is 0 */
+  bool saw_time, saw_z;
+  char mistake[256]; /* empty if the last text was right */
+} Graph;
+
+int compare_definitions(const void *a, const void *b);
+/* The length of the name that the text begins with, or 0. */
+size_t name_length(const char *text);
+
+PetscErrorCode parse_expression(Graph *graph, const char *text, int32_t *root);

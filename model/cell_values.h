@@ -1,0 +1,16 @@
+/* Carries a solution to an adapted mesh, as values at each cell's own nodes: those can follow the cells between ranks.
+ */
+#pragma once
+#include "model/model.h"
+
+/* `adapted` and `origins` are those of mesh_adapt. `solution` has current ghosts. `values` is a new array. */
+PetscErrorCode transfer_to_cells(const Model *old, const double *solution, const Mesh *adapted, const int32_t *origins,
+                                 double **values);
+/* Collective. `solution` is a new host vector. */
+PetscErrorCode transfer_to_dofs(const Model *model, const double *values, GhostedVector *solution);
+
+/* These two fill in [cell][component][node] on the model's own cells. `solution` has current ghosts. */
+void values_of_cells(const Model *model, const double *solution, double *values);
+/* Collective. Of a scalar field. Refuses a value that is not finite. */
+PetscErrorCode interpolate_on_cells(const Model *model, const Expression *expression, const Value *origin,
+                                    double *values);

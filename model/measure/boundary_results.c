@@ -1,0 +1,79 @@
+/* Areas, means, and fluxes or forces of the boundary entries. */
+#include "model/measure/inner_results.h"
+#include "study/summary.h"
+
+static void find_peaks(const Solution *solution, const BoundaryIntegrals *integrals, Peak *peaks) {
+  const Model *model = solution->model;
+  const Basis at_nodes = model_basis(model, lobatto_rule(model->problem->degree + 1));
+  for (int b = 0; b < model->problem->boundaries.count; b++)
+    for (size_t k = integrals->start[b]; k < integrals->start[b + 1]; k++)
+      raise_peak(&model->regions[FACES].elements, &at_nodes, integrals->members[k], solution->values.values, 1,
+                 &peaks[b]);
+}
+
+static json_t *describe_entry(const Problem *problem, const Entry *entry, FaceSums *sums, InnerSums *inner,
+                              const Peak *peak) {
+  const int face_dim = problem->dim - 1;
+  double *sizes = inner->sizes, mean[3];
+  const bool inflow_is_known = entry->role == ROLE_FIXED || sizes[0] + sizes[1] + sizes[2] == 0;
+  sizes[face_dim] += sums->area;
+  int dim = face_dim; /* the mean is over the faces, else the lines, else the points */
+  while (dim > 0 && sizes[dim] == 0) dim--;
+  for (int c = 0; c < 3; c++) {
+    mean[c] = (inner->integrals[dim][c] + (dim == face_dim ? sums->integral[c] : 0)) / sizes[dim];
+    if (!inflow_is_known) sums->inflow[c] = NAN;
+  }
+  return json_pack("{so so so* so}", "area", json_number(sizes[face_dim]), "mean", json_components(problem, mean),
+                   "max", peak ? json_peak(problem->dim, peak, 1) : NULL, is_elasticity(problem) ? "force" : "flux",
+                   json_components(problem, sums->inflow));
+}
+
+PetscErrorCode add_surveyed_results(const Solution *solution, const BoundaryIntegrals *integrals, FaceSums *sums,
+                                    bool with_peaks, json_t *summary) {
+  PetscFunctionBeginUser;
+  const Model *model = solution->model;
+  const Problem *problem = model->problem;
+  const int count = problem->boundaries.count;
+  Peak *peaks;
+  InnerSums *inner;
+  int *is_used;
+  PetscCall(PetscCalloc3(count, &peaks, count, &inner, count, &is_used));
+  for (int b = 0; b < count; b++) {
+    peaks[b].value = -INFINITY;
+    is_used[b] = !problem->boundaries.entries[b].is_default || integrals->start[b + 1] > integrals->start[b];
+  }
+  if (with_peaks) find_peaks(solution, integrals, peaks);
+  PetscCall(measure_inner_parts(solution, inner, peaks));
+  for (int32_t k = 0; k < integrals->lone_count; k++) {
+    const int32_t dof = integrals->lone[k];
+    sums[model->fixed_by[dof]].inflow[dof % component_count(problem)] += solution->reactions.values[dof];
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, count * (int)(sizeof *sums / sizeof(double)), MPI_DOUBLE, MPI_SUM,
+                             model->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, is_used, count, MPI_INT, MPI_LOR, model->mesh->comm));
+  if (with_peaks) PetscCall(reduce_peaks(model->mesh->comm, count, peaks));
+
+  json_t *boundaries = json_object();
+  json_object_set_new(summary, "boundaries", boundaries);
+  for (int b = 0; b < count; b++) {
+    const Entry *entry = &problem->boundaries.entries[b];
+    if (is_used[b])
+      json_object_set_new(boundaries, entry->name,
+                          describe_entry(problem, entry, &sums[b], &inner[b], with_peaks ? &peaks[b] : NULL));
+  }
+  PetscCall(PetscFree3(peaks, inner, is_used));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode add_boundary_results(const Solution *solution, json_t *summary) {
+  PetscFunctionBeginUser;
+  BoundaryIntegrals integrals;
+  FaceSums *sums;
+  PetscCall(PetscCalloc1(solution->model->problem->boundaries.count, &sums));
+  PetscCall(boundary_integrals_create(solution->model, ON_HOST, &integrals));
+  PetscCall(boundary_integrals_evaluate(&integrals, solution->values.values, solution->reactions.values, sums));
+  PetscCall(add_surveyed_results(solution, &integrals, sums, true, summary));
+  PetscCall(boundary_integrals_destroy(&integrals));
+  PetscCall(PetscFree(sums));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,221 @@
+#include "model/measure/probes.h"
+#include "operator/laws/law.h"
+#include "operator/sampling.h"
+#include <float.h>
+
+enum { NEWTON_STEPS = 40 };
+/* As shares of a cell's size. A curved cell may bulge past its nodes. */
+static const double REACH = 0.01, BULGE = 0.25, ROUNDING = 1e-10;
+
+typedef struct {
+  double lower[3], upper[3], size;
+} Bounds;
+
+static Bounds bounds_of(const Elements *cells, int32_t cell) {
+  const bool curved = cells->shapes[cell] == SHAPE_CURVED;
+  const int count = integer_power(curved ? cells->curved_degree + 1 : 2, cells->dim);
+  const double *nodes = shape_nodes(cells, cell);
+  Bounds bounds = {{nodes[0], nodes[1], nodes[2]}, {nodes[0], nodes[1], nodes[2]}, 0};
+  for (int i = 0; i < count; i++)
+    for (int c = 0; c < 3; c++) {
+      bounds.lower[c] = PetscMin(bounds.lower[c], nodes[3 * i + c]);
+      bounds.upper[c] = PetscMax(bounds.upper[c], nodes[3 * i + c]);
+    }
+  for (int c = 0; c < 3; c++) bounds.size = PetscMax(bounds.size, bounds.upper[c] - bounds.lower[c]);
+  return bounds;
+}
+
+static bool is_near(const Bounds *bounds, double reach, const double point[3]) {
+  const double margin = BULGE * bounds->size + reach;
+  for (int c = 0; c < 3; c++)
+    if (point[c] < bounds->lower[c] - margin || point[c] > bounds->upper[c] + margin) return false;
+  return true;
+}
+
+/* The step in the reference cell that best closes `gap` without leaving through a side that the point already lies on.
+ * Forbidding a direction projects the gap onto the plane normal to that direction's row of the inverse Jacobian. */
+static void newton_step(int dim, const MappedPoint *point, const double reference[3], double gap[3], double step[3]) {
+  double normals[3][3];
+  bool blocked[3] = {false};
+  for (int count = 0;; count++) {
+    int leaving = -1;
+    for (int d = 0; d < dim; d++) {
+      step[d] = blocked[d] ? 0 : dot_product(point->inverse[d], gap);
+      if ((reference[d] == 0 && step[d] < 0) || (reference[d] == 1 && step[d] > 0)) leaving = d;
+    }
+    if (leaving < 0) return;
+    blocked[leaving] = true;
+    double *normal = memcpy(normals[count], point->inverse[leaving], sizeof normals[count]);
+    for (int k = 0; k <= count; k++) {
+      double *target = k < count ? normal : gap;
+      const double along = dot_product(target, normals[k]) / dot_product(normals[k], normals[k]);
+      for (int c = 0; c < 3; c++) target[c] -= along * normals[k][c];
+    }
+  }
+}
+
+/* Moves `reference` to the cell's point that is nearest to the target, and returns the distance. */
+static double nearest_point(const Elements *cells, int32_t cell, const double target[3], double reference[3]) {
+  double distance = INFINITY;
+  for (int d = 0; d < 3; d++) reference[d] = 0.5;
+  for (int iteration = 0; iteration <= NEWTON_STEPS; iteration++) {
+    const MappedPoint point = map_reference_point(cells, cell, reference);
+    double gap[3] = {target[0] - point.x[0], target[1] - point.x[1], target[2] - point.x[2]}, step[3] = {0};
+    distance = sqrt(dot_product(gap, gap));
+    newton_step(cells->dim, &point, reference, gap, step);
+    const double length = sqrt(dot_product(step, step));
+    if (!(length > DBL_EPSILON) || isinf(length) || iteration == NEWTON_STEPS) break;
+    for (int d = 0; d < cells->dim; d++)
+      reference[d] = fmin(1, fmax(0, reference[d] + step[d] * fmin(1, 0.5 / length)));
+  }
+  return distance;
+}
+
+/* The gap from the hit to the target, in the cell's own extents. */
+static double cells_away(const Elements *cells, const ProbeHit *hit, const double target[3]) {
+  const MappedPoint point = map_reference_point(cells, hit->cell, hit->reference);
+  const double gap[3] = {target[0] - point.x[0], target[1] - point.x[1], target[2] - point.x[2]};
+  double largest = 0;
+  for (int d = 0; d < cells->dim; d++) largest = fmax(largest, fabs(dot_product(point.inverse[d], gap)));
+  return largest;
+}
+
+static PetscErrorCode collect_hits(const Model *model, Probes *probes) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  const Elements *cells = &model->regions[CELLS].elements;
+  size_t capacity = 0;
+  for (int32_t cell = 0; cell < cells->count; cell++) {
+    const Bounds bounds = bounds_of(cells, cell);
+    /* A probe that the initial mesh accepts stays within reach as adaptivity shrinks the cells. */
+    const double shrinkage = ldexp(1, model->mesh->cells[cell].level - model->mesh->cells[cell].initial_level);
+    const double reach = REACH * bounds.size * shrinkage;
+    for (int p = 0; p < problem->probe_count; p++) {
+      const double *target = problem->probes[p].point;
+      if (!is_near(&bounds, reach, target)) continue;
+      ProbeHit hit = {.probe = p, .cell = cell};
+      hit.distance = nearest_point(cells, cell, target, hit.reference);
+      if (!(hit.distance <= reach)) continue;
+      if (hit.distance <= ROUNDING * bounds.size + 8 * DBL_EPSILON * sqrt(dot_product(target, target)))
+        hit.distance = 0;
+      else if (cells_away(cells, &hit, target) > shrinkage)
+        continue; /* beside a thin cell */
+      if (probes->count == capacity)
+        PetscCall(PetscRealloc((capacity = 2 * capacity + 16) * sizeof hit, &probes->hits));
+      probes->hits[probes->count++] = hit;
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static double distance_of(const Model *model, const ProbeHit *hit) {
+  (void)model;
+  return hit->distance;
+}
+
+static double material_of(const Model *model, const ProbeHit *hit) {
+  return model->regions[CELLS].elements.materials[hit->cell];
+}
+
+/* With the mesh's span, which shows a mistake of units. */
+static PetscErrorCode refuse_outside(const Model *model, int probe) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  const Elements *cells = &model->regions[CELLS].elements;
+  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+  for (int32_t cell = 0; cell < cells->count; cell++) {
+    const Bounds bounds = bounds_of(cells, cell);
+    for (int c = 0; c < 3; c++) {
+      lower[c] = PetscMin(lower[c], bounds.lower[c]);
+      upper[c] = PetscMax(upper[c], bounds.upper[c]);
+    }
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lower, 3, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, upper, 3, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
+  RefuseValue(problem->probes[probe].origin, ": the probe at %s is outside the mesh, which spans %s to %s",
+              point_phrase(problem->dim, problem->probes[probe].point).text, point_phrase(problem->dim, lower).text,
+              point_phrase(problem->dim, upper).text);
+}
+
+/* Keeps each probe's hits of the lowest score, over all ranks. Refuses a probe without any. */
+static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Model *, const ProbeHit *),
+                                  Probes *probes) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  double *lowest;
+  PetscCall(PetscMalloc1(problem->probe_count, &lowest));
+  for (int p = 0; p < problem->probe_count; p++) lowest[p] = INFINITY;
+  for (size_t h = 0; h < probes->count; h++)
+    lowest[probes->hits[h].probe] = fmin(lowest[probes->hits[h].probe], score(model, &probes->hits[h]));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lowest, problem->probe_count, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
+  for (int p = 0; p < problem->probe_count; p++)
+    if (isinf(lowest[p])) PetscCall(refuse_outside(model, p));
+  size_t kept = 0;
+  for (size_t h = 0; h < probes->count; h++)
+    if (score(model, &probes->hits[h]) <= lowest[probes->hits[h].probe] * (1 + 1e-9))
+      probes->hits[kept++] = probes->hits[h];
+  probes->count = kept;
+  PetscCall(PetscFree(lowest));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode probes_locate(const Model *model, Probes *probes) {
+  PetscFunctionBeginUser;
+  *probes = (Probes){0};
+  if (model->problem->probe_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(collect_hits(model, probes));
+  PetscCall(keep_lowest(model, distance_of, probes));
+  if (model->regions[CELLS].materials) PetscCall(keep_lowest(model, material_of, probes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  double value[3], tensor[3][3], hits; /* the tensor is the stress, or has the gradient in its first row */
+} Reading;
+
+static void add_hit(const Solution *solution, const ProbeHit *hit, Reading *reading) {
+  const Region *cells = &solution->model->regions[CELLS];
+  const Material *material = &cells->materials[cells->elements.materials[hit->cell]];
+  Sample sample = sample_at(&cells->elements, hit->cell, hit->reference, solution->values.values);
+  double tensor[3][3];
+  memcpy(tensor, sample.gradient, sizeof tensor);
+  if (is_elastic(material)) {
+    move_off_border(&cells->elements, hit->cell, material, &(Rule){0}, sample.x);
+    const Response response = response_at(material, sample.x);
+    whole_flux(&response, sample.gradient, tensor);
+  }
+  for (int c = 0; c < 3; c++) reading->value[c] += sample.value[c];
+  for (int k = 0; k < 9; k++) reading->tensor[k / 3][k % 3] += tensor[k / 3][k % 3];
+  reading->hits++;
+}
+
+static json_t *describe_reading(const Problem *problem, Reading reading) {
+  static const char names[][3] = {"xx", "yy", "zz", "xy", "yz", "xz"};
+  for (int c = 0; c < 3; c++) reading.value[c] /= reading.hits;
+  for (int k = 0; k < 9; k++) reading.tensor[k / 3][k % 3] /= reading.hits;
+  json_t *value = json_components(problem, reading.value);
+  if (!is_elasticity(problem))
+    return json_pack("{so so}", "value", value, "gradient", json_point(problem->dim, reading.tensor[0]));
+  json_t *stress = json_object();
+  for (int k = 0; k < (problem->dim == 2 ? 4 : 6); k++)
+    json_object_set_new(stress, names[k], json_number(reading.tensor[names[k][0] - 'x'][names[k][1] - 'x']));
+  return json_pack("{so so so}", "value", value, "stress", stress, "von_mises", json_number(von_mises(reading.tensor)));
+}
+
+PetscErrorCode add_probe_results(const Solution *solution, const Probes *probes, json_t *summary) {
+  PetscFunctionBeginUser;
+  const Problem *problem = solution->model->problem;
+  Reading *readings;
+  PetscCall(PetscCalloc1(problem->probe_count, &readings));
+  for (size_t h = 0; h < probes->count; h++) add_hit(solution, &probes->hits[h], &readings[probes->hits[h].probe]);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, readings, problem->probe_count * (int)(sizeof(Reading) / sizeof(double)),
+                             MPI_DOUBLE, MPI_SUM, solution->model->mesh->comm));
+  json_t *results = json_object();
+  json_object_set_new(summary, "probes", results);
+  for (int p = 0; p < problem->probe_count; p++)
+    json_object_set_new(results, problem->probes[p].origin->key, describe_reading(problem, readings[p]));
+  PetscCall(PetscFree(readings));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode probes_destroy(Probes *probes) { return PetscFree(probes->hits); }

@@ -1,0 +1,80 @@
+#include "model/mesh/report.h"
+#include "study/summary.h"
+
+void say_mesh_file(const Problem *problem) {
+  const MeshFacts *facts = &problem->file;
+  char line[MESSAGE_BYTES] = "";
+  int length = 0;
+  for (int t = 0; t < facts->type_count; t++)
+    length += snprintf(line + length, sizeof line - (size_t)length, "%s%s %s", t ? ", " : "",
+                       count_phrase((double)facts->types[t].count).text, facts->types[t].name);
+  if (facts->mirrored_count)
+    length += snprintf(line + length, sizeof line - (size_t)length, "; %s mirrored, and flipped",
+                       count_phrase((double)facts->mirrored_count).text);
+  if (facts->is_split)
+    snprintf(line + length, sizeof line - (size_t)length, "; split into %s %s",
+             count_phrase(problem->coarse.tree_count).text, problem->dim == 3 ? "hexahedra" : "quadrilaterals");
+  say("File: %s", line);
+  for (const PeriodicJoin *join = facts->joins; join < facts->joins + facts->join_count; join++)
+    if (join->degrees != 0)
+      say("  periodic      %s pairs of faces, turned by %g degrees", count_phrase((double)join->pairs).text,
+          join->degrees);
+    else
+      say("  periodic      %s pairs of faces, moved by %s", count_phrase((double)join->pairs).text,
+          point_phrase(problem->dim, join->shift).text);
+}
+
+/* JSON holds only UTF-8, so a name in another encoding loses its other bytes. */
+static json_t *json_name(const char *name) {
+  json_t *text = json_string(name);
+  Label plain = {""};
+  for (size_t i = 0; !text && name[i] && i + 1 < sizeof plain.text; i++)
+    plain.text[i] = (char)(name[i] & 0x80 ? '?' : name[i]);
+  return text ? text : json_string(plain.text);
+}
+
+json_t *describe_mesh_file(const Problem *problem) {
+  const MeshFacts *facts = &problem->file;
+  const int dim = problem->dim;
+  json_t *types = json_object();
+  for (int t = 0; t < facts->type_count; t++)
+    json_object_set_new(types, facts->types[t].name, json_integer(facts->types[t].count));
+  say_mesh_file(problem);
+  say("  bounding box  %s to %s, in the file's units", point_phrase(dim, facts->lower).text,
+      point_phrase(dim, facts->upper).text);
+  say("  worst cell    %s, with a scaled Jacobian of %.3g at %s", facts->worst.name, facts->worst_quality,
+      point_phrase(dim, facts->worst.at).text);
+  return json_pack("{so sI so so s{so sf so} sb}", "cell_types", types, "mirrored_cells",
+                   (json_int_t)facts->mirrored_count, "lower", json_point(dim, facts->lower), "upper",
+                   json_point(dim, facts->upper), "worst_cell", "name", json_name(facts->worst.name), "scaled_jacobian",
+                   facts->worst_quality, "at", json_point(dim, facts->worst.at), "loose_contact",
+                   facts->has_loose_contact);
+}
+
+static const char *noun_for(const CoarseMesh *coarse, const MeshGroup *group) {
+  if (group->size == 0) return "members";
+  return group->dim == coarse->dim       ? "cells"
+         : group->dim == coarse->dim - 1 ? "faces"
+         : group->dim                    ? "lines"
+                                         : "points";
+}
+
+json_t *describe_groups(const CoarseMesh *coarse) {
+  json_t *groups = json_array();
+  for (int32_t g = 0; g < coarse->group_count; g++) {
+    const MeshGroup *group = &coarse->groups[g];
+    char number[40] = "";
+    if (*group->name && group->number != NO_NUMBER)
+      snprintf(number, sizeof number, " (number %" PRId64 ")", group->number);
+    say("  group %-16s %9s %s%s%s%s%s", group_label(group).text, count_phrase((double)group->size).text,
+        noun_for(coarse, group), number, group->standing == GROUP_OF_NODES ? ", from a set of nodes" : "",
+        group->has_inner_parts && group->dim == coarse->dim - 1 ? ", not all on the boundary" : "",
+        group->has_strays ? ", and some that are no part of the cells" : "");
+    json_array_append_new(groups,
+                          json_pack("{so so so sI}", "name", *group->name ? json_name(group->name) : json_null(),
+                                    "number", group->number == NO_NUMBER ? json_null() : json_integer(group->number),
+                                    "dimension", group->dim == NO_DIMENSION ? json_null() : json_integer(group->dim),
+                                    "size", (json_int_t)group->size));
+  }
+  return groups;
+}

@@ -1,0 +1,11 @@
+/* Tells the user what the mesh holds. */
+#pragma once
+#include "problem/problem.h"
+#include <jansson.h>
+
+/* One line. */
+void say_mesh_file(const Problem *problem);
+
+/* Each prints its lines, and returns the same as JSON. */
+json_t *describe_mesh_file(const Problem *problem);
+json_t *describe_groups(const CoarseMesh *coarse);

@@ -1,0 +1,168 @@
+#include "model/model.h"
+#include "device/memory.h"
+#include "operator/fault.h"
+
+PetscErrorCode model_number(const Problem *problem, const Mesh *mesh, Device device, Model *model) {
+  PetscFunctionBeginUser;
+  *model = (Model){.problem = problem, .mesh = mesh, .device = device};
+  const Dofs *dofs = &model->dofs;
+  PetscCall(dofs_create(mesh, problem->degree, &model->dofs));
+  if (model_dof_count(model) > PETSC_MAX_INT)
+    RefuseValue(problem->mesh_origin, " has %s DoFs, more than this PETSc's PetscInt holds",
+                count_phrase((double)model_dof_count(model)).text);
+  model->regions[CELLS].elements = (Elements){.dim = mesh->dim,
+                                              .space_dim = mesh->dim,
+                                              .degree = problem->degree,
+                                              .is_vector = is_elasticity(problem),
+                                              .count = mesh->cell_count,
+                                              .dofs = dofs->of_cells,
+                                              .masks = dofs->masks};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_shape(Model *model) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  const Mesh *mesh = model->mesh;
+  Elements *cells = &model->regions[CELLS].elements;
+  double lost[3];
+  char message[MESSAGE_BYTES] = "";
+  PetscCall(cell_geometry_create(mesh, &problem->transform, cells, lost));
+  if (!isnan(lost[0]))
+    snprintf(message, sizeof message, "%s is not finite at %s", value_label(problem->transform_origin).text,
+             point_phrase(mesh->dim, lost).text);
+  PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  PetscCall(boundary_geometry_create(mesh, cells, &model->faces, &model->regions[FACES].elements));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_lay_out(Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(
+      patches_create(model->problem->operator_settings.structure, model->device, model->regions, &model->dofs, NULL));
+  const GhostPattern pattern = ghost_pattern_of(&model->dofs);
+  const int components = component_count(model->problem);
+  PetscCall(ghost_layout_create_for(components, model->mesh->comm, model->device, FP64, pattern, &model->layout));
+  PetscCall(ghost_layout_create_for(components, model->mesh->comm, ON_HOST, FP64, pattern, &model->host_layout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+Label cell_label(const CoarseMesh *coarse, int32_t tree, const double point[3]) {
+  Label label;
+  const Phrase where = point_phrase(coarse->dim, point);
+  if (coarse->is_from_file)
+    snprintf(label.text, sizeof label.text, "cell %" PRId64 " at %s", coarse->file_numbers[tree], where.text);
+  else
+    snprintf(label.text, sizeof label.text, "the cell at %s", where.text);
+  return label;
+}
+
+static void describe_fault(const Model *model, const Entries *list, const Fault *fault, char message[MESSAGE_BYTES]) {
+  const Problem *problem = model->problem;
+  const Phrase where = point_phrase(problem->dim, fault->point);
+  if (fault->kind == FAULT_TANGLED) {
+    const Value *blamed = problem->transform_origin ? problem->transform_origin : problem->mesh_origin;
+    snprintf(message, MESSAGE_BYTES, "%s: %s is tangled: it is turned inside out or flat there",
+             value_label(blamed).text,
+             cell_label(&problem->coarse, model->mesh->cells[fault->element].tree, fault->point).text);
+    return;
+  }
+  const Entry *entry = &list->entries[fault->material];
+  static const struct {
+    Property property;
+    const char *complaint;
+  } flaws[FAULT_NOT_FINITE] = {[FAULT_NOT_POSITIVE] = {CONDUCTIVITY, "not positive"},
+                               [FAULT_NEGATIVE_CONVECTION] = {REACTION, "negative"},
+                               [FAULT_BAD_RATIO] = {POISSON_RATIO, "not strictly between -1 and 0.5"},
+                               [FAULT_NO_CAPACITY] = {CAPACITY, "not positive"}};
+  const int property =
+      fault->kind < FAULT_NOT_FINITE ? (int)flaws[fault->kind].property : fault->kind - FAULT_NOT_FINITE;
+  const Label label = value_label(entry->property_origins[property]);
+  if (fault->kind >= FAULT_NOT_FINITE)
+    snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", label.text, where.text);
+  else if (property == CONDUCTIVITY && entry->material.law == CONDUCTS_BY_TENSOR)
+    snprintf(message, MESSAGE_BYTES, "%s is not positive definite at %s", label.text, where.text);
+  else
+    snprintf(message, MESSAGE_BYTES, "%s is %s at %s: it is %g", label.text, flaws[fault->kind].complaint, where.text,
+             property_at(&entry->material, property, fault->point));
+}
+
+PetscErrorCode model_require_sound(const Model *model) {
+  PetscFunctionBeginUser;
+  const Problem *problem = model->problem;
+  for (int r = 0; r < REGION_COUNT; r++) {
+    Fault fault;
+    char message[MESSAGE_BYTES] = "";
+    PetscCall(region_find_fault(&model->regions[r], operator_rule(problem), &fault));
+    if (fault.kind != FAULT_NONE)
+      describe_fault(model, r == CELLS ? &problem->materials : &problem->boundaries, &fault, message);
+    PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_build_operator(Model *model) {
+  PetscFunctionBeginUser;
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_upload(&model->regions[r], model->device));
+  PetscCall(model_require_sound(model));
+  PetscCall(operator_create(&model->layout, model->problem->operator_settings, REGION_COUNT, model->regions,
+                            model->constrained, &model->op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_create(const Problem *problem, const Mesh *mesh, Device device, Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(model_number(problem, mesh, device, model));
+  PetscCall(model_complete(model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_complete(Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(model_shape(model));
+  PetscCall(model_select(model));
+  PetscCall(model_lay_out(model));
+  PetscCall(model_fix_values(model));
+  PetscCall(model_build_operator(model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_finish_setup(Model *model) {
+  PetscFunctionBeginUser;
+  if (model->op) PetscCall(operator_finish_setup(model->op));
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_free_upload(&model->regions[r]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_destroy(Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(model_finish_setup(model));
+  PetscCall(operator_destroy(model->op));
+  for (int r = 0; r < REGION_COUNT; r++) {
+    PetscCall(geometry_destroy(&model->regions[r].elements));
+    PetscCall(PetscFree(model->regions[r].elements.materials));
+    PetscCall(PetscFree(model->regions[r].materials));
+  }
+  PetscCall(patches_destroy(&model->regions[CELLS].patches));
+  PetscCall(PetscFree(model->faces));
+  PetscCall(PetscFree(model->inner_parts));
+  PetscCall(PetscFree(model->timed_points));
+  PetscCall(memory_free(ON_HOST, &model->constrained));
+  PetscCall(memory_free(ON_HOST, &model->fixed_by));
+  PetscCall(vector_destroy(&model->fixed_values));
+  PetscCall(ghost_layout_destroy(&model->layout));
+  PetscCall(ghost_layout_destroy(&model->host_layout));
+  PetscCall(dofs_destroy(&model->dofs));
+  *model = (Model){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_count_cells(const Model *model, CellCounts *counts) {
+  PetscFunctionBeginUser;
+  const Elements *cells = &model->regions[CELLS].elements;
+  int64_t sums[3] = {0, operator_structured_cells(model->op), model->layout.pattern.ghost_count};
+  for (int32_t cell = 0; cell < cells->count; cell++) sums[0] += mask_of(cells, cell) != 0;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_INT64_T, MPI_SUM, model->mesh->comm));
+  *counts = (CellCounts){sums[0], sums[1], sums[2]};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

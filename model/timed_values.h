@@ -1,0 +1,20 @@
+/* The fixed values at the model's place, as they move with time. All of it is collective. */
+#pragma once
+#include "model/model.h"
+#include "model/timed_value_loops.h"
+
+typedef struct {
+  const Model *model;
+  GhostedVector values; /* at the constrained DoFs */
+  bool depends_on_time;
+  Region entries; /* without elements */
+  int32_t count;
+  TimedValueArgs args;
+} TimedValues;
+
+PetscErrorCode timed_values_create(const Model *model, TimedValues *timed);
+/* At the compiler's time. */
+PetscErrorCode timed_values_evaluate(TimedValues *timed);
+/* Refuses a value that is not finite now. Slow. */
+PetscErrorCode timed_values_require_finite(const TimedValues *timed);
+PetscErrorCode timed_values_destroy(TimedValues *timed);

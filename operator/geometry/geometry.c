@@ -1,0 +1,233 @@
+#include "operator/geometry/geometry.h"
+#include "device/memory.h"
+#include "operator/geometry/mapping.h"
+
+static int nodes_per_element(const Elements *elements) {
+  return integer_power(elements->curved_degree + 1, elements->dim);
+}
+
+static PetscErrorCode allocate_shapes(Elements *elements, bool with_nodes) {
+  PetscFunctionBeginUser;
+  const size_t count = (size_t)elements->count, coordinate_bytes = count * sizeof(double[3]);
+  PetscCall(memory_allocate(ON_HOST, count, &elements->shapes));
+  PetscCall(memory_allocate(ON_HOST, coordinate_bytes << elements->dim, &elements->corners));
+  if (with_nodes) PetscCall(memory_allocate(ON_HOST, coordinate_bytes * nodes_per_element(elements), &elements->nodes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void reference_node(int dim, const Rule *rule, int node, double reference[3]) {
+  for (int d = 0; d < 3; d++, node /= rule->count) reference[d] = d < dim ? rule->points[node % rule->count] : 0;
+}
+
+static void scaled_point(const Mesh *mesh, const MeshTransform *transform, const Cell *cell, const double reference[3],
+                         double point[3]) {
+  mesh_cell_point(mesh, cell, reference, point);
+  for (int c = 0; c < 3; c++) point[c] *= transform->scale;
+}
+
+void transformed_point(const Mesh *mesh, const MeshTransform *transform, const Cell *cell, const double reference[3],
+                       double point[3]) {
+  double scaled[3];
+  scaled_point(mesh, transform, cell, reference, scaled);
+  for (int c = 0; c < 3; c++) point[c] = transform->has_map ? expression_value(&transform->map[c], scaled) : scaled[c];
+}
+
+static double in_parent(unsigned mask, int d, double reference) { return 2 * reference - is_upper_half(mask, d); }
+
+/* A hanging node stands for the parent's node. */
+static void source_of_node(const Elements *cells, unsigned mask, const Rule *rule, int node, double reference[3]) {
+  const int directions = mask ? hanging_directions(mask, cells->dim, rule->count, node) : 0;
+  reference_node(cells->dim, rule, node, reference);
+  for (int d = 0; d < cells->dim; d++)
+    if (directions >> d & 1) reference[d] = in_parent(mask, d, reference[d]);
+}
+
+void dof_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, const Rule *nodes, int32_t cell,
+               int node, double point[3]) {
+  double reference[3];
+  source_of_node(cells, mask_of(cells, cell), nodes, node, reference);
+  transformed_point(mesh, transform, &mesh->cells[cell], reference, point);
+}
+
+/* Hanging faces and edges take the shape of the parent's, so that no gap opens. Returns the first node that is not
+ * finite, or -1. */
+static int place_nodes(const Mesh *mesh, const MeshTransform *transform, const Rule *rule, const Elements *cells,
+                       int32_t cell, double (*nodes)[3]) {
+  const unsigned mask = transform->bends ? mask_of(cells, cell) : 0;
+  for (int node = 0; node < integer_power(rule->count, mesh->dim); node++) {
+    double reference[3];
+    source_of_node(cells, mask, rule, node, reference);
+    transformed_point(mesh, transform, &mesh->cells[cell], reference, nodes[node]);
+    if (!isfinite(nodes[node][0] + nodes[node][1] + nodes[node][2])) return node;
+  }
+  for (int c = 0; c < mesh->dim && mask; c++)
+    resolve_hanging(halving_of_degree(rule->count - 1), mask, mesh->dim, false, 3, (double *)nodes + c);
+  return -1;
+}
+
+void parent_edge_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, CellFace side,
+                       int face_node, double point[3]) {
+  const unsigned mask = mask_of(cells, side.cell);
+  const int node = face_node_in_cell(cells->degree + 1, side.face, face_node);
+  const int along =
+      __builtin_ctz(hanging_directions(mask, cells->dim, cells->degree + 1, node) & ~(1u << side.face / 2));
+  const Rule field_nodes = lobatto_rule(cells->degree + 1), shape_nodes = lobatto_rule(cells->curved_degree + 1);
+  double reference[3] = {0}, origin[3] = {0};
+  reference_node(cells->dim, &field_nodes, node, reference);
+  const Table weights = lagrange_table(cells->curved_degree, &(Rule){1, {reference[along]}, {0}});
+  for (int i = 0; i < shape_nodes.count; i++) {
+    double placed[3];
+    reference[along] = in_parent(mask, along, shape_nodes.points[i]);
+    transformed_point(mesh, transform, &mesh->cells[side.cell], reference, placed);
+    for (int c = 0; c < 3; c++) {
+      if (i == 0) point[c] = origin[c] = placed[c];
+      point[c] += weights.value[0][i] * (placed[c] - origin[c]);
+    }
+  }
+}
+
+static bool nodes_are_trilinear(int dim, const Rule *rule, double (*corners)[3], double (*nodes)[3], double tolerance) {
+  for (int node = 0; node < integer_power(rule->count, dim); node++) {
+    double reference[3];
+    reference_node(dim, rule, node, reference);
+    for (int c = 0; c < dim; c++) {
+      double values[8] = {0};
+      for (int k = 0; k < 1 << dim; k++) values[k] = corners[k][c];
+      if (fabs(multilinear(dim, values, reference) - nodes[node][c]) > tolerance) return false;
+    }
+  }
+  return true;
+}
+
+static Shape classify(int dim, const Rule *rule, double (*corners)[3], double (*nodes)[3]) {
+  double size = 0, off_box = 0, off_affine = 0;
+  for (int k = 0; k < 1 << dim; k++)
+    for (int c = 0; c < dim; c++) {
+      double affine = corners[0][c];
+      for (int d = 0; d < dim; d++) affine += (k >> d & 1) * (corners[1 << d][c] - corners[0][c]);
+      size = PetscMax(size, fabs(corners[k][c]));
+      off_affine = PetscMax(off_affine, fabs(corners[k][c] - affine));
+      off_box = PetscMax(off_box, fabs(corners[k][c] - corners[k & 1 << c][c]));
+    }
+  const double tolerance = SHAPE_TOLERANCE * size;
+  if (nodes && !nodes_are_trilinear(dim, rule, corners, nodes, tolerance)) return SHAPE_CURVED;
+  return off_box <= tolerance ? SHAPE_BOX : off_affine <= tolerance ? SHAPE_AFFINE : SHAPE_TRILINEAR;
+}
+
+/* Returns the first node that is not finite, or -1. */
+static int shape_cell(const Mesh *mesh, const MeshTransform *transform, const Rule *rule, Elements *cells,
+                      int32_t cell) {
+  const int dim = mesh->dim, n = rule->count;
+  double(*corners)[3] = (double(*)[3])cells->corners + ((size_t)cell << dim);
+  double(*nodes)[3] = cells->nodes ? (double(*)[3])cells->nodes + (size_t)cell * nodes_per_element(cells) : NULL;
+  const int lost = place_nodes(mesh, transform, rule, cells, cell, nodes ? nodes : corners);
+  for (int k = 0; nodes && k < 1 << dim; k++) memcpy(corners[k], nodes[corner_node(n, k)], sizeof corners[k]);
+  cells->shapes[cell] = (uint8_t)classify(dim, rule, corners, nodes);
+  return lost;
+}
+
+/* The mesh counts as mirrored if most cells are, so that a tangled mesh is blamed on the few others. */
+static PetscErrorCode find_orientation(MPI_Comm comm, Elements *cells) {
+  PetscFunctionBeginUser;
+  const Basis center = basis_at(gauss_rule(1), cells->degree, cells->curved_degree);
+  int64_t votes = 0;
+#pragma omp parallel for reduction(+ : votes)
+  for (int32_t cell = 0; cell < cells->count; cell++)
+    votes += map_element_point(cells, &center, cell, 0).determinant < 0 ? -1 : 1;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &votes, 1, MPI_INT64_T, MPI_SUM, comm));
+  cells->orientation = votes < 0 ? -1 : 1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *transform, Elements *cells, double lost[3]) {
+  PetscFunctionBeginUser;
+  cells->dim = cells->space_dim = mesh->dim;
+  cells->count = mesh->cell_count;
+  cells->curved_degree = transform->bends ? transform->degree : 1;
+  cells->orientation = 1;
+  PetscCall(allocate_shapes(cells, cells->curved_degree > 1));
+  const Rule rule = lobatto_rule(cells->curved_degree + 1);
+  const int per_cell = nodes_per_element(cells);
+  int64_t first_lost = INT64_MAX;
+  bool any_curved = false;
+#pragma omp parallel for reduction(min : first_lost) reduction(|| : any_curved)
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    const int node = shape_cell(mesh, transform, &rule, cells, cell);
+    if (node >= 0) first_lost = PetscMin(first_lost, (int64_t)cell * per_cell + node);
+    any_curved = any_curved || cells->shapes[cell] == SHAPE_CURVED;
+  }
+  if (!any_curved) PetscCall(memory_free(ON_HOST, &cells->nodes));
+  if (transform->has_map) PetscCall(find_orientation(mesh->comm, cells));
+
+  lost[0] = lost[1] = lost[2] = NAN;
+  if (first_lost < INT64_MAX) {
+    double reference[3];
+    source_of_node(cells, mask_of(cells, (int32_t)(first_lost / per_cell)), &rule, (int)(first_lost % per_cell),
+                   reference);
+    scaled_point(mesh, transform, &mesh->cells[first_lost / per_cell], reference, lost);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Copies one face of an array that has `nodes` items of `bytes` along each edge of each cell. */
+static void copy_face(int dim, int nodes, size_t bytes, const void *of_cells, CellFace from, void *of_faces,
+                      int32_t to) {
+  const size_t per_face = (size_t)integer_power(nodes, dim - 1);
+  for (size_t k = 0; k < per_face; k++)
+    memcpy((char *)of_faces + (to * per_face + k) * bytes,
+           (const char *)of_cells +
+               (from.cell * per_face * nodes + face_node_in_cell(nodes, from.face, (int)k)) * bytes,
+           bytes);
+}
+
+PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const CellFace *list, Elements *faces) {
+  PetscFunctionBeginUser;
+  const int dim = cells->dim;
+  *faces = (Elements){.dim = dim - 1,
+                      .space_dim = dim,
+                      .degree = cells->degree,
+                      .curved_degree = cells->curved_degree,
+                      .orientation = 1,
+                      .is_vector = cells->is_vector,
+                      .count = count};
+  PetscCall(memory_allocate(ON_HOST, (size_t)count, &faces->sides));
+  PetscCall(allocate_shapes(faces, cells->nodes != NULL));
+  PetscCall(memory_allocate(ON_HOST, (size_t)count * dofs_per_element(faces) * sizeof(int32_t), &faces->dofs));
+  if (cells->masks && dim == 3) PetscCall(memory_allocate(ON_HOST, count * sizeof(HangingMask), &faces->masks));
+  for (int32_t f = 0; f < count; f++) {
+    if (cells->masks && faces->masks) faces->masks[f] = mask_on_face(cells->masks[list[f].cell], list[f].face);
+    faces->sides[f] = (int8_t)(turns_outward(list[f].face) ? cells->orientation : -cells->orientation);
+    faces->shapes[f] = cells->shapes[list[f].cell];
+    copy_face(dim, 2, sizeof(double[3]), cells->corners, list[f], faces->corners, f);
+    if (cells->nodes)
+      copy_face(dim, cells->curved_degree + 1, sizeof(double[3]), cells->nodes, list[f], faces->nodes, f);
+    copy_face(dim, cells->degree + 1, sizeof(int32_t), cells->dofs, list[f], faces->dofs, f);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode boundary_geometry_create(const Mesh *mesh, const Elements *cells, CellFace **list, Elements *faces) {
+  PetscFunctionBeginUser;
+  int32_t count = 0;
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    for (int face = 0; face < 2 * mesh->dim; face++) count += is_boundary_face(mesh, cell, face);
+  PetscCall(PetscMalloc1(count, list));
+  CellFace *next = *list;
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    for (int face = 0; face < 2 * mesh->dim; face++)
+      if (is_boundary_face(mesh, cell, face)) *next++ = (CellFace){cell, face};
+  PetscCall(face_geometry_create(cells, count, *list, faces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode geometry_destroy(Elements *elements) {
+  PetscFunctionBeginUser;
+  PetscCall(memory_free(ON_HOST, &elements->shapes));
+  PetscCall(memory_free(ON_HOST, &elements->corners));
+  PetscCall(memory_free(ON_HOST, &elements->nodes));
+  if (elements->dim == elements->space_dim) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(memory_free(ON_HOST, &elements->dofs));
+  PetscCall(memory_free(ON_HOST, &elements->sides));
+  PetscCall(memory_free(ON_HOST, &elements->masks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,42 @@
+/* Builds the shapes of cells and boundary faces from a mesh. */
+#pragma once
+#include "expression/expression.h"
+#include "operator/geometry/elements.h"
+#include "partition/mesh.h"
+
+/* Moves the mesh's points: first the scale, then the transform, interpolated at `degree`. */
+typedef struct {
+  double scale;
+  bool has_map;
+  Expression map[3];
+  bool bends; /* there is a transform, or the trees are curved */
+  int degree;
+} MeshTransform;
+
+/* By the transform itself, not its interpolant. */
+void transformed_point(const Mesh *mesh, const MeshTransform *transform, const Cell *cell, const double reference[3],
+                       double point[3]);
+
+/* Collective. The cells come with their degree, DoFs and masks. Returns in *lost a point that the transform sends to no
+ * finite place, or NaN if this rank has none. */
+PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *transform, Elements *cells, double lost[3]);
+
+typedef struct {
+  int32_t cell;
+  int face;
+} CellFace;
+
+/* The place of the DoF that a cell's node names, which is the parent's node if it hangs. */
+void dof_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, const Rule *nodes, int32_t cell,
+               int node, double point[3]);
+/* The place of the DoF that a boundary face's node names, if that lies on a hanging edge. */
+void parent_edge_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, CellFace side,
+                       int face_node, double point[3]);
+
+/* All of the mesh's boundary faces, listed in a new array in the order of their cells. */
+PetscErrorCode boundary_geometry_create(const Mesh *mesh, const Elements *cells, CellFace **list, Elements *faces);
+/* Takes the shapes and the DoFs from the cells. */
+PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const CellFace *list, Elements *faces);
+
+/* Frees the shapes, and the DoFs and masks of faces. */
+PetscErrorCode geometry_destroy(Elements *elements);

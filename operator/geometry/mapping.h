@@ -1,0 +1,104 @@
+/* From an element's reference points to space, one line of points along x at a time. */
+#pragma once
+#include "operator/geometry/elements.h"
+#include <math.h>
+
+typedef struct {
+  int dim, space_dim, side;
+  const Rule *rule;
+  const Table *table;
+  double weight; /* of the directions across the line */
+  double origin[3];
+  double nodes[MAX_NODES][3][3]; /* along x: the position from the origin, and its derivatives along y and z */
+} MappedLine;
+
+typedef struct {
+  double x[3];
+  double inverse[3][3]; /* [reference direction][space direction]; of cells only */
+  double normal[3];     /* outward; of faces only */
+  double determinant;   /* of a face: the ratio of areas */
+  double volume;        /* the quadrature weight in space */
+} MappedPoint;
+
+PORTABLE void cross_product(const double a[3], const double b[3], double product[3]) {
+  for (int c = 0; c < 3; c++) product[c] = a[(c + 1) % 3] * b[(c + 2) % 3] - a[(c + 2) % 3] * b[(c + 1) % 3];
+}
+
+PORTABLE double dot_product(const double a[3], const double b[3]) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+
+PORTABLE int lines_per_element(const Elements *elements, int points) {
+  return integer_power(points, elements->dim - 1);
+}
+
+PORTABLE void map_line(const Elements *elements, const Basis *basis, int32_t element, int line, MappedLine *mapped) {
+  DEVICE_ASSERT(element >= 0 && element < elements->count);
+  const Table *table = shape_table(elements, basis, element);
+  const double *nodes = shape_nodes(elements, element);
+  const int dim = elements->dim, n = table->nodes, y = line % basis->rule.count, z = line / basis->rule.count;
+  mapped->dim = dim;
+  mapped->space_dim = elements->space_dim;
+  mapped->side = elements->sides ? elements->sides[element] : 1;
+  mapped->rule = &basis->rule;
+  mapped->table = table;
+  mapped->weight = (dim > 1 ? basis->rule.weights[y] : 1) * (dim > 2 ? basis->rule.weights[z] : 1);
+  for (int i = 0; i < n; i++) {
+    double sums[3][3] = {{0}};
+    for (int k = 0; k < (dim > 2 ? n : 1); k++)
+      for (int j = 0; j < (dim > 1 ? n : 1); j++) {
+        const double value_y = dim > 1 ? table->value[y][j] : 1, value_z = dim > 2 ? table->value[z][k] : 1;
+        const double factors[3] = {value_y * value_z, table->derivative[y][j] * value_z,
+                                   value_y * table->derivative[z][k]};
+        const double *node = &nodes[(size_t)3 * ((k * n + j) * n + i)];
+        /* Relative to the first node, so that a small cell far from the origin loses no digits. */
+        for (int a = 0; a < 3; a++)
+          for (int c = 0; c < 3; c++) sums[a][c] += factors[a] * (node[c] - nodes[c]);
+      }
+    for (int a = 0; a < 3; a++)
+      for (int c = 0; c < 3; c++) mapped->nodes[i][a][c] = sums[a][c];
+  }
+  for (int c = 0; c < 3; c++) mapped->origin[c] = nodes[c];
+}
+
+/* tangents[a] is the derivative of the position along reference direction a; those beyond dim are overwritten. */
+PORTABLE void invert_tangents(int dim, int space_dim, double tangents[3][3], MappedPoint *point) {
+  if (dim < space_dim) {
+    double normal[3] = {tangents[0][1], -tangents[0][0], 0};
+    if (dim == 2) cross_product(tangents[0], tangents[1], normal);
+    point->determinant = sqrt(dot_product(normal, normal));
+    for (int c = 0; c < 3; c++) point->normal[c] = point->determinant > 0 ? normal[c] / point->determinant : 0;
+    for (int k = 0; k < 9; k++) point->inverse[k / 3][k % 3] = 0;
+    return;
+  }
+  for (int c = 0; c < 3; c++) point->normal[c] = 0;
+  for (int c = 0; c < 3 && dim == 2; c++) tangents[2][c] = c == 2;
+  for (int a = 0; a < 3; a++) cross_product(tangents[(a + 1) % 3], tangents[(a + 2) % 3], point->inverse[a]);
+  point->determinant = dot_product(tangents[0], point->inverse[0]);
+  const double reciprocal = 1 / point->determinant;
+  for (int k = 0; k < 9; k++) point->inverse[k / 3][k % 3] *= reciprocal;
+}
+
+PORTABLE MappedPoint map_point(const MappedLine *line, int q) {
+  MappedPoint point;
+  double offset[3] = {0}, tangents[3][3] = {{0}};
+  for (int i = 0; i < line->table->nodes; i++) {
+    const double value = line->table->value[q][i], derivative = line->table->derivative[q][i];
+    for (int c = 0; c < 3; c++) {
+      offset[c] += value * line->nodes[i][0][c];
+      tangents[0][c] += derivative * line->nodes[i][0][c];
+      tangents[1][c] += value * line->nodes[i][1][c];
+      tangents[2][c] += value * line->nodes[i][2][c];
+    }
+  }
+  for (int c = 0; c < 3; c++) point.x[c] = line->origin[c] + offset[c];
+  invert_tangents(line->dim, line->space_dim, tangents, &point);
+  for (int c = 0; c < 3 && line->side < 0; c++) point.normal[c] = -point.normal[c];
+  point.volume = fabs(point.determinant) * line->weight * line->rule->weights[q];
+  return point;
+}
+
+/* For a lone point; points count x fastest. */
+PORTABLE MappedPoint map_element_point(const Elements *elements, const Basis *basis, int32_t element, int point) {
+  MappedLine line;
+  map_line(elements, basis, element, point / basis->rule.count, &line);
+  return map_point(&line, point % basis->rule.count);
+}

@@ -1,0 +1,159 @@
+/* The data of an equation on some elements:
+ *
+ *   capacity du/dt - div(conductivity grad u) + reaction u = source,   or   -div(stress) = source.
+ *
+ * On a boundary face nothing conducts, the reaction is the convection coefficient and the source is the flux or the
+ * traction. */
+#pragma once
+#include "expression/expression.h"
+#include "operator/geometry/mapping.h"
+
+/* A symmetric matrix is stored as xx, xy, yy, xz, yz, zz, so that the 2D part comes first. */
+enum { SYMMETRIC_ENTRIES = 6 };
+PORTABLE_INLINE int symmetric_entries(int dim) { return dim * (dim + 1) / 2; }
+PORTABLE_INLINE int symmetric_index(int a, int b) {
+  return a < b ? symmetric_entries(b) + a : symmetric_entries(a) + b;
+}
+
+typedef enum {
+  /* The operator is linear in these. */
+  CONDUCTIVITY, /* a scalar has only this first entry */
+  MODULUS = CONDUCTIVITY,
+  REACTION = CONDUCTIVITY + SYMMETRIC_ENTRIES,
+  CAPACITY,
+
+  POISSON_RATIO,
+
+  /* Only the loads depend on these. */
+  SOURCE,               /* one for each component */
+  AMBIENT = SOURCE + 3, /* the reaction pulls u toward this value */
+  PRESSURE,
+  EXPANSION,
+  TEMPERATURE_CHANGE,
+  PROPERTY_COUNT
+} Property;
+
+/* ELASTIC is plane strain in 2D. */
+typedef enum { CONDUCTS_NOT, CONDUCTS_EVENLY, CONDUCTS_BY_TENSOR, ELASTIC, ELASTIC_IN_PLANE_STRESS } Law;
+
+typedef struct {
+  Law law;
+  bool has_timed_load;
+  Expression properties[PROPERTY_COUNT];
+  double spread_over;     /* the size of all its elements if the source is a total; otherwise 0 */
+  double capacity_weight; /* in a time step, this multiple of the capacity joins the reaction */
+} Material;
+
+typedef enum {
+  INTEGRAND_LOAD,        /* all of the right-hand side */
+  INTEGRAND_FORCES,      /* all but the thermal strain */
+  INTEGRAND_STEADY_LOAD, /* that of the materials whose load does not depend on time */
+  INTEGRAND_TIMED_LOAD,  /* that of the others */
+  INTEGRAND_VOLUME,      /* 1, over the cells */
+  INTEGRAND_REACTION,    /* the magnitudes of reaction and convection */
+  INTEGRAND_DIAGONAL,    /* the operator's own form */
+} Integrand;
+
+PORTABLE bool is_load(Integrand integrand) { return integrand <= INTEGRAND_TIMED_LOAD; }
+
+PORTABLE bool takes_part(const Material *material, Integrand integrand) {
+  return integrand != (material->has_timed_load ? INTEGRAND_STEADY_LOAD : INTEGRAND_TIMED_LOAD);
+}
+
+PORTABLE double property_at(const Material *material, int property, const double x[3]) {
+  return expression_value(&material->properties[property], x);
+}
+
+PORTABLE bool is_elastic(const Material *material) { return material->law >= ELASTIC; }
+
+PORTABLE bool has_reaction(const Material *material) {
+  return !expression_is_zero(&material->properties[REACTION]) || material->capacity_weight != 0;
+}
+
+PORTABLE bool reaction_varies(const Material *material) {
+  return expression_varies(&material->properties[REACTION]) ||
+         (material->capacity_weight != 0 && expression_varies(&material->properties[CAPACITY]));
+}
+
+/* The operator's. */
+PORTABLE double reaction_at(const Material *material, const double x[3]) {
+  const double reaction = property_at(material, REACTION, x);
+  return material->capacity_weight == 0 ? reaction
+                                        : reaction + material->capacity_weight * property_at(material, CAPACITY, x);
+}
+
+PORTABLE bool stiffness_varies(const Material *material) {
+  for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
+    if (expression_varies(&material->properties[CONDUCTIVITY + k])) return true;
+  return expression_varies(&material->properties[POISSON_RATIO]);
+}
+
+PORTABLE void conductivity_at(const Material *material, const double x[3], double tensor[SYMMETRIC_ENTRIES]) {
+  const bool evenly = material->law != CONDUCTS_BY_TENSOR;
+  for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
+    tensor[k] = k > 0 && evenly ? 0 : property_at(material, CONDUCTIVITY + k, x);
+  if (evenly) tensor[symmetric_index(1, 1)] = tensor[symmetric_index(2, 2)] = tensor[0];
+}
+
+PORTABLE double source_at(const Material *material, int component, const double x[3]) {
+  const double source = property_at(material, SOURCE + component, x);
+  return material->spread_over != 0 ? source / material->spread_over : source;
+}
+
+/* With what only faces have. */
+PORTABLE double load_at(const Material *material, int component, const MappedPoint *point) {
+  double load = source_at(material, component, point->x);
+  if (!expression_is_zero(&material->properties[PRESSURE]))
+    load -= property_at(material, PRESSURE, point->x) * point->normal[component];
+  if (!expression_is_zero(&material->properties[AMBIENT]))
+    load += property_at(material, REACTION, point->x) * property_at(material, AMBIENT, point->x);
+  return load;
+}
+
+/* Data may jump on an element's border, where each side must read its own. So for a rule with points there, this moves
+ * x toward the center by a little more than comparisons overlook. Data that cannot jump keep their exact point. */
+PORTABLE void move_off_border(const Elements *elements, int32_t element, const Material *material, const Rule *rule,
+                              double x[3]) {
+  bool jumps = false;
+  for (int p = 0; p < PROPERTY_COUNT && rule->points[0] == 0; p++) jumps |= expression_jumps(&material->properties[p]);
+  if (!jumps) return;
+  const int count = 1 << elements->dim;
+  const double *corners = elements->corners + (size_t)3 * element * count;
+  double inward[3] = {0}, shortest = INFINITY;
+  for (int k = 0; k < 3 * count; k++) inward[k % 3] += (corners[k] - x[k % 3]) / count;
+  for (int d = 0; d < elements->dim; d++) {
+    double length = 0;
+    for (int c = 0; c < 3; c++) length += fabs(corners[(3 << d) + c] - corners[c]);
+    shortest = fmin(shortest, length);
+  }
+  const double share = fmin(1e-4, 1e-11 * (1 + (fabs(x[0]) + fabs(x[1]) + fabs(x[2])) / shortest));
+  for (int c = 0; c < 3; c++) x[c] += share * inward[c];
+}
+
+PORTABLE void apply_symmetric(const double tensor[SYMMETRIC_ENTRIES], const double vector[3], double product[3]) {
+  for (int a = 0; a < 3; a++)
+    product[a] = tensor[symmetric_index(a, 0)] * vector[0] + tensor[symmetric_index(a, 1)] * vector[1] +
+                 tensor[symmetric_index(a, 2)] * vector[2];
+}
+
+/* What multiplies the reference gradient: weight J^-1 tensor J^-T. */
+PORTABLE void pull_back(const MappedPoint *point, const double tensor[SYMMETRIC_ENTRIES], double weight,
+                        double metric[SYMMETRIC_ENTRIES]) {
+  for (int b = 0; b < 3; b++) {
+    double flux[3];
+    apply_symmetric(tensor, point->inverse[b], flux);
+    for (int a = 0; a <= b; a++) metric[symmetric_index(a, b)] = weight * dot_product(point->inverse[a], flux);
+  }
+}
+
+/* tensor = lower lower^T in the first dim directions. False unless it is positive definite there. */
+PORTABLE bool cholesky(int dim, const double tensor[SYMMETRIC_ENTRIES], double lower[3][3]) {
+  for (int a = 0; a < dim; a++)
+    for (int b = 0; b <= a; b++) {
+      double rest = tensor[symmetric_index(a, b)];
+      for (int k = 0; k < b; k++) rest -= lower[a][k] * lower[b][k];
+      if (a == b && !(rest > 1e-15 * tensor[symmetric_index(a, a)] && rest > 0)) return false;
+      lower[a][b] = a == b ? sqrt(rest) : rest / lower[b][b];
+    }
+  return true;
+}

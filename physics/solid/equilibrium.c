@@ -1,0 +1,39 @@
+#include "physics/solid/equilibrium.h"
+#include "ghost/algebra.h"
+
+static const double LARGEST_IMBALANCE = 1e-3;
+
+PetscErrorCode measure_applied_forces(const Model *model, double *applied) {
+  PetscFunctionBeginUser;
+  GhostedVector forces;
+  PetscCall(vector_create(&model->layout, &forces));
+  PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_FORCES, &forces));
+  PetscCall(vector_reduce(REDUCE_ABSOLUTE_SUM, &forces, NULL, applied));
+  PetscCall(vector_destroy(&forces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode judge_equilibrium(const Solution *solution, double applied, SolveReport *report) {
+  PetscFunctionBeginUser;
+  const Model *model = solution->model;
+  const int dim = model->mesh->dim;
+  enum { REACTIONS = 3 };
+  double sums[REACTIONS + 1] = {0}; /* the residual of each component, then the reactions' magnitudes */
+  for (int32_t node = 0; node < model->dofs.owned_count; node++)
+    for (int c = 0, dof = node * dim; c < dim; c++, dof++) {
+      const double force = solution->reactions.values[dof];
+      sums[model->constrained[dof] ? REACTIONS : c] += model->constrained[dof] ? fabs(force) : force;
+    }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, REACTIONS + 1, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
+  const double share = sqrt(dot_product(sums, sums)) / (applied + sums[REACTIONS]);
+  if (!report->converged || !(share > LARGEST_IMBALANCE)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (report->had_trouble) {
+    report->converged = false;
+    report->stop_reason = "the forces do not balance; the body is too slender, or its stiffnesses differ too much";
+  } else if (applied > 0) {
+    warn("the forces on the body balance only to %.2g%%, so the response to the loads is not accurate; lower "
+         "solver.tolerance",
+         100 * share);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

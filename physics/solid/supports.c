@@ -1,0 +1,283 @@
+/* Each fixed component and each joint is a linear condition on the rigid motions of the pieces. A motion is left free
+ * if the sum of their squares, a quadratic form, is singular. */
+#include "physics/solid/supports.h"
+#include "partition/disjoint_sets.h"
+#include "physics/solid/pieces.h"
+
+/* Three shifts, then three turns. Pieces that only hold each other are judged together, up to a limit. */
+enum { MOTIONS = 6, MOST_LINKED = 200 };
+/* A lever that is as good as none, as a share of the piece's size. A file may hold as few as six digits, so there it
+ * grows with the coordinates. */
+static const double NO_LEVER = 1e-6, FILE_ROUNDING = 5e-6, MOST_LEVER_IN_FILE = 2e-4;
+
+typedef struct {
+  int32_t tree; /* its lowest */
+  double origin[3];
+  bool is_held;
+} Piece;
+
+typedef struct {
+  const Model *model;
+  Pieces pieces;
+  Piece *list;
+  double *sizes;
+  long double (*forms)[MOTIONS][MOTIONS];
+} Assembly;
+
+/* What each motion of the piece does to one component at a point. */
+static void motions_at(const Assembly *assembly, int32_t piece, const double point[3], int component,
+                       double row[MOTIONS]) {
+  const double *origin = assembly->list[piece].origin, size = assembly->sizes[piece];
+  const int next = (component + 1) % 3, last = (component + 2) % 3;
+  for (int k = 0; k < MOTIONS; k++) row[k] = k == component;
+  row[3 + next] = (point[last] - origin[last]) / size;
+  row[3 + last] = (origin[next] - point[next]) / size;
+}
+
+static void add_square(const double row[MOTIONS], long double form[MOTIONS][MOTIONS]) {
+  for (int i = 0; i < MOTIONS; i++)
+    for (int j = 0; j < MOTIONS && row[i] != 0; j++) form[i][j] += (long double)row[i] * row[j];
+}
+
+static void fix_component(const Assembly *assembly, int32_t piece, const double point[3], int component) {
+  double row[MOTIONS];
+  motions_at(assembly, piece, point, component, row);
+  add_square(row, assembly->forms[piece]);
+}
+
+static PetscErrorCode measure_pieces(Assembly *assembly) {
+  PetscFunctionBeginUser;
+  const Model *model = assembly->model;
+  const Elements *cells = &model->regions[CELLS].elements;
+  for (int32_t tree = 0, next = 0; next < assembly->pieces.count; tree++) {
+    if (assembly->pieces.of_tree[tree] != next) continue;
+    assembly->list[next].tree = tree;
+    tree_corner(model->problem, tree, 0, assembly->list[next++].origin);
+  }
+  for (size_t slot = 0; slot < (size_t)cells->count << cells->dim; slot++) {
+    const int32_t piece = assembly->pieces.of_tree[model->mesh->cells[slot >> cells->dim].tree];
+    for (int c = 0; c < cells->dim; c++)
+      assembly->sizes[piece] =
+          PetscMax(assembly->sizes[piece], fabs(cells->corners[3 * slot + c] - assembly->list[piece].origin[c]));
+  }
+  PetscCallMPI(
+      MPI_Allreduce(MPI_IN_PLACE, assembly->sizes, assembly->pieces.count, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* At the cells' corners, which are all that multigrid's lowest degree has. */
+static PetscErrorCode add_fixed_components(Assembly *assembly) {
+  PetscFunctionBeginUser;
+  const Model *model = assembly->model;
+  const Elements *cells = &model->regions[CELLS].elements;
+  const int dim = cells->dim, nodes = cells->degree + 1;
+  for (size_t slot = 0; slot < (size_t)cells->count << dim; slot++) {
+    const int32_t cell = (int32_t)(slot >> dim);
+    const int node = corner_node(nodes, (int)(slot % (1u << dim)));
+    const bool *fixed = &model->constrained[(size_t)cells->dofs[(size_t)cell * model->dofs.per_cell + node] * dim];
+    for (int c = 0; c < dim; c++)
+      if (fixed[c] && !hanging_directions(mask_of(cells, cell), dim, nodes, node))
+        fix_component(assembly, assembly->pieces.of_tree[model->mesh->cells[cell].tree], &cells->corners[3 * slot], c);
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, assembly->forms, assembly->pieces.count * MOTIONS * MOTIONS, MPI_LONG_DOUBLE,
+                             MPI_SUM, model->mesh->comm));
+  for (int32_t piece = 0; dim == 2 && piece < assembly->pieces.count; piece++)
+    for (int k = 2; k < 5; k++) /* the motions out of the plane */
+      assembly->forms[piece][k][k] = 1 + assembly->forms[piece][0][0] + assembly->forms[piece][1][1];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* What rounding could make of the form, for each motion of a piece: the square of that lever for each condition that
+ * bears on it. */
+static void find_rounding(const Assembly *assembly, int32_t piece, const long double *form, int stride,
+                          double least[MOTIONS]) {
+  const double *origin = assembly->list[piece].origin,
+               reach = 1 + sqrt(dot_product(origin, origin)) / assembly->sizes[piece];
+  const double lever =
+      assembly->model->problem->file_origin ? fmin(MOST_LEVER_IN_FILE, FILE_ROUNDING * reach) : NO_LEVER;
+  double conditions[3];
+  for (int c = 0; c < 3; c++) conditions[c] = (double)form[c * stride + c];
+  for (int c = 0; c < 3; c++) {
+    least[c] = lever * lever * conditions[c];
+    least[3 + c] = lever * lever * (conditions[(c + 1) % 3] + conditions[(c + 2) % 3]);
+  }
+}
+
+/* Factors the form in place until a pivot vanishes, and returns its row, or -1. `motion` then gets the free one that
+ * has nothing of the later rows, so shifts and plain axes come first. */
+static int find_free_motion(int count, long double *form, const double *least, double *motion) {
+  for (int k = 0; k < count; k++) {
+    long double *row = &form[(size_t)k * count];
+    for (int j = 0; j <= k; j++) {
+      for (int i = 0; i < j; i++) row[j] -= row[i] * form[j * count + i];
+      if (j < k) row[j] /= form[j * count + j];
+    }
+    double rounding = 0;
+    for (int j = count - 1; j >= 0; j--) {
+      long double rest = 0;
+      for (int i = j + 1; i <= k; i++) rest -= form[i * count + j] * motion[i];
+      motion[j] = j >= k ? j == k : (double)(rest / form[j * count + j]);
+      rounding += least[j] * motion[j] * motion[j];
+    }
+    if (row[k] <= rounding) return k; /* the pivot is the form's value for that motion */
+    row[k] = sqrtl(row[k]);
+  }
+  return -1;
+}
+
+static void joint_rows(const Assembly *assembly, const Joint *joint, int component, double rows[2][MOTIONS]) {
+  for (int end = 0; end < 2; end++) motions_at(assembly, joint->pieces[end], joint->points[end], component, rows[end]);
+  for (int k = 0; k < MOTIONS; k++) rows[1][k] = -rows[1][k];
+}
+
+/* Adds the joints that bear on one loose piece only, and drops them. Returns whether there were any. */
+static bool settle_joints(Assembly *assembly) {
+  Pieces *pieces = &assembly->pieces;
+  const size_t count = pieces->joint_count;
+  pieces->joint_count = 0;
+  for (const Joint *joint = pieces->joints; joint < pieces->joints + count; joint++) {
+    const bool held[2] = {assembly->list[joint->pieces[0]].is_held, assembly->list[joint->pieces[1]].is_held};
+    if (!held[0] && !held[1] && joint->pieces[0] != joint->pieces[1]) {
+      pieces->joints[pieces->joint_count++] = *joint;
+      continue;
+    }
+    for (int c = 0; c < assembly->model->mesh->dim; c++) {
+      double rows[2][MOTIONS];
+      joint_rows(assembly, joint, c, rows);
+      for (int k = 0; k < MOTIONS; k++) rows[0][k] = !held[0] * rows[0][k] + !held[1] * rows[1][k];
+      add_square(rows[0], assembly->forms[joint->pieces[held[0]]]);
+    }
+  }
+  return pieces->joint_count < count;
+}
+
+static void mark_held_pieces(Assembly *assembly) {
+  do {
+    for (int32_t piece = 0; piece < assembly->pieces.count; piece++) {
+      long double form[MOTIONS * MOTIONS];
+      double least[MOTIONS], motion[MOTIONS];
+      if (assembly->list[piece].is_held) continue;
+      memcpy(form, assembly->forms[piece], sizeof form);
+      find_rounding(assembly, piece, form, MOTIONS, least);
+      assembly->list[piece].is_held = find_free_motion(MOTIONS, form, least, motion) < 0;
+    }
+  } while (settle_joints(assembly));
+}
+
+static Phrase direction_phrase(int dim, const double vector[3]) {
+  double unit[3];
+  for (int c = 0; c < 3; c++) unit[c] = round(1e6 * vector[c] / sqrt(dot_product(vector, vector))) / 1e6 + 0.0;
+  for (int c = 0; c < 3; c++)
+    if (fabs(unit[c]) == 1) return (Phrase){{"xyz"[c]}};
+  return point_phrase(dim, unit);
+}
+
+static Label piece_label(const Assembly *assembly, int32_t piece) {
+  const Problem *problem = assembly->model->problem;
+  Label label = {"the body"};
+  if (assembly->pieces.count == 1) return label;
+  const Cell tree = {.tree = assembly->list[piece].tree};
+  double center[3];
+  transformed_point(assembly->model->mesh, &problem->transform, &tree, (double[3]){0.5, 0.5, 0.5}, center);
+  snprintf(label.text, sizeof label.text, "the part that has %.200s",
+           cell_label(&problem->coarse, tree.tree, center).text);
+  return label;
+}
+
+static Label motion_label(const Assembly *assembly, int32_t piece, const double motion[MOTIONS]) {
+  const int dim = assembly->model->mesh->dim;
+  const double *turn = &motion[3], square = dot_product(turn, turn), size = assembly->sizes[piece];
+  Label label;
+  if (square == 0) {
+    snprintf(label.text, sizeof label.text, "slide (a translation along %s)", direction_phrase(dim, motion).text);
+    return label;
+  }
+  double center[3];
+  cross_product(turn, motion, center);
+  for (int c = 0; c < 3; c++) {
+    center[c] = assembly->list[piece].origin[c] + size * center[c] / square;
+    if (fabs(center[c]) < 1e-9 * size) center[c] = 0;
+  }
+  snprintf(label.text, sizeof label.text, "turn (a rotation about an axis along %s through %s)",
+           direction_phrase(3, turn).text, point_phrase(dim, center).text);
+  return label;
+}
+
+/* `places` has each member's position. */
+static PetscErrorCode judge_linkage(const Assembly *assembly, int count, const int32_t *members,
+                                    const int32_t *places) {
+  PetscFunctionBeginUser;
+  const Value *origin = assembly->model->problem->boundaries.origin;
+  const int size = count * MOTIONS;
+  if (count > MOST_LINKED)
+    RefuseValue(origin,
+                ": %s is one of more than the limit of %d parts that hang together only at corners or edges; join them "
+                "by faces",
+                piece_label(assembly, members[0]).text, MOST_LINKED);
+  long double *form;
+  double *least, *motion;
+  PetscCall(PetscCalloc3((size_t)size * size, &form, size, &least, size, &motion));
+  for (int k = 0; k < size; k++)
+    memcpy(&form[k * size + k - k % MOTIONS], assembly->forms[members[k / MOTIONS]][k % MOTIONS],
+           sizeof(long double[MOTIONS]));
+  for (const Joint *joint = assembly->pieces.joints; joint < assembly->pieces.joints + assembly->pieces.joint_count;
+       joint++)
+    for (int c = 0; places[joint->pieces[0]] >= 0 && c < assembly->model->mesh->dim; c++) {
+      double rows[2][MOTIONS];
+      joint_rows(assembly, joint, c, rows);
+      for (int i = 0; i < 2 * MOTIONS; i++)
+        for (int j = 0; j < 2 * MOTIONS; j++)
+          form[(places[joint->pieces[i / MOTIONS]] * MOTIONS + i % MOTIONS) * size +
+               places[joint->pieces[j / MOTIONS]] * MOTIONS + j % MOTIONS] +=
+              (long double)rows[i / MOTIONS][i % MOTIONS] * rows[j / MOTIONS][j % MOTIONS];
+    }
+  for (int k = 0; k < size; k += MOTIONS)
+    find_rounding(assembly, members[k / MOTIONS], &form[k * size + k], size, &least[k]);
+  const int row = find_free_motion(size, form, least, motion);
+  if (row >= 0)
+    RefuseValue(origin, ": %s can still %s; fix more displacements%s",
+                piece_label(assembly, members[row / MOTIONS]).text,
+                motion_label(assembly, members[row / MOTIONS], &motion[row - row % MOTIONS]).text,
+                assembly->model->regions[CELLS].elements.curved_degree > 1
+                    ? ", or refine if only the bulge of a curved cell holds it"
+                    : "");
+  PetscCall(PetscFree3(form, least, motion));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Loose pieces may still hold each other, as the halves of a hinged arch do. */
+static PetscErrorCode judge_loose_pieces(const Assembly *assembly) {
+  PetscFunctionBeginUser;
+  const Pieces *pieces = &assembly->pieces;
+  int32_t *sets, *members, *places;
+  PetscCall(PetscMalloc3(pieces->count, &sets, pieces->count, &members, pieces->count, &places));
+  for (int32_t piece = 0; piece < pieces->count; piece++) sets[piece] = -1;
+  for (size_t j = 0; j < pieces->joint_count; j++)
+    unite(sets, pieces->joints[j].pieces[0], pieces->joints[j].pieces[1]);
+  for (int32_t root = 0; root < pieces->count; root++) {
+    if (assembly->list[root].is_held || sets[root] >= 0) continue;
+    int count = 0;
+    for (int32_t piece = 0; piece < pieces->count; piece++) {
+      places[piece] = root_of(sets, piece) == root ? count++ : -1;
+      if (places[piece] >= 0) members[places[piece]] = piece;
+    }
+    PetscCall(judge_linkage(assembly, count, members, places));
+  }
+  PetscCall(PetscFree3(sets, members, places));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode require_support(const Model *model) {
+  PetscFunctionBeginUser;
+  Assembly assembly = {.model = model};
+  PetscCall(pieces_create(model->problem, &assembly.pieces));
+  const int32_t count = assembly.pieces.count;
+  PetscCall(PetscCalloc3(count, &assembly.forms, count, &assembly.list, count, &assembly.sizes));
+  PetscCall(measure_pieces(&assembly));
+  PetscCall(add_fixed_components(&assembly));
+  mark_held_pieces(&assembly);
+  PetscCall(judge_loose_pieces(&assembly));
+  PetscCall(PetscFree3(assembly.forms, assembly.list, assembly.sizes));
+  PetscCall(pieces_destroy(&assembly.pieces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,164 @@
+#include "problem/schema/normalize.h"
+#include "expression/compiler.h"
+#include "problem/schema/keys.h"
+#include "problem/spelling.h"
+#include "problem/yaml/yaml.h"
+#include <ctype.h>
+#include <strings.h>
+
+enum { MAX_KEYS = 32 };
+
+static const Key *find_key(const Key *keys, const char *name) {
+  for (; keys->name; keys++)
+    if (strcasecmp(keys->name, name) == 0) return keys;
+  return NULL;
+}
+
+static PetscErrorCode refuse_unknown(const Value *item, const Key *keys) {
+  const char *names[MAX_KEYS];
+  int count = 0;
+  for (; keys[count].name && count < MAX_KEYS; count++) names[count] = keys[count].name;
+  Label hint = suggestion(item->key, names, count);
+  if (strchr(item->key, ':')) hint = (Label){" (a colon needs a space after it)"};
+  if (item->kind == VALUE_EMPTY && isdigit((unsigned char)item->key[0]))
+    hint = (Label){" (the decimal mark is a point)"};
+  if (!*hint.text) hint = listing("; its keys are ", names, count);
+  Refuse("%s: unknown key \"%.80s\" in %s%s", value_origin(item).text, item->key, value_path(item->parent).text,
+         hint.text);
+}
+
+static PetscErrorCode refuse_repeats(Document *document, const Value *map) {
+  PetscFunctionBeginUser;
+  const Value **items;
+  PetscCall(value_sort_items(document, map, &items));
+  for (int i = 1; i < map->count; i++)
+    if (strcmp(items[i - 1]->key, items[i]->key) == 0)
+      Refuse("%s: repeated key \"%.80s\" in %s (first at %s)", value_origin(items[i]).text, items[i]->key,
+             value_path(map).text, value_origin(items[i - 1]).text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* What the items of a map of the user's names are. */
+static Key entry_key(const Key *key) {
+  return (Key){.name = "", .shape = key->shape == SECTIONS ? SECTION : SCALAR, .keys = key->keys};
+}
+
+static void drop_nulls(Value *map) {
+  Value *item = map->first;
+  map->first = map->last = NULL;
+  map->count = 0;
+  for (Value *next; item; item = next) {
+    next = item->next;
+    if (item->kind != VALUE_NULL) value_append(map, item->key, item);
+  }
+}
+
+static PetscErrorCode fill_defaults(Document *document, Value *map, const Key *keys) {
+  PetscFunctionBeginUser;
+  for (; keys->name; keys++) {
+    if (!keys->fallback || value_find(map, keys->name)) continue;
+    Value *fallback;
+    PetscCall(yaml_read(document, map->source, false, keys->fallback, strlen(keys->fallback), &fallback));
+    fallback->line = map->line;
+    value_append(map, keys->name, fallback);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode normalize(Document *document, Value *value, const Key *key) {
+  PetscFunctionBeginUser;
+  if (is_setting(key) && value->kind == VALUE_EMPTY) RefuseValue(value, " %s", "has no value");
+  if (is_setting(key)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (key->shape == LISTED) {
+    const Key section = {.name = "", .shape = SECTION, .keys = key->keys};
+    if (value->kind == VALUE_EMPTY) value->kind = VALUE_LIST;
+    if (value->kind != VALUE_LIST) PetscFunctionReturn(normalize(document, value, &section));
+    FOR_EACH_ITEM (item, value) PetscCall(normalize(document, item, &section));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (value->kind == VALUE_EMPTY) value->kind = VALUE_MAP;
+  if (value->kind != VALUE_MAP)
+    RefuseValue(value, " %s", "must be a map of \"key: value\" pairs, with a space after each colon");
+  for (Value *item = value->first; item && key->shape == SECTION; item = item->next) {
+    const Key *known = find_key(key->keys, item->key);
+    if (!known) PetscFunctionReturn(refuse_unknown(item, key->keys));
+    item->key = known->name;
+  }
+  PetscCall(refuse_repeats(document, value));
+  drop_nulls(value);
+  if (key->shape == SECTION) PetscCall(fill_defaults(document, value, key->keys));
+  const Key entry = entry_key(key);
+  FOR_EACH_ITEM (item, value)
+    PetscCall(normalize(document, item, key->shape == SECTION ? find_key(key->keys, item->key) : &entry));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode schema_normalize(Document *document) { return normalize(document, document->root, &problem_key); }
+
+/* Reads one name of a path, and moves *path to the "." or "=" after it. */
+static PetscErrorCode next_name(Document *document, const char *source, const char **path, char **name) {
+  PetscFunctionBeginUser;
+  const char *start = *path;
+  const bool quoted = *start == '"' || *start == '\'';
+  const char *end = quoted ? strchr(start + 1, *start) : start + strcspn(start, ".=");
+  if (!end || end == start + quoted || (end[quoted] != '.' && end[quoted] != '='))
+    Refuse("%s: expected KEY.PATH=VALUE", source);
+  *path = end + quoted;
+  PetscCall(document_copy_text(document, start + quoted, (size_t)(end - start - quoted), name));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The item that `name` means in a map of the kind `key`, or NULL. *key moves on to the item's. */
+static Value *step_into(const Value *map, const char *name, Key *key) {
+  const bool any_case = key->shape == SECTION;
+  const Key *known = any_case ? find_key(key->keys, name) : NULL;
+  *key = known ? *known : entry_key(key);
+  FOR_EACH_ITEM (item, map)
+    if ((any_case ? strcasecmp : strcmp)(item->key, name) == 0) return item;
+  return NULL;
+}
+
+/* In place, as the order matters in `define`. */
+static void replace(Value *old, const Value *replacement) {
+  const Value position = *old;
+  *old = *replacement;
+  old->key = position.key;
+  old->parent = position.parent;
+  old->next = position.next;
+  FOR_EACH_ITEM (item, old) item->parent = old;
+}
+
+PetscErrorCode schema_override(Document *document, const char *assignment) {
+  PetscFunctionBeginUser;
+  char *source, *names[MAX_NESTING];
+  const size_t source_bytes = sizeof(Label);
+  PetscCall(document_allocate(document, source_bytes, &source));
+  snprintf(source, source_bytes, "--set %.100s", assignment);
+  int depth = 0;
+  for (char separator = '.'; separator == '.'; separator = *assignment++) {
+    if (depth == MAX_NESTING) Refuse("%s: the nesting is deeper than the limit of %d", source, MAX_NESTING);
+    PetscCall(next_name(document, source, &assignment, &names[depth++]));
+  }
+  Value *setting, *map = document->root;
+  PetscCall(yaml_read(document, source, false, assignment, strlen(assignment), &setting));
+
+  Key key = problem_key;
+  for (int level = 0; level < depth; level++) {
+    if (map->kind == VALUE_EMPTY || map->kind == VALUE_NULL) map->kind = VALUE_MAP;
+    if (map->kind != VALUE_MAP) Refuse("%s: %s has no keys; set it as a whole", source, value_path(map).text);
+    const bool named_by_user = key.shape != SECTION, unknown = !named_by_user && !find_key(key.keys, names[level]);
+    Value *item = step_into(map, names[level], &key);
+    if (setting->kind == VALUE_NULL && item && level == depth - 1) value_remove(item);
+    if (setting->kind == VALUE_NULL && !item && !unknown) {
+      if (named_by_user) warn("%s: there is no \"%.80s\" to remove", source, names[level]);
+      PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    if (!item) {
+      PetscCall(value_create(document, VALUE_MAP, setting, &item));
+      value_append(map, names[level], item);
+    }
+    map = item;
+  }
+  replace(map, setting);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

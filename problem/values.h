@@ -1,0 +1,28 @@
+/* Reads single values of the problem file as numbers, choices and expressions, or refuses them. */
+#pragma once
+#include "expression/compiler.h"
+#include "problem/yaml/document.h"
+
+PetscErrorCode require_key(const Value *map, const char *key, Value **value);
+/* Adds `key: yaml` to the map unless it has the key; then returns its value. */
+PetscErrorCode key_or_default(Document *document, Value *map, const char *key, const char *yaml, Value **value);
+
+PetscErrorCode read_text(const Value *value, const char **text);
+PetscErrorCode read_boolean(const Value *value, bool *truth);
+/* `choices` ends with NULL. */
+PetscErrorCode read_choice(const Value *value, const char *const *choices, int *choice);
+PetscErrorCode require_list(const Value *value, int count, const char *of_what);
+
+PetscErrorCode read_expression(Compiler *compiler, const Value *value, Expression *expression);
+/* The same, but it may depend on t. */
+PetscErrorCode read_timed_expression(Compiler *compiler, const Value *value, Expression *expression);
+/* These take any expression that does not depend on the position. */
+PetscErrorCode read_number(Compiler *compiler, const Value *value, double *number);
+PetscErrorCode read_positive(Compiler *compiler, const Value *value, double *number);
+PetscErrorCode read_integer(Compiler *compiler, const Value *value, int lowest, int highest, int *integer);
+PetscErrorCode read_point(Compiler *compiler, const Value *value, int dim, double point[3]);
+
+/* A single text counts as a list of one. */
+#define FOR_EACH_LISTED(item, value)                                                                                   \
+  for (const Value *item = (value)->kind == VALUE_LIST ? (value)->first : (value); item;                               \
+       (item) = (value)->kind == VALUE_LIST ? (item)->next : NULL)

@@ -1,0 +1,118 @@
+#include "study/steady/steady_solve.h"
+#include "app/stop.h"
+#include "device/memory.h"
+#include "ghost/algebra.h"
+#include "ghost/exchange.h"
+#include "physics/solid/equilibrium.h"
+#include "physics/solid/supports.h"
+
+static const double PROGRESS_SECONDS = 2;
+
+static PetscErrorCode follow_iteration(int iteration, double residual, void *context) {
+  PetscFunctionBeginUser;
+  Steady *steady = context;
+  const char *cause = NULL;
+  if (steady->heeds_stop) PetscCall(stop_requested(&cause));
+  PetscCheck(!cause, PETSC_COMM_WORLD, STOPPED_EARLY,
+             "stopped by %s; a steady solve keeps no checkpoint, so it needs the time to finish in one run", cause);
+  if (MPI_Wtime() < steady->next_progress) PetscFunctionReturn(PETSC_SUCCESS);
+  say("  iteration %d, residual %.1e", iteration, residual);
+  steady->next_progress = MPI_Wtime() + PROGRESS_SECONDS * (1 + log10(iteration));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode assemble_rhs(Steady *steady, const GhostedVector *load) {
+  PetscFunctionBeginUser;
+  const Model *model = steady->model;
+  GhostedVector fixed;
+  double largest;
+  PetscCall(vector_create(&model->layout, &fixed));
+  PetscCall(vector_copy(&model->fixed_values, &fixed));
+  PetscCall(operator_apply_unconstrained(model->op, &fixed, &steady->rhs));
+  PetscCall(vector_destroy(&fixed));
+  PetscCall(vector_combine((Combination){.a = 1, .x = load, .b = -1, .y = &steady->rhs}, &steady->rhs));
+  PetscCall(set_constrained_values(model->op, 0, &steady->rhs));
+  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &steady->rhs, NULL, &largest));
+  if (largest != 0 && (largest < SMALLEST_LOAD || largest > LARGEST_LOAD))
+    Refuse("%s: the loads come to %g, beyond the limits of %g and %g; choose other units", model->problem->path,
+           largest, SMALLEST_LOAD, LARGEST_LOAD);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_create(Model *model, Steady *steady) {
+  PetscFunctionBeginUser;
+  *steady = (Steady){.model = model, .solution.model = model};
+  GhostedVector load;
+  PetscCall(vector_create(&model->layout, &load));
+  PetscCall(vector_create(&model->layout, &steady->rhs));
+  PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &load));
+  PetscCall(is_elasticity(model->problem) ? require_support(model) : floating_create(model, &load, &steady->floating));
+  if (is_elasticity(model->problem)) PetscCall(measure_applied_forces(model, &steady->applied_forces));
+  PetscCall(assemble_rhs(steady, &load));
+  PetscCall(vector_create(&model->host_layout, &steady->solution.reactions));
+  PetscCall(vector_copy(&load, &steady->solution.reactions));
+  PetscCall(vector_destroy(&load));
+  const Discretization fine = model_discretization(model);
+  PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &steady->solver)));
+  steady->solver.monitor = follow_iteration;
+  steady->solver.monitor_context = steady;
+  PetscCall(model_finish_setup(model));
+  PetscCall(blame_options(linear_solver_finish_setup(&steady->solver)));
+  PetscCall(device_synchronize(model->device));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Uses up `u`, which comes as the free part of the solution, and the right-hand side. */
+static PetscErrorCode bring_to_host(Steady *steady, GhostedVector *u) {
+  PetscFunctionBeginUser;
+  const Model *model = steady->model;
+  GhostedVector *scratch = &steady->rhs;
+  PetscCall(vector_copy(&model->fixed_values, scratch));
+  PetscCall(vector_combine((Combination){.a = 1, .x = u, .b = 1, .y = scratch}, u));
+  PetscCall(operator_apply_unconstrained(model->op, u, scratch));
+  PetscCall(vector_create(&model->host_layout, &steady->solution.values));
+  PetscCall(vector_copy(u, &steady->solution.values));
+  GhostedVector *load = u;
+  PetscCall(vector_copy(&steady->solution.reactions, load));
+  PetscCall(vector_combine((Combination){.a = 1, .x = scratch, .b = -1, .y = load}, scratch));
+  PetscCall(vector_copy(scratch, &steady->solution.reactions));
+  PetscCall(floating_remove_means(&steady->floating, &steady->solution.values));
+  PetscCall(update_ghosts(&steady->solution.values));
+  PetscCall(update_ghosts(&steady->solution.reactions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *solve_seconds) {
+  PetscFunctionBeginUser;
+  const Model *model = steady->model;
+  const SolveReport *report = &steady->report;
+  const double start = MPI_Wtime();
+  steady->next_progress = start + PROGRESS_SECONDS;
+  GhostedVector u;
+  PetscCall(vector_create(&model->layout, &u));
+  if (guess) PetscCall(vector_copy(guess, &u));
+  PetscCall(set_constrained_values(model->op, 0, &u));
+  PetscCall(blame_options(linear_solve(&steady->solver, &steady->rhs, &u, &steady->report)));
+  *solve_seconds += MPI_Wtime() - start;
+  PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP,
+             "%s: the solution stopped being finite after %d iterations", model->problem->path, report->iterations);
+  if (report->converged && report->residual > steady->solver.settings.tolerance && report->residual_floor > HIGH_FLOOR)
+    warn("rounding stopped the residual at %.1e (its floor is %.1e): the problem is badly conditioned, and the results "
+         "may have few digits",
+         report->residual, report->residual_floor);
+  PetscCall(linear_solver_destroy(&steady->solver));
+  PetscCall(bring_to_host(steady, &u));
+  PetscCall(vector_destroy(&u));
+  if (is_elasticity(model->problem))
+    PetscCall(judge_equilibrium(&steady->solution, steady->applied_forces, &steady->report));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_destroy(Steady *steady) {
+  PetscFunctionBeginUser;
+  PetscCall(linear_solver_destroy(&steady->solver));
+  PetscCall(floating_destroy(&steady->floating));
+  GhostedVector *vectors[] = {&steady->rhs, &steady->solution.values, &steady->solution.reactions};
+  for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(vector_destroy(vectors[v]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,18 @@
+/* The probes and the boundaries' sums after a step, with next to nothing copied to the host. All of it is collective.
+ */
+#pragma once
+#include "model/measure/probes.h"
+
+typedef struct {
+  const Probes *probes;
+  BoundaryIntegrals integrals;
+  int32_t count, *entries; /* that the host reads */
+  int32_t *device_entries;
+  double *buffer, *device_buffer;
+} StepMonitor;
+
+PetscErrorCode step_monitor_create(const Model *model, const Probes *probes, StepMonitor *monitor);
+/* The vectors are at the model's place. Leaves `solution` current only in part. */
+PetscErrorCode step_monitor_add_results(StepMonitor *monitor, GhostedVector *values, GhostedVector *reactions,
+                                        Solution *solution, json_t *summary);
+PetscErrorCode step_monitor_destroy(StepMonitor *monitor);

@@ -1,0 +1,84 @@
+#include "study/transient/system.h"
+#include "ghost/algebra.h"
+
+static void find_what_moves(System *system) {
+  for (const Region *region = system->model->regions; region < system->model->regions + REGION_COUNT; region++)
+    for (const Material *material = region->materials; material < region->materials + region->material_count;
+         material++) {
+      for (int p = 0; p < SOURCE; p++) system->operator_moves |= expression_uses(&material->properties[p], OP_TIME);
+      system->capacity_moves |= expression_uses(&material->properties[CAPACITY], OP_TIME);
+      system->load_moves |= material->has_timed_load;
+    }
+}
+
+static PetscErrorCode create_capacity(System *system) {
+  PetscFunctionBeginUser;
+  const Model *model = system->model;
+  const Region *cells = &model->regions[CELLS];
+  Region *region = &system->capacities;
+  OperatorSettings settings = operator_settings(model->op);
+  settings.no_integrals = true;
+  *region = (Region){.elements = cells->elements, .material_count = cells->material_count, .patches = cells->patches};
+  PetscCall(PetscCalloc1(region->material_count, &region->materials));
+  for (int m = 0; m < region->material_count; m++)
+    region->materials[m].properties[REACTION] = cells->materials[m].properties[CAPACITY];
+  PetscCall(region_upload_sharing(region, cells));
+  PetscCall(operator_create(&model->layout, settings, 1, region, model->constrained, &system->capacity));
+  if (!system->capacity_moves) PetscCall(operator_finish_setup(system->capacity));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode system_create(Model *model, System *system) {
+  PetscFunctionBeginUser;
+  *system = (System){.model = model, .moment = {first_time(model->problem), usual_weight(model->problem)}};
+  find_what_moves(system);
+  PetscCall(create_capacity(system));
+  PetscCall(vector_create(&model->layout, &system->steady_load));
+  PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_STEADY_LOAD, &system->steady_load));
+  PetscCall(timed_values_create(model, &system->fixed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode system_destroy(System *system) {
+  PetscFunctionBeginUser;
+  PetscCall(operator_destroy(system->capacity));
+  PetscCall(region_free_upload(&system->capacities));
+  PetscCall(PetscFree(system->capacities.materials));
+  PetscCall(vector_destroy(&system->steady_load));
+  PetscCall(timed_values_destroy(&system->fixed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode system_move_to(System *system, Moment moment) {
+  PetscFunctionBeginUser;
+  Model *model = system->model;
+  Region *cells = &model->regions[CELLS];
+  const bool changes = !operators_agree(system, system->moment, moment);
+  system->moment = moment;
+  compiler_set_time(model->problem->compiler, moment.time);
+  for (int m = 0; m < cells->material_count; m++) cells->materials[m].capacity_weight = moment.weight;
+  for (int r = 0; r < REGION_COUNT && (changes || system->load_moves); r++)
+    PetscCall(region_update_materials(&model->regions[r]));
+  if (system->operator_moves) PetscCall(model_require_sound(model));
+  if (changes) PetscCall(operator_update(model->op));
+  if (system->capacity_moves) PetscCall(region_update_materials(&system->capacities));
+  if (system->capacity_moves) PetscCall(operator_update(system->capacity));
+  PetscCall(timed_values_evaluate(&system->fixed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode system_add_load(const System *system, GhostedVector *scratch, GhostedVector *sum) {
+  PetscFunctionBeginUser;
+  const Model *model = system->model;
+  if (system->load_moves)
+    PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_TIMED_LOAD, scratch));
+  PetscCall(vector_combine((Combination){1, sum, 1, &system->steady_load, system->load_moves, scratch, 0}, sum));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode system_require_sound(const System *system) {
+  PetscFunctionBeginUser;
+  PetscCall(model_require_sound(system->model));
+  PetscCall(timed_values_require_finite(&system->fixed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
