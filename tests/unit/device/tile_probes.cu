@@ -1,5 +1,5 @@
 #include "device/loop.h"
-#include "tests/unit/tile_probes.h"
+#include "tests/unit/device/tile_probes.h"
 
 #define DEFINE_PROBE_KERNEL(name)                                                                                      \
   static __global__ void name##_tiles(const __grid_constant__ ProbeArgs args) {                                        \

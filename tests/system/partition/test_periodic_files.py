@@ -5,7 +5,8 @@ import random
 import pytest
 from meshes import gmsh, into_tetrahedra, lattice, shuffled
 from pytest import approx
-from test_mesh_files import FORMATS, assert_exact, patch
+
+from partition.test_mesh_files import FORMATS, assert_exact, patch
 
 CUBE = """
 SetFactory("OpenCASCADE"); Box(1) = {0, 0, 0, 1, 1, 1}; Mesh.MeshSizeMin = 1;

@@ -2,8 +2,8 @@
 #include "device/loop.h"
 #include "device/memory.h"
 #include "device/tile_launch.h"
+#include "tests/unit/device/tile_probes.h"
 #include "tests/unit/support.h"
-#include "tests/unit/tile_probes.h"
 
 typedef struct {
   void (*on_host)(const ProbeArgs *args, int number, int *shared);

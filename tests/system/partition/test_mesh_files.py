@@ -7,10 +7,11 @@ import random
 from pathlib import Path
 
 import pytest
+from conftest import ROOT
 from meshes import gmsh, into_tetrahedra, lattice, shuffled
 from pytest import approx
 
-PUBLIC = Path(os.environ.get("TESSERA_MESHES", Path(__file__).resolve().parents[3] / "shared/meshes"))
+PUBLIC = Path(os.environ.get("TESSERA_MESHES", ROOT.parent / "shared/meshes"))
 QUIET = {"solver": {"tolerance": 1e-14}, "output": {"field": False}}
 
 

@@ -13,10 +13,11 @@ from pathlib import Path
 import pytest
 from meshes import lattice
 from pytest import approx
-from test_time import fields
+
+from study.test_time import fields
 
 KILLS = int(os.environ.get("TESSERA_KILLS", "4"))
-STORED = Path(__file__).parent / "version_1"
+STORED = Path(__file__).parents[1] / "version_1"
 PROBLEM = {
     "degree": 3,
     "mesh": {"box": {"cells": [4, 4]}, "refine": 1, "refine_where": {"where": "x + y < 0.3"}},

@@ -1,4 +1,4 @@
-"""Problems whose answers are published or known in closed form."""
+"""Heat conduction against published answers and closed forms."""
 
 import math
 

@@ -5,7 +5,8 @@ import json
 import pytest
 from meshes import LINE, POINT, into_tetrahedra, lattice
 from pytest import approx
-from test_elasticity import SOLID, elastic, rollers, total_force
+
+from physics.test_elasticity import SOLID, elastic, rollers, total_force
 
 CLAMPED = {"xmin": {"displacement": [0, 0, 0]}}
 

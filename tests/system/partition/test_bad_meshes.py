@@ -4,7 +4,8 @@ import os
 
 import pytest
 from meshes import LINE, PYRAMID, TRIANGLE, Mesh, gmsh, lattice
-from test_mesh_groups import ASSEMBLY, SHEET
+
+from model.test_mesh_groups import ASSEMBLY, SHEET
 
 GOOD = lattice(2, 2).text()
 
