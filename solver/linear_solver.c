@@ -1,42 +1,45 @@
-/* A Krylov method's own residual drifts from the true one. So KSP runs on the true residual, again if need be, until
- * that meets the tolerance or the floor that rounding sets.
+/* The residual that a Krylov method updates drifts away from the true residual b - A x. So KSP solves for a correction
+ * from the true residual, and runs again until that meets the tolerance, or reaches the floor that rounding sets.
  *
- * |b| can dwarf all that flows: where temperatures are in kelvin, or a few rows are very stiff. The tolerance alone
- * would then pass a wrong answer, so the solve aims further: at the residual of the best uniform field in place of |b|,
- * and at the same drop with each row divided by its diagonal. */
+ * A tolerance relative to |b| can pass a wrong answer: |b| is misleadingly large if the solution has a large constant
+ * offset, or if a few rows are very stiff. So the solve has two further goals. It measures the residual against that of
+ * the best uniform field instead of |b|. And it asks for a like reduction of the scaled residual, in which each row is
+ * divided by its diagonal entry. */
 #include "solver/linear_solver.h"
 #include "ghost/algebra.h"
 #include "solver/petsc_vector.h"
 #include "solver/shell_matrix.h"
 #include <float.h>
 
-/* In units of eps |diag(A) x|. */
+/* The rounding floor of the residual is this multiple of eps |diag(A) x|. */
 static const double FLOOR_MULTIPLE = 4;
 
-/* A uniform field is the start if it leaves less than this share of b. */
-static const double LEVEL_SHARE = 0.1;
-/* How far the scaled residual may lag behind the plain one, as it does a little on any mesh. */
+/* The solve starts from a uniform field if that field's residual is below this share of |b|. */
+static const double UNIFORM_FIELD_SHARE = 0.1;
+/* The scaled residual falls a little more slowly than the plain one on any mesh, so its goal is looser by this
+ * factor. */
 static const double SCALED_SLACK = 10;
 
-/* Methods other than CG take the preconditioner to be exactly linear, and can stall at the rounding of an FP32 cycle.
- */
+/* Methods other than CG assume an exactly linear preconditioner, and can stall at the rounding error of an FP32 cycle.
+ * They are restarted each time that their residual has fallen by this factor. */
 static const double FP32_DROP = 1e-4;
 
-/* One run of KSP. Plain residuals are relative to |b|; scaled ones are |diag(A)^-1 r|. */
+/* The state of one linear solve, which may run KSP several times. Plain residuals are relative to |b|, and scaled
+ * residuals are |diag(A)^-1 r|. */
 typedef struct {
   LinearSolver *solver;
-  Vec scratch;       /* for the methods that do not keep their solution up to date */
+  Vec scratch;       /* holds the iterate, for methods that do not keep it up to date */
   double weighted_x; /* |diag(A) x| */
   double b_norm;
   double goal, scaled_goal;
-  SolveReport *report; /* as it stood when the run began, but for the floor */
+  SolveReport *report; /* as of the start of the current KSP run; only the floor is kept current */
   double scaled_residual;
-  double scaled_drop;  /* what the run must gain if only the scaled residual falls short; otherwise 0 */
-  double deepest_drop; /* after which the run ends in any case; may be 0 */
+  double scaled_drop;  /* the reduction to reach if only the scaled residual misses its goal; otherwise 0 */
+  double largest_drop; /* a reduction that ends the KSP run in any case; 0 for none */
   double first_norm;   /* in the norm that KSP uses */
-  double floor_seen_at;
-  PC multigrid_set_aside;
-} Run;
+  double residual_at_last_floor;
+  PC suspended_multigrid;
+} SolveState;
 
 static GhostedVector *inside(const LinearSolver *solver, Vec vec) {
   return petsc_vector_inside(vec, solver->diagonal.layout);
@@ -50,63 +53,64 @@ static PetscErrorCode norm_with_diagonal(const LinearSolver *solver, Reduction s
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void set_floor(Run *run, double weighted_x) {
-  run->report->residual_floor = FLOOR_MULTIPLE * DBL_EPSILON * weighted_x / run->b_norm;
+static void set_floor(SolveState *state, double weighted_x) {
+  state->report->residual_floor = FLOOR_MULTIPLE * DBL_EPSILON * weighted_x / state->b_norm;
 }
 
-/* Of x plus the correction so far. One of the two is mostly far the larger, and `judge` finds the true floor. */
-static PetscErrorCode guess_floor(KSP ksp, Run *run) {
+/* Estimates the floor for x plus KSP's correction so far. One of the two is usually far larger than the other, so their
+ * norms can be combined. check_true_residual computes the exact floor afterwards. */
+static PetscErrorCode estimate_floor(KSP ksp, SolveState *state) {
   PetscFunctionBeginUser;
   PetscBool is_cg;
   double weighted;
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp, KSPCG, &is_cg));
-  if (!is_cg && !run->scratch) PetscCall(VecDuplicate(run->solver->residual, &run->scratch));
-  if (!is_cg) PetscCall(KSPBuildSolution(ksp, run->scratch, NULL));
-  const GhostedVector *correction = inside(run->solver, is_cg ? run->solver->correction : run->scratch);
-  PetscCall(norm_with_diagonal(run->solver, REDUCE_SQUARED_PRODUCTS, correction, &weighted));
-  set_floor(run, hypot(run->weighted_x, weighted));
+  if (!is_cg && !state->scratch) PetscCall(VecDuplicate(state->solver->residual, &state->scratch));
+  if (!is_cg) PetscCall(KSPBuildSolution(ksp, state->scratch, NULL));
+  const GhostedVector *correction = inside(state->solver, is_cg ? state->solver->correction : state->scratch);
+  PetscCall(norm_with_diagonal(state->solver, REDUCE_SQUARED_PRODUCTS, correction, &weighted));
+  set_floor(state, hypot(state->weighted_x, weighted));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal norm, KSPConvergedReason *reason,
                                        void *context) {
   PetscFunctionBeginUser;
-  Run *run = context;
-  const LinearSolver *solver = run->solver;
-  if (iteration == 0) run->first_norm = norm;
+  SolveState *state = context;
+  const LinearSolver *solver = state->solver;
+  if (iteration == 0) state->first_norm = norm;
   *reason = isfinite(norm) ? KSP_CONVERGED_ITERATING : KSP_DIVERGED_NANORINF;
   if (*reason || iteration == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  const double residual = run->report->residual * norm / run->first_norm;
+  const double residual = state->report->residual * norm / state->first_norm;
   if (solver->monitor)
-    PetscCall(solver->monitor(run->report->iterations + (int)iteration, residual, solver->monitor_context));
-  if (norm <= run->deepest_drop * run->first_norm) *reason = KSP_CONVERGED_RTOL;
-  if (run->scaled_drop > 0) {
-    if (norm <= run->scaled_drop * run->first_norm) *reason = KSP_CONVERGED_RTOL;
+    PetscCall(solver->monitor(state->report->iterations + (int)iteration, residual, solver->monitor_context));
+  if (norm <= state->largest_drop * state->first_norm) *reason = KSP_CONVERGED_RTOL;
+  if (state->scaled_drop > 0) {
+    if (norm <= state->scaled_drop * state->first_norm) *reason = KSP_CONVERGED_RTOL;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  /* The floor costs a reduction and changes slowly. */
-  if (residual < 0.01 * run->floor_seen_at && residual > run->goal) {
-    run->floor_seen_at = residual;
-    PetscCall(guess_floor(ksp, run));
+  /* Estimating the floor costs a reduction, and it changes slowly, so it is redone only after each hundredfold drop. */
+  if (residual < 0.01 * state->residual_at_last_floor && residual > state->goal) {
+    state->residual_at_last_floor = residual;
+    PetscCall(estimate_floor(ksp, state));
   }
-  if (residual <= run->goal)
+  if (residual <= state->goal)
     *reason = KSP_CONVERGED_RTOL;
-  else if (residual <= run->report->residual_floor / FLOOR_MULTIPLE)
+  else if (residual <= state->report->residual_floor / FLOOR_MULTIPLE)
     *reason = KSP_CONVERGED_ATOL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* CG and GMRES can watch the residual itself; the others keep their own norm. */
+/* CG, GMRES and their relatives can test the unpreconditioned residual. Other methods keep their default norm. */
 static PetscErrorCode choose_norm(KSP ksp) {
   PetscFunctionBeginUser;
-  PetscBool can_watch, norm_given, side_given;
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &can_watch, KSPCG, KSPFCG, KSPPIPECG, KSPGMRES, KSPFGMRES,
-                                      KSPBCGS, ""));
+  PetscBool can_use_true_norm, norm_given, side_given;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &can_use_true_norm, KSPCG, KSPFCG, KSPPIPECG, KSPGMRES,
+                                      KSPFGMRES, KSPBCGS, ""));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_norm_type", &norm_given));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_pc_side", &side_given));
   if (!side_given) PetscCall(KSPSetPCSide(ksp, PC_SIDE_DEFAULT));
   if (!norm_given)
-    PetscCall(KSPSetNormType(ksp, can_watch && !side_given ? KSP_NORM_UNPRECONDITIONED : KSP_NORM_DEFAULT));
+    PetscCall(KSPSetNormType(ksp, can_use_true_norm && !side_given ? KSP_NORM_UNPRECONDITIONED : KSP_NORM_DEFAULT));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -151,11 +155,11 @@ PetscErrorCode linear_solver_destroy(LinearSolver *solver) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Finds the uniform field of least residual. If that helps, a zero x starts from it, and *share is what it leaves of b.
- */
-static PetscErrorCode try_uniform_field(Run *run, const GhostedVector *b, GhostedVector *x, double *share) {
+/* Finds the uniform field with the least residual. If that residual is small enough, *share becomes its ratio to |b|,
+ * and an x that is zero starts from that field. */
+static PetscErrorCode try_uniform_field(SolveState *state, const GhostedVector *b, GhostedVector *x, double *share) {
   PetscFunctionBeginUser;
-  LinearSolver *solver = run->solver;
+  LinearSolver *solver = state->solver;
   GhostedVector *ones = inside(solver, solver->correction), *rest = inside(solver, solver->residual);
   double response, overlap, diagonal, x_norm, rest_norm;
   PetscCall(vector_combine((Combination){.shift = 1}, ones));
@@ -165,67 +169,70 @@ static PetscErrorCode try_uniform_field(Run *run, const GhostedVector *b, Ghoste
   PetscCall(vector_norm(rest, &response));
   PetscCall(vector_reduce(REDUCE_DOT, rest, b, &overlap));
   PetscCall(vector_norm(&solver->diagonal, &diagonal));
-  /* An insulated body responds to a uniform field with rounding errors alone. */
-  const double level = response > 100 * DBL_EPSILON * diagonal ? overlap / response / response : 0;
-  PetscCall(vector_combine((Combination){.a = 1, .x = b, .b = -level, .y = rest}, rest));
+  /* If uniform fields are in the operator's null space, the response is only rounding error. */
+  const double uniform_value = response > 100 * DBL_EPSILON * diagonal ? overlap / response / response : 0;
+  PetscCall(vector_combine((Combination){.a = 1, .x = b, .b = -uniform_value, .y = rest}, rest));
   PetscCall(vector_norm(rest, &rest_norm));
   PetscCall(vector_norm(x, &x_norm));
-  if (rest_norm >= LEVEL_SHARE * run->b_norm) PetscFunctionReturn(PETSC_SUCCESS);
-  *share = rest_norm / run->b_norm;
-  if (x_norm == 0) PetscCall(vector_combine((Combination){.a = level, .x = ones}, x));
+  if (rest_norm >= UNIFORM_FIELD_SHARE * state->b_norm) PetscFunctionReturn(PETSC_SUCCESS);
+  *share = rest_norm / state->b_norm;
+  if (x_norm == 0) PetscCall(vector_combine((Combination){.a = uniform_value, .x = ones}, x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A change has no level to lose its digits to, and a vector none that suits all components. */
-static PetscErrorCode set_goals(Run *run, const GhostedVector *b, GhostedVector *x) {
+/* The uniform field is tried only for a scalar solution. An increment has no constant offset, and no single value suits
+ * all components of a vector field. */
+static PetscErrorCode set_goals(SolveState *state, const GhostedVector *b, GhostedVector *x) {
   PetscFunctionBeginUser;
-  LinearSolver *solver = run->solver;
+  LinearSolver *solver = state->solver;
   double share = 1, scaled;
-  if (solver->is_scalar && !solver->solves_for_changes) PetscCall(try_uniform_field(run, b, x, &share));
+  if (solver->is_scalar && !solver->solves_for_changes) PetscCall(try_uniform_field(state, b, x, &share));
   PetscCall(
       norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, share < 1 ? inside(solver, solver->residual) : b, &scaled));
-  run->goal = solver->settings.tolerance * share;
-  run->scaled_goal = SCALED_SLACK * solver->settings.tolerance * scaled;
+  state->goal = solver->settings.tolerance * share;
+  state->scaled_goal = SCALED_SLACK * solver->settings.tolerance * scaled;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode judge(Run *run, const GhostedVector *b, GhostedVector *x, bool *finished) {
+static PetscErrorCode check_true_residual(SolveState *state, const GhostedVector *b, GhostedVector *x, bool *finished) {
   PetscFunctionBeginUser;
-  LinearSolver *solver = run->solver;
-  SolveReport *report = run->report;
+  LinearSolver *solver = state->solver;
+  SolveReport *report = state->report;
   GhostedVector *residual = inside(solver, solver->residual);
   double x_norm;
   PetscCall(operator_apply(solver->op, x, residual));
   PetscCall(vector_combine((Combination){.a = 1, .x = b, .b = -1, .y = residual}, residual));
   PetscCall(petsc_vector_changed(solver->residual));
   PetscCall(vector_norm(residual, &report->residual));
-  report->residual /= run->b_norm;
-  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, residual, &run->scaled_residual));
+  report->residual /= state->b_norm;
+  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, residual, &state->scaled_residual));
   PetscCall(vector_norm(x, &x_norm));
-  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, x, &run->weighted_x));
-  set_floor(run, run->weighted_x);
-  run->floor_seen_at = report->residual;
-  /* A floor of 1 or more only shows that x has run away, as on a singular problem. */
+  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, x, &state->weighted_x));
+  set_floor(state, state->weighted_x);
+  state->residual_at_last_floor = report->residual;
+  /* A floor of 1 or more only shows that x has grown without bound, as it does on a singular problem. */
   const bool at_floor = report->residual <= report->residual_floor && report->residual_floor < 1;
-  const bool plain_is_met = at_floor || report->residual <= run->goal;
-  const double scaled_goal = fmax(run->scaled_goal, FLOOR_MULTIPLE * DBL_EPSILON * x_norm);
-  run->scaled_drop = plain_is_met && run->scaled_residual > scaled_goal ? scaled_goal / run->scaled_residual / 4 : 0;
+  const bool plain_is_met = at_floor || report->residual <= state->goal;
+  const double scaled_goal = fmax(state->scaled_goal, FLOOR_MULTIPLE * DBL_EPSILON * x_norm);
+  state->scaled_drop =
+      plain_is_met && state->scaled_residual > scaled_goal ? scaled_goal / state->scaled_residual / 4 : 0;
   report->converged = at_floor || report->residual <= solver->settings.tolerance;
-  *finished = plain_is_met && run->scaled_drop == 0;
+  *finished = plain_is_met && state->scaled_drop == 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool uses_multigrid(const Run *run) {
-  return run->solver->settings.preconditioner == PRECONDITIONER_MULTIGRID && !run->multigrid_set_aside;
+static bool uses_multigrid(const SolveState *state) {
+  return state->solver->settings.preconditioner == PRECONDITIONER_MULTIGRID && !state->suspended_multigrid;
 }
 
-/* For this solve alone, so that no later one depends on it. */
-static PetscErrorCode replace_multigrid(Run *run) {
+/* Switches to Jacobi for the rest of this solve. Later solves use multigrid again, so that they do not depend on this
+ * one. */
+static PetscErrorCode replace_multigrid(SolveState *state) {
   PetscFunctionBeginUser;
-  LinearSolver *solver = run->solver;
+  LinearSolver *solver = state->solver;
   PC jacobi;
-  PetscCall(KSPGetPC(solver->ksp, &run->multigrid_set_aside));
-  PetscCall(PetscObjectReference((PetscObject)run->multigrid_set_aside));
+  PetscCall(KSPGetPC(solver->ksp, &state->suspended_multigrid));
+  PetscCall(PetscObjectReference((PetscObject)state->suspended_multigrid));
   PetscCall(PCCreate(solver->diagonal.layout->comm, &jacobi));
   PetscCall(PCSetOperators(jacobi, solver->matrix, solver->matrix));
   PetscCall(preconditioner_install(jacobi, PRECONDITIONER_JACOBI, solver->matrix, NULL, solver->op, &solver->diagonal));
@@ -234,29 +241,30 @@ static PetscErrorCode replace_multigrid(Run *run) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode improve(Run *run, GhostedVector *x, KSPConvergedReason *reason) {
+static PetscErrorCode add_ksp_correction(SolveState *state, GhostedVector *x, KSPConvergedReason *reason) {
   PetscFunctionBeginUser;
-  LinearSolver *solver = run->solver;
+  LinearSolver *solver = state->solver;
   PetscInt iterations;
   PetscBool is_cg;
   KSPNormType norm;
   PetscCall(KSPSetTolerances(solver->ksp, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT,
-                             solver->settings.max_iterations - run->report->iterations));
+                             solver->settings.max_iterations - state->report->iterations));
   PetscCall(PetscObjectTypeCompare((PetscObject)solver->ksp, KSPCG, &is_cg));
   PetscCall(KSPGetNormType(solver->ksp, &norm));
-  run->deepest_drop = !is_cg && uses_multigrid(run) ? FP32_DROP : 0;
-  if (is_cg && run->scaled_drop > 0) PetscCall(KSPSetNormType(solver->ksp, KSP_NORM_PRECONDITIONED));
+  state->largest_drop = !is_cg && uses_multigrid(state) ? FP32_DROP : 0;
+  if (is_cg && state->scaled_drop > 0) PetscCall(KSPSetNormType(solver->ksp, KSP_NORM_PRECONDITIONED));
   PetscCall(KSPSolve(solver->ksp, solver->residual, solver->correction));
   PetscCall(KSPSetNormType(solver->ksp, norm));
   PetscCall(KSPGetIterationNumber(solver->ksp, &iterations));
   PetscCall(KSPGetConvergedReason(solver->ksp, reason));
-  run->report->iterations += (int)iterations;
+  state->report->iterations += (int)iterations;
   /* FP32 can break down on a nearly singular problem that FP64 still solves. */
-  if (*reason < 0 && *reason != KSP_DIVERGED_ITS && uses_multigrid(run)) {
-    PetscCall(replace_multigrid(run));
-    run->report->had_trouble = true;
-    PetscFunctionReturn(run->report->iterations < solver->settings.max_iterations ? improve(run, x, reason)
-                                                                                  : PETSC_SUCCESS);
+  if (*reason < 0 && *reason != KSP_DIVERGED_ITS && uses_multigrid(state)) {
+    PetscCall(replace_multigrid(state));
+    state->report->had_trouble = true;
+    PetscFunctionReturn(state->report->iterations < solver->settings.max_iterations
+                            ? add_ksp_correction(state, x, reason)
+                            : PETSC_SUCCESS);
   }
   PetscCall(vector_combine((Combination){.a = 1, .x = x, .b = 1, .y = inside(solver, solver->correction)}, x));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -272,27 +280,27 @@ static const char *why_it_stopped(KSPConvergedReason reason) {
 PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, GhostedVector *x, SolveReport *report) {
   PetscFunctionBeginUser;
   *report = (SolveReport){.converged = true};
-  Run run = {.solver = solver, .report = report};
-  PetscCall(vector_norm(b, &run.b_norm));
-  if (run.b_norm == 0) PetscFunctionReturn(vector_zero(x));
-  PetscCall(KSPSetConvergenceTest(solver->ksp, test_convergence, &run, NULL));
+  SolveState state = {.solver = solver, .report = report};
+  PetscCall(vector_norm(b, &state.b_norm));
+  if (state.b_norm == 0) PetscFunctionReturn(vector_zero(x));
+  PetscCall(KSPSetConvergenceTest(solver->ksp, test_convergence, &state, NULL));
   KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
   bool finished, advanced = true;
-  PetscCall(set_goals(&run, b, x));
-  PetscCall(judge(&run, b, x, &finished));
+  PetscCall(set_goals(&state, b, x));
+  PetscCall(check_true_residual(&state, b, x, &finished));
   while (!finished && advanced && reason >= 0 && report->iterations < solver->settings.max_iterations) {
-    const double *watched = run.scaled_drop > 0 ? &run.scaled_residual : &report->residual, before = *watched;
-    PetscCall(improve(&run, x, &reason));
-    PetscCall(judge(&run, b, x, &finished));
+    const double *watched = state.scaled_drop > 0 ? &state.scaled_residual : &report->residual, before = *watched;
+    PetscCall(add_ksp_correction(&state, x, &reason));
+    PetscCall(check_true_residual(&state, b, x, &finished));
     advanced = *watched < (report->converged ? before / 2 : before);
   }
   report->had_trouble |= !finished;
   report->stop_reason =
       why_it_stopped(report->iterations < solver->settings.max_iterations ? reason : KSP_DIVERGED_ITS);
   PetscCall(KSPSetConvergenceTest(solver->ksp, KSPConvergedSkip, NULL, NULL));
-  if (run.multigrid_set_aside) PetscCall(KSPSetPC(solver->ksp, run.multigrid_set_aside));
-  PetscCall(PCDestroy(&run.multigrid_set_aside));
-  PetscCall(VecDestroy(&run.scratch));
+  if (state.suspended_multigrid) PetscCall(KSPSetPC(solver->ksp, state.suspended_multigrid));
+  PetscCall(PCDestroy(&state.suspended_multigrid));
+  PetscCall(VecDestroy(&state.scratch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

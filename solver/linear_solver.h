@@ -1,4 +1,4 @@
-/* Solves A x = b with PETSc's KSP, judged by the true residual. PETSc's options apply. */
+/* Solves A x = b with PETSc's KSP, and tests convergence on the true residual. PETSc's options apply. */
 #pragma once
 #include "solver/preconditioner.h"
 
@@ -10,10 +10,10 @@ typedef struct {
 
 typedef struct {
   bool converged;
-  bool had_trouble; /* multigrid broke down, or the solve ended short of its own, further aims */
+  bool had_trouble; /* multigrid broke down, or a goal beyond the tolerance was missed */
   int iterations;
   double residual;         /* |b - A x| / |b|, recomputed from x; not finite if the solve broke down */
-  double residual_floor;   /* what rounding lets it reach */
+  double residual_floor;   /* the lowest residual that rounding errors allow */
   const char *stop_reason; /* for the user, if it did not converge */
 } SolveReport;
 
@@ -32,15 +32,17 @@ typedef struct {
   Vec residual, correction;
 } LinearSolver;
 
-/* Collective. The operator's regions are placed. The solver must stay where it is. */
+/* Collective. The operator's regions must be uploaded. PETSc keeps pointers into the solver, so it must not be
+ * moved. */
 PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,
                                     LinearSolver *solver);
-/* Collective. Makes the Krylov method's vectors; called late, once what only set-up needs has been freed. */
+/* Collective. Allocates the Krylov method's vectors. Call it after set-up's own arrays are freed, to keep the peak of
+ * memory low. */
 PetscErrorCode linear_solver_finish_setup(LinearSolver *solver);
 PetscErrorCode linear_solver_destroy(LinearSolver *solver);
 
 /* Collective. Improves x from the value that it has. Both vectors are zero at the constrained DoFs. */
 PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, GhostedVector *x, SolveReport *report);
-/* Collective. The share of b that rounding hides, for a solution like x. */
+/* Collective. The lowest residual, relative to |b|, that rounding errors allow for a solution of the size of x. */
 PetscErrorCode linear_solver_floor(const LinearSolver *solver, const GhostedVector *b, const GhostedVector *x,
                                    double *share);
