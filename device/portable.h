@@ -15,6 +15,7 @@
 #define UNROLLED_FOR(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 #define KEEP_ROLLED _Pragma("unroll 1")
 
+/* These two update a number that other items of the same loop may also update. */
 PORTABLE void shared_minimum(unsigned long long *target, unsigned long long value) { atomicMin(target, value); }
 PORTABLE void add_in_place(double *target, double value) { atomicAdd(target, value); }
 #else
@@ -35,7 +36,7 @@ PORTABLE void shared_minimum(unsigned long long *target, unsigned long long valu
 #pragma omp critical(shared_minimum)
   if (value < *target) *target = value;
 }
-/* For loops that the host runs on one core. */
+/* This is not atomic, so the host must run the loop on one core. */
 PORTABLE void add_in_place(double *target, double value) { *target += value; }
 #endif
 
@@ -46,7 +47,7 @@ typedef enum { ON_HOST, ON_GPU } Device;
 typedef struct {
   const void *entry;
   const char *name;
-  int checked_threads; /* the largest launch so far that passed the GPU's limits */
+  int checked_threads; /* the largest launch so far that was checked against the GPU's limits */
   size_t checked_shared_bytes;
 } GpuKernel;
 

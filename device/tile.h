@@ -1,5 +1,8 @@
-/* Stencils over a 2D domain, a tile to a block. The block has a thread for each point of its tile and of the largest
- * halo. A stage runs on those within its own extent, and the barriers stand between stages, where every thread comes:
+/* Stencils over a 2D domain that is divided into tiles, one for each thread block.
+ *
+ * A block has a thread for each point of its tile and of the largest halo around it. A kernel is a series of stages,
+ * each with its own halo, and only the threads within that halo run the stage. Barriers go between the stages, where
+ * every thread reaches them:
  *
  *   #define HALO 2, 1, 0, 0                                   below and above in x, then in y
  *   const Tile tile = tile_of((Tiling){{32, 8}, {HALO}}, domain, number);
@@ -27,7 +30,7 @@ typedef struct {
 
 typedef struct {
   int origin[2], size[2]; /* clipped to the domain */
-  TilePoint own;          /* of this thread, on the GPU */
+  TilePoint own;          /* this thread's point, on the GPU */
 } Tile;
 
 #ifdef __CUDACC__
@@ -47,7 +50,8 @@ TILE_FUNCTION int tile_count(Tiling tiling, const int domain[2]) {
   return tiles_along(tiling, domain, 0) * tiles_along(tiling, domain, 1);
 }
 
-/* The rows come first and the halo's columns last, so that a stage without those leaves whole warps idle. */
+/* Threads take the tile's rows first and the halo's columns last. A stage that needs no halo in x then leaves whole
+ * warps idle, and not parts of every warp. */
 TILE_FUNCTION TilePoint point_of_thread(Tiling tiling, int thread) {
   const Extent halo = tiling.largest;
   const int in_rows = tiling.size[0] * tile_rows(tiling), columns = halo.below_x + halo.above_x;
@@ -59,7 +63,7 @@ TILE_FUNCTION TilePoint point_of_thread(Tiling tiling, int thread) {
   return point;
 }
 
-/* Tiles count x fastest. */
+/* Tiles are numbered with x running fastest. */
 PORTABLE_INLINE Tile tile_of(Tiling tiling, const int domain[2], int number) {
   const int across = tiles_along(tiling, domain, 0);
   Tile tile = {{number % across * tiling.size[0], number / across * tiling.size[1]}, {0, 0}, {0, 0}};

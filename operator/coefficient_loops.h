@@ -62,19 +62,18 @@ PORTABLE void coupled_constants(const CoefficientArgs *args, int32_t element, co
                                 const MappedPoint *point, double *constants) {
   const int dim = args->elements.dim;
   const double identity[SYMMETRIC_ENTRIES] = {1, 0, 1, 0, 0, 1};
-  Lame lame = {1, 1};
-  if (!args->parameters) lame = lame_at(material, point->x);
+  double parameters[MAX_LAW_PARAMETERS] = {0};
+  if (!args->parameters) law_parameters_at(material, point->x, parameters);
   constants[FIRST_STIFFNESS_CONSTANT] = 1;
   if (args->form == FORM_TRILINEAR) trilinear_constants(&args->elements, element, identity, constants);
   for (int k = 0; args->form == FORM_AFFINE && k < dim * dim; k++)
     constants[FIRST_MAP_CONSTANT + k] = point->inverse[k / dim][k % dim] * sqrt(fabs(point->determinant));
   const double scale = constants[FIRST_STIFFNESS_CONSTANT];
-  constants[0] = scale * lame.lambda;
-  constants[1] = scale * lame.mu;
+  for (int k = 0; k < PARAMETER_COUNT; k++) constants[k] = args->parameters ? scale : scale * parameters[k];
 }
 
-PORTABLE void diffusion_constants(const CoefficientArgs *args, int32_t element, const Material *material,
-                                  const MappedPoint *point, double *constants) {
+PORTABLE void scalar_constants(const CoefficientArgs *args, int32_t element, const Material *material,
+                               const MappedPoint *point, double *constants) {
   double tensor[SYMMETRIC_ENTRIES] = {1, 0, 1, 0, 0, 1}, metric[SYMMETRIC_ENTRIES];
   if (!args->stiffness) conductivity_at(material, point->x, tensor);
   constants[MASS_CONSTANT] = args->mass ? 0 : reaction_at(material, point->x);
@@ -103,7 +102,7 @@ PORTABLE void evaluate_cell_constants(const CoefficientArgs *args, size_t slot) 
   if (args->elements.is_vector)
     coupled_constants(args, element, material, &point, constants);
   else
-    diffusion_constants(args, element, material, &point, constants);
+    scalar_constants(args, element, material, &point, constants);
   for (int k = 0; k < count; k++) store_item(args, args->constants, 1, count, slot, 0, k, constants[k]);
 }
 DECLARE_LOOP(evaluate_cell_constants);
@@ -144,10 +143,11 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
     if (args->mass)
       store_item(args, args->mass, lines, rule->count, slot, line, q, point.volume * reaction_at(material, point.x));
     if (args->parameters) {
-      const Lame lame = lame_at(material, point.x);
+      double parameters[MAX_LAW_PARAMETERS];
+      law_parameters_at(material, point.x, parameters);
       for (int k = 0; k < PARAMETER_COUNT; k++)
         store_item(args, args->parameters, lines, rule->count * PARAMETER_COUNT, slot, line, q * PARAMETER_COUNT + k,
-                   k ? lame.mu : lame.lambda);
+                   parameters[k]);
     }
     if (!args->stiffness) continue;
     double data[9];

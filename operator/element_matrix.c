@@ -25,8 +25,8 @@ static CornerFunctions functions_at(const Table *table, int dim, const int at[3]
 }
 
 /* These two fill at least the lower triangle. */
-static void add_diffusion(const Material *material, const MappedPoint *point, const CornerFunctions *functions,
-                          double *restrict matrix) {
+static void add_scalar_form(const Material *material, const MappedPoint *point, const CornerFunctions *functions,
+                            double *restrict matrix) {
   const double reaction = point->volume * reaction_at(material, point->x);
   const double *values = functions->values, (*gradients)[MAX_CORNERS] = functions->gradients;
   double tensor[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES];
@@ -34,28 +34,30 @@ static void add_diffusion(const Material *material, const MappedPoint *point, co
   pull_back(point, tensor, point->volume, metric);
   UNROLLED_FOR (i, MAX_CORNERS) {
     double flux[3];
-    apply_symmetric(metric, (double[]){gradients[0][i], gradients[1][i], gradients[2][i]}, flux);
+    fourier_flux(metric, (double[]){gradients[0][i], gradients[1][i], gradients[2][i]}, flux);
     for (int j = 0; j <= (i | 1); j++)
       matrix[i * MAX_CORNERS + j] += reaction * values[i] * values[j] + flux[0] * gradients[0][j] +
                                      flux[1] * gradients[1][j] + flux[2] * gradients[2][j];
   }
 }
 
-static void add_elasticity(const Material *material, const MappedPoint *point, const CornerFunctions *functions,
-                           int dim, double *restrict matrix) {
-  const Lame lame = lame_at(material, point->x);
-  const double lambda = point->volume * lame.lambda, mu = point->volume * lame.mu;
+/* Column (j, d) is the flux of basis function j in component d, tested with the gradients of the others. */
+static void add_coupled_form(const Material *material, const MappedPoint *point, const CornerFunctions *functions,
+                             int dim, double *restrict matrix) {
+  const Response response = linear_response_at(material, point->x);
   double in_space[MAX_CORNERS][3] = {{0}};
   for (int i = 0; i < 1 << dim; i++)
     for (int a = 0; a < dim; a++)
       for (int c = 0; c < dim; c++) in_space[i][c] += point->inverse[a][c] * functions->gradients[a][i];
-  for (int i = 0; i < 1 << dim; i++)
-    for (int j = 0; j <= i; j++) {
-      const double *left = in_space[i], *right = in_space[j], both = mu * dot_product(left, right);
-      for (int c = 0; c < dim; c++)
-        for (int d = 0; d < dim; d++)
-          matrix[(i * dim + c) * MAX_CORNERS * dim + j * dim + d] +=
-              lambda * left[c] * right[d] + mu * left[d] * right[c] + (c == d ? both : 0);
+  for (int j = 0; j < 1 << dim; j++)
+    UNROLLED_FOR (d, 3) {
+      if (d >= dim) break;
+      double gradient[3][3] = {{0}}, flux[3][3] = {{0}};
+      UNROLLED_FOR (a, 3) gradient[d][a] = point->volume * in_space[j][a];
+      linear_flux(&response, gradient, flux);
+      for (int i = j; i < 1 << dim; i++)
+        UNROLLED_FOR (c, 3)
+          if (c < dim) matrix[(i * dim + c) * MAX_CORNERS * dim + j * dim + d] += dot_product(flux[c], in_space[i]);
     }
 }
 
@@ -73,10 +75,10 @@ void element_matrix(const Region *region, const Basis *basis, int32_t element, d
       MappedPoint point = map_point(&mapped, q);
       move_off_border(elements, element, material, &basis->rule, point.x);
       const CornerFunctions functions = functions_at(&basis->field, dim, (int[]){q, line % points, line / points});
-      if (is_elastic(material))
-        add_elasticity(material, &point, &functions, dim, matrix);
+      if (elements->is_vector)
+        add_coupled_form(material, &point, &functions, dim, matrix);
       else
-        add_diffusion(material, &point, &functions, matrix);
+        add_scalar_form(material, &point, &functions, matrix);
     }
   }
   for (int i = 0; i < size; i++)

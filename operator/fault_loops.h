@@ -1,19 +1,7 @@
 /* The loop body that looks for points at which a region's shapes or data make no sense. */
 #pragma once
 #include "device/loop.h"
-#include "operator/laws/material.h"
-
-/* A property that is not finite is FAULT_NOT_FINITE plus the property. */
-typedef enum {
-  FAULT_NONE,
-  FAULT_TANGLED,
-  FAULT_NOT_POSITIVE,
-  FAULT_NEGATIVE_CONVECTION,
-  FAULT_BAD_RATIO,
-  FAULT_NO_CAPACITY,
-  FAULT_NOT_FINITE,
-  FAULT_KINDS = FAULT_NOT_FINITE + PROPERTY_COUNT
-} FaultKind;
+#include "operator/laws/faults.h"
 
 typedef struct {
   Elements elements;
@@ -22,19 +10,6 @@ typedef struct {
   bool shapes_only;          /* and a cell may shrink to nothing at these points, as at a pole */
   unsigned long long *first; /* the lowest (element, point, kind), as one number */
 } FaultArgs;
-
-PORTABLE int fault_in_data(const Material *material, int space_dim, const double x[3]) {
-  double values[PROPERTY_COUNT], lower[3][3];
-  for (int p = 0; p < PROPERTY_COUNT; p++) {
-    values[p] = property_at(material, p, x);
-    if (!isfinite(values[p])) return FAULT_NOT_FINITE + p;
-  }
-  if (material->law == CONDUCTS_NOT) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
-  if (!(values[POISSON_RATIO] > -1 && values[POISSON_RATIO] < 0.5)) return FAULT_BAD_RATIO;
-  if (material->capacity_weight != 0 && values[CAPACITY] <= 0) return FAULT_NO_CAPACITY;
-  const int directions = material->law == CONDUCTS_BY_TENSOR ? space_dim : 1;
-  return cholesky(directions, &values[CONDUCTIVITY], lower) ? FAULT_NONE : FAULT_NOT_POSITIVE;
-}
 
 PORTABLE bool any_property_varies(const Material *material) {
   for (int p = 0; p < PROPERTY_COUNT; p++)

@@ -55,7 +55,7 @@ static int term_count(const Region *region, Integrand integrand) {
   const int dim = region->elements.dim;
   if (integrand == INTEGRAND_DIAGONAL && dim == region->elements.space_dim) return symmetric_entries(dim);
   for (int m = 0; is_load(integrand) && integrand != INTEGRAND_FORCES && m < region->material_count; m++)
-    if (expands(&region->materials[m])) return dim;
+    if (has_thermal_strain(&region->materials[m])) return dim;
   return 1;
 }
 

@@ -45,7 +45,7 @@ static PointForm form_at(const Region *region, int32_t element, const Rule *rule
   const Material *material = &region->materials[elements->materials[element]];
   move_off_border(elements, element, material, rule, point.x);
   point.volume = weight * fabs(point.determinant);
-  return (PointForm){point, response_at(material, point.x), reaction_at(material, point.x)};
+  return (PointForm){point, linear_response_at(material, point.x), reaction_at(material, point.x)};
 }
 
 /* A field at one point, with its gradient in space. */

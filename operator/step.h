@@ -1,16 +1,20 @@
-/* The vector update that follows a product in a smoother. A kernel that owns its outputs can do both at once. */
+/* The vector update that follows each product with the operator in a smoother. A kernel that computes an entry of
+ * the product completely can apply the update at once, and so saves a pass over the vectors. */
 #pragma once
 #include "device/portable.h"
 
-/* next = a solution + b previous + inverse_diagonal (c rhs - d product): a step of Chebyshev's or Lanczos's
- * recurrence. An operand that a step does not need names the solution again, which costs no traffic and no branch. */
+/* One step of Chebyshev's or Lanczos's recurrence:
+ *
+ *   next = a solution + b previous + inverse_diagonal (c rhs - d product)
+ *
+ * If a step does not need an operand, its pointer is set to `solution`. That costs no memory traffic and no branch. */
 typedef struct {
   const float *solution, *previous, *inverse_diagonal, *rhs, *product;
   float *next;
   float a, b, c, d;
 } StepArgs;
 
-/* next = constant + slope product */
+/* One entry's update as a function of its product: next = constant + slope product. */
 typedef struct {
   float constant, slope;
 } StepLine;

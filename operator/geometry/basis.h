@@ -17,7 +17,7 @@ typedef struct {
   double value[MAX_POINTS][MAX_NODES], derivative[MAX_POINTS][MAX_NODES];
 } Table;
 
-/* The solution's polynomials and those of straight and curved cells' shapes, at one rule. */
+/* The tables at one rule: for the solution, for the shape of a straight cell, and for the shape of a curved one. */
 typedef struct {
   Rule rule;
   Table field, straight, curved;
@@ -32,7 +32,7 @@ PORTABLE int integer_power(int base, int exponent) {
 #ifndef __CUDACC__
 Rule gauss_rule(int count);
 Rule lobatto_rule(int count);
-/* From 0 to 1, with equal weights. */
+/* Equally spaced points that include 0 and 1, with equal weights. */
 Rule equidistant_rule(int count);
 Rule quadrature_rule(Quadrature quadrature, int degree);
 

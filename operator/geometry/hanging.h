@@ -1,8 +1,11 @@
-/* Hanging nodes have no DoFs. Their places in an element's list name the nodes of the larger neighbor's whole face or
- * edge, which is that of the element's parent. Interpolating along the hanging lines, one direction after the other,
- * turns those values into the element's own.
+/* Hanging nodes, where an element meets a larger neighbor.
  *
- * A mask is 0 if nothing hangs. Only the faces and edges at the corner that the element shares with its parent can. */
+ * They have no DoFs of their own. In an element's list of DoFs, their entries name the nodes of the neighbor's whole
+ * face or edge, which is also that of the element's parent. Interpolating along the hanging lines, one direction
+ * after the other, turns those values into the element's own.
+ *
+ * A mask says what hangs on an element, and is 0 if nothing does. Only the faces and edges at the corner that the
+ * element shares with its parent can hang. */
 #pragma once
 #include "operator/geometry/basis.h"
 
@@ -23,7 +26,7 @@ PORTABLE_INLINE bool on_corner_side(unsigned mask, int nodes, int d, int at) {
 PORTABLE_INLINE int first_across(int direction) { return direction == 0 ? 1 : 0; }
 PORTABLE_INLINE int second_across(int direction) { return direction == 2 ? 1 : 2; }
 
-/* Of the line along `direction` at nodes i and j of the other two. */
+/* Whether the line along `direction` hangs that passes through nodes i and j of the other two directions. */
 PORTABLE_INLINE bool line_hangs(unsigned mask, int dim, int nodes, int direction, int i, int j) {
   const int first = first_across(direction), second = second_across(direction);
   const bool on_first = on_corner_side(mask, nodes, first, i),
@@ -49,13 +52,14 @@ PORTABLE HangingMask mask_on_face(unsigned mask, int face) {
   return (HangingMask)(is_upper_half(mask, first) | is_upper_half(mask, second) << 1 | edges << 6);
 }
 
-/* The parent's polynomials at the nodes of its lower half. The upper half is the mirror image. */
+/* The matrix that interpolates from a parent's nodes to those of its lower half. For the upper half it is mirrored. */
 typedef struct {
   int nodes;
   double weights[MAX_NODES][MAX_NODES]; /* [child's node][parent's node] */
 } Halving;
 
-/* In place, on the `stride`-spaced values of one element; or the transpose of that. */
+/* Turns the values of the DoFs that an element names into the values at its own nodes, or applies the transpose of
+ * that. The values are `stride` apart, and are overwritten. */
 PORTABLE void resolve_hanging(const Halving *halving, unsigned mask, int dim, bool transposed, int stride,
                               double *values) {
   const int n = halving->nodes, strides[3] = {stride, stride * n, stride * n * n};

@@ -1,20 +1,24 @@
-/* What the operator and its cell kernels agree on. */
+/* The arguments of the cell kernels, and the layout of the data that the operator prepares for them. */
 #pragma once
 #include "operator/geometry/hanging.h"
 
-/* How a kernel comes by the geometry. */
+/* The variants of the cell kernel. All but the last are for a scalar field, and differ in how they get the geometry. */
 typedef enum {
   FORM_KRONECKER, /* a box with constant coefficients: products of 1D mass and stiffness matrices, no quadrature */
   FORM_AFFINE,    /* one metric for the cell */
   FORM_TRILINEAR, /* the Jacobian is recomputed from the corners */
   FORM_STORED,    /* a metric for each point, with the conductivity folded in */
-  FORM_MASS,      /* no conduction, and a weight for each point */
+  FORM_MASS,      /* only the mass term, with a weight for each point */
   FORM_COUPLED,   /* a component for each direction, on affine, trilinear or stored geometry */
   FORM_COUNT
 } Form;
 
-/* A cell's constants begin with the factor of its mass term. Then come the factors of the directions (Kronecker), the
- * metric (affine), or the factor of the stiffness term and the coefficients of the cell's map (trilinear). */
+/* The constants of a cell in the scalar forms. The first is the factor of the mass term. What follows depends on the
+ * form:
+ *
+ *   Kronecker   the factor of the stiffness matrix in each direction
+ *   affine      the entries of the metric, |det J| J^-1 conductivity J^-T
+ *   trilinear   the factor of the stiffness term, and then the coefficients of the cell's map */
 enum { MASS_CONSTANT, FIRST_STIFFNESS_CONSTANT, FIRST_MAP_CONSTANT };
 
 #define CONSTANTS_PER_CELL(form, dim)                                                                                  \
@@ -25,8 +29,9 @@ enum { MASS_CONSTANT, FIRST_STIFFNESS_CONSTANT, FIRST_MAP_CONSTANT };
 
 #define COMPONENTS_OF(form, dim) ((form) == FORM_COUPLED ? (int)(dim) : 1)
 
-/* The coupled form's constants are the equation's parameters, and then the map (trilinear) or J^-1 |det J|^1/2
- * (affine). CONSTANTS_PER_CELL is the most that it has. */
+/* In the coupled form, a cell's constants begin with the parameters of the law. Then come the coefficients of the
+ * map for a trilinear cell, J^-1 |det J|^1/2 for an affine one, and nothing if the geometry is stored.
+ * CONSTANTS_PER_CELL is the largest of these counts, and CONSTANTS_IN_USE is the actual one. */
 enum { PARAMETER_COUNT = FIRST_MAP_CONSTANT };
 
 #define CONSTANTS_IN_USE(form, geometry, dim)                                                                          \
@@ -34,16 +39,18 @@ enum { PARAMETER_COUNT = FIRST_MAP_CONSTANT };
        ? CONSTANTS_PER_CELL(form, dim)                                                                                 \
        : PARAMETER_COUNT + ((geometry) == FORM_AFFINE) * (dim) * (dim))
 
-/* The coefficient of coordinate c in the product of the reference coordinates whose bits are set in `term`. */
+/* A trilinear map is a sum of terms, each a product of the reference coordinates whose bits are set in `term`. This
+ * is the position among a cell's constants of that term's coefficient in space direction c. */
 PORTABLE_INLINE int map_constant(int dim, int term, int c) { return FIRST_MAP_CONSTANT + (term - 1) * dim + c; }
 
-/* An index names a vector entry, with two flags. */
-#define INDEX_CONSTRAINED 0x80000000u /* read as zero */
-#define INDEX_FIRST_WRITE 0x40000000u /* stored, not added: so the result needs no zeroing */
+/* An index is the number of a vector's entry, with two flags in its highest bits. */
+#define INDEX_CONSTRAINED 0x80000000u /* the entry is read as zero */
+#define INDEX_FIRST_WRITE 0x40000000u /* the value is stored rather than added, so the result needs no zeroing */
 #define INDEX_ENTRY 0x3FFFFFFFu
 
-/* Kernels work on batches of cells, each seen as lines of items. What runs side by side lies side by side: on the GPU
- * the lines of all cells, on the CPU the cells. */
+/* Kernels work on batches of cells. A cell's data are arranged as lines, each with the same number of items. Numbers
+ * that are processed at the same time are adjacent in memory: on the GPU one item of all lines of all cells, and on
+ * the CPU one item of one line of all cells. */
 typedef struct {
   Device device;
   int cells, lines, items;
@@ -56,8 +63,8 @@ PORTABLE_INLINE int offset_in_batch(BatchLayout layout, int cell, int line, int 
   return (line * layout.items + item) * layout.cells + cell;
 }
 
-/* The matrices are folded as line.h describes, [point][node]. The Kronecker form has its mass and stiffness matrices in
- * their place. */
+/* The 1D matrices, indexed [point][node] and folded as line.h describes. The Kronecker form keeps its mass matrix in
+ * `value` and its stiffness matrix in `derivative`. */
 #define KERNEL_TABLES(Real)                                                                                            \
   struct {                                                                                                             \
     Real value[(MAX_NODES + 1) * MAX_NODES], derivative[(MAX_NODES + 1) * MAX_NODES];                                  \
@@ -65,22 +72,27 @@ PORTABLE_INLINE int offset_in_batch(BatchLayout layout, int cell, int line, int 
     Real halving[MAX_NODES][MAX_NODES];                                                                                \
   }
 
-/* The vectors and the data have the kernel's precision. */
+/* The vectors and all arrays of numbers have the kernel's precision. */
 typedef struct {
   const void *src;
   void *dst;
-  const uint32_t *indices; /* lines along the last direction, by component; idle cells name the vectors' spare entry */
+  /* The indices of each cell, as lines along the last direction, one component after the other. Slots of a batch
+   * that hold no cell point to the spare entry at the end of the vectors. */
+  const uint32_t *indices;
   uint32_t spare_entry;
   uint32_t zero_flags; /* INDEX_CONSTRAINED, or 0 to ignore the constraints */
   int32_t batch_count;
-  const HangingMask *masks; /* [batch][cell]; a batch with any has one in its first cell. NULL if nothing hangs */
+  /* The masks are indexed [batch][cell], and are NULL if nothing hangs. If any cell of a batch has hanging nodes,
+   * its first cell has. */
+  const HangingMask *masks;
 
   const void *constants;
-  /* Per point, in lines along x; NULL where the constants say it all. */
+  /* Data at the quadrature points, in lines along x. An array is NULL if the cell's constants suffice. */
   const void *stiffness; /* the metric (stored), or a scalar conductivity */
   const void *mass;      /* reaction times volume */
   bool has_mass;
-  /* Of the coupled form, whose stored geometry is J^-1 volume^1/2. The parameters multiply the constant ones. */
+  /* Only the coupled form reads these two. Its stored geometry is J^-1 volume^1/2, in `stiffness`. If the law's
+   * parameters vary in a cell, `parameters` has their values at the points, which multiply the constant ones. */
   Form geometry;
   const void *parameters;
 

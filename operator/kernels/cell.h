@@ -1,47 +1,21 @@
-/* The cell kernel, once for both devices: phases over the lines of a batch, with a barrier at each turn of direction.
- * A line is read from the workspace and written back in place, so no two lines of a phase touch the same number.
+/* The cell kernel: applies the operator to a batch of cells by sum factorization. It is written once for the CPU and
+ * the GPU, and backend.h lists what it needs from them.
  *
- * The including file supplies Number, Batch, FOR_EACH_LINE, the barriers, and access to the vectors and the data. On
- * the GPU a thread owns one line of each phase; on the CPU the lines are a loop and a Number holds several cells.
- * The components of a vector go their own ways, like cells, and meet only at the points. */
+ * The work is a series of phases. Each phase multiplies all lines along one direction by 1D matrices, and a barrier
+ * separates it from the next. A line is read from the workspace and written back to the same spot, so no two lines
+ * of a phase touch the same number. On the GPU a thread takes one line of each phase. On the CPU a loop runs over
+ * the lines, and a Number holds several cells.
+ *
+ * The components of a vector field are processed separately, as cells are, except where the law couples them at the
+ * quadrature points. */
 #pragma once
-#include "operator/kernels/line.h"
-
-PORTABLE_INLINE Number *workspace_of(const Batch *batch, Line line) {
-  return batch->workspace + (line.cell * COMPONENTS_OF(batch->form, DIM) + line.component) * batch->strides.cell;
-}
-
 #include "operator/kernels/coupled.h"
-#include "operator/kernels/diffusion.h"
 #include "operator/kernels/hanging_nodes.h"
+#include "operator/kernels/line.h"
+#include "operator/kernels/scalar.h"
+#include "operator/kernels/workspace.h"
 
-/* Field d > 0 of the workspace is the derivative along d. */
-enum { VALUES = 0 };
-
-typedef struct {
-  Number *start;
-  int stride, field_stride;
-} Span;
-
-/* `width` is the extent of the first direction that the line crosses. */
-PORTABLE_INLINE Span span_of(const Batch *batch, Line line, int direction, int width) {
-  const Strides strides = batch->strides;
-  const int first = first_across(direction), second = second_across(direction);
-  const int across = DIM == 3 ? line.index % width * strides.along[first] + line.index / width * strides.along[second]
-                              : line.index * strides.along[first];
-  const Span span = {workspace_of(batch, line) + across, strides.along[direction], strides.field};
-  return span;
-}
-
-PORTABLE_INLINE void load(Span span, int field, int count, Number *line) {
-  UNROLLED_FOR (i, count) line[i] = span.start[field * span.field_stride + i * span.stride];
-}
-
-PORTABLE_INLINE void store(Span span, int field, int count, const Number *line) {
-  UNROLLED_FOR (i, count) span.start[field * span.field_stride + i * span.stride] = line[i];
-}
-
-/* Takes the values to the points along `direction`, and starts the derivative in that direction. */
+/* Interpolates nodal values to the points along `direction`, and also stores their derivative in that direction. */
 PORTABLE_INLINE void evaluate_values(const Batch *batch, Span span, int direction, const Number *nodal) {
   Number at_points[POINTS];
   if (batch->form != FORM_MASS) {
@@ -88,6 +62,7 @@ PORTABLE_INLINE void apply_reaction(const Batch *batch, Line line, Span span, Nu
   integrate(batch->args, TEST_VALUES, values, values, result);
 }
 
+/* Applies the 1D matrices along x, which completes the reference gradient at the points of the line. */
 PORTABLE_INLINE void finish_gradients(const Batch *batch, Span span, Gradients gradients) {
   UNROLLED_FOR (d, DIM) {
     Number nodal[NODES];
@@ -97,7 +72,7 @@ PORTABLE_INLINE void finish_gradients(const Batch *batch, Span span, Gradients g
   }
 }
 
-/* The transpose, but it leaves field 0 in `nodal`. */
+/* The transpose of finish_gradients, except that the result for field 0 is returned in `nodal` and not stored. */
 PORTABLE_INLINE void test_fluxes(const Batch *batch, Span span, Gradients fluxes, Number *nodal) {
   UNROLLED_FOR (d, DIM - 1) {
     integrate(batch->args, TEST_VALUES, fluxes[d + 1], fluxes[d + 1], nodal);
@@ -106,7 +81,8 @@ PORTABLE_INLINE void test_fluxes(const Batch *batch, Span span, Gradients fluxes
   integrate(batch->args, TEST_DERIVATIVES, fluxes[X], fluxes[X], nodal);
 }
 
-/* Finishes the gradient, applies the equation, and starts on the way back. */
+/* The middle phase of the scalar forms. It completes the gradient, applies the law at the points, and integrates
+ * along x. */
 PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
   const Span span = span_of(batch, line, X, POINTS);
   Number nodal[NODES];
@@ -117,9 +93,9 @@ PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
   }
   Gradients gradients;
   finish_gradients(batch, span, gradients);
-  diffusion_fluxes(batch, line, gradients);
+  scalar_fluxes(batch, line, gradients);
   test_fluxes(batch, span, gradients, nodal);
-  /* Coming last, the reaction needs no registers beyond those of the gradient. */
+  /* The reaction comes last, so that it can reuse the registers of the gradient. */
   if (batch->args->has_mass) {
     Number reaction[NODES];
     apply_reaction(batch, line, span, reaction);
@@ -128,7 +104,7 @@ PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
   store(span, VALUES, NODES, nodal);
 }
 
-/* The same for all components together. */
+/* The middle phase of the coupled form. The law needs all components at once, so they meet in the workspace. */
 PORTABLE_INLINE void couple_along_x(const Batch *batch) {
   FOR_EACH_LINE (line, batch, POINT_LINES) {
     const Span span = span_of(batch, line, X, POINTS);
@@ -150,7 +126,7 @@ PORTABLE_INLINE void couple_along_x(const Batch *batch) {
   }
 }
 
-PORTABLE_INLINE void quadrature_turns(const Batch *batch) {
+PORTABLE_INLINE void quadrature_phases(const Batch *batch) {
   if (DIM == 3) {
     FOR_EACH_LINE (line, batch, NODES * POINTS) evaluate_along_y(batch, span_of(batch, line, Y, NODES));
     barrier(batch);
@@ -165,16 +141,17 @@ PORTABLE_INLINE void quadrature_turns(const Batch *batch) {
   }
 }
 
-/* The Kronecker form carries two fields: one has met only mass matrices so far, the other one stiffness matrix. */
+/* The Kronecker form carries two fields. One has been multiplied only by mass matrices so far. The other is the sum
+ * of the terms that contain one stiffness matrix. */
 enum { MASS_ONLY = 0, WITH_STIFFNESS = 1 };
 
-PORTABLE_INLINE void kronecker_turn(const Batch *batch, Line line, int direction) {
+PORTABLE_INLINE void kronecker_phase(const Batch *batch, Line line, int direction) {
   const Real *mass = batch->args->TABLES.value, *stiffness = batch->args->TABLES.derivative;
   const Span span = span_of(batch, line, direction, NODES);
   Number plain[NODES], stiff[NODES], scaled[NODES], result[NODES];
   load(span, MASS_ONLY, NODES, plain);
   load(span, WITH_STIFFNESS, NODES, stiff);
-  if (direction == LAST - 1) { /* the constants were still on their way during the first phase */
+  if (direction == LAST - 1) { /* this scaling belongs to the first phase, which cannot read constants yet */
     const Number factor = cell_constant(batch, line, FIRST_STIFFNESS_CONSTANT + LAST);
     const Number reaction = cell_constant(batch, line, MASS_CONSTANT);
     UNROLLED_FOR (i, NODES) stiff[i] = factor * stiff[i] + reaction * plain[i];
@@ -193,16 +170,16 @@ PORTABLE_INLINE void kronecker_turn(const Batch *batch, Line line, int direction
   store(span, MASS_ONLY, NODES, result);
 }
 
-PORTABLE_INLINE void kronecker_turns(const Batch *batch) {
+PORTABLE_INLINE void kronecker_phases(const Batch *batch) {
   if (DIM == 3) {
-    FOR_EACH_LINE (line, batch, NODE_LINES) kronecker_turn(batch, line, Y);
+    FOR_EACH_LINE (line, batch, NODE_LINES) kronecker_phase(batch, line, Y);
     barrier(batch);
   }
-  FOR_EACH_LINE (line, batch, NODE_LINES) kronecker_turn(batch, line, X);
+  FOR_EACH_LINE (line, batch, NODE_LINES) kronecker_phase(batch, line, X);
 }
 
-/* The first step, along the last direction. */
-PORTABLE_INLINE void enter(const Batch *batch, Span span, const Number *nodal) {
+/* The first phase, which works on the values just read from the source vector. */
+PORTABLE_INLINE void evaluate_along_last(const Batch *batch, Span span, const Number *nodal) {
   if (batch->form == FORM_KRONECKER) {
     Number product[NODES];
     multiply(batch->args->TABLES.value, NODES, KEEPS_PARITY, nodal, product);
@@ -216,8 +193,8 @@ PORTABLE_INLINE void enter(const Batch *batch, Span span, const Number *nodal) {
   }
 }
 
-/* The last step, along the last direction. */
-PORTABLE_INLINE void leave(const Batch *batch, Span span, Number *nodal) {
+/* The last phase, which gives the values to add to the result vector. */
+PORTABLE_INLINE void integrate_along_last(const Batch *batch, Span span, Number *nodal) {
   if (batch->form == FORM_KRONECKER)
     load(span, WITH_STIFFNESS, NODES, nodal);
   else if (DIM == 1)
@@ -235,7 +212,7 @@ PORTABLE_INLINE void apply_batch(Batch *batch) {
     if (hanging)
       store(span, VALUES, NODES, nodal);
     else
-      enter(batch, span, nodal);
+      evaluate_along_last(batch, span, nodal);
   }
   if (hanging) {
     resolve_hanging_nodes(batch, false);
@@ -243,20 +220,20 @@ PORTABLE_INLINE void apply_batch(Batch *batch) {
       const Span span = span_of(batch, line, LAST, NODES);
       Number nodal[NODES];
       load(span, VALUES, NODES, nodal);
-      enter(batch, span, nodal);
+      evaluate_along_last(batch, span, nodal);
     }
   }
   first_barrier(batch);
   if (batch->form == FORM_KRONECKER)
-    kronecker_turns(batch);
+    kronecker_phases(batch);
   else
-    quadrature_turns(batch);
+    quadrature_phases(batch);
   if (hanging) {
     barrier(batch);
     FOR_EACH_LINE (line, batch, NODE_LINES) {
       const Span span = span_of(batch, line, LAST, NODES);
       Number nodal[NODES];
-      leave(batch, span, nodal);
+      integrate_along_last(batch, span, nodal);
       store(span, VALUES, NODES, nodal);
     }
     resolve_hanging_nodes(batch, true);
@@ -268,7 +245,7 @@ PORTABLE_INLINE void apply_batch(Batch *batch) {
     if (hanging)
       load(span, VALUES, NODES, nodal);
     else
-      leave(batch, span, nodal);
+      integrate_along_last(batch, span, nodal);
     scatter_line(batch, line, nodal);
   }
 }

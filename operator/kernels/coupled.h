@@ -1,11 +1,16 @@
-/* The points of an equation that couples the components of a vector. All components' reference gradients wait in the
- * workspace, and become weighted fluxes there. The lines of the components share out the points that they have in
- * common, so a thread holds one point at a time, and the geometry can be a run-time branch. */
+/* The work of the coupled form at the quadrature points, where the law mixes the components of a vector field.
+ *
+ * The reference gradients of all components are in the workspace, and are replaced there by weighted fluxes. Each
+ * component has its own line through the same points, and these lines divide the points among themselves. A thread
+ * thus holds only one point at a time, which leaves enough registers to choose the kind of geometry at run time. */
 #pragma once
-#include "operator/kernels/elasticity.h"
 #include "operator/kernels/line_geometry.h"
+#include "operator/laws/hooke.h"
 
-/* A multiple of J^-1, and what is left of the weight if that stands on both sides of the equation. */
+static_assert((int)LAME_COUNT == (int)PARAMETER_COUNT, "the coupled form stores the parameters of its law");
+
+/* `inverse` is J^-1 times some factor. It is applied twice, to the gradient and to the flux, so `weight` is the
+ * point's quadrature weight in space divided by the square of that factor. */
 typedef struct {
   Number inverse[DIM][DIM], weight;
 } PointGeometry;
@@ -24,6 +29,7 @@ PORTABLE_INLINE void invert_trilinear_map(const Tangents *tangents, Real x, Poin
   geometry->weight = quotient(geometry->weight, determinant);
 }
 
+/* `at` is the point's position in the workspace, in the first field of the first component. */
 PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const PointGeometry *geometry, Number *at) {
   const Strides strides = batch->strides;
   Number parameters[PARAMETER_COUNT], gradient[DIM][DIM], flux[DIM][DIM];
@@ -39,7 +45,7 @@ PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const Po
         gradient[c][d] =
             a == 0 ? derivative * geometry->inverse[a][d] : gradient[c][d] + derivative * geometry->inverse[a][d];
     }
-  elastic_stress(parameters, gradient, flux);
+  hooke_stress(parameters, gradient, flux);
   UNROLLED_FOR (c, DIM)
     UNROLLED_FOR (a, DIM) {
       Number sum = flux[c][0] * geometry->inverse[a][0];
@@ -48,7 +54,7 @@ PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const Po
     }
 }
 
-/* `start` is the line's in the first component. */
+/* `start` is where the line begins in the workspace, in the first field of the first component. */
 PORTABLE_INLINE void couple_line(const Batch *batch, Line line, Number *start) {
   const CellArgs *args = batch->args;
   if (line.component >= POINT_SHARERS) return;

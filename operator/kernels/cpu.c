@@ -1,4 +1,5 @@
-/* One set of CPU kernels. Each SIMD lane is a cell, and the batches run one after the other. */
+/* The CPU backend of the cell kernel, compiled once for each kernel set. Each SIMD lane is a cell, and the batches
+ * run one after the other. */
 #include "operator/kernels/sizes.h"
 
 #if defined(__AVX512F__)
@@ -13,7 +14,8 @@
 typedef Real Number __attribute__((vector_size(LANES * sizeof(Real))));
 typedef int32_t LaneIndices __attribute__((vector_size(LANES * sizeof(int32_t))));
 
-/* Hardware prefetching idles while a batch computes, so each line of each phase fetches a part of the next batch. */
+/* The hardware does not prefetch while a batch computes. So each line of each phase prefetches a part of the next
+ * batch's data. `steps` counts the parts fetched so far. */
 typedef struct {
   const char *indices, *src, *dst, *stiffness, *mass;
   int steps;
@@ -28,11 +30,20 @@ typedef struct {
   Lookahead *ahead;
 } Batch;
 
+enum { POINT_SHARERS = 1 };
+
+#define FOR_EACH_LINE(line, batch, count)                                                                              \
+  for (Line line = {0, 0, 0, true}; (line).component < COMPONENTS_OF((batch)->form, DIM); (line).component++)          \
+    for ((line).index = 0; (line).index < (count); (line).index++, look_ahead(batch))
+
+#define CELL_BACKEND
+#include "operator/kernels/backend.h"
+
 enum {
-  POINT_SHARERS = 1,
   CACHE_LINE = 64,
   INDEX_BYTES = LANES * NODE_LINES * NODES * sizeof(uint32_t),
-  NEW_DOFS = (NODES - 1) * (DIM > 1 ? NODES - 1 : 1) * (DIM > 2 ? NODES - 1 : 1), /* of each cell along the curve */
+  /* The DoFs that a typical cell does not share with the cells before it. */
+  NEW_DOFS = (NODES - 1) * (DIM > 1 ? NODES - 1 : 1) * (DIM > 2 ? NODES - 1 : 1),
   POINT_BYTES = POINT_LINES * POINTS * sizeof(Number),
 };
 
@@ -61,10 +72,6 @@ PORTABLE_INLINE void look_ahead(const Batch *batch) {
   if (batch->form != FORM_KRONECKER && ahead->mass) fetch_part(batch, ahead->mass, POINT_BYTES);
   ahead->steps++;
 }
-
-#define FOR_EACH_LINE(line, batch, count)                                                                              \
-  for (Line line = {0, 0, 0, true}; (line).component < COMPONENTS_OF((batch)->form, DIM); (line).component++)          \
-    for ((line).index = 0; (line).index < (count); (line).index++, look_ahead(batch))
 
 PORTABLE_INLINE void barrier(const Batch *batch) { (void)batch; }
 PORTABLE_INLINE void first_barrier(const Batch *batch) { (void)batch; }
@@ -109,7 +116,8 @@ typedef union {
   uint32_t each[NODES][LANES];
 } LineEntries;
 
-/* The entries of a line's indices. Those with one of the flags become the spare entry, which is zero. */
+/* Finds the vector entries that a line's indices name. An index with one of `flags` gives the spare entry, which is
+ * zero. */
 PORTABLE_INLINE void decode_line(const Batch *batch, Line line, uint32_t flags, LineEntries *entries) {
   const int lines = COMPONENTS_OF(batch->form, DIM) * NODE_LINES, own = line.component * NODE_LINES + line.index;
   UNROLLED_FOR (i, NODES) {
@@ -121,7 +129,7 @@ PORTABLE_INLINE void decode_line(const Batch *batch, Line line, uint32_t flags, 
   KEEP_IN_MEMORY(*entries);
 }
 
-PORTABLE_INLINE void gather_line(const Batch *batch, Line line, Number *nodal) {
+PORTABLE_INLINE void gather_line(Batch *batch, Line line, Number *nodal) {
   LineEntries entries;
   decode_line(batch, line, batch->args->zero_flags, &entries);
   const Real *src = batch->args->src;
@@ -138,8 +146,8 @@ PORTABLE_INLINE void gather_line(const Batch *batch, Line line, Number *nodal) {
 #endif
 }
 
-/* Lane by lane, since the cells of a batch share nodes. */
-PORTABLE_INLINE void scatter_line(const Batch *batch, Line line, const Number *nodal) {
+/* The lanes are added one at a time, because the cells of a batch share nodes. */
+PORTABLE_INLINE void scatter_line(Batch *batch, Line line, const Number *nodal) {
   LineEntries from, to;
   Number results[NODES];
   decode_line(batch, line, INDEX_FIRST_WRITE, &from);
@@ -151,7 +159,8 @@ PORTABLE_INLINE void scatter_line(const Batch *batch, Line line, const Number *n
     UNROLLED_FOR (lane, LANES) dst[to.each[i][lane]] = dst[from.each[i][lane]] + *lane_of(&results[i], lane);
 }
 
-/* A cell's last node ends the run of DoFs that it numbers, and the next batch's runs mostly follow this one's. */
+/* Guesses which data the next batch will read. DoFs are numbered cell by cell, so the next batch's mostly follow the
+ * last node of this batch's last cell. */
 PORTABLE_INLINE Lookahead next_batch(const Batch *batch) {
   const CellArgs *args = batch->args;
   const size_t next = batch->number + 1;
@@ -174,7 +183,7 @@ PORTABLE_INLINE Lookahead next_batch(const Batch *batch) {
 #define FIELD_STRIDE(length, extent) (PLANE_STRIDE(length, extent) * (DIM == 3 ? (extent) : 1) | 1)
 
 PORTABLE_INLINE void run_batches(const CellArgs *shared_args, Form form) {
-  /* No store can alias a local copy, so its fields are not loaded again and again. */
+  /* The compiler knows that no store changes a local copy, so it need not reload the fields. */
   const CellArgs args = *shared_args;
   const int length = WORKSPACE_LENGTH(form), extent = WORKSPACE_EXTENT(form), field = FIELD_STRIDE(length, extent);
   Number workspace[(DIM * DIM + 1) * FIELD_STRIDE(POINTS, POINTS)];

@@ -1,4 +1,5 @@
-/* One set of GPU kernels. A block takes a batch, and its workspace is shared memory. */
+/* The GPU backend of the cell kernel, compiled once for each kernel set. A thread block takes a batch, and its
+ * workspace is shared memory. */
 #include "operator/kernels/sizes.h"
 #include <cuda_pipeline_primitives.h>
 
@@ -24,14 +25,17 @@ struct Batch {
   int32_t predecessor;
 };
 
+#define FOR_EACH_LINE(line, batch, count)                                                                              \
+  for (Line line = line_of_thread(batch, count); line.active; line.active = false)
+
+#define CELL_BACKEND
+#include "operator/kernels/backend.h"
+
 PORTABLE_INLINE Line line_of_thread(const Batch *batch, unsigned lines) {
   const unsigned components = COMPONENTS_OF(batch->form, DIM), part = threadIdx.x / lines;
   return {(int)(part / components), (int)(part % components), (int)(threadIdx.x % lines),
           threadIdx.x < batch->cells * components * lines};
 }
-
-#define FOR_EACH_LINE(line, batch, count)                                                                              \
-  for (Line line = line_of_thread(batch, count); line.active; line.active = false)
 
 PORTABLE_INLINE Number broadcast(Real value) { return value; }
 
@@ -49,7 +53,7 @@ PORTABLE_INLINE Number quotient(Number a, Number b) {
 #endif
 }
 
-/* The thread's line is line threadIdx.x of the batch, whatever the number of lines. */
+/* Finds an item of this thread's line. In every phase, thread t has line t of the batch. */
 template <typename T>
 PORTABLE_INLINE const T *thread_item(const Batch *batch, const T *data, int lines, int items, int item) {
   const BatchLayout layout = {ON_GPU, batch->cells, lines, items};
@@ -66,16 +70,17 @@ PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int) {
 
 PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) { return batch->args->masks && hanging_mask(batch, {}, 0); }
 
-/* Read once, so it should not push the vectors out of the cache. */
+/* These data are read only once, so a streaming load keeps them from pushing the vectors out of the cache. */
 PORTABLE_INLINE Number point_datum(const Batch *batch, const void *data, int per_point, Line line, int q, int k) {
-  const BatchLayout shared_out = {ON_GPU, batch->cells, POINT_LINES, POINTS * per_point};
+  const BatchLayout layout = {ON_GPU, batch->cells, POINT_LINES, POINTS * per_point};
   if (batch->form == FORM_COUPLED)
-    return __ldcs((const Real *)data + blockIdx.x * batch_size(shared_out) +
-                  offset_in_batch(shared_out, line.cell, line.index, q * per_point + k));
+    return __ldcs((const Real *)data + blockIdx.x * batch_size(layout) +
+                  offset_in_batch(layout, line.cell, line.index, q * per_point + k));
   return __ldcs(thread_item(batch, (const Real *)data, POINT_LINES, POINTS * per_point, q * per_point + k));
 }
 
-/* The last threads wait for the predecessors: they have the fewest lines. */
+/* Entry k of the list of batches that must write before this one, or -1 past its end. The block's last threads take
+ * the first entries, because they have the least other work. */
 PORTABLE_INLINE int32_t listed_predecessor(const Batch *batch, int k) {
   const CellArgs *args = batch->args;
   return k < args->predecessor_width ? args->predecessors[(size_t)blockIdx.x * args->predecessor_width + k] : -1;
@@ -132,8 +137,9 @@ PORTABLE_INLINE void scatter_line(Batch *batch, Line, const Number *nodal) {
   UNROLLED_FOR (i, NODES) batch->results[i] = nodal[i];
 }
 
-/* The additions use the atomic instruction only because it needs no round trip: the schedule fixes their order.
- * A cell that is its own periodic neighbor writes one line in each round. */
+/* Writes the results. The schedule fixes the order of the additions; the atomic instruction is used only because it
+ * need not wait for a load. A cell that is its own periodic neighbor names some entries twice, so it writes one line
+ * in each round. */
 PORTABLE_INLINE void finish_batch(const Batch *batch) {
   const CellArgs *args = batch->args;
   const Line line = line_of_thread(batch, NODE_LINES);

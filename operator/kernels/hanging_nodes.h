@@ -1,7 +1,9 @@
-/* Resolves a batch's hanging nodes in the workspace, as operator/hanging.h describes. */
+/* Interpolates the values at a batch's hanging nodes in the workspace, as operator/geometry/hanging.h describes. */
 #pragma once
+#include "operator/kernels/workspace.h"
 
-/* Only the lines in the two faces at the shared corner can hang: one face's, then the rest of the other's. */
+/* A line can hang only if it lies in one of the two faces at the corner that the cell shares with its parent. The
+ * candidates are all lines of one face, and then the remaining lines of the other. */
 enum { CANDIDATE_LINES = DIM == 3 ? 2 * NODES - 1 : 1 };
 
 PORTABLE_INLINE int from_corner(unsigned mask, int d, int distance) {
@@ -27,7 +29,7 @@ PORTABLE_INLINE void resolve_line(const Batch *batch, Line line, int lane, int d
   }
 }
 
-/* On field 0. The whole batch comes here or none of it, so every thread reaches the barriers. */
+/* Works on field 0. Either all threads of the batch call this or none does, so every thread reaches the barriers. */
 PORTABLE_INLINE void resolve_hanging_nodes(const Batch *batch, bool transposed) {
   barrier(batch);
   UNROLLED_FOR (pass, DIM) {

@@ -1,13 +1,15 @@
 /* Products of 1D matrices with one line of numbers, which stays in registers.
  *
- * Nodes and points are symmetric about the middle. Folding a line puts the sums of mirrored pairs into its first half
- * and their differences into the second. Between folded lines a matrix has two blocks of zeros, which halves the work:
- * values take sums to sums and differences to differences, and derivatives swap the two. */
+ * They use the even-odd decomposition, since nodes and points are symmetric about the middle of a line. Folding a
+ * line puts the sums of mirrored pairs into its first half and their differences into the second. A matrix between
+ * folded lines has two blocks of zeros, which halves the work. Interpolation takes sums to sums and differences to
+ * differences, and differentiation swaps the two. */
 #pragma once
+#include "operator/kernels/backend.h"
 
 typedef enum { KEEPS_PARITY, SWAPS_PARITY } Parity;
 
-/* Unfolding is the same operation; the matrices hold the factor 1/2. */
+/* The same function also unfolds a line, because the matrices include the missing factor 1/2. */
 PORTABLE_INLINE void fold(int count, const Number *line, Number *folded) {
   UNROLLED_FOR (i, count / 2) {
     const Number left = line[i], right = line[count - 1 - i];
@@ -19,7 +21,8 @@ PORTABLE_INLINE void fold(int count, const Number *line, Number *folded) {
 
 PORTABLE_INLINE bool is_sum(int i, int count) { return 2 * i < count; }
 
-/* out (+)= matrix in, or its transpose, between folded lines. The matrix has `rows` rows and NODES columns. */
+/* Multiplies the folded line `in` by the matrix or its transpose, and stores the product in `out` or adds it there.
+ * The matrix has `rows` rows and NODES columns. */
 PORTABLE_INLINE void multiply_folded(const Real *matrix, int rows, Parity parity, bool transposed, bool add,
                                      const Number *in, Number *out) {
   const int outputs = transposed ? NODES : rows, inputs = transposed ? rows : NODES;
@@ -41,7 +44,7 @@ PORTABLE_INLINE void multiply(const Real *matrix, int rows, Parity parity, const
   fold(rows, out, out);
 }
 
-/* From the nodes to the points. */
+/* Takes a line from the nodes to the quadrature points. */
 PORTABLE_INLINE void interpolate(const CellArgs *args, const Number *nodal, Number *values) {
   if (COLLOCATED)
     UNROLLED_FOR (i, NODES) values[i] = nodal[i];
@@ -55,7 +58,8 @@ PORTABLE_INLINE void differentiate(const CellArgs *args, const Number *nodal, Nu
 
 typedef enum { TEST_VALUES = 1, TEST_DERIVATIVES = 2, TEST_BOTH = 3 } Tests;
 
-/* The transposes of the two above, added up. Only the arrays that `tests` names are read. */
+/* Applies the transpose of interpolate to `values` and that of differentiate to `fluxes`, and adds the results.
+ * `tests` says which of the two take part. */
 PORTABLE_INLINE void integrate(const CellArgs *args, Tests tests, const Number *values, const Number *fluxes,
                                Number *nodal) {
   const bool by_values = (tests & TEST_VALUES) && !COLLOCATED, by_derivatives = tests & TEST_DERIVATIVES;

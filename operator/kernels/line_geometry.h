@@ -1,5 +1,6 @@
 /* The geometry of a trilinear cell along one line in x, as polynomials in the reference coordinate. */
 #pragma once
+#include "operator/kernels/backend.h"
 
 typedef struct {
   Number cofactors[DIM][DIM][DIM]; /* [reference direction][space direction][power]: det(J) J^-1 */
@@ -24,7 +25,8 @@ PORTABLE_INLINE Real line_weight(const Batch *batch, Line line) {
   return weights[line.index % POINTS] * (DIM == 3 ? weights[line.index / POINTS] : 1);
 }
 
-/* The derivatives of the position: along x, and along the other directions by power of x. */
+/* The derivatives of the position on the line. That along x is constant. The others are linear in x, and are indexed
+ * [direction - 1][power of x][space direction]. */
 typedef struct {
   Number along_x[DIM], across[2][2][DIM];
 } Tangents;

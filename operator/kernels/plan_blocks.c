@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* In FP64 the banks pair up, and serve half a warp at a time. */
+/* Shared memory has 32 banks. An FP64 number takes two of them, so an access serves half a warp at a time. */
 enum { WARP = 32, BANKS = 32, MOST_PADDING = 15, REGISTER_FILE = 65536, CELL = 3 };
 
 typedef struct {
@@ -39,9 +39,10 @@ static int best_cell_count(int lines, int max_threads) {
   return best;
 }
 
-/* The passes of shared memory for one access by every line along `direction`. */
-static int passes(const Block *block, const Padding *padding, int direction) {
-  const int first = direction == 0 ? 1 : 0, second = direction == 2 ? 1 : 2;
+/* How many passes shared memory needs when every line along `direction` accesses one number. Bank conflicts add
+ * passes. */
+static int bank_passes(const Block *block, const Padding *padding, int direction) {
+  const int first = first_across(direction), second = second_across(direction);
   const int width = first < direction ? block->nodes : block->extent[first];
   const int height = second < direction ? block->nodes : block->extent[second];
   const int threads = width * height * block->extent[CELL];
@@ -58,29 +59,31 @@ static int passes(const Block *block, const Padding *padding, int direction) {
   return total;
 }
 
-/* The outer direction is visited for fewer fields than the others. Each number of padding costs a little occupancy. */
+/* In 3D the lines along y count twice, because their phases access more fields. Padding has a small cost too,
+ * because it lowers the occupancy. */
 static double cost_of(const Block *block, const Padding *padding) {
   double total = 0;
-  for (int d = 0; d < block->dim; d++) total += (d == 1 && block->dim == 3 ? 2.0 : 1.0) * passes(block, padding, d);
+  for (int d = 0; d < block->dim; d++)
+    total += (d == 1 && block->dim == 3 ? 2.0 : 1.0) * bank_passes(block, padding, d);
   const int needed = block->extent[0] * block->extent[1] * block->extent[2] * block->extent[CELL];
   return total * (1 + 0.5 * (padding->size - needed) / needed);
 }
 
-/* Tries every order of the directions not yet in `placed`, each with every padding. */
-static void search(const Block *block, Padding padding, int placed, Padding *best, double *best_cost) {
-  if (placed == 15) {
+/* Tries every order of the directions whose bits are not yet set in `ordered`, each with every padding. */
+static void search(const Block *block, Padding padding, int ordered, Padding *best, double *best_cost) {
+  if (ordered == 15) {
     const double cost = cost_of(block, &padding);
     if (cost < *best_cost) *best = padding, *best_cost = cost;
     return;
   }
   for (int d = 0; d < 4; d++) {
-    if (placed >> d & 1) continue;
+    if (ordered >> d & 1) continue;
     const int most_padding = padding.size == 1 || block->extent[d] == 1 ? 0 : padding.size / 3 + 1;
     for (int extra = 0; extra <= most_padding && extra <= MOST_PADDING; extra++) {
       Padding next = padding;
       next.stride[d] = padding.size + extra;
       next.size = next.stride[d] * (block->extent[d] - 1) + padding.size;
-      search(block, next, placed | 1 << d, best, best_cost);
+      search(block, next, ordered | 1 << d, best, best_cost);
     }
   }
 }
@@ -101,7 +104,7 @@ static void print_plan(FILE *header, Precision precision, int dim, int nodes, in
   fprintf(header, "    {%d, %d, %d, {{%d, %d, %d}, %d, %d}}, /* passes", cells, threads,
           min_blocks < 32 ? min_blocks : 32, best.stride[0], best.stride[1], best.stride[2], best.stride[CELL],
           best.size);
-  for (int d = 0; d < dim; d++) fprintf(header, " %d", passes(&block, &best, d));
+  for (int d = 0; d < dim; d++) fprintf(header, " %d", bank_passes(&block, &best, d));
   fprintf(header, " */\n");
 }
 

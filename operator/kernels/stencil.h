@@ -1,31 +1,34 @@
-/* The stencil kernel, once for both devices. With the 1D mass and stiffness matrices M and K of a row of cells,
+/* The stencil kernel: applies the operator to a patch of equal box-shaped cells. It is written once for the CPU and
+ * the GPU, and backend.h lists what it needs from them. With the 1D mass and stiffness matrices M and K of a row of
+ * cells, the conductivities k and the reaction r, the operator is
  *
  *   A = Mz (My (kx Kx + r Mx) + ky Ky Mx) + kz Kz My Mx.
  *
- * A thread sweeps a column along z, some planes a step. It convolves along x and then y through the workspace, and
- * along z in its registers. A tile owns the lower nodes of its cells, so it reads a cell below and a node above; and
- * the last tile owns the closing node too.
- *
- * The including file supplies TILE_WIDTH, PACK_BYTES, PACKS, column_at, read_entry and add_to_entry. */
+ * A thread sweeps one column of nodes along z, and advances by several planes in each step. It convolves along x and
+ * then y through the workspace, and along z in its registers. A tile owns the nodes of its cells except those on
+ * their upper faces, so it reads one more cell below and one more node above. The last tile in a direction also owns
+ * the patch's final node. */
 #pragma once
+#include "operator/kernels/backend.h"
 
 enum {
   DEGREE = KERNEL_DEGREE,
   DEGREE_Y = DIM == 3 ? DEGREE : 0,
   ABOVE_Y = DIM == 3,
   PACK = PACK_BYTES / sizeof(Real),
-  PLANES = PACKS * PACK, /* of a step */
+  PLANES = PACKS * PACK, /* in one step */
   LAYERS = PLANES / DEGREE,
-  TAKES_STEPS = KERNEL_QUADRATURE == FP32_SET
+  CAN_FUSE_SMOOTHER_STEP = KERNEL_QUADRATURE == FP32_SET
 };
 #define STENCIL_HALO DEGREE, 1, DEGREE_Y, ABOVE_Y
 
-/* The planes of a step at one point, which move in one access. */
+/* One column's values in consecutive planes, which are loaded and stored in one access. */
 typedef struct {
   alignas(PACK_BYTES) Real plane[PACK];
 } Pack;
 
-/* As in the Kronecker form, one field has met only mass matrices so far. Beyond the patch all three are zero. */
+/* The fields of the workspace. As in the Kronecker form, MASS_ONLY has been multiplied only by mass matrices so far.
+ * Outside the patch all fields are zero. */
 enum { INPUT, MASS_ONLY, WITH_STIFFNESS, FIELD_COUNT };
 enum {
   ROW_LENGTH = TILE_WIDTH + 2 * DEGREE + 1,
@@ -33,31 +36,30 @@ enum {
   ROW_PACKS = FIELD_COUNT * FIELD_PACKS
 };
 
-/* A node's row of M and K along one direction. Only a cell's corner reaches two nodes away. */
+/* What differs from node to node in the rows of M and K along one direction. `sides` is the number of neighbors, and
+ * `center` is the diagonal entry of M. Only a cell's corner is coupled to nodes two positions away. */
 typedef struct {
   Real sides, center;
   bool is_corner;
 } Weights;
 
-typedef struct {
-  NodeLine line; /* of indices, unless it is listed */
+struct Column {
+  NodeLine line; /* gives the indices, or their slots in the list if is_listed */
   bool is_listed, in_patch, owns_x, owns_y;
   Weights along_x, along_y;
-  Real loaded[PLANES];            /* for the next step */
-  Real plain, stiff, partial_sum; /* at the last layer's top */
-} Column;
+  Real loaded[PLANES];            /* the source values for the next step */
+  Real plain, stiff, partial_sum; /* carried over from the top plane of the previous layer */
+};
 
-typedef struct {
+struct Block {
   const StencilArgs *args;
   const Sweep *sweep;
   Tile tile;
   Pack *workspace;
   Column *columns;
   Real stiffness[3], mass;
-  int first_plane, last_plane; /* that the sweep reads */
-} Block;
-
-PORTABLE_INLINE Column *column_at(const Block *block, TilePoint point);
+  int first_plane, last_plane; /* the range of planes that the sweep reads */
+};
 
 PORTABLE_INLINE Pack *field_at(const Block *block, TilePoint point, int field, int pack) {
   return &block->workspace[(point.y + DEGREE_Y) * ROW_PACKS + field * FIELD_PACKS + pack * ROW_LENGTH + point.x +
@@ -90,28 +92,29 @@ PORTABLE_INLINE void begin_column(const Block *block, TilePoint point) {
   column->plain = column->stiff = column->partial_sum = 0;
 }
 
-/* Whether all planes of a step, from `first` on, are inner ones that the sweep reads: most steps then need no tests. */
-PORTABLE_INLINE bool is_plain_step(const Block *block, int first) {
+/* Whether the planes of a step, from `first` on, lie strictly inside the range that the sweep reads. That holds for
+ * most steps, which then need no tests on each plane. */
+PORTABLE_INLINE bool is_interior_step(const Block *block, int first) {
   return first > block->first_plane && first + PLANES <= block->last_plane;
 }
 
 PORTABLE_INLINE uint32_t index_of(const Block *block, TilePoint point, int z) {
   const Lattice *lattice = &block->sweep->lattice;
   const Column *column = column_at(block, point);
-  const uint32_t *list = block->args->indices + lattice->first_slot,
-                 device = column->line.start + z * column->line.stride;
+  const uint32_t *list = block->args->indices + lattice->first_slot;
+  const uint32_t position = column->line.start + z * column->line.stride;
   if (is_end(lattice, z))
     return list[end_slot(lattice, block->tile.origin[0] + point.x, block->tile.origin[1] + point.y, z)];
-  return column->is_listed ? list[device] : device;
+  return column->is_listed ? list[position] : position;
 }
 
-/* A step takes the planes above the bottom of `layer`. */
+/* Loads the source values for one step, which begins just above the bottom plane of the cells in `layer`. */
 PORTABLE_INLINE void load_step(const Block *block, TilePoint point, int layer) {
   const StencilArgs *args = block->args;
   const Real *src = (const Real *)args->src;
   Column *column = column_at(block, point);
   const int first = layer * DEGREE + 1;
-  if (is_plain_step(block, first) && !column->is_listed) {
+  if (is_interior_step(block, first) && !column->is_listed) {
     const uint32_t index = column->line.start + first * column->line.stride;
     UNROLLED_FOR (k, PLANES)
       column->loaded[k] =
@@ -159,8 +162,8 @@ PORTABLE_INLINE void convolve_y(const Block *block, TilePoint point, int pack, P
   UNROLLED_FOR (k, PACK) stiff->plane[k] += block->stiffness[1] * new_stiff.plane[k];
 }
 
-/* Takes the planes above a layer's bottom, and finishes those below its top. A layer that the sweep does not read whole
- * adds nothing. */
+/* Advances a column by one layer of cells. The input is the layer's planes except the bottom one, and the results
+ * are its planes except the top one. A layer that the sweep does not read whole adds nothing. */
 PORTABLE_INLINE void convolve_z(const Block *block, Column *column, bool is_whole, const Real *plain, const Real *stiff,
                                 Real *results) {
   const StencilArgs *args = block->args;
@@ -179,7 +182,9 @@ PORTABLE_INLINE void convolve_z(const Block *block, Column *column, bool is_whol
   column->partial_sum = sums[DEGREE];
 }
 
-PORTABLE_INLINE bool takes_steps(const Block *block) { return TAKES_STEPS && block->args->step.next; }
+PORTABLE_INLINE bool fuses_smoother_step(const Block *block) {
+  return CAN_FUSE_SMOOTHER_STEP && block->args->step.next;
+}
 
 PORTABLE_INLINE void write_entry(const Block *block, uint32_t flags, uint32_t entry, Real result) {
   Real *dst = (Real *)block->args->dst + entry;
@@ -194,7 +199,7 @@ PORTABLE_INLINE void write_node(const Block *block, TilePoint point, int z, Real
   const bool ends = is_end(&sweep->lattice, z);
   if (z < sweep->first_layer * DEGREE || z > block->last_plane || (z == block->last_plane && !ends)) return;
   const uint32_t index = index_of(block, point, z);
-  if (takes_steps(block) && !ends && !column_at(block, point)->line.is_side)
+  if (fuses_smoother_step(block) && !ends && !column_at(block, point)->line.is_side)
     step_with_product(&block->args->step, index & INDEX_ENTRY, (float)result);
   else
     write_entry(block, index, index & INDEX_ENTRY, result);
@@ -205,8 +210,8 @@ PORTABLE_INLINE void finish_step(const Block *block, TilePoint point, int layer)
   const StencilArgs *args = block->args;
   Column *column = column_at(block, point);
   const int first = layer * DEGREE;
-  const bool is_plain = is_plain_step(block, first) && layer >= block->sweep->first_layer && !column->is_listed,
-             is_fused = is_plain && takes_steps(block) && !column->line.is_side;
+  const bool is_interior = is_interior_step(block, first) && layer >= block->sweep->first_layer && !column->is_listed,
+             is_fused = is_interior && fuses_smoother_step(block) && !column->line.is_side;
   const uint32_t stride = column->line.stride, index = column->line.start + first * stride, entry = index & INDEX_ENTRY;
   StepLine steps[PLANES] = {{0, 0}};
   if (is_fused)
@@ -225,7 +230,7 @@ PORTABLE_INLINE void finish_step(const Block *block, TilePoint point, int layer)
   if (is_fused)
     UNROLLED_FOR (k, PLANES)
       args->step.next[entry + k * stride] = steps[k].constant + steps[k].slope * (float)results[k];
-  else if (is_plain)
+  else if (is_interior)
     UNROLLED_FOR (k, PLANES) write_entry(block, index, entry + k * stride, results[k]);
   else
     UNROLLED_FOR (k, PLANES) write_node(block, point, first + k, results[k]);
@@ -236,7 +241,7 @@ PORTABLE_INLINE Tiling stencil_tiling(int height) {
   return tiling;
 }
 
-/* The workspace has tile_rows + DEGREE_Y rows of zeros. */
+/* The caller provides a workspace of tile_rows + DEGREE_Y rows, filled with zeros. */
 PORTABLE_INLINE void run_sweep(const StencilArgs *args, const Sweep *sweep, Pack *workspace, Column *columns) {
   const int domain[2] = {sweep->lattice.nodes[0] - 1, sweep->lattice.nodes[1] - ABOVE_Y};
   const int first_layer = sweep->first_layer > 0 ? sweep->first_layer - 1 : 0;

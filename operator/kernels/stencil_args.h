@@ -1,4 +1,4 @@
-/* What the operator and its stencil kernels agree on. */
+/* The arguments of the stencil kernels, and the numbering of a patch's nodes that they rely on. */
 #pragma once
 #include "device/tile.h"
 #include "operator/kernels/args.h"
@@ -6,10 +6,11 @@
 
 enum { MAX_STENCIL_DEGREE = 2, STENCIL_NODES = MAX_STENCIL_DEGREE + 1 };
 
-/* The nodes of a patch. Tiles cover x and y, and sweep along z; in 2D there is one node along y.
+/* The nodes of a patch. Tiles cover x and y, and sweep along z. A 2D patch lies in x and z, with one node along y.
  *
- * The inner nodes are one run of the vector, x fastest. The others have slots in a list: the bottom, the top, and then
- * a ring for each plane between. */
+ * The inner nodes are consecutive entries of the vector, x fastest, from `first_entry` on. The nodes on the surface
+ * can be any entries, so their indices are kept in slots of a list, from `first_slot` on. The list has the bottom
+ * plane, then the top plane, and then the ring of surface nodes of each plane in between. */
 typedef struct {
   int nodes[3];
   int32_t first_entry;
@@ -29,7 +30,8 @@ TILE_FUNCTION int slot_count(const Lattice *lattice) {
 }
 TILE_FUNCTION int list_length(const Lattice *lattice) { return slot_count(lattice) + ring_nodes(lattice); }
 
-/* The nodes along z at one x and y. Between the ends, node z has the entry, or on a side the slot, start + z stride. */
+/* The line of nodes along z at one x and y. For a node z between the two ends, start + z stride is its entry in the
+ * vector. If the line is on a side of the patch, that number is its slot in the list instead. */
 typedef struct {
   uint32_t start, stride;
   bool is_side;
@@ -53,8 +55,9 @@ TILE_FUNCTION bool is_end(const Lattice *lattice, int z) { return z == 0 || z ==
 TILE_FUNCTION int end_slot(const Lattice *lattice, int x, int y, int z) {
   return (z > 0 ? plane_nodes(lattice) : 0) + y * lattice->nodes[0] + x;
 }
-/* Where the indices of a side's line have even steps, the kernel need not read them. The step, or else 0, stands in a
- * last ring of the list. */
+/* If the indices along a line on a side are evenly spaced, the kernel can compute them and need not read them. One
+ * more ring at the end of the list holds each line's spacing, or 0 if it is uneven. This is the line's slot in that
+ * ring. */
 TILE_FUNCTION uint32_t step_slot(const Lattice *lattice, NodeLine side) {
   return side.start + (lattice->nodes[2] - 1) * side.stride;
 }
@@ -78,15 +81,17 @@ typedef struct {
   const uint32_t *indices; /* [slot], with the flags of args.h */
   uint32_t zero_flags;
   int tile_height;
-  StepArgs step; /* in FP32, if it has a `next`: inner nodes take this step, and their product is not stored */
+  /* If `step.next` is set, an FP32 kernel applies this step of the smoother at the inner nodes, and does not store
+   * their product. */
+  StepArgs step;
   STENCIL_MATRICES(double) fp64;
   STENCIL_MATRICES(float) fp32;
 } StencilArgs;
 
 typedef struct {
-  Tiling tiling; /* at its highest */
+  Tiling tiling; /* with the largest height that a tile may have */
   size_t bytes_per_row, fixed_bytes;
-  int blocks; /* that should share a multiprocessor */
+  int blocks; /* how many blocks should run on a multiprocessor at once */
   void (*run_on_cpu)(const StencilArgs *args, size_t sweep_count, void *workspace);
   GpuKernel on_gpu;
 } StencilKernel;

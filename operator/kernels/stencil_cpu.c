@@ -1,10 +1,14 @@
-/* One stencil kernel for the CPU. The sweeps run one after the other, and the planes of a step are the SIMD lanes. */
+/* The CPU backend of the stencil kernel. The sweeps run one after the other, and the planes of a step are the SIMD
+ * lanes. */
 #include "operator/kernels/sizes.h"
 #include "operator/kernels/stencil_args.h"
 #include <stdalign.h>
 #include <string.h>
 
 enum { TILE_WIDTH = DIM == 3 ? 64 : 256, TILE_HEIGHT = DIM == 3 ? 16 : 1, PACK_BYTES = 32, PACKS = 1 };
+
+#define STENCIL_BACKEND
+#include "operator/kernels/backend.h"
 
 PORTABLE_INLINE Real read_entry(const Real *entry) { return *entry; }
 PORTABLE_INLINE void add_to_entry(Real *entry, Real value) { *entry += value; }

@@ -1,4 +1,4 @@
-/* One stencil kernel for the GPU. A block takes a sweep, and its workspace is shared memory. */
+/* The GPU backend of the stencil kernel. A thread block takes a sweep, and its workspace is shared memory. */
 #include "operator/kernels/sizes.h"
 #include "operator/kernels/stencil_args.h"
 
@@ -11,8 +11,12 @@ enum {
   PACKS = sizeof(Real) / 4
 };
 
+#define STENCIL_BACKEND
+#include "operator/kernels/backend.h"
+
 PORTABLE_INLINE Real read_entry(const Real *entry) { return __ldg(entry); }
-/* The atomic instruction only spares the round trip: patches that share a node are in different launches. */
+/* Patches that share a node are in different launches, so there is no race. The atomic instruction is used only
+ * because it need not wait for a load. */
 PORTABLE_INLINE void add_to_entry(Real *entry, Real value) { atomicAdd(entry, value); }
 
 #include "operator/kernels/stencil.h"

@@ -1,50 +1,39 @@
-/* What a material makes of a gradient: a heat flux, or a stress. Gradients and fluxes are [component][direction]. */
+/* Evaluates a material's law, whichever it is: the heat flux or the stress that belongs to a gradient. The laws
+ * themselves are in the headers included here. Gradients and fluxes are indexed [component][direction]. */
 #pragma once
+#include "operator/laws/fourier.h"
+#include "operator/laws/hooke.h"
 #include "operator/laws/material.h"
 
-/* In plane stress lambda is the reduced one. */
-typedef struct {
-  double lambda, mu;
-} Lame;
+enum { MAX_LAW_PARAMETERS = SYMMETRIC_ENTRIES };
 
-PORTABLE Lame lame_at(const Material *material, const double x[3]) {
-  const double modulus = property_at(material, MODULUS, x), ratio = property_at(material, POISSON_RATIO, x);
-  const Lame lame = {modulus * ratio /
-                         ((1 + ratio) * (material->law == ELASTIC_IN_PLANE_STRESS ? 1 - ratio : 1 - 2 * ratio)),
-                     modulus / (2 * (1 + ratio))};
-  return lame;
+/* The numbers that the law's point function takes. */
+PORTABLE void law_parameters_at(const Material *material, const double x[3], double parameters[MAX_LAW_PARAMETERS]) {
+  if (is_hooke(material->law))
+    lame_parameters(property_at(material, MODULUS, x), property_at(material, POISSON_RATIO, x),
+                    material->law == ELASTIC_IN_PLANE_STRESS, parameters);
+  else
+    conductivity_at(material, x, parameters);
 }
 
-PORTABLE bool expands(const Material *material) {
+PORTABLE bool has_thermal_strain(const Material *material) {
   return !expression_is_zero(&material->properties[EXPANSION]) &&
          !expression_is_zero(&material->properties[TEMPERATURE_CHANGE]);
 }
 
 /* The pressure that would undo the thermal strain. */
 PORTABLE double thermal_pressure_at(const Material *material, const double x[3]) {
-  if (!expands(material)) return 0;
-  const Lame lame = lame_at(material, x);
-  return ((material->law == ELASTIC_IN_PLANE_STRESS ? 2 : 3) * lame.lambda + 2 * lame.mu) *
-         property_at(material, EXPANSION, x) * property_at(material, TEMPERATURE_CHANGE, x);
+  if (!has_thermal_strain(material)) return 0;
+  double lame[MAX_LAW_PARAMETERS];
+  law_parameters_at(material, x, lame);
+  return thermal_modulus(lame, material->law == ELASTIC_IN_PLANE_STRESS) * property_at(material, EXPANSION, x) *
+         property_at(material, TEMPERATURE_CHANGE, x);
 }
 
-/* A field with only this component conducts by this tensor. That is all that the diagonal needs of a law. */
-PORTABLE void own_tensor_at(const Material *material, int component, const double x[3],
-                            double tensor[SYMMETRIC_ENTRIES]) {
-  if (!is_elastic(material)) {
-    conductivity_at(material, x, tensor);
-    return;
-  }
-  const Lame lame = lame_at(material, x);
-  for (int k = 0; k < SYMMETRIC_ENTRIES; k++) tensor[k] = 0;
-  for (int d = 0; d < 3; d++) tensor[symmetric_index(d, d)] = d == component ? lame.lambda + 2 * lame.mu : lame.mu;
-}
-
-/* The law at one point. */
+/* A law with its parameters evaluated at one point. */
 typedef struct {
   Law law;
-  double tensor[SYMMETRIC_ENTRIES];
-  Lame lame;
+  double parameters[MAX_LAW_PARAMETERS];
   double thermal_pressure;
 } Response;
 
@@ -53,33 +42,49 @@ PORTABLE bool response_varies(const Material *material) {
          expression_varies(&material->properties[TEMPERATURE_CHANGE]);
 }
 
-PORTABLE Response response_at(const Material *material, const double x[3]) {
-  Response response = {material->law, {0}, {0, 0}, thermal_pressure_at(material, x)};
-  if (is_elastic(material))
-    response.lame = lame_at(material, x);
-  else
-    conductivity_at(material, x, response.tensor);
+/* Leaves out the thermal strain, which linear_flux does not need. */
+PORTABLE Response linear_response_at(const Material *material, const double x[3]) {
+  Response response = {material->law, {0}, 0};
+  law_parameters_at(material, x, response.parameters);
   return response;
 }
 
-/* The part that is linear in the gradient. In diffusion only the first row is set. */
-PORTABLE void linear_flux(const Response *response, const double gradient[3][3], double flux[3][3]) {
-  if (response->law < ELASTIC) {
-    apply_symmetric(response->tensor, gradient[0], flux[0]);
+PORTABLE Response response_at(const Material *material, const double x[3]) {
+  Response response = linear_response_at(material, x);
+  response.thermal_pressure = thermal_pressure_at(material, x);
+  return response;
+}
+
+/* The part of the flux that is linear in the gradient. For a scalar field only the first row is set. */
+PORTABLE_INLINE void linear_flux(const Response *response, const double gradient[3][3], double flux[3][3]) {
+  if (!is_hooke(response->law)) {
+    fourier_flux(response->parameters, gradient[0], flux[0]);
     return;
   }
-  const double trace = gradient[0][0] + gradient[1][1] + gradient[2][2];
-  for (int c = 0; c < 3; c++)
-    for (int d = 0; d < 3; d++)
-      flux[c][d] = response->lame.mu * (gradient[c][d] + gradient[d][c]) + (c == d ? response->lame.lambda * trace : 0);
+  hooke_stress(response->parameters, gradient, flux);
   if (response->law == ELASTIC_IN_PLANE_STRESS) flux[2][2] = 0;
 }
 
-/* The whole stress, or the conductivity times the gradient. */
+/* The flux with the thermal stress included. */
 PORTABLE void whole_flux(const Response *response, const double gradient[3][3], double flux[3][3]) {
   linear_flux(response, gradient, flux);
-  for (int d = 0; response->law >= ELASTIC && d < (response->law == ELASTIC ? 3 : 2); d++)
-    flux[d][d] -= response->thermal_pressure;
+  if (!is_hooke(response->law)) return;
+  for (int d = 0; d < (response->law == ELASTIC_IN_PLANE_STRESS ? 2 : 3); d++) flux[d][d] -= response->thermal_pressure;
+}
+
+/* The symmetric tensor that takes the gradient of one component to the flux of that same component. The operator's
+ * diagonal needs no more of a law than this. */
+PORTABLE void own_tensor_at(const Material *material, int component, const double x[3],
+                            double tensor[SYMMETRIC_ENTRIES]) {
+  const Response response = linear_response_at(material, x);
+  UNROLLED_FOR (b, 3) {
+    double gradient[3][3] = {{0}}, flux[3][3] = {{0}};
+    UNROLLED_FOR (c, 3) gradient[c][b] = c == component;
+    linear_flux(&response, gradient, flux);
+    /* A choice among fixed rows keeps the arrays in the GPU's registers; flux[component] would not. */
+    UNROLLED_FOR (a, b + 1)
+      tensor[symmetric_index(a, b)] = component == 0 ? flux[0][a] : component == 1 ? flux[1][a] : flux[2][a];
+  }
 }
 
 PORTABLE double von_mises(const double stress[3][3]) {

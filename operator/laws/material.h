@@ -7,13 +7,7 @@
 #pragma once
 #include "expression/expression.h"
 #include "operator/geometry/mapping.h"
-
-/* A symmetric matrix is stored as xx, xy, yy, xz, yz, zz, so that the 2D part comes first. */
-enum { SYMMETRIC_ENTRIES = 6 };
-PORTABLE_INLINE int symmetric_entries(int dim) { return dim * (dim + 1) / 2; }
-PORTABLE_INLINE int symmetric_index(int a, int b) {
-  return a < b ? symmetric_entries(b) + a : symmetric_entries(a) + b;
-}
+#include "operator/laws/tensor.h"
 
 typedef enum {
   /* The operator is linear in these. */
@@ -64,7 +58,8 @@ PORTABLE double property_at(const Material *material, int property, const double
   return expression_value(&material->properties[property], x);
 }
 
-PORTABLE bool is_elastic(const Material *material) { return material->law >= ELASTIC; }
+PORTABLE bool is_hooke(Law law) { return law == ELASTIC || law == ELASTIC_IN_PLANE_STRESS; }
+PORTABLE bool is_elastic(const Material *material) { return is_hooke(material->law); }
 
 PORTABLE bool has_reaction(const Material *material) {
   return !expression_is_zero(&material->properties[REACTION]) || material->capacity_weight != 0;
@@ -130,12 +125,6 @@ PORTABLE void move_off_border(const Elements *elements, int32_t element, const M
   for (int c = 0; c < 3; c++) x[c] += share * inward[c];
 }
 
-PORTABLE void apply_symmetric(const double tensor[SYMMETRIC_ENTRIES], const double vector[3], double product[3]) {
-  for (int a = 0; a < 3; a++)
-    product[a] = tensor[symmetric_index(a, 0)] * vector[0] + tensor[symmetric_index(a, 1)] * vector[1] +
-                 tensor[symmetric_index(a, 2)] * vector[2];
-}
-
 /* What multiplies the reference gradient: weight J^-1 tensor J^-T. */
 PORTABLE void pull_back(const MappedPoint *point, const double tensor[SYMMETRIC_ENTRIES], double weight,
                         double metric[SYMMETRIC_ENTRIES]) {
@@ -144,16 +133,4 @@ PORTABLE void pull_back(const MappedPoint *point, const double tensor[SYMMETRIC_
     apply_symmetric(tensor, point->inverse[b], flux);
     for (int a = 0; a <= b; a++) metric[symmetric_index(a, b)] = weight * dot_product(point->inverse[a], flux);
   }
-}
-
-/* tensor = lower lower^T in the first dim directions. False unless it is positive definite there. */
-PORTABLE bool cholesky(int dim, const double tensor[SYMMETRIC_ENTRIES], double lower[3][3]) {
-  for (int a = 0; a < dim; a++)
-    for (int b = 0; b <= a; b++) {
-      double rest = tensor[symmetric_index(a, b)];
-      for (int k = 0; k < b; k++) rest -= lower[a][k] * lower[b][k];
-      if (a == b && !(rest > 1e-15 * tensor[symmetric_index(a, a)] && rest > 0)) return false;
-      lower[a][b] = a == b ? sqrt(rest) : rest / lower[b][b];
-    }
-  return true;
 }

@@ -1,21 +1,20 @@
-/* The equation at the points of one line along x: reference gradients become weighted fluxes, and values are weighted
- * by the reaction. */
+/* The work of the scalar forms at the quadrature points of one line along x. Reference gradients become weighted
+ * fluxes, and values are weighted by the reaction. */
 #pragma once
 #include "operator/kernels/line_geometry.h"
+#include "operator/laws/fourier.h"
 
 typedef Number Gradients[DIM][POINTS];
 
+/* The metric is the conductivity as seen in reference coordinates, so the law applies to it unchanged. */
 PORTABLE_INLINE void apply_metric(const Number *metric, Gradients gradients, int q) {
-  Number flux[DIM];
-  UNROLLED_FOR (a, DIM)
-    UNROLLED_FOR (b, DIM) {
-      const Number term = metric[a < b ? b * (b + 1) / 2 + a : a * (a + 1) / 2 + b] * gradients[b][q];
-      flux[a] = b == 0 ? term : flux[a] + term;
-    }
+  Number gradient[DIM], flux[DIM];
+  UNROLLED_FOR (a, DIM) gradient[a] = gradients[a][q];
+  fourier_flux(metric, gradient, flux);
   UNROLLED_FOR (a, DIM) gradients[a][q] = flux[a];
 }
 
-/* The weight of each point along the line, times the conductivity where that varies. */
+/* The quadrature weight of point q along the line. If the conductivity varies in the cell, it is included. */
 PORTABLE_INLINE Number point_weight(const Batch *batch, Line line, int q) {
   const CellArgs *args = batch->args;
   return args->stiffness ? point_datum(batch, args->stiffness, 1, line, q, 0) : broadcast(args->TABLES.weights[q]);
@@ -40,6 +39,7 @@ PORTABLE_INLINE void affine_fluxes(const Batch *batch, Line line, Gradients grad
   }
 }
 
+/* The set-up has merged a constant conductivity into the cell's map and the factor of the stiffness term. */
 PORTABLE_INLINE void trilinear_fluxes(const Batch *batch, Line line, Gradients gradients) {
   LineGeometry geometry;
   find_line_geometry(batch, line, &geometry);
@@ -60,7 +60,7 @@ PORTABLE_INLINE void trilinear_fluxes(const Batch *batch, Line line, Gradients g
   }
 }
 
-PORTABLE_INLINE void diffusion_fluxes(const Batch *batch, Line line, Gradients gradients) {
+PORTABLE_INLINE void scalar_fluxes(const Batch *batch, Line line, Gradients gradients) {
   if (batch->form == FORM_STORED) stored_fluxes(batch, line, gradients);
   if (batch->form == FORM_AFFINE) affine_fluxes(batch, line, gradients);
   if (batch->form == FORM_TRILINEAR) trilinear_fluxes(batch, line, gradients);

@@ -1,0 +1,32 @@
+/* Checks that a material's data make sense at a point. Each law's header says which values it admits. */
+#pragma once
+#include "operator/laws/law.h"
+
+/* What can be wrong at a point of an element. If a property is not finite, the kind is FAULT_NOT_FINITE plus that
+ * property. */
+typedef enum {
+  FAULT_NONE,
+  FAULT_TANGLED,      /* the cell is flat or inside out */
+  FAULT_NOT_POSITIVE, /* the conductivity or Young's modulus */
+  FAULT_NEGATIVE_CONVECTION,
+  FAULT_BAD_RATIO,
+  FAULT_NO_CAPACITY,
+  FAULT_NOT_FINITE,
+  FAULT_KINDS = FAULT_NOT_FINITE + PROPERTY_COUNT
+} FaultKind;
+
+PORTABLE int fault_in_data(const Material *material, int space_dim, const double x[3]) {
+  double values[PROPERTY_COUNT];
+  for (int p = 0; p < PROPERTY_COUNT; p++) {
+    values[p] = property_at(material, p, x);
+    if (!isfinite(values[p])) return FAULT_NOT_FINITE + p;
+  }
+  if (material->law == CONDUCTS_NOT) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
+  if (material->capacity_weight != 0 && values[CAPACITY] <= 0) return FAULT_NO_CAPACITY;
+  if (is_hooke(material->law)) {
+    if (!is_valid_poisson_ratio(values[POISSON_RATIO])) return FAULT_BAD_RATIO;
+    return is_valid_modulus(values[MODULUS]) ? FAULT_NONE : FAULT_NOT_POSITIVE;
+  }
+  const int directions = material->law == CONDUCTS_BY_TENSOR ? space_dim : 1;
+  return is_valid_conductivity(directions, &values[CONDUCTIVITY]) ? FAULT_NONE : FAULT_NOT_POSITIVE;
+}
