@@ -3,9 +3,6 @@
 #pragma once
 #include "ghost/vector.h"
 
-PetscErrorCode exchange_create(const GhostLayout *layout, Exchange **created);
-PetscErrorCode exchange_destroy(Device device, Exchange *exchange);
-
 /* Ghosts take their owners' values. */
 PetscErrorCode update_ghosts_begin(GhostedVector *vector);
 PetscErrorCode update_ghosts_end(GhostedVector *vector);

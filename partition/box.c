@@ -57,7 +57,7 @@ static int32_t tree_beside(const Lattice *lattice, int32_t tree, const int step[
   return lattice->tree_at[linear(lattice->size, at)];
 }
 
-static PetscErrorCode place_vertices(const Lattice *lattice, CoarseMesh *mesh) {
+static PetscErrorCode create_vertices(const Lattice *lattice, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
   const int dim = mesh->dim, corners = 1 << dim;
   const int size[3] = {lattice->size[0] + 1, lattice->size[1] + 1, dim == 3 ? lattice->size[2] + 1 : 1};
@@ -198,7 +198,7 @@ PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh 
   *mesh =
       (CoarseMesh){.dim = box->dim, .base_level = lattice.level, .tree_count = lattice.tree_count, .curved_degree = 1};
   size_t side_sizes[SIDES] = {0};
-  PetscCall(place_vertices(&lattice, mesh));
+  PetscCall(create_vertices(&lattice, mesh));
   PetscCall(connect_faces(&lattice, mesh, side_sizes));
   PetscCall(group_sides(&lattice, side_sizes, mesh));
   if (box->dim == 3) PetscCall(find_junctions(&lattice, true, mesh));

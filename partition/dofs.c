@@ -24,11 +24,11 @@ typedef struct {
   const ForestNodes *nodes;
   int degree, dofs_per_cell, nodes_per_cell, part_count;
   Part parts[MAX_PARTS];
-  Position places[MAX_CELL_NODES]; /* of each DoF of a cell */
-  int32_t *start;                  /* [p4est node + 1]: the canonical numbers that the node leads */
-  uint32_t *claims;                /* [cell]: a bit for each owned part that this cell touches first */
-  int32_t *first_number;           /* [cell] */
-  int32_t *number;                 /* [canonical number] of an owned DoF */
+  Position positions[MAX_CELL_NODES]; /* of each DoF of a cell */
+  int32_t *start;                     /* [p4est node + 1]: the canonical numbers that the node leads */
+  uint32_t *claims;                   /* [cell]: a bit for each owned part that this cell touches first */
+  int32_t *first_number;              /* [cell] */
+  int32_t *number;                    /* [canonical number] of an owned DoF */
 } Numbering;
 
 /* DoF `along` of a part has the canonical number start[leader] + origin + sum(stride * along). */
@@ -54,11 +54,11 @@ static void describe_parts(int dim, Numbering *numbering) {
       index += side * power(3, d);
       part.first += stride * (side == 2 ? forest_degree : side);
       if (side != 1 || degree == 2) continue;
-      numbering->places[dof].along[part.axes] = (uint8_t)(at - 1);
+      numbering->positions[dof].along[part.axes] = (uint8_t)(at - 1);
       part.stride[part.axes++] = stride;
       part.size *= degree - 1;
     }
-    numbering->places[dof].part = (uint8_t)index;
+    numbering->positions[dof].part = (uint8_t)index;
     numbering->parts[index] = part;
   }
 }
@@ -77,7 +77,7 @@ static void describe_faces(int dim, Numbering *numbering) {
       if (d != face / 2) part->stride[part->axes++] = stride;
     }
     for (int k = 0; k < per_face; k++)
-      numbering->places[face * per_face + k] =
+      numbering->positions[face * per_face + k] =
           (Position){(uint8_t)face, {(uint8_t)(k % points), (uint8_t)(k / points)}};
   }
 }
@@ -142,8 +142,8 @@ static void number_claimed(const Numbering *numbering, int32_t cell, int32_t *ce
   }
   int32_t next = numbering->first_number[cell];
   for (int dof = 0; dof < numbering->dofs_per_cell; dof++) {
-    const int part = numbering->places[dof].part;
-    const uint8_t *along = numbering->places[dof].along;
+    const int part = numbering->positions[dof].part;
+    const uint8_t *along = numbering->positions[dof].along;
     const int32_t *stride = frames[part].stride;
     cell_dofs[dof] = frames[part].origin + stride[0] * along[0] + stride[1] * along[1] + stride[2] * along[2];
     if (numbering->claims[cell] >> part & 1) numbering->number[cell_dofs[dof]] = next++;

@@ -1,6 +1,6 @@
 /* p4est behind one interface for both dimensions. Private to partition/. */
 #pragma once
-#include "partition/mesh.h"
+#include "partition/mesh_types.h"
 
 /* p4est numbers nodes many times faster on few large cells than on many small ones. A uniform mesh is therefore shared
  * out and numbered in blocks: the ancestors of its cells, up to this many levels above. */
@@ -31,7 +31,8 @@ typedef struct {
   PetscErrorCode (*create)(Mesh *mesh, int level);
   PetscErrorCode (*restore)(Mesh *mesh); /* from its cells */
   PetscErrorCode (*adapt)(const Mesh *mesh, const uint8_t *marks, Mesh *adapted);
-  PetscErrorCode (*share_out)(Mesh *mesh, int ranks, Shipment *shipment); /* leaves the cells where they were */
+  PetscErrorCode (*partition_onto)(Mesh *mesh, int ranks,
+                                   CellMigration *migration); /* leaves the cells where they were */
   void (*destroy)(Forest *forest);
   /* Collective. */
   PetscErrorCode (*number_nodes)(const Mesh *mesh, int degree, ForestNodes *nodes);

@@ -7,4 +7,4 @@
 #include "partition/forest_cells.h"
 #include "partition/forest_nodes.h"
 
-const ForestMethods forest_2d = {create, restore, adapt, share_out, destroy, number_nodes};
+const ForestMethods forest_2d = {create, restore, adapt, partition_onto, destroy, number_nodes};

@@ -5,13 +5,13 @@
 typedef struct {
   p4est_connectivity_t connectivity;
   int users;
-} Shared;
+} SharedConnectivity;
 
 /* It borrows the coarse mesh's arrays, but for the one that ghost_layer changes. */
-static Shared *share_connectivity(const CoarseMesh *coarse) {
+static SharedConnectivity *share_connectivity(const CoarseMesh *coarse) {
   const size_t faces = (size_t)coarse->tree_count * P4EST_FACES;
   const Junctions *corners = &coarse->corners;
-  Shared *shared = P4EST_ALLOC(Shared, 1);
+  SharedConnectivity *shared = P4EST_ALLOC(SharedConnectivity, 1);
   shared->users = 1;
   shared->connectivity =
       (p4est_connectivity_t){.num_vertices = coarse->vertex_count,
@@ -73,7 +73,7 @@ static int always_refine(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t 
 
 static PetscErrorCode create(Mesh *mesh, int level) {
   PetscFunctionBeginUser;
-  Shared *shared = share_connectivity(mesh->coarse);
+  SharedConnectivity *shared = share_connectivity(mesh->coarse);
   int ranks, start = PetscMax(0, level - BLOCK_LEVELS);
   PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
   while (start < level && ldexp(mesh->coarse->tree_count, P4EST_DIM * start) < (double)BLOCKS_PER_RANK * ranks) start++;
@@ -104,7 +104,7 @@ static PetscErrorCode restore(Mesh *mesh) {
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tree_firsts, trees + 1, MPI_INT64_T, MPI_SUM, mesh->comm));
   for (int rank = 0; rank < ranks; rank++) rank_firsts[rank + 1] += rank_firsts[rank];
   for (int32_t tree = 0; tree < trees; tree++) tree_firsts[tree + 1] += tree_firsts[tree];
-  Shared *shared = share_connectivity(mesh->coarse);
+  SharedConnectivity *shared = share_connectivity(mesh->coarse);
   take_forest(mesh, p4est_inflate(mesh->comm, &shared->connectivity, rank_firsts, tree_firsts, numbers, NULL, shared));
   sc_array_destroy(numbers);
   PetscCall(PetscFree2(rank_firsts, tree_firsts));
@@ -112,7 +112,7 @@ static PetscErrorCode restore(Mesh *mesh) {
 }
 
 static void destroy(Forest *forest) {
-  Shared *shared = ((p4est_t *)forest)->user_pointer;
+  SharedConnectivity *shared = ((p4est_t *)forest)->user_pointer;
   p4est_destroy((p4est_t *)forest);
   if (--shared->users > 0) return;
   P4EST_FREE(shared->connectivity.tree_to_face);
@@ -139,7 +139,7 @@ static int is_to_be_coarsened(p4est_t *forest, p4est_topidx_t tree, p4est_quadra
 static PetscErrorCode adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted) {
   PetscFunctionBeginUser;
   p4est_t *forest = p4est_copy((p4est_t *)mesh->forest, 0);
-  ((Shared *)forest->user_pointer)->users++;
+  ((SharedConnectivity *)forest->user_pointer)->users++;
   for (p4est_topidx_t t = forest->first_local_tree; t <= forest->last_local_tree; t++) {
     sc_array_t *quadrants = &p4est_tree_array_index(forest->trees, t)->quadrants;
     for (size_t q = 0; q < quadrants->elem_count; q++) p4est_quadrant_array_index(quadrants, q)->p.user_int = *marks++;
@@ -160,11 +160,11 @@ static PetscErrorCode copy_firsts(const p4est_t *forest, int64_t **firsts) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode share_out(Mesh *mesh, int ranks, Shipment *shipment) {
+static PetscErrorCode partition_onto(Mesh *mesh, int ranks, CellMigration *migration) {
   PetscFunctionBeginUser;
   p4est_t *forest = (p4est_t *)mesh->forest;
   p4est_locidx_t *shares;
-  PetscCall(copy_firsts(forest, &shipment->old_firsts));
+  PetscCall(copy_firsts(forest, &migration->old_firsts));
   PetscCall(PetscCalloc1(forest->mpisize, &shares));
   const int64_t count = forest->global_num_quadrants;
   for (int rank = 0; rank < ranks; rank++)
@@ -172,7 +172,7 @@ static PetscErrorCode share_out(Mesh *mesh, int ranks, Shipment *shipment) {
   if (ranks > 1) p4est_partition_for_coarsening(forest, shares);
   if (forest->mpisize > 1) p4est_partition_given(forest, shares);
   take_forest(mesh, forest);
-  PetscCall(copy_firsts(forest, &shipment->new_firsts));
+  PetscCall(copy_firsts(forest, &migration->new_firsts));
   PetscCall(PetscFree(shares));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

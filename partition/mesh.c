@@ -1,3 +1,4 @@
+#include "partition/mesh.h"
 #include "partition/forest.h"
 #include <p4est_base.h>
 
@@ -55,14 +56,15 @@ PetscErrorCode mesh_adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted,
 typedef struct {
   size_t first; /* counted from the start of `own` */
   int count;
-} Stretch;
+} CellRange;
 
-static Stretch common_stretch(const int64_t own[2], const int64_t other[2]) {
+static CellRange common_range(const int64_t own[2], const int64_t other[2]) {
   const int64_t first = PetscMax(own[0], other[0]), end = PetscMin(own[1], other[1]);
-  return (Stretch){(size_t)(first - own[0]), (int)PetscMax(end - first, 0)};
+  return (CellRange){(size_t)(first - own[0]), (int)PetscMax(end - first, 0)};
 }
 
-static PetscErrorCode ship(MPI_Comm comm, const int64_t *from, const int64_t *to, size_t bytes_per_cell, void *array) {
+static PetscErrorCode migrate(MPI_Comm comm, const int64_t *from, const int64_t *to, size_t bytes_per_cell,
+                              void *array) {
   PetscFunctionBeginUser;
   int rank, ranks;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
@@ -79,7 +81,7 @@ static PetscErrorCode ship(MPI_Comm comm, const int64_t *from, const int64_t *to
   PetscCallMPI(MPI_Type_commit(&cell));
   PetscCall(PetscMalloc(2 * (size_t)ranks * sizeof(MPI_Request), &requests));
   for (int other = 0; other < ranks; other++) {
-    const Stretch in = common_stretch(&to[rank], &from[other]), out = common_stretch(&from[rank], &to[other]);
+    const CellRange in = common_range(&to[rank], &from[other]), out = common_range(&from[rank], &to[other]);
     if (in.count > 0)
       PetscCallMPI(MPI_Irecv(moved + in.first * bytes_per_cell, in.count, cell, other, P4EST_COMM_TAG_LAST, comm,
                              &requests[posted++]));
@@ -95,37 +97,37 @@ static PetscErrorCode ship(MPI_Comm comm, const int64_t *from, const int64_t *to
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ship_forward(const Shipment *shipment, size_t bytes_per_cell, void *array) {
-  return ship(shipment->comm, shipment->old_firsts, shipment->new_firsts, bytes_per_cell, array);
+PetscErrorCode migrate_cell_data(const CellMigration *migration, size_t bytes_per_cell, void *array) {
+  return migrate(migration->comm, migration->old_firsts, migration->new_firsts, bytes_per_cell, array);
 }
 
-PetscErrorCode ship_back(const Shipment *shipment, size_t bytes_per_cell, void *array) {
-  return ship(shipment->comm, shipment->new_firsts, shipment->old_firsts, bytes_per_cell, array);
+PetscErrorCode migrate_cell_data_back(const CellMigration *migration, size_t bytes_per_cell, void *array) {
+  return migrate(migration->comm, migration->new_firsts, migration->old_firsts, bytes_per_cell, array);
 }
 
-PetscErrorCode shipment_destroy(Shipment *shipment) {
+PetscErrorCode cell_migration_destroy(CellMigration *migration) {
   PetscFunctionBeginUser;
-  PetscCall(PetscFree(shipment->old_firsts));
-  PetscCall(PetscFree(shipment->new_firsts));
+  PetscCall(PetscFree(migration->old_firsts));
+  PetscCall(PetscFree(migration->new_firsts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode mesh_share_out(Mesh *mesh, int ranks, Shipment *shipment) {
+PetscErrorCode mesh_partition_onto(Mesh *mesh, int ranks, CellMigration *migration) {
   PetscFunctionBeginUser;
-  shipment->comm = mesh->comm;
-  PetscCall(forest_methods(mesh)->share_out(mesh, ranks, shipment));
-  PetscCall(ship_forward(shipment, sizeof(Cell), &mesh->cells));
+  migration->comm = mesh->comm;
+  PetscCall(forest_methods(mesh)->partition_onto(mesh, ranks, migration));
+  PetscCall(migrate_cell_data(migration, sizeof(Cell), &mesh->cells));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode mesh_repartition(Mesh *mesh, int per_cell, double **numbers) {
   PetscFunctionBeginUser;
   int ranks;
-  Shipment shipment;
+  CellMigration migration;
   PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
-  PetscCall(mesh_share_out(mesh, ranks, &shipment));
-  if (numbers) PetscCall(ship_forward(&shipment, per_cell * sizeof(double), numbers));
-  PetscCall(shipment_destroy(&shipment));
+  PetscCall(mesh_partition_onto(mesh, ranks, &migration));
+  if (numbers) PetscCall(migrate_cell_data(&migration, per_cell * sizeof(double), numbers));
+  PetscCall(cell_migration_destroy(&migration));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

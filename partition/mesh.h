@@ -1,25 +1,6 @@
 /* This rank's part of the refined mesh: a stretch of the space-filling curve, which may be empty. */
 #pragma once
-#include "partition/coarse_mesh.h"
-
-typedef struct {
-  int32_t tree;
-  int16_t level;         /* in the tree */
-  int16_t initial_level; /* of its ancestor in the mesh that adaptivity started from */
-  int32_t at[3];         /* in the tree, in cells of this level */
-} Cell;
-
-typedef struct Forest Forest;
-
-typedef struct {
-  MPI_Comm comm;
-  const CoarseMesh *coarse;
-  int dim;
-  int32_t cell_count;
-  int64_t first_cell, global_cell_count;
-  Cell *cells;
-  Forest *forest;
-} Mesh;
+#include "partition/mesh_types.h"
 
 /* Collective. Borrows `coarse`. */
 PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refinements, Mesh *mesh);
@@ -29,8 +10,6 @@ PetscErrorCode mesh_restore(MPI_Comm comm, const CoarseMesh *coarse, int32_t cou
 void mesh_freeze(Mesh *mesh);
 PetscErrorCode mesh_destroy(Mesh *mesh);
 
-typedef enum { MARK_KEEP, MARK_REFINE, MARK_COARSEN } Mark;
-
 /* Collective. A 2:1 balanced mesh in which each rank still covers the same part. A family is coarsened if all of it is
  * marked so. Each new cell is an old one, its child or its parent: the new array `origins` has that old cell, or the
  * first of the family. On a pinched coarse mesh all cells must be coarsened. */
@@ -39,18 +18,12 @@ PetscErrorCode mesh_adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted,
  * is replaced by the new share's; `numbers` may be NULL. */
 PetscErrorCode mesh_repartition(Mesh *mesh, int per_cell, double **numbers);
 
-/* How the cells moved: the first one of each rank, before and after. */
-typedef struct {
-  MPI_Comm comm;
-  int64_t *old_firsts, *new_firsts;
-} Shipment;
-
 /* Collective. Gives the cells to the first `ranks` ranks, and keeps families together. */
-PetscErrorCode mesh_share_out(Mesh *mesh, int ranks, Shipment *shipment);
+PetscErrorCode mesh_partition_onto(Mesh *mesh, int ranks, CellMigration *migration);
 /* Collective. Replace an array of PETSc's with data for each cell; `array` is the address of the caller's pointer. */
-PetscErrorCode ship_forward(const Shipment *shipment, size_t bytes_per_cell, void *array);
-PetscErrorCode ship_back(const Shipment *shipment, size_t bytes_per_cell, void *array);
-PetscErrorCode shipment_destroy(Shipment *shipment);
+PetscErrorCode migrate_cell_data(const CellMigration *migration, size_t bytes_per_cell, void *array);
+PetscErrorCode migrate_cell_data_back(const CellMigration *migration, size_t bytes_per_cell, void *array);
+PetscErrorCode cell_migration_destroy(CellMigration *migration);
 
 static inline Cell cell_ancestor(Cell cell, int level) {
   for (int d = 0; d < 3; d++) cell.at[d] >>= cell.level - level;

@@ -130,7 +130,7 @@ PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, So
   PetscCall(KSPSetType(solver->ksp, KSPCG));
   PetscCall(KSPSetTolerances(solver->ksp, settings.tolerance, PETSC_DEFAULT, PETSC_DEFAULT, settings.max_iterations));
   PetscCall(KSPGetPC(solver->ksp, &pc));
-  PetscCall(preconditioner_install(pc, settings.preconditioner, solver->matrix, fine, op, &solver->diagonal));
+  PetscCall(preconditioner_install(pc, settings.preconditioner, fine, op, &solver->diagonal));
   PetscCall(KSPSetFromOptions(solver->ksp));
   PetscCall(choose_norm(solver->ksp));
   PetscCall(KSPGetTolerances(solver->ksp, &solver->settings.tolerance, NULL, NULL, &max_iterations));
@@ -235,7 +235,7 @@ static PetscErrorCode replace_multigrid(SolveState *state) {
   PetscCall(PetscObjectReference((PetscObject)state->suspended_multigrid));
   PetscCall(PCCreate(solver->diagonal.layout->comm, &jacobi));
   PetscCall(PCSetOperators(jacobi, solver->matrix, solver->matrix));
-  PetscCall(preconditioner_install(jacobi, PRECONDITIONER_JACOBI, solver->matrix, NULL, solver->op, &solver->diagonal));
+  PetscCall(preconditioner_install(jacobi, PRECONDITIONER_JACOBI, NULL, solver->op, &solver->diagonal));
   PetscCall(KSPSetPC(solver->ksp, jacobi));
   PetscCall(PCDestroy(&jacobi));
   PetscFunctionReturn(PETSC_SUCCESS);

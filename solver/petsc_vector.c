@@ -9,11 +9,11 @@
 typedef struct {
   GhostedVector vector;
   double *on_host; /* lent by VecGetArray when the vector is on the GPU */
-  int loans;
+  int open_arrays;
 } Contents;
 
 static PetscErrorCode destroy(Vec vec);
-static PetscErrorCode fill(const GhostLayout *layout, Vec vec);
+static PetscErrorCode set_up_as_ghosted(const GhostLayout *layout, Vec vec);
 
 static GhostedVector *inside(Vec vec) { return &((Contents *)vec->data)->vector; }
 static size_t owned_bytes(Vec vec) { return (size_t)vec->map->n * sizeof(double); }
@@ -36,7 +36,7 @@ static PetscErrorCode duplicate(Vec vec, Vec *copy) {
   PetscFunctionBeginUser;
   PetscCall(VecCreate(inside(vec)->layout->comm, copy));
   PetscCall(PetscLayoutReference(vec->map, &(*copy)->map));
-  PetscCall(fill(inside(vec)->layout, *copy));
+  PetscCall(set_up_as_ghosted(inside(vec)->layout, *copy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -68,7 +68,7 @@ static PetscErrorCode get_array(Vec vec, PetscScalar **array) {
   PetscFunctionBeginUser;
   Contents *contents = vec->data;
   const bool on_gpu = contents->vector.layout->device == ON_GPU;
-  if (on_gpu && contents->loans++ == 0) {
+  if (on_gpu && contents->open_arrays++ == 0) {
     PetscCall(memory_allocate(ON_HOST, owned_bytes(vec), &contents->on_host));
     PetscCall(memory_transfer(ON_GPU, contents->on_host, contents->vector.values, owned_bytes(vec)));
   }
@@ -80,7 +80,7 @@ static PetscErrorCode restore_array_read(Vec vec, const PetscScalar **array) {
   PetscFunctionBeginUser;
   (void)array;
   Contents *contents = vec->data;
-  if (contents->loans > 0 && --contents->loans == 0) PetscCall(memory_free(ON_HOST, &contents->on_host));
+  if (contents->open_arrays > 0 && --contents->open_arrays == 0) PetscCall(memory_free(ON_HOST, &contents->on_host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -206,7 +206,7 @@ static void set_operations(struct _VecOps *ops) {
   ops->norm_local = norm_local;
 }
 
-static PetscErrorCode fill(const GhostLayout *layout, Vec vec) {
+static PetscErrorCode set_up_as_ghosted(const GhostLayout *layout, Vec vec) {
   PetscFunctionBeginUser;
   Contents *contents;
   PetscCall(PetscNew(&contents));
@@ -222,6 +222,6 @@ PetscErrorCode petsc_vector_create(const GhostLayout *layout, Vec *vec) {
   PetscCall(VecCreate(layout->comm, vec));
   PetscCall(VecSetSizes(*vec, layout->pattern.owned_count, PETSC_DETERMINE));
   PetscCall(PetscLayoutSetUp((*vec)->map));
-  PetscCall(fill(layout, *vec));
+  PetscCall(set_up_as_ghosted(layout, *vec));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,38 +1,22 @@
 #include "solver/preconditioner.h"
 #include "ghost/algebra.h"
-#include "solver/chebyshev.h"
-#include "solver/loops.h"
 #include "solver/petsc_vector.h"
+#include "solver/shell_matrix.h"
+#include "solver/smoother/chebyshev.h"
 
-/* A polynomial of this degree in the Jacobi-scaled operator damps the eigenvalues down to 1/RANGE of the largest. */
+/* The Chebyshev preconditioner damps the eigenvalues from the largest down to 1 / CHEBYSHEV_RANGE of it. */
 enum { CHEBYSHEV_DEGREE = 5, CHEBYSHEV_RANGE = 50, ESTIMATE_ITERATIONS = 20 };
-/* Lanczos approaches the largest eigenvalue from below. */
+/* The estimate approaches the largest eigenvalue from below. */
 static const double ESTIMATE_MARGIN = 1.15;
 
+/* It is multigrid if it has that, or else Chebyshev if it has a smoother, or else Jacobi. */
 typedef struct {
   Operator *op;
-  Multigrid *multigrid; /* or else the rest */
-  GhostedVector inverse_diagonal, product, step;
-  double largest_eigenvalue;
+  Multigrid *multigrid;
+  Smoother *smoother;
+  GhostedVector work;             /* the smoother's */
+  GhostedVector inverse_diagonal; /* Jacobi's */
 } Preconditioner;
-
-static PetscErrorCode apply_chebyshev(Preconditioner *chebyshev, const GhostedVector *rhs, GhostedVector *solution) {
-  PetscFunctionBeginUser;
-  const double upper = chebyshev->largest_eigenvalue;
-  for (int k = 0; k < CHEBYSHEV_DEGREE; k++) {
-    if (k > 0) PetscCall(operator_apply(chebyshev->op, solution, &chebyshev->product));
-    const ChebyshevStep step = chebyshev_step(upper / CHEBYSHEV_RANGE, upper, k);
-    const ChebyshevArgs args = {rhs->values,
-                                k > 0 ? chebyshev->product.values : NULL,
-                                chebyshev->inverse_diagonal.values,
-                                chebyshev->step.values,
-                                solution->values,
-                                step.momentum,
-                                step.gain};
-    RUN_ENTRY_LOOP(rhs->layout->device, chebyshev_update, rhs->layout->pattern.owned_count, &args);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode apply(PC pc, Vec in, Vec out) {
   PetscFunctionBeginUser;
@@ -46,8 +30,8 @@ static PetscErrorCode apply(PC pc, Vec in, Vec out) {
     PetscCall(VecNorm(in, NORM_2, &norm)); /* PETSc remembers it from the convergence test */
     PetscCall(multigrid_apply(preconditioner->multigrid, rhs, norm, solution));
     PetscCall(copy_constrained_values(preconditioner->op, rhs, solution));
-  } else if (preconditioner->largest_eigenvalue > 0) {
-    PetscCall(apply_chebyshev(preconditioner, rhs, solution));
+  } else if (preconditioner->smoother) {
+    PetscCall(smoother_apply(preconditioner->smoother, rhs, START_FROM_ZERO, solution));
   } else {
     PetscCall(vector_multiply(&preconditioner->inverse_diagonal, rhs, solution));
   }
@@ -70,32 +54,49 @@ static PetscErrorCode destroy(PC pc) {
   Preconditioner *preconditioner;
   PetscCall(PCShellGetContext(pc, &preconditioner));
   PetscCall(multigrid_destroy(preconditioner->multigrid));
+  PetscCall(smoother_destroy(preconditioner->smoother));
+  PetscCall(vector_destroy(&preconditioner->work));
   PetscCall(vector_destroy(&preconditioner->inverse_diagonal));
-  PetscCall(vector_destroy(&preconditioner->product));
-  PetscCall(vector_destroy(&preconditioner->step));
   PetscCall(PetscFree(preconditioner));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* By a few CG iterations with `pc`, which is still Jacobi. The right-hand side is in the range of the operator, so
- * that it may be singular, and scaled so that no material drowns out another. */
-static PetscErrorCode estimate_largest_eigenvalue(PC pc, Mat matrix, Preconditioner *preconditioner, double *largest) {
+/* Makes `pc` apply `preconditioner`, which it borrows. */
+static PetscErrorCode make_shell(PC pc, Preconditioner *preconditioner) {
   PetscFunctionBeginUser;
-  const GhostLayout *layout = preconditioner->inverse_diagonal.layout;
+  PetscCall(PCSetType(pc, PCSHELL));
+  PetscCall(PCShellSetContext(pc, preconditioner));
+  PetscCall(PCShellSetApply(pc, apply));
+  PetscCall(PCShellSetApplyTranspose(pc, apply));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Runs a few iterations of CG with Jacobi, which yield Lanczos's estimate. The right-hand side is a product A x, so
+ * that A may be singular. x is random and scaled by D^-1/2, so that a stiff material does not hide a soft one. */
+static PetscErrorCode estimate_largest_eigenvalue(Operator *op, const GhostedVector *inverse_diagonal,
+                                                  GhostedVector *scale, double *largest) {
+  PetscFunctionBeginUser;
+  const GhostLayout *layout = inverse_diagonal->layout;
+  Mat matrix;
   Vec solution, rhs;
+  PetscCall(shell_matrix_create(op, NULL, &matrix));
   PetscCall(MatCreateVecs(matrix, &solution, &rhs));
-  GhostedVector *seed = petsc_vector_inside(solution, layout), *scale = &preconditioner->step;
+  GhostedVector *seed = petsc_vector_inside(solution, layout);
   PetscCall(vector_randomize(seed, 1));
-  PetscCall(vector_square_roots(&preconditioner->inverse_diagonal, scale));
+  PetscCall(vector_square_roots(inverse_diagonal, scale));
   PetscCall(vector_multiply(scale, seed, seed));
   PetscCall(petsc_vector_changed(solution));
   PetscCall(MatMult(matrix, solution, rhs));
 
   KSP lanczos;
+  PC pc;
+  Preconditioner jacobi = {.op = op, .inverse_diagonal = *inverse_diagonal};
   double smallest;
   PetscCall(KSPCreate(layout->comm, &lanczos));
   PetscCall(KSPSetOptionsPrefix(lanczos, "chebyshev_estimate_"));
-  PetscCall(KSPSetPC(lanczos, pc));
+  PetscCall(KSPSetOperators(lanczos, matrix, matrix));
+  PetscCall(KSPGetPC(lanczos, &pc));
+  PetscCall(make_shell(pc, &jacobi));
   PetscCall(KSPSetType(lanczos, KSPCG));
   PetscCall(KSPSetNormType(lanczos, KSP_NORM_NATURAL));
   PetscCall(KSPSetTolerances(lanczos, 1e-7, 0, PETSC_DEFAULT, ESTIMATE_ITERATIONS));
@@ -105,20 +106,29 @@ static PetscErrorCode estimate_largest_eigenvalue(PC pc, Mat matrix, Preconditio
   PetscCall(KSPDestroy(&lanczos));
   PetscCall(VecDestroy(&solution));
   PetscCall(VecDestroy(&rhs));
+  PetscCall(MatDestroy(&matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, Mat matrix, const Discretization *fine,
-                                      Operator *op, const GhostedVector *diagonal) {
+static PetscErrorCode tune_chebyshev(SystemMatrix matrix, const GhostedVector *inverse_diagonal, GhostedVector *work[2],
+                                     ChebyshevPolynomial *polynomial) {
+  PetscFunctionBeginUser;
+  double largest = 0;
+  PetscCall(estimate_largest_eigenvalue(matrix.op, inverse_diagonal, work[0], &largest));
+  /* D^-1 A has ones on its diagonal, so its largest eigenvalue is at least 1. */
+  const double upper = ESTIMATE_MARGIN * fmax(largest, 1);
+  *polynomial = (ChebyshevPolynomial){CHEBYSHEV_DEGREE, upper / CHEBYSHEV_RANGE, upper};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, const Discretization *fine, Operator *op,
+                                      const GhostedVector *diagonal) {
   PetscFunctionBeginUser;
   if (type == PRECONDITIONER_NONE) PetscFunctionReturn(PCSetType(pc, PCNONE));
   Preconditioner *preconditioner;
   PetscCall(PetscNew(&preconditioner));
   preconditioner->op = op;
-  PetscCall(PCSetType(pc, PCSHELL));
-  PetscCall(PCShellSetContext(pc, preconditioner));
-  PetscCall(PCShellSetApply(pc, apply));
-  PetscCall(PCShellSetApplyTranspose(pc, apply));
+  PetscCall(make_shell(pc, preconditioner));
   PetscCall(PCShellSetDestroy(pc, destroy));
   if (type == PRECONDITIONER_MULTIGRID) PetscCall(multigrid_create(fine, op, diagonal, &preconditioner->multigrid));
   PetscCall(PCShellSetName(pc, preconditioner->multigrid       ? "multigrid"
@@ -126,17 +136,17 @@ PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, Mat matrix
                                                                : "Chebyshev"));
   if (preconditioner->multigrid) PetscFunctionReturn(PCShellSetView(pc, view_levels));
 
-  PetscCall(vector_create(diagonal->layout, &preconditioner->inverse_diagonal));
-  PetscCall(vector_copy(diagonal, &preconditioner->inverse_diagonal));
-  PetscCall(vector_take_magnitudes(&preconditioner->inverse_diagonal));
-  PetscCall(vector_invert(&preconditioner->inverse_diagonal));
-  if (type == PRECONDITIONER_JACOBI) PetscFunctionReturn(PETSC_SUCCESS);
-
-  double largest;
-  PetscCall(vector_create(diagonal->layout, &preconditioner->product));
-  PetscCall(vector_create(diagonal->layout, &preconditioner->step));
-  PetscCall(estimate_largest_eigenvalue(pc, matrix, preconditioner, &largest));
-  /* The scaled operator has ones on its diagonal, so its largest eigenvalue is no less. */
-  preconditioner->largest_eigenvalue = ESTIMATE_MARGIN * fmax(largest, 1);
+  /* The magnitudes keep the preconditioner positive definite where the operator is not. */
+  GhostedVector magnitudes;
+  PetscCall(vector_create(diagonal->layout, &magnitudes));
+  PetscCall(vector_copy(diagonal, &magnitudes));
+  PetscCall(vector_take_magnitudes(&magnitudes));
+  if (type == PRECONDITIONER_JACOBI) {
+    preconditioner->inverse_diagonal = magnitudes;
+    PetscFunctionReturn(vector_invert(&preconditioner->inverse_diagonal));
+  }
+  PetscCall(vector_create(diagonal->layout, &preconditioner->work));
+  PetscCall(chebyshev_set_up((SystemMatrix){.op = op}, &magnitudes, &preconditioner->work, tune_chebyshev,
+                             &preconditioner->smoother));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -11,5 +11,5 @@ typedef enum {
 } PreconditionerType;
 
 /* Collective. `matrix` is the operator's shell. Only multigrid needs `fine`. */
-PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, Mat matrix, const Discretization *fine,
-                                      Operator *op, const GhostedVector *diagonal);
+PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, const Discretization *fine, Operator *op,
+                                      const GhostedVector *diagonal);

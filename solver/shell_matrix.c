@@ -11,7 +11,7 @@ typedef struct {
 
 static size_t owned_bytes(const Shell *shell) { return (size_t)shell->layout->pattern.owned_count * sizeof(double); }
 
-static PetscErrorCode ghosted_stand_in(const Shell *shell, Vec vec, GhostedVector *copy, GhostedVector **ghosted) {
+static PetscErrorCode as_ghosted_vector(const Shell *shell, Vec vec, GhostedVector *copy, GhostedVector **ghosted) {
   PetscFunctionBeginUser;
   *ghosted = petsc_vector_inside(vec, shell->layout);
   if (*ghosted) PetscFunctionReturn(PETSC_SUCCESS);
@@ -39,8 +39,8 @@ static PetscErrorCode multiply(Mat matrix, Vec x, Vec y) {
   Shell *shell;
   GhostedVector *src, *dst;
   PetscCall(MatShellGetContext(matrix, &shell));
-  PetscCall(ghosted_stand_in(shell, x, &shell->src_copy, &src));
-  PetscCall(ghosted_stand_in(shell, y, &shell->dst_copy, &dst));
+  PetscCall(as_ghosted_vector(shell, x, &shell->src_copy, &src));
+  PetscCall(as_ghosted_vector(shell, y, &shell->dst_copy, &dst));
   if (src == &shell->src_copy) {
     const PetscScalar *array;
     PetscCall(VecGetArrayRead(x, &array));
@@ -88,7 +88,7 @@ PetscErrorCode shell_matrix_create(Operator *op, const GhostedVector *diagonal, 
   PetscCall(MatCreateShell(shell->layout->comm, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE, shell, matrix));
   PetscCall(MatShellSetOperation(*matrix, MATOP_MULT, (void (*)(void))multiply));
   PetscCall(MatShellSetOperation(*matrix, MATOP_MULT_TRANSPOSE, (void (*)(void))multiply));
-  PetscCall(MatShellSetOperation(*matrix, MATOP_GET_DIAGONAL, (void (*)(void))get_diagonal));
+  if (diagonal) PetscCall(MatShellSetOperation(*matrix, MATOP_GET_DIAGONAL, (void (*)(void))get_diagonal));
   PetscCall(MatShellSetOperation(*matrix, MATOP_CREATE_VECS, (void (*)(void))create_vectors));
   PetscCall(MatShellSetOperation(*matrix, MATOP_DESTROY, (void (*)(void))destroy));
   PetscCall(MatSetOption(*matrix, MAT_SYMMETRIC, PETSC_TRUE));

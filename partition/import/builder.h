@@ -1,7 +1,7 @@
 /* The steps from a file's elements to the trees, in their order. The mesh's arrays belong to the file until the end. */
 #pragma once
-#include "partition/import/import.h"
-#include "partition/import/tuples.h"
+#include "partition/import/facts.h"
+#include "partition/import/readers/tuples.h"
 
 typedef struct {
   MeshFile *file;
@@ -15,26 +15,26 @@ typedef struct {
   int32_t *cell_of_tree;
   uint8_t (*spans)[8]; /* [tree][corner]: the cell's corners, amid which it lies */
   Tuples vertex_nodes; /* [vertex]: the nodes amid which it lies; or -1 and the cell, for its center */
-} Builder;
+} MeshBuilder;
 
 static const char SMALLER_CELLS_ADVICE[] = "use smaller cells there, all of one order";
 
-void choose_cells(Builder *builder);
-void order_cells(Builder *builder);
-void make_trees(Builder *builder);
-void measure_trees(Builder *builder);
-void connect_faces(Builder *builder, bool periodic);
-void find_junctions(Builder *builder);
-void make_groups(Builder *builder);
-void find_contacts(Builder *builder);
+void choose_cells(MeshBuilder *builder);
+void order_cells(MeshBuilder *builder);
+void make_trees(MeshBuilder *builder);
+void measure_trees(MeshBuilder *builder);
+void connect_faces(MeshBuilder *builder, bool periodic);
+void find_junctions(MeshBuilder *builder);
+void make_groups(MeshBuilder *builder);
+void find_contacts(MeshBuilder *builder);
 
-static inline const FileElement *cell_element(const Builder *builder, size_t cell) {
+static inline const FileElement *cell_element(const MeshBuilder *builder, size_t cell) {
   return &builder->file->elements.items[builder->cells.items[cell]];
 }
-static inline const FileElement *tree_element(const Builder *builder, int32_t tree) {
+static inline const FileElement *tree_element(const MeshBuilder *builder, int32_t tree) {
   return cell_element(builder, (size_t)builder->cell_of_tree[tree]);
 }
-static inline CellName tree_name(const Builder *builder, int32_t tree) {
+static inline CellName tree_name(const MeshBuilder *builder, int32_t tree) {
   return cell_name(tree_element(builder, tree));
 }
-NotedCell note_tree(const Builder *builder, int32_t tree, const double at[3]);
+NotedCell describe_tree(const MeshBuilder *builder, int32_t tree, const double at[3]);

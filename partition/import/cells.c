@@ -24,7 +24,7 @@ static void require_same_nodes(MeshFile *file, const FileElement *first, const F
   }
 }
 
-static void merge_repeated(Builder *builder) {
+static void merge_repeated(MeshBuilder *builder) {
   MeshFile *file = builder->file;
   Tuples corner_sets = {.width = 1 << builder->mesh->dim};
   builder->cell_of_element = allocate_indices(file, file->elements.count);
@@ -50,7 +50,7 @@ static void merge_repeated(Builder *builder) {
   tuples_release(file, &corner_sets);
 }
 
-static void find_bounds(Builder *builder) {
+static void find_bounds(MeshBuilder *builder) {
   MeshFile *file = builder->file;
   double *lower = builder->facts->lower, *upper = builder->facts->upper;
   for (int c = 0; c < 3; c++) lower[c] = INFINITY, upper[c] = -INFINITY;
@@ -63,7 +63,7 @@ static void find_bounds(Builder *builder) {
   }
 }
 
-static void flatten(Builder *builder) {
+static void flatten(MeshBuilder *builder) {
   MeshFile *file = builder->file;
   double *lower = builder->facts->lower, *upper = builder->facts->upper;
   if (upper[2] - lower[2] > FLATNESS * fmax(upper[0] - lower[0], upper[1] - lower[1]))
@@ -75,7 +75,7 @@ static void flatten(Builder *builder) {
   for (size_t n = 0; n < file->nodes.count; n++) file->nodes.items[n].x[2] = 0;
 }
 
-void choose_cells(Builder *builder) {
+void choose_cells(MeshBuilder *builder) {
   MeshFile *file = builder->file;
   const int dim = builder->mesh->dim = file->trees_by_dim[3] > 0 ? 3 : 2;
   if (file->elements.count == 0)

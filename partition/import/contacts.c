@@ -1,6 +1,6 @@
 /* Looks for trees that touch without sharing nodes, and for bodies that overlap. */
 #include "partition/import/builder.h"
-#include "partition/import/vectors.h"
+#include "partition/import/readers/vectors.h"
 
 enum { TREES_PER_LEAF = 4, NEWTON_STEPS = 12 };
 /* As shares of a tree. */
@@ -41,7 +41,7 @@ static Bounds bounds_of_tree(const CoarseMesh *mesh, int32_t tree) {
   return bounds;
 }
 
-static Search prepare_search(const Builder *builder) {
+static Search prepare_search(const MeshBuilder *builder) {
   Search search = {builder->mesh, NULL, 1};
   while (search.leaves * TREES_PER_LEAF < search.mesh->tree_count) search.leaves *= 2;
   Bounds *heap = search.bounds = allocate(builder->file, 2 * (size_t)search.leaves, sizeof(Bounds));
@@ -92,7 +92,7 @@ static int32_t other_tree_at(const Search *search, int32_t node, int32_t own, bo
   return -1;
 }
 
-static void look_beyond_face(Builder *builder, const Search *search, int32_t tree, int face) {
+static void look_beyond_face(MeshBuilder *builder, const Search *search, int32_t tree, int face) {
   double at[3] = {0.5, 0.5, 0.5}, point[3];
   at[face / 2] = face % 2 ? 1 + STEP_OUTSIDE : -STEP_OUTSIDE;
   tree_point(search->mesh, tree, at, point);
@@ -100,11 +100,11 @@ static void look_beyond_face(Builder *builder, const Search *search, int32_t tre
   if (other < 0) return;
   at[face / 2] = face % 2;
   builder->facts->has_loose_contact = true;
-  builder->facts->touching[0] = note_tree(builder, tree, at);
-  builder->facts->touching[1] = note_tree(builder, other, at);
+  builder->facts->touching[0] = describe_tree(builder, tree, at);
+  builder->facts->touching[1] = describe_tree(builder, other, at);
 }
 
-static void reject_overlap(Builder *builder, const Search *search, int32_t tree) {
+static void reject_overlap(MeshBuilder *builder, const Search *search, int32_t tree) {
   double center[3];
   tree_point(search->mesh, tree, (double[3]){0.5, 0.5, 0.5}, center);
   const int32_t other = other_tree_at(search, 1, tree, true, center);
@@ -113,7 +113,7 @@ static void reject_overlap(Builder *builder, const Search *search, int32_t tree)
            tree_name(builder, tree).text, tree_name(builder, other).text, center[0], center[1], center[2]);
 }
 
-void find_contacts(Builder *builder) {
+void find_contacts(MeshBuilder *builder) {
   const CoarseMesh *mesh = builder->mesh;
   const Search search = prepare_search(builder);
   for (int32_t tree = 0; tree < mesh->tree_count; tree++) {

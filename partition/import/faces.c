@@ -1,43 +1,11 @@
 /* Joins the trees' faces that have the same vertices. */
-#include "partition/import/joiner.h"
-#include "partition/import/vectors.h"
+#include "partition/import/periodic.h"
+#include "partition/import/readers/vectors.h"
 
 /* Of a face's diagonal, between the places at which two curved trees have its center. */
 static const double WIDEST_GAP = 1e-3;
 
-Key face_vertices(const Joiner *joiner, int32_t side) {
-  Key vertices = {{0}};
-  for (int k = 0; k < joiner->corners; k++)
-    vertices.at[k] = joiner->mesh->tree_vertices[((size_t)(side / joiner->faces) << joiner->mesh->dim) +
-                                                 face_corner(side % joiner->faces, k)];
-  return vertices;
-}
-
-void face_center(const Joiner *joiner, int32_t side, double center[3]) {
-  double at[3] = {0.5, 0.5, 0.5};
-  at[side % joiner->faces / 2] = side % 2;
-  tree_point(joiner->mesh, side / joiner->faces, at, center);
-}
-
-bool join_sides(const Joiner *joiner, int32_t side, Key vertices, int32_t other) {
-  CoarseMesh *mesh = joiner->mesh;
-  const int faces = joiner->faces, face = side % faces, other_face = other % faces;
-  const Key others = face_vertices(joiner, other);
-  int found[4] = {0}, expected[4], orientation = 0;
-  for (int k = 0; k < joiner->corners; k++) {
-    while (others.at[found[k]] != vertices.at[k]) found[k]++;
-    if (face <= other_face ? k == 0 : found[k] == 0) orientation = face <= other_face ? found[k] : k;
-  }
-  mesh->face_neighbors[side] = other / faces;
-  mesh->face_neighbors[other] = side / faces;
-  mesh->neighbor_faces[side] = (int8_t)(other_face + faces * orientation);
-  mesh->neighbor_faces[other] = (int8_t)(face + faces * orientation);
-  corners_across(mesh, side / faces, face, expected);
-  if (mesh->dim == 2) return (turns_outward(face) == turns_outward(other_face)) == orientation;
-  return memcmp(found, expected, sizeof found) == 0;
-}
-
-static void reject_gap(const Joiner *joiner, int32_t side, Key vertices, int32_t other) {
+static void reject_gap(const FaceJoiner *joiner, int32_t side, Key vertices, int32_t other) {
   const CoarseMesh *mesh = joiner->mesh;
   if (!is_curved(mesh, side / joiner->faces) && !is_curved(mesh, other / joiner->faces)) return;
   double own[3], others[3];
@@ -51,7 +19,7 @@ static void reject_gap(const Joiner *joiner, int32_t side, Key vertices, int32_t
            tree_name(joiner->builder, side / joiner->faces).text, own[0], own[1], own[2], SMALLER_CELLS_ADVICE);
 }
 
-static void join_shared(Joiner *joiner) {
+static void join_shared(FaceJoiner *joiner) {
   MeshFile *file = joiner->builder->file;
   for (int32_t side = 0; side < joiner->mesh->tree_count * joiner->faces; side++) {
     const Key vertices = face_vertices(joiner, side);
@@ -62,16 +30,16 @@ static void join_shared(Joiner *joiner) {
     const int32_t other = joiner->sides.items[set];
     if (other == side) continue;
     reject_gap(joiner, side, vertices, other);
-    if (!is_free(joiner, other) || !join_sides(joiner, side, vertices, other))
+    if (!is_unjoined(joiner, other) || !join_sides(joiner, side, vertices, other))
       reject(file, NULL, "%s and %s overlap: one of them is tangled, or folded over the other",
              tree_name(joiner->builder, other / joiner->faces).text,
              tree_name(joiner->builder, side / joiner->faces).text);
   }
 }
 
-void connect_faces(Builder *builder, bool periodic) {
+void connect_faces(MeshBuilder *builder, bool periodic) {
   CoarseMesh *mesh = builder->mesh;
-  Joiner joiner = {builder, mesh, 2 * mesh->dim, 1 << (mesh->dim - 1), {.width = 1 << (mesh->dim - 1)}, {0}};
+  FaceJoiner joiner = {builder, mesh, 2 * mesh->dim, 1 << (mesh->dim - 1), {.width = 1 << (mesh->dim - 1)}, {0}};
   mesh->face_neighbors = allocate_indices(builder->file, (size_t)mesh->tree_count * joiner.faces);
   mesh->neighbor_faces = allocate(builder->file, (size_t)mesh->tree_count, (size_t)joiner.faces);
   join_shared(&joiner);

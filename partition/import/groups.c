@@ -9,7 +9,7 @@ typedef struct {
 } Piece;
 
 typedef struct {
-  Builder *builder;
+  MeshBuilder *builder;
   MeshFile *file;
   int32_t *cells_at, *start; /* node n is a corner of cells_at[start[n] .. start[n + 1]] */
   uint8_t *marks;            /* [node] */
@@ -18,10 +18,10 @@ typedef struct {
   LIST(MeshGroup) groups;
   LIST(TreePart) members;
   int64_t sizes[4];
-} Grouper;
+} GroupBuilder;
 
-static void list_cells_at_nodes(Grouper *grouper) {
-  const Builder *builder = grouper->builder;
+static void list_cells_at_nodes(GroupBuilder *grouper) {
+  const MeshBuilder *builder = grouper->builder;
   MeshFile *file = grouper->file;
   int32_t *start = grouper->start = allocate(file, file->nodes.count + 2, sizeof *start);
   grouper->cells_at = allocate_indices(file, builder->cells.count << builder->mesh->dim);
@@ -38,7 +38,7 @@ static void list_cells_at_nodes(Grouper *grouper) {
 }
 
 /* The trees' parts that make up the piece; none if its corners make no piece of that dimension. */
-static int parts_of(const Builder *builder, Piece piece, TreePart parts[8]) {
+static int parts_of(const MeshBuilder *builder, Piece piece, TreePart parts[8]) {
   int count = 0;
   for (int32_t tree = builder->first_tree[piece.cell]; tree < builder->first_tree[piece.cell + 1]; tree++) {
     int any = 0, all = 7, corners = 0;
@@ -51,12 +51,12 @@ static int parts_of(const Builder *builder, Piece piece, TreePart parts[8]) {
   return count;
 }
 
-static bool is_outer(const Builder *builder, Piece facet) {
+static bool is_outer(const MeshBuilder *builder, Piece facet) {
   TreePart parts[8];
   return parts_of(builder, facet, parts) && is_boundary_part(builder->mesh, parts[0]);
 }
 
-static bool add_piece(Grouper *grouper, Piece piece) {
+static bool add_piece(GroupBuilder *grouper, Piece piece) {
   TreePart parts[8];
   const int count = parts_of(grouper->builder, piece, parts);
   const int32_t *nodes = nodes_of(grouper->file, cell_element(grouper->builder, (size_t)piece.cell));
@@ -69,7 +69,7 @@ static bool add_piece(Grouper *grouper, Piece piece) {
 }
 
 /* False if no cell has these corners as one of its pieces. */
-static bool add_corners(Grouper *grouper, const int32_t *nodes, unsigned corners, int dim) {
+static bool add_corners(GroupBuilder *grouper, const int32_t *nodes, unsigned corners, int dim) {
   const Key wanted = key_of_set(nodes, corners);
   const int count = __builtin_popcount(corners);
   for (int32_t i = grouper->start[wanted.at[0]]; i < grouper->start[wanted.at[0] + 1]; i++) {
@@ -83,7 +83,7 @@ static bool add_corners(Grouper *grouper, const int32_t *nodes, unsigned corners
   return false;
 }
 
-static bool add_element_member(Grouper *grouper, Member member) {
+static bool add_element_member(GroupBuilder *grouper, Member member) {
   const FileElement *element = &grouper->file->elements.items[member.index];
   const ElementShape *shape = element->type->shape;
   const int32_t cell = grouper->builder->cell_of_element[member.index], *nodes = nodes_of(grouper->file, element);
@@ -104,7 +104,7 @@ typedef enum { OUTER_FACET, INNER_FACET, EDGE, CORNER, COVER_STEPS } CoverStep;
 enum { UNCOVERED = 1, COVERED };
 
 /* A thin part has all the corners of its rim on its two large sides; only the nodes between them tell. */
-static bool has_nodes_between(const Grouper *grouper, const FileElement *element, unsigned corners) {
+static bool has_nodes_between(const GroupBuilder *grouper, const FileElement *element, unsigned corners) {
   const ElementShape *shape = element->type->shape;
   for (int n = shape->corner_count; n < element->type->node_count; n++) {
     if (grouper->marks[nodes_of(grouper->file, element)[n]]) continue;
@@ -116,7 +116,7 @@ static bool has_nodes_between(const Grouper *grouper, const FileElement *element
   return true;
 }
 
-static void cover_in_cell(Grouper *grouper, CoverStep step, int32_t node, int32_t cell) {
+static void cover_in_cell(GroupBuilder *grouper, CoverStep step, int32_t node, int32_t cell) {
   const FileElement *element = cell_element(grouper->builder, (size_t)cell);
   const ElementShape *shape = element->type->shape;
   const int32_t *nodes = nodes_of(grouper->file, element);
@@ -136,7 +136,7 @@ static void cover_in_cell(Grouper *grouper, CoverStep step, int32_t node, int32_
 }
 
 /* A node that is no corner selects nothing on its own. */
-static void add_node_members(Grouper *grouper, const FileGroup *group) {
+static void add_node_members(GroupBuilder *grouper, const FileGroup *group) {
   const Member *members = group->members.items;
   for (size_t m = 0; m < group->members.count; m++) grouper->marks[members[m].index] = UNCOVERED;
   for (CoverStep step = OUTER_FACET; step < COVER_STEPS; step++)
@@ -149,7 +149,7 @@ static void add_node_members(Grouper *grouper, const FileGroup *group) {
   for (size_t m = 0; m < group->members.count; m++) grouper->marks[members[m].index] = 0;
 }
 
-static void finish_group(Grouper *grouper, MeshGroup group, int dim) {
+static void finish_group(GroupBuilder *grouper, MeshGroup group, int dim) {
   const CoarseMesh *mesh = grouper->builder->mesh;
   TreePart *parts = grouper->parts[dim].items;
   group.dim = dim;
@@ -165,7 +165,7 @@ static void finish_group(Grouper *grouper, MeshGroup group, int dim) {
   grouper->parts[dim].count = 0;
 }
 
-static void add_group(Grouper *grouper, const FileGroup *source) {
+static void add_group(GroupBuilder *grouper, const FileGroup *source) {
   MeshGroup group = source->named;
   const size_t before = grouper->groups.count;
   if (source->of_nodes) add_node_members(grouper, source);
@@ -181,9 +181,10 @@ static void add_group(Grouper *grouper, const FileGroup *source) {
   release(grouper->file, source->members.items);
 }
 
-void make_groups(Builder *builder) {
+void make_groups(MeshBuilder *builder) {
   MeshFile *file = builder->file;
-  Grouper grouper = {.builder = builder, .file = file, .marks = allocate(file, file->nodes.count, 1), .seen.width = 4};
+  GroupBuilder grouper = {
+      .builder = builder, .file = file, .marks = allocate(file, file->nodes.count, 1), .seen.width = 4};
   list_cells_at_nodes(&grouper);
   for (size_t g = 0; g < file->groups.count; g++) add_group(&grouper, &file->groups.items[g]);
   builder->mesh->group_count = (int32_t)grouper.groups.count;

@@ -1,4 +1,7 @@
+#include "partition/import/import.h"
 #include "partition/import/builder.h"
+#include "partition/import/readers/abaqus.h"
+#include "partition/import/readers/gmsh.h"
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -27,7 +30,7 @@ static void parse(MeshFile *file) {
   release(file, file->text);
 }
 
-static bool build(Builder *builder, bool periodic) {
+static bool build(MeshBuilder *builder, bool periodic) {
   if (setjmp(builder->file->escape)) return false;
   load_text(builder->file);
   parse(builder->file);
@@ -60,7 +63,7 @@ PetscErrorCode mesh_import(const char *path, bool periodic, CoarseMesh *mesh, Me
   MeshFile file = {.path = path};
   CoarseMesh built = {.is_from_file = true};
   *facts = (MeshFacts){0};
-  const bool is_built = build(&(Builder){.file = &file, .mesh = &built, .facts = facts}, periodic);
+  const bool is_built = build(&(MeshBuilder){.file = &file, .mesh = &built, .facts = facts}, periodic);
   const PetscErrorCode code = is_built ? take_arrays(&file, &built) : PETSC_SUCCESS;
   release_all(&file);
   PetscCall(code);

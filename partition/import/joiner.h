@@ -3,23 +3,21 @@
 #include "partition/import/builder.h"
 
 typedef struct {
-  Builder *builder;
+  MeshBuilder *builder;
   CoarseMesh *mesh;
   int faces, corners; /* of a tree, and of a face */
   Tuples vertex_sets;
   LIST(int32_t) sides; /* [vertex set]: the first side that has it */
-} Joiner;
+} FaceJoiner;
 
-Key face_vertices(const Joiner *joiner, int32_t side);
-void face_center(const Joiner *joiner, int32_t side, double center[3]);
+Key face_vertices(const FaceJoiner *joiner, int32_t side);
+void face_center(const FaceJoiner *joiner, int32_t side, double center[3]);
 /* `vertices` are those of the other side that this one's corners meet. False if the trees would overlap. */
-bool join_sides(const Joiner *joiner, int32_t side, Key vertices, int32_t other);
-/* Returns the number of pairs. */
-size_t join_periodic(const Joiner *joiner);
+bool join_sides(const FaceJoiner *joiner, int32_t side, Key vertices, int32_t other);
 
-static inline Key sorted(const Joiner *joiner, Key vertices) {
+static inline Key sorted(const FaceJoiner *joiner, Key vertices) {
   return key_of_set(vertices.at, (1u << joiner->corners) - 1);
 }
-static inline bool is_free(const Joiner *joiner, int32_t side) {
+static inline bool is_unjoined(const FaceJoiner *joiner, int32_t side) {
   return is_boundary(joiner->mesh, side / joiner->faces, side % joiner->faces);
 }

@@ -8,33 +8,33 @@ enum { MOST_PARTS = 128, CELLS_PER_PART = 32, CURVE_BITS = 21 };
 typedef struct {
   uint64_t key;
   int32_t cell;
-} Ranked;
+} KeyedCell;
 
-static int compare_ranked(const void *left, const void *right) {
-  const Ranked *a = left, *b = right;
+static int compare_keyed_cells(const void *left, const void *right) {
+  const KeyedCell *a = left, *b = right;
   return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->cell - b->cell;
 }
 
 /* Takes over `ranked`, which has the cells' keys. */
-static void sort_cells(Builder *builder, Ranked *ranked) {
+static void sort_cells(MeshBuilder *builder, KeyedCell *keyed) {
   MeshFile *file = builder->file;
   const size_t count = builder->cells.count;
   int32_t *elements = allocate_indices(file, count), *new_place = allocate_indices(file, count);
-  for (size_t cell = 0; cell < count; cell++) ranked[cell].cell = (int32_t)cell;
-  qsort(ranked, count, sizeof *ranked, compare_ranked);
+  for (size_t cell = 0; cell < count; cell++) keyed[cell].cell = (int32_t)cell;
+  qsort(keyed, count, sizeof *keyed, compare_keyed_cells);
   for (size_t place = 0; place < count; place++) {
-    elements[place] = builder->cells.items[ranked[place].cell];
-    new_place[ranked[place].cell] = (int32_t)place;
+    elements[place] = builder->cells.items[keyed[place].cell];
+    new_place[keyed[place].cell] = (int32_t)place;
   }
   for (int32_t *cell = builder->cell_of_element; cell < builder->cell_of_element + file->elements.count; cell++)
     if (*cell >= 0) *cell = new_place[*cell];
   release(file, builder->cells.items);
   builder->cells.items = elements;
   release(file, new_place);
-  release(file, ranked);
+  release(file, keyed);
 }
 
-static uint64_t place_on_curve(const Builder *builder, const FileElement *element) {
+static uint64_t z_curve_key(const MeshBuilder *builder, const FileElement *element) {
   const MeshFacts *facts = builder->facts;
   const int corners = element->type->shape->corner_count;
   double width = SHORTEST_LENGTH;
@@ -51,7 +51,7 @@ static uint64_t place_on_curve(const Builder *builder, const FileElement *elemen
 }
 
 /* [cell][facet]: the cell across it, or -1. */
-static int32_t *find_neighbors(const Builder *builder) {
+static int32_t *find_neighbors(const MeshBuilder *builder) {
   MeshFile *file = builder->file;
   int32_t *neighbors = allocate_indices(file, builder->cells.count * MAX_FACETS);
   LIST(int32_t) first_side = {0};
@@ -79,7 +79,7 @@ static int32_t *find_neighbors(const Builder *builder) {
 }
 
 /* With a power of two, METIS numbers the parts in the order of its bisections. */
-static void bisect(Builder *builder, const int32_t *neighbors, idx_t part_count) {
+static void bisect(MeshBuilder *builder, const int32_t *neighbors, idx_t part_count) {
   MeshFile *file = builder->file;
   idx_t count = (idx_t)builder->cells.count, constraints = 1, cut;
   idx_t *start = allocate(file, (size_t)count + 1, sizeof *start),
@@ -95,19 +95,19 @@ static void bisect(Builder *builder, const int32_t *neighbors, idx_t part_count)
     file->failure = PETSC_ERR_LIB;
     reject(file, NULL, "METIS failed to partition the cells");
   }
-  Ranked *ranked = allocate(file, (size_t)count, sizeof *ranked);
-  for (idx_t cell = 0; cell < count; cell++) ranked[cell].key = (uint64_t)parts[cell];
-  sort_cells(builder, ranked);
+  KeyedCell *keyed = allocate(file, (size_t)count, sizeof *keyed);
+  for (idx_t cell = 0; cell < count; cell++) keyed[cell].key = (uint64_t)parts[cell];
+  sort_cells(builder, keyed);
   release(file, start);
   release(file, parts);
   release(file, adjacent);
 }
 
-void order_cells(Builder *builder) {
+void order_cells(MeshBuilder *builder) {
   const size_t count = builder->cells.count;
-  Ranked *ranked = allocate(builder->file, count, sizeof *ranked);
-  for (size_t cell = 0; cell < count; cell++) ranked[cell].key = place_on_curve(builder, cell_element(builder, cell));
-  sort_cells(builder, ranked);
+  KeyedCell *keyed = allocate(builder->file, count, sizeof *keyed);
+  for (size_t cell = 0; cell < count; cell++) keyed[cell].key = z_curve_key(builder, cell_element(builder, cell));
+  sort_cells(builder, keyed);
   const int32_t *neighbors = find_neighbors(builder);
   idx_t parts = MOST_PARTS;
   while ((size_t)parts * CELLS_PER_PART > count) parts /= 2;

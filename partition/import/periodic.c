@@ -1,7 +1,6 @@
-/* Joins the sides that the file makes periodic. */
+#include "partition/import/periodic.h"
 #include "partition/disjoint_sets.h"
-#include "partition/import/joiner.h"
-#include "partition/import/vectors.h"
+#include "partition/import/readers/vectors.h"
 
 /* Of the mesh's width, between a node and the periodic image of another. */
 static const double PERIODIC_TOLERANCE = 1e-7;
@@ -11,7 +10,7 @@ static const double SKEW_DIRECTION[3] = {0.7548776662, 0.5698402910, 0.324717957
 typedef struct {
   int32_t side;
   double height; /* of its center, along SKEW_DIRECTION */
-} FreeSide;
+} UnjoinedSide;
 
 /* A link may leave the nodes on its side's rim to the links of those lines and points. So all paired nodes stand in
  * rings, and the link's map picks a node's source from its ring. */
@@ -21,7 +20,7 @@ typedef struct {
   const int32_t *next_in_ring;
   double map[3][4], tolerance;
   int dim;
-  LIST(FreeSide) free; /* by height */
+  LIST(UnjoinedSide) free; /* by height */
 } Pairing;
 
 static Node image_of(const Pairing *pairing, const double x[3]) {
@@ -30,7 +29,7 @@ static Node image_of(const Pairing *pairing, const double x[3]) {
   return image;
 }
 
-static int32_t source_of(const Builder *builder, const Pairing *pairing, int32_t node) {
+static int32_t source_of(const MeshBuilder *builder, const Pairing *pairing, int32_t node) {
   if (pairing->listed[node] >= 0) return pairing->listed[node];
   const Node *nodes = builder->file->nodes.items;
   for (int32_t other = pairing->next_in_ring[node];; other = pairing->next_in_ring[other]) {
@@ -40,7 +39,7 @@ static int32_t source_of(const Builder *builder, const Pairing *pairing, int32_t
 }
 
 /* False if the side is not in the link. A vertex that the source lacks is -1. */
-static bool source_vertices(const Joiner *joiner, const Pairing *pairing, int32_t side, Key *vertices,
+static bool source_vertices(const FaceJoiner *joiner, const Pairing *pairing, int32_t side, Key *vertices,
                             bool *is_listed) {
   const Tuples *vertex_nodes = &joiner->builder->vertex_nodes;
   *vertices = face_vertices(joiner, side);
@@ -58,8 +57,8 @@ static bool source_vertices(const Joiner *joiner, const Pairing *pairing, int32_
   return true;
 }
 
-static bool join_copies(const Joiner *joiner, int32_t side, Key vertices, int32_t other) {
-  if (other == side || !is_free(joiner, other)) return false;
+static bool join_copies(const FaceJoiner *joiner, int32_t side, Key vertices, int32_t other) {
+  if (other == side || !is_unjoined(joiner, other)) return false;
   if (!join_sides(joiner, side, vertices, other))
     reject(joiner->builder->file, NULL,
            "%s and %s are paired as mirror images; periodic sides must be moved or turned copies",
@@ -68,13 +67,13 @@ static bool join_copies(const Joiner *joiner, int32_t side, Key vertices, int32_
   return true;
 }
 
-static size_t join_by_pairs(const Joiner *joiner, const Pairing *pairing) {
+static size_t join_by_pairs(const FaceJoiner *joiner, const Pairing *pairing) {
   size_t joined = 0;
   for (size_t i = 0; i < pairing->free.count; i++) {
     const int32_t side = pairing->free.items[i].side;
     Key vertices;
     bool is_listed;
-    if (!is_free(joiner, side) || !source_vertices(joiner, pairing, side, &vertices, &is_listed)) continue;
+    if (!is_unjoined(joiner, side) || !source_vertices(joiner, pairing, side, &vertices, &is_listed)) continue;
     const int32_t set = tuples_find(&joiner->vertex_sets, sorted(joiner, vertices).at);
     if (set < 0 && is_listed)
       reject(joiner->builder->file, NULL, "the periodic sides do not match: a face of %s has no partner",
@@ -85,7 +84,7 @@ static size_t join_by_pairs(const Joiner *joiner, const Pairing *pairing) {
 }
 
 /* Whether each corner of `source` is mapped onto one of `copy`, and onto which. */
-static bool maps_onto(const Joiner *joiner, const Pairing *pairing, int32_t source, int32_t copy, Key *met) {
+static bool maps_onto(const FaceJoiner *joiner, const Pairing *pairing, int32_t source, int32_t copy, Key *met) {
   const Key from = face_vertices(joiner, source), to = face_vertices(joiner, copy);
   const Node *vertices = (const Node *)joiner->mesh->vertices;
   unsigned reached = 0;
@@ -112,8 +111,8 @@ static size_t first_as_high(const Pairing *pairing, double height) {
 }
 
 /* For the sides of an extruded mesh Gmsh writes the map, and pairs no nodes. */
-static size_t join_by_position(const Joiner *joiner, const Pairing *pairing) {
-  const FreeSide *sides = pairing->free.items;
+static size_t join_by_position(const FaceJoiner *joiner, const Pairing *pairing) {
+  const UnjoinedSide *sides = pairing->free.items;
   size_t joined = 0;
   for (size_t i = 0; i < pairing->free.count; i++) {
     double center[3];
@@ -122,7 +121,7 @@ static size_t join_by_position(const Joiner *joiner, const Pairing *pairing) {
     Key met = {{0}};
     for (size_t j = first_as_high(pairing, height - pairing->tolerance);
          j < pairing->free.count && sides[j].height <= height + pairing->tolerance; j++)
-      joined += is_free(joiner, sides[i].side) && maps_onto(joiner, pairing, sides[i].side, sides[j].side, &met) &&
+      joined += is_unjoined(joiner, sides[i].side) && maps_onto(joiner, pairing, sides[i].side, sides[j].side, &met) &&
                 join_copies(joiner, sides[i].side, met, sides[j].side);
   }
   return joined;
@@ -153,18 +152,18 @@ static void choose_map(const MeshFile *file, Pairing *pairing) {
 }
 
 static int compare_heights(const void *left, const void *right) {
-  const FreeSide *a = left, *b = right;
+  const UnjoinedSide *a = left, *b = right;
   return a->height != b->height ? (a->height > b->height) - (a->height < b->height) : a->side - b->side;
 }
 
-static void list_free_sides(const Joiner *joiner, Pairing *pairing) {
+static void list_unjoined_sides(const FaceJoiner *joiner, Pairing *pairing) {
   for (int32_t side = 0; side < joiner->mesh->tree_count * joiner->faces; side++) {
-    if (!is_free(joiner, side)) continue;
+    if (!is_unjoined(joiner, side)) continue;
     double center[3];
     face_center(joiner, side, center);
-    PUSH(joiner->builder->file, pairing->free, (FreeSide){side, inner_product(center, SKEW_DIRECTION)});
+    PUSH(joiner->builder->file, pairing->free, (UnjoinedSide){side, inner_product(center, SKEW_DIRECTION)});
   }
-  if (pairing->free.count) qsort(pairing->free.items, pairing->free.count, sizeof(FreeSide), compare_heights);
+  if (pairing->free.count) qsort(pairing->free.items, pairing->free.count, sizeof(UnjoinedSide), compare_heights);
 }
 
 /* The links that have one map count as one. */
@@ -182,7 +181,7 @@ static void note_join(MeshFacts *facts, const Pairing *pairing, size_t pairs) {
   same->pairs += (int64_t)pairs;
 }
 
-size_t join_periodic(const Joiner *joiner) {
+size_t join_periodic(const FaceJoiner *joiner) {
   MeshFile *file = joiner->builder->file;
   MeshFacts *facts = joiner->builder->facts;
   int32_t *listed = allocate_indices(file, file->nodes.count);
@@ -190,7 +189,7 @@ size_t join_periodic(const Joiner *joiner) {
                      .next_in_ring = ring_paired_nodes(file),
                      .tolerance = PERIODIC_TOLERANCE * distance_between(facts->lower, facts->upper),
                      .dim = joiner->mesh->dim};
-  list_free_sides(joiner, &pairing);
+  list_unjoined_sides(joiner, &pairing);
   size_t total = 0;
   for (size_t l = 0; l < file->links.count; l++) {
     const PeriodicLink *link = pairing.link = &file->links.items[l];

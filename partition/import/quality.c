@@ -1,11 +1,11 @@
 /* Finds the worst tree, and rejects a tangled one. */
 #include "partition/import/builder.h"
-#include "partition/import/vectors.h"
+#include "partition/import/readers/vectors.h"
 
 /* Scaled Jacobians. A cell may be flat at a corner, as where two of its edges follow one smooth curve. */
 static const double LEAST_AT_NODES = -1e-8, LEAST_INSIDE = 1e-11;
 
-NotedCell note_tree(const Builder *builder, int32_t tree, const double at[3]) {
+NotedCell describe_tree(const MeshBuilder *builder, int32_t tree, const double at[3]) {
   NotedCell noted;
   snprintf(noted.name, sizeof noted.name, "%s", tree_name(builder, tree).text);
   tree_point(builder->mesh, tree, at, noted.at);
@@ -22,7 +22,7 @@ static void corner_tangents(const CoarseMesh *mesh, int32_t tree, const double a
   }
 }
 
-static void measure_at(Builder *builder, int32_t tree, const double at[3], bool is_center) {
+static void measure_at(MeshBuilder *builder, int32_t tree, const double at[3], bool is_center) {
   MeshFacts *facts = builder->facts;
   double tangents[3][3], lengths = 1;
   (is_center || is_curved(builder->mesh, tree) ? tree_tangents : corner_tangents)(builder->mesh, tree, at, tangents);
@@ -35,14 +35,14 @@ static void measure_at(Builder *builder, int32_t tree, const double at[3], bool 
   const bool is_tangled = !(quality > (is_center ? LEAST_INSIDE : LEAST_AT_NODES));
   if (quality >= facts->worst_quality && !is_tangled) return;
   facts->worst_quality = quality;
-  facts->worst = note_tree(builder, tree, at);
+  facts->worst = describe_tree(builder, tree, at);
   if (is_tangled)
     reject(builder->file, NULL, "%s is tangled: it is turned inside out or flat at (%g, %g, %g)%s", facts->worst.name,
            facts->worst.at[0], facts->worst.at[1], facts->worst.at[2],
            is_curved(builder->mesh, tree) ? "; it is curved, so try smaller cells there, or Gmsh's -optimize_ho" : "");
 }
 
-void measure_trees(Builder *builder) {
+void measure_trees(MeshBuilder *builder) {
   const CoarseMesh *mesh = builder->mesh;
   builder->facts->worst_quality = builder->facts->shortest_edge = INFINITY;
   for (int32_t tree = 0; tree < mesh->tree_count; tree++) {

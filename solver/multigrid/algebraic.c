@@ -6,42 +6,47 @@
 /* Of an entry to the geometric mean of its two diagonal ones. On cubes the weakest true coupling is 1/32. */
 static const double STRONG_COUPLING = 0.01;
 
-/* `backend` is the Galerkin product that sums the ranks' parts in a fixed order. GAMG offers no other way to pick it.
- */
-static PetscErrorCode set_repeatable_products(MPI_Comm comm, bool on) {
+static const char GALERKIN_OPTION[] = "-matptap_via";
+
+/* PETSc's `backend` algorithm for Galerkin products sums the ranks' parts in a fixed order, so runs are repeatable.
+ * GAMG takes that choice only from the global options. If the user has chosen no algorithm, this adds the option, and
+ * the caller removes it again. */
+static PetscErrorCode ask_for_repeatable_products(MPI_Comm comm, bool *added_option) {
   PetscFunctionBeginUser;
   int ranks;
+  PetscBool user_chose = PETSC_FALSE;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  if (ranks > 1 && on) PetscCall(PetscOptionsSetValue(NULL, "-matptap_via", "backend"));
-  if (ranks > 1 && !on) PetscCall(PetscOptionsClearValue(NULL, "-matptap_via"));
+  if (ranks > 1) PetscCall(PetscOptionsHasName(NULL, NULL, GALERKIN_OPTION, &user_chose));
+  *added_option = ranks > 1 && !user_chose;
+  if (*added_option) PetscCall(PetscOptionsSetValue(NULL, GALERKIN_OPTION, "backend"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Gives the last level its matrix, and adds the level that `interpolation` comes from. */
-static PetscErrorCode descend(Multigrid *multigrid, Mat matrix, Mat interpolation) {
+static PetscErrorCode add_algebraic_level(Multigrid *multigrid, Mat matrix, Mat interpolation) {
   PetscFunctionBeginUser;
-  Level *fine = last_level(multigrid), *coarse = &multigrid->levels[multigrid->level_count++];
+  Level *fine = last_level(multigrid), *coarse = fine + 1;
   PetscInt owned;
   Mat transpose;
   PetscCall(level_add_matrix(fine, matrix));
   PetscCall(MatGetLocalSize(interpolation, NULL, &owned));
-  PetscCall(
-      level_create(fine->layout.comm, fine->layout.device, (GhostPattern){.owned_count = (int32_t)owned}, 0, coarse));
+  PetscCall(append_level(multigrid, (GhostPattern){.owned_count = (int32_t)owned}, 0));
   PetscCall(sparse_create(interpolation, &coarse->layout, FP32, &fine->prolongation));
   PetscCall(MatTranspose(interpolation, MAT_INITIAL_MATRIX, &transpose));
   PetscCall(sparse_create(transpose, &fine->layout, FP32, &fine->restriction));
   PetscCall(MatDestroy(&transpose));
+  PetscCall(time_level_setup(multigrid, multigrid->level_count - 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode descend_to_parents(Multigrid *multigrid, const Space *space, const PetscInt *numbers, Mat *matrix,
-                                         Vec *positions) {
+static PetscErrorCode add_parent_level(Multigrid *multigrid, const LevelSpace *space, const PetscInt *numbers,
+                                       Mat *matrix, Vec *positions) {
   PetscFunctionBeginUser;
   Mat interpolation, product;
   PetscCall(assemble_parent_interpolation(space, numbers, last_level(multigrid)->layout.pattern.owned_count,
                                           &interpolation, positions));
   if (!interpolation) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(descend(multigrid, *matrix, interpolation));
+  PetscCall(add_algebraic_level(multigrid, *matrix, interpolation));
   PetscCall(MatPtAP(*matrix, interpolation, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product));
   PetscCall(MatProductClear(product));
   PetscCall(MatDestroy(&interpolation));
@@ -72,7 +77,7 @@ static PetscErrorCode take_levels_of_amg(Multigrid *multigrid, PC amg, Mat *matr
   for (PetscInt level = count - 1; level > 0 && multigrid->level_count < MAX_LEVELS; level--) {
     Mat interpolation;
     PetscCall(PCMGGetInterpolation(amg, level, &interpolation));
-    PetscCall(descend(multigrid, *matrix, interpolation));
+    PetscCall(add_algebraic_level(multigrid, *matrix, interpolation));
     PetscCall(matrix_of_amg(amg, level - 1, matrix));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -115,7 +120,7 @@ static PetscErrorCode must_stay_on_host(KSP ksp, bool *stays) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode hand_to_petsc(Multigrid *multigrid, Mat matrix, bool has_contrast) {
+static PetscErrorCode set_up_coarse_solver(Multigrid *multigrid, Mat matrix, bool has_contrast) {
   PetscFunctionBeginUser;
   KSP ksp;
   PC pc;
@@ -144,19 +149,20 @@ static PetscErrorCode attach_rigid_motions(Vec positions, Mat matrix) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode create_assembled_levels(Multigrid *multigrid, const Space *space, const PetscInt *numbers) {
+PetscErrorCode create_assembled_levels(Multigrid *multigrid, const LevelSpace *space, const PetscInt *numbers) {
   PetscFunctionBeginUser;
   Mat matrix;
   Vec positions = NULL;
-  PetscCall(set_repeatable_products(space->mesh.comm, true));
+  bool added_option = false;
+  PetscCall(ask_for_repeatable_products(multigrid->comm, &added_option));
   PetscCall(assemble_operator(space, numbers, last_level(multigrid)->layout.pattern.owned_count, &matrix));
   if (space_components(space) > 1) PetscCall(assemble_positions(space, numbers, matrix, &positions));
   if (last_level(multigrid)->size > DIRECT_SIZE)
-    PetscCall(descend_to_parents(multigrid, space, numbers, &matrix, &positions));
+    PetscCall(add_parent_level(multigrid, space, numbers, &matrix, &positions));
   if (positions && last_level(multigrid)->size > SMALL_SIZE) PetscCall(attach_rigid_motions(positions, matrix));
   PetscCall(VecDestroy(&positions));
-  if (last_level(multigrid)->size > 0) PetscCall(hand_to_petsc(multigrid, matrix, space_has_contrast(space)));
+  if (last_level(multigrid)->size > 0) PetscCall(set_up_coarse_solver(multigrid, matrix, space_has_contrast(space)));
   PetscCall(MatDestroy(&matrix));
-  PetscCall(set_repeatable_products(space->mesh.comm, false));
+  if (added_option) PetscCall(PetscOptionsClearValue(NULL, GALERKIN_OPTION));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,14 +6,14 @@
 enum { CHUNK = 4096 };
 /* A body is loose if a uniform field's energy is below this share of the sum of the fine diagonal. Its response to a
  * load is then so large that FP32 would round away everything else. */
-static const double LOOSE_ENERGY = 1e-13;
+static const double NEARLY_SINGULAR_ENERGY = 1e-13;
 
 typedef struct {
   double uniform_energy, diagonal;
 } BodySums;
 
 typedef struct {
-  const Space *space;
+  const LevelSpace *space;
   int components;
   PetscInt size, *rows; /* [node]: its block of rows on this rank, or -1 */
   Mat matrix;
@@ -47,7 +47,8 @@ static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *leng
 }
 
 /* A node that is partly free has all its rows. The constrained ones keep only their diagonal. */
-static void part_constrained_rows(const Space *space, const Elements *elements, int32_t element, double *matrix) {
+static void decouple_constrained_rows(const LevelSpace *space, const Elements *elements, int32_t element,
+                                      double *matrix) {
   const int components = components_of(elements), width = matrix_width(elements), size = components << elements->dim;
   const int32_t *dofs = &elements->dofs[(size_t)element << elements->dim];
   for (int i = 0; i < size; i++) {
@@ -59,7 +60,7 @@ static void part_constrained_rows(const Space *space, const Elements *elements, 
 
 static PetscErrorCode add_element(Assembly *assembly, int region, int32_t element, const double *matrix) {
   PetscFunctionBeginUser;
-  const Space *space = assembly->space;
+  const LevelSpace *space = assembly->space;
   const Elements *elements = &space->regions[region].elements;
   const int components = assembly->components, width = matrix_width(elements), count = components << elements->dim;
   BodySums *sums =
@@ -94,7 +95,7 @@ static PetscErrorCode add_region(Assembly *assembly, int r) {
 #pragma omp parallel for
     for (int32_t k = 0; k < count; k++) {
       element_matrix(region, &basis, first + k, &matrices[k * entries]);
-      part_constrained_rows(assembly->space, &region->elements, first + k, &matrices[k * entries]);
+      decouple_constrained_rows(assembly->space, &region->elements, first + k, &matrices[k * entries]);
     }
     for (int32_t k = 0; k < count; k++) PetscCall(add_element(assembly, r, first + k, &matrices[k * entries]));
   }
@@ -104,9 +105,9 @@ static PetscErrorCode add_region(Assembly *assembly, int r) {
 
 /* At the DoF with the largest diagonal entry, since a spring in a poor conductor would leave a good one loose. Where
  * the body floats, that leaves the answer to a balanced right-hand side as it is; otherwise CG makes up for it. */
-static PetscErrorCode tie_down_loose_bodies(Assembly *assembly) {
+static PetscErrorCode ground_nearly_singular_bodies(Assembly *assembly) {
   PetscFunctionBeginUser;
-  const Space *space = assembly->space;
+  const LevelSpace *space = assembly->space;
   const Mesh *mesh = &space->mesh;
   const int32_t bodies = mesh->coarse->body_count;
   struct {
@@ -132,7 +133,7 @@ static PetscErrorCode tie_down_loose_bodies(Assembly *assembly) {
       pow((double)space->fine->dofs->global_count / (double)space->dofs.global_count, 2.0 / mesh->dim);
   for (int32_t body = 0; body < bodies; body++) {
     const BodySums *sums = &assembly->sums[body];
-    if (stiffest[body].rank == rank && sums->uniform_energy < LOOSE_ENERGY * growth * sums->diagonal)
+    if (stiffest[body].rank == rank && sums->uniform_energy < NEARLY_SINGULAR_ENERGY * growth * sums->diagonal)
       PetscCall(MatSetValue(assembly->matrix, rows[body], rows[body], stiffest[body].diagonal, ADD_VALUES));
   }
   PetscCall(PetscFree2(stiffest, rows));
@@ -140,7 +141,8 @@ static PetscErrorCode tie_down_loose_bodies(Assembly *assembly) {
 }
 
 /* MatSetValues would add the other ranks' parts in the order of their arrival. */
-static PetscErrorCode join_ranks(const Assembly *assembly, const PetscInt *numbers, int32_t owned_count, Mat *matrix) {
+static PetscErrorCode sum_over_ranks(const Assembly *assembly, const PetscInt *numbers, int32_t owned_count,
+                                     Mat *matrix) {
   PetscFunctionBeginUser;
   const Dofs *dofs = &assembly->space->dofs;
   PetscInt size, *number_of_row, *rows, *columns;
@@ -175,7 +177,7 @@ static PetscErrorCode join_ranks(const Assembly *assembly, const PetscInt *numbe
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, int32_t owned_count, Mat *matrix) {
+PetscErrorCode assemble_operator(const LevelSpace *space, const PetscInt *numbers, int32_t owned_count, Mat *matrix) {
   PetscFunctionBeginUser;
   const int32_t length = space->dofs.owned_count + space->dofs.ghost_count;
   Assembly assembly = {.space = space, .components = space_components(space)};
@@ -193,19 +195,19 @@ PetscErrorCode assemble_operator(const Space *space, const PetscInt *numbers, in
   PetscCall(MatSetType(assembly.matrix, MATSEQAIJ));
   PetscCall(MatSeqAIJSetPreallocation(assembly.matrix, 0, lengths));
   for (int r = 0; r < REGION_COUNT; r++) PetscCall(add_region(&assembly, r));
-  if (assembly.components == 1) PetscCall(tie_down_loose_bodies(&assembly));
+  if (assembly.components == 1) PetscCall(ground_nearly_singular_bodies(&assembly));
   PetscCall(MatAssemblyBegin(assembly.matrix, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(assembly.matrix, MAT_FINAL_ASSEMBLY));
   *matrix = assembly.matrix;
   if (ranks > 1) {
-    PetscCall(join_ranks(&assembly, numbers, owned_count, matrix));
+    PetscCall(sum_over_ranks(&assembly, numbers, owned_count, matrix));
     PetscCall(MatDestroy(&assembly.matrix));
   }
   PetscCall(PetscFree4(assembly.rows, lengths, assembly.diagonal, assembly.sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode assemble_positions(const Space *space, const PetscInt *numbers, Mat matrix, Vec *positions) {
+PetscErrorCode assemble_positions(const LevelSpace *space, const PetscInt *numbers, Mat matrix, Vec *positions) {
   PetscFunctionBeginUser;
   const Elements *cells = &space->regions[CELLS].elements;
   const int dim = cells->dim;

@@ -101,7 +101,7 @@ PetscErrorCode solve_last_level(Multigrid *multigrid) {
   if (sparse_exists(&multigrid->inverse))
     PetscFunctionReturn(
         sparse_multiply(&multigrid->inverse, &level->rhs, SPARSE_ASSIGN, (StepArgs){.next = level->solution.singles}));
-  PetscCall(smooth_from_zero(level));
-  PetscCall(smooth(level));
+  PetscCall(level_presmooth(level));
+  PetscCall(level_postsmooth(level));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,7 +2,7 @@
 #include "solver/multigrid/hierarchy.h"
 
 /* *made is false if there is no coarser space, or if its cells or data are unsound at its own points. */
-static PetscErrorCode coarsen(const Multigrid *multigrid, const Space *space, Space *coarse, Nesting *nesting,
+static PetscErrorCode coarsen(const Multigrid *multigrid, const LevelSpace *space, LevelSpace *coarse, Nesting *nesting,
                               bool *made) {
   PetscFunctionBeginUser;
   *made = space_degree(space) > 1;
@@ -11,26 +11,23 @@ static PetscErrorCode coarsen(const Multigrid *multigrid, const Space *space, Sp
   else if (space->dofs.global_count * space_components(space) > SMALL_SIZE && multigrid->level_count < MAX_LEVELS / 2)
     PetscCall(space_merge_cells(space, coarse, nesting, made));
   if (!*made) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(space_is_sound(coarse, made));
+  PetscCall(space_is_valid(coarse, made));
   if (*made) PetscFunctionReturn(nesting_claim_dofs(space, nesting));
   PetscCall(space_destroy(coarse));
   PetscCall(nesting_destroy(nesting));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode add_level(Multigrid *multigrid, const Space *space, GhostPattern pattern) {
-  multigrid->level_count++;
-  return level_create(space->mesh.comm, space_device(space), pattern, space_degree(space), last_level(multigrid));
-}
-
 /* Uses up `above`, the space's nesting in the last level. An assembled level has only the free DoFs. */
-static PetscErrorCode add_level_below(Multigrid *multigrid, const Space *space, Nesting *above, bool is_assembled) {
+static PetscErrorCode add_level_below(Multigrid *multigrid, const LevelSpace *space, Nesting *above,
+                                      bool is_assembled) {
   PetscFunctionBeginUser;
   Level *finer = last_level(multigrid);
   PetscInt *numbers;
   GhostPattern free_dofs = {0};
+  PetscCall(time_level_setup(multigrid, multigrid->level_count));
   PetscCall(space_number(space, is_assembled, &numbers, &free_dofs.owned_count));
-  PetscCall(add_level(multigrid, space, is_assembled ? free_dofs : space->layout.pattern));
+  PetscCall(append_level(multigrid, is_assembled ? free_dofs : space->layout.pattern, space_degree(space)));
   PetscCall(transfer_create(above, &finer->layout, space, numbers, &last_level(multigrid)->layout, &finer->transfer));
   PetscCall(nesting_destroy(above));
   if (is_assembled) PetscCall(create_assembled_levels(multigrid, space, numbers));
@@ -42,17 +39,18 @@ PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, O
                              GhostedVector *diagonal) {
   PetscFunctionBeginUser;
   LevelMaterials materials;
-  Space space, coarse = {0};
+  LevelSpace space, coarse = {0};
   Nesting above = {0}, below = {0};
   PetscCall(level_materials_create(fine->regions, multigrid->scale, &materials));
   PetscCall(space_create_finest(fine, &materials, &space));
-  bool is_sound = true;
+  bool is_valid = true;
   if (settings.quadrature == QUADRATURE_GAUSS_EXTRA) { /* the FP32 kernels have no extra point */
     settings.quadrature = QUADRATURE_GAUSS;
-    PetscCall(space_is_sound(&space, &is_sound));
+    PetscCall(space_is_valid(&space, &is_valid));
   }
-  PetscCall(is_sound ? add_level(multigrid, &space, space.layout.pattern) : space_destroy(&space));
-  for (bool goes_on = is_sound; goes_on; space = coarse, above = below) {
+  PetscCall(is_valid ? append_level(multigrid, space.layout.pattern, space_degree(&space)) : space_destroy(&space));
+  for (bool goes_on = is_valid; goes_on; space = coarse, above = below) {
+    if (space.kind != SPACE_FINEST) PetscCall(time_level_setup(multigrid, multigrid->level_count));
     PetscCall(coarsen(multigrid, &space, &coarse, &below, &goes_on));
     const bool is_assembled = !goes_on && space_degree(&space) == 1;
     if (is_assembled && space.kind == SPACE_FINEST) { /* the first level then only picks out the free DoFs */

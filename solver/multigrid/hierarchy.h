@@ -1,38 +1,61 @@
-/* The levels, from the finest down. Private to solver/multigrid/. All of it is collective. */
+/* The list of levels, from the finest down. Private to solver/multigrid/. All functions are collective. */
 #pragma once
 #include "device/gpu.h"
+#include "device/profile.h"
 #include "solver/multigrid/level.h"
-#include "solver/multigrid/multigrid.h"
 #include <petscksp.h>
 
-enum { MAX_LEVELS = 64 };
-/* Coarsening stops at the first size, and a direct solve takes up to the second. */
+enum { MAX_LEVELS = PROFILED_LEVELS };
+/* Coarsening stops at SMALL_SIZE DoFs. A last level of up to DIRECT_SIZE DoFs is solved directly. */
 enum { SMALL_SIZE = 400, DIRECT_SIZE = 1000 };
 
-struct Multigrid {
+/* The prefix of the PETSc options for the solver of the assembled levels. */
+#define COARSE_PREFIX "mg_coarse_"
+
+typedef struct Multigrid {
+  MPI_Comm comm;
+  Device device;
+  SmootherSetUp *set_up_smoother;
   double scale; /* the levels hold this multiple of the operator */
   int level_count;
   Level levels[MAX_LEVELS];
+  int timed_level; /* whose set-up the profile is timing; or NO_LEVEL */
 
-  /* The last level is solved by one of these, or else only smoothed. */
-  Sparse inverse;
+  /* The last level is solved by one of these two, or else only smoothed. */
+  SparseMatrix inverse;
   KSP on_host;
 
-  GpuGraph *graph; /* the cycle from first_in_graph down, which sends no messages on this rank */
+  GpuGraph *graph; /* the recorded cycle from first_in_graph down, which sends no messages on this rank */
   int first_in_graph;
-};
+} Multigrid;
 
 static inline Level *last_level(Multigrid *multigrid) { return &multigrid->levels[multigrid->level_count - 1]; }
 
-/* `diagonal` is the finest level's, as level_add_operator takes it. Makes no level if that one is unsound. */
+static inline PetscErrorCode append_level(Multigrid *multigrid, GhostPattern pattern, int degree) {
+  return level_create(multigrid->comm, multigrid->device, pattern, degree, multigrid->set_up_smoother,
+                      &multigrid->levels[multigrid->level_count++]);
+}
+
+enum { NO_LEVEL = -1 };
+
+/* The profile counts the set-up work from here on toward the level at this depth. NO_LEVEL stops the count. */
+static inline PetscErrorCode time_level_setup(Multigrid *multigrid, int depth) {
+  PetscFunctionBeginUser;
+  if (depth == multigrid->timed_level) PetscFunctionReturn(PETSC_SUCCESS);
+  if (multigrid->timed_level != NO_LEVEL) PetscCall(profile_end(level_setup_event(multigrid->timed_level)));
+  if (depth != NO_LEVEL) PetscCall(profile_begin(level_setup_event(depth)));
+  multigrid->timed_level = depth;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Creates all levels, or none if the data are not valid at the finest level's quadrature points. `diagonal` is the
+ * finest level's, as level_add_operator takes it. */
 PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, OperatorSettings settings,
                              GhostedVector *diagonal);
-/* The last level is the free DoFs of `space`, without a smoother yet. This gives it its matrix, and adds all below. */
-PetscErrorCode create_assembled_levels(Multigrid *multigrid, const Space *space, const PetscInt *numbers);
+/* The last level so far must consist of the free DoFs of `space`. Assembles its matrix, and adds all coarser levels. */
+PetscErrorCode create_assembled_levels(Multigrid *multigrid, const LevelSpace *space, const PetscInt *numbers);
 
-/* The matrix is the last level's. */
+/* Stores the inverse of `matrix`, which is the last level's. */
 PetscErrorCode invert_last_level(Multigrid *multigrid, Mat matrix);
-/* From its right-hand side to its solution. */
+/* Computes the last level's solution from its right-hand side. */
 PetscErrorCode solve_last_level(Multigrid *multigrid);
-
-#define COARSE_PREFIX "mg_coarse_"

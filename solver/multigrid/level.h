@@ -1,43 +1,46 @@
-/* One level of the V-cycle, in FP32 at the operator's place, with its Chebyshev smoother. All of it is collective. */
+/* One level of the V-cycle, in FP32 on the operator's device. All functions are collective. */
 #pragma once
-#include "operator/operator.h"
-#include "solver/multigrid/sparse.h"
 #include "solver/multigrid/transfer.h"
+#include "solver/smoother/smoother.h"
 
-/* It points into itself, so it must stay where it is. */
+/* It holds pointers to its own members, so it must not be moved. */
 typedef struct {
   GhostLayout layout;
-  int degree; /* 0 below the finite element spaces */
-  int64_t size;
-  int busy_ranks;
+  int degree;   /* 0 for an algebraic level */
+  int64_t size; /* DoFs on all ranks */
+  int ranks_with_dofs;
   GhostedVector rhs, solution, product;
 
-  /* A smoothed level has an operator or a matrix. */
+  /* A level gets its smoother together with an operator or a matrix. Some levels have none of the three: a last level
+   * that is solved directly, and a first level that only passes its free DoFs to an assembled one. */
   Operator *op;
-  Sparse matrix;
-  GhostedVector previous, inverse_diagonal; /* the second is zero at constrained DoFs, which keeps them zero */
-  double largest_eigenvalue;
-  int steps;
+  SparseMatrix matrix;
+  SmootherSetUp *set_up_smoother;
+  Smoother *smoother;
 
-  /* The way to the next level: cell by cell, or by two matrices. */
+  /* The transfer to the next coarser level works either cell by cell, or by two matrices. */
   Transfer *transfer;
-  Sparse prolongation, restriction;
+  SparseMatrix prolongation, restriction;
 } Level;
 
-/* Without a smoother. */
-PetscErrorCode level_create(MPI_Comm comm, Device device, GhostPattern pattern, int degree, Level *level);
-/* Computes the diagonal, unless it is given in FP64. That one is used up, and is zero at the constrained DoFs. */
-PetscErrorCode level_add_operator(Level *level, const Space *space, OperatorSettings settings, GhostedVector *given);
+/* Creates the layout and the vectors. */
+PetscErrorCode level_create(MPI_Comm comm, Device device, GhostPattern pattern, int degree,
+                            SmootherSetUp *set_up_smoother, Level *level);
+/* Gives the level a matrix-free operator and its smoother. The diagonal is computed if `known_diagonal` is NULL.
+ * Otherwise that vector, which is FP64 and zero at the constrained DoFs, is used and freed. */
+PetscErrorCode level_add_operator(Level *level, const LevelSpace *space, OperatorSettings settings,
+                                  GhostedVector *known_diagonal);
+/* Gives the level a copy of an assembled matrix, and its smoother. */
 PetscErrorCode level_add_matrix(Level *level, Mat matrix);
 PetscErrorCode level_destroy(Level *level);
 
-/* Both bring the solution closer to that of the right-hand side. The first starts from zero. */
-PetscErrorCode smooth_from_zero(Level *level);
-PetscErrorCode smooth(Level *level);
+/* Presmoothing starts from zero, and postsmoothing from the level's solution. */
+PetscErrorCode level_presmooth(Level *level);
+PetscErrorCode level_postsmooth(Level *level);
 /* coarse->rhs = P^T (rhs - A solution) */
-PetscErrorCode hand_down_residual(Level *level, Level *coarse);
+PetscErrorCode level_restrict_residual(Level *level, Level *coarse);
 /* solution += P coarse->solution */
-PetscErrorCode take_up_correction(Level *level, const Level *coarse);
+PetscErrorCode level_add_correction(Level *level, const Level *coarse);
 
-/* Whether this rank needs no messages for any of that. */
+/* Whether this rank sends and receives no messages in those four functions. */
 bool level_is_local(const Level *level);

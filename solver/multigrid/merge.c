@@ -7,9 +7,9 @@
 /* Coefficients that differ by more than this factor within a family keep it apart. */
 static const double LARGEST_CONTRAST = 4;
 /* A level that keeps more of the cells is not worth its smoothing. */
-static const double LARGEST_SHARE = 0.75;
+static const double LARGEST_KEPT_SHARE = 0.75;
 /* With fewer cells, a rank spends its time on messages. */
-static const int cells_worth_a_rank[] = {[ON_HOST] = 1000, [ON_GPU] = 30000};
+static const int least_cells_per_rank[] = {[ON_HOST] = 1000, [ON_GPU] = 30000};
 
 enum { NO_FACE = -1 };
 
@@ -17,14 +17,14 @@ enum { NO_FACE = -1 };
 typedef struct {
   int32_t material, face_materials[6];
   uint32_t constrained_corners; /* three bits each, for the components */
-} Heritage;
+} InheritedData;
 
 static int compare_faces(const void *left, const void *right) {
   const CellFace *a = left, *b = right;
   return a->cell != b->cell ? (a->cell > b->cell) - (a->cell < b->cell) : a->face - b->face;
 }
 
-static int32_t find_face(const Space *space, int32_t cell, int face) {
+static int32_t find_face(const LevelSpace *space, int32_t cell, int face) {
   if (!is_boundary_face(&space->mesh, cell, face)) return NO_FACE;
   const CellFace key = {cell, face}, *found = bsearch(&key, space->faces, (size_t)space->regions[FACES].elements.count,
                                                       sizeof key, compare_faces);
@@ -65,14 +65,14 @@ static bool elements_are_alike(const Region *region, int count, const int32_t *m
 }
 
 /* A bit for each. */
-static uint32_t constrained_components(const Space *space, int32_t node) {
+static uint32_t constrained_components(const LevelSpace *space, int32_t node) {
   const int components = space_components(space);
   uint32_t bits = 0;
   for (int c = 0; c < components; c++) bits |= (uint32_t)space->constrained[node * components + c] << c;
   return bits;
 }
 
-static uint32_t fixed_components(const Space *space, int32_t face) {
+static uint32_t fixed_components(const LevelSpace *space, int32_t face) {
   const Elements *faces = &space->regions[FACES].elements;
   uint32_t bits = ~0u;
   for (int k = 0; k < 1 << faces->dim; k++)
@@ -87,7 +87,7 @@ static bool starts_family(const Mesh *mesh, int32_t first) {
          cells[last].level == cells->level && cell_child_number(&cells[last]) == last;
 }
 
-static bool may_merge(const Space *space, int32_t first) {
+static bool may_merge(const LevelSpace *space, int32_t first) {
   const int dim = space->mesh.dim;
   int32_t members[8];
   for (int k = 0; k < 1 << dim; k++) members[k] = first + k;
@@ -103,7 +103,7 @@ static bool may_merge(const Space *space, int32_t first) {
   return true;
 }
 
-static double conductivity_of_cell(const Space *space, int32_t cell) {
+static double stiffness_of_cell(const LevelSpace *space, int32_t cell) {
   const Region *region = &space->regions[CELLS];
   return magnitude_at_center(&region->elements, cell,
                              &region->materials[region->elements.materials[cell]].properties[CONDUCTIVITY]);
@@ -111,7 +111,7 @@ static double conductivity_of_cell(const Space *space, int32_t cell) {
 
 /* A good conductor must not hang on a poor one: the larger cell's face would tie it to whatever lies at the far
  * corners. */
-static PetscErrorCode keep_beside_conductors(const Space *space, uint8_t *marks) {
+static PetscErrorCode keep_beside_stiffer_cells(const LevelSpace *space, uint8_t *marks) {
   PetscFunctionBeginUser;
   const int dim = space->mesh.dim, family = 1 << dim;
   const size_t stride = (size_t)space_components(space);
@@ -121,9 +121,9 @@ static PetscErrorCode keep_beside_conductors(const Space *space, uint8_t *marks)
   PetscCall(vector_create(layout, &highest));
   for (int32_t cell = 0; cell < space->mesh.cell_count; cell++) {
     if (marks[cell] == MARK_COARSEN) continue;
-    const double conductivity = conductivity_of_cell(space, cell);
+    const double stiffness = stiffness_of_cell(space, cell);
     for (size_t slot = (size_t)cell << dim; slot < (size_t)(cell + 1) << dim; slot++)
-      highest.values[stride * dofs[slot]] = fmax(highest.values[stride * dofs[slot]], conductivity);
+      highest.values[stride * dofs[slot]] = fmax(highest.values[stride * dofs[slot]], stiffness);
   }
   PetscCall(share_maximum(&highest));
   for (int32_t first = 0; first < space->mesh.cell_count; first++) {
@@ -132,7 +132,7 @@ static PetscErrorCode keep_beside_conductors(const Space *space, uint8_t *marks)
     for (int k = 0; k < family * family; k++) /* but for the family's own corners */
       if (k / family != k % family)
         beside = PetscMax(beside, highest.values[stride * dofs[((size_t)first << dim) + k]]);
-    if (beside > 0 && beside > LARGEST_CONTRAST * conductivity_of_cell(space, first))
+    if (beside > 0 && beside > LARGEST_CONTRAST * stiffness_of_cell(space, first))
       memset(&marks[first], MARK_KEEP, (size_t)family);
   }
   PetscCall(vector_destroy(&highest));
@@ -140,18 +140,18 @@ static PetscErrorCode keep_beside_conductors(const Space *space, uint8_t *marks)
 }
 
 /* *origins stays NULL if the coarser mesh would not be worth a level. */
-static PetscErrorCode coarsen_mesh(const Space *space, Mesh *coarse, int32_t **origins) {
+static PetscErrorCode coarsen_mesh(const LevelSpace *space, Mesh *coarse, int32_t **origins) {
   PetscFunctionBeginUser;
   const Mesh *mesh = &space->mesh;
   const int family = 1 << mesh->dim;
-  const double most_cells = LARGEST_SHARE * (double)mesh->global_cell_count;
+  const double most_cells = LARGEST_KEPT_SHARE * (double)mesh->global_cell_count;
   uint8_t *marks;
   int64_t families = 0;
   PetscCall(PetscCalloc1(mesh->cell_count, &marks));
 #pragma omp parallel for
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     if (starts_family(mesh, cell) && may_merge(space, cell)) memset(&marks[cell], MARK_COARSEN, (size_t)family);
-  if (space_has_contrast(space)) PetscCall(keep_beside_conductors(space, marks));
+  if (space_has_contrast(space)) PetscCall(keep_beside_stiffer_cells(space, marks));
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) families += marks[cell] == MARK_COARSEN;
   families /= family;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &families, 1, MPI_INT64_T, MPI_SUM, mesh->comm));
@@ -170,34 +170,35 @@ static PetscErrorCode coarsen_mesh(const Space *space, Mesh *coarse, int32_t **o
 }
 
 /* A cell that stays is its own child at each corner, and has only the corners of the 3 x 3 x 3 fine nodes. */
-static void nest_cell(const Space *space, int32_t first, bool is_merged, int32_t *fine_dofs, Heritage *heritage) {
+static void nest_cell(const LevelSpace *space, int32_t first, bool is_merged, int32_t *fine_dofs,
+                      InheritedData *inherited) {
   const Elements *cells = &space->regions[CELLS].elements;
   const int dim = cells->dim;
   memset(fine_dofs, -1, (size_t)integer_power(3, dim) * sizeof *fine_dofs);
-  *heritage = (Heritage){.material = cells->materials[first]};
+  *inherited = (InheritedData){.material = cells->materials[first]};
   for (int child = 0; child < 1 << dim; child++) {
     const int32_t cell = is_merged ? first + child : first, *dofs = &cells->dofs[(size_t)cell << dim];
     const unsigned mask = mask_of(cells, cell);
-    heritage->constrained_corners |= constrained_components(space, dofs[child]) << 3 * child;
+    inherited->constrained_corners |= constrained_components(space, dofs[child]) << 3 * child;
     for (int k = 0; k < 1 << dim; k++)
       if ((is_merged || k == child) && !(mask && hanging_directions(mask, dim, 2, k)))
         fine_dofs[(corner_node(3, child) + corner_node(3, k)) / 2] = dofs[k];
   }
   for (int face = 0; face < 2 * dim; face++) {
     const int32_t found = find_face(space, is_merged ? first + face_corner(face, 0) : first, face);
-    if (found != NO_FACE) heritage->face_materials[face] = space->regions[FACES].elements.materials[found];
+    if (found != NO_FACE) inherited->face_materials[face] = space->regions[FACES].elements.materials[found];
   }
 }
 
-static PetscErrorCode inherit_constraints(const Heritage *heritages, Space *coarse) {
+static PetscErrorCode inherit_constraints(const InheritedData *inherited, LevelSpace *coarse) {
   PetscFunctionBeginUser;
   const Elements *cells = &coarse->regions[CELLS].elements;
   GhostedVector flags;
   const GhostLayout *layout = &coarse->layout;
   PetscCall(vector_create(layout, &flags));
   for (int32_t cell = 0; cell < cells->count; cell++)
-    for (int bit = 0; heritages[cell].constrained_corners >> bit; bit++)
-      if (heritages[cell].constrained_corners >> bit & 1 &&
+    for (int bit = 0; inherited[cell].constrained_corners >> bit; bit++)
+      if (inherited[cell].constrained_corners >> bit & 1 &&
           !hanging_directions(mask_of(cells, cell), cells->dim, 2, bit / 3))
         flags.values[cells->dofs[((size_t)cell << cells->dim) + bit / 3] * components_of(cells) + bit % 3] = 1;
   PetscCall(share_maximum(&flags));
@@ -207,7 +208,7 @@ static PetscErrorCode inherit_constraints(const Heritage *heritages, Space *coar
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Space *coarse) {
+static PetscErrorCode build_coarse_space(const LevelSpace *space, const InheritedData *inherited, LevelSpace *coarse) {
   PetscFunctionBeginUser;
   Elements *cells = &coarse->regions[CELLS].elements, *faces = &coarse->regions[FACES].elements;
   MeshTransform straight = *space->fine->transform;
@@ -222,9 +223,9 @@ static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Spa
   PetscCall(boundary_geometry_create(&coarse->mesh, cells, &coarse->faces, faces));
   PetscCall(PetscMalloc1(cells->count, &cells->materials));
   PetscCall(PetscMalloc1(faces->count, &faces->materials));
-  for (int32_t cell = 0; cell < cells->count; cell++) cells->materials[cell] = heritages[cell].material;
+  for (int32_t cell = 0; cell < cells->count; cell++) cells->materials[cell] = inherited[cell].material;
   for (int32_t f = 0; f < faces->count; f++)
-    faces->materials[f] = heritages[coarse->faces[f].cell].face_materials[coarse->faces[f].face];
+    faces->materials[f] = inherited[coarse->faces[f].cell].face_materials[coarse->faces[f].face];
   for (int r = 0; r < REGION_COUNT; r++) {
     coarse->regions[r].material_count = space->regions[r].material_count;
     coarse->regions[r].materials = space->regions[r].materials;
@@ -232,36 +233,36 @@ static PetscErrorCode furnish(const Space *space, const Heritage *heritages, Spa
   }
   PetscCall(patches_create(space->fine->structure, space_device(space), coarse->regions, &coarse->dofs, NULL));
   PetscCall(space_create_layout(coarse));
-  PetscCall(inherit_constraints(heritages, coarse));
+  PetscCall(inherit_constraints(inherited, coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode space_merge_cells(const Space *space, Space *coarse, Nesting *nesting, bool *made) {
+PetscErrorCode space_merge_cells(const LevelSpace *space, LevelSpace *coarse, Nesting *nesting, bool *made) {
   PetscFunctionBeginUser;
   Mesh *mesh = &coarse->mesh;
   int32_t *origins;
-  *coarse = (Space){.kind = SPACE_OF_LARGER_CELLS, .fine = space->fine};
+  *coarse = (LevelSpace){.kind = SPACE_OF_LARGER_CELLS, .fine = space->fine};
   PetscCall(coarsen_mesh(space, mesh, &origins));
   *made = mesh->global_cell_count > 0;
   if (!*made) PetscFunctionReturn(PETSC_SUCCESS);
 
   const size_t per_cell = (size_t)integer_power(3, mesh->dim);
-  Heritage *heritages;
+  InheritedData *inherited;
   *nesting = (Nesting){.dim = mesh->dim, .fine_nodes = 3, .coarse_nodes = 2, .cell_count = mesh->cell_count};
   PetscCall(memory_allocate(ON_HOST, mesh->cell_count * per_cell * sizeof(int32_t), &nesting->fine_dofs));
-  PetscCall(PetscMalloc1(mesh->cell_count, &heritages));
+  PetscCall(PetscMalloc1(mesh->cell_count, &inherited));
 #pragma omp parallel for
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     nest_cell(space, origins[cell], mesh->cells[cell].level < space->mesh.cells[origins[cell]].level,
-              &nesting->fine_dofs[cell * per_cell], &heritages[cell]);
+              &nesting->fine_dofs[cell * per_cell], &inherited[cell]);
   PetscCall(PetscFree(origins));
 
   int ranks;
   PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
-  ranks = (int)PetscClipInterval(mesh->global_cell_count / cells_worth_a_rank[space_device(space)], 1, ranks);
-  PetscCall(mesh_share_out(mesh, ranks, &nesting->shipment));
-  PetscCall(ship_forward(&nesting->shipment, sizeof *heritages, &heritages));
-  PetscCall(furnish(space, heritages, coarse));
-  PetscCall(PetscFree(heritages));
+  ranks = (int)PetscClipInterval(mesh->global_cell_count / least_cells_per_rank[space_device(space)], 1, ranks);
+  PetscCall(mesh_partition_onto(mesh, ranks, &nesting->migration));
+  PetscCall(migrate_cell_data(&nesting->migration, sizeof *inherited, &inherited));
+  PetscCall(build_coarse_space(space, inherited, coarse));
+  PetscCall(PetscFree(inherited));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,7 @@
+#include "solver/multigrid/multigrid.h"
 #include "ghost/algebra.h"
 #include "solver/multigrid/hierarchy.h"
+#include "solver/smoother/chebyshev.h"
 
 /* Of the diagonal's largest entry over its smallest. Beyond it, products in the cycle could leave FP32's range. */
 static const double WIDEST_RANGE = 1e30;
@@ -25,11 +27,11 @@ static PetscErrorCode cycle(Multigrid *multigrid, int depth) {
   if (multigrid->graph && depth == multigrid->first_in_graph) PetscFunctionReturn(gpu_replay(multigrid->graph));
   if (depth == multigrid->level_count - 1) PetscFunctionReturn(solve_last_level(multigrid));
   Level *level = &multigrid->levels[depth], *coarse = level + 1;
-  PetscCall(smooth_from_zero(level));
-  PetscCall(hand_down_residual(level, coarse));
+  PetscCall(level_presmooth(level));
+  PetscCall(level_restrict_residual(level, coarse));
   PetscCall(cycle(multigrid, depth + 1));
-  PetscCall(take_up_correction(level, coarse));
-  PetscCall(smooth(level));
+  PetscCall(level_add_correction(level, coarse));
+  PetscCall(level_postsmooth(level));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -37,7 +39,7 @@ static PetscErrorCode cycle(Multigrid *multigrid, int depth) {
  * flags never hold the number of its next launch. */
 static PetscErrorCode record_local_levels(Multigrid *multigrid) {
   PetscFunctionBeginUser;
-  if (multigrid->on_host || !is_local(&multigrid->inverse.columns.layout)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (multigrid->on_host || !has_no_neighbors(&multigrid->inverse.columns.layout)) PetscFunctionReturn(PETSC_SUCCESS);
   int first = multigrid->level_count;
   while (first > 0 && level_is_local(&multigrid->levels[first - 1])) first--;
   if (first == multigrid->level_count || multigrid->levels[first].layout.pattern.owned_count == 0)
@@ -55,20 +57,30 @@ PetscErrorCode multigrid_create(const Discretization *fine, const Operator *op, 
   double scale = 0;
   GhostedVector free_part;
   *created = NULL;
+  PetscCall(profile_begin(EVENT_MULTIGRID_SETUP));
   PetscCall(vector_create(diagonal->layout, &free_part));
   PetscCall(vector_copy(diagonal, &free_part));
   PetscCall(set_constrained_values(op, 0, &free_part));
   PetscCall(vector_take_magnitudes(&free_part));
   PetscCall(find_scale(&free_part, &scale));
   if (scale > 0) {
-    PetscCall(PetscNew(created));
-    (*created)->scale = scale;
+    Multigrid *multigrid;
+    PetscCall(PetscNew(&multigrid));
+    *created = multigrid;
+    multigrid->comm = diagonal->layout->comm;
+    multigrid->device = diagonal->layout->device;
+    multigrid->set_up_smoother = chebyshev_set_up_for_multigrid;
+    multigrid->scale = scale;
+    multigrid->timed_level = NO_LEVEL;
+    PetscCall(time_level_setup(multigrid, 0));
     PetscCall(vector_combine((Combination){.a = scale, .x = &free_part}, &free_part));
-    PetscCall(create_levels(*created, fine, operator_settings(op), &free_part));
-    if ((*created)->level_count == 0) PetscCall(PetscFree(*created));
+    PetscCall(create_levels(multigrid, fine, operator_settings(op), &free_part));
+    PetscCall(time_level_setup(multigrid, NO_LEVEL));
+    if (multigrid->level_count == 0) PetscCall(PetscFree(*created));
   }
   PetscCall(vector_destroy(&free_part));
   if (*created && diagonal->layout->device == ON_GPU) PetscCall(record_local_levels(*created));
+  PetscCall(profile_end(EVENT_MULTIGRID_SETUP));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -88,9 +100,11 @@ PetscErrorCode multigrid_apply(Multigrid *multigrid, const GhostedVector *rhs, d
   PetscFunctionBeginUser;
   Level *finest = multigrid->levels;
   const double unit = isnormal(rhs_norm) ? power_of_two_near(rhs_norm) : 1;
+  PetscCall(profile_begin(EVENT_MULTIGRID_CYCLE));
   PetscCall(vector_convert(1 / unit, rhs, &finest->rhs));
   PetscCall(cycle(multigrid, 0));
   PetscCall(vector_convert(unit * multigrid->scale, &finest->solution, solution));
+  PetscCall(profile_end(EVENT_MULTIGRID_CYCLE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -103,10 +117,9 @@ PetscErrorCode multigrid_view(const Multigrid *multigrid, PetscViewer viewer) {
     if (level->degree > 0)
       snprintf(kind, sizeof kind, "degree %d%s", level->degree, level->op || depth == 0 ? "" : ", assembled");
     if (is_last) snprintf(method, sizeof method, multigrid->on_host ? "solved on the host" : "solved directly");
-    if (level->steps > 0)
-      snprintf(method, sizeof method, "%d Chebyshev steps up to %.3g", level->steps, level->largest_eigenvalue);
+    if (level->smoother) smoother_describe(level->smoother, method, sizeof method);
     PetscCall(PetscViewerASCIIPrintf(viewer, "level %d: %s, %" PRId64 " DoFs on %d rank(s), %s\n", depth, kind,
-                                     level->size, level->busy_ranks, method));
+                                     level->size, level->ranks_with_dofs, method));
   }
   if (multigrid->on_host) PetscCall(KSPView(multigrid->on_host, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -3,25 +3,25 @@
 #include "solver/multigrid/assemble.h"
 #include <petscsf.h>
 
-static int own_corner(const CoarseMesh *coarse, int32_t tree) {
+static int corner_at_parent_vertex(const CoarseMesh *coarse, int32_t tree) {
   int corner = 0;
   while (__builtin_popcount(coarse->spans[8 * (size_t)tree + corner]) > 1) corner++;
   return corner;
 }
 
-static int32_t vertex_of(const CoarseMesh *coarse, int32_t tree) {
+static int32_t first_tree_at_vertex(const CoarseMesh *coarse, int32_t tree) {
   const Junctions *corners = &coarse->corners;
-  const int32_t junction = corners->of_tree[((size_t)tree << coarse->dim) + own_corner(coarse, tree)];
+  const int32_t junction = corners->of_tree[((size_t)tree << coarse->dim) + corner_at_parent_vertex(coarse, tree)];
   return junction < 0 ? tree : corners->trees[corners->start[junction]];
 }
 
 static int32_t first_sibling(const CoarseMesh *coarse, int32_t tree) {
-  return tree - __builtin_ctz(coarse->spans[8 * (size_t)tree + own_corner(coarse, tree)]);
+  return tree - __builtin_ctz(coarse->spans[8 * (size_t)tree + corner_at_parent_vertex(coarse, tree)]);
 }
 
 /* The trees from `first` to `end` are this rank's and their siblings. The new array has the global number of the vertex
  * at each one's own corner, or -1 if that is constrained. */
-static PetscErrorCode number_vertices(const Space *space, const PetscInt *numbers, int32_t first, int32_t end,
+static PetscErrorCode number_vertices(const LevelSpace *space, const PetscInt *numbers, int32_t first, int32_t end,
                                       PetscInt **vertices, PetscInt *owned_count) {
   PetscFunctionBeginUser;
   const Mesh *mesh = &space->mesh;
@@ -31,14 +31,15 @@ static PetscErrorCode number_vertices(const Space *space, const PetscInt *number
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const int32_t tree = mesh->cells[cell].tree;
     const bool is_free =
-        number_of_node(space, numbers,
-                       space->dofs.of_cells[((size_t)cell << mesh->dim) + own_corner(mesh->coarse, tree)]) >= 0;
-    of_own_trees[cell] = is_free && vertex_of(mesh->coarse, tree) == tree ? (*owned_count)++ : -1;
+        number_of_node(
+            space, numbers,
+            space->dofs.of_cells[((size_t)cell << mesh->dim) + corner_at_parent_vertex(mesh->coarse, tree)]) >= 0;
+    of_own_trees[cell] = is_free && first_tree_at_vertex(mesh->coarse, tree) == tree ? (*owned_count)++ : -1;
   }
   PetscCallMPI(MPI_Scan(owned_count, &before, 1, MPIU_INT, MPI_SUM, mesh->comm));
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     if (of_own_trees[cell] >= 0) of_own_trees[cell] += before - *owned_count;
-  for (int32_t tree = first; tree < end; tree++) leaders[tree - first] = vertex_of(mesh->coarse, tree);
+  for (int32_t tree = first; tree < end; tree++) leaders[tree - first] = first_tree_at_vertex(mesh->coarse, tree);
 
   PetscLayout trees;
   PetscSF forest;
@@ -58,10 +59,11 @@ static PetscErrorCode number_vertices(const Space *space, const PetscInt *number
 typedef struct {
   int32_t first_sibling;
   uint8_t span;
-} Mean;
+} ParentCorners;
 
 /* A vertex has the place of the one node that is nothing else. */
-static PetscErrorCode pick_positions(Mat interpolation, const Mean *resources, int components, Vec *positions) {
+static PetscErrorCode pick_positions(Mat interpolation, const ParentCorners *corners_of_node, int components,
+                                     Vec *positions) {
   PetscFunctionBeginUser;
   Vec of_vertices;
   PetscScalar *values;
@@ -69,7 +71,7 @@ static PetscErrorCode pick_positions(Mat interpolation, const Mean *resources, i
   PetscCall(VecGetLocalSize(*positions, &rows));
   PetscCall(VecGetArray(*positions, &values));
   for (PetscInt row = 0; row < rows; row++)
-    if (__builtin_popcount(resources[row / components].span) > 1) values[row] = 0;
+    if (__builtin_popcount(corners_of_node[row / components].span) > 1) values[row] = 0;
   PetscCall(VecRestoreArray(*positions, &values));
   PetscCall(MatCreateVecs(interpolation, &of_vertices, NULL));
   PetscCall(MatMultTranspose(interpolation, *positions, of_vertices));
@@ -78,7 +80,7 @@ static PetscErrorCode pick_positions(Mat interpolation, const Mean *resources, i
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt *numbers, int32_t owned_count,
+PetscErrorCode assemble_parent_interpolation(const LevelSpace *space, const PetscInt *numbers, int32_t owned_count,
                                              Mat *interpolation, Vec *positions) {
   PetscFunctionBeginUser;
   const Mesh *mesh = &space->mesh;
@@ -89,19 +91,19 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   const int32_t end = (int32_t)PetscMin(coarse->tree_count, mesh->first_cell + mesh->cell_count + 7);
   const int components = space_components(space);
   PetscInt *vertices, vertex_count, longest_row = 0, rows = owned_count, first_row;
-  Mean *resources;
+  ParentCorners *corners_of_node;
   PetscCall(number_vertices(space, numbers, first, end, &vertices, &vertex_count));
   PetscCallMPI(MPI_Scan(&rows, &first_row, 1, MPIU_INT, MPI_SUM, mesh->comm));
   first_row -= rows;
-  PetscCall(PetscMalloc1(rows, &resources));
+  PetscCall(PetscMalloc1(rows, &corners_of_node));
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const int32_t tree = mesh->cells[cell].tree, sibling = first_sibling(coarse, tree);
     for (int k = 0; k < 1 << mesh->dim; k++) {
       const PetscInt row =
           number_of_node(space, numbers, space->dofs.of_cells[((size_t)cell << mesh->dim) + k]) - first_row;
       if (row < 0 || row >= rows) continue;
-      resources[row / components] = (Mean){sibling, coarse->spans[8 * (size_t)tree + k]};
-      longest_row = PetscMax(longest_row, __builtin_popcount(resources[row / components].span));
+      corners_of_node[row / components] = (ParentCorners){sibling, coarse->spans[8 * (size_t)tree + k]};
+      longest_row = PetscMax(longest_row, __builtin_popcount(corners_of_node[row / components].span));
     }
   }
 
@@ -113,17 +115,17 @@ PetscErrorCode assemble_parent_interpolation(const Space *space, const PetscInt 
   PetscCall(MatMPIAIJSetPreallocation(*interpolation, longest_row, NULL, longest_row, NULL));
   PetscCall(MatSeqAIJSetPreallocation(*interpolation, longest_row, NULL));
   for (PetscInt row = 0; row < rows; row++) {
-    const Mean mean = resources[row / components];
-    for (int k = 0; mean.span >> k; k++) /* a constrained vertex's column stays negative */
-      if (mean.span >> k & 1)
+    const ParentCorners corners = corners_of_node[row / components];
+    for (int k = 0; corners.span >> k; k++) /* a constrained vertex's column stays negative */
+      if (corners.span >> k & 1)
         PetscCall(MatSetValue(*interpolation, first_row + row,
-                              vertices[mean.first_sibling - first + k] * components + row % components,
-                              1.0 / __builtin_popcount(mean.span), ADD_VALUES));
+                              vertices[corners.first_sibling - first + k] * components + row % components,
+                              1.0 / __builtin_popcount(corners.span), ADD_VALUES));
   }
   PetscCall(MatAssemblyBegin(*interpolation, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(*interpolation, MAT_FINAL_ASSEMBLY));
-  if (*positions) PetscCall(pick_positions(*interpolation, resources, components, positions));
-  PetscCall(PetscFree(resources));
+  if (*positions) PetscCall(pick_positions(*interpolation, corners_of_node, components, positions));
+  PetscCall(PetscFree(corners_of_node));
   PetscCall(PetscFree(vertices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

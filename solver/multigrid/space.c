@@ -34,19 +34,19 @@ PetscErrorCode level_materials_destroy(LevelMaterials *materials) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode space_create_layout(Space *space) {
+PetscErrorCode space_create_layout(LevelSpace *space) {
   return ghost_layout_create_for(space_components(space), space->mesh.comm, ON_HOST, FP64,
                                  ghost_pattern_of(&space->dofs), &space->layout);
 }
 
-PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, Space *space) {
+PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, LevelSpace *space) {
   PetscFunctionBeginUser;
-  *space = (Space){.kind = SPACE_FINEST,
-                   .fine = fine,
-                   .mesh = *fine->mesh,
-                   .dofs = *fine->dofs,
-                   .faces = (CellFace *)fine->faces,
-                   .constrained = (bool *)fine->constrained};
+  *space = (LevelSpace){.kind = SPACE_FINEST,
+                        .fine = fine,
+                        .mesh = *fine->mesh,
+                        .dofs = *fine->dofs,
+                        .faces = (CellFace *)fine->faces,
+                        .constrained = (bool *)fine->constrained};
   PetscCall(space_create_layout(space));
   for (int r = 0; r < REGION_COUNT; r++) {
     space->regions[r] = (Region){.elements = fine->regions[r].elements,
@@ -58,7 +58,7 @@ PetscErrorCode space_create_finest(const Discretization *fine, const LevelMateri
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode nesting_on_same_cells(const Space *space, int degree, Nesting *nesting) {
+PetscErrorCode nesting_on_same_cells(const LevelSpace *space, int degree, Nesting *nesting) {
   PetscFunctionBeginUser;
   const Elements *cells = &space->regions[CELLS].elements;
   const size_t per_cell = (size_t)dofs_per_element(cells);
@@ -79,15 +79,16 @@ PetscErrorCode nesting_on_same_cells(const Space *space, int degree, Nesting *ne
 PetscErrorCode nesting_destroy(Nesting *nesting) {
   PetscFunctionBeginUser;
   PetscCall(memory_free(ON_HOST, &nesting->fine_dofs));
-  PetscCall(shipment_destroy(&nesting->shipment));
+  PetscCall(cell_migration_destroy(&nesting->migration));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *nesting) {
+PetscErrorCode space_lower_degree(const LevelSpace *space, LevelSpace *coarse, Nesting *nesting) {
   PetscFunctionBeginUser;
   const int degree = next_lower_degree(space_degree(space));
   int32_t *origins, *new_entries;
-  *coarse = (Space){.kind = SPACE_OF_LOWER_DEGREE, .fine = space->fine, .mesh = space->mesh, .faces = space->faces};
+  *coarse =
+      (LevelSpace){.kind = SPACE_OF_LOWER_DEGREE, .fine = space->fine, .mesh = space->mesh, .faces = space->faces};
   PetscCall(dofs_lower(&space->mesh, &space->dofs, space_degree(space), degree, &coarse->dofs, &origins));
 
   Elements *cells = &coarse->regions[CELLS].elements, *faces = &coarse->regions[FACES].elements;
@@ -116,7 +117,7 @@ PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *ne
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode space_destroy(Space *space) {
+PetscErrorCode space_destroy(LevelSpace *space) {
   PetscFunctionBeginUser;
   for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_free_upload(&space->regions[r]));
   PetscCall(ghost_layout_destroy(&space->layout));
@@ -132,11 +133,11 @@ PetscErrorCode space_destroy(Space *space) {
     PetscCall(PetscFree(space->faces));
     PetscCall(mesh_destroy(&space->mesh));
   }
-  *space = (Space){0};
+  *space = (LevelSpace){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-bool space_has_contrast(const Space *space) {
+bool space_has_contrast(const LevelSpace *space) {
   const Region *region = &space->regions[CELLS];
   for (int m = 0; m < region->material_count; m++)
     if (stiffness_varies(&region->materials[m]) || !expressions_match(&region->materials[m].properties[CONDUCTIVITY],
@@ -145,26 +146,26 @@ bool space_has_contrast(const Space *space) {
   return false;
 }
 
-PetscErrorCode space_is_sound(const Space *space, bool *is_sound) {
+PetscErrorCode space_is_valid(const LevelSpace *space, bool *is_valid) {
   PetscFunctionBeginUser;
-  *is_sound = true;
+  *is_valid = true;
   for (int r = 0; r < REGION_COUNT; r++) {
     Fault fault;
     PetscCall(region_find_fault(&space->regions[r], gauss_rule(space_degree(space) + 1), &fault));
-    *is_sound &= fault.kind == FAULT_NONE;
+    *is_valid &= fault.kind == FAULT_NONE;
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, is_sound, 1, MPI_C_BOOL, MPI_LAND, space->mesh.comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, is_valid, 1, MPI_C_BOOL, MPI_LAND, space->mesh.comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool is_free_node(const Space *space, int32_t node) {
+static bool is_free_node(const LevelSpace *space, int32_t node) {
   const int components = space_components(space);
   for (int c = 0; c < components; c++)
     if (!space->constrained[node * components + c]) return true;
   return false;
 }
 
-PetscErrorCode space_number(const Space *space, bool only_free, PetscInt **numbers, int32_t *owned_count) {
+PetscErrorCode space_number(const LevelSpace *space, bool only_free, PetscInt **numbers, int32_t *owned_count) {
   PetscFunctionBeginUser;
   GhostedVector global;
   const GhostLayout *layout = &space->layout;

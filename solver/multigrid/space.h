@@ -38,7 +38,7 @@ typedef struct {
   Region regions[REGION_COUNT]; /* placed */
   CellFace *faces;
   bool *constrained;
-} Space;
+} LevelSpace;
 
 /* How a space lies in the next finer one: for each of its cells, on the rank that has the cell's children. */
 typedef struct {
@@ -46,43 +46,45 @@ typedef struct {
   int32_t cell_count;
   int32_t *fine_dofs; /* [cell][fine node]; negative where the node hangs or does not exist */
   int components;     /* 0 until the DoFs are claimed; then fine_dofs is [cell][component][fine node], of entries */
-  Shipment shipment;  /* of those cells to the coarse space's ranks; without arrays if they stayed */
+  CellMigration migration; /* of those cells to the coarse space's ranks; without arrays if they stayed */
 } Nesting;
 
-PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, Space *space);
+PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, LevelSpace *space);
 /* About half the degree, on the fine mesh. */
-PetscErrorCode space_lower_degree(const Space *space, Space *coarse, Nesting *nesting);
+PetscErrorCode space_lower_degree(const LevelSpace *space, LevelSpace *coarse, Nesting *nesting);
 /* At degree 1. Merges the families of cells in which nothing would be lost, and *made is false if there are too few. */
-PetscErrorCode space_merge_cells(const Space *space, Space *coarse, Nesting *nesting, bool *made);
-PetscErrorCode space_destroy(Space *space);
+PetscErrorCode space_merge_cells(const LevelSpace *space, LevelSpace *coarse, Nesting *nesting, bool *made);
+PetscErrorCode space_destroy(LevelSpace *space);
 /* A step of all three, once the space has its DoFs. */
-PetscErrorCode space_create_layout(Space *space);
+PetscErrorCode space_create_layout(LevelSpace *space);
 
 /* Of a space of this degree on the same cells. */
-PetscErrorCode nesting_on_same_cells(const Space *space, int degree, Nesting *nesting);
+PetscErrorCode nesting_on_same_cells(const LevelSpace *space, int degree, Nesting *nesting);
 PetscErrorCode nesting_destroy(Nesting *nesting);
 
 /* Whether the conductivity or the modulus may differ from cell to cell. The same on all ranks. */
-bool space_has_contrast(const Space *space);
+bool space_has_contrast(const LevelSpace *space);
 /* Whether no cell is tangled and all data make sense, at the points of this space. */
-PetscErrorCode space_is_sound(const Space *space, bool *is_sound);
+PetscErrorCode space_is_valid(const LevelSpace *space, bool *is_valid);
 
 /* A new array with the global number of each owned entry and ghost. With `only_free` the nodes that are wholly
  * constrained do not count. Constrained entries are -1 either way. */
-PetscErrorCode space_number(const Space *space, bool only_free, PetscInt **numbers, int32_t *owned_count);
+PetscErrorCode space_number(const LevelSpace *space, bool only_free, PetscInt **numbers, int32_t *owned_count);
 
 /* An odd degree can lead only to an odd one; see dofs_lower. */
 static inline int next_lower_degree(int degree) { return degree % 2 ? degree / 2 | 1 : degree / 2; }
 
-static inline int space_degree(const Space *space) { return space->regions[CELLS].elements.degree; }
-static inline int space_components(const Space *space) { return components_of(&space->fine->regions[CELLS].elements); }
+static inline int space_degree(const LevelSpace *space) { return space->regions[CELLS].elements.degree; }
+static inline int space_components(const LevelSpace *space) {
+  return components_of(&space->fine->regions[CELLS].elements);
+}
 
 /* That of the node's first component, constrained or not; or -1 if all are. */
-static inline PetscInt number_of_node(const Space *space, const PetscInt *numbers, int32_t node) {
+static inline PetscInt number_of_node(const LevelSpace *space, const PetscInt *numbers, int32_t node) {
   const int components = space_components(space);
   for (int c = 0; c < components; c++)
     if (numbers[node * components + c] >= 0) return numbers[node * components + c] - c;
   return -1;
 }
 
-static inline Device space_device(const Space *space) { return space->fine->regions[CELLS].device; }
+static inline Device space_device(const LevelSpace *space) { return space->fine->regions[CELLS].device; }

@@ -1,7 +1,7 @@
 #include "solver/multigrid/transfer.h"
 #include "device/memory.h"
 #include "ghost/exchange.h"
-#include "ghost/reach.h"
+#include "ghost/remote_entries.h"
 #include "solver/multigrid/transfer_kernel.h"
 
 typedef struct {
@@ -31,13 +31,13 @@ struct Transfer {
   const TransferKernel *kernel;
   TransferArgs args;
   CellSumArgs sums;
-  Reach coarse;
+  RemoteEntries coarse;
   bool claims_ghosts; /* on any rank */
 };
 
 /* At a hanging face, the owner of a DoF may have only cells in which it hangs. The highest rank that can then steps in.
  */
-static PetscErrorCode find_claimable(const Space *fine, const Nesting *nesting, size_t count, bool *claimable) {
+static PetscErrorCode find_claimable(const LevelSpace *fine, const Nesting *nesting, size_t count, bool *claimable) {
   PetscFunctionBeginUser;
   const int32_t owned = fine->layout.pattern.owned_count;
   int rank, ranks;
@@ -81,7 +81,7 @@ static PetscErrorCode spread_over_components(Nesting *nesting) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode nesting_claim_dofs(const Space *fine, Nesting *nesting) {
+PetscErrorCode nesting_claim_dofs(const LevelSpace *fine, Nesting *nesting) {
   PetscFunctionBeginUser;
   nesting->components = space_components(fine);
   if (nesting->components > 1) PetscCall(spread_over_components(nesting));
@@ -108,7 +108,8 @@ static void set_weights(const Nesting *nesting, TransferArgs *args) {
   }
 }
 
-static PetscErrorCode place_masks(const Nesting *nesting, const Space *coarse, Device device, TransferArgs *args) {
+static PetscErrorCode upload_masks(const Nesting *nesting, const LevelSpace *coarse, Device device,
+                                   TransferArgs *args) {
   PetscFunctionBeginUser;
   HangingMask *masks;
   bool any = false;
@@ -116,7 +117,8 @@ static PetscErrorCode place_masks(const Nesting *nesting, const Space *coarse, D
   PetscCall(PetscCalloc1(components * coarse->mesh.cell_count, &masks));
   for (size_t part = 0; coarse->dofs.masks && part < components * coarse->mesh.cell_count; part++)
     masks[part] = coarse->dofs.masks[part / components];
-  if (nesting->shipment.old_firsts) PetscCall(ship_back(&nesting->shipment, components * sizeof *masks, &masks));
+  if (nesting->migration.old_firsts)
+    PetscCall(migrate_cell_data_back(&nesting->migration, components * sizeof *masks, &masks));
   for (size_t part = 0; part < part_count(nesting); part++) any |= masks[part] != 0;
   if (any) PetscCall(memory_clone(device, masks, part_count(nesting) * sizeof *masks, &args->masks));
   PetscCall(PetscFree(masks));
@@ -143,8 +145,8 @@ static PetscErrorCode invert_coarse_dofs(size_t count, const int32_t *dofs, cons
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode place_coarse_dofs(const Nesting *nesting, const Space *coarse, const PetscInt *numbers,
-                                        const GhostLayout *layout, Transfer *transfer) {
+static PetscErrorCode upload_coarse_dofs(const Nesting *nesting, const LevelSpace *coarse, const PetscInt *numbers,
+                                         const GhostLayout *layout, Transfer *transfer) {
   PetscFunctionBeginUser;
   const size_t nodes = (size_t)coarse->dofs.per_cell, components = (size_t)nesting->components;
   const size_t per_cell = nodes * components, count = per_cell * nesting->cell_count;
@@ -157,9 +159,10 @@ static PetscErrorCode place_coarse_dofs(const Nesting *nesting, const Space *coa
     const PetscInt *of_component = &numbers[part % components];
     for (size_t k = 0; k < nodes; k++) wanted[part * nodes + k] = of_component[of_cell[k] * components];
   }
-  if (nesting->shipment.old_firsts) PetscCall(ship_back(&nesting->shipment, per_cell * sizeof *wanted, &wanted));
+  if (nesting->migration.old_firsts)
+    PetscCall(migrate_cell_data_back(&nesting->migration, per_cell * sizeof *wanted, &wanted));
   PetscCall(memory_allocate(ON_HOST, count * sizeof *dofs, &dofs));
-  PetscCall(reach_create(layout, count, wanted, dofs, &transfer->coarse));
+  PetscCall(remote_entries_create(layout, count, wanted, dofs, &transfer->coarse));
   PetscCall(PetscFree(wanted));
   PetscCall(invert_coarse_dofs(count, dofs, &transfer->coarse.layout, &transfer->sums));
   transfer->args.coarse_dofs = dofs;
@@ -169,7 +172,7 @@ static PetscErrorCode place_coarse_dofs(const Nesting *nesting, const Space *coa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout, const Space *coarse,
+PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout, const LevelSpace *coarse,
                                const PetscInt *numbers, const GhostLayout *coarse_layout, Transfer **created) {
   PetscFunctionBeginUser;
   const size_t count = part_count(nesting) * integer_power(nesting->fine_nodes, nesting->dim);
@@ -180,8 +183,8 @@ PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout,
   while (transfer->kernel->dim != nesting->dim || transfer->kernel->fine_nodes != nesting->fine_nodes)
     transfer->kernel++;
   set_weights(nesting, &transfer->args);
-  PetscCall(place_masks(nesting, coarse, fine_layout->device, &transfer->args));
-  PetscCall(place_coarse_dofs(nesting, coarse, numbers, coarse_layout, transfer));
+  PetscCall(upload_masks(nesting, coarse, fine_layout->device, &transfer->args));
+  PetscCall(upload_coarse_dofs(nesting, coarse, numbers, coarse_layout, transfer));
   for (size_t k = 0; k < count && fine_layout->pattern.ghost_count > 0; k++)
     transfer->claims_ghosts |= nesting->fine_dofs[k] >= fine_layout->pattern.owned_count;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &transfer->claims_ghosts, 1, MPI_C_BOOL, MPI_LOR, fine_layout->comm));
@@ -199,12 +202,12 @@ PetscErrorCode transfer_destroy(Transfer *transfer) {
                     &args->cell_sums, &transfer->sums.start, &transfer->sums.positions};
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
     PetscCall(memory_free(transfer->coarse.layout.device, arrays[a]));
-  PetscCall(reach_destroy(&transfer->coarse));
+  PetscCall(remote_entries_destroy(&transfer->coarse));
   PetscCall(PetscFree(transfer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-bool transfer_is_local(const Transfer *transfer) { return is_local(&transfer->coarse.layout); }
+bool transfer_is_local(const Transfer *transfer) { return has_no_neighbors(&transfer->coarse.layout); }
 
 static PetscErrorCode run_kernel(Transfer *transfer, bool restricts) {
   PetscFunctionBeginUser;
@@ -221,8 +224,8 @@ static PetscErrorCode run_kernel(Transfer *transfer, bool restricts) {
 
 PetscErrorCode prolong(Transfer *transfer, const GhostedVector *coarse, GhostedVector *fine) {
   PetscFunctionBeginUser;
-  PetscCall(reach_fetch(&transfer->coarse, coarse));
-  transfer->args.coarse = reach_entries(&transfer->coarse, coarse);
+  PetscCall(remote_entries_gather(&transfer->coarse, coarse));
+  transfer->args.coarse = remote_entries_array(&transfer->coarse, coarse);
   transfer->args.fine = fine->singles;
   PetscCall(run_kernel(transfer, false));
   if (transfer->claims_ghosts) PetscCall(compress_sums(fine));
@@ -233,14 +236,14 @@ PetscErrorCode restrict_residual(Transfer *transfer, GhostedVector *rhs, Ghosted
                                  GhostedVector *coarse) {
   PetscFunctionBeginUser;
   GhostedVector *operands[] = {rhs, product};
-  const GhostLayout *reached = &transfer->coarse.layout;
+  const GhostLayout *with_remote = &transfer->coarse.layout;
   transfer->args.rhs = rhs->singles;
   transfer->args.product = product->singles;
-  transfer->sums.coarse = reach_entries(&transfer->coarse, coarse);
+  transfer->sums.coarse = remote_entries_array(&transfer->coarse, coarse);
   for (int v = 0; v < 2 && transfer->claims_ghosts; v++) PetscCall(update_ghosts(operands[v]));
   PetscCall(run_kernel(transfer, true));
   for (int v = 0; v < 2 && transfer->claims_ghosts; v++) PetscCall(zero_out_ghosts(operands[v]));
-  RUN_LOOP(reached->device, sum_over_cells, local_length(reached), &transfer->sums);
-  PetscCall(reach_deliver(&transfer->coarse, coarse));
+  RUN_LOOP(with_remote->device, sum_over_cells, local_length(with_remote), &transfer->sums);
+  PetscCall(remote_entries_sum(&transfer->coarse, coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

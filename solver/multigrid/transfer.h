@@ -5,11 +5,11 @@
 typedef struct Transfer Transfer;
 
 /* Leaves each free DoF of `fine` in the nesting just once over all ranks, so that no two cells write one entry. */
-PetscErrorCode nesting_claim_dofs(const Space *fine, Nesting *nesting);
+PetscErrorCode nesting_claim_dofs(const LevelSpace *fine, Nesting *nesting);
 
 /* The nesting has claimed its DoFs, and gives them up. `numbers` are space_number's for `coarse`, and count the entries
  * of its layout. */
-PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout, const Space *coarse,
+PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout, const LevelSpace *coarse,
                                const PetscInt *numbers, const GhostLayout *coarse_layout, Transfer **created);
 PetscErrorCode transfer_destroy(Transfer *transfer);
 

@@ -45,14 +45,14 @@ PORTABLE_INLINE unsigned power_of(int base, int exponent) {
 }
 
 /* Of an item that counts x, y, z and then the cells, with these extents. */
-PORTABLE_INLINE float *place_of(TransferBatch batch, unsigned item, unsigned x, unsigned y, unsigned z) {
+PORTABLE_INLINE float *workspace_entry(TransferBatch batch, unsigned item, unsigned x, unsigned y, unsigned z) {
   const unsigned line = item / x, plane = line / y, fine = batch.fine;
   if (batch.dim == 2) return &batch.workspace[(plane * fine + line % y) * fine + item % x];
   return &batch.workspace[((plane / z * fine + plane % z) * fine + line % y) * fine + item % x];
 }
 
 PORTABLE_INLINE float *coarse_node(TransferBatch batch, unsigned item) {
-  return place_of(batch, item, batch.coarse, batch.coarse, batch.coarse);
+  return workspace_entry(batch, item, batch.coarse, batch.coarse, batch.coarse);
 }
 
 /* The directions before `along` are fine, and those after it coarse. */
@@ -61,11 +61,11 @@ PORTABLE_INLINE unsigned lines_along(TransferBatch batch, int along) {
 }
 
 PORTABLE_INLINE float *line_start(TransferBatch batch, int along, unsigned line) {
-  return place_of(batch, line, along == 0 ? 1 : batch.fine,
-                  along == 0   ? batch.coarse
-                  : along == 1 ? 1
-                               : batch.fine,
-                  along == 2 ? 1 : batch.coarse);
+  return workspace_entry(batch, line, along == 0 ? 1 : batch.fine,
+                         along == 0   ? batch.coarse
+                         : along == 1 ? 1
+                                      : batch.fine,
+                         along == 2 ? 1 : batch.coarse);
 }
 
 /* Of a line along the last direction. */

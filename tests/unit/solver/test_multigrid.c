@@ -3,6 +3,7 @@
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
 #include "solver/multigrid/hierarchy.h"
+#include "solver/multigrid/multigrid.h"
 #include "tests/unit/support.h"
 
 static const char *const shapes[] = {
@@ -94,11 +95,11 @@ static double dot(const GhostedVector *x, const GhostedVector *y) {
  * transpose, and the coarse level's materials and constraints are all right. */
 static void check_galerkin(Level *fine, Level *coarse) {
   randomize_singles(&coarse->rhs, 1);
-  OK(smooth_from_zero(coarse)); /* a random vector that is zero where constrained */
+  OK(level_presmooth(coarse)); /* a random vector that is zero where constrained */
   OK(vector_zero(&fine->solution));
   OK(vector_zero(&fine->rhs));
-  OK(take_up_correction(fine, coarse));
-  OK(hand_down_residual(fine, coarse));
+  OK(level_add_correction(fine, coarse));
+  OK(level_restrict_residual(fine, coarse));
   if (coarse->op)
     OK(operator_apply_free_rows(coarse->op, &coarse->solution, &coarse->product));
   else
@@ -135,8 +136,8 @@ TEST(levels_are_galerkin_and_the_cycle_symmetric) {
       set_up(&setup, dim, 1 + k % MAX_DEGREE, k >= MAX_DEGREE);
       Level *levels = setup.multigrid->levels;
       check_symmetry_and_repeat(&setup);
-      assert_true(levels[0].steps > 0 && levels[1].steps > 0);
-      for (int l = 0; levels[l + 1].steps > 0; l++) check_galerkin(&levels[l], &levels[l + 1]);
+      assert_true(levels[0].smoother && levels[1].smoother);
+      for (int l = 0; levels[l + 1].smoother; l++) check_galerkin(&levels[l], &levels[l + 1]);
       tear_down(&setup);
     }
 }

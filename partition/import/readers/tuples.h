@@ -1,6 +1,6 @@
 /* Numbers the distinct tuples that it is given, from 0. */
 #pragma once
-#include "partition/import/mesh_file.h"
+#include "partition/import/readers/mesh_file.h"
 
 typedef struct {
   int width; /* set it, and leave the rest zero */

@@ -1,5 +1,4 @@
-/* The sets and surfaces of an Abaqus input file. Those of an instance are named INSTANCE.SET. */
-#include "partition/import/abaqus.h"
+#include "partition/import/readers/abaqus_sets.h"
 #include <ctype.h>
 
 /* A 64-bit hash stands for the name, in any letter case. */
@@ -32,23 +31,23 @@ typedef struct {
   Abaqus *abaqus;
   SetKind kind; /* NODE_SET or ELEMENT_SET */
   int32_t scope, group, facet;
-} Listing;
+} SetReader;
 
-static const Tuples *numbers_of(const Listing *listing) {
-  return listing->kind == NODE_SET ? &listing->abaqus->node_numbers : &listing->abaqus->element_numbers;
+static const Tuples *numbers_of(const SetReader *reader) {
+  return reader->kind == NODE_SET ? &reader->abaqus->node_numbers : &reader->abaqus->element_numbers;
 }
 
-static void take_item(const Listing *listing, const char *at, int32_t index) {
-  MeshFile *file = listing->abaqus->file;
-  if (listing->kind == ELEMENT_SET && file->groups.items[listing->group].of_nodes) {
+static void take_item(const SetReader *reader, const char *at, int32_t index) {
+  MeshFile *file = reader->abaqus->file;
+  if (reader->kind == ELEMENT_SET && file->groups.items[reader->group].of_nodes) {
     const FileElement *element = &file->elements.items[index];
     for (int k = 0; k < element->type->node_count; k++)
-      add_member(file, at, listing->group, (Member){nodes_of(file, element)[k], WHOLE_ELEMENT});
+      add_member(file, at, reader->group, (Member){nodes_of(file, element)[k], WHOLE_ELEMENT});
     return;
   }
-  if (listing->facet >= 0 && listing->facet >= file->elements.items[index].type->shape->facet_count)
-    reject(file, at, "%s has no side %d", cell_name(&file->elements.items[index]).text, listing->facet + 1);
-  add_member(file, at, listing->group, (Member){index, listing->facet});
+  if (reader->facet >= 0 && reader->facet >= file->elements.items[index].type->shape->facet_count)
+    reject(file, at, "%s has no side %d", cell_name(&file->elements.items[index]).text, reader->facet + 1);
+  add_member(file, at, reader->group, (Member){index, reader->facet});
 }
 
 static int32_t scope_named(const Abaqus *abaqus, Text name) {
@@ -60,32 +59,31 @@ static int32_t scope_named(const Abaqus *abaqus, Text name) {
 }
 
 /* A number, INSTANCE.NUMBER or a set. What the file lacks is an error only if the problem uses the group. */
-static void take_reference(const Listing *listing, Text field) {
-  Abaqus *abaqus = listing->abaqus;
+static void take_reference(const SetReader *reader, Text field) {
+  Abaqus *abaqus = reader->abaqus;
   MeshFile *file = abaqus->file;
   const char *dot = memrchr(field.start, '.', (size_t)(field.end - field.start));
-  const int32_t scope = dot ? scope_named(abaqus, (Text){field.start, dot}) : listing->scope;
+  const int32_t scope = dot ? scope_named(abaqus, (Text){field.start, dot}) : reader->scope;
   int64_t number;
   if (scope >= 0 && parse_whole((Text){dot ? dot + 1 : field.start, field.end}, &number)) {
-    const int32_t index = tuples_find(numbers_of(listing), key_of_number(scope, number).at);
-    if (index >= 0) take_item(listing, field.start, index);
-    file->groups.items[listing->group].named.has_strays |= index < 0;
+    const int32_t index = tuples_find(numbers_of(reader), key_of_number(scope, number).at);
+    if (index >= 0) take_item(reader, field.start, index);
+    file->groups.items[reader->group].named.has_strays |= index < 0;
     return;
   }
   MeshGroup named;
-  int32_t set =
-      tuples_find(&abaqus->group_names, name_in_scope(abaqus, listing->kind, listing->scope, field, &named).at);
-  if (set < 0) set = tuples_find(&abaqus->group_names, name_in_scope(abaqus, listing->kind, 0, field, &named).at);
-  file->groups.items[listing->group].named.has_strays |= set < 0 || file->groups.items[set].named.has_strays;
-  if (set < 0 || set == listing->group) return;
+  int32_t set = tuples_find(&abaqus->group_names, name_in_scope(abaqus, reader->kind, reader->scope, field, &named).at);
+  if (set < 0) set = tuples_find(&abaqus->group_names, name_in_scope(abaqus, reader->kind, 0, field, &named).at);
+  file->groups.items[reader->group].named.has_strays |= set < 0 || file->groups.items[set].named.has_strays;
+  if (set < 0 || set == reader->group) return;
   for (size_t m = 0; m < file->groups.items[set].members.count; m++)
-    take_item(listing, field.start, file->groups.items[set].members.items[m].index);
+    take_item(reader, field.start, file->groups.items[set].members.items[m].index);
 }
 
 /* First, last and step. The range may have gaps, and be far longer than the file. */
-static void take_range(const Listing *listing, Text line) {
-  MeshFile *file = listing->abaqus->file;
-  const Tuples *numbers = numbers_of(listing);
+static void take_range(const SetReader *reader, Text line) {
+  MeshFile *file = reader->abaqus->file;
+  const Tuples *numbers = numbers_of(reader);
   const char *at = line.start;
   int64_t range[3] = {0, -1, 1};
   Text field;
@@ -95,16 +93,16 @@ static void take_range(const Listing *listing, Text line) {
     reject(file, at, "generate needs a first number, a last one that is no lower, and a step");
   if ((last - first) / step < numbers->count) {
     for (int64_t k = 0; k <= (last - first) / step; k++) {
-      const int32_t index = tuples_find(numbers, key_of_number(listing->scope, first + k * step).at);
-      if (index >= 0) take_item(listing, at, index);
+      const int32_t index = tuples_find(numbers, key_of_number(reader->scope, first + k * step).at);
+      if (index >= 0) take_item(reader, at, index);
     }
     return;
   }
   for (int32_t index = 0; index < numbers->count; index++) {
     const int32_t *key = &numbers->keys[3 * (size_t)index];
     const int64_t number = number_in_key(key);
-    if (key[0] == listing->scope && number >= first && number <= last && (number - first) % step == 0)
-      take_item(listing, at, index);
+    if (key[0] == reader->scope && number >= first && number <= last && (number - first) % step == 0)
+      take_item(reader, at, index);
   }
 }
 
@@ -113,19 +111,19 @@ void read_set(Abaqus *abaqus, int32_t scope, const Card *card) {
   if (!of_nodes && !is_word(card->keyword, "elset")) return;
   const SetKind kind = of_nodes ? NODE_SET : ELEMENT_SET;
   const Text name = required_parameter(abaqus->file, card, of_nodes ? "nset" : "elset");
-  Listing listing = {abaqus, kind, scope, define_set(abaqus, kind, scope, name), WHOLE_ELEMENT};
+  SetReader reader = {abaqus, kind, scope, define_set(abaqus, kind, scope, name), WHOLE_ELEMENT};
   Text value, line, field;
-  if (find_parameter(card, "instance", &value) && (listing.scope = scope_named(abaqus, value)) < 0)
+  if (find_parameter(card, "instance", &value) && (reader.scope = scope_named(abaqus, value)) < 0)
     reject(abaqus->file, value.start, "there is no instance \"%.*s\"", SHOW_TEXT(value));
   if (of_nodes && find_parameter(card, "elset", &value)) {
-    listing.kind = ELEMENT_SET;
-    if (!is_empty(value)) take_reference(&listing, value);
+    reader.kind = ELEMENT_SET;
+    if (!is_empty(value)) take_reference(&reader, value);
   }
   const bool generated = find_parameter(card, "generate", &value);
   for (Text rest = card->data; next_line(&rest, &line);) {
-    if (generated) take_range(&listing, line);
+    if (generated) take_range(&reader, line);
     while (!generated && next_field(&line, &field))
-      if (!is_empty(field)) take_reference(&listing, field);
+      if (!is_empty(field)) take_reference(&reader, field);
   }
 }
 
@@ -175,7 +173,7 @@ static void read_surface(Abaqus *abaqus, int32_t scope, const Card *card) {
   for (Text rest = card->data; next_line(&rest, &line) && next_field(&line, &field);) {
     if (!next_field(&line, &side)) side = line;
     const int32_t facet = of_nodes ? WHOLE_ELEMENT : facet_named(abaqus->file, side);
-    take_reference(&(Listing){abaqus, of_nodes ? NODE_SET : ELEMENT_SET, scope, group, facet}, field);
+    take_reference(&(SetReader){abaqus, of_nodes ? NODE_SET : ELEMENT_SET, scope, group, facet}, field);
   }
 }
 
@@ -184,6 +182,6 @@ void read_use_of_sets(Abaqus *abaqus, int32_t scope, const Card *card) {
   if (is_word(card->keyword, "surface")) read_surface(abaqus, scope, card);
   if ((is_word(card->keyword, "solidsection") || is_word(card->keyword, "shellsection")) &&
       find_parameter(card, "material", &material) && find_parameter(card, "elset", &set))
-    take_reference(&(Listing){abaqus, ELEMENT_SET, scope, define_set(abaqus, IMPLIED_SET, 0, material), WHOLE_ELEMENT},
-                   set);
+    take_reference(
+        &(SetReader){abaqus, ELEMENT_SET, scope, define_set(abaqus, IMPLIED_SET, 0, material), WHOLE_ELEMENT}, set);
 }

@@ -1,4 +1,4 @@
-#include "partition/import/tuples.h"
+#include "partition/import/readers/tuples.h"
 
 static const int32_t *key_at(const Tuples *tuples, int32_t index) {
   return &tuples->keys[(size_t)index * tuples->width];

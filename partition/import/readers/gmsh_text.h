@@ -1,6 +1,6 @@
 /* The numbers and lines of a Gmsh file. Each function rejects a file that does not have what it asks for. */
 #pragma once
-#include "partition/import/mesh_file.h"
+#include "partition/import/readers/mesh_file.h"
 
 typedef struct {
   MeshFile *file;

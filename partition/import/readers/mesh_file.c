@@ -1,4 +1,4 @@
-#include "partition/import/mesh_file.h"
+#include "partition/import/readers/mesh_file.h"
 #include <sys/mman.h>
 
 /* Version 2 of Gmsh's format repeats a cell for each of its groups, so the true limit is checked after merging. */

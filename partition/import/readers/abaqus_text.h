@@ -1,6 +1,6 @@
 /* The keywords, lines and fields of an Abaqus input file. */
 #pragma once
-#include "partition/import/mesh_file.h"
+#include "partition/import/readers/mesh_file.h"
 
 /* A stretch of the file's text. */
 typedef struct {
@@ -28,6 +28,8 @@ bool is_word(Text text, const char *word);
 bool is_same_name(Text a, Text b);
 /* The value is empty if the card lacks the parameter, or has it without one. */
 bool find_parameter(const Card *card, const char *name, Text *value);
+/* Rejects the file if the card has no value for the parameter. */
+Text required_parameter(MeshFile *file, const Card *card, const char *name);
 
 bool parse_whole(Text field, int64_t *number);
 int64_t whole_in(MeshFile *file, Text field);

@@ -1,6 +1,6 @@
-/* Gmsh's formats 2.2 and 4.1, as text or binary. */
-#include "partition/import/gmsh_text.h"
-#include "partition/import/tuples.h"
+#include "partition/import/readers/gmsh.h"
+#include "partition/import/readers/gmsh_text.h"
+#include "partition/import/readers/tuples.h"
 #include <strings.h>
 
 typedef LIST(int32_t) GroupList;

@@ -1,6 +1,6 @@
-/* Abaqus input files: their parts and instances, nodes and elements. */
-#include "partition/import/abaqus.h"
-#include "partition/import/vectors.h"
+#include "partition/import/readers/abaqus.h"
+#include "partition/import/readers/abaqus_sets.h"
+#include "partition/import/readers/vectors.h"
 #include <ctype.h>
 #include <strings.h>
 
@@ -17,13 +17,6 @@ typedef struct {
 } Frame;
 
 static const Frame UNMOVED = {{0}, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-
-Text required_parameter(MeshFile *file, const Card *card, const char *name) {
-  Text value;
-  find_parameter(card, name, &value);
-  if (is_empty(value)) reject(file, card->keyword.start, "*%.*s lacks its %s=", SHOW_TEXT(card->keyword), name);
-  return value;
-}
 
 /* To pass over these would give another mesh than the file means. */
 static void reject_unsupported(MeshFile *file, const Card *card) {

@@ -1,4 +1,4 @@
-#include "partition/import/element_types.h"
+#include "partition/import/readers/element_types.h"
 
 const ElementShape point_shape = {0, 0, 1, 0, {0}, {0}};
 const ElementShape line_shape = {1, 0, 2, 2, {0, 1}, {0x1, 0x2}};

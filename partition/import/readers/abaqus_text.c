@@ -1,4 +1,4 @@
-#include "partition/import/abaqus_text.h"
+#include "partition/import/readers/abaqus_text.h"
 #include <ctype.h>
 #include <strings.h>
 
@@ -72,6 +72,13 @@ bool find_parameter(const Card *card, const char *name, Text *value) {
   }
   *value = (Text){card->keyword.end, card->keyword.end};
   return false;
+}
+
+Text required_parameter(MeshFile *file, const Card *card, const char *name) {
+  Text value;
+  find_parameter(card, name, &value);
+  if (is_empty(value)) reject(file, card->keyword.start, "*%.*s lacks its %s=", SHOW_TEXT(card->keyword), name);
+  return value;
 }
 
 bool parse_whole(Text field, int64_t *number) {

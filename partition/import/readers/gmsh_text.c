@@ -1,4 +1,4 @@
-#include "partition/import/gmsh_text.h"
+#include "partition/import/readers/gmsh_text.h"
 #include <ctype.h>
 #include <strings.h>
 
@@ -73,8 +73,8 @@ static void take_bytes(Scanner *scanner, void *value, size_t bytes) {
   scanner->at += bytes;
 }
 
-static void take_number(Scanner *scanner, const char *end, bool is_sound, const char *expected) {
-  if (end == scanner->at || !isspace((unsigned char)*end) || !is_sound) reject_word(scanner, expected);
+static void take_number(Scanner *scanner, const char *end, bool is_valid, const char *expected) {
+  if (end == scanner->at || !isspace((unsigned char)*end) || !is_valid) reject_word(scanner, expected);
   scanner->at = end;
 }
 

@@ -1,9 +1,9 @@
-#include "solver/multigrid/sparse.h"
+#include "solver/smoother/sparse_matrix.h"
 #include "device/memory.h"
 
 enum { WARP = 32, ENTRIES_PER_LANE = 4 };
 
-PetscErrorCode sparse_create(Mat matrix, const GhostLayout *columns, Precision precision, Sparse *sparse) {
+PetscErrorCode sparse_create(Mat matrix, const GhostLayout *columns, Precision precision, SparseMatrix *sparse) {
   PetscFunctionBeginUser;
   PetscInt first, end, *numbers;
   MatInfo info;
@@ -36,27 +36,27 @@ PetscErrorCode sparse_create(Mat matrix, const GhostLayout *columns, Precision p
   PetscCall(memory_move(columns->device, (rows + 1) * sizeof *start, &args->start));
   PetscCall(memory_move(columns->device, value_bytes, &args->values));
   PetscCall(memory_allocate(ON_HOST, count * sizeof *local, &local));
-  PetscCall(reach_create(columns, count, numbers, local, &sparse->columns));
+  PetscCall(remote_entries_create(columns, count, numbers, local, &sparse->columns));
   PetscCall(PetscFree(numbers));
   args->columns = local;
   PetscCall(memory_move(columns->device, count * sizeof *local, &args->columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode sparse_destroy(Sparse *sparse) {
+PetscErrorCode sparse_destroy(SparseMatrix *sparse) {
   PetscFunctionBeginUser;
   void *arrays[] = {&sparse->args.start, &sparse->args.columns, &sparse->args.values};
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
     PetscCall(memory_free(sparse->columns.layout.device, arrays[a]));
-  PetscCall(reach_destroy(&sparse->columns));
+  PetscCall(remote_entries_destroy(&sparse->columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode sparse_multiply(Sparse *sparse, const GhostedVector *x, SparseResult result, StepArgs step) {
+PetscErrorCode sparse_multiply(SparseMatrix *sparse, const GhostedVector *x, SparseResult result, StepArgs step) {
   PetscFunctionBeginUser;
-  PetscCall(reach_fetch(&sparse->columns, x));
+  PetscCall(remote_entries_gather(&sparse->columns, x));
   SparseArgs args = sparse->args;
-  args.x = reach_entries(&sparse->columns, x);
+  args.x = remote_entries_array(&sparse->columns, x);
   args.result = result;
   args.step = step;
   const size_t rows = (size_t)args.row_count;

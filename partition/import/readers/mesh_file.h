@@ -3,7 +3,7 @@
  * An import can fail almost anywhere. So all its memory belongs to the MeshFile, and `reject` jumps straight back to
  * mesh_import, which frees it. */
 #pragma once
-#include "partition/import/element_types.h"
+#include "partition/import/readers/element_types.h"
 #include <setjmp.h>
 #include <stddef.h>
 
@@ -75,9 +75,6 @@ typedef struct {
   PetscErrorCode failure;
   char mistake[500];
 } MeshFile;
-
-void read_gmsh(MeshFile *file);
-void read_abaqus(MeshFile *file);
 
 /* `at` is the place in the text, or NULL. */
 __attribute__((format(printf, 3, 4))) _Noreturn void reject(MeshFile *file, const char *at, const char *format, ...);

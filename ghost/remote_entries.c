@@ -1,4 +1,4 @@
-#include "ghost/reach.h"
+#include "ghost/remote_entries.h"
 #include "ghost/exchange.h"
 #include <petscsf.h>
 
@@ -11,17 +11,18 @@ typedef struct {
 #endif
   const PetscMPIInt *ranks;
   const PetscInt *start, *entries;
-} Ends;
+} RankLists;
 
-static int find_rank(const Ends *ends, int rank) {
+static int find_rank(const RankLists *ends, int rank) {
   for (int k = 0; k < ends->count; k++)
     if (ends->ranks[k] == rank) return k;
   return -1;
 }
 
-static PetscErrorCode layout_of_forest(const GhostLayout *source, PetscSF forest, int32_t ghosts, GhostLayout *layout) {
+static PetscErrorCode layout_of_star_forest(const GhostLayout *source, PetscSF forest, int32_t ghosts,
+                                            GhostLayout *layout) {
   PetscFunctionBeginUser;
-  Ends owners, users;
+  RankLists owners, users;
   PetscCall(PetscSFGetRootRanks(forest, &owners.count, &owners.ranks, &owners.start, NULL, NULL));
   PetscCall(PetscSFGetLeafRanks(forest, &users.count, &users.ranks, &users.start, &users.entries));
   PetscInt count = owners.count + users.count;
@@ -54,8 +55,8 @@ static int compare_numbers(const void *a, const void *b) {
   return (x > y) - (x < y);
 }
 
-PetscErrorCode reach_create(const GhostLayout *source, size_t count, const PetscInt *wanted, int32_t *local,
-                            Reach *reach) {
+PetscErrorCode remote_entries_create(const GhostLayout *source, size_t count, const PetscInt *wanted, int32_t *local,
+                                     RemoteEntries *remote) {
   PetscFunctionBeginUser;
   PetscLayout ownership;
   PetscInt first, end, ghost_count = 0, *ghosts;
@@ -75,38 +76,38 @@ PetscErrorCode reach_create(const GhostLayout *source, size_t count, const Petsc
   }
 
   PetscSF forest;
-  *reach = (Reach){0};
+  *remote = (RemoteEntries){0};
   PetscCall(PetscSFCreate(source->comm, &forest));
   PetscCall(PetscSFSetType(forest, PETSCSFBASIC));
   PetscCall(PetscSFSetGraphLayout(forest, ownership, ghost_count, NULL, PETSC_COPY_VALUES, ghosts));
   PetscCall(PetscSFSetUp(forest));
-  PetscCall(layout_of_forest(source, forest, (int32_t)ghost_count, &reach->layout));
-  if (!is_local(&reach->layout)) PetscCall(vector_create(&reach->layout, &reach->staged));
+  PetscCall(layout_of_star_forest(source, forest, (int32_t)ghost_count, &remote->layout));
+  if (!has_no_neighbors(&remote->layout)) PetscCall(vector_create(&remote->layout, &remote->staged));
   PetscCall(PetscSFDestroy(&forest));
   PetscCall(PetscLayoutDestroy(&ownership));
   PetscCall(PetscFree(ghosts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode reach_destroy(Reach *reach) {
+PetscErrorCode remote_entries_destroy(RemoteEntries *remote) {
   PetscFunctionBeginUser;
-  PetscCall(vector_destroy(&reach->staged));
-  PetscCall(ghost_layout_destroy(&reach->layout));
+  PetscCall(vector_destroy(&remote->staged));
+  PetscCall(ghost_layout_destroy(&remote->layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode reach_fetch(Reach *reach, const GhostedVector *vector) {
+PetscErrorCode remote_entries_gather(RemoteEntries *remote, const GhostedVector *vector) {
   PetscFunctionBeginUser;
-  if (is_local(&reach->layout)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(vector_copy(vector, &reach->staged));
-  PetscCall(update_ghosts(&reach->staged));
+  if (has_no_neighbors(&remote->layout)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(vector_copy(vector, &remote->staged));
+  PetscCall(update_ghosts(&remote->staged));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode reach_deliver(Reach *reach, GhostedVector *vector) {
+PetscErrorCode remote_entries_sum(RemoteEntries *remote, GhostedVector *vector) {
   PetscFunctionBeginUser;
-  if (is_local(&reach->layout)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(compress_sums(&reach->staged));
-  PetscCall(vector_copy(&reach->staged, vector));
+  if (has_no_neighbors(&remote->layout)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(compress_sums(&remote->staged));
+  PetscCall(vector_copy(&remote->staged, vector));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

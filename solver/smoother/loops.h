@@ -3,19 +3,43 @@
 #include "ghost/loops.h"
 #include "operator/step.h"
 
-PORTABLE void step_entry(const StepArgs *args, size_t i) { step_with_product(args, i, args->product[i]); }
-DECLARE_LOOP(step_entry);
+PORTABLE void fp32_step(const StepArgs *args, size_t i) { step_with_product(args, i, args->product[i]); }
+DECLARE_LOOP(fp32_step);
 
-PORTABLE void step_from_zero(const StepArgs *args, size_t i) {
+PORTABLE void fp32_step_from_zero(const StepArgs *args, size_t i) {
   args->next[i] = args->c * args->inverse_diagonal[i] * args->rhs[i];
 }
-DECLARE_LOOP(step_from_zero);
+DECLARE_LOOP(fp32_step_from_zero);
 
-/* Random, and scaled so that no material drowns out another. */
-PORTABLE void seed_entry(const StepArgs *args, size_t i) {
-  args->next[i] = (float)random_number((uint64_t)args->a, i) * sqrtf(args->inverse_diagonal[i]);
+/* StepArgs for FP64 vectors. */
+typedef struct {
+  const double *solution, *previous, *inverse_diagonal, *rhs, *product;
+  double *next;
+  double a, b, c, d;
+} Fp64StepArgs;
+
+PORTABLE void fp64_step(const Fp64StepArgs *args, size_t i) {
+  args->next[i] = args->a * args->solution[i] + args->b * args->previous[i] +
+                  args->inverse_diagonal[i] * (args->c * args->rhs[i] - args->d * args->product[i]);
 }
-DECLARE_LOOP(seed_entry);
+DECLARE_LOOP(fp64_step);
+
+PORTABLE void fp64_step_from_zero(const Fp64StepArgs *args, size_t i) {
+  args->next[i] = args->c * args->inverse_diagonal[i] * args->rhs[i];
+}
+DECLARE_LOOP(fp64_step_from_zero);
+
+typedef struct {
+  const float *inverse_diagonal;
+  float *values;
+  uint64_t seed;
+} LanczosStartArgs;
+
+/* The random start is scaled by D^-1/2, so that a stiff material does not hide the eigenvalues of a soft one. */
+PORTABLE void lanczos_start(const LanczosStartArgs *args, size_t i) {
+  args->values[i] = (float)random_number(args->seed, i) * sqrtf(args->inverse_diagonal[i]);
+}
+DECLARE_LOOP(lanczos_start);
 
 typedef enum { SPARSE_ASSIGN, SPARSE_ADD, SPARSE_RESIDUAL, SPARSE_STEP } SparseResult;
 

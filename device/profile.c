@@ -1,0 +1,86 @@
+#include "device/profile.h"
+#include "device/gpu.h"
+
+static const char *const stage_names[STAGE_COUNT] = {[STAGE_READ] = "Read",
+                                                     [STAGE_SETUP] = "Set-up",
+                                                     [STAGE_SOLVE] = "Solve",
+                                                     [STAGE_RESULTS] = "Results",
+                                                     [STAGE_OUTPUT] = "Output"};
+
+/* PETSc's table has a column of 16 characters for them. */
+static const char *const event_names[EVENT_FIRST_LEVEL_SETUP] = {
+    [EVENT_READ_PROBLEM] = "ReadProblem",
+    [EVENT_READ_MESH] = "ReadMesh",
+    [EVENT_PARTITION] = "PartitionMesh",
+    [EVENT_NUMBER_DOFS] = "NumberDofs",
+    [EVENT_GEOMETRY] = "Geometry",
+    [EVENT_OPERATOR_SETUP] = "OperatorSetUp",
+    [EVENT_OPERATOR_APPLY] = "OperatorApply",
+    [EVENT_MULTIGRID_SETUP] = "MultigridSetUp",
+    [EVENT_MULTIGRID_CYCLE] = "MultigridCycle",
+    [EVENT_RESULTS] = "ComputeResults",
+    [EVENT_WRITE_FIELD] = "WriteField",
+    [EVENT_WRITE_CHECKPOINT] = "WriteCheckpoint",
+};
+
+/* PETSc has one log for the process, so its handles are global too. */
+static struct {
+  PetscBool is_on;
+  PetscLogStage stages[STAGE_COUNT];
+  PetscLogEvent events[EVENT_COUNT];
+} profile;
+
+PetscErrorCode profile_initialize(void) {
+  PetscFunctionBeginUser;
+  PetscClassId class_id;
+  PetscCall(PetscLogIsActive(&profile.is_on));
+  if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscClassIdRegister("Tessera", &class_id));
+  for (int stage = 0; stage < STAGE_COUNT; stage++)
+    PetscCall(PetscLogStageRegister(stage_names[stage], &profile.stages[stage]));
+  for (int event = 0; event < EVENT_FIRST_LEVEL_SETUP; event++)
+    PetscCall(PetscLogEventRegister(event_names[event], class_id, &profile.events[event]));
+  for (int depth = 0; depth < PROFILED_LEVELS; depth++) {
+    char name[32];
+    snprintf(name, sizeof name, "LevelSetUp%d", depth);
+    PetscCall(PetscLogEventRegister(name, class_id, &profile.events[level_setup_event(depth)]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode wait_for_gpu(void) {
+  const bool gpu_is_open = gpu_info()->multiprocessors > 0;
+  return gpu_is_open ? gpu_synchronize() : PETSC_SUCCESS;
+}
+
+PetscErrorCode profile_stage_begin(ProfileStage stage) {
+  PetscFunctionBeginUser;
+  if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(wait_for_gpu());
+  PetscCall(PetscLogStagePush(profile.stages[stage]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode profile_stage_end(void) {
+  PetscFunctionBeginUser;
+  if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(wait_for_gpu());
+  PetscCall(PetscLogStagePop());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode profile_begin(ProfileEvent event) {
+  PetscFunctionBeginUser;
+  if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(wait_for_gpu());
+  PetscCall(PetscLogEventBegin(profile.events[event], NULL, NULL, NULL, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode profile_end(ProfileEvent event) {
+  PetscFunctionBeginUser;
+  if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(wait_for_gpu());
+  PetscCall(PetscLogEventEnd(profile.events[event], NULL, NULL, NULL, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

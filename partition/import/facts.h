@@ -1,0 +1,36 @@
+/* What the import learns about a mesh file, for reports and warnings. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+  char name[128]; /* "cell 12" */
+  double at[3];
+} NotedCell;
+
+/* Periodic sides: the copy is the source turned by `degrees` about an axis through the origin, and then shifted. */
+typedef struct {
+  double degrees, shift[3];
+  int64_t pairs; /* of the trees' faces */
+} PeriodicJoin;
+
+enum { MAX_CELL_TYPES = 12, MAX_NOTED_JOINS = 12 };
+
+/* What the file holds, in its own coordinates. */
+typedef struct {
+  int type_count;
+  struct {
+    char name[8];
+    int64_t count;
+  } types[MAX_CELL_TYPES];
+  int64_t mirrored_count;
+  bool is_split, is_axisymmetric;
+  double lower[3], upper[3], shortest_edge;
+  double part_counts[4]; /* the distinct vertices, edges, faces and cells of the trees */
+  NotedCell worst;
+  double worst_quality; /* the least scaled Jacobian: 1 for a cube, 0 if flat */
+  int join_count;
+  PeriodicJoin joins[MAX_NOTED_JOINS];
+  bool has_loose_contact;
+  NotedCell touching[2]; /* without sharing nodes */
+} MeshFacts;

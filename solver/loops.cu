@@ -1,3 +1,0 @@
-#include "solver/loops.h"
-
-DEFINE_LOOP(chebyshev_update, ChebyshevArgs);
