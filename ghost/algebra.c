@@ -68,7 +68,7 @@ PetscErrorCode vector_randomize(GhostedVector *vector, unsigned seed) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Independent sums let the compiler vectorize without reordering any of them. */
+/* Several independent partial sums let the compiler vectorize the loop without changing the order within any sum. */
 PORTABLE_INLINE double reduce_on_host(Reduction reduction, Precision precision, const ReductionArgs *args) {
   enum { SUMS = 16 };
   double sums[SUMS] = {0}, total = 0;

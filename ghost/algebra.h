@@ -21,12 +21,13 @@ PetscErrorCode vector_multiply(const GhostedVector *x, const GhostedVector *y, G
 PetscErrorCode vector_invert(GhostedVector *vector);
 PetscErrorCode vector_take_magnitudes(GhostedVector *vector);
 PetscErrorCode vector_square_roots(const GhostedVector *x, GhostedVector *result);
-/* From one precision to the other, at one place: result = factor x. */
+/* result = factor x, where one vector is FP32, the other FP64, and both are on one device. */
 PetscErrorCode vector_convert(double factor, const GhostedVector *x, GhostedVector *result);
-/* Uniform in [-1, 1); the same for one seed and partition on the host and the GPU. */
+/* Fills the vector with random numbers, uniform in [-1, 1). A seed and a partition give the same numbers on the host
+ * and the GPU. */
 PetscErrorCode vector_randomize(GhostedVector *vector, unsigned seed);
 
-/* Over this rank's entries, in a fixed order. y is NULL where the reduction needs none. */
+/* Reduces this rank's owned entries, in a fixed order. y is NULL if the reduction needs only one vector. */
 PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x, const GhostedVector *y,
                                      double *result);
 /* Collective. */

@@ -2,7 +2,8 @@
 #include "ghost/exchange_buffers.h"
 #include "ghost/loops.h"
 
-/* One end of an exchange: the exported entries or the ghosts. */
+/* One end of an exchange: the exported entries or the ghosts. MPI works on `for_mpi`, which on the host is `values`
+ * itself. */
 typedef struct {
   char *values, *for_mpi;
   const int32_t *start;
@@ -39,7 +40,8 @@ static PetscErrorCode post_messages(const GhostLayout *layout, Side side, bool s
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* On the GPU the sends wait for move_end, so that the host first queues the kernels that hide them. */
+/* On a GPU the sends are posted only in move_end. The host can then launch the kernels that overlap with the exchange
+ * before it waits for the copy. */
 static PetscErrorCode move_begin(const GhostLayout *layout, Side from, Side to) {
   PetscFunctionBeginUser;
   if (layout->pattern.neighbor_count == 0) PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,5 +1,5 @@
-/* Moves ghost values between neighboring ranks. All of it is collective over the neighbors, and a layout carries one
- * exchange at a time. Between begin and end, kernels may use the owned entries but not the ghosts. */
+/* Moves ghost values between neighboring ranks. All functions are collective over the neighbors, and a layout can have
+ * only one exchange in progress. Between begin and end, kernels may use the owned entries but not the ghosts. */
 #pragma once
 #include "ghost/vector.h"
 
@@ -8,7 +8,7 @@ PetscErrorCode update_ghosts_begin(GhostedVector *vector);
 PetscErrorCode update_ghosts_end(GhostedVector *vector);
 PetscErrorCode update_ghosts(GhostedVector *vector);
 
-/* Owners add their ghosts' values, in the order of the ranks. The ghosts end up zero. */
+/* Adds each ghost's value to its owner's entry, in the order of the ranks, and then zeroes the ghosts. */
 PetscErrorCode compress_begin(GhostedVector *vector);
 PetscErrorCode compress_end(GhostedVector *vector);
 PetscErrorCode compress_sums(GhostedVector *vector);

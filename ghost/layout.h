@@ -16,7 +16,7 @@ typedef struct {
 /* Collective. Copies the pattern. */
 PetscErrorCode ghost_layout_create(MPI_Comm comm, Device device, Precision precision, GhostPattern pattern,
                                    GhostLayout *layout);
-/* The same, but each entry of the pattern stands for so many in a row. */
+/* The same, but each entry of the pattern stands for `components` consecutive entries of a vector. */
 PetscErrorCode ghost_layout_create_for(int components, MPI_Comm comm, Device device, Precision precision,
                                        GhostPattern pattern, GhostLayout *layout);
 PetscErrorCode ghost_layout_destroy(GhostLayout *layout);

@@ -94,7 +94,7 @@ PORTABLE double random_number(uint64_t seed, size_t i) {
 PORTABLE void randomize_entry(const RandomArgs *args, size_t i) { args->values[i] = random_number(args->seed, i); }
 DECLARE_LOOP(randomize_entry);
 
-/* Quotients leave out the entries where y is zero. */
+/* The reductions that divide by y skip the entries where y is zero. */
 typedef enum {
   REDUCE_DOT,
   REDUCE_ABSOLUTE_SUM,
@@ -117,14 +117,14 @@ PORTABLE_INLINE double reduction_join(Reduction reduction, double a, double b) {
   return a > b || isnan(a) ? a : b;
 }
 
-/* The grid depends on the vector's length alone, so the order of a sum does too. */
+/* The launch grid depends only on the vector's length, so a sum is always added in the same order. */
 enum { REDUCTION_BLOCKS = 1024, REDUCTION_THREADS = 256, REDUCTION_UNROLL = 4 };
 
 typedef struct {
   Reduction reduction;
   const void *x, *y;
   size_t count;
-  double *partial_sums; /* one a block */
+  double *partial_sums; /* one for each block */
 } ReductionArgs;
 
 C_LINKAGE GpuKernel fp64_reduction_kernel;

@@ -8,6 +8,6 @@ typedef struct {
   int neighbor_count;
   const int *neighbor_ranks;     /* ascending */
   const int32_t *ghost_start;    /* neighbor n owns ghosts ghost_start[n] .. ghost_start[n + 1], counted from 0 */
-  const int32_t *export_start;   /* and its ghosts are export_entries[export_start[n] .. export_start[n + 1]] */
+  const int32_t *export_start;   /* neighbor n needs export_entries[export_start[n] .. export_start[n + 1]] */
   const int32_t *export_entries; /* owned entries, in the order of the neighbor's ghosts */
 } GhostPattern;

@@ -2,7 +2,7 @@
 #include "ghost/exchange.h"
 #include <petscsf.h>
 
-/* The ranks at one end of a star forest's edges, with a run of entries for each. */
+/* The ranks at one end of the edges of a PetscSF (a star forest), each with its range of `entries`. */
 typedef struct {
 #if PETSC_VERSION_GE(3, 22, 0)
   PetscMPIInt count;

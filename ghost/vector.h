@@ -20,11 +20,11 @@ static inline char *ghosts_of(const GhostedVector *vector) {
   return (char *)vector->entries + bytes_of(vector->layout, (size_t)vector->layout->pattern.owned_count);
 }
 
-/* All zero. */
+/* The new vector is zero. */
 PetscErrorCode vector_create(const GhostLayout *layout, GhostedVector *vector);
 PetscErrorCode vector_destroy(GhostedVector *vector);
-/* Owned entries and ghosts. */
+/* Zeroes the owned entries and the ghosts. */
 PetscErrorCode vector_zero(GhostedVector *vector);
-/* The owned entries, between two vectors of one precision at any places. */
+/* Copies the owned entries. The vectors have one precision, but may be on different devices. */
 PetscErrorCode vector_copy(const GhostedVector *from, GhostedVector *to);
 PetscErrorCode zero_out_ghosts(GhostedVector *vector);

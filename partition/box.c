@@ -25,7 +25,8 @@ static bool merges_evenly(const Box *box, int level) {
   return true;
 }
 
-/* Halving the longest side keeps every stretch of the order compact, and is the Z curve on a cube. */
+/* Orders the trees by halving the longest side again and again. Any range of that order is compact, and on a cube it is
+ * the Z curve. */
 static void number_trees(Lattice *lattice, const int lower[3], const int size[3]) {
   int longest = 2;
   for (int d = 1; d >= 0; d--)
@@ -79,7 +80,7 @@ static PetscErrorCode create_vertices(const Lattice *lattice, CoarseMesh *mesh) 
 
 enum { REMOVED_SIDE = 6, SIDES };
 
-/* Or -1 inside. */
+/* The side of the box on which a tree's face lies, or -1 if the face has a neighbor. */
 static int side_of_face(const Lattice *lattice, int32_t tree, int face, int32_t *neighbor) {
   int step[3] = {0};
   step[face / 2] = face % 2 ? 1 : -1;
@@ -103,7 +104,7 @@ static PetscErrorCode connect_faces(const Lattice *lattice, CoarseMesh *mesh, si
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A side that is periodic, or wholly removed, is no group. */
+/* Makes a group of each side. A side that is periodic or wholly removed gets none. */
 static PetscErrorCode group_sides(const Lattice *lattice, const size_t side_sizes[SIDES], CoarseMesh *mesh) {
   PetscFunctionBeginUser;
   static const char *const names[SIDES] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax", "removed"};
@@ -126,8 +127,9 @@ static PetscErrorCode group_sides(const Lattice *lattice, const size_t side_size
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* around[k] is the tree that has at its own position k what `tree` has at `position`; or negative. A position has a
- * bit for each direction but `along`, which is -1 for a corner. */
+/* Finds the trees that meet `tree` at its corner or edge `position`. around[k] is the one in which that corner or edge
+ * has position k, or is negative if there is none. A position has a bit for each direction except `along`, the edge's
+ * direction, which is -1 for a corner. */
 static void trees_around(const Lattice *lattice, int32_t tree, int along, int position, int count, int32_t *around) {
   for (int k = 0; k < count; k++) {
     int step[3] = {0}, bit = 0;
@@ -140,7 +142,8 @@ static void trees_around(const Lattice *lattice, int32_t tree, int along, int po
   }
 }
 
-/* Positions that differ in one bit share a face. */
+/* The mesh is pinched if a tree around this corner or edge cannot be reached through faces. Two trees share a face if
+ * their positions differ in one bit. */
 static void look_for_pinch(const int32_t *around, int count, int position, CoarseMesh *mesh) {
   int reached = 1 << position;
   for (int round = 1; round < count; round++)

@@ -82,7 +82,8 @@ PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The labels take the place of the sets: a tree's entry names a lower tree, which has its label by then. */
+/* The array first holds the disjoint sets, and is then overwritten with the labels. That works because a tree's entry
+ * names a lower tree, which has its label by then. */
 void label_bodies(CoarseMesh *mesh) {
   const Junctions *corners = &mesh->corners;
   int32_t *bodies = mesh->bodies;
@@ -118,7 +119,7 @@ const double *tree_node(const CoarseMesh *mesh, int32_t tree, int node) {
   return &mesh->vertices[3 * (size_t)mesh->tree_vertices[((size_t)tree << mesh->dim) + node]];
 }
 
-/* From the first node; or the derivative along a direction, unless that is -1. */
+/* The point at `at`, relative to the tree's first node. If `direction` is not -1, the derivative along it instead. */
 static void interpolate(const CoarseMesh *mesh, int32_t tree, const double at[3], int direction, double sum[3]) {
   const int degree = is_curved(mesh, tree) ? mesh->curved_degree : 1;
   const double *first = tree_node(mesh, tree, 0);
@@ -158,14 +159,16 @@ bool is_boundary_part(const CoarseMesh *mesh, TreePart part) {
   return false;
 }
 
-/* Two right-handed trees on opposite sides of a face meet in one way for each place of the first corner. */
+/* Matches the corners of two faces. Both trees are right-handed, so the match of the first corner decides all the
+ * others. */
 static void match_corners(int dim, int face, int other_face, int first, int across[4]) {
   const bool swapped =
       dim == 3 && (turns_outward(face) == turns_outward(other_face)) != __builtin_parity((unsigned)first);
   for (int k = 0; k < 4; k++) across[k] = first ^ (swapped ? k >> 1 | (k & 1) << 1 : k);
 }
 
-/* p4est's orientation is the place of the lower face's first corner on the higher face. */
+/* p4est's orientation says which corner of the higher-numbered face meets the first corner of the lower-numbered
+ * one. */
 int corners_across(const CoarseMesh *mesh, int32_t tree, int face, int across[4]) {
   const int faces = 2 * mesh->dim, code = (uint8_t)mesh->neighbor_faces[(size_t)tree * faces + face],
             other = code % faces;

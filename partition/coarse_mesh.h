@@ -11,10 +11,10 @@ enum { MAX_REFINEMENT_LEVEL = 18, MAX_COARSE_CELLS = 10000000 };
 /* Products of up to six lengths must stay far from overflow. */
 static const double SHORTEST_LENGTH = 1e-30, LONGEST_LENGTH = 1e30;
 
-/* A tree itself, or one of its faces, edges or corners. Parts sort by their trees. */
+/* A tree itself, or one of its faces, edges or corners. Sorting these numbers sorts the parts by their trees. */
 typedef int32_t TreePart;
 
-/* It extends from `corner`, its lowest, along each direction that has a bit in `extent`. */
+/* The part starts at `corner`, its lowest, and extends along each direction that has a bit in `extent`. */
 static inline TreePart tree_part(int32_t tree, int extent, int corner) { return tree << 6 | extent << 3 | corner; }
 static inline int32_t part_tree(TreePart part) { return part >> 6; }
 static inline int part_extent(TreePart part) { return part >> 3 & 7; }
@@ -25,23 +25,23 @@ static inline TreePart face_part(int dim, int32_t tree, int face) {
 
 enum { GROUP_NAME_BYTES = 176, NO_NUMBER = -1, NO_DIMENSION = -1 };
 
-/* Of the groups that have one name, only those of the first standing count. */
+/* If several groups have the same name, the name means only those that come first in this order. */
 typedef enum { GROUP_DECLARED, GROUP_IMPLIED, GROUP_OF_NODES, GROUP_EMPTY } Standing;
 
-/* Cells, faces, lines or points. A part that several trees share is listed for one of them. */
+/* A named set of cells, faces, lines or points. A part that several trees share is listed for only one of them. */
 typedef struct {
   char name[GROUP_NAME_BYTES]; /* may be empty */
-  int short_name;              /* where it begins without its instance's name */
+  int short_name;              /* the offset in `name` after the Abaqus instance's prefix */
   int64_t number;
   int dim;
   Standing standing;
-  bool has_strays;      /* the file puts elements in it that are no part of the cells */
-  bool has_inner_parts; /* other than cells and boundary faces */
-  int64_t size;         /* in the user's own elements */
-  size_t first, count;  /* of its parts, which are sorted, in the mesh's `members` */
+  bool has_strays;      /* the file lists members that match no part of any cell */
+  bool has_inner_parts; /* it has parts that are neither cells nor boundary faces */
+  int64_t size;         /* counted in the user's elements, before any splitting or merging */
+  size_t first, count;  /* the range of its sorted parts in the mesh's `members` */
 } MeshGroup;
 
-/* The edges or corners at which trees meet. The first member of each is in the lowest of its trees. */
+/* The edges or the corners at which several trees meet. A junction's first member belongs to its lowest tree. */
 typedef struct {
   int32_t count;
   int32_t *of_tree; /* [tree][edge or corner]: the junction there, or -1 */
@@ -59,24 +59,25 @@ typedef struct {
   int32_t *tree_vertices; /* [tree][corner] */
   int curved_degree;      /* 1 if all trees are straight */
   int32_t curved_count;
-  int32_t *curved;      /* [tree]: its place in curved_nodes, or -1. NULL if all are straight */
+  int32_t *curved;      /* [tree]: its index in curved_nodes, or -1. NULL if all are straight */
   double *curved_nodes; /* [curved tree][equidistant node, x fastest][3] */
-  /* The file's cells were split, each into a run of trees: one for each of its corners, in their order. */
+  /* Whether each cell of the file was split into consecutive trees, one for each of its corners, in their order. */
   bool is_split;
-  uint8_t *spans; /* [tree][8]: a bit for each of the cell's corners, amid which the tree's corner lies. If split */
-  int64_t *file_numbers; /* [tree]: of the cell that it is, or is part of. NULL for a box */
+  /* If split, [tree][8]: a tree's corner is the center of some corners of its cell, and this has a bit for each. */
+  uint8_t *spans;
+  int64_t *file_numbers; /* [tree]: the file's number of the cell that it comes from. NULL for a box */
 
   int32_t *face_neighbors; /* [tree][face]; a boundary face names its own tree and face */
   int8_t *neighbor_faces;  /* with p4est's orientation */
   Junctions edges, corners;
-  bool is_pinched; /* some trees touch along an edge or at a corner with no way round through faces, such as: */
+  bool is_pinched; /* some trees touch only along an edge or at a corner; `pinched` is one such pair */
   int32_t pinched[2];
 
   int32_t group_count;
   MeshGroup *groups;
   TreePart *members;
 
-  int32_t body_count; /* trees that share so much as a corner belong to one body */
+  int32_t body_count; /* trees that share even one corner belong to one body */
   int32_t *bodies;    /* [tree] */
 } CoarseMesh;
 
@@ -90,20 +91,22 @@ typedef struct {
   bool pins_merging;
 } Box;
 
-/* Merges the box's cells into as few trees as still allow `refinements` more levels. */
+/* Makes the trees of a box. It merges the box's cells into as few trees as still allow `refinements` more levels. */
 PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh *mesh);
-/* Collective. The other ranks' meshes are empty before. */
+/* Collective. Sends rank 0's mesh to the other ranks, whose meshes must be empty. */
 PetscErrorCode coarse_mesh_broadcast(MPI_Comm comm, CoarseMesh *mesh);
 PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh);
-/* Fills `bodies`, which the caller allocates, from the corners. Bodies count in the order of their lowest trees. */
+/* Fills `bodies`, which the caller allocates, from the corner junctions. Bodies are numbered in the order of their
+ * lowest trees. */
 void label_bodies(CoarseMesh *mesh);
 
 typedef struct {
-  void *pointer; /* the address of the mesh's own */
+  void *pointer; /* the address of the mesh's pointer to the array */
   size_t bytes;
 } MeshArray;
 
-/* False past the last. An array's size may stand in earlier ones, which must be there. */
+/* Lists the mesh's arrays by index, and returns false after the last. An array's size may depend on the contents of
+ * earlier arrays, so those must already be filled. */
 bool coarse_mesh_array(CoarseMesh *mesh, int index, MeshArray *array);
 void *content_of(MeshArray array);
 void set_content(MeshArray array, void *content);
@@ -112,7 +115,8 @@ static inline bool is_curved(const CoarseMesh *mesh, int32_t tree) { return mesh
 /* The nodes that define the tree's shape: its corners, unless it is curved. */
 int tree_node_count(const CoarseMesh *mesh, int32_t tree);
 const double *tree_node(const CoarseMesh *mesh, int32_t tree, int node);
-/* At a reference point of the tree. tangents[d] is the derivative along d; in 2D the third is the z axis. */
+/* The position and the tangents at a reference point of the tree. tangents[d] is the derivative along d; in 2D the
+ * third is the z axis. */
 void tree_point(const CoarseMesh *mesh, int32_t tree, const double at[3], double point[3]);
 void tree_tangents(const CoarseMesh *mesh, int32_t tree, const double at[3], double tangents[3][3]);
 
@@ -122,23 +126,25 @@ static inline bool is_boundary(const CoarseMesh *mesh, int32_t tree, int face) {
 }
 bool is_boundary_part(const CoarseMesh *mesh, TreePart part);
 
-/* Whether the face's own directions turn about its outward normal the right way. */
+/* Whether the face's own directions and its outward normal form a right-handed system. */
 static inline bool turns_outward(int face) { return face % 2 != (face / 2 == 1); }
 /* The tree's corner that is corner k of one of its faces. */
 static inline int face_corner(int face, int k) {
   const int bit = 1 << face / 2;
   return (k & (bit - 1)) | (face % 2 ? bit : 0) | (k & -bit) << 1;
 }
-/* That face's corner for each of this one's; the face is no boundary. Returns the neighbor's face. */
+/* For a face that is not on the boundary: across[k] is the corner of the neighbor's face that meets corner k. Returns
+ * the neighbor's face. */
 int corners_across(const CoarseMesh *mesh, int32_t tree, int face, int across[4]);
 
 /* For qsort. */
 int compare_parts(const void *a, const void *b);
-/* The group's parts in one tree, which end at *end. */
+/* Returns the first of the group's parts in one tree. *end points past the last. */
 const TreePart *group_parts_in(const CoarseMesh *mesh, int32_t group, int32_t tree, const TreePart **end);
 bool group_has(const CoarseMesh *mesh, int32_t group, TreePart part);
 
-/* Exact at both ends and where they are equal, so that neighbors compute the same coordinates. */
+/* Linear interpolation that is exact at both ends, and if they are equal, so that neighbors compute the same
+ * coordinates. */
 static inline double between(double from, double to, double fraction) {
   return fraction == 1 ? to : from + fraction * (to - from);
 }

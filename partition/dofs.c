@@ -1,9 +1,9 @@
-/* p4est's numbering is slow, and slower with the degree. Degree 3 already tells every vertex, edge, face and interior
- * (a "part" of a cell) apart and shows its orientation, so higher degrees are derived from it.
+/* p4est's numbering is slow, and slower still at higher degrees. But degree 3 already identifies every vertex, edge,
+ * face and interior (the "parts" of a cell) and shows its orientation. So higher degrees are derived from it.
  *
- * A part is named by its lowest p4est node, its leader. Its DoFs have a canonical order, which starts at the leader and
- * runs fastest toward the lower of the leader's neighbors. All ranks order a part's nodes alike, so they agree on it.
- */
+ * A part is identified by its lowest p4est node, called its leader. The part's DoFs have a canonical order, which
+ * starts at the leader and runs fastest toward the leader's lower neighbor. All ranks order a part's p4est nodes alike,
+ * so they all find the same canonical order. */
 #include "partition/dofs.h"
 #include "partition/forest.h"
 
@@ -25,10 +25,11 @@ typedef struct {
   int degree, dofs_per_cell, nodes_per_cell, part_count;
   Part parts[MAX_PARTS];
   Position positions[MAX_CELL_NODES]; /* of each DoF of a cell */
-  int32_t *start;                     /* [p4est node + 1]: the canonical numbers that the node leads */
-  uint32_t *claims;                   /* [cell]: a bit for each owned part that this cell touches first */
-  int32_t *first_number;              /* [cell] */
-  int32_t *number;                    /* [canonical number] of an owned DoF */
+  /* [p4est node + 1]: where the canonical numbers of the part that it leads begin */
+  int32_t *start;
+  uint32_t *claims;      /* [cell]: a bit for each owned part that this cell touches first */
+  int32_t *first_number; /* [cell] */
+  int32_t *number;       /* [canonical number] of an owned DoF */
 } Numbering;
 
 /* DoF `along` of a part has the canonical number start[leader] + origin + sum(stride * along). */
@@ -120,7 +121,8 @@ static void claim_parts(const Mesh *mesh, Numbering *numbering) {
     }
   for (int32_t node = 0; node < nodes->local_count; node++) numbering->start[node + 1] += numbering->start[node];
 
-  /* Runs of the usual length come first: at even degrees they then all start on a memory sector. */
+  /* Cells that number the usual count of DoFs come first. At even degrees, their DoFs then all start on a memory
+   * sector. */
   const int usual = power(numbering->degree, mesh->dim);
   int32_t next_usual = 0, next_other = 0;
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) next_other += claimed[cell] == usual ? usual : 0;
@@ -132,7 +134,8 @@ static void claim_parts(const Mesh *mesh, Numbering *numbering) {
   }
 }
 
-/* Leaves canonical numbers in cell_dofs. */
+/* Numbers the DoFs of the parts that this cell has claimed. cell_dofs gets canonical numbers, which the caller
+ * translates. */
 static void number_claimed(const Numbering *numbering, int32_t cell, int32_t *cell_dofs) {
   Frame frames[MAX_PARTS] = {0};
   for (int p = 0; p < numbering->part_count; p++) {

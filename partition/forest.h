@@ -2,11 +2,11 @@
 #pragma once
 #include "partition/mesh_types.h"
 
-/* p4est numbers nodes many times faster on few large cells than on many small ones. A uniform mesh is therefore shared
- * out and numbered in blocks: the ancestors of its cells, up to this many levels above. */
+/* p4est numbers nodes many times faster on few large cells than on many small ones. A uniform mesh is therefore
+ * partitioned and numbered in blocks: the ancestors of its cells, up to this many levels above. */
 enum { BLOCK_LEVELS = 3 };
 
-/* What one neighboring rank has in common with this one. Both list it in the order of the global numbers. */
+/* The nodes that this rank shares with one neighbor. Both ranks list them in the order of their global numbers. */
 typedef struct {
   int rank;
   int32_t ghost_first, ghost_count; /* the local nodes that it owns */
@@ -32,13 +32,13 @@ typedef struct {
   PetscErrorCode (*restore)(Mesh *mesh); /* from its cells */
   PetscErrorCode (*adapt)(const Mesh *mesh, const uint8_t *marks, Mesh *adapted);
   PetscErrorCode (*partition_onto)(Mesh *mesh, int ranks,
-                                   CellMigration *migration); /* leaves the cells where they were */
+                                   CellMigration *migration); /* moves the forest, but not the array of cells */
   void (*destroy)(Forest *forest);
   /* Collective. */
   PetscErrorCode (*number_nodes)(const Mesh *mesh, int degree, ForestNodes *nodes);
 } ForestMethods;
 
-/* As if the trees were the cells. Rank r has the trees first_trees[r] .. first_trees[r + 1]. */
+/* Numbers the nodes as if the trees were the cells. Rank r has the trees first_trees[r] .. first_trees[r + 1]. */
 PetscErrorCode number_tree_nodes(const Mesh *mesh, const int64_t *first_trees, int degree, ForestNodes *nodes);
 
 extern const ForestMethods forest_2d, forest_3d;

@@ -1,13 +1,14 @@
-/* The cells for forest_2d.c and forest_3d.c, in p4est's 2D names, which p4est_to_p8est.h turns into the 3D ones. */
+/* Creates, adapts and partitions forests. forest_2d.c and forest_3d.c both include this. It uses p4est's 2D names,
+ * which p4est_to_p8est.h turns into the 3D ones. */
 #include "partition/forest.h"
 
-/* Forests share it, and name it in their user_pointer. */
+/* A forest and those adapted from it share one connectivity, which their user_pointer points to. */
 typedef struct {
   p4est_connectivity_t connectivity;
   int users;
 } SharedConnectivity;
 
-/* It borrows the coarse mesh's arrays, but for the one that ghost_layer changes. */
+/* The connectivity borrows the coarse mesh's arrays. Only tree_to_face is copied, since ghost_layer changes it. */
 static SharedConnectivity *share_connectivity(const CoarseMesh *coarse) {
   const size_t faces = (size_t)coarse->tree_count * P4EST_FACES;
   const Junctions *corners = &coarse->corners;
@@ -63,7 +64,7 @@ static PetscErrorCode list_cells(Mesh *mesh, p4est_t *forest) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Below this, sharing out whole blocks would leave the ranks too uneven. */
+/* With fewer blocks than this for each rank, a partition into whole blocks would be too uneven. */
 enum { BLOCKS_PER_RANK = 128 };
 
 static int always_refine(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t *quadrant) {
@@ -146,7 +147,8 @@ static PetscErrorCode adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapte
   }
   p4est_coarsen(forest, 0, is_to_be_coarsened, clear_mark);
   p4est_refine(forest, 0, is_to_be_refined, clear_mark);
-  /* A mesh stays balanced if all of it is coarsened, and a pinched one must not be touched. */
+  /* A mesh in which every family was coarsened is still balanced. Skipping the call also protects a pinched mesh, which
+   * p4est cannot balance. */
   if (forest->global_num_quadrants * P4EST_CHILDREN != mesh->global_cell_count)
     p4est_balance(forest, P4EST_CONNECT_FULL, NULL);
   PetscCall(list_cells(adapted, forest));

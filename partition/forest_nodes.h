@@ -1,4 +1,4 @@
-/* The numbering of nodes for forest_2d.c and forest_3d.c, in p4est's 2D names. */
+/* Numbers the nodes of a forest. forest_2d.c and forest_3d.c both include this; it uses p4est's 2D names. */
 #include "partition/forest.h"
 
 enum { MAX_BLOCK_DEGREE = 12 };
@@ -8,8 +8,9 @@ static int always_coarsen(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t
   return true;
 }
 
-/* p4est seeks no ghosts beside the boundary faces of a tree that one rank owns whole, and so misses trees that touch it
- * only at their rim. Joining each such face to itself, flipped, makes it look there, and adds no false ghost. */
+/* If one rank owns a whole tree, p4est looks for no ghosts beside that tree's boundary faces. It then misses trees that
+ * touch only an edge or a corner of such a face. Joining each such face to itself, flipped, makes p4est look there, and
+ * adds no false ghost. */
 static p4est_ghost_t *ghost_layer(const Mesh *mesh, p4est_t *forest) {
   if (!mesh->coarse->is_pinched) return p4est_ghost_new(forest, P4EST_CONNECT_FULL);
   int8_t *faces = forest->connectivity->tree_to_face;
@@ -39,7 +40,8 @@ static PetscErrorCode list_masks(const p4est_lnodes_t *lnodes, uint16_t **masks)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Collective. 0 unless the mesh is uniform and every rank begins with a whole block. */
+/* Collective. How many levels above the cells the blocks are. It is 0 unless the mesh is uniform and every rank begins
+ * with a whole block. */
 static PetscErrorCode count_block_levels(const Mesh *mesh, int degree, int *levels) {
   PetscFunctionBeginUser;
   enum { SHALLOWEST, MINUS_DEEPEST, WHOLE_BLOCKS, LIMITS };

@@ -1,5 +1,5 @@
-/* A numbering of a lower degree, as a subset of a higher one's. The subset looks the same from every side, so all cells
- * and ranks that share a node agree on it, whatever their orientation. */
+/* The numbering of a lower degree, as a subset of the nodes of a higher one. The subset is symmetric, so all cells and
+ * ranks that share a node agree on whether to keep it, whatever their orientation. */
 #include "partition/dofs.h"
 
 enum { MAX_LOWER_NODES = 5 * 5 * 5 };

@@ -73,7 +73,7 @@ static PetscErrorCode migrate(MPI_Comm comm, const int64_t *from, const int64_t 
   char *old, *moved;
   memcpy(&old, array, sizeof old);
   PetscCall(PetscMalloc(bytes_per_cell * (size_t)(to[rank + 1] - to[rank]), &moved));
-  /* In cells, as one rank may send another more bytes than an int counts. */
+  /* Messages are counted in cells, since one rank may send another more bytes than an int can count. */
   MPI_Datatype cell;
   MPI_Request *requests;
   int posted = 0;

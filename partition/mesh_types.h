@@ -23,7 +23,7 @@ typedef struct {
 
 typedef enum { MARK_KEEP, MARK_REFINE, MARK_COARSEN } Mark;
 
-/* How the cells moved: the first one of each rank, before and after. */
+/* How the cells moved between ranks: the global number of each rank's first cell, before and after. */
 typedef struct {
   MPI_Comm comm;
   int64_t *old_firsts, *new_firsts;

@@ -1,8 +1,8 @@
-/* Numbers the nodes of unrefined trees. p4est needs 30 microseconds for each tree, and the coarse mesh already says
- * which trees meet where.
+/* Numbers the nodes of unrefined trees without p4est, which needs 30 microseconds for each tree. The coarse mesh
+ * already says which trees meet where.
  *
- * A node belongs to the first tree that has it. That tree and the node's place in it make a key, which every rank can
- * work out alone, and the nodes are numbered in the order of their keys. */
+ * A node belongs to the first tree that has it. That tree and the node's index in it form a key, which every rank can
+ * compute without messages. The nodes are numbered in the order of their keys. */
 #include "partition/forest.h"
 #include <sc.h>
 
@@ -18,10 +18,10 @@ typedef struct {
   int32_t first, end; /* this rank's trees */
   int32_t *numbers;   /* [own tree][node] */
   Keys ghosts;
-  Keys exports; /* the rank that needs an owned node, above the node's number */
+  Keys exports; /* the rank that needs an owned node in the upper 32 bits, and the node's number below */
 } TreeNumbering;
 
-/* A node as its owner has it, and all the other trees that have it. */
+/* A node's key in the tree that owns it, and the trees that share the node. */
 typedef struct {
   int64_t key;
   const int32_t *sharers, *end_of_sharers;
@@ -124,7 +124,8 @@ static PetscErrorCode export_node(TreeNumbering *numbering, NodeOwner owner, int
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Leaves -1 for the nodes that are another rank's, or that a later place in the same tree owns. */
+/* Numbers the owned nodes. It leaves -1 for another rank's nodes, and for those whose key comes later in the same
+ * tree. */
 static PetscErrorCode number_owned(TreeNumbering *numbering, int32_t *owned_count) {
   PetscFunctionBeginUser;
   const int64_t first_key = (int64_t)numbering->first * numbering->per_tree;

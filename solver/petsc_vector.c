@@ -8,7 +8,7 @@
 
 typedef struct {
   GhostedVector vector;
-  double *on_host; /* lent by VecGetArray when the vector is on the GPU */
+  double *on_host; /* the copy that VecGetArray hands out if the vector is on the GPU */
   int open_arrays;
 } Contents;
 

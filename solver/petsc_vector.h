@@ -3,7 +3,7 @@
 #include "ghost/vector.h"
 #include <petscvec.h>
 
-/* Collective. All zero; the layout must outlive it. */
+/* Collective. The new vector is zero. The layout must outlive it. */
 PetscErrorCode petsc_vector_create(const GhostLayout *layout, Vec *vec);
 
 /* The vector inside, or NULL if `vec` is of another type or layout. Call petsc_vector_changed after writing to it. */

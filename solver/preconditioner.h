@@ -1,4 +1,4 @@
-/* Preconditioners that stay at the operator's place. */
+/* The preconditioners. All of them run on the operator's device. */
 #pragma once
 #include "solver/multigrid/multigrid.h"
 #include <petscksp.h>
@@ -10,6 +10,7 @@ typedef enum {
   PRECONDITIONER_NONE
 } PreconditionerType;
 
-/* Collective. `matrix` is the operator's shell. Only multigrid needs `fine`. */
+/* Collective. Only multigrid needs `fine`. If multigrid cannot be set up for this operator, Chebyshev is used
+ * instead. */
 PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, const Discretization *fine, Operator *op,
                                       const GhostedVector *diagonal);

@@ -6,7 +6,7 @@ typedef struct {
   Operator *op;
   const GhostLayout *layout;
   const GhostedVector *diagonal;
-  GhostedVector src_copy, dst_copy; /* created when a foreign vector first comes */
+  GhostedVector src_copy, dst_copy; /* created when a vector of another type is first multiplied */
 } Shell;
 
 static size_t owned_bytes(const Shell *shell) { return (size_t)shell->layout->pattern.owned_count * sizeof(double); }

@@ -4,5 +4,5 @@
 #include "operator/operator.h"
 #include <petscmat.h>
 
-/* Collective. Borrows the operator and its diagonal. */
+/* Collective. Borrows the operator and its diagonal, which may be NULL if MatGetDiagonal is not needed. */
 PetscErrorCode shell_matrix_create(Operator *op, const GhostedVector *diagonal, Mat *matrix);

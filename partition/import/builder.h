@@ -1,4 +1,5 @@
-/* The steps from a file's elements to the trees, in their order. The mesh's arrays belong to the file until the end. */
+/* The steps that turn a file's elements into trees, in their order. The MeshFile owns the mesh's arrays until the
+ * import has succeeded. */
 #pragma once
 #include "partition/import/facts.h"
 #include "partition/import/readers/tuples.h"
@@ -13,8 +14,8 @@ typedef struct {
 
   int32_t *first_tree; /* [cell + 1] */
   int32_t *cell_of_tree;
-  uint8_t (*spans)[8]; /* [tree][corner]: the cell's corners, amid which it lies */
-  Tuples vertex_nodes; /* [vertex]: the nodes amid which it lies; or -1 and the cell, for its center */
+  uint8_t (*spans)[8]; /* [tree][corner]: a bit for each of the cell's corners whose center it is */
+  Tuples vertex_nodes; /* [vertex]: the nodes whose center it is; for a cell's center, -1 and the cell */
 } MeshBuilder;
 
 static const char SMALLER_CELLS_ADVICE[] = "use smaller cells there, all of one order";

@@ -1,7 +1,7 @@
 /* Picks the cells out of the file's elements. */
 #include "partition/import/builder.h"
 
-/* Of a 2D mesh's width: what rounded coordinates can make of a constant z. */
+/* In a 2D mesh, z may vary by this share of the width, since files round their coordinates. */
 static const double FLATNESS = 1e-6;
 
 static const char SAVE_ALL[] = "Where there are physical groups Gmsh saves only their elements, so make one for the";

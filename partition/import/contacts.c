@@ -3,14 +3,15 @@
 #include "partition/import/readers/vectors.h"
 
 enum { TREES_PER_LEAF = 4, NEWTON_STEPS = 12 };
-/* As shares of a tree. */
+/* These are relative to the size of a tree. */
 static const double STEP_OUTSIDE = 1e-3, ON_BORDER = 1e-6, BULGE = 0.1;
 
 typedef struct {
   double lower[3], upper[3];
 } Bounds;
 
-/* The trees' order keeps neighbors together, so a binary heap over stretches of it makes a search tree. */
+/* A hierarchy of bounding boxes, stored as a binary heap. Each box holds a range of trees, which is compact because
+ * their order keeps neighbors together. */
 typedef struct {
   const CoarseMesh *mesh;
   Bounds *bounds;
@@ -76,7 +77,7 @@ static bool tree_holds(const CoarseMesh *mesh, int32_t tree, const double target
   return false;
 }
 
-/* Another tree that holds the point, in another body if so asked; or -1. */
+/* Returns a tree other than `own` that contains the point, or -1. With `of_other_body`, it must be in another body. */
 static int32_t other_tree_at(const Search *search, int32_t node, int32_t own, bool of_other_body,
                              const double point[3]) {
   const CoarseMesh *mesh = search->mesh;

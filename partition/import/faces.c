@@ -2,7 +2,7 @@
 #include "partition/import/periodic.h"
 #include "partition/import/readers/vectors.h"
 
-/* Of a face's diagonal, between the places at which two curved trees have its center. */
+/* Two curved trees may disagree about the center of their common face by this share of its diagonal. */
 static const double WIDEST_GAP = 1e-3;
 
 static void reject_gap(const FaceJoiner *joiner, int32_t side, Key vertices, int32_t other) {

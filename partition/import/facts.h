@@ -32,5 +32,5 @@ typedef struct {
   int join_count;
   PeriodicJoin joins[MAX_NOTED_JOINS];
   bool has_loose_contact;
-  NotedCell touching[2]; /* without sharing nodes */
+  NotedCell touching[2]; /* two cells that touch without sharing nodes */
 } MeshFacts;

@@ -37,7 +37,8 @@ static void list_cells_at_nodes(GroupBuilder *grouper) {
   }
 }
 
-/* The trees' parts that make up the piece; none if its corners make no piece of that dimension. */
+/* Finds the parts of trees that make up the piece, and returns their count. It is 0 if the corners form no piece of
+ * that dimension. */
 static int parts_of(const MeshBuilder *builder, Piece piece, TreePart parts[8]) {
   int count = 0;
   for (int32_t tree = builder->first_tree[piece.cell]; tree < builder->first_tree[piece.cell + 1]; tree++) {
@@ -68,7 +69,7 @@ static bool add_piece(GroupBuilder *grouper, Piece piece) {
   return true;
 }
 
-/* False if no cell has these corners as one of its pieces. */
+/* Adds the piece of a cell that has exactly these corners. Returns false if no cell has one. */
 static bool add_corners(GroupBuilder *grouper, const int32_t *nodes, unsigned corners, int dim) {
   const Key wanted = key_of_set(nodes, corners);
   const int count = __builtin_popcount(corners);
@@ -98,12 +99,13 @@ static bool add_element_member(GroupBuilder *grouper, Member member) {
   return true;
 }
 
-/* A set of nodes stands for the boundary facets that it covers; its other nodes then for inner facets, for edges, and
- * at last for themselves. */
+/* A set of nodes selects the boundary facets whose nodes are all in it. Nodes that are left over select inner facets,
+ * then edges, and finally themselves. */
 typedef enum { OUTER_FACET, INNER_FACET, EDGE, CORNER, COVER_STEPS } CoverStep;
 enum { UNCOVERED = 1, COVERED };
 
-/* A thin part has all the corners of its rim on its two large sides; only the nodes between them tell. */
+/* Whether the set also has the piece's nodes between its corners. In a plate that is one cell thick, the two large
+ * sides hold all the corners of the rim, so only these nodes tell whether the rim is selected. */
 static bool has_nodes_between(const GroupBuilder *grouper, const FileElement *element, unsigned corners) {
   const ElementShape *shape = element->type->shape;
   for (int n = shape->corner_count; n < element->type->node_count; n++) {

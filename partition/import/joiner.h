@@ -1,4 +1,4 @@
-/* What faces.c and periodic.c share. A side is a tree and one of its faces, as one number. */
+/* Joins two faces of trees, for faces.c and periodic.c. A side is a tree and one of its faces, as one number. */
 #pragma once
 #include "partition/import/builder.h"
 
@@ -12,7 +12,8 @@ typedef struct {
 
 Key face_vertices(const FaceJoiner *joiner, int32_t side);
 void face_center(const FaceJoiner *joiner, int32_t side, double center[3]);
-/* `vertices` are those of the other side that this one's corners meet. False if the trees would overlap. */
+/* Makes two sides neighbors. vertices.at[k] is the vertex of `other` that meets corner k of `side`. Returns false if
+ * the trees would overlap. */
 bool join_sides(const FaceJoiner *joiner, int32_t side, Key vertices, int32_t other);
 
 static inline Key sorted(const FaceJoiner *joiner, Key vertices) {

@@ -1,17 +1,18 @@
 /* Finds the edges and corners at which trees meet, and the bodies.
  *
- * The sets hold places: a tree's corner, or its edge in one direction. The edge's reverse is the next place. */
+ * It unites items in disjoint sets. An item is a tree's corner, or a tree's edge in one direction; the reversed edge is
+ * the next item. */
 #include "partition/disjoint_sets.h"
 #include "partition/import/builder.h"
 
 typedef struct {
   MeshBuilder *builder;
   bool of_edges;
-  int per_tree; /* places */
+  int per_tree; /* items */
   int32_t *parents;
 } JunctionSets;
 
-/* The edge from corner a to corner b; or, among corners, a. */
+/* The item for the edge from corner a to corner b; or, among corners, for corner a. */
 static int32_t item_of(const JunctionSets *sets, int32_t tree, int a, int b) {
   if (!sets->of_edges) return tree * sets->per_tree + a;
   const int bit = a ^ b, across = (a & (bit - 1)) | (a >> 1 & -bit);
@@ -42,7 +43,8 @@ static void unite_through_faces(const JunctionSets *sets) {
     }
 }
 
-/* Trees that share vertices with no way round through faces pinch the mesh, which happens only on its boundary. */
+/* Trees that share a vertex or an edge but are not connected there through faces pinch the mesh. That can happen only
+ * on its boundary. */
 static void unite_at_pinches(const JunctionSets *sets) {
   MeshFile *file = sets->builder->file;
   CoarseMesh *mesh = sets->builder->mesh;
@@ -69,7 +71,7 @@ static void unite_at_pinches(const JunctionSets *sets) {
   release(file, first_items.items);
 }
 
-/* Returns the number of distinct edges or corners, with those of one tree alone, which are no junctions. */
+/* Returns the number of distinct edges or corners. That includes those of a single tree, which are not junctions. */
 static int32_t list_junctions(const JunctionSets *sets, Junctions *junctions) {
   MeshFile *file = sets->builder->file;
   const int shift = sets->of_edges, per_tree = sets->per_tree >> shift;

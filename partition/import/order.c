@@ -1,4 +1,4 @@
-/* Orders the cells so that any stretch of them is compact: by recursive bisection of their graph, and within its parts
+/* Orders the cells so that any range of them is compact: by recursive bisection of their graph, and within each part
  * along the Z curve. The order does not depend on the number of ranks. */
 #include "partition/import/builder.h"
 #include <metis.h>
@@ -15,7 +15,7 @@ static int compare_keyed_cells(const void *left, const void *right) {
   return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->cell - b->cell;
 }
 
-/* Takes over `ranked`, which has the cells' keys. */
+/* Sorts the cells by their keys in `keyed`, which it frees. */
 static void sort_cells(MeshBuilder *builder, KeyedCell *keyed) {
   MeshFile *file = builder->file;
   const size_t count = builder->cells.count;
@@ -78,7 +78,7 @@ static int32_t *find_neighbors(const MeshBuilder *builder) {
   return neighbors;
 }
 
-/* With a power of two, METIS numbers the parts in the order of its bisections. */
+/* If the number of parts is a power of two, METIS numbers them in the order of its bisections. */
 static void bisect(MeshBuilder *builder, const int32_t *neighbors, idx_t part_count) {
   MeshFile *file = builder->file;
   idx_t count = (idx_t)builder->cells.count, constraints = 1, cut;

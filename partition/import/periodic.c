@@ -2,9 +2,10 @@
 #include "partition/disjoint_sets.h"
 #include "partition/import/readers/vectors.h"
 
-/* Of the mesh's width, between a node and the periodic image of another. */
+/* A node matches the periodic image of another if they are within this share of the mesh's width. */
 static const double PERIODIC_TOLERANCE = 1e-7;
-/* No two faces of a lattice lie level along it. */
+/* Faces are sorted by their height along this direction. It is irrational, so that no two faces of a regular grid have
+ * the same height. */
 static const double SKEW_DIRECTION[3] = {0.7548776662, 0.5698402910, 0.3247179572};
 
 typedef struct {
@@ -12,8 +13,9 @@ typedef struct {
   double height; /* of its center, along SKEW_DIRECTION */
 } UnjoinedSide;
 
-/* A link may leave the nodes on its side's rim to the links of those lines and points. So all paired nodes stand in
- * rings, and the link's map picks a node's source from its ring. */
+/* A periodic link need not list the nodes on its side's rim, which the links of those lines and points pair. So all
+ * nodes that are paired, directly or not, form a circular list (a ring). The link's map picks a node's source from its
+ * ring. */
 typedef struct {
   const PeriodicLink *link;
   const int32_t *listed; /* [node]: its source, or -1 */
@@ -38,7 +40,8 @@ static int32_t source_of(const MeshBuilder *builder, const Pairing *pairing, int
   }
 }
 
-/* False if the side is not in the link. A vertex that the source lacks is -1. */
+/* Finds the vertices that the side's corners are copies of; one that does not exist is -1. Returns false if the side is
+ * not part of the link. */
 static bool source_vertices(const FaceJoiner *joiner, const Pairing *pairing, int32_t side, Key *vertices,
                             bool *is_listed) {
   const Tuples *vertex_nodes = &joiner->builder->vertex_nodes;
@@ -166,7 +169,7 @@ static void list_unjoined_sides(const FaceJoiner *joiner, Pairing *pairing) {
   if (pairing->free.count) qsort(pairing->free.items, pairing->free.count, sizeof(UnjoinedSide), compare_heights);
 }
 
-/* The links that have one map count as one. */
+/* Records the join for the report. Links with the same map are reported as one. */
 static void note_join(MeshFacts *facts, const Pairing *pairing, size_t pairs) {
   PeriodicJoin join = {0};
   double trace = 3 - pairing->dim;

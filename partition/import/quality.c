@@ -2,7 +2,8 @@
 #include "partition/import/builder.h"
 #include "partition/import/readers/vectors.h"
 
-/* Scaled Jacobians. A cell may be flat at a corner, as where two of its edges follow one smooth curve. */
+/* The lowest scaled Jacobians that are accepted. A cell may be flat at a corner, as where two of its edges follow one
+ * smooth curve. */
 static const double LEAST_AT_NODES = -1e-8, LEAST_INSIDE = 1e-11;
 
 NotedCell describe_tree(const MeshBuilder *builder, int32_t tree, const double at[3]) {
@@ -12,7 +13,7 @@ NotedCell describe_tree(const MeshBuilder *builder, int32_t tree, const double a
   return noted;
 }
 
-/* At a corner of a straight tree they are its edges. */
+/* At a corner of a straight tree, the tangents are its edges. */
 static void corner_tangents(const CoarseMesh *mesh, int32_t tree, const double at[3], double tangents[3][3]) {
   const int corner = (int)(at[0] + 2 * at[1] + 4 * at[2]);
   for (int c = 0; c < 3; c++) tangents[2][c] = c == 2;

@@ -2,7 +2,7 @@
 #include "partition/import/builder.h"
 #include "partition/import/readers/vectors.h"
 
-/* Of an edge's length. A node that lies closer than this to the straight cell's is taken to be on it. */
+/* A node counts as lying on the straight cell if it is off by less than this share of an edge's length. */
 static const double STRAIGHTNESS = 1e-9;
 
 /* A cell's map is the straight one through its corners, plus a polynomial bulge. */
@@ -43,7 +43,7 @@ static Node mapped_point(const CellMap *map, const double at[3]) {
   return point;
 }
 
-/* Judged by the edge or face that the node is on, so that all its cells agree. */
+/* The tolerance depends only on the edge or face that the node is on, so that all cells that share the node agree. */
 static bool is_off_straight(const CellMap *map, const double at[3], const Node *node, const Node *straight) {
   double reach = 0;
   for (int k = 0; k < map->shape->corner_count; k++)
@@ -72,7 +72,7 @@ static void map_cell(const MeshFile *file, const FileElement *element, CellMap *
   }
 }
 
-/* A tree's place in its cell and in space. */
+/* Where a tree lies in its cell and in space, before `align` turns it. */
 typedef struct {
   uint8_t spans[8];
   double axes[3][3];
@@ -88,7 +88,8 @@ static double mean_axes(int dim, double corners[8][3], double axes[3][3]) {
   return triple_product(axes[0], axes[1], axes[2]);
 }
 
-/* Returns a multiple of its volume, which is negative in a mirrored cell. `child` is -1 for the whole cell. */
+/* Describes one child of the cell, or the whole cell if `child` is -1. Returns a multiple of its volume, which is
+ * negative in a mirrored cell. */
 static double shape_tree(const CellMap *map, int child, UnalignedTree *unaligned) {
   const ElementShape *shape = map->shape;
   double in_cell[8][3], in_space[8][3], reference_axes[3][3];
@@ -103,7 +104,8 @@ static double shape_tree(const CellMap *map, int child, UnalignedTree *unaligned
   return unaligned->handedness * mean_axes(shape->dim, in_space, unaligned->axes);
 }
 
-/* Turns the tree so that its axes follow x, y and z, which the fastest kernel needs, and mirrors it if its cell is. */
+/* Turns the tree so that its axes follow x, y and z, which the fastest kernel needs. If its cell is mirrored, it also
+ * mirrors the tree to make it right-handed. */
 static void align(int dim, const UnalignedTree *unaligned, int cell_handedness, uint8_t spans[8]) {
   static const struct {
     int axis[3], sign;
@@ -142,7 +144,8 @@ static int32_t vertex_at_center_of(TreeMaker *maker, size_t cell, unsigned span)
   return vertex;
 }
 
-/* The cell's polynomials, on a multilinear part of it, are of the same degree along each of the part's directions. */
+/* Stores the nodes of a curved tree. They represent the cell's shape exactly: on a multilinear part of the cell, its
+ * polynomials keep their degree along each direction. */
 static void curve_tree(TreeMaker *maker, int32_t tree) {
   CoarseMesh *mesh = maker->builder->mesh;
   const int dim = mesh->dim, degree = mesh->curved_degree, n = degree + 1;

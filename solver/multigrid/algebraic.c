@@ -1,9 +1,11 @@
-/* The assembled levels: the last space, the parents of split cells, and then PETSc's. Its AMG builds them on the host,
- * and they run like the others. */
+/* The assembled levels: the coarsest finite element space, then the linear elements of the cells that were split into
+ * hexahedra, then the levels of PETSc's algebraic multigrid (AMG). PETSc builds them on the host, and their copies run
+ * on the device like all other levels. */
 #include "solver/multigrid/assemble.h"
 #include "solver/multigrid/hierarchy.h"
 
-/* Of an entry to the geometric mean of its two diagonal ones. On cubes the weakest true coupling is 1/32. */
+/* AMG keeps a coupling if its entry is at least this share of the geometric mean of the two diagonal entries. On cubes,
+ * the weakest real coupling is 1/32. */
 static const double STRONG_COUPLING = 0.01;
 
 static const char GALERKIN_OPTION[] = "-matptap_via";
@@ -22,7 +24,7 @@ static PetscErrorCode ask_for_repeatable_products(MPI_Comm comm, bool *added_opt
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Gives the last level its matrix, and adds the level that `interpolation` comes from. */
+/* Gives the last level its matrix, and appends the coarser level that `interpolation` interpolates from. */
 static PetscErrorCode add_algebraic_level(Multigrid *multigrid, Mat matrix, Mat interpolation) {
   PetscFunctionBeginUser;
   Level *fine = last_level(multigrid), *coarse = fine + 1;
@@ -63,13 +65,14 @@ static PetscErrorCode matrix_of_amg(PC amg, PetscInt level, Mat *matrix) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Leaves in *matrix the coarsest one, which PETSc keeps. */
+/* Copies the levels that AMG builds. *matrix becomes the coarsest matrix, which `amg` still owns. */
 static PetscErrorCode take_levels_of_amg(Multigrid *multigrid, PC amg, Mat *matrix) {
   PetscFunctionBeginUser;
   PetscInt count;
   PetscCall(PCSetUp(amg));
   PetscCall(PCMGGetLevels(amg, &count));
-  for (PetscInt level = 0; level < count - 1; level++) { /* the products keep large parts, for a repeat */
+  /* frees the large work arrays that each product keeps for reuse */
+  for (PetscInt level = 0; level < count - 1; level++) {
     Mat product;
     PetscCall(matrix_of_amg(amg, level, &product));
     PetscCall(MatProductClear(product));
@@ -94,18 +97,20 @@ static PetscErrorCode create_coarse_solver(Mat matrix, bool is_small, bool has_c
   PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(PCSetType(pc, PCGAMG));
   PetscCall(PCGAMGSetCoarseEqLim(pc, SMALL_SIZE));
-  /* Aggregates must not cross a jump. Without one, no threshold spares PETSc a copy of the matrix. */
+  /* Aggregates must not cross a jump in the coefficients, so weak couplings are dropped. If there is no jump, a
+   * negative threshold saves PETSc a copy of the matrix. */
   PetscCall(PCGAMGSetThreshold(pc, (PetscReal[]){has_contrast ? STRONG_COUPLING : -1}, 1));
   if (is_small) PetscCall(PCSetType(pc, PCREDUNDANT));
   PetscCall(KSPSetFromOptions(*ksp));
-  /* Small aggregates spare another copy, and a third of the iterations. Reading the options resets this. */
+  /* Turning aggressive coarsening off saves another copy, and a third of the iterations. It must be done here, since
+   * KSPSetFromOptions resets it. */
   PetscBool is_given;
   PetscCall(PetscOptionsHasName(NULL, COARSE_PREFIX, "-pc_gamg_aggressive_coarsening", &is_given));
   if (!is_given) PetscCall(PCGAMGSetAggressiveLevels(pc, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A user who names another solver, or wants to watch it, gets it as it is, on the host. */
+/* If the user names another preconditioner or gives any KSP option, PETSc's solver runs as it is, on the host. */
 static PetscErrorCode must_stay_on_host(KSP ksp, bool *stays) {
   PetscFunctionBeginUser;
   PC pc;
@@ -132,14 +137,15 @@ static PetscErrorCode set_up_coarse_solver(Multigrid *multigrid, Mat matrix, boo
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCGAMG, &is_amg));
   if (is_amg) PetscCall(take_levels_of_amg(multigrid, pc, &matrix));
-  /* AMG stops early where little is coupled, and then smoothing is enough. */
+  /* AMG stops coarsening early if the DoFs are only weakly coupled. Smoothing then solves the last level well
+   * enough. */
   PetscCall(last_level(multigrid)->size <= DIRECT_SIZE ? invert_last_level(multigrid, matrix)
                                                        : level_add_matrix(last_level(multigrid), matrix));
   PetscCall(KSPDestroy(&ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* AMG keeps them on all its levels. */
+/* AMG then represents the rigid body motions exactly on all its levels. */
 static PetscErrorCode attach_rigid_motions(Vec positions, Mat matrix) {
   PetscFunctionBeginUser;
   MatNullSpace motions;

@@ -1,11 +1,11 @@
-/* Each rank assembles over its owned entries and ghosts; the ranks' sums then join in a fixed order. */
+/* Each rank assembles a local matrix over its owned DoFs and ghosts. These are then added up in a fixed order. */
 #include "solver/multigrid/assemble.h"
 #include "ghost/exchange.h"
 #include "operator/element_matrix.h"
 
 enum { CHUNK = 4096 };
-/* A body is loose if a uniform field's energy is below this share of the sum of the fine diagonal. Its response to a
- * load is then so large that FP32 would round away everything else. */
+/* A body's matrix is nearly singular if the energy of a uniform field is below this share of the sum of the fine
+ * diagonal. Its response to a load is then so large that FP32 would round away everything else. */
 static const double NEARLY_SINGULAR_ENERGY = 1e-13;
 
 typedef struct {
@@ -21,12 +21,12 @@ typedef struct {
   BodySums *sums;
 } Assembly;
 
-/* A face names only DoFs of its cell, so the cells give the whole pattern. */
+/* A boundary face has only DoFs of its cell, so the cells alone give the whole sparsity pattern. */
 static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *lengths) {
   PetscFunctionBeginUser;
   const Elements *cells = &assembly->space->regions[CELLS].elements;
   const size_t slots = (size_t)cells->count << cells->dim;
-  int32_t *last_slot, *earlier_slot, *seen_by; /* counted from 1 */
+  int32_t *last_slot, *earlier_slot, *seen_by; /* they count from 1, so that 0 means none */
   PetscCall(PetscCalloc3(assembly->size, &last_slot, slots, &earlier_slot, assembly->size, &seen_by));
   for (size_t slot = 0; slot < slots; slot++) {
     const PetscInt row = assembly->rows[cells->dofs[slot]];
@@ -46,7 +46,8 @@ static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *leng
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A node that is partly free has all its rows. The constrained ones keep only their diagonal. */
+/* A node with at least one free component has rows for all components. Its constrained rows and columns keep only their
+ * diagonal entry. */
 static void decouple_constrained_rows(const LevelSpace *space, const Elements *elements, int32_t element,
                                       double *matrix) {
   const int components = components_of(elements), width = matrix_width(elements), size = components << elements->dim;
@@ -103,8 +104,10 @@ static PetscErrorCode add_region(Assembly *assembly, int r) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* At the DoF with the largest diagonal entry, since a spring in a poor conductor would leave a good one loose. Where
- * the body floats, that leaves the answer to a balanced right-hand side as it is; otherwise CG makes up for it. */
+/* Doubles one diagonal entry in each nearly singular body, like a spring to the ground, so that the matrix can be
+ * factored. It takes the largest entry, since a spring in a soft part would not hold a stiff part. If the body is
+ * exactly singular, the solution for a balanced right-hand side stays a solution. Otherwise CG corrects the
+ * difference. */
 static PetscErrorCode ground_nearly_singular_bodies(Assembly *assembly) {
   PetscFunctionBeginUser;
   const LevelSpace *space = assembly->space;
@@ -128,7 +131,7 @@ static PetscErrorCode ground_nearly_singular_bodies(Assembly *assembly) {
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, stiffest, bodies, MPI_DOUBLE_INT, MPI_MAXLOC, mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, assembly->sums, 2 * bodies, MPI_DOUBLE, MPI_SUM, mesh->comm));
-  /* The diagonal's sum grows as the square of the resolution. */
+  /* Estimates the fine diagonal's sum from this level's: it grows with the square of the resolution. */
   const double growth =
       pow((double)space->fine->dofs->global_count / (double)space->dofs.global_count, 2.0 / mesh->dim);
   for (int32_t body = 0; body < bodies; body++) {
@@ -140,7 +143,8 @@ static PetscErrorCode ground_nearly_singular_bodies(Assembly *assembly) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* MatSetValues would add the other ranks' parts in the order of their arrival. */
+/* Adds up the ranks' local matrices. MatSetValues would add them in the order of their arrival, which is not
+ * repeatable. */
 static PetscErrorCode sum_over_ranks(const Assembly *assembly, const PetscInt *numbers, int32_t owned_count,
                                      Mat *matrix) {
   PetscFunctionBeginUser;
@@ -172,7 +176,8 @@ static PetscErrorCode sum_over_ranks(const Assembly *assembly, const PetscInt *n
   PetscCall(MatSeqAIJGetArrayRead(assembly->matrix, &values));
   PetscCall(MatSetValuesCOO(joined, values, INSERT_VALUES));
   PetscCall(MatSeqAIJRestoreArrayRead(assembly->matrix, &values));
-  PetscCall(MatDuplicate(joined, MAT_COPY_VALUES, matrix)); /* without the maps, which are larger than the matrix */
+  /* the copy lacks the COO maps, which are larger than the matrix */
+  PetscCall(MatDuplicate(joined, MAT_COPY_VALUES, matrix));
   PetscCall(MatDestroy(&joined));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

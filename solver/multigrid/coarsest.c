@@ -1,8 +1,9 @@
-/* The last level. PETSc factors a small one, and the cycle multiplies by the inverse, so it need not leave the GPU. */
+/* Solves the last level. A small matrix is inverted at set-up, so that the cycle only multiplies by the inverse and
+ * need not leave the GPU. */
 #include "device/memory.h"
 #include "solver/multigrid/hierarchy.h"
 
-/* The matrix is symmetric, so a row of the inverse solves for a unit vector. */
+/* The matrix is symmetric, so row i of the inverse is the solution for unit vector i. */
 static PetscErrorCode fill_rows(Mat whole, PetscInt first, PetscInt end, Mat inverse) {
   PetscFunctionBeginUser;
   PC pc;
@@ -12,10 +13,10 @@ static PetscErrorCode fill_rows(Mat whole, PetscInt first, PetscInt end, Mat inv
   PetscCall(PCSetOptionsPrefix(pc, COARSE_PREFIX));
   PetscCall(PCSetOperators(pc, whole, whole));
   PetscCall(PCSetType(pc, PCCHOLESKY));
-  PetscCall(PCFactorSetZeroPivot(pc, 0)); /* PETSc's limit is absolute */
+  PetscCall(PCFactorSetZeroPivot(pc, 0)); /* PETSc's default limit is absolute, so it would depend on the units */
   PetscCall(MatCreateVecs(whole, &row, &unit));
   PetscCall(VecGetSize(row, &size));
-  /* An aggregate that is too small for all rigid motions leaves empty rows. */
+  /* An aggregate that is too small to carry all rigid body motions leaves empty rows. They get a 1 on the diagonal. */
   PetscScalar *diagonal;
   PetscCall(MatGetDiagonal(whole, row));
   PetscCall(VecGetArray(row, &diagonal));
@@ -61,7 +62,8 @@ PetscErrorCode invert_last_level(Multigrid *multigrid, Mat matrix) {
   if (rows > 0) PetscCall(fill_rows(*whole, first, end, inverse));
   PetscCall(MatAssemblyBegin(inverse, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(inverse, MAT_FINAL_ASSEMBLY));
-  /* In FP32, the large response to a weakly held body's uniform mode would drown out the rest. */
+  /* The inverse is kept in FP64. A weakly supported body responds so strongly to its uniform mode that FP32 would lose
+   * the other modes. */
   PetscCall(sparse_create(inverse, &level->layout, FP64, &multigrid->inverse));
   PetscCall(MatDestroy(&inverse));
   PetscCall(MatDestroySubMatrices(1, &whole));

@@ -1,7 +1,8 @@
-/* The matrix-free levels: down in degree, then down the forest. */
+/* The matrix-free levels. They first lower the degree to 1, and then merge cells. */
 #include "solver/multigrid/hierarchy.h"
 
-/* *made is false if there is no coarser space, or if its cells or data are unsound at its own points. */
+/* Makes the next coarser space. *made is false if there is none, or if its cells or data are not valid at its
+ * quadrature points. */
 static PetscErrorCode coarsen(const Multigrid *multigrid, const LevelSpace *space, LevelSpace *coarse, Nesting *nesting,
                               bool *made) {
   PetscFunctionBeginUser;
@@ -18,7 +19,8 @@ static PetscErrorCode coarsen(const Multigrid *multigrid, const LevelSpace *spac
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Uses up `above`, the space's nesting in the last level. An assembled level has only the free DoFs. */
+/* Appends the level for `space`, with the transfer from the level before. Frees `above`, which nests the space in that
+ * level. An assembled level has only the free DoFs. */
 static PetscErrorCode add_level_below(Multigrid *multigrid, const LevelSpace *space, Nesting *above,
                                       bool is_assembled) {
   PetscFunctionBeginUser;

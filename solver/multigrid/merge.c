@@ -1,19 +1,21 @@
-/* A coarser space of degree 1, by merging families of cells. A family stays if its materials or boundary conditions
- * differ, so that thin layers and small patches last through all levels; hanging nodes fit it in. */
+/* Makes a coarser space of degree 1 by merging families of cells, each into its parent. A family is not merged if its
+ * cells differ in material or boundary conditions, so that thin layers and small patches survive on all levels. Hanging
+ * nodes connect such a family to its merged neighbors. */
 #include "device/memory.h"
 #include "ghost/exchange.h"
 #include "solver/multigrid/space.h"
 
-/* Coefficients that differ by more than this factor within a family keep it apart. */
+/* A family is not merged if a coefficient differs by more than this factor among its cells. */
 static const double LARGEST_CONTRAST = 4;
-/* A level that keeps more of the cells is not worth its smoothing. */
+/* A coarser level that keeps more than this share of the cells is not worth the cost of smoothing it. */
 static const double LARGEST_KEPT_SHARE = 0.75;
-/* With fewer cells, a rank spends its time on messages. */
+/* A coarse level uses only as many ranks as get this many cells. With fewer, a rank would spend its time on
+ * messages. */
 static const int least_cells_per_rank[] = {[ON_HOST] = 1000, [ON_GPU] = 30000};
 
 enum { NO_FACE = -1 };
 
-/* What a cell hands on to the coarser level. */
+/* What a coarse cell inherits from the fine cells that it covers. */
 typedef struct {
   int32_t material, face_materials[6];
   uint32_t constrained_corners; /* three bits each, for the components */
@@ -52,7 +54,7 @@ static bool elements_are_alike(const Region *region, int count, const int32_t *m
   const int watched[] = {symmetric_index(0, 0), symmetric_index(1, 1), symmetric_index(2, 2), REACTION, CAPACITY};
   for (size_t w = 0; w < PETSC_STATIC_ARRAY_LENGTH(watched); w++) {
     const Expression *property = &material->properties[watched[w]];
-    /* A smooth reaction may well pass through zero. */
+    /* A smooth reaction may pass through zero, so its ratio means nothing unless it can jump. */
     if (watched[w] == REACTION ? !expression_jumps(property) : !expression_varies(property)) continue;
     double least = INFINITY, most = 0;
     for (int k = 0; k < count; k++) {
@@ -64,7 +66,7 @@ static bool elements_are_alike(const Region *region, int count, const int32_t *m
   return true;
 }
 
-/* A bit for each. */
+/* Returns a bit for each constrained component of the node. */
 static uint32_t constrained_components(const LevelSpace *space, int32_t node) {
   const int components = space_components(space);
   uint32_t bits = 0;
@@ -109,14 +111,14 @@ static double stiffness_of_cell(const LevelSpace *space, int32_t cell) {
                              &region->materials[region->elements.materials[cell]].properties[CONDUCTIVITY]);
 }
 
-/* A good conductor must not hang on a poor one: the larger cell's face would tie it to whatever lies at the far
- * corners. */
+/* Unmarks the families that touch a much stiffer cell which is not merged. That cell's nodes would hang on the soft
+ * parent's face, which would tie them to whatever lies at the face's far corners. */
 static PetscErrorCode keep_beside_stiffer_cells(const LevelSpace *space, uint8_t *marks) {
   PetscFunctionBeginUser;
   const int dim = space->mesh.dim, family = 1 << dim;
   const size_t stride = (size_t)space_components(space);
   const int32_t *dofs = space->dofs.of_cells;
-  GhostedVector highest; /* of the cells that stay */
+  GhostedVector highest; /* at each node, the largest stiffness of the cells that are not merged */
   const GhostLayout *layout = &space->layout;
   PetscCall(vector_create(layout, &highest));
   for (int32_t cell = 0; cell < space->mesh.cell_count; cell++) {
@@ -129,7 +131,7 @@ static PetscErrorCode keep_beside_stiffer_cells(const LevelSpace *space, uint8_t
   for (int32_t first = 0; first < space->mesh.cell_count; first++) {
     if (marks[first] != MARK_COARSEN || cell_child_number(&space->mesh.cells[first]) != 0) continue;
     double beside = 0;
-    for (int k = 0; k < family * family; k++) /* but for the family's own corners */
+    for (int k = 0; k < family * family; k++) /* all nodes but the parent's corners */
       if (k / family != k % family)
         beside = PetscMax(beside, highest.values[stride * dofs[((size_t)first << dim) + k]]);
     if (beside > 0 && beside > LARGEST_CONTRAST * stiffness_of_cell(space, first))
@@ -169,7 +171,8 @@ static PetscErrorCode coarsen_mesh(const LevelSpace *space, Mesh *coarse, int32_
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A cell that stays is its own child at each corner, and has only the corners of the 3 x 3 x 3 fine nodes. */
+/* Finds a coarse cell's fine DoFs, on a grid of 3 nodes in each direction, and what it inherits. A cell that was not
+ * merged has fine DoFs only at the corners of that grid. */
 static void nest_cell(const LevelSpace *space, int32_t first, bool is_merged, int32_t *fine_dofs,
                       InheritedData *inherited) {
   const Elements *cells = &space->regions[CELLS].elements;

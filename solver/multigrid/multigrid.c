@@ -3,13 +3,15 @@
 #include "solver/multigrid/hierarchy.h"
 #include "solver/smoother/chebyshev.h"
 
-/* Of the diagonal's largest entry over its smallest. Beyond it, products in the cycle could leave FP32's range. */
+/* The limit on the ratio of the diagonal's largest entry to its smallest. Beyond it, products in the cycle could leave
+ * FP32's range. */
 static const double WIDEST_RANGE = 1e30;
 
-/* Scaling by a power of two rounds nothing. */
+/* Scaling by a power of two causes no rounding error. */
 static double power_of_two_near(double value) { return ldexp(1, ilogb(value)); }
 
-/* Puts the middle of the diagonal's range at 1. 0 if the range is too wide. */
+/* Finds the factor that brings the geometric mean of the diagonal's extremes near 1. It is 0 if their ratio is too
+ * large. */
 static PetscErrorCode find_scale(GhostedVector *diagonal, double *scale) {
   PetscFunctionBeginUser;
   double largest, inverse_of_smallest;
@@ -35,8 +37,11 @@ static PetscErrorCode cycle(Multigrid *multigrid, int depth) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A replay repeats the cell kernels' launch numbers. That is safe, as each operator runs more than once in a cycle: its
- * flags never hold the number of its next launch. */
+/* Records the coarse part of the cycle that needs no messages as a GPU graph, which saves most of its launch costs.
+ *
+ * A cell kernel marks finished batches with the number of its launch, and a replay repeats the recorded numbers. That
+ * is safe because each operator runs more than once in a cycle, so the marks never equal the number of its next
+ * launch. */
 static PetscErrorCode record_local_levels(Multigrid *multigrid) {
   PetscFunctionBeginUser;
   if (multigrid->on_host || !has_no_neighbors(&multigrid->inverse.columns.layout)) PetscFunctionReturn(PETSC_SUCCESS);

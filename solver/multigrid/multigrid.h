@@ -1,4 +1,4 @@
-/* A V-cycle in FP32 that approximates the inverse of the FP64 operator. All of it is collective. */
+/* A V-cycle in FP32 that approximates the inverse of the FP64 operator. All functions are collective. */
 #pragma once
 #include "operator/operator.h"
 #include "solver/multigrid/space.h"
@@ -6,13 +6,14 @@
 
 typedef struct Multigrid Multigrid;
 
-/* Borrows nothing. *created is NULL if the diagonal spans more than FP32 can hold, or the data are unsound at the
- * finest level's points. */
+/* Keeps no pointer to its arguments. *created is NULL if the diagonal's range is too wide for FP32, or if the data are
+ * not valid at the finest level's quadrature points. */
 PetscErrorCode multigrid_create(const Discretization *fine, const Operator *op, const GhostedVector *diagonal,
                                 Multigrid **created);
 PetscErrorCode multigrid_destroy(Multigrid *multigrid);
 
-/* The solution is zero at the constrained DoFs. The norm of the right-hand side need only be about right. */
+/* Runs one cycle. The solution is zero at the constrained DoFs. `rhs_norm` only scales the right-hand side into FP32's
+ * range, so a rough value will do. */
 PetscErrorCode multigrid_apply(Multigrid *multigrid, const GhostedVector *rhs, double rhs_norm,
                                GhostedVector *solution);
 PetscErrorCode multigrid_view(const Multigrid *multigrid, PetscViewer viewer);

@@ -1,5 +1,8 @@
-/* The linear elements of split cells. Each tree has one corner of its parent cell, and of the trees that meet there the
- * first stands for that vertex. */
+/* The interpolation from linear elements on the file's own cells, the parents, to the hexahedra that they were split
+ * into.
+ *
+ * Each hexahedron is a tree, and has exactly one corner at a vertex of its parent. Of the trees that meet at such a
+ * vertex, the first represents it. */
 #include "solver/multigrid/assemble.h"
 #include <petscsf.h>
 
@@ -19,8 +22,8 @@ static int32_t first_sibling(const CoarseMesh *coarse, int32_t tree) {
   return tree - __builtin_ctz(coarse->spans[8 * (size_t)tree + corner_at_parent_vertex(coarse, tree)]);
 }
 
-/* The trees from `first` to `end` are this rank's and their siblings. The new array has the global number of the vertex
- * at each one's own corner, or -1 if that is constrained. */
+/* Numbers the parents' free vertices. The trees from `first` to `end` include this rank's trees and their siblings. For
+ * each of them, the new array has the global number of its parent vertex, or -1 if that is constrained. */
 static PetscErrorCode number_vertices(const LevelSpace *space, const PetscInt *numbers, int32_t first, int32_t end,
                                       PetscInt **vertices, PetscInt *owned_count) {
   PetscFunctionBeginUser;
@@ -55,13 +58,14 @@ static PetscErrorCode number_vertices(const LevelSpace *space, const PetscInt *n
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A node's value is the mean over the parent's corners amid which it lies. */
+/* A node's value is the mean of some corners of its parent. `span` has a bit for each of those corners. */
 typedef struct {
   int32_t first_sibling;
   uint8_t span;
 } ParentCorners;
 
-/* A vertex has the place of the one node that is nothing else. */
+/* Replaces the nodes' coordinates by the vertices'. Each vertex coincides with one node, so the other nodes are zeroed
+ * before the restriction. */
 static PetscErrorCode pick_positions(Mat interpolation, const ParentCorners *corners_of_node, int components,
                                      Vec *positions) {
   PetscFunctionBeginUser;
@@ -111,12 +115,13 @@ PetscErrorCode assemble_parent_interpolation(const LevelSpace *space, const Pets
   PetscCall(MatSetSizes(*interpolation, rows, components * vertex_count, PETSC_DETERMINE, PETSC_DETERMINE));
   PetscCall(MatSetBlockSizes(*interpolation, components, components));
   PetscCall(MatSetType(*interpolation, MATAIJ));
-  /* A rank may own fewer columns than a row has. PETSc trims a common length to fit, but refuses lengths by row. */
+  /* A rank may own fewer columns than a row has entries. PETSc trims a single length for all rows to fit, but would
+   * refuse an array of lengths. */
   PetscCall(MatMPIAIJSetPreallocation(*interpolation, longest_row, NULL, longest_row, NULL));
   PetscCall(MatSeqAIJSetPreallocation(*interpolation, longest_row, NULL));
   for (PetscInt row = 0; row < rows; row++) {
     const ParentCorners corners = corners_of_node[row / components];
-    for (int k = 0; corners.span >> k; k++) /* a constrained vertex's column stays negative */
+    for (int k = 0; corners.span >> k; k++) /* a constrained vertex has a negative column, which PETSc ignores */
       if (corners.span >> k & 1)
         PetscCall(MatSetValue(*interpolation, first_row + row,
                               vertices[corners.first_sibling - first + k] * components + row % components,

@@ -12,7 +12,7 @@ typedef struct {
 
 #define DEFINE_CPU_TRANSFER(dim, fine, coarse)                                                                         \
   static void transfer_##dim##d_##fine(const TransferArgs *shared_args, bool restricts) {                              \
-    const TransferArgs args = *shared_args; /* no store can alias a local copy */                                      \
+    const TransferArgs args = *shared_args; /* the compiler knows that no store changes a local copy */                \
     float workspace[TRANSFER_THREADS * (fine)];                                                                        \
     for (size_t number = 0; number * CELLS_PER_TRANSFER(dim, fine) < (size_t)args.cell_count; number++)                \
       if (restricts)                                                                                                   \
@@ -35,8 +35,9 @@ struct Transfer {
   bool claims_ghosts; /* on any rank */
 };
 
-/* At a hanging face, the owner of a DoF may have only cells in which it hangs. The highest rank that can then steps in.
- */
+/* Flags the free DoFs that this rank may claim, which are normally those that it owns. At a hanging face, though, the
+ * owner may have a DoF only in cells where it hangs. The highest rank that has it as a regular node then claims it
+ * instead. */
 static PetscErrorCode find_claimable(const LevelSpace *fine, const Nesting *nesting, size_t count, bool *claimable) {
   PetscFunctionBeginUser;
   const int32_t owned = fine->layout.pattern.owned_count;
@@ -61,7 +62,7 @@ static PetscErrorCode find_claimable(const LevelSpace *fine, const Nesting *nest
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The kernel takes each component for a cell of its own. */
+/* The kernel treats each component of a cell as a cell of its own, called a part here. */
 static size_t part_count(const Nesting *nesting) { return (size_t)nesting->cell_count * nesting->components; }
 
 static PetscErrorCode spread_over_components(Nesting *nesting) {
@@ -89,7 +90,7 @@ PetscErrorCode nesting_claim_dofs(const LevelSpace *fine, Nesting *nesting) {
   bool *claimable;
   PetscCall(memory_allocate(ON_HOST, local_length(&fine->layout) + 1, &claimable));
   PetscCall(find_claimable(fine, nesting, count, claimable + 1));
-  for (size_t k = 0; k < count; k++) { /* -1 finds the first flag, which is false */
+  for (size_t k = 0; k < count; k++) { /* a DoF of -1 reads the first flag, which is false */
     const int32_t dof = nesting->fine_dofs[k];
     nesting->fine_dofs[k] = claimable[dof + 1] ? dof : -1;
     claimable[dof + 1] = false;

@@ -1,14 +1,16 @@
-/* Interpolation from a coarse space to the next finer one, cell by cell, and its transpose. All of it is collective. */
+/* The interpolation P from a coarse space to the next finer one, applied cell by cell, and its transpose. All functions
+ * are collective. */
 #pragma once
 #include "solver/multigrid/space.h"
 
 typedef struct Transfer Transfer;
 
-/* Leaves each free DoF of `fine` in the nesting just once over all ranks, so that no two cells write one entry. */
+/* Assigns each free DoF of `fine` to exactly one cell on one rank, and removes it from the others. No two cells then
+ * write the same entry. */
 PetscErrorCode nesting_claim_dofs(const LevelSpace *fine, Nesting *nesting);
 
-/* The nesting has claimed its DoFs, and gives them up. `numbers` are space_number's for `coarse`, and count the entries
- * of its layout. */
+/* Takes over the nesting's array, after nesting_claim_dofs. `numbers` come from space_number for `coarse`, and are the
+ * global numbers of the entries of `coarse_layout`. */
 PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout, const LevelSpace *coarse,
                                const PetscInt *numbers, const GhostLayout *coarse_layout, Transfer **created);
 PetscErrorCode transfer_destroy(Transfer *transfer);

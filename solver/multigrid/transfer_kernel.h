@@ -1,5 +1,6 @@
-/* The transfer's kernel, once for both devices: a batch of cells in a workspace, and one direction after the other. On
- * the GPU a block takes a batch and shares out the items of each phase; on the CPU they are a loop. */
+/* The transfer's kernel, for both the CPU and the GPU. It loads a batch of cells into a workspace, and interpolates
+ * along one direction after the other. On the GPU a block takes a batch, and its threads share the items of each phase.
+ * On the CPU the items are a loop. */
 #pragma once
 #include "device/loop.h"
 #include "operator/geometry/hanging.h"
@@ -27,7 +28,7 @@ typedef struct {
   int dim, fine, coarse;
   size_t first_cell;
   int cell_count;
-  float *workspace; /* [cell][fine node]. Where a direction is still coarse, it uses the first places */
+  float *workspace; /* [cell][fine node]; a direction that is still coarse uses only its first indices */
 } TransferBatch;
 
 #define CELLS_PER_TRANSFER(dim, fine) (TRANSFER_THREADS / ((dim) == 3 ? (fine) * (fine) : (fine)))
@@ -44,7 +45,7 @@ PORTABLE_INLINE unsigned power_of(int base, int exponent) {
   return (exponent > 0 ? base : 1) * (exponent > 1 ? base : 1) * (exponent > 2 ? base : 1);
 }
 
-/* Of an item that counts x, y, z and then the cells, with these extents. */
+/* The workspace entry of an item. Items count along x, y and z, with the given extents, and then through the cells. */
 PORTABLE_INLINE float *workspace_entry(TransferBatch batch, unsigned item, unsigned x, unsigned y, unsigned z) {
   const unsigned line = item / x, plane = line / y, fine = batch.fine;
   if (batch.dim == 2) return &batch.workspace[(plane * fine + line % y) * fine + item % x];
@@ -55,7 +56,8 @@ PORTABLE_INLINE float *coarse_node(TransferBatch batch, unsigned item) {
   return workspace_entry(batch, item, batch.coarse, batch.coarse, batch.coarse);
 }
 
-/* The directions before `along` are fine, and those after it coarse. */
+/* The number of lines along a direction. The directions before `along` are already fine, and those after it still
+ * coarse. */
 PORTABLE_INLINE unsigned lines_along(TransferBatch batch, int along) {
   return batch.cell_count * power_of(batch.fine, along) * power_of(batch.coarse, batch.dim - 1 - along);
 }
@@ -68,7 +70,7 @@ PORTABLE_INLINE float *line_start(TransferBatch batch, int along, unsigned line)
                          along == 2 ? 1 : batch.coarse);
 }
 
-/* Of a line along the last direction. */
+/* Loads the fine DoFs of a line along the last direction. */
 PORTABLE_INLINE void load_fine_dofs(const TransferArgs *args, TransferBatch batch, unsigned line, int32_t *dofs) {
   const unsigned lines = power_of(batch.fine, batch.dim - 1);
   const int32_t *first = &args->fine_dofs[(batch.first_cell + line / lines) * lines * batch.fine + line % lines];

@@ -1,4 +1,5 @@
-/* The loop bodies of the smoother, and the sparse product that can end in one. */
+/* The loop bodies of the recurrence, and the sparse product, which can take a step of the recurrence as it finishes a
+ * row. */
 #pragma once
 #include "ghost/loops.h"
 #include "operator/step.h"
@@ -45,7 +46,8 @@ typedef enum { SPARSE_ASSIGN, SPARSE_ADD, SPARSE_RESIDUAL, SPARSE_STEP } SparseR
 
 enum { SPARSE_THREADS = 256 };
 
-/* Compressed rows. The result goes to step.next; SPARSE_RESIDUAL also reads step.rhs, and SPARSE_STEP all of it. */
+/* A matrix in compressed sparse rows, times x. The result goes to step.next. SPARSE_RESIDUAL also reads step.rhs, and
+ * SPARSE_STEP reads all of `step`. */
 typedef struct {
   int32_t row_count;
   int lanes; /* the GPU's threads for each row, a power of 2 */

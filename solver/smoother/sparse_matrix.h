@@ -1,10 +1,10 @@
-/* A copy of one of PETSc's matrices that multiplies FP32 vectors at their place. All of it is collective. */
+/* A copy of a PETSc matrix that multiplies FP32 vectors on their device. All functions are collective. */
 #pragma once
 #include "ghost/remote_entries.h"
 #include "solver/smoother/loops.h"
 #include <petscmat.h>
 
-/* It points into itself, so it must stay where it is. */
+/* It holds pointers to its own members, so it must not be moved. */
 typedef struct {
   RemoteEntries columns;
   SparseArgs args;
@@ -16,5 +16,5 @@ PetscErrorCode sparse_destroy(SparseMatrix *sparse);
 
 static inline bool sparse_exists(const SparseMatrix *sparse) { return sparse->args.lanes > 0; }
 
-/* See SparseArgs. The result is not x. */
+/* Multiplies by x. SparseArgs says where the result goes; it must not overwrite x. */
 PetscErrorCode sparse_multiply(SparseMatrix *sparse, const GhostedVector *x, SparseResult result, StepArgs step);

@@ -18,7 +18,7 @@ typedef struct {
 
 static const Frame UNMOVED = {{0}, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
-/* To pass over these would give another mesh than the file means. */
+/* Skipping these keywords would give another mesh than the file describes. */
 static void reject_unsupported(MeshFile *file, const Card *card) {
   static const char *const keywords[] = {"include", "ngen", "nfill", "ncopy", "nmap", "elgen", "elcopy"};
   static const char ADVICE[] = "export the mesh as one file that lists every node and element";
@@ -89,7 +89,7 @@ static Node moved(const Frame *frame, Node node) {
   return result;
 }
 
-/* A translation, and then a turn in degrees about the line through two points. */
+/* An instance's data are a translation, and then a rotation in degrees about the line through two points. */
 static Frame instance_frame(MeshFile *file, Text data) {
   Frame frame = UNMOVED;
   Text line;
@@ -112,7 +112,8 @@ static Frame instance_frame(MeshFile *file, Text data) {
   return frame;
 }
 
-/* *System has the origin, a point on the x axis, and a point in the xy plane; without the last, z stays z. */
+/* *System gives the origin, a point on the x axis, and a point in the xy plane. Without the last, the z axis is
+ * kept. */
 static Frame system_frame(MeshFile *file, Text data) {
   Frame frame = UNMOVED;
   Text line;
@@ -192,7 +193,8 @@ static bool has_middle_second(const MeshFile *file, const int32_t nodes[3]) {
   return distance_between(at[nodes[0]].x, at[nodes[1]].x) <= distance_between(at[nodes[0]].x, at[nodes[2]].x);
 }
 
-/* Where Abaqus has no type for an order, Gmsh names the linear one, and lists all the nodes in its own order. */
+/* If Abaqus has no type for an element's order, Gmsh writes the linear type, and lists all the nodes in its own
+ * order. */
 static const ElementType *read_element_nodes(Abaqus *abaqus, int32_t scope, const FileElement *element, Text line,
                                              Text *rest, int32_t *nodes) {
   const ElementType *named = element->type;
@@ -261,7 +263,7 @@ static void read_scope(Abaqus *abaqus, int32_t index, Pass pass) {
 void read_abaqus(MeshFile *file) {
   Abaqus abaqus = {.file = file, .node_numbers.width = 3, .element_numbers.width = 3, .group_names.width = 3};
   sort_cards(&abaqus);
-  /* The model comes last, as its sets name those of the instances. */
+  /* The model itself (scope 0) is read last, since its sets refer to those of the instances. */
   for (Pass pass = NODES; pass < PASS_COUNT; pass++)
     for (size_t s = 1; s <= abaqus.scopes.count; s++) read_scope(&abaqus, (int32_t)(s % abaqus.scopes.count), pass);
   tuples_release(file, &abaqus.node_numbers);

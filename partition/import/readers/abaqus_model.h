@@ -1,11 +1,11 @@
-/* What the parts of the Abaqus reader share. */
+/* The state of the Abaqus reader, which abaqus.c and abaqus_sets.c share. */
 #pragma once
 #include "partition/import/readers/abaqus_text.h"
 #include "partition/import/readers/tuples.h"
 
 typedef LIST(Card) Cards;
 
-/* An instance of a part, within which numbers and names count. The first is the model itself. */
+/* An instance of a part. Numbers and names are local to their scope. The first scope is the model itself. */
 typedef struct {
   char *name; /* NULL for the model */
   Cards of_part, own;
@@ -15,5 +15,6 @@ typedef struct {
 typedef struct {
   MeshFile *file;
   LIST(Scope) scopes;
-  Tuples node_numbers, element_numbers, group_names; /* they count as the file's lists do */
+  /* their indices are those of the file's nodes, elements and groups */
+  Tuples node_numbers, element_numbers, group_names;
 } Abaqus;

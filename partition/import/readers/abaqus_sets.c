@@ -1,7 +1,7 @@
 #include "partition/import/readers/abaqus_sets.h"
 #include <ctype.h>
 
-/* A 64-bit hash stands for the name, in any letter case. */
+/* Fills in the group's full name, and returns its key: a 64-bit hash that ignores letter case. */
 static Key name_in_scope(const Abaqus *abaqus, SetKind kind, int32_t scope, Text name, MeshGroup *named) {
   const char *instance = abaqus->scopes.items[scope].name;
   *named =
@@ -26,7 +26,7 @@ int32_t define_set(Abaqus *abaqus, SetKind kind, int32_t scope, Text name) {
   return index;
 }
 
-/* What a card's lines name, and where that goes. */
+/* Reads the members that a card lists, of one kind and scope, into one group. */
 typedef struct {
   Abaqus *abaqus;
   SetKind kind; /* NODE_SET or ELEMENT_SET */
@@ -58,7 +58,8 @@ static int32_t scope_named(const Abaqus *abaqus, Text name) {
   return -1;
 }
 
-/* A number, INSTANCE.NUMBER or a set. What the file lacks is an error only if the problem uses the group. */
+/* Adds a member given as a number, as INSTANCE.NUMBER or as a set's name. One that the file does not define is an error
+ * only if the problem uses the group. */
 static void take_reference(const SetReader *reader, Text field) {
   Abaqus *abaqus = reader->abaqus;
   MeshFile *file = abaqus->file;
@@ -80,7 +81,7 @@ static void take_reference(const SetReader *reader, Text field) {
     take_item(reader, field.start, file->groups.items[set].members.items[m].index);
 }
 
-/* First, last and step. The range may have gaps, and be far longer than the file. */
+/* Adds a range given as first, last and step. It may have gaps, and be far longer than the list of all numbers. */
 static void take_range(const SetReader *reader, Text line) {
   MeshFile *file = reader->abaqus->file;
   const Tuples *numbers = numbers_of(reader);
@@ -136,7 +137,7 @@ static int32_t facet_named(MeshFile *file, Text side) {
   return side.start[1] - '1';
 }
 
-/* Other combinations than a union are an error only if the problem uses the group. */
+/* Only a union can be read. Any other combination is an error only if the problem uses the group. */
 static void combine_surfaces(Abaqus *abaqus, int32_t scope, const Card *card, bool is_union, int32_t group) {
   MeshFile *file = abaqus->file;
   FileGroup *groups = file->groups.items, *surface = &groups[group];

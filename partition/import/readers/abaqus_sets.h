@@ -6,7 +6,7 @@ typedef enum { ELEMENT_SET, NODE_SET, SURFACE, IMPLIED_SET } SetKind;
 
 /* The group of that name in the scope, which is created if it is new. */
 int32_t define_set(Abaqus *abaqus, SetKind kind, int32_t scope, Text name);
-/* *Nset and *Elset; other cards are ignored. */
+/* Reads *Nset and *Elset, and ignores other cards. */
 void read_set(Abaqus *abaqus, int32_t scope, const Card *card);
-/* *Surface, and the sections, whose materials become groups. */
+/* Reads *Surface, and the section cards, whose materials become groups. */
 void read_use_of_sets(Abaqus *abaqus, int32_t scope, const Card *card);

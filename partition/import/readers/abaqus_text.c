@@ -41,7 +41,8 @@ bool next_card(Text *rest, Card *card) {
     if (!next_line(rest, &line)) return false;
   while (*line.start != '*');
   *card = (Card){.keyword = {line.end, line.end}, .parameters = {line.start + 1, line.end}};
-  /* After a comma the parameters may go on, but some programs end every keyword's line with one. */
+  /* After a trailing comma the parameters may continue on the next line. But some programs end every keyword line with
+   * a comma, so that line must look like parameters. */
   for (Text ahead = *rest; card->parameters.end[-1] == ',' && next_line(&ahead, &line); *rest = ahead) {
     if (*line.start == '*' || !(memchr(line.start, '=', (size_t)(line.end - line.start)) || is_word(line, "generate")))
       break;

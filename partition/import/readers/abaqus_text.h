@@ -2,7 +2,7 @@
 #pragma once
 #include "partition/import/readers/mesh_file.h"
 
-/* A stretch of the file's text. */
+/* A range of the file's text. */
 typedef struct {
   const char *start, *end;
 } Text;
@@ -20,13 +20,13 @@ static inline bool is_empty(Text text) { return text.start == text.end; }
 bool next_card(Text *rest, Card *card);
 /* Passes over comments and empty lines. */
 bool next_line(Text *rest, Text *line);
-/* Up to a comma, without the space and the quotes around it. */
+/* A field runs up to the next comma. The spaces and quotes around it are dropped. */
 bool next_field(Text *rest, Text *field);
 
 /* Letter case and spaces do not count. `word` is in lower case. */
 bool is_word(Text text, const char *word);
 bool is_same_name(Text a, Text b);
-/* The value is empty if the card lacks the parameter, or has it without one. */
+/* Returns whether the card has the parameter. The value is empty if it is missing or has no value. */
 bool find_parameter(const Card *card, const char *name, Text *value);
 /* Rejects the file if the card has no value for the parameter. */
 Text required_parameter(MeshFile *file, const Card *card, const char *name);

@@ -8,7 +8,7 @@ const ElementShape tetrahedron_shape = {3, 3, 4, 4, {0, 1, 2, 4}, {0x7, 0xb, 0xe
 const ElementShape prism_shape = {3, 2, 6, 5, {0, 1, 2, 4, 5, 6}, {0x07, 0x38, 0x1b, 0x36, 0x2d}};
 const ElementShape hexahedron_shape = {3, 0, 8, 6, {0, 1, 3, 2, 4, 5, 7, 6}, {0x0f, 0xf0, 0x33, 0x66, 0xcc, 0x99}};
 
-/* The types without inner nodes have the first of these nodes. */
+/* Types without inner nodes use only the beginning of these lists. */
 static const char QUAD9[] = "00 20 22 02 10 21 12 01 11";
 static const char QUAD16[] = "00 30 33 03 10 20 31 32 23 13 02 01 11 21 22 12";
 static const char PRISM18[] = "000 200 020 002 202 022 100 010 001 110 201 021 102 012 112 101 011 111";
@@ -42,7 +42,7 @@ static const ElementType gmsh_types[] = {
     {&hexahedron_shape, 3, 64, 92, "hex64", HEX64},
     {0}};
 
-/* Those whose order is not Gmsh's. */
+/* The types whose nodes Abaqus orders differently from Gmsh. */
 static const ElementType abaqus_types[] = {
     {&tetrahedron_shape, 2, 10, 11, "tet10", "000 200 020 002 100 110 010 001 101 011"},
     {&prism_shape, 2, 15, 18, "prism15", "000 200 020 002 202 022 100 110 010 102 112 012 001 201 021"},
@@ -96,7 +96,7 @@ void center_of_corners(const ElementShape *shape, unsigned corners, double at[3]
   for (int d = 0; d < 3; d++) at[d] = (double)sums[d] / count;
 }
 
-/* In the simplex, the child's directions lead to the other vertices, in their order. */
+/* Within the simplex, the child's directions point toward the other vertices, in their order. */
 void child_corners(const ElementShape *shape, int child, uint8_t spans[8]) {
   const int own = simplex_vertex(shape, child);
   memset(spans, 0, 8);
@@ -108,7 +108,7 @@ void child_corners(const ElementShape *shape, int child, uint8_t spans[8]) {
   }
 }
 
-/* About the middle, which keeps the interpolation well conditioned. */
+/* The monomials are centered on the middle of the element, which keeps the interpolation well conditioned. */
 double monomial_at(const int exponents[3], const double at[3]) {
   double value = 1;
   for (int d = 0; d < 3; d++)
@@ -116,7 +116,8 @@ double monomial_at(const int exponents[3], const double at[3]) {
   return value;
 }
 
-/* Each factor of the shape takes degrees up to the order; without inner nodes, only one at a time takes the highest. */
+/* Lists the monomials whose degree in each factor of the shape (its simplex, and each interval) is at most the order.
+ * At most `most_at_highest` factors may reach the order; that is 1 for types without inner nodes. */
 static int list_monomials(const ElementType *type, int most_at_highest, int (*exponents)[3]) {
   const ElementShape *shape = type->shape;
   const int width = type->order + 1;

@@ -32,9 +32,10 @@ static inline unsigned all_corners(const ElementShape *shape) { return (1u << sh
 void node_position(const ElementType *type, int node, double at[3]);
 /* The weight of a corner in the straight element's map. */
 double corner_weight(const ElementShape *shape, int corner, const double at[3]);
-/* The reference point amid a set of corners. */
+/* The reference point at the center of a set of corners. */
 void center_of_corners(const ElementShape *shape, unsigned corners, double at[3]);
-/* A split element has a child at each corner. Each corner of that child lies amid a set of the element's corners. */
+/* A split element has one child at each corner. Each corner of that child is the center of a set of the element's
+ * corners; `spans` gets those sets. */
 void child_corners(const ElementShape *shape, int child, uint8_t spans[8]);
 
 /* The polynomials of a type, as monomials. */

@@ -9,7 +9,8 @@ typedef struct {
   Scanner scanner;
   MeshFile *file;
   bool is_version_4;
-  Tuples node_numbers, group_numbers, entity_numbers; /* they count as the file's nodes and groups do */
+  /* their indices are those of the file's nodes and groups, and of `entities` */
+  Tuples node_numbers, group_numbers, entity_numbers;
   Tuples entities_with_nodes;
   LIST(GroupList) entities;
 } Gmsh;
@@ -40,7 +41,7 @@ static int scan_dimension(Gmsh *gmsh) {
   return (int)dim;
 }
 
-/* A negative number only reverses the members. */
+/* A negative number means the same group, with its members reversed. */
 static int32_t group_numbered(Gmsh *gmsh, int dim, int64_t number) {
   int32_t group;
   if (tuples_insert(gmsh->file, &gmsh->group_numbers, key_of_number(dim, llabs(number)).at, &group))
@@ -69,7 +70,7 @@ static void read_entity(Gmsh *gmsh, int dim, bool is_partitioned) {
   int32_t entity;
   if (tuples_insert(gmsh->file, &gmsh->entity_numbers, key_of_number(dim, scan_int(scanner)).at, &entity))
     PUSH(gmsh->file, gmsh->entities, (GroupList){0});
-  bool has_own_groups = true; /* a border between partitions lists those of the entity that it cuts */
+  bool has_own_groups = true; /* a border between partitions only repeats the groups of the entity that it cuts */
   if (is_partitioned) {
     has_own_groups = scan_int(scanner) == dim;
     scan_int(scanner);

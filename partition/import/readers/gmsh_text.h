@@ -7,16 +7,16 @@ typedef struct {
   const char *at;
   char section[64];
   bool in_binary; /* a binary file has text too */
-  int size_bytes; /* of version 4's counts and numbers in binary; those of version 2 are ints */
+  int size_bytes; /* the width of binary counts and numbers; in version 2 they are ints */
 } Scanner;
 
 /* Moves into the next section, or returns false at the end of the file. */
 bool open_section(Scanner *scanner);
 void close_section(Scanner *scanner);
-/* Without looking at what is left of it. */
+/* Moves to the end of the section without parsing the rest of it. */
 void skip_section(Scanner *scanner);
 
-/* In text, nothing else may stand on the line. */
+/* Moves to the next line, and rejects the file if anything is left on this one. It does nothing in binary data. */
 void end_line(Scanner *scanner);
 /* Whether `word` comes next in the text; if so it is read. */
 bool take_word(Scanner *scanner, const char *word);
@@ -24,7 +24,8 @@ bool take_word(Scanner *scanner, const char *word);
 int64_t scan_int(Scanner *scanner);
 int64_t scan_size(Scanner *scanner);
 double scan_real(Scanner *scanner);
-/* A number of items, each of at least `numbers_each` numbers, which must fit in the rest of the file. */
+/* Reads a count of items that have at least `numbers_each` numbers each. It rejects a count that the rest of the file
+ * cannot hold. */
 size_t scan_count(Scanner *scanner, int numbers_each);
 /* The rest of the line, without its quotes. */
 void scan_name(Scanner *scanner, char *name, size_t capacity);

@@ -41,7 +41,8 @@ static void *link_block(MeshFile *file, Block *block, size_t capacity) {
     file->failure = PETSC_ERR_MEM;
     reject(file, NULL, "out of memory");
   }
-  /* Only advice: a file's nodes may come in any order, and huge pages spare the TLB misses of looking them up. */
+  /* Failure is harmless here. A file's nodes may come in any order, and huge pages save TLB misses when they are looked
+   * up. */
   const size_t lead = -(uintptr_t)block % HUGE_PAGE;
   if (capacity > lead + HUGE_PAGE) (void)madvise((char *)block + lead, capacity - lead, MADV_HUGEPAGE);
   block->capacity = capacity;
@@ -101,7 +102,7 @@ void add_element(MeshFile *file, const char *at, FileElement element, const int3
   PUSH(file, file->elements, element);
 }
 
-/* Sets that hold sets can double with each line. */
+/* The members are limited, since sets that contain sets can double in size with each line. */
 void add_member(MeshFile *file, const char *at, int32_t group, Member member) {
   const size_t items = file->nodes.count + file->elements.count + 100;
   if (++file->member_count > PetscMin(MOST_GROUPS_EACH * items, MAX_MEMBERS))

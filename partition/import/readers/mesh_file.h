@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
   int64_t number;
-  const char *instance; /* within which the number counts; or NULL */
+  const char *instance; /* the Abaqus instance that the number is local to; or NULL */
   const ElementType *type;
   size_t first_node; /* in element_nodes */
 } FileElement;
@@ -34,12 +34,12 @@ typedef struct {
 enum { WHOLE_ELEMENT = -1, OUTER_FACETS = -2 };
 
 typedef struct {
-  int32_t index; /* of an element, or in a group of nodes of a node */
+  int32_t index; /* of an element; in a group of nodes, of a node */
   int32_t facet; /* or one of the two above */
 } Member;
 
 typedef struct {
-  MeshGroup named; /* the name, the number and the strays */
+  MeshGroup named; /* the name, the number, and whether any members are unmatched */
   bool of_nodes;
   LIST(Member) members;
 } FileGroup;
@@ -52,7 +52,7 @@ typedef struct {
 typedef struct {
   int dim;
   bool has_map;
-  bool has_inner_nodes; /* for certain; version 2 does not say */
+  bool has_inner_nodes; /* true only if that is certain; version 2 does not say */
   double map[3][4];     /* affine, from the source to the copy */
   LIST(NodePair) pairs;
 } PeriodicLink;
@@ -68,7 +68,7 @@ typedef struct {
   LIST(FileGroup) groups;
   LIST(PeriodicLink) links;
   size_t member_count;
-  double trees_by_dim[4]; /* that the elements so far would make at least */
+  double trees_by_dim[4]; /* the least number of trees that the elements read so far will make */
 
   struct Block *blocks;
   jmp_buf escape;
@@ -76,14 +76,14 @@ typedef struct {
   char mistake[500];
 } MeshFile;
 
-/* `at` is the place in the text, or NULL. */
+/* Ends the import with a message. `at` is the position in the text that it refers to, or NULL. */
 __attribute__((format(printf, 3, 4))) _Noreturn void reject(MeshFile *file, const char *at, const char *format, ...);
 
-/* Zeroed. */
+/* The array is zeroed. */
 void *allocate(MeshFile *file, size_t count, size_t item_bytes);
-/* All -1. */
+/* The array is filled with -1. */
 int32_t *allocate_indices(MeshFile *file, size_t count);
-/* Makes room for at least `bytes`; the array may be NULL. */
+/* Grows the array, which may be NULL, to at least `bytes`. */
 void *grow(MeshFile *file, void *array, size_t bytes);
 void release(MeshFile *file, const void *array);
 void release_all(MeshFile *file);

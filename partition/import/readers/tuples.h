@@ -1,4 +1,4 @@
-/* Numbers the distinct tuples that it is given, from 0. */
+/* A hash table that numbers distinct tuples of integers from 0, in the order of their insertion. */
 #pragma once
 #include "partition/import/readers/mesh_file.h"
 
@@ -10,9 +10,9 @@ typedef struct {
   size_t slot_count;
 } Tuples;
 
-/* -1 if it is not there. */
+/* Returns the tuple's number, or -1 if it is not in the table. */
 int32_t tuples_find(const Tuples *tuples, const int32_t *key);
-/* Returns whether it is new. */
+/* Sets *index to the tuple's number, and returns whether the tuple is new. */
 bool tuples_insert(MeshFile *file, Tuples *tuples, const int32_t *key, int32_t *index);
 void tuples_release(MeshFile *file, Tuples *tuples);
 
@@ -20,9 +20,9 @@ typedef struct {
   int32_t at[8];
 } Key;
 
-/* The indices that have a bit in `mask`, sorted, then -1. */
+/* A key of the indices that have a bit in `mask`, sorted and padded with -1. */
 Key key_of_set(const int32_t *indices, unsigned mask);
-/* Of width 3. */
+/* A key of width 3 for a 64-bit number within a scope. */
 static inline Key key_of_number(int32_t scope, int64_t number) {
   return (Key){{scope, (int32_t)(number >> 32), (int32_t)number}};
 }

@@ -1,3 +1,4 @@
+/* Products and distances of vectors in three dimensions. */
 #pragma once
 #include <math.h>
 
