@@ -1,4 +1,5 @@
 #include "device/memory.h"
+#include "device/profile.h"
 #include "ghost/exchange.h"
 #include "operator/coefficient_loops.h"
 #include "operator/group.h"
@@ -24,9 +25,11 @@ PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings setti
   *created = op;
   *op = (Operator){
       .layout = layout, .settings = settings, .rule = quadrature_rule(settings.quadrature, regions->elements.degree)};
+  PetscCall(profile_begin(EVENT_OPERATOR_SETUP));
   PetscCall(list_constrained(op, constrained));
   PetscCall(create_groups(op, region_count, regions, constrained));
   PetscCall(evaluate_coefficients(op));
+  PetscCall(profile_end(EVENT_OPERATOR_SETUP));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -116,6 +119,8 @@ static PetscErrorCode apply_colors(Operator *op, Phase phase, const Product *pro
 static PetscErrorCode cell_loop(Operator *op, Product product) {
   PetscFunctionBeginUser;
   GhostedVector *src = product.src, *dst = product.dst;
+  const bool is_timed = op->layout->precision == FP64; /* an FP32 apply may be part of a recorded GPU graph */
+  if (is_timed) PetscCall(profile_begin(EVENT_OPERATOR_APPLY));
   PetscCall(update_ghosts_begin(src));
   if (adds_in_any_order(op)) PetscCall(vector_zero(dst));
   PetscCall(apply_colors(op, INTERIOR_FIRST, &product));
@@ -125,6 +130,7 @@ static PetscErrorCode cell_loop(Operator *op, Product product) {
   PetscCall(apply_colors(op, INTERIOR_SECOND, &product));
   PetscCall(compress_end(dst));
   PetscCall(zero_out_ghosts(src));
+  if (is_timed) PetscCall(profile_end(EVENT_OPERATOR_APPLY));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -197,6 +197,23 @@ def test_options_reach_the_coarse_solver(tessera):
     assert "nonsense" in refused.err
 
 
+@pytest.mark.parametrize("given", [[], ["-matptap_via", "allatonce"]])
+def test_the_petsc_options_are_left_as_the_user_gave_them(tessera, given):
+    """Multigrid has its own choice of Galerkin product on several ranks."""
+    levels, result = levels_of(tessera, ODD, "degree=1", ranks=2, petsc=["-options_view", *given])
+    assert "algebraic" in [kind for kind, *_ in levels]
+    table = result.out.split("#PETSc Option Table entries:")[1].split("#End of PETSc Option Table entries")[0]
+    kept = sorted(line.split("#")[0].strip() for line in table.strip().splitlines())
+    assert kept == sorted(["-ksp_view", "-options_view", *([" ".join(given)] if given else [])])
+
+
+def test_the_galerkin_product_that_the_user_names_is_used(tessera):
+    problem = tessera.configs / "variable_coefficient.yaml"
+    refused = tessera.attempt(problem, ODD, "degree=1", ranks=2, petsc=["-matptap_via", "nonsense"])
+    assert refused.status != 0
+    assert "nonsense" in refused.err
+
+
 def test_a_breakdown_costs_one_step_its_multigrid(tessera):
     problem, settings = tessera.configs / "laser.yaml", ["mesh.refine=1", "time.end=0.3", "time.step=0.1"]
     sound = tessera.solve(problem, *settings)
