@@ -15,14 +15,18 @@ add_library(traffic MODULE benchmarks/traffic.c)
 target_link_libraries(traffic PRIVATE tessera_options MPI::MPI_C)
 set_target_properties(unit_tests assembled overlap traffic PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(TESSERA_SANITIZE)
+  add_executable(leaky_tessera ${PROJECT_SOURCE_DIR}/app/main.c leaks/planted.c)
+  target_link_libraries(leaky_tessera PRIVATE tessera_core -Wl,--wrap=PetscFinalize)
+  set_target_properties(leaky_tessera PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
 
-# MPI libraries leak at exit; PETSc's -malloc_dump covers our own memory instead. Looking for networks doubles a short run.
-# The PRTE names are Open MPI 5's.
+# Looking for networks doubles a short run. The PRTE names are Open MPI 5's.
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
   OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=^ucx,rdma
-  ASAN_OPTIONS=detect_leaks=0 TESSERA=$<TARGET_FILE:tessera> MPIEXEC=${MPIEXEC_EXECUTABLE})
+  TESSERA=$<TARGET_FILE:tessera> MPIEXEC=${MPIEXEC_EXECUTABLE})
 
 function(add_tessera_test name device)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -53,6 +57,14 @@ add_suite(tiles "cpu;cuda" 1 2 3 4)
 add_suite(elasticity "cpu;cuda" 1 2 3 4)
 add_suite(gpu_choice cpu 1)
 add_suite(device cuda 1)
+# A suite is named after its file. One that has no line above runs on one rank of each device.
+foreach(file ${unit_sources})
+  if(file MATCHES "/test_([^/]*)\\.c$")
+    if(NOT TEST ${CMAKE_MATCH_1}_cpu_1 AND NOT TEST ${CMAKE_MATCH_1}_cuda_1)
+      add_suite(${CMAKE_MATCH_1} "cpu;cuda" 1)
+    endif()
+  endif()
+endforeach()
 
 foreach(stage 1,3,2,0 2,3,2,0 1,4,2,0 1,3,3,0 1,3,2,1)
   add_tessera_test(stage_${stage} cpu ${CMAKE_C_COMPILER} -std=c11 -fsyntax-only -I${PROJECT_SOURCE_DIR}
@@ -62,20 +74,38 @@ foreach(stage 1,3,2,0 2,3,2,0 1,4,2,0 1,3,3,0 1,3,2,1)
   endif()
 endforeach()
 
+set(pytest ${TESSERA_PYTHON} -B -m pytest -q -p no:cacheprovider)
 file(GLOB_RECURSE system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file ${system_tests})
   get_filename_component(name ${file} NAME_WE)
   set(devices cpu cuda)
-  if(name MATCHES "install|scale|slurm") # these look at what surrounds the program
+  if(name MATCHES "^test_(check_layout|install|scale|slurm|tools)$") # these look at what surrounds the program
     if(TESSERA_SANITIZE)
+      continue()
+    endif()
+    set(devices cpu)
+  elseif(name STREQUAL test_leaks)
+    if(NOT TESSERA_SANITIZE)
       continue()
     endif()
     set(devices cpu)
   endif()
   foreach(device ${devices})
-    add_tessera_test(${name}_${device} ${device} ${TESSERA_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+    add_tessera_test(${name}_${device} ${device} ${pytest} ${file})
   endforeach()
 endforeach()
 if(NOT TESSERA_SANITIZE)
   set_tests_properties(test_scale_cpu PROPERTIES RUN_SERIAL ON) # its 64 ranks yield to any other busy process
 endif()
+
+# The quick tier is "ctest -C quick -L quick": these unit suites, and the system tests that are marked quick.
+# A layer's folder without such a test fails.
+set_property(TEST expression_cpu_1 dofs_cpu_4 ghost_cpu_4 loop_cpu_3 schedule_cpu_1 multigrid_cpu_1 launcher_cpu_1
+  gpu_choice_cpu_1 APPEND PROPERTY LABELS quick)
+foreach(folder configs ${layers})
+  if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system/${folder})
+    add_tessera_test(quick_${folder} cpu ${pytest} -m quick ${CMAKE_CURRENT_SOURCE_DIR}/system/${folder}
+      CONFIGURATIONS quick)
+    set_property(TEST quick_${folder} APPEND PROPERTY LABELS quick)
+  endif()
+endforeach()

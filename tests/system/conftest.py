@@ -45,11 +45,12 @@ class Tessera:
     is_sanitized = "sanitize" in PROGRAM
 
     def __init__(self, folder):
+        self.program = PROGRAM
         self.folder = folder
         self.results = folder / "case.out"
 
     def command(self, *arguments, ranks=1, preload=None):
-        program = ["env", f"LD_PRELOAD={preload}", PROGRAM] if preload else [PROGRAM]
+        program = ["env", f"LD_PRELOAD={preload}", self.program] if preload else [self.program]
         return [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks), *program, *arguments]
 
     def run(self, *arguments, ranks=1, preload=None, timeout=150, **options):
@@ -99,11 +100,28 @@ def tessera(tmp_path):
     return Tessera(tmp_path)
 
 
-def pytest_collection_modifyitems(items):
-    """Under the sanitizers, which look at paths more than at values, a test runs every fourth of its cases."""
-    if Tessera.is_sanitized:
-        cases = itertools.groupby(items, key=lambda item: item.function)
-        items[:] = [item for _, of_one_test in cases for item in list(of_one_test)[::-4]]
+def applies(item):
+    """A test that does not apply belongs to another run of scripts/test, so it is not listed as skipped."""
+    holds = {"gpu": DEVICE == "cuda", "sanitized": Tessera.is_sanitized, "unsanitized": not Tessera.is_sanitized}
+    return all(holds.get(mark.name, True) for mark in item.iter_markers())
+
+
+def pytest_collection_modifyitems(config, items):
+    """The quick tier runs the last case of a test. The sanitizers, which look at paths more than at values, run every
+    fourth."""
+    tests = [list(cases) for _, cases in itertools.groupby(filter(applies, items), key=lambda item: item.function)]
+    if config.option.markexpr == "quick":
+        tests = [cases[-1:] for cases in tests]
+    elif Tessera.is_sanitized:
+        tests = [cases[::-4] for cases in tests]
+    items[:] = itertools.chain(*tests)
+
+
+def log_skip(reason, name):
+    """For the list with which scripts/test ends."""
+    if path := os.environ.get("TESSERA_SKIP_LOG"):
+        with open(path, "a") as log:
+            log.write(f"{reason}\t{name}\n")
 
 
 def pytest_sessionstart():
@@ -111,4 +129,15 @@ def pytest_sessionstart():
         probe = [PROGRAM, "bench", "--dofs", "1", "--degree", "1", "--set", "solver.device=cuda"]
         answer = subprocess.run(probe, capture_output=True, text=True, check=False)
         if "no GPU can be used" in answer.stderr:
+            log_skip("no GPU can be used", "the system tests on the GPU")
             pytest.exit("skipped: no GPU", returncode=SKIPPED)
+
+
+def pytest_sessionfinish(session, exitstatus):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    skipped = reporter.stats.get("skipped", []) if reporter else []
+    for report in skipped:
+        _, _, reason = report.longrepr
+        log_skip(reason.removeprefix("Skipped: "), report.nodeid.partition("[")[0])
+    if skipped and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:  # a whole file was skipped
+        session.exitstatus = SKIPPED

@@ -1,10 +1,10 @@
 """Reads solution.vtu with VTK itself."""
 
-import pytest
+from tools import require_module
 
 
 def read_field(path):
-    xml = pytest.importorskip("vtkmodules.vtkIOXML")
+    xml = require_module("VTK", "vtkmodules.vtkIOXML")
     reader = xml.vtkXMLUnstructuredGridReader()
     reader.SetFileName(str(path))
     reader.Update()

@@ -1,11 +1,11 @@
 """Makes mesh files: small lattices of our own, and what Gmsh itself writes."""
 
 import itertools
-import shutil
 import subprocess
 from dataclasses import dataclass, field
 
 import pytest
+from tools import require_programs
 
 CORNERS = {
     1: [(0,), (1,)],
@@ -77,8 +77,7 @@ def into_tetrahedra(mesh):
 
 
 def gmsh(folder, geometry, name="part.msh", *options):
-    if not shutil.which("gmsh"):
-        pytest.skip("Gmsh is not installed")
+    require_programs("Gmsh", "gmsh")
     (folder / "part.geo").write_text(geometry + "\n")
     command = ["gmsh", "-3", "-nt", "1", "part.geo", "-o", name, *options]
     subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=120)

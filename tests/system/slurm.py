@@ -3,15 +3,14 @@
 import contextlib
 import getpass
 import os
-import shutil
 import socket
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-SEARCH_PATH = os.environ["PATH"] + ":/usr/sbin"
-IS_INSTALLED = all(shutil.which(name, path=SEARCH_PATH) for name in ("munged", "slurmctld", "slurmd", "sbatch"))
+from tools import SEARCH_PATH, require_programs
+
 GPUS = 4
 
 CONFIGURATION = """
@@ -87,6 +86,7 @@ def write_configuration(folder):
 
 @contextlib.contextmanager
 def running_slurm():
+    require_programs("SLURM", "munged", "slurmctld", "slurmd", "sbatch")
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm")))  # short, for the sockets
         write_configuration(folder)

@@ -21,6 +21,7 @@ def contents(directory):
     return {path.name: path.read_bytes() for path in directory.iterdir()}
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("settings", "cells"),
     [
@@ -47,6 +48,7 @@ def test_vtk_reads_the_field(tessera, settings, cells):
     assert grid.GetCellData().GetArray("level").GetRange() == (0, 0)
 
 
+@pytest.mark.quick
 def test_the_written_problem_repeats_the_run(tessera):
     name = 'a: "b" <&> \\ é, #1'
     first = tessera.solve({**CUBIC, "output": {"probes": {name: [0.1, 0.2, 0.3], "null": [0, 0, 0]}}}, "degree=2")
@@ -60,6 +62,7 @@ def test_the_written_problem_repeats_the_run(tessera):
     assert first == again
 
 
+@pytest.mark.quick
 def test_no_convergence_keeps_the_field(tessera):
     tessera.solve(CUBIC)
     field = (tessera.results / "solution.vtu").read_bytes()
@@ -69,6 +72,7 @@ def test_no_convergence_keeps_the_field(tessera):
     assert (tessera.results / "solution.vtu").read_bytes() == field
 
 
+@pytest.mark.quick
 def test_a_failed_run_leaves_earlier_results_whole(tessera):
     tessera.solve(CUBIC)
     before = contents(tessera.results)
@@ -102,6 +106,7 @@ def test_a_users_own_problem_file_is_not_overwritten(tessera):
     assert json.loads((tessera.folder / "problem.yaml").read_text()) == CUBIC
 
 
+@pytest.mark.quick
 def test_petsc_options(tessera):
     result = tessera.attempt(
         CUBIC, ranks=2, petsc=["-ksp_monitor", "-ksp_view", "-log_view", "-ksp_rtol", "1e-3", "-ksp_tpye", "cg"]
@@ -120,6 +125,7 @@ def test_a_run_frees_its_memory(tessera):
     assert " bytes " not in result.out
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("bp", "geometry"), [(1, "stored"), (3, "trilinear"), (5, "affine")])
 def test_bench(tessera, bp, geometry):
     arguments = (
@@ -134,6 +140,7 @@ def test_bench(tessera, bp, geometry):
         assert min(line["apply_gdofs_per_s"], line["cg_gdofs_per_s"]) > 0
 
 
+@pytest.mark.quick
 def test_help_and_version(tessera):
     assert "tessera check" in tessera.run("--help").out
     version = tessera.run("--version").out

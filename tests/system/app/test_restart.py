@@ -115,6 +115,7 @@ def test_a_step_for_each_job(tessera):
     assert {**again, "seconds": 0, "memory": 0} == {**finished, "seconds": 0, "memory": 0}
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGTERM])
 def test_a_signal_to_one_rank_stops_all(tessera, number):
     job, ranks = start(tessera, "time.end=1e4", "time.checkpoint_every=1e6", ranks=3)
@@ -132,6 +133,7 @@ def test_a_steady_solve_starts_over(tessera):
     assert tessera.solve(PROBLEM, "time=null", petsc=RESTART)["converged"]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("first_end", [0.6, 0.62, 0.6001])
 def test_a_later_end_extends_a_finished_run(tessera, first_end):
     unbroken = unbroken_record(tessera, ranks=1)
@@ -249,6 +251,7 @@ def test_a_restart_at_a_lower_limit_finishes_an_adaptive_run(tessera):
     tessera.solve(problem, "adapt.cycles=1")
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("name", "setting"), [("in_time", "time.end=1"), ("adaptive", "adapt.cycles=4")])
 def test_version_1_checkpoints_open(tessera, name, setting):
     """These files were written by the first release, and must never be made again."""

@@ -3,7 +3,6 @@
 import pytest
 from conftest import DEVICE
 
-needs_gpu = pytest.mark.skipif(DEVICE != "cuda", reason="the CPU has one route")
 CASES = [
     (
         "poisson.yaml",
@@ -19,6 +18,7 @@ def results_of(summary):
     return {key: value for key, value in summary.items() if key not in ("seconds", "memory", "exchange")}
 
 
+@pytest.mark.quick
 def test_a_run_says_which_route_it_took(tessera):
     result = tessera.attempt(tessera.configs / "nafems_t4.yaml", ranks=2)
     route = result.summary["exchange"]
@@ -26,7 +26,7 @@ def test_a_run_says_which_route_it_took(tessera):
     assert (f"exchange: {route}" in result.out) == (DEVICE == "cuda")
 
 
-@needs_gpu
+@pytest.mark.gpu
 def test_auto_is_direct_only_where_direct_is_allowed(tessera):
     problem = tessera.configs / "nafems_t4.yaml"
     result = tessera.attempt(problem, ranks=2)
@@ -36,7 +36,7 @@ def test_auto_is_direct_only_where_direct_is_allowed(tessera):
     assert (direct.status, direct.err.count("says that it is not GPU-aware")) == ((2, 1) if is_refused else (0, 0))
 
 
-@needs_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize("ranks", [2, 4])
 @pytest.mark.parametrize(("name", "settings"), CASES)
 def test_both_routes_give_the_same_bits(tessera, name, settings, ranks):
@@ -56,7 +56,7 @@ def test_both_routes_give_the_same_bits(tessera, name, settings, ranks):
     assert solve("staged") == ("staged", *automatic)
 
 
-@needs_gpu
+@pytest.mark.gpu
 def test_ranks_that_share_a_gpu_are_warned(tessera, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
     assert tessera.attempt(tessera.configs / "nafems_t4.yaml", ranks=3).err.count("3 ranks share a GPU") == 1

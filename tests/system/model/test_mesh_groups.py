@@ -35,6 +35,7 @@ def on_plate(tessera, **problem):
     return {"mesh": {"file": "part.msh"}, **TIGHT, **problem}
 
 
+@pytest.mark.quick
 def test_groups_by_name_and_number(tessera):
     materials = {"soft PART": {"conductivity": 1}, "2": {"conductivity": 3}}
     boundaries = {"0": {"value": 0}, "hot": {"groups": [1], "value": 4}, "seam": {}, "corner": {}}
@@ -46,6 +47,7 @@ def test_groups_by_name_and_number(tessera):
     assert tessera.solve(on_plate(tessera, materials={"all": {}}))["volume"] == approx(1)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("side", ["x < 0.4", "x > 0.6"])
 def test_a_value_on_inner_faces_that_hang(tessera, side):
     problem = on_plate(
@@ -61,6 +63,7 @@ def test_a_value_on_inner_faces_that_hang(tessera, side):
     assert summary["boundaries"]["seam"]["max"] == {"value": approx(1), "at": approx([0.5, 1])}
 
 
+@pytest.mark.quick
 def test_a_value_at_a_point_carries_all_the_heat(tessera):
     problem = on_plate(tessera, materials={"default": {"source": 2}}, boundaries={"corner": {"value": 5}})
     summary = tessera.solve(problem, "mesh.refine=1", ranks=2)
@@ -87,6 +90,7 @@ def test_a_value_on_a_line(tessera):
     assert (wire["mean"], wire["max"]["value"], wire["flux"]) == approx((4 / 3, 4, -3))
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("section", "entries", "cause"),
     [
@@ -191,6 +195,7 @@ Bar tips, Skin
 """
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("spelling", [str, str.upper, lambda text: text.lower().replace("\n", " \r\n\r\n")])
 def test_abaqus_assembly(tessera, spelling):
     (tessera.folder / "bars.inp").write_bytes(spelling(ASSEMBLY).encode())

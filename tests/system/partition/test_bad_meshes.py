@@ -69,6 +69,7 @@ def refusal(tessera, text, *settings, **problem):
     return result.messages[0]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("text", "cause"), BAD, ids=[cause for _, cause in BAD])
 def test_bad_files(tessera, text, cause):
     assert cause in refusal(tessera, text)

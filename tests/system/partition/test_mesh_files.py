@@ -51,7 +51,7 @@ def assert_exact(summary):
 )
 def test_public_meshes(tessera, name, volume, tolerance, ranks):
     if not (PUBLIC / name).exists():
-        pytest.skip("TESSERA_MESHES names no folder with this mesh")
+        pytest.skip("TESSERA_MESHES names no folder with the public meshes")
     summary = tessera.solve(patch(PUBLIC / name), ranks=ranks)
     assert_exact(summary)
     assert summary["volume"] == approx(volume, rel=tolerance)
@@ -79,6 +79,7 @@ def results(summary):
     ]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("kind", ["quadrilaterals", "hexahedra", "tetrahedra"])
 def test_shuffling_changes_only_rounding(tessera, kind):
     def bend(x, y, *z):
@@ -146,6 +147,7 @@ RADIAL = {
 }
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("shape", "order"),
     [(shape, order) for shape in SHAPES for order in ORDERS if order != "cubic" or shape in ("quad", "hex")],

@@ -31,6 +31,7 @@ def test_periodic_sides(tessera, options):
     assert summary["h1_error"] < 1e-2  # the wave alone has 0.13
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize("dim", [2, 3])
 @pytest.mark.parametrize("cells", [1, 2])

@@ -29,6 +29,7 @@ def name_points(mesh, **points):
     return mesh
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
@@ -110,6 +111,7 @@ def test_parts_that_hang_on_a_corner(tessera):
     assert total_force(attempt("a", "b").summary) == approx([0, 1], abs=1e-9)
 
 
+@pytest.mark.quick
 def test_each_body_needs_its_own_support(tessera):
     problem = elastic("stress", [3, 1], boundaries={"xmin": {"displacement": [0, 0]}})
     assert_refused(tessera.attempt(problem, "mesh.box.remove=x == 0.5"), "the part that has", "translation along x")

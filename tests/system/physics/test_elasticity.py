@@ -34,6 +34,7 @@ def total_force(summary):
     return [sum(parts) for parts in zip(*(entry["force"] for entry in summary["boundaries"].values()), strict=True)]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_nafems_le1(tessera, ranks):
     summary = tessera.solve(tessera.configs / "nafems_le1.yaml", ranks=ranks)
@@ -55,6 +56,7 @@ def test_bracket(tessera):
     assert summary["iterations"] < 60
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("kind", "ranks"), [("3d", 1), ("3d", 2), ("3d", 3), ("3d", 4), ("strain", 4), ("stress", 3)])
 def test_quadratic_fields_are_reproduced_beside_hanging_nodes(tessera, kind, ranks):
     """A corner and an edge of the cube are refined twice, so that edges hang alone too. One side has its traction."""
@@ -129,6 +131,7 @@ def test_units_do_not_matter(tessera):
     assert mm["iterations"] == approx(si["iterations"], abs=2)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("kind", KINDS)
 def test_thermal_strain(tessera, kind):
     dim = dimension(kind)
@@ -193,6 +196,7 @@ def test_a_periodic_layer_shears(tessera):
     assert tessera.solve(problem, "mesh.box.periodic=[x, z]", "mesh.refine=1", ranks=2)["h1_error"] < 1e-9
 
 
+@pytest.mark.quick
 def test_the_field_file(tessera):
     exact = ["x + 2*y", "3*z", "5*x"]
     tessera.solve(elastic("3d", [2, 1, 1], boundaries={"default": {"displacement": exact}}), ranks=2)

@@ -21,6 +21,7 @@ def test_helmholtz_table(tessera, ranks, refine, dofs, norm, iterations):
     assert summary["iterations"] == approx(iterations, abs=3)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("ranks", [1, 2, 3])
 def test_nafems_t4(tessera, ranks):
     summary = tessera.solve(tessera.configs / "nafems_t4.yaml", ranks=ranks)
@@ -136,6 +137,7 @@ def test_preconditioners_save_iterations(tessera):
     assert counts[0] > counts[1] > 2 * counts[2]
 
 
+@pytest.mark.quick
 def test_fluxes_balance_the_sources(tessera):
     summary = tessera.solve(MIXED, "materials.default.source=2", ranks=2)
     generated = 3 + 2 * summary["materials"]["default"]["volume"]
@@ -161,6 +163,7 @@ def test_layers_in_series(tessera):
     assert (summary["volume"], summary["energy"], summary["max"]["at"][0]) == approx((2, 12, 2))
 
 
+@pytest.mark.quick
 def test_full_tensor_with_fluxes(tessera):
     summary = tessera.solve(
         """
@@ -184,6 +187,7 @@ def test_priority_then_name_wins_a_shared_node(tessera, priority, corner):
     assert tessera.solve(problem, ranks=2)["probes"]["corner"]["value"] == approx(corner)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("preconditioner", ["jacobi", "chebyshev"])
 def test_insulated_body_has_zero_mean(tessera, preconditioner):
     problem = {

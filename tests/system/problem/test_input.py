@@ -122,11 +122,13 @@ def assert_refused(result, cause, folder):
     assert [path.name for path in folder.iterdir() if path.name != "case.yaml"] == []
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("text", "cause"), IN_THE_TEXT, ids=[cause for _, cause in IN_THE_TEXT])
 def test_mistakes_in_the_text(tessera, text, cause):
     assert_refused(tessera.attempt(text, ranks=2), cause, tessera.folder)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("text", "cause"), ON_THE_MESH, ids=[cause for _, cause in ON_THE_MESH])
 def test_mistakes_on_the_mesh(tessera, text, cause):
     assert_refused(tessera.attempt(text, ranks=3), cause, tessera.folder)
@@ -134,6 +136,7 @@ def test_mistakes_on_the_mesh(tessera, text, cause):
         assert_refused(tessera.run("check", "case.yaml"), cause, tessera.folder)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -166,6 +169,7 @@ def test_cuda_without_a_gpu_is_refused(tessera, monkeypatch):
     assert tessera.attempt(GOOD, "solver.device=auto").summary["device"] == "cpu"
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "text",
     [
@@ -181,6 +185,7 @@ def test_untidy_files(tessera, text):
     assert tessera.solve(text)["integral"] == pytest.approx(1 / 6)
 
 
+@pytest.mark.quick
 def test_overrides(tessera):
     summary = tessera.solve(
         GOOD, "boundaries.xmin=null", 'boundaries."a.b"={groups: [xmax], value: 1}', "mesh.box.cells=[1, 1, 1]"

@@ -6,9 +6,10 @@ import subprocess
 
 import pytest
 from conftest import PROGRAM, ROOT
+from tools import require_module
 
-jsonschema = pytest.importorskip("jsonschema")
-yaml = pytest.importorskip("yaml")
+jsonschema = require_module("jsonschema", "jsonschema")
+yaml = require_module("PyYAML", "yaml")
 
 SCHEMA = json.loads(subprocess.check_output([PROGRAM, "--schema"]))
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
@@ -25,6 +26,7 @@ def keys_of(schema):
             yield from keys_of(part)
 
 
+@pytest.mark.quick
 def test_it_is_a_schema_and_the_manual_has_all_its_keys():
     VALIDATOR.check_schema(SCHEMA)
     keys = dict(keys_of(SCHEMA))
@@ -33,6 +35,7 @@ def test_it_is_a_schema_and_the_manual_has_all_its_keys():
     assert [name for name in keys if not re.search(rf"`(\w+\.)*{name}`|[{{ ]{name}: ", MANUAL)] == []
 
 
+@pytest.mark.quick
 def test_the_examples_and_the_manual_pass():
     texts = [path.read_text() for path in (ROOT / "configs").glob("*.yaml")]
     texts += [text for text in re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL) if "mesh:" in text]

@@ -1,13 +1,14 @@
 """scripts/picture, on a virtual display."""
 
-import shutil
 import subprocess
 
 import pytest
 from conftest import ROOT
+from tools import require_module, require_programs
 
-image = pytest.importorskip("matplotlib.image")
-pytestmark = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="xvfb is not installed")
+image = require_module("Matplotlib", "matplotlib.image")
+require_module("VTK", "vtkmodules.vtkIOXML")
+require_programs("Xvfb", "xvfb-run")
 
 TOWER = {"mesh": {"box": {"cells": [1, 1, 4], "upper": [1, 1, 8]}}, "boundaries": {"zmin": {"value": 0}}}
 

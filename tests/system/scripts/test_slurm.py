@@ -6,9 +6,7 @@ import json
 import pytest
 from conftest import PROGRAM, ROOT
 from pytest import approx
-from slurm import GPUS, IS_INSTALLED, running_slurm, wait_until
-
-pytestmark = pytest.mark.skipif(not IS_INSTALLED, reason="SLURM and MUNGE are not installed")
+from slurm import GPUS, running_slurm, wait_until
 
 ROD = {"mesh": {"box": {"cells": [8, 8]}}, "boundaries": {"xmin": {"value": 1}, "xmax": {"value": 3}}}
 # u = t, which each step gets exactly. It would run for days.

@@ -36,6 +36,7 @@ def test_iterations_do_not_grow(cube, degree, finest):
     assert max(counts) <= min(12, min(counts) + 2)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("settings", "most"),
     [
@@ -104,6 +105,7 @@ def test_a_nearly_insulated_body(cube, coefficient):
     assert summary["boundaries"]["default"]["mean"] == approx(0.125 / coefficient, rel=summary["residual_floor"])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("method", ["pipecg", "gmres", "minres"])
 def test_other_krylov_methods(cube, method):
     assert cube("mesh.refine=3", petsc=["-ksp_type", method])["iterations"] <= 15
@@ -150,6 +152,7 @@ def test_data_that_are_unsound_only_at_the_points_of_a_level(cube, quadrature, b
     assert cube(*settings)["integral"] == approx(cube(*settings, "solver.preconditioner=jacobi")["integral"], rel=1e-8)
 
 
+@pytest.mark.quick
 def test_small_levels_move_to_one_rank(tessera):
     levels, _ = levels_of(tessera, ranks=4)
     assert [level[:3] for level in levels] == [
@@ -161,6 +164,7 @@ def test_small_levels_move_to_one_rank(tessera):
     assert levels[-1][3] == "solved directly"
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_split_cells_lead_to_their_parents(tessera, ranks):
     (tessera.folder / "part.msh").write_text(into_tetrahedra(lattice(6, 6, 6)).text())
@@ -230,9 +234,8 @@ def test_a_run_that_cannot_fit_names_the_ranks_that_would(tessera):
     assert int(re.search(r"it needs (\d+) ranks", result.err)[1]) > 1
 
 
+@pytest.mark.unsanitized  # a sanitizer takes memory of its own
 def test_the_forecast_is_near_the_peak(tessera):
-    if "sanitize" in PROGRAM:
-        pytest.skip("a sanitizer takes memory of its own")
     summary = tessera.solve(tessera.configs / "poisson.yaml", "mesh.refine=5", "solver.tolerance=0.01")
     command = [PROGRAM, "check", tessera.results / "problem.yaml", "--json"]
     forecast = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)

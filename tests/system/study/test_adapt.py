@@ -42,6 +42,7 @@ def test_cycles_are_the_same_on_any_ranks(tessera):
     assert runs[2] == approx(runs[0], rel=1e-6)
 
 
+@pytest.mark.quick
 def test_history_and_field(tessera):
     name = 'tip, "a"'
     result = tessera.attempt({**L_SHAPE, "output": {"probes": {name: [-0.5, 0.25]}}}, ranks=2)
@@ -66,6 +67,7 @@ def test_the_last_solution_is_the_next_guess(tessera):
     assert max(later) <= 2 < first
 
 
+@pytest.mark.quick
 def test_max_dofs_stops_before_it_is_passed(tessera):
     tessera.solve(L_SHAPE)
     dofs = [row["dofs"] for row in history(tessera)]
@@ -95,6 +97,7 @@ def test_children_inherit_what_where_selected(tessera):
         )
 
 
+@pytest.mark.quick
 def test_results_on_hanging_faces(tessera):
     summary = tessera.solve(
         """

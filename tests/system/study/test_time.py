@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ET
 import pytest
 from field import read_field
 from pytest import approx
+from tools import require_module
 
 TIGHT = {"tolerance": 1e-12}
 SQUARE = {"box": {"cells": [4, 4]}}
@@ -18,6 +19,7 @@ def fields(tessera):
     return [(float(entry.get("timestep")), entry.get("file")) for entry in entries]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_nafems_t3(tessera, ranks):
     summary = tessera.solve(tessera.configs / "nafems_t3.yaml", ranks=ranks)
@@ -30,7 +32,7 @@ def test_nafems_t3(tessera, ranks):
 
 
 def test_the_history_is_drawn(tessera):
-    pytest.importorskip("matplotlib")
+    require_module("Matplotlib", "matplotlib")
     tessera.solve(tessera.configs / "nafems_t3.yaml", "time.end=1", "output.probes={'$a^$': [0, 0]}")
     command = [sys.executable, tessera.configs.parent / "scripts/plot", tessera.results]
     assert "probes.$a^$.value, boundaries.xmax.flux" in subprocess.check_output(command, text=True)
@@ -105,6 +107,7 @@ def test_a_huge_step_damps_at_once(tessera):
     assert all(float(row["min.value"]) == approx(1, abs=1e-6) for row in tessera.history())
 
 
+@pytest.mark.quick
 def test_heat_is_conserved_in_kelvin(tessera):
     """An insulated body warms by a millionth of its temperature each step. The powers depend on time."""
     materials = {"default": {"capacity": 1e4}, "heater": {"where": "x < 0.5", "power": "if(t < 100, 2, 0)"}}
@@ -114,6 +117,7 @@ def test_heat_is_conserved_in_kelvin(tessera):
     assert summary["boundaries"]["xmax"]["flux"] == approx(1)
 
 
+@pytest.mark.quick
 def test_fluxes_balance_the_stored_heat(tessera):
     boundaries = {"xmin": {"value": "10*t"}, "ymax": {"convection": {"coefficient": 3, "ambient": -1}}}
     problem = {"mesh": SQUARE, "boundaries": boundaries, "solver": TIGHT, "time": {"end": 0.5, "step": 0.1}}

@@ -1,0 +1,27 @@
+/* Linked into a copy of the program, this leaks one block just before PETSc ends. TESSERA_LEAK says where it comes
+ * from.
+ */
+#include "device/memory.h"
+#include <jansson.h>
+#include <petscvec.h>
+
+static PetscErrorCode plant(const char *source) {
+  PetscFunctionBeginUser;
+  double *array;
+  Vec vector;
+  if (strcmp(source, "PetscMalloc") == 0) PetscCall(PetscMalloc1(100, &array));
+  if (strcmp(source, "VecCreate") == 0) PetscCall(VecCreate(PETSC_COMM_SELF, &vector));
+  if (strcmp(source, "memory_allocate") == 0) PetscCall(memory_allocate(ON_HOST, 100 * sizeof *array, &array));
+  if (strcmp(source, "json_real") == 0) PetscCheck(json_real(1), PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap asks for these names. */
+PetscErrorCode __real_PetscFinalize(void);
+
+PetscErrorCode __wrap_PetscFinalize(void) {
+  const char *source = getenv("TESSERA_LEAK");
+  const PetscErrorCode code = source ? plant(source) : PETSC_SUCCESS;
+  return code ? code : __real_PetscFinalize();
+}
+/* NOLINTEND(bugprone-reserved-identifier) */

@@ -1,0 +1,28 @@
+"""What some tests need beside the program. Without it they are skipped, or fail if TESSERA_REQUIRE_TOOLS is set."""
+
+import importlib
+import os
+import shutil
+
+import pytest
+
+SEARCH_PATH = os.environ["PATH"] + ":/usr/sbin"
+
+
+def miss(tool):
+    if os.environ.get("TESSERA_REQUIRE_TOOLS"):
+        pytest.fail(f"{tool} is not installed, and TESSERA_REQUIRE_TOOLS is set", pytrace=False)
+    pytest.skip(f"{tool} is not installed", allow_module_level=True)
+
+
+def require_programs(tool, *programs):
+    if not all(shutil.which(program, path=SEARCH_PATH) for program in programs):
+        miss(tool)
+
+
+def require_module(tool, name):
+    """Returns the module."""
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        miss(tool)
