@@ -1,5 +1,5 @@
-/* The one GPU that a rank drives. All work goes to one stream in order; transfers to and from MPI have a second.
- * A failure names the call or kernel, the file, the line and the rank. */
+/* The one GPU that a rank drives. All work runs in order on one stream, except that transfers to and from MPI's
+ * buffers use a second. A failure names the call or kernel, the file, the line and the rank. */
 #pragma once
 #include "device/gpu_choice.h"
 #include "device/portable.h"
@@ -7,7 +7,8 @@
 
 typedef struct {
   char name[256];
-  size_t free_bytes, shared_bytes; /* the second for one block, about all that a multiprocessor has */
+  /* Shared_bytes is the most for one block, and nearly all that a multiprocessor has. */
+  size_t free_bytes, shared_bytes;
   int multiprocessors;
   GpuChoice choice;
 } GpuInfo;
@@ -36,7 +37,8 @@ PetscErrorCode gpu_free_pinned(void *pointer);
 /* A transfer waits for the kernels launched before it, and runs beside those launched after it. */
 PetscErrorCode gpu_transfer_begin(void *to, const void *from, size_t bytes);
 PetscErrorCode gpu_transfer_end(void);
-/* A whole transfer that waits for no kernel: none launched since the last gpu_transfer_begin may touch `to`. */
+/* Makes a transfer and waits for it to finish, but does not wait for any kernel. So no kernel launched since the
+ * last gpu_transfer_begin may touch `to`. */
 PetscErrorCode gpu_transfer_now(void *to, const void *from, size_t bytes);
 
 typedef struct {
@@ -58,10 +60,11 @@ typedef struct {
 #define LAUNCH_SITE ((LaunchSite){__FILE__, __LINE__, true})
 #endif
 
-/* `arguments` points at each of the kernel's parameters. No blocks, no launch. */
+/* `arguments` has a pointer to each of the kernel's parameters. A shape without blocks launches nothing. */
 PetscErrorCode gpu_launch(LaunchSite site, GpuKernel *kernel, LaunchShape shape, void **arguments);
 
-/* Between begin and end, launches and copies are recorded, not run. A replay starts them all at the cost of one. */
+/* Between begin and end, launches and copies are recorded and not run. A replay starts them all for the cost of one
+ * launch. */
 typedef struct GpuGraph GpuGraph;
 PetscErrorCode gpu_record_begin(void);
 PetscErrorCode gpu_record_end(GpuGraph **graph);

@@ -16,6 +16,6 @@ typedef struct {
   bool sees_all_taken; /* if not, CUDA IPC to some ranks fails */
 } GpuChoice;
 
-/* In turn, each rank takes the first of its GPUs that the fewest have taken. Each must see one. `taken` gets the index
- * of every rank. */
+/* The ranks choose in turn. Each takes the first of its visible GPUs that the fewest ranks have taken so far. Every
+ * rank must see at least one. `taken` gets the index that each rank chose. */
 GpuChoice choose_gpu(int ranks, const VisibleGpus *visible, int rank, int *taken);

@@ -39,7 +39,7 @@ const char *gpu_runtime_version(void) {
   return version;
 }
 
-/* These two return why this rank has no GPU, or NULL. */
+/* This function and the next return the reason why this rank has no GPU, or NULL. */
 static const char *list_gpus(VisibleGpus *visible) {
   cudaError_t status = cudaGetDeviceCount(&visible->count);
   if (status == cudaErrorInsufficientDriver) return "there is no NVIDIA driver, or it is too old for this build";
@@ -62,15 +62,15 @@ static const char *select_gpu(int index) {
   return loaded == cudaSuccess ? NULL : cudaGetErrorString(loaded);
 }
 
-static PetscErrorCode agree(MPI_Comm comm, const char *own_trouble, const char **missing) {
+static PetscErrorCode agree_on_missing(MPI_Comm comm, const char *own_reason, const char **missing) {
   PetscFunctionBeginUser;
-  int any_trouble = own_trouble != NULL;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any_trouble, 1, MPI_INT, MPI_LOR, comm));
-  *missing = any_trouble && !own_trouble ? "some ranks have no GPU" : own_trouble;
+  int any_missing = own_reason != NULL;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any_missing, 1, MPI_INT, MPI_LOR, comm));
+  *missing = any_missing && !own_reason ? "some ranks have no GPU" : own_reason;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode share_out_gpus(MPI_Comm comm, const VisibleGpus *mine, GpuChoice *choice) {
+static PetscErrorCode assign_gpus(MPI_Comm comm, const VisibleGpus *mine, GpuChoice *choice) {
   PetscFunctionBeginUser;
   MPI_Comm node;
   int rank, ranks, *taken;
@@ -89,10 +89,10 @@ static PetscErrorCode share_out_gpus(MPI_Comm comm, const VisibleGpus *mine, Gpu
 PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
   PetscFunctionBeginUser;
   VisibleGpus visible = {0};
-  PetscCall(agree(comm, list_gpus(&visible), missing));
+  PetscCall(agree_on_missing(comm, list_gpus(&visible), missing));
   if (*missing) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(share_out_gpus(comm, &visible, &gpu.info.choice));
-  PetscCall(agree(comm, select_gpu(gpu.info.choice.index), missing));
+  PetscCall(assign_gpus(comm, &visible, &gpu.info.choice));
+  PetscCall(agree_on_missing(comm, select_gpu(gpu.info.choice.index), missing));
   if (*missing) PetscFunctionReturn(PETSC_SUCCESS);
 
   size_t total_bytes;
@@ -103,7 +103,8 @@ PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
   gpu.info.multiprocessors = properties.multiProcessorCount;
   gpu.info.shared_bytes = properties.sharedMemPerBlockOptin;
   CudaCall(cudaStreamCreateWithFlags(&gpu.work, cudaStreamNonBlocking));
-  /* A copy within the GPU may run as a kernel, and must not queue behind the cells that are to hide it. */
+  /* A copy within the GPU may run as a kernel. It needs priority, or it would wait for the cells that it should
+   * overlap with. */
   int lowest_priority, highest_priority;
   CudaCall(cudaDeviceGetStreamPriorityRange(&lowest_priority, &highest_priority));
   CudaCall(cudaStreamCreateWithPriority(&gpu.transfers, cudaStreamNonBlocking, highest_priority));

@@ -3,7 +3,7 @@
  *   PORTABLE void scale(const ScaleArgs *args, size_t i) { ... }      the header
  *   DECLARE_LOOP(scale);
  *   DEFINE_LOOP(scale, ScaleArgs);                                    one .cu file
- *   RUN_LOOP(place, scale, count, &args);                             any C function that returns PetscErrorCode
+ *   RUN_LOOP(device, scale, count, &args);                            any C function that returns PetscErrorCode
  */
 #pragma once
 #include "device/portable.h"
@@ -52,9 +52,9 @@ static inline PetscErrorCode launch_loop(LaunchSite site, GpuKernel *kernel, siz
 
 /* The host runs the items in order, on one core. */
 #define RUN_LOOP(device, body, count, args) RUN_LOOP_WITH(, device, body, count, args)
-/* The host may vectorize: an item touches only its own entry of each array. */
+/* The host may vectorize this loop, so an item may touch only its own entry of each array. */
 #define RUN_ENTRY_LOOP(device, body, count, args) RUN_LOOP_WITH(_Pragma("omp simd"), device, body, count, args)
-/* The host uses the set-up threads. */
+/* The host divides the items among the OpenMP threads that the rank uses during set-up. */
 #define RUN_SETUP_LOOP(device, body, count, args)                                                                      \
   RUN_LOOP_WITH(_Pragma("omp parallel for schedule(static)"), device, body, count, args)
 

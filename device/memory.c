@@ -9,7 +9,8 @@ static PetscErrorCode host_allocate(size_t bytes, void **array) {
   const bool large = bytes >= (size_t)2 * HUGE_PAGE;
   PetscCheck(posix_memalign(array, large ? HUGE_PAGE : CACHE_LINE, bytes) == 0, PETSC_COMM_SELF, PETSC_ERR_MEM,
              "out of memory: cannot get %.2f GB more", 1e-9 * (double)bytes);
-  /* Only advice: huge pages spare the page faults of set-up and the TLB misses of the gather. */
+  /* Huge pages save page faults in set-up and TLB misses in the kernels. This is only advice, so failure does not
+   * matter. */
   if (large) (void)madvise(*array, bytes, MADV_HUGEPAGE);
 #pragma omp parallel for if (large)
   for (size_t start = 0; start < bytes; start += HUGE_PAGE)

@@ -19,7 +19,7 @@ PetscErrorCode node_query(MPI_Comm comm, Node *node) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A limit holds for all groups below it, so walk up to the root. */
+/* A control group's limit also holds for the groups inside it, so this checks every group up to the root. */
 static double lowest_limit(const char *mount, char *group, const char *file_name) {
   double lowest = INFINITY;
   for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {

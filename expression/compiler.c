@@ -3,7 +3,8 @@
 #include <search.h>
 #include <strings.h>
 
-/* Defined names are written out again in each expression that uses them. */
+/* The code of a defined name is repeated in each expression that uses it, so a short file could otherwise ask for a
+ * huge amount. */
 enum { MAX_TOTAL_INSTRUCTIONS = 4 << 20 };
 
 typedef struct Program {
@@ -94,7 +95,7 @@ static int32_t mark_needed(const Graph *graph, int32_t root, Usage *usage) {
   return count;
 }
 
-/* False if the registers run out. */
+/* Writes the code of the needed nodes, and assigns their registers. Returns false if the registers run out. */
 static bool emit(const Graph *graph, int32_t root, Usage *usage, Instruction *code) {
   bool taken[MAX_REGISTERS] = {true};
   for (int32_t n = 1; n <= root; n++) {

@@ -3,20 +3,19 @@
 #include "expression/expression.h"
 #include <petscsys.h>
 
-enum { MAX_NESTING = 64 };
-
 typedef struct Compiler Compiler;
 
 PetscErrorCode compiler_create(Compiler **created);
 PetscErrorCode compiler_destroy(Compiler *compiler);
 
-/* Both set *mistake to NULL, or to what is wrong with the text; that lasts until the next call. */
+/* Both functions set *mistake to NULL, or to a message that says what is wrong with the text. The message is valid
+ * until the next call. */
 PetscErrorCode compiler_define(Compiler *compiler, const char *name, const char *text, const char **mistake);
 PetscErrorCode compiler_compile(Compiler *compiler, const char *text, Expression *expression, const char **mistake);
 
-/* In later texts t is a variable, and no longer 0. */
+/* Makes t a variable in the texts that are compiled from now on. Until then t is the constant 0. */
 void compiler_allow_time(Compiler *compiler);
-/* Writes it into all code so far; copies keep their own. */
+/* Sets t in all code compiled so far. Copies of that code are not changed. */
 void compiler_set_time(Compiler *compiler, double time);
 
 /* Whether any text so far used t. */

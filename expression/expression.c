@@ -49,7 +49,8 @@ double expression_gradient(const Expression *expression, const double point[3], 
     if (step->operation > OP_TIME)
       result.value = operation_value(step->operation, in[0].value, in[1].value, in[2].value, point);
     const Slopes slopes = slopes_of(step->operation, in[0].value, in[1].value, in[2].value, result.value);
-    /* Skipping zeros keeps out the NaN of a branch not taken, or of the logarithm under a constant exponent. */
+    /* Zero factors are skipped, because the other factor may be NaN: in a branch that is not taken, or in the
+     * logarithm of the base under a constant exponent. */
     for (int k = 0; k < operand_count(step->operation); k++)
       for (int d = 0; d < 3; d++)
         if (slopes.by[k] != 0 && in[k].gradient[d] != 0) result.gradient[d] += slopes.by[k] * in[k].gradient[d];
@@ -90,12 +91,12 @@ Expression expression_scaled(const Expression *expression, double factor, bool m
   return (Expression){code, length, 0};
 }
 
-/* Comparisons with zero look at the point, so they wait. */
+/* Comparisons are not folded, because the tolerance of a comparison with zero depends on the point. */
 static bool can_fold(int operation) {
   return operation <= OP_TIME || (operation >= OP_NEGATE && (operation < OP_LESS || operation > OP_NOT_EQUAL));
 }
 
-/* Moves what the last instruction needs to the front, and returns its length. */
+/* Keeps only the instructions that the last one depends on, moves them to the front, and returns their number. */
 static int32_t drop_unused(int32_t length, Instruction *code) {
   bool is_needed[MAX_REGISTERS] = {false};
   int32_t first = length;

@@ -6,11 +6,11 @@
 typedef enum {
   /* no operand */
   OP_CONSTANT,
-  OP_TIME, /* a constant that the compiler sets anew */
+  OP_TIME, /* a constant that compiler_set_time changes */
   OP_X,
   OP_Y,
   OP_Z,
-  /* one */
+  /* one operand */
   OP_NEGATE,
   OP_NOT,
   OP_SIN,
@@ -27,7 +27,7 @@ typedef enum {
   OP_SQRT,
   OP_ABS,
   OP_FLOOR,
-  /* two */
+  /* two operands */
   OP_ADD,
   OP_SUBTRACT,
   OP_MULTIPLY,
@@ -44,20 +44,21 @@ typedef enum {
   OP_GREATER_EQUAL,
   OP_EQUAL,
   OP_NOT_EQUAL,
-  /* three */
+  /* three operands */
   OP_IF,
   OP_RAMP,  /* how far a is on the way from b to c, from 0 to 1 */
   OP_BLEND, /* from a to b by the fraction c */
 } Operation;
 
-enum { MAX_REGISTERS = 160 };
+/* Limits on one expression: the values that it holds at once, and the depth of its parentheses and calls. */
+enum { MAX_REGISTERS = 160, MAX_NESTING = 64 };
 
 typedef struct {
-  uint8_t operation, result, operands[3]; /* the last two name registers; operand 0 is the constant */
+  uint8_t operation, result, operands[3]; /* `result` and `operands` are registers; register 0 stands for `constant` */
   double constant;
 } Instruction;
 
-/* Without code, it is `constant`: a zeroed Expression is 0. */
+/* An expression without code has the value `constant`, so a zeroed Expression is 0. */
 typedef struct {
   const Instruction *code;
   int32_t length;
@@ -68,7 +69,8 @@ PORTABLE int operand_count(int operation) {
   return operation < OP_NEGATE ? 0 : operation < OP_ADD ? 1 : operation < OP_IF ? 2 : 3;
 }
 
-/* Zero has no size of its own to be rounded against, so it takes the size of the point's coordinates. */
+/* Compares with a relative tolerance. Zero gives no scale for that, so a comparison with zero uses the size of the
+ * point's coordinates. */
 PORTABLE bool equal_to_rounding(double a, double b, const double point[3]) {
   if (b == 0) return fabs(a) <= 1e-14 * (fabs(point[0]) + fabs(point[1]) + fabs(point[2]));
   return a == b || fabs(a - b) <= 1e-12 * fmin(fabs(a), fabs(b));
@@ -102,7 +104,8 @@ PORTABLE double operation_value(int operation, double a, double b, double c, con
   case OP_ATAN2: return atan2(a, b);
   default: break;
   }
-  /* The rest choose, and must not hide an operand that is not a number, unless an earlier one settles the choice. */
+  /* The remaining operations choose between values. They pass a NaN on, unless an earlier operand already decides
+   * the result. */
   if (isnan(a)) return a;
   switch (operation) {
   case OP_NOT: return a == 0;
@@ -147,6 +150,7 @@ PORTABLE bool expression_is_zero(const Expression *expression) {
   return !expression_varies(expression) && expression->constant == 0;
 }
 
+/* Whether the expression has a comparison or a floor, and so may be discontinuous. */
 PORTABLE bool expression_jumps(const Expression *expression) {
   for (int32_t i = 0; i < expression->length; i++) {
     const int operation = expression->code[i].operation;
@@ -163,13 +167,14 @@ PORTABLE double expression_value(const Expression *expression, const double poin
 #ifndef __CUDACC__
 /* The value, with the exact gradient. */
 double expression_gradient(const Expression *expression, const double point[3], double gradient[3]);
-/* factor * expression, or factor * |expression|. `code` has room for SCALING_STEPS more than the expression's length.
- */
+/* Returns factor * expression, or factor * |expression|. `code` must hold SCALING_STEPS more instructions than the
+ * expression has. */
 enum { SCALING_STEPS = 3 };
 Expression expression_scaled(const Expression *expression, double factor, bool magnitude, Instruction *code);
-/* Shorter code for its values alone, at the present time. `code` has room for the expression's length. */
+/* Folds the constants, and the present time, into shorter code. The result serves expression_value but not
+ * expression_gradient. `code` must hold as many instructions as the expression has. */
 Expression expression_folded(const Expression *expression, Instruction *code);
 bool expression_uses(const Expression *expression, Operation operation);
-/* The same constant to rounding, or the same code. */
+/* Whether both are the same constant to rounding, or have the same code. */
 bool expressions_match(const Expression *a, const Expression *b);
 #endif

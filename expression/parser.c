@@ -46,7 +46,8 @@ size_t name_length(const char *text) {
 
 static bool failed(const Parser *parser) { return parser->graph->mistake[0] != '\0'; }
 
-/* Keeps the first mistake and skips to the end, so that all callers unwind. Node 0 stands for the missing result. */
+/* Records the first mistake and skips to the end of the text, so that all callers return. Node 0 stands for the
+ * missing result. */
 __attribute__((format(printf, 2, 3))) static int32_t fail(Parser *parser, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -169,7 +170,7 @@ static int32_t named(Parser *parser) {
     parser->next += length;
     return accept(parser, "(") ? fail(parser, "%s is a defined value, not a function", name) : (*found)->node;
   }
-  /* Only in lower case: T or X may well be a name that the user forgot to define. */
+  /* These are variables only in lower case, because T or X may well be a name that the user forgot to define. */
   if (length == 1 && strchr("xyzt", name[0])) {
     parser->next++;
     parser->graph->saw_time |= name[0] == 't';
@@ -230,7 +231,7 @@ static int32_t comparison(Parser *parser) {
   if (!found) return left;
   const int32_t right = sum(parser);
   if (accept_any(parser, comparisons)) return fail(parser, "comparisons do not chain; write a < b and b < c");
-  /* equal_to_rounding looks for a zero on the right. */
+  /* A constant goes on the right, where equal_to_rounding expects a zero. */
   if (is_constant(parser, left)) return apply(parser, mirrored(found->operation), right, left, 0);
   return apply(parser, found->operation, left, right, 0);
 }

@@ -1,6 +1,7 @@
 /* Parses expressions into one graph, in which a defined name is a shared node. Private to the compiler. */
 #pragma once
-#include "expression/compiler.h"
+#include "expression/expression.h"
+#include <petscsys.h>
 
 /* Operands come before the nodes that use them. */
 typedef struct {

@@ -1,4 +1,5 @@
-/* The loops run over all eight corners, so that they vectorize; those that the element lacks have zeros. */
+/* The loops run over all eight corners, so that they vectorize. The functions of corners that the element lacks are
+ * zero. */
 #include "operator/element_matrix.h"
 #include "operator/laws/law.h"
 
@@ -24,7 +25,7 @@ static CornerFunctions functions_at(const Table *table, int dim, const int at[3]
   return functions;
 }
 
-/* These two fill at least the lower triangle. */
+/* This function and the next fill at least the lower triangle. */
 static void add_scalar_form(const Material *material, const MappedPoint *point, const CornerFunctions *functions,
                             double *restrict matrix) {
   const double reaction = point->volume * reaction_at(material, point->x);

@@ -6,6 +6,6 @@ enum { MAX_CORNERS = 8 };
 
 static inline int matrix_width(const Elements *elements) { return MAX_CORNERS * components_of(elements); }
 
-/* Between the DoFs that the element names, by corner and then by component; it has matrix_width rows and columns. The
- * basis has the element's degrees. */
+/* The matrix has matrix_width rows and columns. They belong to the DoFs that the element names, ordered by corner
+ * and then by component. `basis` must have the element's degrees. */
 void element_matrix(const Region *region, const Basis *basis, int32_t element, double *matrix);

@@ -1,12 +1,13 @@
 #include "operator/fault.h"
 #include "device/memory.h"
+#include "operator/fault_loops.h"
 
 typedef struct {
   Fault fault;
   int64_t element;
-} Finding;
+} FirstFault;
 
-static PetscErrorCode search(const Region *region, Rule rule, bool shapes_only, Finding *finding) {
+static PetscErrorCode search(const Region *region, Rule rule, bool shapes_only, FirstFault *earliest) {
   PetscFunctionBeginUser;
   const Elements *elements = &region->elements;
   unsigned long long first = ULLONG_MAX;
@@ -22,24 +23,24 @@ static PetscErrorCode search(const Region *region, Rule rule, bool shapes_only, 
 
   const int points = integer_power(rule.count, elements->dim);
   const int64_t element = (int64_t)(first / FAULT_KINDS / points);
-  if (first == ULLONG_MAX || element >= finding->element) PetscFunctionReturn(PETSC_SUCCESS);
+  if (first == ULLONG_MAX || element >= earliest->element) PetscFunctionReturn(PETSC_SUCCESS);
   const Basis basis = basis_at(rule, elements->degree, elements->curved_degree);
   const MappedPoint point = map_element_point(elements, &basis, (int32_t)element, (int)(first / FAULT_KINDS % points));
-  *finding = (Finding){{(int)(first % FAULT_KINDS),
-                        (int32_t)element,
-                        elements->materials[element],
-                        {point.x[0], point.x[1], point.x[2]}},
-                       element};
+  *earliest = (FirstFault){{(int)(first % FAULT_KINDS),
+                            (int32_t)element,
+                            elements->materials[element],
+                            {point.x[0], point.x[1], point.x[2]}},
+                           element};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode region_find_fault(const Region *region, Rule rule, Fault *fault) {
   PetscFunctionBeginUser;
-  Finding finding = {.element = INT64_MAX};
-  PetscCall(search(region, rule, false, &finding));
-  /* A cell turns inside out at its corners first, where Gauss points do not look. */
+  FirstFault earliest = {.element = INT64_MAX};
+  PetscCall(search(region, rule, false, &earliest));
+  /* A cell turns inside out at its corners first, and the Gauss points do not include those. */
   if (region->elements.dim == region->elements.space_dim)
-    PetscCall(search(region, lobatto_rule(region->elements.curved_degree + 1), true, &finding));
-  *fault = finding.fault;
+    PetscCall(search(region, lobatto_rule(region->elements.curved_degree + 1), true, &earliest));
+  *fault = earliest.fault;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,6 @@
 /* Checks a region before an operator is built on it. */
 #pragma once
-#include "operator/fault_loops.h"
+#include "operator/laws/faults.h"
 #include "operator/region.h"
 
 typedef struct {
@@ -10,5 +10,5 @@ typedef struct {
   double point[3];
 } Fault;
 
-/* The first fault of this rank's elements along the curve. The region is placed. */
+/* Finds the fault in the first of this rank's elements that has one. The region must be uploaded. */
 PetscErrorCode region_find_fault(const Region *region, Rule rule, Fault *fault);

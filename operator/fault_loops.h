@@ -7,8 +7,8 @@ typedef struct {
   Elements elements;
   const Material *materials;
   const Basis *basis;
-  bool shapes_only;          /* and a cell may shrink to nothing at these points, as at a pole */
-  unsigned long long *first; /* the lowest (element, point, kind), as one number */
+  bool shapes_only;          /* skip the data, and allow a zero determinant, as at the pole of a sphere */
+  unsigned long long *first; /* the first fault, with its element, point and kind encoded in one number */
 } FaultArgs;
 
 PORTABLE bool any_property_varies(const Material *material) {
@@ -27,7 +27,7 @@ PORTABLE void find_fault_on_line(const FaultArgs *args, size_t item) {
       elements->shapes[element] <= SHAPE_AFFINE && (args->shapes_only || !any_property_varies(material));
   if (uniform && line > 0) return;
   const double *corners = elements->corners + ((size_t)3 * element << elements->dim);
-  double flat = 1e-11; /* times the product of the cell's lengths: what rounding can make of a zero determinant */
+  double flat = 1e-11; /* a determinant below this times the product of the cell's lengths may be a rounded zero */
   for (int d = 0; d < elements->dim; d++) {
     double length = 0;
     for (int k = 0; k < 1 << elements->dim; k++)

@@ -1,6 +1,6 @@
-#include "operator/coefficient_loops.h"
 #include "operator/fault_loops.h"
-#include "operator/hanging_loops.h"
+#include "operator/groups/coefficient_loops.h"
+#include "operator/integrals/hanging_loops.h"
 
 DEFINE_LOOP(evaluate_cell_constants, CoefficientArgs);
 DEFINE_LOOP(evaluate_point_data, CoefficientArgs);

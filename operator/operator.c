@@ -1,8 +1,9 @@
+#include "operator/operator.h"
 #include "device/memory.h"
 #include "device/profile.h"
 #include "ghost/exchange.h"
-#include "operator/coefficient_loops.h"
-#include "operator/group.h"
+#include "operator/groups/coefficient_loops.h"
+#include "operator/groups/group.h"
 
 static PetscErrorCode list_constrained(Operator *op, const bool *constrained) {
   PetscFunctionBeginUser;
@@ -95,7 +96,7 @@ PetscErrorCode operator_update(Operator *op) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode apply_colors(Operator *op, Phase phase, const Product *product) {
+static PetscErrorCode apply_phase(Operator *op, Phase phase, const Product *product) {
   PetscFunctionBeginUser;
   PetscCall(tiles_apply(&op->tiles, phase, product));
   for (Group *group = op->groups; group < op->groups + op->group_count; group++) {
@@ -115,7 +116,8 @@ static PetscErrorCode apply_colors(Operator *op, Phase phase, const Product *pro
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Half the interior hides the ghost update, and the other half hides compress. */
+/* The ghost values travel while half of the interior cells run, and the sums for other ranks travel during the other
+ * half. */
 static PetscErrorCode cell_loop(Operator *op, Product product) {
   PetscFunctionBeginUser;
   GhostedVector *src = product.src, *dst = product.dst;
@@ -123,11 +125,11 @@ static PetscErrorCode cell_loop(Operator *op, Product product) {
   if (is_timed) PetscCall(profile_begin(EVENT_OPERATOR_APPLY));
   PetscCall(update_ghosts_begin(src));
   if (adds_in_any_order(op)) PetscCall(vector_zero(dst));
-  PetscCall(apply_colors(op, INTERIOR_FIRST, &product));
+  PetscCall(apply_phase(op, INTERIOR_FIRST, &product));
   PetscCall(update_ghosts_end(src));
-  PetscCall(apply_colors(op, RANK_BORDER, &product));
+  PetscCall(apply_phase(op, RANK_BORDER, &product));
   PetscCall(compress_begin(dst));
-  PetscCall(apply_colors(op, INTERIOR_SECOND, &product));
+  PetscCall(apply_phase(op, INTERIOR_SECOND, &product));
   PetscCall(compress_end(dst));
   PetscCall(zero_out_ghosts(src));
   if (is_timed) PetscCall(profile_end(EVENT_OPERATOR_APPLY));

@@ -1,57 +1,54 @@
 /* The matrix-free operator of the materials' equation over some regions: the cells first, then any boundary faces.
- * Rows and columns of constrained DoFs are those of the identity.
+ * The rows and columns of constrained DoFs are those of the identity.
  *
- * On an FP32 layout the quadrature has degree + 1 points, and only operator_apply_free_rows takes FP32 vectors. */
+ * On an FP32 layout the quadrature has degree + 1 points, and only operator_apply_free_rows and
+ * operator_apply_and_step take FP32 vectors. */
 #pragma once
 #include "ghost/vector.h"
 #include "operator/region.h"
+#include "operator/settings.h"
 #include "operator/step.h"
+#include "operator/structured/patches.h"
 
 typedef struct Operator Operator;
 
-typedef struct {
-  Quadrature quadrature;
-  bool atomic; /* add in any order on the GPU */
-  Structure structure;
-  bool no_integrals; /* nor a diagonal, which spares set-up the elements that add nothing to the apply */
-  int32_t window;    /* elements that are colored together; 0 chooses */
-} OperatorSettings;
-
-/* Borrows the layout, and the regions, which stay placed for as long as coefficients or integrals are asked for.
- * `constrained` has a flag for each owned and ghost entry. */
+/* The operator borrows the layout and the regions. The regions must stay uploaded for as long as coefficients or
+ * integrals are asked for. `constrained` has a flag for each owned and ghost entry. */
 PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings settings, int region_count,
                                const Region *regions, const bool *constrained, Operator **created);
 PetscErrorCode operator_destroy(Operator *op);
 
 const GhostLayout *operator_layout(const Operator *op);
 OperatorSettings operator_settings(const Operator *op);
-/* This rank's cells that run as parts of patches or bricks. */
+/* The number of this rank's cells that run as parts of patches or bricks. */
 int64_t operator_structured_cells(const Operator *op);
-/* What one apply reads on this rank besides the vectors. */
+/* The bytes that one apply reads on this rank, apart from the vectors. */
 double operator_bytes(const Operator *op);
 
-/* Runs the materials' expressions at the quadrature points, at the operator's place. operator_create calls it. */
+/* Evaluates the materials' expressions at the quadrature points, on the operator's device. operator_create calls it. */
 PetscErrorCode evaluate_coefficients(Operator *op);
-/* After region_update_materials. What was constant or zero must still be so. */
+/* Takes up new coefficients after region_update_materials. A property that was constant or zero must still be so. */
 PetscErrorCode operator_update(Operator *op);
 
-/* Frees what only coefficients and integrals need. */
+/* Frees the arrays that only coefficients and integrals need. Neither can be computed afterward. */
 PetscErrorCode operator_finish_setup(Operator *op);
 
 /* dst = A src. Collective. The vectors differ, and the ghosts of both are zero on return. */
 PetscErrorCode operator_apply(Operator *op, GhostedVector *src, GhostedVector *dst);
-/* The same, but it leaves finite garbage in the constrained rows. */
+/* Like operator_apply, but the constrained rows of dst get arbitrary finite values. */
 PetscErrorCode operator_apply_free_rows(Operator *op, GhostedVector *src, GhostedVector *dst);
-/* The same in FP32, but the first *done entries take the step instead, and dst keeps its values there. */
+/* Like operator_apply_free_rows in FP32, but it fuses a smoother's step where it can. The step is applied to the
+ * first *done entries, and dst is not written there. The caller applies it to the rest. */
 PetscErrorCode operator_apply_and_step(Operator *op, GhostedVector *src, GhostedVector *dst, const StepArgs *step,
                                        int32_t *done);
-/* The same as if nothing were constrained. */
+/* Like operator_apply, as if no DoF were constrained. */
 PetscErrorCode operator_apply_unconstrained(Operator *op, GhostedVector *src, GhostedVector *dst);
 
 PetscErrorCode copy_constrained_values(const Operator *op, const GhostedVector *src, GhostedVector *dst);
 PetscErrorCode set_constrained_values(const Operator *op, double value, GhostedVector *dst);
 
-/* dst_i = the integral against basis function i, by `rule`, with no regard to constraints. Collective. */
+/* Collective. Entry i of dst becomes the integral against basis function i, computed by `rule`. Constraints are
+ * ignored. */
 PetscErrorCode operator_integrate(Operator *op, Rule rule, Integrand integrand, GhostedVector *dst);
 /* Collective. */
 PetscErrorCode operator_diagonal(Operator *op, GhostedVector *diagonal);

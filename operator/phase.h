@@ -1,4 +1,6 @@
-/* When an element runs in an apply: half the interior hides the ghost update, and the other half hides compress. */
+/* The phases of an apply, which overlap work and communication. Half of the interior elements run while the ghost
+ * values arrive. Then come the elements at the rank's border. The other half run while the sums for other ranks are
+ * sent. */
 #pragma once
 #include "ghost/vector.h"
 #include "operator/geometry/elements.h"

@@ -29,7 +29,8 @@ typedef struct {
   double reaction;
 } PointForm;
 
-/* Takes every element as curved if the mesh has such nodes, whatever shape it was given. */
+/* If the mesh has the nodes of curved elements, every element uses them. A wrongly classified shape then shows in a
+ * test. */
 static PointForm form_at(const Region *region, int32_t element, const Rule *rule, const Functions *shape,
                          double weight) {
   const Elements *elements = &region->elements;
@@ -61,7 +62,7 @@ static void add_function(const PointForm *form, const Functions *field, int i, i
       state->gradient[component][c] += factor * field->gradient[i][d] * form->point.inverse[d][c];
 }
 
-/* What multiplies a test function's value and its reference gradient. */
+/* Returns the factors of a test function's value and of its reference gradient, with the quadrature weight included. */
 static State weigh(const PointForm *form, const State *state) {
   State weighed = {{0}, {{0}}};
   double flux[3][3] = {{0}};
@@ -75,25 +76,25 @@ static State weigh(const PointForm *form, const State *state) {
 }
 
 /* The functions of the DoFs that an element names: its own, unless some of its nodes hang. */
-static const Functions *constrain(const Elements *elements, int32_t element, const Functions *own, Functions *room) {
+static const Functions *constrain(const Elements *elements, int32_t element, const Functions *own, Functions *storage) {
   const unsigned mask = mask_of(elements, element);
   if (!mask) return own;
   const Halving *halving = halving_of_degree(elements->degree);
-  room->count = own->count;
-  memcpy(room->value, own->value, own->count * sizeof *own->value);
-  memcpy(room->gradient, own->gradient, own->count * sizeof *own->gradient);
-  resolve_hanging(halving, mask, elements->dim, true, 1, room->value);
-  for (int d = 0; d < 3; d++) resolve_hanging(halving, mask, elements->dim, true, 3, (double *)room->gradient + d);
-  return room;
+  storage->count = own->count;
+  memcpy(storage->value, own->value, own->count * sizeof *own->value);
+  memcpy(storage->gradient, own->gradient, own->count * sizeof *own->gradient);
+  resolve_hanging(halving, mask, elements->dim, true, 1, storage->value);
+  for (int d = 0; d < 3; d++) resolve_hanging(halving, mask, elements->dim, true, 3, (double *)storage->gradient + d);
+  return storage;
 }
 
-/* Adds the diagonal if there is no src. */
+/* Adds the region's part of the product with src to dst, or its part of the diagonal if src is NULL. */
 static void add_region(const ReferenceOperator *op, const Region *region, const double *src, double *dst) {
   const Elements *elements = &region->elements;
   const Basis basis =
       basis_at(quadrature_rule(op->quadrature, elements->degree), elements->degree, elements->curved_degree);
   const int n = basis.rule.count, components = components_of(elements);
-  Functions own, room, shape;
+  Functions own, storage, shape;
   for (int q = 0; q < integer_power(n, elements->dim); q++) {
     const int at[3] = {q % n, q / n % n, q / n / n};
     double weight = 1;
@@ -101,7 +102,7 @@ static void add_region(const ReferenceOperator *op, const Region *region, const 
     tabulate(&basis.field, elements->dim, at, &own);
     tabulate(elements->nodes ? &basis.curved : &basis.straight, elements->dim, at, &shape);
     for (int32_t element = 0; element < elements->count; element++) {
-      const Functions *field = constrain(elements, element, &own, &room);
+      const Functions *field = constrain(elements, element, &own, &storage);
       const int32_t *dofs = &elements->dofs[(size_t)element * field->count];
       const PointForm form = form_at(region, element, &basis.rule, &shape, weight);
       State state = {{0}, {{0}}};

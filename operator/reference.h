@@ -1,5 +1,5 @@
-/* The oracle for every fast path: the operator by its definition, with dense matrices of the basis functions and no
- * sum factorization, shape classes or batches. Slow. */
+/* A slow operator that the tests compare every fast path with. It follows the definition, with dense matrices of the
+ * basis functions and without sum factorization, classes of shapes or batches. */
 #pragma once
 #include "ghost/vector.h"
 #include "operator/region.h"

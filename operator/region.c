@@ -14,7 +14,7 @@ bool is_separable(const Region *region, int32_t element) {
          !stiffness_varies(material) && !reaction_varies(material) && is_diagonal(material);
 }
 
-/* The materials' code moves into one array. */
+/* The code of all the materials' expressions is gathered in one array, so that one copy uploads it. */
 PetscErrorCode region_update_materials(Region *region) {
   PetscFunctionBeginUser;
   const size_t count = (size_t)region->material_count;
@@ -48,25 +48,25 @@ PetscErrorCode region_update_materials(Region *region) {
 PetscErrorCode region_upload(Region *region, Device device) {
   PetscFunctionBeginUser;
   const Elements *host = &region->elements;
-  Elements *placed = &region->device_elements;
+  Elements *uploaded = &region->device_elements;
   const size_t count = (size_t)host->count, coordinate_bytes = count * sizeof(double[3]);
   region->device = device;
-  *placed = *host;
-  placed->dofs = NULL;
-  PetscCall(memory_mirror(device, host->shapes, count, &placed->shapes));
-  PetscCall(memory_mirror(device, host->materials, count * sizeof(int32_t), &placed->materials));
-  PetscCall(memory_mirror(device, host->corners, coordinate_bytes << host->dim, &placed->corners));
+  *uploaded = *host;
+  uploaded->dofs = NULL;
+  PetscCall(memory_mirror(device, host->shapes, count, &uploaded->shapes));
+  PetscCall(memory_mirror(device, host->materials, count * sizeof(int32_t), &uploaded->materials));
+  PetscCall(memory_mirror(device, host->corners, coordinate_bytes << host->dim, &uploaded->corners));
   PetscCall(memory_mirror(device, host->nodes, coordinate_bytes * integer_power(host->curved_degree + 1, host->dim),
-                          &placed->nodes));
-  PetscCall(memory_mirror(device, host->masks, count * sizeof(HangingMask), &placed->masks));
-  PetscCall(memory_mirror(device, host->sides, count, &placed->sides));
+                          &uploaded->nodes));
+  PetscCall(memory_mirror(device, host->masks, count * sizeof(HangingMask), &uploaded->masks));
+  PetscCall(memory_mirror(device, host->sides, count, &uploaded->sides));
   PetscCall(region_update_materials(region));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode region_upload_sharing(Region *region, const Region *twin) {
-  region->device = twin->device;
-  region->device_elements = twin->device_elements;
+PetscErrorCode region_upload_sharing(Region *region, const Region *owner) {
+  region->device = owner->device;
+  region->device_elements = owner->device_elements;
   region->device_elements.degree = region->elements.degree;
   region->borrows_device_elements = true;
   return region_update_materials(region);
@@ -86,7 +86,7 @@ PetscErrorCode region_free_upload(Region *region) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode upload_basis(const Region *region, Rule rule, Basis **placed) {
+PetscErrorCode upload_basis(const Region *region, Rule rule, Basis **uploaded) {
   const Basis basis = basis_at(rule, region->elements.degree, region->elements.curved_degree);
-  return memory_clone(region->device, &basis, sizeof basis, placed);
+  return memory_clone(region->device, &basis, sizeof basis, uploaded);
 }

@@ -1,14 +1,15 @@
-/* Elements with their materials, on the host and, while set-up needs them, at the operator's place. */
+/* Elements with their materials. They live on the host, with a copy on the operator's device for as long as set-up
+ * needs it. */
 #pragma once
 #include "operator/geometry/basis.h"
 #include "operator/laws/material.h"
-#include "operator/structured/patches.h"
+#include "operator/structured/patch_list.h"
 #include <petscsys.h>
 
 /* The regions of a mesh. */
 enum { CELLS, FACES, REGION_COUNT };
 
-typedef struct Region {
+typedef struct {
   Elements elements;
   int material_count;
   Material *materials;
@@ -25,11 +26,13 @@ typedef struct Region {
 bool is_separable(const Region *region, int32_t element);
 
 PetscErrorCode region_upload(Region *region, Device device);
-/* Borrows what is placed of `twin`, which differs only in its degree, its DoFs and the materials' properties. */
-PetscErrorCode region_upload_sharing(Region *region, const Region *twin);
-/* After their constants or their time have changed. The placed arrays stay where they are. */
+/* Like region_upload, but it borrows the uploaded elements of `owner`. That region may differ only in its degree,
+ * its DoFs and its materials' properties. */
+PetscErrorCode region_upload_sharing(Region *region, const Region *owner);
+/* Uploads the materials again after their constants or the time have changed. The arrays on the device keep their
+ * addresses. */
 PetscErrorCode region_update_materials(Region *region);
 PetscErrorCode region_free_upload(Region *region);
 
-/* The region's basis at `rule`, in a new array at the region's place. */
-PetscErrorCode upload_basis(const Region *region, Rule rule, Basis **placed);
+/* The region's basis at `rule`, in a new array on the region's device. */
+PetscErrorCode upload_basis(const Region *region, Rule rule, Basis **uploaded);

@@ -39,7 +39,7 @@ static int evaluate_fields(const Table *table, int dim, int points, Fields buffe
   return from;
 }
 
-/* An affine element has one Jacobian, which `point` already holds. */
+/* Moves `point` to the quadrature point `at`. It keeps its Jacobian, which is constant in an affine element. */
 static void move_affine_point(const Elements *elements, const Rule *rule, int32_t element, const int at[3],
                               MappedPoint *point) {
   const double *corners = shape_nodes(elements, element);
@@ -96,7 +96,8 @@ int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const d
   return count;
 }
 
-/* A rule of the point's three coordinates has the point itself at (0, 1, 2). */
+/* Makes a 1D rule of the point's three coordinates. Point (0, 1, 2) of its tensor product is then the point itself,
+ * and *index is its number. */
 static Basis basis_through(const Elements *elements, const double reference[3], int *index) {
   *index = (elements->dim > 1 ? 3 : 0) + (elements->dim > 2 ? 18 : 0);
   const Rule rule = {3, {reference[0], reference[1], reference[2]}, {0}};

@@ -4,17 +4,20 @@
 
 typedef struct {
   double x[3], volume;
-  double value[3], gradient[3][3]; /* by component, and zero beyond the last. On a face the gradient is zero */
+  /* Indexed by component, and zero beyond the last one. On a face the gradient is zero. */
+  double value[3], gradient[3][3];
 } Sample;
 
 enum { MAX_SAMPLES = MAX_POINTS * MAX_POINTS * MAX_POINTS };
 
-/* `u` has current ghosts. Returns the number of samples, which are ordered x fastest. */
+/* Evaluates `u` at the points of the basis, x fastest, and returns their number. The ghosts of `u` must be up to
+ * date. */
 int sample_element(const Elements *elements, const Basis *basis, int32_t element, const double *u, Sample *samples);
-/* With the whole flux at each sample, as the cell's own side of any jump has it. */
+/* Like sample_element, and also gives whole_flux at each sample. Where the data jump at the cell's border, the
+ * values inside the cell are used. */
 int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const double *u, Sample *samples,
                   double (*fluxes)[3][3]);
-/* At any reference point; the volume means nothing. */
+/* Evaluates `u` at any reference point. The sample's volume has no meaning. */
 Sample sample_at(const Elements *elements, int32_t element, const double reference[3], const double *u);
 MappedPoint map_reference_point(const Elements *elements, int32_t element, const double reference[3]);
 

@@ -3,23 +3,25 @@
 #pragma once
 #include "operator/geometry/hanging.h"
 
-/* An element takes a cheaper shape if that moves no node by more than this share of its coordinates: 16 roundings. */
+/* An element is given a cheaper shape if that moves no node by more than this fraction of its coordinates, which is
+ * 16 rounding errors. */
 #define SHAPE_TOLERANCE 0x1p-48
 
-/* In order of cost. A box is parallel to the axes. */
+/* The shapes, from the cheapest to the dearest. A box is parallel to the axes. */
 typedef enum { SHAPE_BOX, SHAPE_AFFINE, SHAPE_TRILINEAR, SHAPE_CURVED } Shape;
 
 typedef struct {
   int dim, space_dim;
   int degree, curved_degree;
   int orientation; /* -1 if the whole mesh is mirrored */
-  bool is_vector;  /* a node has a component for each direction of space, and they follow each other in a vector */
+  bool is_vector;  /* each node has one component for each direction of space, stored consecutively */
   int32_t count;
   uint8_t *shapes;
-  double *corners;    /* [element][corner][3] */
-  double *nodes;      /* [element][Gauss-Lobatto node of curved_degree][3]; NULL if no element is curved */
-  int32_t *dofs;      /* [element][node] */
-  int8_t *sides;      /* [element]: of a face, -1 if its own directions turn about the inward normal */
+  double *corners; /* [element][corner][3] */
+  double *nodes;   /* [element][Gauss-Lobatto node of curved_degree][3]; NULL if no element is curved */
+  int32_t *dofs;   /* [element][node] */
+  /* For faces, [element]: -1 if the normal that its reference directions define points inward, and otherwise 1. */
+  int8_t *sides;
   int32_t *materials; /* [element] */
   HangingMask *masks; /* [element]; NULL if nothing hangs */
 } Elements;
@@ -30,7 +32,7 @@ PORTABLE unsigned mask_of(const Elements *elements, int32_t element) {
 
 PORTABLE int components_of(const Elements *elements) { return elements->is_vector ? elements->space_dim : 1; }
 
-/* Of one component. */
+/* The number of DoFs of one component, which is the number of nodes. */
 PORTABLE int dofs_per_element(const Elements *elements) { return integer_power(elements->degree + 1, elements->dim); }
 
 /* The coordinates that define an element's shape: the nodes if it is curved, otherwise the corners. */

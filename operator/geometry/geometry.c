@@ -34,7 +34,7 @@ void transformed_point(const Mesh *mesh, const MeshTransform *transform, const C
 
 static double in_parent(unsigned mask, int d, double reference) { return 2 * reference - is_upper_half(mask, d); }
 
-/* A hanging node stands for the parent's node. */
+/* Finds the reference coordinates of the DoF that a node names. For a hanging node, that is the parent's node. */
 static void source_of_node(const Elements *cells, unsigned mask, const Rule *rule, int node, double reference[3]) {
   const int directions = mask ? hanging_directions(mask, cells->dim, rule->count, node) : 0;
   reference_node(cells->dim, rule, node, reference);
@@ -51,8 +51,8 @@ void dof_point(const Mesh *mesh, const MeshTransform *transform, const Elements 
 
 /* Hanging faces and edges take the shape of the parent's, so that no gap opens. Returns the first node that is not
  * finite, or -1. */
-static int place_nodes(const Mesh *mesh, const MeshTransform *transform, const Rule *rule, const Elements *cells,
-                       int32_t cell, double (*nodes)[3]) {
+static int compute_nodes(const Mesh *mesh, const MeshTransform *transform, const Rule *rule, const Elements *cells,
+                         int32_t cell, double (*nodes)[3]) {
   const unsigned mask = transform->bends ? mask_of(cells, cell) : 0;
   for (int node = 0; node < integer_power(rule->count, mesh->dim); node++) {
     double reference[3];
@@ -76,12 +76,12 @@ void parent_edge_point(const Mesh *mesh, const MeshTransform *transform, const E
   reference_node(cells->dim, &field_nodes, node, reference);
   const Table weights = lagrange_table(cells->curved_degree, &(Rule){1, {reference[along]}, {0}});
   for (int i = 0; i < shape_nodes.count; i++) {
-    double placed[3];
+    double position[3];
     reference[along] = in_parent(mask, along, shape_nodes.points[i]);
-    transformed_point(mesh, transform, &mesh->cells[side.cell], reference, placed);
+    transformed_point(mesh, transform, &mesh->cells[side.cell], reference, position);
     for (int c = 0; c < 3; c++) {
-      if (i == 0) point[c] = origin[c] = placed[c];
-      point[c] += weights.value[0][i] * (placed[c] - origin[c]);
+      if (i == 0) point[c] = origin[c] = position[c];
+      point[c] += weights.value[0][i] * (position[c] - origin[c]);
     }
   }
 }
@@ -120,13 +120,14 @@ static int shape_cell(const Mesh *mesh, const MeshTransform *transform, const Ru
   const int dim = mesh->dim, n = rule->count;
   double(*corners)[3] = (double(*)[3])cells->corners + ((size_t)cell << dim);
   double(*nodes)[3] = cells->nodes ? (double(*)[3])cells->nodes + (size_t)cell * nodes_per_element(cells) : NULL;
-  const int lost = place_nodes(mesh, transform, rule, cells, cell, nodes ? nodes : corners);
+  const int nonfinite = compute_nodes(mesh, transform, rule, cells, cell, nodes ? nodes : corners);
   for (int k = 0; nodes && k < 1 << dim; k++) memcpy(corners[k], nodes[corner_node(n, k)], sizeof corners[k]);
   cells->shapes[cell] = (uint8_t)classify(dim, rule, corners, nodes);
-  return lost;
+  return nonfinite;
 }
 
-/* The mesh counts as mirrored if most cells are, so that a tangled mesh is blamed on the few others. */
+/* The mesh counts as mirrored if most cells are. In a tangled mesh, the few cells that differ are then the ones
+ * reported. */
 static PetscErrorCode find_orientation(MPI_Comm comm, Elements *cells) {
   PetscFunctionBeginUser;
   const Basis center = basis_at(gauss_rule(1), cells->degree, cells->curved_degree);
@@ -139,7 +140,8 @@ static PetscErrorCode find_orientation(MPI_Comm comm, Elements *cells) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *transform, Elements *cells, double lost[3]) {
+PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *transform, Elements *cells,
+                                    double nonfinite[3]) {
   PetscFunctionBeginUser;
   cells->dim = cells->space_dim = mesh->dim;
   cells->count = mesh->cell_count;
@@ -148,23 +150,23 @@ PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *trans
   PetscCall(allocate_shapes(cells, cells->curved_degree > 1));
   const Rule rule = lobatto_rule(cells->curved_degree + 1);
   const int per_cell = nodes_per_element(cells);
-  int64_t first_lost = INT64_MAX;
+  int64_t first_nonfinite = INT64_MAX;
   bool any_curved = false;
-#pragma omp parallel for reduction(min : first_lost) reduction(|| : any_curved)
+#pragma omp parallel for reduction(min : first_nonfinite) reduction(|| : any_curved)
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const int node = shape_cell(mesh, transform, &rule, cells, cell);
-    if (node >= 0) first_lost = PetscMin(first_lost, (int64_t)cell * per_cell + node);
+    if (node >= 0) first_nonfinite = PetscMin(first_nonfinite, (int64_t)cell * per_cell + node);
     any_curved = any_curved || cells->shapes[cell] == SHAPE_CURVED;
   }
   if (!any_curved) PetscCall(memory_free(ON_HOST, &cells->nodes));
   if (transform->has_map) PetscCall(find_orientation(mesh->comm, cells));
 
-  lost[0] = lost[1] = lost[2] = NAN;
-  if (first_lost < INT64_MAX) {
+  nonfinite[0] = nonfinite[1] = nonfinite[2] = NAN;
+  if (first_nonfinite < INT64_MAX) {
     double reference[3];
-    source_of_node(cells, mask_of(cells, (int32_t)(first_lost / per_cell)), &rule, (int)(first_lost % per_cell),
-                   reference);
-    scaled_point(mesh, transform, &mesh->cells[first_lost / per_cell], reference, lost);
+    source_of_node(cells, mask_of(cells, (int32_t)(first_nonfinite / per_cell)), &rule,
+                   (int)(first_nonfinite % per_cell), reference);
+    scaled_point(mesh, transform, &mesh->cells[first_nonfinite / per_cell], reference, nonfinite);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

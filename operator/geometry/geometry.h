@@ -4,32 +4,34 @@
 #include "operator/geometry/elements.h"
 #include "partition/mesh.h"
 
-/* Moves the mesh's points: first the scale, then the transform, interpolated at `degree`. */
+/* How the mesh's points are moved: they are scaled first, and then mapped. The cells' shapes interpolate the result
+ * with polynomials of `degree`. */
 typedef struct {
   double scale;
   bool has_map;
   Expression map[3];
-  bool bends; /* there is a transform, or the trees are curved */
+  bool bends; /* there is a map, or the coarse cells are curved */
   int degree;
 } MeshTransform;
 
-/* By the transform itself, not its interpolant. */
+/* Evaluates the transform exactly, and not the polynomials that interpolate it. */
 void transformed_point(const Mesh *mesh, const MeshTransform *transform, const Cell *cell, const double reference[3],
                        double point[3]);
 
-/* Collective. The cells come with their degree, DoFs and masks. Returns in *lost a point that the transform sends to no
- * finite place, or NaN if this rank has none. */
-PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *transform, Elements *cells, double lost[3]);
+/* Collective. The caller has set the cells' degree, DoFs and masks. `nonfinite` gets a point whose image under the
+ * transform is not finite, or NaN if this rank has none. */
+PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *transform, Elements *cells,
+                                    double nonfinite[3]);
 
 typedef struct {
   int32_t cell;
   int face;
 } CellFace;
 
-/* The place of the DoF that a cell's node names, which is the parent's node if it hangs. */
+/* The position of the DoF that a cell's node names. For a hanging node, that is the parent's node. */
 void dof_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, const Rule *nodes, int32_t cell,
                int node, double point[3]);
-/* The place of the DoF that a boundary face's node names, if that lies on a hanging edge. */
+/* The position of the DoF that a boundary face's node names, for a node on a hanging edge. */
 void parent_edge_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, CellFace side,
                        int face_node, double point[3]);
 

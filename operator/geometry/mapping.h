@@ -1,4 +1,4 @@
-/* From an element's reference points to space, one line of points along x at a time. */
+/* Maps an element's reference points to space, one line of points along x at a time. */
 #pragma once
 #include "operator/geometry/elements.h"
 #include <math.h>
@@ -7,9 +7,10 @@ typedef struct {
   int dim, space_dim, side;
   const Rule *rule;
   const Table *table;
-  double weight; /* of the directions across the line */
+  double weight; /* the product of the quadrature weights of the directions across the line */
   double origin[3];
-  double nodes[MAX_NODES][3][3]; /* along x: the position from the origin, and its derivatives along y and z */
+  /* For each node along x: the position relative to `origin`, and its derivatives along y and z. */
+  double nodes[MAX_NODES][3][3];
 } MappedLine;
 
 typedef struct {
@@ -96,7 +97,7 @@ PORTABLE MappedPoint map_point(const MappedLine *line, int q) {
   return point;
 }
 
-/* For a lone point; points count x fastest. */
+/* Maps a single point. Points are numbered with x running fastest. */
 PORTABLE MappedPoint map_element_point(const Elements *elements, const Basis *basis, int32_t element, int point) {
   MappedLine line;
   map_line(elements, basis, element, point / basis->rule.count, &line);

@@ -1,4 +1,14 @@
+/* Looks up the kernels, of which cmake/Kernels.cmake compiles one set for each dimension, degree and quadrature. */
 #include "operator/kernels/stencil_args.h"
+
+/* Declares every kernel that ALL lists for one device, and defines a table of them. */
+#define DEFINE_TABLE(Table, name, ALL, DECLARATION, ENTRY, device)                                                     \
+  ALL(DECLARATION, device) static Table name = {ALL(ENTRY, device)}
+#ifdef TESSERA_CUDA
+#define DEFINE_GPU_TABLE(...) DEFINE_TABLE(__VA_ARGS__, gpu)
+#else
+#define DEFINE_GPU_TABLE(Table, name, ...) static Table name
+#endif
 
 #define OF_DEGREE(X, device, dim, degree)                                                                              \
   X(device, dim, degree, 0) X(device, dim, degree, 1) X(device, dim, degree, 2) X(device, dim, degree, FP32_SET)
@@ -13,15 +23,8 @@
 typedef CellKernel *const KernelTable[3][MAX_DEGREE][FP32_SET + 1];
 static_assert(FP32_SET == QUADRATURE_COUNT, "the FP32 set follows those of the quadratures");
 
-ALL_SETS(DECLARE, cpu)
-static KernelTable cpu_kernels = {ALL_SETS(LIST, cpu)};
-
-#ifdef TESSERA_CUDA
-ALL_SETS(DECLARE, gpu)
-static KernelTable gpu_kernels = {ALL_SETS(LIST, gpu)};
-#else
-static KernelTable gpu_kernels;
-#endif
+DEFINE_TABLE(KernelTable, cpu_kernels, ALL_SETS, DECLARE, LIST, cpu);
+DEFINE_GPU_TABLE(KernelTable, gpu_kernels, ALL_SETS, DECLARE, LIST);
 
 CellKernel *cell_kernel(Device device, Precision precision, int dim, int degree, Quadrature quadrature, Form form) {
   const int set = precision == FP32 ? FP32_SET : form == FORM_KRONECKER ? 0 : (int)quadrature;
@@ -38,14 +41,8 @@ CellKernel *cell_kernel(Device device, Precision precision, int dim, int degree,
 
 typedef StencilKernel *const StencilTable[2][MAX_STENCIL_DEGREE][2];
 
-ALL_STENCILS(DECLARE_STENCIL, cpu)
-static StencilTable cpu_stencils = {ALL_STENCILS(LIST_STENCIL, cpu)};
-#ifdef TESSERA_CUDA
-ALL_STENCILS(DECLARE_STENCIL, gpu)
-static StencilTable gpu_stencils = {ALL_STENCILS(LIST_STENCIL, gpu)};
-#else
-static StencilTable gpu_stencils;
-#endif
+DEFINE_TABLE(StencilTable, cpu_stencils, ALL_STENCILS, DECLARE_STENCIL, LIST_STENCIL, cpu);
+DEFINE_GPU_TABLE(StencilTable, gpu_stencils, ALL_STENCILS, DECLARE_STENCIL, LIST_STENCIL);
 
 StencilKernel *stencil_kernel(Device device, Precision precision, int dim, int degree) {
   if (device == ON_GPU) return gpu_stencils[dim - 2][degree - 1][precision];

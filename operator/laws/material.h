@@ -1,9 +1,9 @@
-/* The data of an equation on some elements:
+/* The coefficients and loads of an equation on some elements:
  *
  *   capacity du/dt - div(conductivity grad u) + reaction u = source,   or   -div(stress) = source.
  *
- * On a boundary face nothing conducts, the reaction is the convection coefficient and the source is the flux or the
- * traction. */
+ * A boundary face has a material too, but no law. Its reaction is the convection coefficient, and its source is the
+ * heat flux or the traction. */
 #pragma once
 #include "expression/expression.h"
 #include "operator/geometry/mapping.h"
@@ -34,23 +34,25 @@ typedef struct {
   Law law;
   bool has_timed_load;
   Expression properties[PROPERTY_COUNT];
-  double spread_over;     /* the size of all its elements if the source is a total; otherwise 0 */
+  /* If the source is given as a total, the volume or area that it is spread over; otherwise 0. */
+  double spread_over;
   double capacity_weight; /* in a time step, this multiple of the capacity joins the reaction */
 } Material;
 
+/* What operator_integrate integrates against each basis function. */
 typedef enum {
   INTEGRAND_LOAD,        /* all of the right-hand side */
-  INTEGRAND_FORCES,      /* all but the thermal strain */
-  INTEGRAND_STEADY_LOAD, /* that of the materials whose load does not depend on time */
-  INTEGRAND_TIMED_LOAD,  /* that of the others */
+  INTEGRAND_FORCES,      /* the load without the thermal strain */
+  INTEGRAND_STEADY_LOAD, /* the load of the materials in which it does not depend on time */
+  INTEGRAND_TIMED_LOAD,  /* the load of the other materials */
   INTEGRAND_VOLUME,      /* 1, over the cells */
   INTEGRAND_REACTION,    /* the magnitudes of reaction and convection */
-  INTEGRAND_DIAGONAL,    /* the operator's own form */
+  INTEGRAND_DIAGONAL,    /* the diagonal of the operator */
 } Integrand;
 
 PORTABLE bool is_load(Integrand integrand) { return integrand <= INTEGRAND_TIMED_LOAD; }
 
-PORTABLE bool takes_part(const Material *material, Integrand integrand) {
+PORTABLE bool contributes_to(const Material *material, Integrand integrand) {
   return integrand != (material->has_timed_load ? INTEGRAND_STEADY_LOAD : INTEGRAND_TIMED_LOAD);
 }
 
@@ -70,7 +72,7 @@ PORTABLE bool reaction_varies(const Material *material) {
          (material->capacity_weight != 0 && expression_varies(&material->properties[CAPACITY]));
 }
 
-/* The operator's. */
+/* The factor of the operator's mass term. In a time step it includes a multiple of the capacity. */
 PORTABLE double reaction_at(const Material *material, const double x[3]) {
   const double reaction = property_at(material, REACTION, x);
   return material->capacity_weight == 0 ? reaction
@@ -95,7 +97,7 @@ PORTABLE double source_at(const Material *material, int component, const double 
   return material->spread_over != 0 ? source / material->spread_over : source;
 }
 
-/* With what only faces have. */
+/* The source, plus the loads that only faces have: pressure, and convection from the ambient value. */
 PORTABLE double load_at(const Material *material, int component, const MappedPoint *point) {
   double load = source_at(material, component, point->x);
   if (!expression_is_zero(&material->properties[PRESSURE]))
@@ -105,8 +107,9 @@ PORTABLE double load_at(const Material *material, int component, const MappedPoi
   return load;
 }
 
-/* Data may jump on an element's border, where each side must read its own. So for a rule with points there, this moves
- * x toward the center by a little more than comparisons overlook. Data that cannot jump keep their exact point. */
+/* Data may jump at the border between two elements, and each element must read the value on its own side. If the
+ * rule has points on the border, this moves x toward the element's center, by slightly more than the tolerance of
+ * comparisons in expressions. If the data cannot jump, x stays exact. */
 PORTABLE void move_off_border(const Elements *elements, int32_t element, const Material *material, const Rule *rule,
                               double x[3]) {
   bool jumps = false;
@@ -125,7 +128,7 @@ PORTABLE void move_off_border(const Elements *elements, int32_t element, const M
   for (int c = 0; c < 3; c++) x[c] += share * inward[c];
 }
 
-/* What multiplies the reference gradient: weight J^-1 tensor J^-T. */
+/* Transforms a tensor to reference coordinates: metric = weight J^-1 tensor J^-T. */
 PORTABLE void pull_back(const MappedPoint *point, const double tensor[SYMMETRIC_ENTRIES], double weight,
                         double metric[SYMMETRIC_ENTRIES]) {
   for (int b = 0; b < 3; b++) {

@@ -1,4 +1,5 @@
-/* The cells of a brick follow each other along the Z curve. Their corners and DoFs show whether they make one. */
+/* The cells of a brick are consecutive along the Z curve. Their corners and DoFs show whether such a run of cells
+ * forms a brick. */
 #include "operator/structured/bricks.h"
 #include "device/memory.h"
 
@@ -30,7 +31,7 @@ static bool fill_a_cube(const Elements *cells, const bool *eligible, int side, i
   return true;
 }
 
-/* False if the cells touch without sharing their nodes. */
+/* Lists the DoFs of a brick. Returns false if its cells touch without sharing their nodes. */
 static bool merge_dofs(const Elements *cells, int side, int32_t first, int32_t *dofs) {
   const int dim = cells->dim, degree = cells->degree, width = side * degree + 1;
   const int32_t *next = &cells->dofs[(size_t)first * dofs_per_element(cells)];
@@ -54,7 +55,7 @@ static void add_brick(const Elements *cells, int32_t first, Bricks *bricks) {
   const int dim = cells->dim, count = integer_power(bricks->side, dim), corners = 1 << dim;
   const int32_t brick = elements->count++;
   elements->materials[brick] = cells->materials[first];
-  for (int k = 0; k < corners; k++) /* the cell at corner k repeats k in every digit */
+  for (int k = 0; k < corners; k++) /* on the Z curve, every digit of the cell at corner k is k */
     memcpy(&elements->corners[3 * ((size_t)brick * corners + k)],
            corner_of(cells, first + k * (count - 1) / (corners - 1), k), sizeof(double[3]));
 }

@@ -1,6 +1,6 @@
-/* At low degrees a cell kernel spends its time on shared nodes. A cube of equal box cells of one material is therefore
- * run as one Kronecker element, a brick, whose 1D matrices are those of a row of cells. A brick has as many nodes as a
- * cell of a high degree, and uses that degree's kernel. */
+/* At low degrees a cell kernel spends most of its time on nodes that cells share. So a cube of equal box cells of
+ * one material is run as one element of the Kronecker form, called a brick. Its 1D matrices are those of a row of
+ * cells. A brick has as many nodes as a cell of a high degree, and uses that degree's kernel. */
 #pragma once
 #include "operator/region.h"
 
@@ -15,7 +15,7 @@ static inline int brick_side(int degree) {
   return side;
 }
 
-/* `chosen` comes with the cells that may join a brick, and leaves with those that did. */
+/* On entry, `chosen` flags the cells that may join a brick. On return it flags those that did. */
 PetscErrorCode bricks_create(const Region *cells, bool *chosen, Bricks *bricks);
-/* Keeps the counts. */
+/* Frees the arrays. The number of bricks and their size stay readable. */
 PetscErrorCode bricks_release(Bricks *bricks);

@@ -1,10 +1,11 @@
-/* Cells are linked by their DoFs, so the search knows nothing of trees or of the cells' order. A patch grows from a
- * corner, a layer at a time and in each direction by turns, which keeps it from becoming a sliver. */
+/* Cells are linked through the DoFs that they share, so the search does not depend on trees or on the order of the
+ * cells. A patch grows from a corner one layer at a time. The directions take turns, which keeps it from becoming a
+ * sliver. */
 #include "operator/structured/patch_search.h"
 
-enum { UNTAKEN = -1, TOO_SMALL = -2, UNFIT = -3 };
+enum { UNTAKEN = -1, TOO_SMALL = -2, INELIGIBLE = -3 };
 enum { THREADED_LAYER = 4096 };
-/* Below these a patch leaves most of its threads idle, or is not worth a launch. In nodes. */
+/* The smallest useful patch, in nodes. A smaller one leaves most of its threads idle, or is not worth a launch. */
 enum { LEAST_WIDTH = 16, LEAST_HEIGHT = 8, LEAST_SIZE = 1 << 15 };
 
 typedef struct {
@@ -57,7 +58,7 @@ static double length_of(const Elements *cells, int32_t cell, int axis, double *r
 }
 
 /* Whether the cells beyond a row of the patch's last layer are free, and linked as that layer is. */
-static bool row_goes_on(const Search *search, const Patch *patch, int axis, int32_t cell, bool has_next_row) {
+static bool row_continues(const Search *search, const Patch *patch, int axis, int32_t cell, bool has_next_row) {
   const int along = first_across(axis), across = second_across(axis);
   Links *links = search->links;
   for (int left = patch->cells[along] - 1;; left--, cell = links[cell][along]) {
@@ -79,23 +80,23 @@ static void claim_layer(const Search *search, const Patch *patch, int axis, int3
   }
 }
 
-/* `last` is the first cell of the patch's last layer. Boxes that share whole faces have the sizes of those on the axes.
- */
+/* `last` is the first cell of the patch's last layer. Boxes that share whole faces have equal sizes on those faces,
+ * so only one new cell's length needs checking. */
 static bool can_grow(const Search *search, const Patch *patch, int axis, int32_t last) {
   const Elements *cells = search->cells;
   const int32_t next = search->links[last][axis];
   if (next == NO_CELL || corner_dof(cells, next, 1 << axis) == corner_dof(cells, patch->first_cell, 0))
-    return false; /* or it would close a periodic ring */
+    return false; /* there is no next cell, or it would close a periodic ring */
   double rounding = 0;
   const double difference =
       length_of(cells, next, axis, &rounding) - length_of(cells, patch->first_cell, axis, &rounding);
   if (fabs(difference) > rounding) return false;
   const int across = second_across(axis), rows = patch->cells[across];
-  bool goes_on = true;
-#pragma omp parallel for reduction(&& : goes_on) if (patch->cells[first_across(axis)] * rows > THREADED_LAYER)
+  bool continues = true;
+#pragma omp parallel for reduction(&& : continues) if (patch->cells[first_across(axis)] * rows > THREADED_LAYER)
   for (int row = 0; row < rows; row++)
-    goes_on = goes_on && row_goes_on(search, patch, axis, walk(search->links, last, across, row), row < rows - 1);
-  return goes_on;
+    continues = continues && row_continues(search, patch, axis, walk(search->links, last, across, row), row < rows - 1);
+  return continues;
 }
 
 static void grow(const Search *search, int32_t number, Patch *patch) {
@@ -120,7 +121,8 @@ static void grow(const Search *search, int32_t number, Patch *patch) {
   for (int axis = 0; axis < dim; axis++) patch->sizes[axis] /= patch->cells[axis];
 }
 
-/* Tiles want long rows, and sweep a thin direction at little loss. In 2D the lattice's y is the z of space. */
+/* Chooses the lattice's directions. Tiles need long rows, while a short sweep costs little. In 2D the lattice's y is
+ * the z of space, with one node. */
 static void orient(int dim, int degree, Patch *patch) {
   enum { LONG_ENOUGH = 4 * LEAST_WIDTH };
   int *axes = memcpy(patch->axes, (int[]){0, 1, 2}, sizeof patch->axes);
@@ -139,10 +141,10 @@ static bool is_worth_tiles(Structure structure, const Elements *cells, const Pat
   const int *nodes = patch->lattice.nodes;
   if (nodes[0] < 3 || (cells->dim == 3 && nodes[1] < 3) || nodes[2] < 3) return false;
   if (structure == STRUCTURE_ALL) return true;
-  const bool is_most = patch->cells[0] * patch->cells[1] * patch->cells[2] > cells->count / 2;
+  const bool covers_most_cells = patch->cells[0] * patch->cells[1] * patch->cells[2] > cells->count / 2;
   return (cells->dim == 3 ? nodes[0] > LEAST_WIDTH && nodes[1] > LEAST_HEIGHT
                           : nodes[0] > LEAST_WIDTH * LEAST_HEIGHT) &&
-         (is_most || nodes[0] * nodes[1] * nodes[2] >= LEAST_SIZE);
+         (covers_most_cells || nodes[0] * nodes[1] * nodes[2] >= LEAST_SIZE);
 }
 
 static PetscErrorCode start_patch(const Search *search, Structure structure, Patch patch, Patches *patches) {
@@ -160,19 +162,20 @@ static PetscErrorCode start_patch(const Search *search, Structure structure, Pat
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The corners that nothing leads to start first, as the cells of a file come in any order. */
+/* Patches start first from cells that have no lower neighbor. Those are the corners of regular blocks, which a mesh
+ * file may list in any order. */
 static PetscErrorCode cover_cells(const Search *search, Structure structure, const uint8_t *phases, Patches *patches) {
   PetscFunctionBeginUser;
   const int32_t count = search->cells->count;
-  bool *is_led_to;
-  PetscCall(PetscCalloc1((size_t)count + 1, &is_led_to));
+  bool *has_lower_neighbor;
+  PetscCall(PetscCalloc1((size_t)count + 1, &has_lower_neighbor));
   for (int32_t cell = 0; cell < count; cell++)
-    for (int axis = 0; axis < 3; axis++) is_led_to[search->links[cell][axis] + 1] = true;
+    for (int axis = 0; axis < 3; axis++) has_lower_neighbor[search->links[cell][axis] + 1] = true;
   for (int pass = 0; pass < 2; pass++)
     for (int32_t cell = 0; cell < count; cell++)
-      if (search->of_cell[cell] == UNTAKEN && (pass > 0 || !is_led_to[cell + 1]))
+      if (search->of_cell[cell] == UNTAKEN && (pass > 0 || !has_lower_neighbor[cell + 1]))
         PetscCall(start_patch(search, structure, (Patch){.first_cell = cell, .phase = phases[cell]}, patches));
-  PetscCall(PetscFree(is_led_to));
+  PetscCall(PetscFree(has_lower_neighbor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -181,18 +184,18 @@ PetscErrorCode search_patches(Structure structure, Region *region, const GhostPa
   const Elements *cells = &region->elements;
   Patches *patches = &region->patches;
   uint8_t *phases;
-  bool any_fits = false;
+  bool any_eligible = false;
   *links = NULL;
   PetscCall(PetscMalloc1(cells->count, &phases));
   PetscCall(PetscMalloc1(cells->count, &patches->of_cell));
-#pragma omp parallel for reduction(|| : any_fits)
+#pragma omp parallel for reduction(|| : any_eligible)
   for (int32_t cell = 0; cell < cells->count; cell++) {
     phases[cell] =
         (uint8_t)(mask_of(cells, cell) || !is_separable(region, cell) ? RANK_BORDER : phase_of(cells, cell, pattern));
-    patches->of_cell[cell] = phases[cell] == RANK_BORDER ? UNFIT : UNTAKEN;
-    any_fits = any_fits || phases[cell] != RANK_BORDER;
+    patches->of_cell[cell] = phases[cell] == RANK_BORDER ? INELIGIBLE : UNTAKEN;
+    any_eligible = any_eligible || phases[cell] != RANK_BORDER;
   }
-  if (any_fits) {
+  if (any_eligible) {
     PetscCall(PetscMalloc1(cells->count, links));
     const Search search = {cells, *links, patches->of_cell};
     PetscCall(link_cells(&search, phases, pattern->owned_count));

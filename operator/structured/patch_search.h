@@ -1,6 +1,7 @@
 /* The first step of patches_create. Private to operator/. */
 #pragma once
 #include "operator/region.h"
+#include "operator/settings.h"
 
 enum { NO_CELL = -1 };
 

@@ -1,10 +1,12 @@
 /* Numbers the DoFs for the patches: all inner nodes, then the surfaces in the order of their slots, then the rest in
  * the order that they had. */
+#include "operator/structured/patches.h"
 #include "operator/structured/patch_search.h"
 
 enum { UNNUMBERED = -1 };
 
-/* Each node once: a cell has those below its top, and at the patch's end the top too. */
+/* Records the nodes of one cell. So that each node is recorded once, a cell leaves out its upper faces, except at
+ * the end of the patch. */
 static void list_cell(const Elements *cells, const Patch *patch, int32_t cell, const int at[3], Patches *patches,
                       int32_t *new_entries) {
   const Lattice *lattice = &patch->lattice;
@@ -49,7 +51,7 @@ static void list_patch(const Elements *cells, Links *links, const Patch *patch, 
   }
 }
 
-static PetscErrorCode number_anew(Region *region, Links *links, int32_t length, int32_t *new_entries) {
+static PetscErrorCode compute_numbering(Region *region, Links *links, int32_t length, int32_t *new_entries) {
   PetscFunctionBeginUser;
   Patches *patches = &region->patches;
   for (Patch *patch = patches->list; patch < patches->list + patches->count; patch++) {
@@ -69,7 +71,7 @@ static PetscErrorCode number_anew(Region *region, Links *links, int32_t length, 
       surface[slot] = new_entries[surface[slot]];
     }
   }
-  for (int32_t i = 0; i < length; i++) /* so the ghosts stay where they are */
+  for (int32_t i = 0; i < length; i++) /* keeping the order leaves the ghosts where they are */
     if (new_entries[i] == UNNUMBERED) new_entries[i] = next++;
   PetscCheck(next == length, PETSC_COMM_SELF, PETSC_ERR_PLIB, "the patches overlap");
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -92,7 +94,7 @@ PetscErrorCode patches_create(Structure structure, Device device, Region *region
     PetscCall(search_patches(structure, cells, &pattern, &links));
   if (cells->patches.count > 0) {
     PetscCall(PetscMalloc1(length, &new_entries));
-    PetscCall(number_anew(cells, links, length, new_entries));
+    PetscCall(compute_numbering(cells, links, length, new_entries));
     for (const Region *region = regions; region < regions + REGION_COUNT; region++)
       renumber(new_entries, (size_t)region->elements.count * dofs_per_element(&region->elements),
                region->elements.dofs);

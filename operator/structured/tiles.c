@@ -1,9 +1,11 @@
 #include "operator/structured/tiles.h"
 #include "device/memory.h"
 #include "device/tile_launch.h"
+#include "operator/geometry/line_matrices.h"
 
 enum { UNCOLORED = -1, LEAST_TILE_HEIGHT = 4 };
-/* In planes. A sweep reads a layer twice with the one below, but only many sweeps fill the GPU. */
+/* The lengths of a sweep, in planes. Each sweep reads one layer below its own, which favors long ones, but it takes
+ * many sweeps to fill the GPU. */
 enum { SHORTEST_SWEEP = 4, LONGEST_SWEEP = 32, HOST_SWEEP = 256 };
 
 static TileBytes bytes_of_kernel(const StencilKernel *kernel) {
@@ -21,17 +23,18 @@ static bool has_free_interior(const Lattice *lattice, const bool *constrained) {
                  (size_t)inner_plane_nodes(lattice) * inner_nodes(lattice, 2));
 }
 
-/* `taken` has a bit for each color at each entry. A patch that meets itself across periodic sides gets none. */
+/* `taken` has, for each entry, a bit for each color that touches it. A patch that meets itself across periodic sides
+ * stays uncolored. */
 static int8_t take_color(const int32_t *surface, int count, uint16_t *taken) {
   unsigned around = 0;
   for (int slot = 0; slot < count; slot++) around |= taken[surface[slot]];
   const int color = __builtin_ctz(~around);
-  bool is_sound = color < PATCH_COLORS;
-  for (int slot = 0; slot < count && is_sound; slot++) {
-    is_sound = !(taken[surface[slot]] >> color & 1);
+  bool is_usable = color < PATCH_COLORS;
+  for (int slot = 0; slot < count && is_usable; slot++) {
+    is_usable = !(taken[surface[slot]] >> color & 1);
     taken[surface[slot]] |= 1u << color;
   }
-  return (int8_t)(is_sound ? color : UNCOLORED);
+  return (int8_t)(is_usable ? color : UNCOLORED);
 }
 
 static PetscErrorCode color_patches(Tiles *tiles, const bool *constrained) {
@@ -68,8 +71,8 @@ static Sweep whole_sweep(const Region *cells, const Patch *patch) {
   return sweep;
 }
 
-/* Neighbors follow each other, so that they find their halos in the cache. Returns their number; `sweeps` may be NULL.
- */
+/* Returns the number of the patch's sweeps, and lists them unless `sweeps` is NULL. Neighboring tiles are
+ * consecutive, so that they find their halos in the cache. */
 static size_t cut_into_sweeps(const Tiles *tiles, const Patch *patch, Sweep *sweeps) {
   const Sweep whole = whole_sweep(tiles->cells, patch);
   const int *nodes = whole.lattice.nodes, domain[2] = {nodes[0] - 1, PetscMax(nodes[1] - 1, 1)};
@@ -112,13 +115,11 @@ PetscErrorCode tiles_update(Tiles *tiles) {
 }
 
 static void set_matrices(const Rule *rule, int degree, StencilArgs *args) {
-  const Table table = lagrange_table(degree, rule);
+  const LineMatrices matrices = line_matrices(rule, degree, 1);
   for (int i = 0; i <= degree; i++)
     for (int j = 0; j <= degree; j++) {
-      for (int q = 0; q < rule->count; q++) {
-        args->fp64.mass[i][j] += rule->weights[q] * table.value[q][i] * table.value[q][j];
-        args->fp64.stiffness[i][j] += rule->weights[q] * table.derivative[q][i] * table.derivative[q][j];
-      }
+      args->fp64.mass[i][j] = matrices.mass[i][j];
+      args->fp64.stiffness[i][j] = matrices.stiffness[i][j];
       args->fp32.mass[i][j] = (float)args->fp64.mass[i][j];
       args->fp32.stiffness[i][j] = (float)args->fp64.stiffness[i][j];
     }
@@ -157,7 +158,7 @@ static void find_even_steps(const Lattice *lattice, uint32_t *list) {
     }
 }
 
-static PetscErrorCode place_indices(Tiles *tiles, const Lattice *lattice, const bool *constrained, bool *written) {
+static PetscErrorCode upload_indices(Tiles *tiles, const Lattice *lattice, const bool *constrained, bool *written) {
   PetscFunctionBeginUser;
   const int32_t *surface = &tiles->cells->patches.surface[lattice->first_slot];
   const size_t bytes = (size_t)list_length(lattice) * sizeof(uint32_t);
@@ -181,7 +182,7 @@ PetscErrorCode tiles_prepare_phase(Tiles *tiles, Phase phase, const bool *constr
   for (int color = 0; tiles->kernel && color < PATCH_COLORS; color++)
     for (int32_t p = 0; p < tiles->cells->patches.count; p++)
       if (launch_of(tiles, p) == (int)phase * PATCH_COLORS + color)
-        PetscCall(place_indices(tiles, &tiles->cells->patches.list[p].lattice, constrained, written));
+        PetscCall(upload_indices(tiles, &tiles->cells->patches.list[p].lattice, constrained, written));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,11 +1,11 @@
-/* The patches as an operator runs them. Those that share a node differ in color, and each color of each phase is one
- * launch, ahead of that phase's cells. Private to operator/. */
+/* Runs the patches in an apply, cut into tiles for the stencil kernel. Patches that share a node have different
+ * colors. Each color of each phase is one launch, which comes before that phase's cells. Private to operator/. */
 #pragma once
 #include "operator/region.h"
 
 enum { PATCH_COLORS = 16 };
 
-/* One apply. */
+/* The operands of one apply. */
 typedef struct {
   GhostedVector *src, *dst;
   uint32_t zero_flags;
@@ -21,16 +21,17 @@ typedef struct {
   size_t first_sweep[PHASE_COUNT * PATCH_COLORS + 1];
   StencilArgs args;
   void *workspace;     /* on the host */
-  int32_t inner_count; /* the first entries, which only tiles write */
+  int32_t inner_count; /* the number of leading entries of a vector that only tiles write */
   int64_t cell_count;
   size_t bytes;
 } Tiles;
 
-/* Zeroed tiles have no patches. */
+/* A Tiles that is all zero is valid too, and has no patches. */
 PetscErrorCode tiles_create(const GhostLayout *layout, const Region *cells, const Rule *rule, const bool *constrained,
                             Tiles *tiles);
-/* In the order of the phases. `written` has a flag for each entry that an earlier launch adds to, and gains this
- * phase's. Without it, everything on the surfaces is added. */
+/* Uploads the indices of one phase's patches. Call it for the phases in order. `written` flags the entries that
+ * earlier launches add to, and gets this phase's entries too. If it is NULL, no write on a patch's surface counts as
+ * the first. */
 PetscErrorCode tiles_prepare_phase(Tiles *tiles, Phase phase, const bool *constrained, bool *written);
 /* Reads the materials again. */
 PetscErrorCode tiles_update(Tiles *tiles);

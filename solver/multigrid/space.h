@@ -4,6 +4,7 @@
 #include "ghost/vector.h"
 #include "operator/geometry/geometry.h"
 #include "operator/region.h"
+#include "operator/structured/patches.h"
 #include "partition/dofs.h"
 
 /* The problem that multigrid starts from. Its regions must be uploaded. The mesh must still have its forest, unless all

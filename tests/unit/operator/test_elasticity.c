@@ -1,7 +1,8 @@
-/* The coupled kernels against the reference operator, and on rigid motions. */
+/* Hooke's law against closed forms. The coupled kernels against the reference operator, and on rigid motions. */
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
-#include "operator/group.h"
+#include "operator/groups/group.h"
+#include "operator/laws/law.h"
 #include "tests/unit/support.h"
 
 typedef struct {
@@ -117,10 +118,43 @@ TEST(a_cell_may_be_its_own_periodic_neighbor) {
   fixture_destroy(&fixture);
 }
 
+static void expect_stress(const Material *material, const double gradient[3][3], const double expected[3][3]) {
+  const Response response = response_at(material, (double[3]){0});
+  double stress[3][3] = {{0}};
+  whole_flux(&response, gradient, stress);
+  for (int k = 0; k < 9; k++) assert_below(fabs(stress[k / 3][k % 3] - expected[k / 3][k % 3]), 1e-12);
+}
+
+/* The kernels and the reference operator share the law, so comparing them cannot show a mistake in it.
+ * With E = 200 and nu = 0.25, the shear modulus is 80 and the bulk modulus is 400 / 3. */
+TEST(hookes_law_gives_the_closed_forms) {
+  Material solid = {.law = ELASTIC, .properties = {[MODULUS].constant = 200, [POISSON_RATIO].constant = 0.25}};
+  Material sheet = solid;
+  sheet.law = ELASTIC_IN_PLANE_STRESS;
+  const double tension[3][3] = {{1}, {0, -0.25}, {0, 0, -0.25}}, tension_in_plane[3][3] = {{1}, {0, -0.25}};
+  const double shear[3][3] = {{0, 0, 1}}, none[3][3] = {{0}};
+  expect_stress(&solid, tension, (double[3][3]){{200}});
+  expect_stress(&sheet, tension_in_plane, (double[3][3]){{200}});
+  expect_stress(&solid, shear, (double[3][3]){{0, 0, 80}, {0}, {80}});
+
+  /* A stretch without lateral strain has the modulus E (1 - nu) / ((1 + nu) (1 - 2 nu)). */
+  double tensor[SYMMETRIC_ENTRIES];
+  own_tensor_at(&solid, 1, (double[3]){0}, tensor);
+  const double expected[SYMMETRIC_ENTRIES] = {80, 0, 240, 0, 0, 80};
+  for (int k = 0; k < SYMMETRIC_ENTRIES; k++) assert_below(fabs(tensor[k] - expected[k]), 1e-12);
+
+  /* A thermal strain that is held back gives -E strain / (1 - 2 nu), or -E strain / (1 - nu) in a sheet. */
+  solid.properties[EXPANSION].constant = sheet.properties[EXPANSION].constant = 0.01;
+  solid.properties[TEMPERATURE_CHANGE].constant = sheet.properties[TEMPERATURE_CHANGE].constant = 3;
+  expect_stress(&solid, none, (double[3][3]){{-12}, {0, -12}, {0, 0, -12}});
+  expect_stress(&sheet, none, (double[3][3]){{-8}, {0, -8}});
+}
+
 int run_elasticity_tests(void) {
   int ranks;
   MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
-  const struct CMUnitTest tests[] = {cmocka_unit_test(rigid_motions_have_no_energy_beside_hanging_nodes),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(hookes_law_gives_the_closed_forms),
+                                     cmocka_unit_test(rigid_motions_have_no_energy_beside_hanging_nodes),
                                      cmocka_unit_test(a_cell_may_be_its_own_periodic_neighbor)},
                           on_one_rank[] = {cmocka_unit_test(kernels_match_the_reference)};
   return cmocka_run_group_tests(tests, NULL, NULL) || (ranks == 1 && cmocka_run_group_tests(on_one_rank, NULL, NULL));

@@ -1,5 +1,6 @@
 /* Every kernel against the reference operator. */
-#include "operator/group.h"
+#include "operator/groups/group.h"
+#include "operator/laws/law.h"
 #include "tests/unit/support.h"
 
 typedef struct {
@@ -122,9 +123,23 @@ TEST(rules_integrate_polynomials_exactly) {
     }
 }
 
+/* The kernels and the reference operator share the law, so comparing them cannot show a mistake in it. */
+TEST(fouriers_law_multiplies_by_the_conductivity) {
+  Material material = {.law = CONDUCTS_BY_TENSOR};
+  const double xx_xy_yy_xz_yz_zz[] = {9, 1, 8, 2, 3, 7}, gradient[3][3] = {{1, 10, 100}}, expected[] = {219, 381, 732};
+  for (int k = 0; k < SYMMETRIC_ENTRIES; k++) material.properties[CONDUCTIVITY + k].constant = xx_xy_yy_xz_yz_zz[k];
+  const Response response = response_at(&material, (double[3]){0});
+  double flux[3][3] = {{0}};
+  whole_flux(&response, gradient, flux);
+  for (int d = 0; d < 3; d++) assert_true(flux[0][d] == expected[d]);
+}
+
 int run_kernel_tests(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(rules_integrate_polynomials_exactly),
-                                     cmocka_unit_test(kernels_in_2d), cmocka_unit_test(kernels_in_3d),
-                                     cmocka_unit_test(mass_kernels_in_3d), cmocka_unit_test(bricks_match_their_cells)};
+                                     cmocka_unit_test(fouriers_law_multiplies_by_the_conductivity),
+                                     cmocka_unit_test(kernels_in_2d),
+                                     cmocka_unit_test(kernels_in_3d),
+                                     cmocka_unit_test(mass_kernels_in_3d),
+                                     cmocka_unit_test(bricks_match_their_cells)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

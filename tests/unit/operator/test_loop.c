@@ -1,7 +1,7 @@
 /* The whole cell loop: mixed groups, the exchange, the order of the sums, and the shell matrix. */
 #include "device/memory.h"
 #include "ghost/algebra.h"
-#include "operator/group.h"
+#include "operator/groups/group.h"
 #include "solver/petsc_vector.h"
 #include "solver/shell_matrix.h"
 #include "tests/unit/support.h"

@@ -1,5 +1,5 @@
 /* The GPU's freedom from races rests on the schedule, so this checks it on any machine. */
-#include "operator/schedule.h"
+#include "operator/groups/schedule.h"
 #include "tests/unit/support.h"
 
 /* Whether the batch waits for `earlier`, through any chain. */

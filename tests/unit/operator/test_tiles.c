@@ -1,6 +1,6 @@
 /* Patches that run as stencils, against the same cells in the cell kernel. */
 #include "ghost/algebra.h"
-#include "operator/group.h"
+#include "operator/groups/group.h"
 #include "tests/unit/support.h"
 
 typedef struct {

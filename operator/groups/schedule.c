@@ -1,11 +1,13 @@
-#include "operator/schedule.h"
+#include "operator/groups/schedule.h"
 
-/* Some 20 to 50 cells share a corner of a hanging face. So many colors would be small waves that stall the GPU, each
- * waiting for the last; instead, what a window cannot color joins the next. To leave little over at the end, the
- * hanging cells of the last windows start early. */
+/* Some 20 to 50 cells share a corner of a hanging face. That many colors would make small waves, which stall the GPU
+ * because each waits for the one before. So the colors are limited, and elements that a window cannot color move to
+ * the next window. To leave few of them over at the end, the hanging cells of the last EARLY_WINDOWS windows are
+ * taken early. */
 enum { COLORS = 10, UNCOLORED = COLORS, EARLY_WINDOWS = 3, FAMILY = 64 };
 
-/* Two elements share a DoF only if they share a corner. A hanging face has the parent's corners with its DoFs. */
+/* Two elements share a DoF only if they share a corner. That holds at a hanging face too, since its DoFs include the
+ * parent's corners. */
 typedef struct {
   int count;
   int32_t dofs[8];
@@ -49,7 +51,7 @@ static uint8_t take_first_free_color(const Builder *builder, int32_t element) {
   return (uint8_t)color;
 }
 
-/* Returns where the wave's elements go. */
+/* Reserves the slots of a wave of `count` elements, and returns the first of them. */
 static PetscErrorCode append_wave(Builder *builder, int32_t count, size_t *first_slot) {
   PetscFunctionBeginUser;
   Schedule *schedule = builder->schedule;
@@ -90,7 +92,7 @@ static PetscErrorCode append_waves(Builder *builder, bool colored, int32_t *coun
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Each corner's DoF gives way to the batch that was there last, or -1. */
+/* For each corner of each slot, finds the latest batch that touched the same DoF before, or -1. */
 static PetscErrorCode trace_corners(const Builder *builder, int32_t **created) {
   PetscFunctionBeginUser;
   const Schedule *schedule = builder->schedule;
@@ -153,8 +155,9 @@ PetscErrorCode schedule_create(const Elements *elements, int32_t count, const in
   *schedule = (Schedule){.cells_per_batch = settings.cells_per_batch};
   PetscCall(PetscCalloc1(1, &schedule->wave_start));
   Builder builder = {elements, scratch, schedule, 0};
-  /* Windows of one size, as a short last one would be a chain of small waves; and of whole families of cells, which
-   * the first free color gives the least number of colors. */
+  /* All windows have the same size, because a short last one would make a chain of small waves. The size is a
+   * multiple of FAMILY, so that cells refined from one ancestor stay together and greedy coloring needs the fewest
+   * colors. */
   const int32_t windows = PetscMax(1, (count + settings.window / 2) / settings.window);
   const int32_t window = (count / windows / FAMILY + 1) * FAMILY;
   int32_t *pending;

@@ -1,11 +1,13 @@
+/* operator_integrate and operator_diagonal, which run the loops of this folder over the operator's groups. */
 #include "device/memory.h"
 #include "ghost/exchange.h"
-#include "operator/group.h"
-#include "operator/hanging_loops.h"
+#include "operator/groups/group.h"
+#include "operator/integrals/hanging_loops.h"
+#include "operator/operator.h"
 
 enum { HOST_SCRATCH_NUMBERS = 1 << 19, GPU_SCRATCH_NUMBERS = 1 << 23 };
 
-/* What the loops read besides the elements, at the head of the scratch memory. */
+/* The tables that the loops read. They are stored at the start of the scratch memory. */
 typedef struct {
   Basis basis;
   TestFunctions tests;
@@ -59,7 +61,7 @@ static int term_count(const Region *region, Integrand integrand) {
   return 1;
 }
 
-/* Wave by wave, so that the sums have the fixed order of the apply. */
+/* Goes wave by wave, so that the sums have the same fixed order as in the apply. */
 static PetscErrorCode integrate_group(Operator *op, const Group *group, Rule rule, Integrand integrand,
                                       GhostedVector *dst) {
   PetscFunctionBeginUser;
@@ -86,15 +88,15 @@ static PetscErrorCode integrate_group(Operator *op, const Group *group, Rule rul
   const size_t width = (size_t)schedule->cells_per_batch;
   const size_t per_slot =
       (size_t)(diagonal ? FORM_ENTRIES : args.terms) * integer_power(PetscMax(rule.count, degree + 1), dim);
-  const size_t room = (device == ON_GPU ? GPU_SCRATCH_NUMBERS : HOST_SCRATCH_NUMBERS) / per_slot;
-  const size_t chunk = PetscMin(room, schedule->batch_count * width);
+  const size_t slots_that_fit = (device == ON_GPU ? GPU_SCRATCH_NUMBERS : HOST_SCRATCH_NUMBERS) / per_slot;
+  const size_t chunk = PetscMin(slots_that_fit, schedule->batch_count * width);
   const Tables tables = tables_for(&region->elements, rule, diagonal);
   PetscCall(reserve_scratch(op, sizeof tables + 2 * chunk * per_slot * sizeof(double)));
-  Tables *placed = op->scratch;
-  PetscCall(memory_transfer(device, placed, &tables, sizeof tables));
-  args.basis = &placed->basis;
-  args.tests = &placed->tests;
-  args.after_x = (double *)(placed + 1);
+  Tables *device_tables = op->scratch;
+  PetscCall(memory_transfer(device, device_tables, &tables, sizeof tables));
+  args.basis = &device_tables->basis;
+  args.tests = &device_tables->tests;
+  args.after_x = (double *)(device_tables + 1);
   args.after_y = args.after_x + chunk * per_slot;
   args.after_z = args.after_x;
   for (int32_t wave = 0; wave < schedule->wave_count; wave++) {
@@ -106,9 +108,9 @@ static PetscErrorCode integrate_group(Operator *op, const Group *group, Rule rul
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool any_takes_part(const Region *region, Integrand integrand) {
+static bool any_contributes(const Region *region, Integrand integrand) {
   for (int m = 0; m < region->material_count; m++)
-    if (takes_part(&region->materials[m], integrand)) return true;
+    if (contributes_to(&region->materials[m], integrand)) return true;
   return false;
 }
 
@@ -117,8 +119,8 @@ PetscErrorCode operator_integrate(Operator *op, Rule rule, Integrand integrand, 
   PetscCall(vector_zero(dst));
   for (const Group *group = op->groups; group < op->groups + op->group_count; group++) {
     const Elements *elements = &group->region->elements;
-    if (is_of_bricks(op, group) || (integrand == INTEGRAND_VOLUME && elements->dim < elements->space_dim)) continue;
-    if (any_takes_part(group->region, integrand)) PetscCall(integrate_group(op, group, rule, integrand, dst));
+    if (is_brick_group(op, group) || (integrand == INTEGRAND_VOLUME && elements->dim < elements->space_dim)) continue;
+    if (any_contributes(group->region, integrand)) PetscCall(integrate_group(op, group, rule, integrand, dst));
   }
   PetscCall(compress_sums(dst));
   PetscFunctionReturn(PETSC_SUCCESS);

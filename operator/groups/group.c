@@ -1,26 +1,28 @@
 /* Sorts the elements into groups, and lays out each group's data for its kernel. */
-#include "operator/group.h"
+#include "operator/groups/group.h"
 #include "device/gpu.h"
 #include "device/memory.h"
-#include "operator/coefficient_loops.h"
+#include "operator/groups/coefficient_loops.h"
+#include "operator/groups/kernel_tables.h"
 
-/* An element's kind is its variant, or SILENT. Those that touch themselves scatter slowly on the GPU, so they are kept
- * apart. */
-enum { SILENT = 4 * FORM_COUNT, SELF_TOUCHING, KINDS = 2 * SELF_TOUCHING };
+/* An element's kind is the number of its variant, or NO_KERNEL if the apply skips it. SELF_TOUCHING is added for an
+ * element that is its own periodic neighbor. Those scatter slowly on the GPU, so they get their own groups. */
+enum { NO_KERNEL = 4 * FORM_COUNT, SELF_TOUCHING, KINDS = 2 * SELF_TOUCHING };
 
-/* The work of one wave on each multiprocessor. Less, and batches wait for their predecessors; more, and a window no
- * longer fits the cache. */
+/* The number of nodes that one wave should give each multiprocessor. With fewer, batches wait for their
+ * predecessors. With more, a window no longer fits in the cache. */
 static const int wave_nodes_per_multiprocessor[FORM_COUNT] = {
     [FORM_KRONECKER] = 5000, [FORM_AFFINE] = 3500, [FORM_TRILINEAR] = 3000,
     [FORM_STORED] = 1800,    [FORM_MASS] = 3500,   [FORM_COUPLED] = 3000};
-/* Without a kernel there is no cache to mind, and larger waves are fewer launches. */
-enum { SILENT_WAVE_NODES = 20000, HOST_WINDOW = 512 };
+/* Groups without a kernel do not depend on the cache, so they take larger waves, which need fewer launches. */
+enum { NO_KERNEL_WAVE_NODES = 20000, HOST_WINDOW = 512 };
 
+/* What is known about each entry of a vector while the groups are built. */
 typedef struct {
   const bool *constrained;
   bool *written;     /* [DoF]: an earlier element adds to it */
   uint32_t *scratch; /* for schedule_create */
-} Tracking;
+} EntryState;
 
 static int variant_number(Form form, bool conductivity, bool reaction) {
   return 4 * (int)form + 2 * conductivity + reaction;
@@ -33,7 +35,7 @@ static int kind_of(const Region *region, int32_t element) {
   const Material *material = &region->materials[elements->materials[element]];
   const Shape shape = elements->shapes[element];
   const bool conductivity = stiffness_varies(material), reaction = reaction_varies(material);
-  if (material->law == CONDUCTS_NOT && !has_reaction(material)) return SILENT;
+  if (material->law == CONDUCTS_NOT && !has_reaction(material)) return NO_KERNEL;
   if (is_separable(region, element)) return variant_number(FORM_KRONECKER, false, false);
   if (material->law == CONDUCTS_NOT) return variant_number(FORM_MASS, false, false);
   if (shape == SHAPE_CURVED || (conductivity && material->law == CONDUCTS_BY_TENSOR))
@@ -41,15 +43,16 @@ static int kind_of(const Region *region, int32_t element) {
   return variant_number(shape == SHAPE_TRILINEAR ? FORM_TRILINEAR : FORM_AFFINE, conductivity, reaction);
 }
 
-/* A region's elements, ordered by phase and kind, and otherwise along the curve. */
+/* A region's elements, sorted by phase and then by kind. Within a kind they keep the order of the space-filling
+ * curve. */
 typedef struct {
   int32_t start[PHASE_COUNT * KINDS + 1];
   int32_t *members;
-} Sorted;
+} SortedElements;
 
-/* `stood_in_for` may be NULL. */
-static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pattern, const bool *stood_in_for,
-                                    Sorted *sorted) {
+/* `is_structured` flags the elements that a tile or a brick replaces. It may be NULL. */
+static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pattern, const bool *is_structured,
+                                    SortedElements *sorted) {
   PetscFunctionBeginUser;
   const int32_t count = region->elements.count;
   uint8_t *keys;
@@ -57,7 +60,7 @@ static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pa
   PetscCall(PetscMalloc1(count, &sorted->members));
 #pragma omp parallel for
   for (int32_t e = 0; e < count; e++) {
-    int kind = stood_in_for && stood_in_for[e] ? SILENT : kind_of(region, e);
+    int kind = is_structured && is_structured[e] ? NO_KERNEL : kind_of(region, e);
     if (touches_itself(&region->elements, e)) kind += SELF_TOUCHING;
     keys[e] = (uint8_t)(KINDS * phase_of(&region->elements, e, pattern) + kind);
   }
@@ -88,7 +91,7 @@ static void write_batch_indices(const Group *group, int32_t batch, const bool *c
     }
 }
 
-/* In the order in which the kernels write. */
+/* Flags the first write to each entry. The loops must follow the order in which the kernels write. */
 static void mark_first_writes(BatchLayout layout, bool *written, uint32_t *indices) {
   for (int line = 0; line < layout.lines; line++)
     for (int item = 0; item < layout.items; item++)
@@ -100,16 +103,16 @@ static void mark_first_writes(BatchLayout layout, bool *written, uint32_t *indic
       }
 }
 
-static PetscErrorCode create_indices(const Operator *op, Group *group, const Tracking *tracking) {
+static PetscErrorCode create_indices(const Operator *op, Group *group, const EntryState *entry_state) {
   PetscFunctionBeginUser;
   const size_t per_batch = batch_size(group->index_layout), count = per_batch * group->schedule.batch_count;
   uint32_t *indices;
   PetscCall(memory_allocate(ON_HOST, count * sizeof *indices, &indices));
 #pragma omp parallel for
   for (int32_t batch = 0; batch < group->schedule.batch_count; batch++)
-    write_batch_indices(group, batch, tracking->constrained, &indices[batch * per_batch]);
+    write_batch_indices(group, batch, entry_state->constrained, &indices[batch * per_batch]);
   for (int32_t batch = 0; group->kernel && !adds_in_any_order(op) && batch < group->schedule.batch_count; batch++)
-    mark_first_writes(group->index_layout, tracking->written, &indices[batch * per_batch]);
+    mark_first_writes(group->index_layout, entry_state->written, &indices[batch * per_batch]);
   group->indices = indices;
   PetscCall(memory_move(op->layout->device, count * sizeof *indices, &group->indices));
   group->bytes += group->kernel ? count * sizeof *indices : 0;
@@ -177,8 +180,8 @@ static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
   args->predecessor_width = schedule->predecessor_width;
   args->finished = group->finished;
   PetscCall(create_masks(op, group));
-  const int cells = is_of_bricks(op, group) ? op->bricks.side : 1;
-  set_kernel_matrices(op->layout->precision, &op->rule, elements->degree / cells, cells, variant.form, args);
+  const int cells = is_brick_group(op, group) ? op->bricks.side : 1;
+  set_kernel_tables(op->layout->precision, &op->rule, elements->degree / cells, cells, variant.form, args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -191,16 +194,16 @@ static int32_t window_for(const Operator *op, const Group *group) {
   if (op->settings.window) return op->settings.window;
   if (op->layout->device == ON_HOST) return HOST_WINDOW;
   int nodes = group->kernel ? wave_nodes_per_multiprocessor[form_of_kernel(group)] / components_of(elements)
-                            : SILENT_WAVE_NODES;
+                            : NO_KERNEL_WAVE_NODES;
   if (op->layout->precision == FP32) nodes += nodes / 2; /* more blocks run at once */
   return (gpu_info()->multiprocessors * nodes / dofs_per_element(elements)) << elements->dim;
 }
 
-static PetscErrorCode create_group(Operator *op, const Region *region, const Sorted *sorted, int key,
-                                   const Tracking *tracking) {
+static PetscErrorCode create_group(Operator *op, const Region *region, const SortedElements *sorted, int key,
+                                   const EntryState *entry_state) {
   PetscFunctionBeginUser;
   const int32_t count = sorted->start[key + 1] - sorted->start[key];
-  if (count == 0 || (op->settings.no_integrals && key % SELF_TOUCHING == SILENT)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (count == 0 || (op->settings.no_integrals && key % SELF_TOUCHING == NO_KERNEL)) PetscFunctionReturn(PETSC_SUCCESS);
   const int32_t *members = &sorted->members[sorted->start[key]];
   const Elements *elements = &region->elements;
   const Device device = op->layout->device;
@@ -208,7 +211,7 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   *group =
       (Group){.region = region, .phase = (Phase)(key / KINDS), .args.spare_entry = (uint32_t)local_length(op->layout)};
   group->self_touching = key % KINDS >= SELF_TOUCHING;
-  if (key % SELF_TOUCHING != SILENT) {
+  if (key % SELF_TOUCHING != NO_KERNEL) {
     group->variant = variant_from(key % SELF_TOUCHING);
     group->kernel = cell_kernel(device, op->layout->precision, elements->dim, elements->degree, op->settings.quadrature,
                                 form_of_kernel(group));
@@ -218,32 +221,32 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
 
   const ScheduleSettings settings = {group->kernel ? group->kernel->cells_per_batch : 1, window_for(op, group),
                                      device == ON_GPU && !op->settings.atomic, !group->kernel};
-  PetscCall(schedule_create(elements, count, members, settings, tracking->scratch, &group->schedule));
+  PetscCall(schedule_create(elements, count, members, settings, entry_state->scratch, &group->schedule));
   const size_t slots = (size_t)group->schedule.batch_count * settings.cells_per_batch;
   PetscCall(memory_clone(device, group->schedule.slots, slots * sizeof(int32_t), &group->slots));
   const int nodes = elements->degree + 1, lines = lines_per_element(elements, nodes);
   group->index_layout = (BatchLayout){device, settings.cells_per_batch, components_of(elements) * lines, nodes};
   group->args.scatter_rounds = group->self_touching ? lines : 1;
-  PetscCall(create_indices(op, group, tracking));
+  PetscCall(create_indices(op, group, entry_state));
   if (group->kernel) PetscCall(prepare_kernel(op, group));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode choose_structures(Operator *op, const Region *cells, const bool *constrained,
-                                        bool **stood_in_for) {
+                                        bool **is_structured) {
   PetscFunctionBeginUser;
   const int32_t count = cells->elements.count;
   const bool is_wanted = op->settings.structure != STRUCTURE_NONE;
-  PetscCall(PetscMalloc1(count, stood_in_for));
+  PetscCall(PetscMalloc1(count, is_structured));
   if (is_wanted) PetscCall(tiles_create(op->layout, cells, &op->rule, constrained, &op->tiles));
 #pragma omp parallel for
   for (int32_t e = 0; e < count; e++)
-    (*stood_in_for)[e] =
+    (*is_structured)[e] =
         is_wanted && !is_tiled(&op->tiles, e) && !mask_of(&cells->elements, e) && is_separable(cells, e);
-  PetscCall(bricks_create(cells, *stood_in_for, &op->bricks));
+  PetscCall(bricks_create(cells, *is_structured, &op->bricks));
   PetscCall(region_upload(&op->bricks.region, op->layout->device));
 #pragma omp parallel for
-  for (int32_t e = 0; e < count; e++) (*stood_in_for)[e] |= is_tiled(&op->tiles, e);
+  for (int32_t e = 0; e < count; e++) (*is_structured)[e] |= is_tiled(&op->tiles, e);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -251,30 +254,31 @@ PetscErrorCode create_groups(Operator *op, int region_count, const Region *regio
   PetscFunctionBeginUser;
   const size_t length = local_length(op->layout);
   PetscCheck(length < INDEX_ENTRY, PETSC_COMM_SELF, PETSC_ERR_SUP, "a rank has more than 2^30 DoFs; use more ranks");
-  Tracking tracking = {.constrained = constrained};
-  PetscCall(memory_allocate(ON_HOST, length + 1, &tracking.written));
-  tracking.written[length] = true;
-  if (op->layout->device == ON_GPU) PetscCall(memory_allocate(ON_HOST, length * sizeof(uint32_t), &tracking.scratch));
-  bool *stood_in_for;
-  PetscCall(choose_structures(op, regions, constrained, &stood_in_for));
-  Sorted *sorted; /* of the regions, then of the bricks */
+  EntryState entry_state = {.constrained = constrained};
+  PetscCall(memory_allocate(ON_HOST, length + 1, &entry_state.written));
+  entry_state.written[length] = true;
+  if (op->layout->device == ON_GPU)
+    PetscCall(memory_allocate(ON_HOST, length * sizeof(uint32_t), &entry_state.scratch));
+  bool *is_structured;
+  PetscCall(choose_structures(op, regions, constrained, &is_structured));
+  SortedElements *sorted; /* one for each region, and a last one for the bricks */
   PetscCall(PetscCalloc1(region_count + 1, &sorted));
   PetscCall(PetscMalloc1((size_t)(region_count + 1) * PHASE_COUNT * KINDS, &op->groups));
   for (int r = 0; r <= region_count; r++)
     PetscCall(sort_elements(r < region_count ? &regions[r] : &op->bricks.region, &op->layout->pattern,
-                            r == 0 ? stood_in_for : NULL, &sorted[r]));
+                            r == 0 ? is_structured : NULL, &sorted[r]));
   for (int phase = 0; phase < PHASE_COUNT; phase++) {
-    PetscCall(tiles_prepare_phase(&op->tiles, phase, constrained, adds_in_any_order(op) ? NULL : tracking.written));
+    PetscCall(tiles_prepare_phase(&op->tiles, phase, constrained, adds_in_any_order(op) ? NULL : entry_state.written));
     for (int r = region_count; r >= 0; r--)
       for (int kind = 0; kind < KINDS; kind++)
         PetscCall(create_group(op, r < region_count ? &regions[r] : &op->bricks.region, &sorted[r],
-                               phase * KINDS + kind, &tracking));
+                               phase * KINDS + kind, &entry_state));
   }
   for (int r = 0; r <= region_count; r++) PetscCall(PetscFree(sorted[r].members));
-  PetscCall(PetscFree(stood_in_for));
+  PetscCall(PetscFree(is_structured));
   PetscCall(PetscFree(sorted));
-  PetscCall(memory_free(ON_HOST, &tracking.written));
-  PetscCall(memory_free(ON_HOST, &tracking.scratch));
+  PetscCall(memory_free(ON_HOST, &entry_state.written));
+  PetscCall(memory_free(ON_HOST, &entry_state.scratch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

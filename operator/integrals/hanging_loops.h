@@ -1,11 +1,12 @@
-/* The loop bodies that take an element's integrals from its own basis functions to those of the DoFs that it names. */
+/* The loop bodies for elements with hanging nodes. They turn integrals against the element's own basis functions
+ * into integrals against the functions of the DoFs that it names. */
 #pragma once
-#include "operator/integral_loops.h"
+#include "operator/integrals/integral_loops.h"
 #include <stdlib.h>
 
 enum { FORM_ENTRIES = 1 + SYMMETRIC_ENTRIES };
 
-/* One item a slot. */
+/* One item for each slot. */
 PORTABLE void resolve_integrals(const IntegralArgs *args, size_t slot) {
   const int32_t element = args->slots[args->first_slot + slot];
   if (element < 0) return;
@@ -14,8 +15,9 @@ PORTABLE void resolve_integrals(const IntegralArgs *args, size_t slot) {
 }
 DECLARE_LOOP(resolve_integrals);
 
-/* The diagonal is not linear in the basis functions, so the entries of hanging nodes are integrated anew. The form
- * waits for them in after_y: [slot][point][reaction, then the metric]. One item for each line of points. */
+/* The diagonal is quadratic in the basis functions, so interpolation cannot give its entries at hanging nodes. They
+ * are integrated separately. This loop stores the coefficients for that in after_y, indexed [slot][point][reaction,
+ * then the metric]. One item for each line of points. */
 PORTABLE void store_hanging_form(const IntegralArgs *args, size_t item) {
   const int lines = args->points[1] * args->points[2];
   const int32_t element = args->slots[args->first_slot + item / lines];
@@ -34,7 +36,8 @@ PORTABLE void store_hanging_form(const IntegralArgs *args, size_t item) {
 }
 DECLARE_LOOP(store_hanging_form);
 
-/* A node's 1D functions along one direction: [its own, or the parent's less its own][value or derivative][point]. */
+/* A node's 1D functions along one direction, indexed [kind][value or derivative][point]. Kind 0 is the element's own
+ * function. Kind 1 is the correction: the parent's function minus the element's own. */
 typedef double NodeFunctions[2][2][MAX_POINTS];
 
 PORTABLE void tabulate_node(const IntegralArgs *args, unsigned mask, int d, int at, NodeFunctions functions) {
@@ -51,8 +54,9 @@ PORTABLE void tabulate_node(const IntegralArgs *args, unsigned mask, int d, int 
     }
 }
 
-/* A node's function is a sum of products: its own, and one for each hanging line and face through it, which has the
- * parent's excess in the directions that it spans. Returns a bit for each such set of directions. */
+/* The basis function of a DoF is a sum of products of 1D functions. One is the node's own. Each hanging line or face
+ * through the node adds another, which has the correction in the directions that it spans. The result has bit s set
+ * if there is a product whose corrections are in the directions of the bit mask s. */
 PORTABLE unsigned products_of_node(unsigned mask, int dim, int nodes, int node, const int at[3]) {
   const int lines = hanging_directions(mask, dim, nodes, node);
   unsigned products = 1;
@@ -65,7 +69,8 @@ PORTABLE unsigned products_of_node(unsigned mask, int dim, int nodes, int node, 
 
 PORTABLE double integrate_line(const IntegralArgs *args, NodeFunctions functions[3], unsigned products, int y, int z,
                                const double *form) {
-  double factors[2][3] = {{0}}, sum = 0; /* of each function of x: the value, and the derivatives along y and z */
+  /* `factors` multiply each kind of function of x in the value, and in the derivatives along y and z. */
+  double factors[2][3] = {{0}}, sum = 0;
   for (int set = 0; set < 8; set++) {
     if (!(products >> set & 1)) continue;
     for (int k = 0; k < 3; k++)

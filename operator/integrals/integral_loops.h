@@ -1,9 +1,13 @@
-/* The loop bodies of operator_integrate: a sum over the points, one direction a loop, then the scatter.
+/* The loop bodies of operator_integrate. Three loops sum over the points, one direction each, and a fourth adds the
+ * results to the vector.
  *
- * The diagonal has one term for each entry of the metric. Along each direction the term weighs a point with the product
- * of two 1D functions, each a value or a derivative. The other integrands have one term, and values alone;
- * but a load with thermal strain has a term for each direction, with the derivative along it. The items of one loop fit
- * the scratch arrays, and so 32 bits. */
+ * An integrand is a sum of terms. Along each direction, a term weights a point with a 1D function:
+ *
+ *   most integrands             one term, with the values of the basis functions
+ *   a load with thermal strain  a term for each direction, with the derivative along it
+ *   the diagonal                a term for each entry of the metric, with products of two values or derivatives
+ *
+ * The items of one loop fit in the scratch arrays, so their numbers fit in 32 bits. */
 #pragma once
 #include "device/loop.h"
 #include "operator/kernels/args.h"
@@ -34,7 +38,7 @@ typedef struct {
 } IntegralArgs;
 
 PORTABLE bool is_integrated(const IntegralArgs *args, int32_t element) {
-  return element >= 0 && takes_part(&args->materials[args->elements.materials[element]], args->integrand);
+  return element >= 0 && contributes_to(&args->materials[args->elements.materials[element]], args->integrand);
 }
 
 PORTABLE const double *test_weights(const IntegralArgs *args, int term, int direction, int point) {
@@ -44,7 +48,7 @@ PORTABLE const double *test_weights(const IntegralArgs *args, int term, int dire
   return args->tests->weights[(a == direction) + (b == direction)][point];
 }
 
-PORTABLE double plain_integrand(const IntegralArgs *args, const Material *material, const MappedPoint *point) {
+PORTABLE double value_integrand(const IntegralArgs *args, const Material *material, const MappedPoint *point) {
   if (args->integrand == INTEGRAND_VOLUME) return 1;
   if (is_load(args->integrand)) return load_at(material, args->component, point);
   const double reaction = reaction_at(material, point->x);
@@ -64,7 +68,8 @@ PORTABLE void factors_of_terms(const IntegralArgs *args, const Material *materia
   for (int d = 0; d < 3; d++) factors[symmetric_index(d, (d + 1) % 3)] *= 2;
 }
 
-/* One item for each line of points. The part without derivatives joins term 0, whose other directions have none. */
+/* One item for each line of points. The part of the integrand without derivatives is added to term 0, because that
+ * term has no derivatives along y and z either. */
 PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
   const int lines = args->points[1] * args->points[2], line = (int)(item % lines), nodes = args->nodes[0];
   const size_t slot = item / lines;
@@ -77,7 +82,7 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
   for (int q = 0; q < args->points[0]; q++) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, &args->basis->rule, point.x);
-    const double plain = point.volume * plain_integrand(args, material, &point);
+    const double plain = point.volume * value_integrand(args, material, &point);
     for (int i = 0; i < nodes; i++) sums[0][i] += plain * args->tests->weights[0][q][i];
     if (args->terms == 1) continue;
     double factors[SYMMETRIC_ENTRIES] = {0};
@@ -93,8 +98,8 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
 }
 DECLARE_LOOP(sum_along_x);
 
-/* The same for a load without derivatives on a cell, which a time step may need anew: all stays in registers, and an
- * affine cell needs no map. */
+/* A faster sum_along_x for a load without derivatives on cells, which a run in time may need at every step.
+ * Everything stays in registers, and an affine cell needs no mapping of its points. */
 PORTABLE void sum_load_along_x(const IntegralArgs *args, size_t item) {
   const Rule *rule = &args->basis->rule;
   const unsigned lines = args->points[1] * args->points[2], line = (unsigned)item % lines;

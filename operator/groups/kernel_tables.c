@@ -1,7 +1,9 @@
-/* The 1D matrices in the folded form of kernels/line.h. */
-#include "operator/group.h"
+#include "operator/groups/kernel_tables.h"
+#include "operator/geometry/hanging.h"
+#include "operator/geometry/line_matrices.h"
+#include <string.h>
 
-/* An entry of the inverse of folding, which is symmetric. */
+/* Entry (i, j) of the matrix that undoes the folding of a line. That matrix is symmetric. */
 static double unfolding(int count, int i, int j) {
   const int mirror = count - 1 - i;
   if (i == mirror) return i == j;
@@ -9,7 +11,7 @@ static double unfolding(int count, int i, int j) {
   return j == i && i > mirror ? -0.5 : 0.5;
 }
 
-static void fold_matrix(int rows, int columns, double matrix[][MAX_NODES], double *folded) {
+static void fold_matrix(int rows, int columns, const double matrix[][MAX_NODES], double *folded) {
   for (int row = 0; row < rows; row++)
     for (int column = 0; column < columns; column++) {
       double sum = 0;
@@ -28,24 +30,21 @@ static void narrow_tables(CellArgs *args) {
   memcpy(&args->fp32, narrow, sizeof narrow);
 }
 
-void set_kernel_matrices(Precision precision, const Rule *rule, int degree, int cells, Form form, CellArgs *args) {
+void set_kernel_tables(Precision precision, const Rule *rule, int degree, int cells, Form form, CellArgs *args) {
   const int nodes = cells * degree + 1;
-  Table table = lagrange_table(degree, rule), products = {0};
   for (int q = 0; q < rule->count; q++) {
     args->fp64.points[q] = rule->points[q];
     args->fp64.weights[q] = rule->weights[q];
-    for (int first = 0; first < nodes - 1; first += degree)
-      for (int i = 0; i <= degree; i++)
-        for (int j = 0; j <= degree; j++) {
-          products.value[first + i][first + j] += rule->weights[q] / cells * table.value[q][i] * table.value[q][j];
-          products.derivative[first + i][first + j] +=
-              rule->weights[q] * cells * table.derivative[q][i] * table.derivative[q][j];
-        }
   }
-  Table *matrices = form == FORM_KRONECKER ? &products : &table;
-  const int rows = form == FORM_KRONECKER ? nodes : rule->count;
-  fold_matrix(rows, nodes, matrices->value, args->fp64.value);
-  fold_matrix(rows, nodes, matrices->derivative, args->fp64.derivative);
+  if (form == FORM_KRONECKER) {
+    const LineMatrices matrices = line_matrices(rule, degree, cells);
+    fold_matrix(nodes, nodes, matrices.mass, args->fp64.value);
+    fold_matrix(nodes, nodes, matrices.stiffness, args->fp64.derivative);
+  } else {
+    const Table table = lagrange_table(degree, rule);
+    fold_matrix(rule->count, nodes, table.value, args->fp64.value);
+    fold_matrix(rule->count, nodes, table.derivative, args->fp64.derivative);
+  }
   memcpy(args->fp64.halving, halving_of_degree(degree)->weights, sizeof args->fp64.halving);
   if (precision == FP32) narrow_tables(args);
 }

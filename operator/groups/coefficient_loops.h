@@ -10,13 +10,14 @@ typedef struct {
   Elements elements;
   const Material *materials;
   const Basis *basis;
-  Form form; /* of the geometry, if the kernel is coupled */
+  Form form; /* for the coupled kernel, the form of its geometry */
   int cells_per_batch;
   const int32_t *slots;
   void *constants, *stiffness, *mass, *parameters;
 } CoefficientArgs;
 
-/* An idle slot takes the data of its batch's first element, so that its zeros meet only finite numbers. */
+/* An idle slot gets the data of its batch's first element. The kernel then multiplies the slot's zeros by finite
+ * numbers, and makes no NaN. */
 PORTABLE int32_t element_in_slot(const CoefficientArgs *args, size_t slot) {
   return args->slots[slot] >= 0 ? args->slots[slot] : args->slots[slot - slot % args->cells_per_batch];
 }
@@ -28,7 +29,8 @@ PORTABLE void store_item(const CoefficientArgs *args, void *data, int lines, int
   store_entry(args->precision, data, slot / layout.cells * batch_size(layout) + offset, value);
 }
 
-/* With tensor = L L^T, conduction in x is even conduction in L^-1 x: so the map takes the tensor in. */
+/* Computes the coefficients of the cell's map, with the conductivity merged into them. If tensor = L L^T, conduction
+ * is isotropic in the coordinates L^-1 x, so the corners are transformed to those. */
 PORTABLE void trilinear_constants(const Elements *elements, int32_t element, const double tensor[SYMMETRIC_ENTRIES],
                                   double *constants) {
   const int dim = elements->dim;
@@ -48,7 +50,8 @@ PORTABLE void trilinear_constants(const Elements *elements, int32_t element, con
         if (k >> d & 1) terms[k][c] -= terms[k ^ 1 << d][c];
     for (int k = 1; k < 1 << dim; k++) constants[map_constant(dim, k, c)] = terms[k][c];
   }
-  /* The kernel multiplies up to four lengths, which in FP32 could vanish. So it gets a cell of about unit size. */
+  /* The kernel multiplies up to four lengths, which could underflow in FP32. So the cell is scaled to about unit
+   * size, and the two factors make up for that. */
   double size = 0;
   for (int c = 0; c < dim; c++) size += fabs(terms[1][c]);
   const int exponent = size > 0 ? ilogb(size) : 0;
@@ -92,7 +95,8 @@ PORTABLE int constant_count(const Elements *elements, Form form) {
   return CONSTANTS_IN_USE(of_kernel, form, elements->dim);
 }
 
-/* One item a slot. A coefficient that varies counts as 1 here, and stands in the points' data. */
+/* One item for each slot. A coefficient that varies in the cell counts as 1 here, since the data at the points hold
+ * it. */
 PORTABLE void evaluate_cell_constants(const CoefficientArgs *args, size_t slot) {
   const int32_t element = element_in_slot(args, slot);
   const Material *material = &args->materials[args->elements.materials[element]];
@@ -107,7 +111,7 @@ PORTABLE void evaluate_cell_constants(const CoefficientArgs *args, size_t slot) 
 }
 DECLARE_LOOP(evaluate_cell_constants);
 
-/* Of a point's stiffness data. */
+/* How many numbers the stiffness array holds at each point. */
 PORTABLE int stiffness_entries(const Elements *elements, Form form) {
   return form != FORM_STORED   ? 1
          : elements->is_vector ? elements->dim * elements->dim
@@ -158,7 +162,7 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
 }
 DECLARE_LOOP(evaluate_point_data);
 
-/* to = from, or `value` without it, at the listed entries. */
+/* Sets the listed entries of `to` to those of `from`, or to `value` if `from` is NULL. */
 typedef struct {
   const int32_t *entries;
   const double *from;

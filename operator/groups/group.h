@@ -1,0 +1,56 @@
+/* The inside of an operator. It is a list of groups, each holding the elements that one launch of one kernel works
+ * on. Private to operator/. */
+#pragma once
+#include "operator/groups/schedule.h"
+#include "operator/kernels/args.h"
+#include "operator/settings.h"
+#include "operator/structured/bricks.h"
+#include "operator/structured/tiles.h"
+
+typedef struct {
+  Form form;
+  bool stiffness_varies, reaction_varies; /* these ask for data at the points in a form that otherwise has none */
+} Variant;
+
+typedef struct {
+  const Region *region;
+  Phase phase;
+  Variant variant;
+  bool self_touching;
+  CellKernel *kernel; /* NULL if the elements take part in the integrals but not in the apply */
+  Schedule schedule;
+  BatchLayout index_layout; /* the lines of the first component, then those of the next */
+  CellArgs args;
+  /* These arrays are on the operator's device. */
+  int32_t *slots, *predecessors;
+  uint32_t *indices, *finished;
+  HangingMask *masks;
+  void *constants, *stiffness, *mass, *parameters;
+  size_t bytes;
+} Group;
+
+typedef struct Operator {
+  const GhostLayout *layout;
+  OperatorSettings settings;
+  Rule rule;
+  /* In the apply, tiles and bricks replace the cells that they cover. The integrals still use the cells. */
+  Tiles tiles;
+  Bricks bricks;
+  int group_count;
+  Group *groups; /* in the order of their launches */
+  void *scratch; /* for the integrals, on the operator's device */
+  size_t scratch_bytes;
+  int32_t constrained_count;
+  int32_t *constrained; /* the owned constrained entries, on the operator's device */
+} Operator;
+
+/* The CPU always adds in a fixed order, whatever the settings say. */
+static inline bool adds_in_any_order(const Operator *op) { return op->settings.atomic && op->layout->device == ON_GPU; }
+
+static inline bool is_brick_group(const Operator *op, const Group *group) {
+  return group->region == &op->bricks.region;
+}
+
+PetscErrorCode create_groups(Operator *op, int region_count, const Region *regions, const bool *constrained);
+PetscErrorCode release_setup_arrays(Operator *op);
+PetscErrorCode destroy_groups(Operator *op);
