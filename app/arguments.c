@@ -1,4 +1,5 @@
-#include "app/commands.h"
+#include "app/arguments.h"
+#include "physics/catalog.h"
 #include "problem/spelling.h"
 #include <ctype.h>
 #include <strings.h>
@@ -6,23 +7,33 @@
 const char *const geometry_names[] = {"stored", "trilinear", "affine"};
 static const char *const command_names[] = {"solve", "check", "bench"};
 
+static Label equation_names(const char *separator) {
+  Label names = {""};
+  const Equations *equations = all_equations();
+  for (int e = 0, length = 0; e < equations->count; e++)
+    length += snprintf(names.text + length, sizeof names.text - (size_t)length, "%s%s", e ? separator : "",
+                       equations->list[e]->name);
+  return names;
+}
+
 void print_usage(void) {
-  puts("Tessera: a matrix-free, high-order finite element solver for GPUs and clusters.\n"
-       "\n"
-       "  mpirun -n N tessera solve PROBLEM.yaml [--set KEY.PATH=VALUE]... [--restart] [--max-seconds S] [PETSc "
-       "options]\n"
-       "      Solves the problem, and writes summary.json, problem.yaml and solution.vtu.\n"
-       "      --restart goes on from the last checkpoint; --max-seconds and SIGUSR1 stop with one.\n"
-       "  tessera check PROBLEM.yaml [--set KEY.PATH=VALUE]... [--ranks N] [--json]\n"
-       "      Checks the problem without a GPU, lists its groups, and forecasts its memory.\n"
-       "  tessera bench [--bp 1|3|5] [--degree P[,P...]] [--dofs N] [--geometry stored|trilinear|affine]\n"
-       "                [--equation elasticity] [--dim 2|3] [--mesh FILE] [--set KEY.PATH=VALUE]... [--json]\n"
-       "      Times the operator that solve uses.\n"
-       "  tessera --help | --version | --schema\n"
-       "      --schema prints a JSON Schema of the problem file, for editors.\n"
-       "\n"
-       "--set takes a YAML value; null removes the key.\n"
-       "Exit status: 0 solved, 1 failed on its way, 2 bad input, 3 not converged, 4 stopped early.");
+  printf("Tessera: a matrix-free, high-order finite element solver for GPUs and clusters.\n"
+         "\n"
+         "  mpirun -n N tessera solve PROBLEM.yaml [--set KEY.PATH=VALUE]... [--restart] [--max-seconds S] [PETSc "
+         "options]\n"
+         "      Solves the problem, and writes summary.json, problem.yaml and solution.vtu.\n"
+         "      --restart goes on from the last checkpoint; --max-seconds and SIGUSR1 stop with one.\n"
+         "  tessera check PROBLEM.yaml [--set KEY.PATH=VALUE]... [--ranks N] [--json]\n"
+         "      Checks the problem without a GPU, lists its groups, and forecasts its memory.\n"
+         "  tessera bench [--bp 1|3|5] [--degree P[,P...]] [--dofs N] [--geometry stored|trilinear|affine]\n"
+         "                [--equation %s] [--dim 2|3] [--mesh FILE] [--set KEY.PATH=VALUE]... [--json]\n"
+         "      Times the operator that solve uses.\n"
+         "  tessera --help | --version | --schema\n"
+         "      --schema prints a JSON Schema of the problem file, for editors.\n"
+         "\n"
+         "--set takes a YAML value; null removes the key.\n"
+         "Exit status: 0 solved, 1 failed on its way, 2 bad input, 3 not converged, 4 stopped early.\n",
+         equation_names("|").text);
 }
 
 __attribute__((format(printf, 2, 3))) static void complain(Arguments *arguments, const char *format, ...) {
@@ -77,6 +88,16 @@ static bool belongs_to(Option option, Command command) {
   return command == (option == RANKS ? COMMAND_CHECK : COMMAND_BENCH);
 }
 
+static void take_equation(Arguments *arguments, const char *name) {
+  const Equations *equations = all_equations();
+  for (int e = 0; e < equations->count; e++) {
+    if (strcasecmp(name, equations->list[e]->name) != 0) continue;
+    arguments->physics = physics_of(equations->list[e]);
+    return;
+  }
+  complain(arguments, "--equation takes %.100s, not \"%.40s\"", equation_names(" or ").text, name);
+}
+
 static void take_value(Arguments *arguments, Option option, const char *value) {
   const char *name = option_names[option];
   switch (option) {
@@ -97,11 +118,7 @@ static void take_value(Arguments *arguments, Option option, const char *value) {
       complain(arguments, "--max-seconds takes a number of seconds, not \"%.40s\"", value);
     break;
   }
-  case EQUATION:
-    arguments->is_elasticity = strcasecmp(value, "elasticity") == 0;
-    if (!arguments->is_elasticity && strcasecmp(value, "diffusion") != 0)
-      complain(arguments, "--equation takes diffusion or elasticity, not \"%.40s\"", value);
-    break;
+  case EQUATION: take_equation(arguments, value); break;
   case GEOMETRY: {
     const int geometry = position_in(geometry_names, 3, value);
     if (geometry < 0)
@@ -154,6 +171,7 @@ static bool is_problem_file(const char *word) {
 void parse_arguments(int argc, char **argv, const char **assignments, char **petsc_arguments, Arguments *arguments) {
   *arguments = (Arguments){.overrides.assignments = assignments,
                            .max_seconds = INFINITY,
+                           .physics = physics_of(all_equations()->list[0]),
                            .bp = 3,
                            .dim = 3,
                            .degree_count = 1,
@@ -188,7 +206,7 @@ void parse_arguments(int argc, char **argv, const char **assignments, char **pet
     else
       complain(arguments, "unexpected argument \"%.80s\"", argv[i]);
   }
-  if (arguments->is_elasticity && arguments->has_bp)
-    complain(arguments, "--equation elasticity takes the place of --bp");
+  if (arguments->has_bp && !arguments->physics->benchmark(arguments->bp, arguments->dim).bake_off_problem)
+    complain(arguments, "--equation %s takes the place of --bp", arguments->physics->equation->name);
   if (command != COMMAND_BENCH && !arguments->problem_path) complain(arguments, "%s needs a problem file", argv[1]);
 }

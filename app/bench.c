@@ -3,10 +3,13 @@
 #include "app/hardware.h"
 #include "device/memory.h"
 #include "ghost/algebra.h"
-#include "model/mesh/initial_mesh.h"
+#include "model/measure/json.h"
+#include "model/setup.h"
 #include "operator/reference.h"
+#include "physics/catalog.h"
 #include "solver/petsc_vector.h"
 #include "study/memory_limits.h"
+#include "study/meshed_problem.h"
 #include "study/summary.h"
 
 enum { TIMINGS = 9, CG_TIMINGS = 3, CG_ITERATIONS = 40 };
@@ -14,15 +17,20 @@ static const double TIMING_SECONDS = 0.01, REFERENCE_TOLERANCE = 1e-12;
 
 typedef struct {
   Problem problem;
+  Domain domain;
   Mesh mesh;
   Model model;
   GhostedVector src, dst;
   LinearSolver solver;
 } Case;
 
-#define ELASTIC_DATA "equation: elasticity, materials: {default: {youngs_modulus: 1, poisson_ratio: 0.3}}, "
-static const char *const elastic_data[] = {ELASTIC_DATA "plane: strain, boundaries: {default: {displacement: [0, 0]}}",
-                                           ELASTIC_DATA "boundaries: {default: {displacement: [0, 0, 0]}}"};
+static Benchmark benchmark_of(const Arguments *arguments) {
+  return arguments->physics->benchmark(arguments->bp, arguments->dim);
+}
+
+static int components_in(const Arguments *arguments) {
+  return arguments->physics->equation->is_vector ? arguments->dim : 1;
+}
 
 /* A box of a few cells, refined, with about `dofs` DoFs. */
 static void choose_box(int dim, int degree, double dofs, int cells[3], int *refinements) {
@@ -60,31 +68,25 @@ static PetscErrorCode describe_case(const Arguments *arguments, const char *mesh
   const size_t length = file ? json_dumpb(file, mesh, sizeof mesh - 1, 0) : 0;
   json_decref(file);
   if (mesh_path && (length == 0 || length >= sizeof mesh)) Refuse("%s", "--mesh: the path is too long, or not UTF-8");
-  const bool is_elastic = arguments->is_elasticity;
-  snprintf(text, sizeof text, "{degree: %d, quadrature: %s, mesh: %s, %s}", degree,
-           is_elastic           ? "gauss"
-           : arguments->bp == 5 ? "lobatto"
-                                : "gauss_extra",
-           mesh_path ? mesh : describe_box(arguments, degree, dofs / (is_elastic ? arguments->dim : 1)).text,
-           is_elastic           ? elastic_data[arguments->dim - 2]
-           : arguments->bp == 1 ? "materials: {default: {reaction: 1}}"
-                                : "boundaries: {default: {value: 0}}");
-  PetscCall(problem_parse("bench", text, strlen(text), arguments->overrides, problem));
+  const Benchmark benchmark = benchmark_of(arguments);
+  snprintf(text, sizeof text, "{equation: %s, degree: %d, quadrature: %s, mesh: %s, %s}",
+           arguments->physics->equation->name, degree, benchmark.quadrature,
+           mesh_path ? mesh : describe_box(arguments, degree, dofs / components_in(arguments)).text,
+           benchmark.settings);
+  PetscCall(problem_parse(all_equations(), "bench", text, strlen(text), arguments->overrides, problem));
   problem->solver.preconditioner = PRECONDITIONER_NONE;
-  /* A problem file cannot ask for no conduction at all. */
-  for (int m = 0; m < problem->materials.count && arguments->bp == 1; m++) {
+  for (int m = 0; m < problem->materials.count && benchmark.is_mass_only; m++) {
     Material *material = &problem->materials.entries[m].material;
     *material = (Material){.properties[REACTION] = material->properties[REACTION]};
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode build_case(Case *bench, Device device) {
+static PetscErrorCode build_case(Case *bench, Hardware hardware) {
   PetscFunctionBeginUser;
-  const Problem *problem = &bench->problem;
-  PetscCall(prepare_coarse_mesh(&bench->problem));
-  PetscCall(initial_mesh_create(problem, device, &bench->mesh));
-  PetscCall(model_create(problem, &bench->mesh, device, &bench->model));
+  PetscCall(domain_create(&bench->problem, ANY_BASE_LEVEL, &bench->domain));
+  PetscCall(initial_mesh_create(&bench->domain, hardware.device, &bench->mesh));
+  PetscCall(model_create(&bench->domain, &bench->mesh, hardware, &bench->model));
   PetscCall(vector_create(&bench->model.layout, &bench->src));
   PetscCall(vector_create(&bench->model.layout, &bench->dst));
   PetscCall(vector_randomize(&bench->src, 0));
@@ -98,22 +100,22 @@ static PetscErrorCode destroy_case(Case *bench) {
   PetscCall(vector_destroy(&bench->dst));
   PetscCall(model_destroy(&bench->model));
   PetscCall(mesh_destroy(&bench->mesh));
+  PetscCall(domain_destroy(&bench->domain));
   PetscCall(problem_destroy(&bench->problem));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode apply(Case *bench) { return operator_apply(bench->model.op, &bench->src, &bench->dst); }
 
-static PetscErrorCode compare_with_reference(const Arguments *arguments, int degree, Device device) {
+static PetscErrorCode compare_with_reference(const Arguments *arguments, int degree, Hardware hardware) {
   PetscFunctionBeginUser;
   Case small = {0};
   PetscCall(describe_case(arguments, NULL, degree,
-                          pow((degree < 5 ? 4 : 2) * degree + 1, arguments->dim) *
-                              (arguments->is_elasticity ? arguments->dim : 1),
+                          pow((degree < 5 ? 4 : 2) * degree + 1, arguments->dim) * components_in(arguments),
                           &small.problem));
   OperatorSettings *settings = &small.problem.operator_settings;
   if (settings->structure == STRUCTURE_LARGE) settings->structure = STRUCTURE_ALL;
-  PetscCall(build_case(&small, device));
+  PetscCall(build_case(&small, hardware));
   const Model *model = &small.model;
   const ReferenceOperator reference = {small.problem.operator_settings.quadrature, REGION_COUNT, model->regions,
                                        model->constrained};
@@ -154,11 +156,11 @@ static PetscErrorCode iterate(Case *bench) {
 /* Of the slowest rank. */
 static PetscErrorCode time_once(Case *bench, PetscErrorCode (*work)(Case *), int repeats, double *seconds) {
   PetscFunctionBeginUser;
-  PetscCall(device_synchronize(bench->model.device));
+  PetscCall(device_synchronize(bench->model.hardware.device));
   PetscCallMPI(MPI_Barrier(PETSC_COMM_WORLD));
   const double start = MPI_Wtime();
   for (int i = 0; i < repeats; i++) PetscCall(work(bench));
-  PetscCall(device_synchronize(bench->model.device));
+  PetscCall(device_synchronize(bench->model.hardware.device));
   *seconds = (MPI_Wtime() - start) / repeats;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPI_DOUBLE, MPI_MAX, PETSC_COMM_WORLD));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -213,14 +215,15 @@ static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
   PetscCall(time_iteration(bench, &iterating));
   say("%6d %14s %14.3f %11.3f %12.1f", bench->problem.degree, count_phrase(dofs).text, giga / applying,
       giga / iterating, 1e6 * applying);
+  const int bp = benchmark_of(arguments).bake_off_problem;
   json_t *line = json_pack(
-      "{ss so si sI sI sI ss ss sf sf sf sf sf sf}", "equation", arguments->is_elasticity ? "elasticity" : "diffusion",
-      "bp", arguments->is_elasticity ? json_null() : json_integer(arguments->bp), "degree", bench->problem.degree,
-      "dofs", (json_int_t)model_dof_count(model), "cells", (json_int_t)bench->mesh.global_cell_count, "hanging_cells",
-      (json_int_t)counts.hanging, "geometry", geometry_name(arguments), "device", device_name(model->device),
-      "apply_gdofs_per_s", giga / applying, "cg_gdofs_per_s", giga / iterating, "bytes_per_dof",
-      bytes / dofs + 2 * sizeof(double), "copy_gb_per_s", 2 * sizeof(double) * giga / copying, "axpy_gb_per_s",
-      3 * sizeof(double) * giga / adding, "dot_gb_per_s", 2 * sizeof(double) * giga / multiplying);
+      "{ss so si sI sI sI ss ss sf sf sf sf sf sf}", "equation", arguments->physics->equation->name, "bp",
+      bp ? json_integer(bp) : json_null(), "degree", bench->problem.degree, "dofs", (json_int_t)model_dof_count(model),
+      "cells", (json_int_t)bench->mesh.global_cell_count, "hanging_cells", (json_int_t)counts.hanging, "geometry",
+      geometry_name(arguments), "device", device_name(model->hardware.device), "apply_gdofs_per_s", giga / applying,
+      "cg_gdofs_per_s", giga / iterating, "bytes_per_dof", bytes / dofs + 2 * sizeof(double), "copy_gb_per_s",
+      2 * sizeof(double) * giga / copying, "axpy_gb_per_s", 3 * sizeof(double) * giga / adding, "dot_gb_per_s",
+      2 * sizeof(double) * giga / multiplying);
   if (arguments->json) print_json(line);
   json_decref(line);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -228,18 +231,17 @@ static PetscErrorCode measure(const Arguments *arguments, Case *bench) {
 
 PetscErrorCode run_bench(const Arguments *arguments) {
   PetscFunctionBeginUser;
-  Device device = ON_HOST;
+  Hardware hardware = {.device = ON_HOST};
   for (int i = 0; i < arguments->degree_count; i++) {
     Case bench = {0};
     PetscCall(describe_case(arguments, arguments->mesh_path, arguments->degrees[i], arguments->dofs, &bench.problem));
-    if (i == 0) PetscCall(choose_hardware(&bench.problem, &device));
-    PetscCall(require_memory(&bench.problem, uniform_cell_count(&bench.problem), device));
+    if (i == 0) PetscCall(choose_hardware(&bench.problem.hardware, &hardware));
+    PetscCall(require_memory(&bench.problem, uniform_cell_count(&bench.problem.mesh), hardware.device));
     if (i == 0)
       say("%s, %s geometry\ndegree           DoFs  apply GDoF/s   CG GDoF/s   apply (us)",
-          arguments->is_elasticity ? "Elasticity" : (char[]){'B', 'P', (char)('0' + arguments->bp), '\0'},
-          geometry_name(arguments));
-    PetscCall(compare_with_reference(arguments, arguments->degrees[i], device));
-    PetscCall(build_case(&bench, device));
+          benchmark_of(arguments).title, geometry_name(arguments));
+    PetscCall(compare_with_reference(arguments, arguments->degrees[i], hardware));
+    PetscCall(build_case(&bench, hardware));
     PetscCall(measure(arguments, &bench));
     PetscCall(destroy_case(&bench));
   }

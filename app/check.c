@@ -1,13 +1,16 @@
-/* All that can be said of a problem on a login node. A mesh that is small anyway gets every check of a solve's set-up;
- * a large one gets those that are sound on a less refined mesh. */
+/* The check command, which is light enough for a login node. A small mesh gets every check of a solve's set-up. A large
+ * one gets those checks whose result is the same on a less refined mesh. */
 #include "app/commands.h"
-#include "app/hardware.h"
-#include "model/measure/probes.h"
+#include "model/measure/json.h"
 #include "model/mesh/initial_mesh.h"
 #include "model/mesh/report.h"
+#include "model/setup.h"
 #include "operator/kernels/args.h"
+#include "physics/catalog.h"
 #include "study/memory_limits.h"
+#include "study/meshed_problem.h"
 #include "study/steady/steady_solve.h"
+#include "study/summary.h"
 
 static const double SMALL_MESH_NODES = 1e6;
 
@@ -19,43 +22,43 @@ static bool any_where(const Entries *list) {
 
 static void leave_out(json_t *left_out, const char *what) { json_array_append_new(left_out, json_string(what)); }
 
-static PetscErrorCode check_on_mesh(const Problem *problem, const Mesh *mesh, bool is_final, json_t *left_out) {
+static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool is_final, json_t *left_out) {
   PetscFunctionBeginUser;
-  const bool same_shape = is_final || !problem->transform.has_map;
+  const Problem *problem = domain->problem;
+  const bool same_shape = is_final || !problem->mesh.transform.has_map;
   const bool same_selection = is_final || !(any_where(&problem->materials) || any_where(&problem->boundaries));
   Model model;
   Probes probes = {0};
-  Steady steady = {0};
+  SteadySolve steady = {0};
   if (!same_shape) {
     leave_out(left_out, "tangled cells, probes, what where selects, and the data at the points");
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(model_number(problem, mesh, ON_HOST, &model));
-  PetscCall(model_shape(&model));
+  PetscCall(model_number(domain, mesh, (Hardware){.device = ON_HOST}, &model));
+  PetscCall(model_build_geometry(&model));
   PetscCall(probes_locate(&model, &probes));
   if (same_selection) {
-    PetscCall(model_select(&model));
-    PetscCall(model_lay_out(&model));
-    PetscCall(model_fix_values(&model));
-    PetscCall(model_build_operator(&model));
-    if (cpu_runs_kernels()) PetscCall(steady_create(&model, &steady));
+    PetscCall(model_build_equations(&model));
+    if (cpu_runs_kernels()) PetscCall(steady_solve_create(physics_of(problem->equation), &model, &steady));
   }
   if (!is_final)
     leave_out(left_out, same_selection ? "the data at the fine mesh's own points"
                                        : "what where selects, and the data at the points");
-  PetscCall(steady_destroy(&steady));
+  PetscCall(steady_solve_destroy(&steady));
   PetscCall(probes_destroy(&probes));
   PetscCall(model_destroy(&model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode check_data(const Problem *problem, double cells, json_t *left_out) {
+static PetscErrorCode check_data(const Domain *domain, double cells, json_t *left_out) {
   PetscFunctionBeginUser;
-  const double per_cell = pow(PetscMax(problem->degree, problem->transform.degree) + 1, problem->dim);
-  const double nodes = uniform_cell_count(problem) * per_cell;
+  const Problem *problem = domain->problem;
+  const double per_cell = pow(PetscMax(problem->degree, problem->mesh.transform.degree) + 1, problem->mesh.dim);
+  const double nodes = uniform_cell_count(&problem->mesh) * per_cell;
   const bool is_final = cells * per_cell <= SMALL_MESH_NODES;
-  int refinements = problem->refinements;
-  while (refinements >= 0 && ldexp(nodes, problem->dim * (refinements - problem->refinements)) > SMALL_MESH_NODES)
+  int refinements = problem->mesh.refinements;
+  while (refinements >= 0 &&
+         ldexp(nodes, problem->mesh.dim * (refinements - problem->mesh.refinements)) > SMALL_MESH_NODES)
     refinements--;
   if (refinements < 0) {
     leave_out(left_out,
@@ -63,9 +66,9 @@ static PetscErrorCode check_data(const Problem *problem, double cells, json_t *l
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   Mesh mesh;
-  PetscCall(is_final ? initial_mesh_create(problem, ON_HOST, &mesh)
-                     : mesh_create(PETSC_COMM_WORLD, &problem->coarse, refinements, &mesh));
-  PetscCall(check_on_mesh(problem, &mesh, is_final, left_out));
+  PetscCall(is_final ? initial_mesh_create(domain, ON_HOST, &mesh)
+                     : mesh_create(PETSC_COMM_WORLD, domain->coarse, refinements, &mesh));
+  PetscCall(check_on_mesh(domain, &mesh, is_final, left_out));
   PetscCall(mesh_destroy(&mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -73,16 +76,17 @@ static PetscErrorCode check_data(const Problem *problem, double cells, json_t *l
 PetscErrorCode run_check(const Arguments *arguments) {
   PetscFunctionBeginUser;
   Problem problem;
+  Domain domain;
   Forecast on_cpu, on_gpu;
   int ranks = arguments->ranks;
   if (ranks == 0) PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  PetscCall(problem_load(arguments->problem_path, arguments->overrides, &problem));
-  double cells = uniform_cell_count(&problem);
+  PetscCall(problem_load(all_equations(), arguments->problem_path, arguments->overrides, &problem));
+  double cells = uniform_cell_count(&problem.mesh);
   bool is_exact;
   PetscCall(forecast_run(&problem, cells, ranks, ON_HOST, &on_cpu));
   PetscCall(require_indices(&problem, &on_cpu));
-  PetscCall(prepare_coarse_mesh(&problem));
-  PetscCall(count_initial_cells(&problem, &cells, &is_exact));
+  PetscCall(domain_create(&problem, ANY_BASE_LEVEL, &domain));
+  PetscCall(count_initial_cells(&domain, &cells, &is_exact));
   json_t *left_out = json_array();
   if (isnan(cells)) {
     leave_out(left_out, "the cells that refine_where adds");
@@ -94,36 +98,38 @@ PetscErrorCode run_check(const Arguments *arguments) {
   on_gpu.host_bytes = fmax(on_gpu.host_bytes, on_gpu.import_bytes);
   PetscCall(require_indices(&problem, &on_cpu));
   if (problem.adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
-  PetscCall(check_data(&problem, on_cpu.cells, left_out));
+  PetscCall(check_data(&domain, on_cpu.cells, left_out));
   if (problem.time.origin) leave_out(left_out, "the initial values, and the data after the first step");
   if (problem.exact_origin) leave_out(left_out, "the values of exact");
   leave_out(left_out, "the GPU, the memory and the output directory of the machine that will solve it");
 
   say("%s: no mistakes found", problem.path);
   say("Mesh: %s%s cells in %dD, degree %d, %s%s DoFs, %d connected %s", is_exact ? "" : "about ",
-      count_phrase(on_cpu.cells).text, problem.dim, problem.degree,
-      problem.box.removed || problem.local_count ? "about " : "", count_phrase(on_cpu.dofs).text,
-      problem.coarse.body_count, problem.coarse.body_count == 1 ? "body" : "bodies");
-  json_t *file = problem.file_origin ? describe_mesh_file(&problem) : NULL, *groups = describe_groups(&problem.coarse);
+      count_phrase(on_cpu.cells).text, problem.mesh.dim, problem.degree,
+      problem.mesh.box.removed || problem.mesh.local_count ? "about " : "", count_phrase(on_cpu.dofs).text,
+      domain.coarse->body_count, domain.coarse->body_count == 1 ? "body" : "bodies");
+  json_t *file = problem.mesh.file_origin ? describe_mesh_file(&problem) : NULL,
+         *groups = describe_groups(domain.coarse);
   say("Memory for each of %d rank(s):", ranks);
-  if (problem.device != DEVICE_CPU)
+  if (problem.hardware.device != DEVICE_CPU)
     say("  on a GPU    host_bytes %s, device_bytes %s", bytes_phrase(on_gpu.host_bytes).text,
         bytes_phrase(on_gpu.device_bytes).text);
-  if (problem.device != DEVICE_CUDA) say("  on the CPU  host_bytes %s", bytes_phrase(on_cpu.host_bytes).text);
+  if (problem.hardware.device != DEVICE_CUDA) say("  on the CPU  host_bytes %s", bytes_phrase(on_cpu.host_bytes).text);
   for (size_t i = 0; i < json_array_size(left_out); i++)
     say("Not checked: %s", json_string_value(json_array_get(left_out, i)));
 
-  const Device device = problem.device == DEVICE_CPU ? ON_HOST : ON_GPU;
+  const Device device = problem.hardware.device == DEVICE_CPU ? ON_HOST : ON_GPU;
   const Forecast *chosen = device == ON_GPU ? &on_gpu : &on_cpu;
   json_t *report =
       json_pack("{ss ss si sI sI si so s{sI sI} s{sI sI} so}", "version", TESSERA_VERSION, "device",
                 device_name(device), "ranks", ranks, "cells", (json_int_t)on_cpu.cells, "dofs", (json_int_t)on_cpu.dofs,
-                "bodies", problem.coarse.body_count, "groups", groups, "memory", "host_bytes",
+                "bodies", domain.coarse->body_count, "groups", groups, "memory", "host_bytes",
                 (json_int_t)chosen->host_bytes, "device_bytes", (json_int_t)chosen->device_bytes, "memory_on_cpu",
                 "host_bytes", (json_int_t)on_cpu.host_bytes, "device_bytes", (json_int_t)0, "not_checked", left_out);
   if (file) json_object_set_new(report, "file", file);
   if (arguments->json) print_json(report);
   json_decref(report);
+  PetscCall(domain_destroy(&domain));
   PetscCall(problem_destroy(&problem));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

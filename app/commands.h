@@ -1,35 +1,6 @@
-/* The command line, and the commands that it runs. All of it is collective. */
+/* The commands that run under MPI. All of it is collective. */
 #pragma once
-#include "problem/problem.h"
-
-typedef enum { COMMAND_SOLVE, COMMAND_CHECK, COMMAND_BENCH, COMMAND_HELP, COMMAND_VERSION, COMMAND_SCHEMA } Command;
-typedef enum { GEOMETRY_STORED, GEOMETRY_TRILINEAR, GEOMETRY_AFFINE } BenchGeometry;
-
-extern const char *const geometry_names[];
-
-typedef struct {
-  Command command;
-  const char *problem_path;
-  Overrides overrides;
-  bool json, restart;
-  double max_seconds;
-  int ranks; /* of check's forecast; 0 for those of this run */
-
-  bool is_elasticity, has_bp;
-  int bp, dim, degree_count, degrees[4 * MAX_DEGREE];
-  double dofs;
-  BenchGeometry geometry;
-  const char *mesh_path; /* takes the place of the box */
-
-  int petsc_count; /* the program's name and PETSc's options */
-  char **petsc_arguments;
-  char mistake[256]; /* empty if the line is right */
-} Arguments;
-
-/* Needs no MPI. Both lists need room for argc + 1 items. */
-void parse_arguments(int argc, char **argv, const char **assignments, char **petsc_arguments, Arguments *arguments);
-void print_usage(void);
-ExitStatus print_json_schema(void);
+#include "app/arguments.h"
 
 PetscErrorCode run_solve(const Arguments *arguments, ExitStatus *status);
 PetscErrorCode run_check(const Arguments *arguments);

@@ -3,7 +3,7 @@
 #include "ghost/route.h"
 #include "operator/kernels/args.h"
 
-static PetscErrorCode open_route(const Problem *problem, int ranks) {
+static PetscErrorCode choose_route(const HardwareSettings *settings, int ranks, Route *route) {
   PetscFunctionBeginUser;
   const GpuAwareness awareness = mpi_gpu_awareness();
   const GpuChoice *choice = &gpu_info()->choice;
@@ -11,38 +11,35 @@ static PetscErrorCode open_route(const Problem *problem, int ranks) {
                  choice->ranks_on_gpu};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, worst, 4, MPI_INT, MPI_MAX, PETSC_COMM_WORLD));
   const int is_unaware = worst[0], is_unknown = worst[1], is_hidden = worst[2], sharers = worst[3];
-  if (problem->exchange == EXCHANGE_DIRECT && is_unaware)
-    RefuseValue(problem->exchange_origin, " %s", "is direct, but this MPI says that it is not GPU-aware; use staged");
-  const char *obstacle = problem->exchange == EXCHANGE_STAGED   ? "as asked"
-                         : problem->exchange == EXCHANGE_DIRECT ? NULL
-                         : is_unaware                           ? "as this MPI is not GPU-aware"
-                         : is_unknown                           ? "as this MPI does not say whether it is GPU-aware"
-                         : is_hidden                            ? "as the ranks of a node cannot see each other's GPUs"
-                                                                : NULL;
-  route_set(obstacle ? ROUTE_STAGED : ROUTE_DIRECT);
+  if (settings->exchange == EXCHANGE_DIRECT && is_unaware)
+    RefuseValue(settings->exchange_origin, " %s", "is direct, but this MPI says that it is not GPU-aware; use staged");
+  const char *obstacle = settings->exchange == EXCHANGE_STAGED   ? "as asked"
+                         : settings->exchange == EXCHANGE_DIRECT ? NULL
+                         : is_unaware                            ? "as this MPI is not GPU-aware"
+                         : is_unknown                            ? "as this MPI does not say whether it is GPU-aware"
+                         : is_hidden                             ? "as the ranks of a node cannot see each other's GPUs"
+                                                                 : NULL;
+  *route = obstacle ? ROUTE_STAGED : ROUTE_DIRECT;
+  route_set(*route);
   if (ranks > 1 && obstacle) say("  exchange: staged through the host, %s", obstacle);
   if (ranks > 1 && !obstacle) say("  exchange: direct, by GPU-aware MPI");
   if (sharers > 1) warn("%d ranks share a GPU; one rank for each GPU is fastest", sharers);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-const char *exchange_name(Device device) {
-  return device == ON_HOST ? "host" : route_in_use() == ROUTE_DIRECT ? "direct" : "staged";
-}
-
-PetscErrorCode choose_hardware(const Problem *problem, Device *device) {
+PetscErrorCode choose_hardware(const HardwareSettings *settings, Hardware *hardware) {
   PetscFunctionBeginUser;
   int ranks;
   const char *missing = NULL;
   PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  if (problem->device != DEVICE_CPU) PetscCall(gpu_open(PETSC_COMM_WORLD, &missing));
-  if (problem->device == DEVICE_CUDA && missing)
-    RefuseValue(problem->device_origin, " is cuda, but no GPU can be used: %s", missing);
-  *device = problem->device == DEVICE_CPU || missing ? ON_HOST : ON_GPU;
+  if (settings->device != DEVICE_CPU) PetscCall(gpu_open(PETSC_COMM_WORLD, &missing));
+  if (settings->device == DEVICE_CUDA && missing)
+    RefuseValue(settings->device_origin, " is cuda, but no GPU can be used: %s", missing);
+  *hardware = (Hardware){.device = settings->device == DEVICE_CPU || missing ? ON_HOST : ON_GPU};
   const char *plural = ranks > 1 ? "s" : "";
-  if (*device == ON_GPU) {
+  if (hardware->device == ON_GPU) {
     say("Device: cuda (%s), %d rank%s", gpu_info()->name, ranks, plural);
-    PetscFunctionReturn(open_route(problem, ranks));
+    PetscFunctionReturn(choose_route(settings, ranks, &hardware->route));
   }
   char message[MESSAGE_BYTES] = "";
   if (!cpu_runs_kernels())

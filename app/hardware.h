@@ -1,9 +1,7 @@
-/* Where a run computes, and how its ghost values travel. */
+/* Chooses where a run computes, and how its ghost values travel. */
 #pragma once
-#include "problem/problem.h"
+#include "ghost/route.h"
+#include "problem/run_settings.h"
 
-/* Collective. Opens the GPU if the problem wants one and there is one, and says what it chose. */
-PetscErrorCode choose_hardware(const Problem *problem, Device *device);
-
-static inline const char *device_name(Device device) { return device == ON_GPU ? "cuda" : "cpu"; }
-const char *exchange_name(Device device);
+/* Collective. Opens the GPU if the settings want one and there is one, and says what it chose. */
+PetscErrorCode choose_hardware(const HardwareSettings *settings, Hardware *hardware);

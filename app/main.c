@@ -3,6 +3,8 @@
 #include "device/gpu.h"
 #include "device/node.h"
 #include "operator/kernels/args.h"
+#include "physics/catalog.h"
+#include "problem/schema/json_schema.h"
 #include <omp.h>
 #include <p4est_config.h>
 #include <signal.h>
@@ -19,6 +21,12 @@ static void print_version(void) {
          cpu_instruction_set());
 }
 
+static ExitStatus print_json_schema(void) {
+  Schema schema;
+  schema_create(all_equations(), &schema);
+  return write_json_schema(&schema, stdout) ? EXIT_SOLVED : EXIT_FAILED;
+}
+
 static PetscErrorCode warn_of_unused_options(void) {
   PetscFunctionBeginUser;
   PetscInt count;
@@ -30,7 +38,7 @@ static PetscErrorCode warn_of_unused_options(void) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Under the wrong plug-in, each of srun's tasks takes itself for the whole job. */
+/* If srun uses the wrong MPI plug-in, each of its tasks starts as a job of one rank. */
 static PetscErrorCode warn_of_lone_tasks(void) {
   PetscFunctionBeginUser;
   int ranks;
@@ -60,8 +68,9 @@ static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Open MPI guards a file's shared pointer with a semaphore that outlives the job: a kill while it is held hangs every
- * later run on the node. Nothing here uses such pointers, so leave it one provider of them, which is never chosen. */
+/* Open MPI guards a file's shared pointer with a semaphore that outlives the job. If a run is killed while it holds the
+ * semaphore, every later run on the node hangs. We use no shared pointers, so we turn them off: only one component may
+ * provide them, and its negative priority keeps it from being chosen. */
 static void forgo_shared_file_pointers(void) {
   setenv("OMPI_MCA_sharedfp", "sm", false);
   setenv("OMPI_MCA_sharedfp_sm_priority", "-1", false);

@@ -1,29 +1,209 @@
 #include "app/run.h"
+#include "app/checkpoint/restart.h"
+#include "app/output/history.h"
+#include "app/output/series.h"
+#include "app/output/vtu.h"
+#include "app/stop.h"
 #include "device/gpu.h"
 #include "device/node.h"
+#include "model/measure/json.h"
 
-PetscErrorCode run_add_costs(Run *run) {
+typedef struct {
+  Study *study;
+  const Problem *problem;
+  Directory *directory;
+  History history;
+  Series series;
+  bool owns_checkpoint; /* any checkpoint in the directory is this run's, and so is the history */
+  json_t *summary;      /* of the latest state */
+  bool summary_is_whole;
+  const char *stopped_by; /* NULL unless the run was asked to stop */
+} Run;
+
+static PetscErrorCode add_costs(Run *run) {
   PetscFunctionBeginUser;
+  const Study *study = run->study;
   double bytes[2] = {process_peak_bytes(), (double)gpu_peak_bytes()};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, bytes, 2, MPI_DOUBLE, MPI_MAX, PETSC_COMM_WORLD));
-  const double total = MPI_Wtime() - run->start;
+  const double total = MPI_Wtime() - study->context.start;
   json_object_set_new(run->summary, "seconds",
-                      json_pack("{sf sf sf sf}", "setup", run->setup_seconds, "solve", run->solve_seconds, "output",
-                                total - run->setup_seconds - run->solve_seconds, "total", total));
+                      json_pack("{sf sf sf sf}", "setup", study->setup_seconds, "solve", study->solve_seconds, "output",
+                                total - study->setup_seconds - study->solve_seconds, "total", total));
   json_object_set_new(run->summary, "memory",
                       json_pack("{sI sI}", "host_bytes", (json_int_t)bytes[0], "device_bytes", (json_int_t)bytes[1]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode run_add_row(Run *run, double counter) {
-  if (!run->has_own_checkpoint) directory_remove(&run->directory, CHECKPOINT_FILE);
-  run->has_own_checkpoint = true;
-  return history_append(&run->history, counter, run->summary);
+static PetscErrorCode summarize(Run *run, bool must_be_whole) {
+  PetscFunctionBeginUser;
+  json_decref(run->summary);
+  run->summary_is_whole = must_be_whole;
+  PetscCall(run->study->type->summarize(run->study, &run->summary_is_whole, &run->summary));
+  if (run->study->type->rows_have_costs) PetscCall(add_costs(run));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode fail_on_the_way(PetscErrorCode code, const char *when, double counter) {
+static void print_progress(const Run *run) {
+  if (run->study->type->print_progress) run->study->type->print_progress(run->study, run->summary);
+}
+
+/* A fresh run's first row replaces the earlier run's history, which leaves that run's checkpoint of no use. */
+static PetscErrorCode add_row(Run *run) {
+  if (!run->owns_checkpoint) directory_remove(run->directory, CHECKPOINT_FILE);
+  run->owns_checkpoint = true;
+  return history_append(&run->history, run->study->position, run->summary);
+}
+
+/* The first frame of a series replaces the fields of an earlier run, so that run's other results go with them. */
+static PetscErrorCode begin_series(Run *run) {
+  PetscFunctionBeginUser;
+  directory_remove(run->directory, CHECKPOINT_FILE);
+  directory_remove(run->directory, SUMMARY_FILE);
+  PetscCall(directory_draft_problem(run->directory, run->problem));
+  PetscCall(directory_publish(run->directory));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode write_due_frames(Run *run) {
+  PetscFunctionBeginUser;
+  Study *study = run->study;
+  while (study->type->has_series) {
+    Frame frame;
+    PetscCall(study->type->take_frame(study, &frame));
+    if (!frame.solution) break;
+    if (frame.step == 0) PetscCall(begin_series(run));
+    if (run->problem->output.write_field) PetscCall(series_add(&run->series, &study->context.physics->field, &frame));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode save(Run *run) {
+  PetscFunctionBeginUser;
+  const Study *study = run->study;
+  if (!study->type->save) PetscFunctionReturn(PETSC_SUCCESS);
+  const StateToSave state = study->type->save(study);
+  if (study->type->has_series) json_object_set_new(state.progress, "last_field", json_integer(run->series.last_step));
+  PetscCall(history_sync(&run->history));
+  PetscCall(restart_save(run->directory, study->model, state, study->is_finished));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The fields and the row are written before the checkpoint, so a restart finds all that precedes it. A stop is heeded
+ * only after a step, so a job that is queued again and again always gets further. */
+static PetscErrorCode take_step(Run *run) {
+  PetscFunctionBeginUser;
+  Study *study = run->study;
+  StepOutcome outcome;
+  PetscCall(study->type->advance(study, &outcome));
+  const bool converged = study->report.converged;
+  if (converged) PetscCall(write_due_frames(run));
+  if (outcome.has_results) PetscCall(summarize(run, false));
+  if (outcome.adds_row) PetscCall(add_row(run));
+  if (converged && !study->is_finished) PetscCall(stop_requested(&run->stopped_by));
+  if (converged && (outcome.needs_checkpoint || study->is_finished || run->stopped_by)) PetscCall(save(run));
+  if (outcome.has_results) print_progress(run);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Data may prove unsound only at a later time or on a finer mesh. Files have been written by then, so the run has
+ * failed on its way; a refusal would promise that nothing was touched. */
+static PetscErrorCode fail_on_the_way(const Study *study, PetscErrorCode code) {
   PetscFunctionBeginUser;
   PetscCheck(code != PETSC_ERR_USER_INPUT, PETSC_COMM_WORLD, PETSC_ERR_FP, "%s (%s %g)", last_error_message().text,
-             when, counter);
+             study->type->position_phrase, study->position);
   PetscFunctionReturn(code);
+}
+
+static PetscErrorCode resume(Run *run, Checkpoint *checkpoint) {
+  PetscFunctionBeginUser;
+  Study *study = run->study;
+  const SavedState *saved = &checkpoint->saved;
+  const bool knows_fields =
+      !study->type->has_series || json_unpack(saved->progress, "{si}", "last_field", &run->series.last_step) == 0;
+  PetscCall(saved_state_require(saved, knows_fields, "its state is not complete"));
+  PetscCall(study->type->set_up(study, saved));
+  PetscCall(checkpoint_close(checkpoint));
+  PetscCall(summarize(run, false));
+  print_progress(run);
+  PetscCall(history_resume(&run->history, study->position));
+  if (!study->is_finished || !study->report.converged) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(write_due_frames(run));
+  PetscCall(save(run));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void print_results(const Run *run) {
+  static const char *const scalars[][2] = {{"integral", "integral"},
+                                           {"l2_norm", "L2 norm"},
+                                           {"energy", "energy"},
+                                           {"l2_error", "L2 error"},
+                                           {"h1_error", "H1 error"}};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
+    if (json_object_get(run->summary, scalars[k][0]))
+      say("  %-18s %s", scalars[k][1], number_phrase(run->summary, scalars[k][0]).text);
+  run->study->context.physics->print_results(run->summary);
+}
+
+static PetscErrorCode write_last_files(Run *run) {
+  PetscFunctionBeginUser;
+  Study *study = run->study;
+  const StudyType *type = study->type;
+  Directory *directory = run->directory;
+  const bool wants_field = run->problem->output.write_field;
+  const bool with_field = wants_field && !type->has_series && study->report.converged && !run->stopped_by;
+  if (with_field) {
+    Frame frame;
+    PetscCall(type->take_frame(study, &frame));
+    PetscCall(vtu_write(directory_draft(directory, FIELD_FILE).text, &study->context.physics->field, &frame));
+  }
+  PetscCall(directory_draft_problem(directory, run->problem));
+  PetscCall(add_costs(run));
+  PetscCall(directory_draft_summary(directory, run->summary));
+  PetscCall(directory_publish(directory));
+  if (with_field) series_remove(directory);
+  if (!type->counter) directory_remove_history(directory);
+  const bool with_series = wants_field && type->has_series && run->owns_checkpoint;
+  say("Wrote %s: summary.json, problem.yaml%s%s (%.2f s in all)", directory->path.text,
+      type->counter && run->owns_checkpoint ? ", history.csv" : "",
+      with_field    ? ", solution.vtu"
+      : with_series ? ", solution.pvd"
+                    : "",
+      MPI_Wtime() - study->context.start);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode conclude(Run *run, ExitStatus *status) {
+  PetscFunctionBeginUser;
+  const SolveReport *report = &run->study->report;
+  if (!run->summary_is_whole) PetscCall(fail_on_the_way(run->study, summarize(run, true)));
+  if (report->converged && !run->stopped_by) print_results(run);
+  PetscCall(write_last_files(run));
+  *status = !report->converged ? EXIT_NOT_CONVERGED : run->stopped_by ? EXIT_STOPPED : EXIT_SOLVED;
+  /* The batch scripts look for this line. */
+  if (run->stopped_by) say("Stopped by %s, with a checkpoint; --restart goes on", run->stopped_by);
+  if (!report->converged && is_first_rank())
+    fprintf(stderr, "%s: not converged: the residual is %.1e after %d iterations: %s\n", run->problem->path,
+            report->residual, report->iterations, report->stop_reason);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpoint, ExitStatus *status) {
+  PetscFunctionBeginUser;
+  Run run = {.study = study,
+             .problem = study->context.domain->problem,
+             .directory = directory,
+             .history = {.directory = directory, .counter = study->type->counter},
+             .series = {.directory = directory, .last_step = NO_FIELD},
+             .owns_checkpoint = checkpoint->file};
+  PetscCall(checkpoint->file ? resume(&run, checkpoint) : study->type->set_up(study, NULL));
+  while (study->report.converged && !study->is_finished && !run.stopped_by) {
+    const bool is_under_way = study->has_state;
+    if (is_under_way) stop_on_termination();
+    const PetscErrorCode code = take_step(&run);
+    PetscCall(is_under_way ? fail_on_the_way(study, code) : code);
+  }
+  PetscCall(conclude(&run, status));
+  json_decref(run.summary);
+  history_destroy(&run.history);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

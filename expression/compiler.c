@@ -42,11 +42,6 @@ PetscErrorCode compiler_destroy(Compiler *compiler) {
 
 void compiler_allow_time(Compiler *compiler) { compiler->graph.has_time = true; }
 
-void compiler_set_time(Compiler *compiler, double time) {
-  for (Program *program = compiler->programs; program; program = program->next)
-    for (Instruction *step = program->code; step < program->code + program->length; step++)
-      if (step->operation == OP_TIME) step->constant = time;
-}
 
 bool compiler_saw_time(const Compiler *compiler) { return compiler->graph.saw_time; }
 bool compiler_saw_z(const Compiler *compiler) { return compiler->graph.saw_z; }

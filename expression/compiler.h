@@ -15,8 +15,6 @@ PetscErrorCode compiler_compile(Compiler *compiler, const char *text, Expression
 
 /* Makes t a variable in the texts that are compiled from now on. Until then t is the constant 0. */
 void compiler_allow_time(Compiler *compiler);
-/* Sets t in all code compiled so far. Copies of that code are not changed. */
-void compiler_set_time(Compiler *compiler, double time);
 
 /* Whether any text so far used t. */
 bool compiler_saw_time(const Compiler *compiler);

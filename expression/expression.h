@@ -6,7 +6,7 @@
 typedef enum {
   /* no operand */
   OP_CONSTANT,
-  OP_TIME, /* a constant that compiler_set_time changes */
+  OP_TIME, /* a constant that holds t; whoever owns a copy of the code may change it */
   OP_X,
   OP_Y,
   OP_Z,

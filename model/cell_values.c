@@ -2,7 +2,8 @@
 #include "ghost/exchange.h"
 #include "operator/sampling.h"
 
-/* By the half that the child is: the parent's polynomials at the child's nodes, and the child's at the parent's. */
+/* For the lower and the upper half of a cell: the parent's polynomials at the child's nodes, and the child's at the
+ * parent's. */
 typedef struct {
   Table to_child[2], to_parent[2];
 } Interpolation;
@@ -100,8 +101,8 @@ PetscErrorCode interpolate_on_cells(const Model *model, const Expression *expres
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A DoF takes the largest value of the cells whose own node it is, which rounds nothing. Its owner may have none of
- * them. */
+/* The cells around a DoF agree on its value, so it takes their largest: unlike a mean, that rounds nothing. The ranks
+ * exchange it, because the DoF's owner may have none of those cells. */
 PetscErrorCode transfer_to_dofs(const Model *model, const double *values, GhostedVector *solution) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;

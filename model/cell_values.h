@@ -1,5 +1,5 @@
-/* Carries a solution to an adapted mesh, as values at each cell's own nodes: those can follow the cells between ranks.
- */
+/* A field as values at each cell's own nodes. In this form it follows the cells between ranks, to an adapted mesh, and
+ * into a checkpoint. */
 #pragma once
 #include "model/model.h"
 

@@ -1,7 +1,8 @@
-/* Settles which entry fixes each DoF, and to what. The owner of a DoF may have none of the faces that it lies on. */
+/* The owner of a DoF may have none of the faces that it lies on, so the ranks exchange both claims and values. */
+#include "model/fixed_values.h"
 #include "device/memory.h"
 #include "ghost/exchange.h"
-#include "model/model.h"
+#include "model/inner_parts.h"
 
 const Entry *fixing_entry(const Model *model, int32_t face) {
   const Entries *list = &model->problem->boundaries;
@@ -9,7 +10,8 @@ const Entry *fixing_entry(const Model *model, int32_t face) {
   return entry < list->count && list->entries[entry].role == ROLE_FIXED ? &list->entries[entry] : NULL;
 }
 
-/* A claim is one positive whole number that grows with the priority and, among equals, toward the first name. */
+/* Each entry claims its DoFs with a positive whole number, and the highest claim wins. The claim grows with the
+ * priority. Among equal priorities, the first name has the highest. */
 enum { CLAIMS_PER_PRIORITY = 1 << 20 };
 
 static double claim_of(const Model *model, const Entry *entry) {
@@ -28,7 +30,7 @@ static int32_t fixed_node(const Model *model, const InnerPart *inner, int node) 
 }
 
 static void claim_node(const Model *model, const Entry *entry, int32_t node, double *claims) {
-  const int components = component_count(model->problem);
+  const int components = model->problem->components;
   for (int c = 0, dof = node * components; node >= 0 && c < components; c++, dof++)
     if (entry->value_origins[c]) claims[dof] = fmax(claims[dof], claim_of(model, entry));
 }
@@ -60,7 +62,7 @@ static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
 static void locate_dof(const Model *model, const Basis *at_nodes, int32_t face, int node, double point[3]) {
   const Elements *faces = &model->regions[FACES].elements;
   if (hanging_directions(mask_of(faces, face), faces->dim, faces->degree + 1, node))
-    parent_edge_point(model->mesh, &model->problem->transform, &model->regions[CELLS].elements, model->faces[face],
+    parent_edge_point(model->mesh, &model->problem->mesh.transform, &model->regions[CELLS].elements, model->faces[face],
                       node, point);
   else
     memcpy(point, map_element_point(faces, at_nodes, face, node).x, sizeof(double[3]));
@@ -68,17 +70,18 @@ static void locate_dof(const Model *model, const Basis *at_nodes, int32_t face, 
 
 double fixed_value_at(const Model *model, int32_t dof, const double point[3], char message[MESSAGE_BYTES]) {
   const Entry *entry = &model->problem->boundaries.entries[model->fixed_by[dof]];
-  const int component = dof % component_count(model->problem);
-  const double value = expression_value(&entry->values[component], point);
+  const int component = dof % model->problem->components;
+  const double value = expression_value(&model->boundary_values[model->fixed_by[dof]][component], point);
   if (!isfinite(value) && !*message)
     snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", value_label(entry->value_origins[component]).text,
              point_phrase(model->mesh->dim, point).text);
   return value;
 }
 
-/* The largest value counts where a node has several places, as on periodic sides, so that the partition does not. */
+/* A node on periodic sides has several positions. It takes the largest of their values, so that the result does not
+ * depend on the partition. */
 static void fix_node(Model *model, int32_t winner, int32_t node, const double point[3], char message[MESSAGE_BYTES]) {
-  const int components = component_count(model->problem);
+  const int components = model->problem->components;
   for (int dof = node * components; dof < (node + 1) * components; dof++) {
     if (!model->constrained[dof] || model->fixed_by[dof] != winner) continue;
     model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], fixed_value_at(model, dof, point, message));
@@ -105,7 +108,7 @@ static void evaluate_on_inner_part(Model *model, const Rule *nodes, const InnerP
   for (int node = 0; node < model->dofs.per_cell; node++) {
     if (fixed_node(model, inner, node) < 0) continue;
     double point[3];
-    dof_point(model->mesh, &model->problem->transform, &model->regions[CELLS].elements, nodes, inner->cell, node,
+    dof_point(model->mesh, &model->problem->mesh.transform, &model->regions[CELLS].elements, nodes, inner->cell, node,
               point);
     fix_node(model, inner->entry, fixed_node(model, inner, node), point, message);
   }

@@ -1,5 +1,4 @@
-/* Gives each cell its material and each boundary face its condition. */
-#include "model/model.h"
+#include "model/selection.h"
 
 enum { UNSELECTED = -1, NO_FACE = -1 };
 
@@ -7,16 +6,22 @@ static CellFace element_of(const Model *model, int region, int32_t element) {
   return region == CELLS ? (CellFace){element, NO_FACE} : model->faces[element];
 }
 
-/* Cells inherit from their ancestors in the initial mesh. */
+static const GroupList *groups_of(const Model *model, int region, int entry) {
+  return &(region == CELLS ? model->domain->material_groups : model->domain->boundary_groups)[entry];
+}
+
+/* The center of the element's ancestor in the initial mesh, so that adaptive refinement changes no selection. */
 static void center_of(const Model *model, CellFace element, double center[3]) {
   double reference[3] = {0.5, 0.5, model->mesh->dim == 3 ? 0.5 : 0};
   if (element.face != NO_FACE) reference[element.face / 2] = element.face % 2;
   const Cell *cell = &model->mesh->cells[element.cell], ancestor = cell_ancestor(*cell, cell->initial_level);
-  transformed_point(model->mesh, &model->problem->transform, &ancestor, reference, center);
+  domain_point(model->domain, &ancestor, reference, center);
 }
 
 /* Nonzero if the entry selects the element; NaN if its condition is not a number. */
-static double selects(const Model *model, const Entry *entry, CellFace element) {
+static double selects(const Model *model, int region, int index, CellFace element) {
+  const Entry *entry = &region_entries(model, region)->entries[index];
+  const GroupList *named = groups_of(model, region, index);
   if (entry->is_default) return false;
   if (entry->where) {
     double center[3];
@@ -27,8 +32,8 @@ static double selects(const Model *model, const Entry *entry, CellFace element) 
   const int32_t tree = model->mesh->cells[element.cell].tree;
   const TreePart part =
       element.face == NO_FACE ? tree_part(tree, (1 << dim) - 1, 0) : face_part(dim, tree, element.face);
-  for (int g = 0; g < entry->group_count; g++)
-    if (group_has(model->mesh->coarse, entry->mesh_groups[g], part)) return true;
+  for (int g = 0; g < named->count; g++)
+    if (group_has(model->mesh->coarse, named->groups[g], part)) return true;
   return false;
 }
 
@@ -36,10 +41,10 @@ bool boundary_selects(const Model *model, int entry, int32_t face) {
   const Entry *boundary = &model->problem->boundaries.entries[entry];
   if (boundary->role != ROLE_REPORTED || boundary->is_default)
     return model->regions[FACES].elements.materials[face] == entry;
-  return selects(model, boundary, model->faces[face]) != 0;
+  return selects(model, FACES, entry, model->faces[face]) != 0;
 }
 
-/* Sets the element's entry and marks it as used; or returns false, with a message if there is room for one. */
+/* Sets the element's entry and marks it as used; or returns false, and says why if `message` is not NULL. */
 static bool assign(Model *model, int region, const Entries *list, int32_t index, int *used, char *message) {
   const CellFace element = element_of(model, region, index);
   const char *noun = region == CELLS ? "cell" : "face";
@@ -47,7 +52,7 @@ static bool assign(Model *model, int region, const Entries *list, int32_t index,
       broken = UNSELECTED;
   for (int e = 0; e < list->count; e++) {
     const Entry *entry = &list->entries[e];
-    const double truth = selects(model, entry, element);
+    const double truth = selects(model, region, e, element);
     if (entry->is_default) fallback = e;
     if (isnan(truth)) broken = e;
     if (truth != 0 && entry->role == ROLE_REPORTED) used[e] = true;
@@ -93,8 +98,8 @@ static PetscErrorCode assign_all(Model *model, int region, const Entries *list) 
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, used, slots, MPI_INT, MPI_LOR, model->mesh->comm));
   for (int e = 0; e < list->count; e++) {
     const Entry *entry = &list->entries[e];
-    for (int g = 0; g < entry->group_count; g++)
-      used[e] |= model->mesh->coarse->groups[entry->mesh_groups[g]].has_inner_parts;
+    const GroupList *named = groups_of(model, region, e);
+    for (int g = 0; g < named->count; g++) used[e] |= model->mesh->coarse->groups[named->groups[g]].has_inner_parts;
     if (used[e]) PetscCall(require_complete(entry));
     if (!used[e] && (!entry->is_default || entry->total))
       RefuseValue(entry->origin, " selects nothing%s",
@@ -106,7 +111,7 @@ static PetscErrorCode assign_all(Model *model, int region, const Entries *list) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* By the operator's own quadrature, so that the total comes out exactly. */
+/* Measures what each total is spread over. The operator's own quadrature makes the total come out exactly. */
 static PetscErrorCode spread_totals(const Model *model, Region *region, const Entries *list) {
   PetscFunctionBeginUser;
   const Elements *elements = &region->elements;
@@ -132,7 +137,7 @@ static PetscErrorCode spread_totals(const Model *model, Region *region, const En
 PetscErrorCode model_select(Model *model) {
   PetscFunctionBeginUser;
   for (int r = 0; r < REGION_COUNT; r++) {
-    const Entries *list = r == CELLS ? &model->problem->materials : &model->problem->boundaries;
+    const Entries *list = region_entries(model, r);
     Region *region = &model->regions[r];
     region->material_count = list->count + (r == FACES);
     PetscCall(PetscCalloc1(region->material_count, &region->materials));
@@ -140,6 +145,5 @@ PetscErrorCode model_select(Model *model) {
     PetscCall(assign_all(model, r, list));
     PetscCall(spread_totals(model, region, list));
   }
-  PetscCall(list_inner_parts(model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,10 +1,12 @@
-/* What results and output read. */
+/* A solved model, as results and output read it. */
 #pragma once
+#include "model/measure/quantities.h"
 #include "model/model.h"
 
-/* On the host, with current ghosts. */
+/* The vectors are on the host, and their ghosts are current. */
 typedef struct {
   const Model *model;
+  const Quantities *quantities;
   GhostedVector values;
-  GhostedVector reactions; /* A u - load: at a fixed DoF, what flows in, or the force on the body */
+  GhostedVector reactions; /* A u - load. At a fixed DoF it is what flows in, or the force on the body */
 } Solution;

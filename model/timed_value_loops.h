@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
   const TimedValue *list;
   const double *points;
-  const Material *entries; /* with the value for their source */
+  const Material *entries; /* the source of each is the fixed value of one boundary entry */
   double *values;
 } TimedValueArgs;
 

@@ -1,6 +1,7 @@
 #include "model/timed_values.h"
 #include "device/memory.h"
 #include "ghost/exchange.h"
+#include "model/fixed_values.h"
 
 static int by_dof(const void *a, const void *b) { return ((const FixedPoint *)a)->dof - ((const FixedPoint *)b)->dof; }
 
@@ -27,8 +28,8 @@ static PetscErrorCode list_values(TimedValues *timed) {
       memcpy(points[next], sorted[next].x, sizeof points[next]);
     list[i++].end = next;
   }
-  PetscCall(memory_clone(model->device, list, timed->count * sizeof *list, &timed->args.list));
-  PetscCall(memory_clone(model->device, points, point_count * sizeof *points, &timed->args.points));
+  PetscCall(memory_clone(model->hardware.device, list, timed->count * sizeof *list, &timed->args.list));
+  PetscCall(memory_clone(model->hardware.device, points, point_count * sizeof *points, &timed->args.points));
   PetscCall(PetscFree3(sorted, points, list));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -41,10 +42,10 @@ PetscErrorCode timed_values_create(const Model *model, TimedValues *timed) {
   PetscCall(vector_copy(&model->fixed_values, &timed->values));
   PetscCall(PetscCalloc1(boundaries->count, &timed->entries.materials));
   for (int b = 0; b < boundaries->count; b++) {
-    timed->entries.materials[b].properties[SOURCE] = boundaries->entries[b].values[0];
+    timed->entries.materials[b].properties[SOURCE] = model->boundary_values[b][0];
     timed->depends_on_time |= expression_uses(boundaries->entries[b].values, OP_TIME);
   }
-  PetscCall(region_upload(&timed->entries, model->device));
+  PetscCall(region_upload(&timed->entries, model->hardware.device));
   PetscCall(list_values(timed));
   timed->args.entries = timed->entries.device_materials;
   timed->args.values = timed->values.values;
@@ -56,7 +57,7 @@ PetscErrorCode timed_values_evaluate(TimedValues *timed) {
   if (!timed->depends_on_time) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(region_update_materials(&timed->entries));
   PetscCall(update_ghosts(&timed->values)); /* so that the ghosts of the other values agree with their owners */
-  RUN_SETUP_LOOP(timed->model->device, evaluate_timed_value, timed->count, &timed->args);
+  RUN_SETUP_LOOP(timed->model->hardware.device, evaluate_timed_value, timed->count, &timed->args);
   PetscCall(share_maximum(&timed->values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,48 +1,42 @@
-/* `mesh.file`: the first rank reads it, and all get its trees. */
-#include "problem/problem.h"
+#include "problem/mesh_file.h"
 #include "problem/values.h"
 
-/* A relative path starts at the problem file. */
-static PetscErrorCode locate(Problem *problem, const char *written, char **path) {
+/* A relative path starts at the problem file's folder. */
+static PetscErrorCode locate(const ProblemReader *reader, const char *written, const char **path) {
   PetscFunctionBeginUser;
-  const char *slash = strrchr(problem->path, '/');
-  const int folder = slash && *written != '/' ? (int)(slash + 1 - problem->path) : 0;
+  const char *slash = strrchr(reader->path, '/');
+  const int folder = slash && *written != '/' ? (int)(slash + 1 - reader->path) : 0;
   const size_t bytes = (size_t)folder + strlen(written) + 1;
-  PetscCall(document_allocate(&problem->document, bytes, path));
-  snprintf(*path, bytes, "%.*s%s", folder, problem->path, written);
+  char *text;
+  PetscCall(document_allocate(reader->document, bytes, &text));
+  snprintf(text, bytes, "%.*s%s", folder, reader->path, written);
+  *path = text;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode import_together(Problem *problem, const char *path, bool periodic) {
+static PetscErrorCode import_and_broadcast(ImportedMesh *file) {
   PetscFunctionBeginUser;
-  int code = is_first_rank() ? (int)mesh_import(path, periodic, &problem->coarse, &problem->file) : 0;
+  int code = is_first_rank() ? (int)mesh_import(file->path, file->is_periodic, &file->coarse, &file->facts) : 0;
   PetscCallMPI(MPI_Bcast(&code, 1, MPI_INT, 0, PETSC_COMM_WORLD));
   PetscCall(fail_together((PetscErrorCode)code, code && is_first_rank() ? last_error_message().text : ""));
-  PetscCall(coarse_mesh_broadcast(PETSC_COMM_WORLD, &problem->coarse));
-  PetscCallMPI(MPI_Bcast(&problem->file, sizeof problem->file, MPI_BYTE, 0, PETSC_COMM_WORLD));
+  PetscCall(coarse_mesh_broadcast(PETSC_COMM_WORLD, &file->coarse));
+  PetscCallMPI(MPI_Bcast(&file->facts, sizeof file->facts, MPI_BYTE, 0, PETSC_COMM_WORLD));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_mesh_file(Problem *problem, Value *mesh) {
+PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, ImportedMesh *file) {
   PetscFunctionBeginUser;
-  Value *file = value_find(mesh, "file"), *joined;
-  const MeshFacts *facts = &problem->file;
+  Value *setting = value_find(section, "file"), *periodic;
   const char *written;
-  char *path, *absolute, resolved[PATH_MAX];
-  PetscCall(read_text(file, &written));
-  PetscCall(key_or_default(&problem->document, mesh, "periodic", "false", &joined));
-  PetscCall(read_boolean(joined, &problem->is_periodic));
-  PetscCall(locate(problem, written, &path));
-  PetscCall(import_together(problem, path, problem->is_periodic));
-  problem->dim = problem->coarse.dim;
-  if (facts->has_loose_contact)
-    warn("%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "
-         "mesh them as one (in Gmsh, with BooleanFragments or Coherence)",
-         path, facts->touching[0].name, facts->touching[1].name, point_phrase(problem->dim, facts->touching[0].at).text,
-         is_elasticity(problem) ? "free of" : "insulated from", is_elasticity(problem) ? "forces" : "heat");
-  if (facts->is_axisymmetric) warn("%s: the elements are axisymmetric, but are solved as a plane section", path);
-  if (!is_first_rank() || !realpath(path, resolved)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(document_copy_text(&problem->document, resolved, strlen(resolved), &absolute));
-  file->text = absolute; /* so that the written problem finds it from anywhere */
+  char *absolute, resolved[PATH_MAX];
+  PetscCall(read_text(setting, &written));
+  PetscCall(key_or_default(reader->document, section, "periodic", "false", &periodic));
+  PetscCall(read_boolean(periodic, &file->is_periodic));
+  PetscCall(locate(reader, written, &file->path));
+  PetscCall(import_and_broadcast(file));
+  if (!is_first_rank() || !realpath(file->path, resolved)) PetscFunctionReturn(PETSC_SUCCESS);
+  /* With an absolute path, the copy of the problem in the output directory can be solved from anywhere. */
+  PetscCall(document_copy_text(reader->document, resolved, strlen(resolved), &absolute));
+  setting->text = absolute;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,8 +1,8 @@
 #include "problem/messages.h"
 #include <ctype.h>
 
-/* How long a rank with an error of its own waits for the others. */
-static const double PATIENCE_SECONDS = 3;
+/* How long a rank that has failed waits for the others to fail too, before it aborts the job. */
+static const double ERROR_WAIT_SECONDS = 3;
 
 static struct {
   MPI_Comm comm; /* of its own, as the other ranks may be in the middle of anything */
@@ -83,7 +83,7 @@ ExitStatus report_error(PetscErrorCode code) {
   MPI_Comm_rank(state.comm, &rank);
   MPI_Ibarrier(state.comm, &request);
   /* Where only some ranks fail, the lowest gives up first, and its abort silences the rest. */
-  const double deadline = MPI_Wtime() + PATIENCE_SECONDS + log2(1 + rank);
+  const double deadline = MPI_Wtime() + ERROR_WAIT_SECONDS + log2(1 + rank);
   while (!all_here && (state.collective || MPI_Wtime() < deadline)) MPI_Test(&request, &all_here, MPI_STATUS_IGNORE);
   if (rank == 0 || !all_here) print_message();
   if (!all_here) MPI_Abort(MPI_COMM_WORLD, (int)status);

@@ -21,7 +21,7 @@ typedef struct {
   char text[512];
 } Label;
 
-/* Bad input that every rank has found. */
+/* Ends the run as bad input. Every rank must have found the same mistake; if not, use fail_together. */
 #define Refuse(...) SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, __VA_ARGS__)
 
 /* Collective. If any rank has a message, all fail with `code` and that of the lowest such rank. */
@@ -30,7 +30,7 @@ PetscErrorCode fail_together(PetscErrorCode code, const char *message);
 /* From here on PETSc keeps an error's message for report_error, and prints no trace. */
 PetscErrorCode capture_errors(void);
 Label last_error_message(void);
-/* Of the solver's errors, refuses those that can only come of the user's PETSc options. */
+/* Takes the result of a call to the solver. An error that only the user's PETSc options can cause becomes a refusal. */
 PetscErrorCode blame_options(PetscErrorCode code);
 /* Prints the error once. Aborts the job if the other ranks do not come here too. */
 ExitStatus report_error(PetscErrorCode code);

@@ -1,8 +1,19 @@
 #include "problem/values.h"
-#include "problem/schema/keys.h"
 #include "problem/spelling.h"
 #include "problem/yaml/yaml.h"
 #include <strings.h>
+
+PetscErrorCode refuse_foreign_keys(const Value *map, const Key *own_keys, const Key *other_keys,
+                                   const char *other_name) {
+  PetscFunctionBeginUser;
+  for (const Key *key = other_keys; key && key->name; key++) {
+    const Value *value = value_find(map, key->name);
+    if (!value || (own_keys && find_key(own_keys, key->name))) continue;
+    if (key->misplaced) RefuseValue(value, " %s", key->misplaced);
+    RefuseValue(value, " is a key of \"equation: %s\" only", other_name);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode require_key(const Value *map, const char *key, Value **value) {
   PetscFunctionBeginUser;

@@ -1,8 +1,12 @@
 /* Reads single values of the problem file as numbers, choices and expressions, or refuses them. */
 #pragma once
 #include "expression/compiler.h"
+#include "problem/schema/keys.h"
 #include "problem/yaml/document.h"
 
+/* Refuses a key of the map that `other_keys` has and `own_keys` lacks: it belongs to the equation `other_name`. */
+PetscErrorCode refuse_foreign_keys(const Value *map, const Key *own_keys, const Key *other_keys,
+                                   const char *other_name);
 PetscErrorCode require_key(const Value *map, const char *key, Value **value);
 /* Adds `key: yaml` to the map unless it has the key; then returns its value. */
 PetscErrorCode key_or_default(Document *document, Value *map, const char *key, const char *yaml, Value **value);
@@ -14,7 +18,7 @@ PetscErrorCode read_choice(const Value *value, const char *const *choices, int *
 PetscErrorCode require_list(const Value *value, int count, const char *of_what);
 
 PetscErrorCode read_expression(Compiler *compiler, const Value *value, Expression *expression);
-/* The same, but it may depend on t. */
+/* The same, but the expression may depend on t. */
 PetscErrorCode read_timed_expression(Compiler *compiler, const Value *value, Expression *expression);
 /* These take any expression that does not depend on the position. */
 PetscErrorCode read_number(Compiler *compiler, const Value *value, double *number);

@@ -23,13 +23,14 @@ typedef struct {
 static PetscErrorCode sample_shapes(const Problem *problem, Shapes *shares) {
   PetscFunctionBeginUser;
   *shares = (Shapes){0};
-  if (problem->file_origin) {
-    const double bent =
-        problem->transform.has_map ? 1 : (double)problem->coarse.curved_count / problem->coarse.tree_count;
-    *shares = problem->transform.degree > 1 ? (Shapes){0, 1 - bent, bent} : (Shapes){0, 1, 0};
+  if (problem->mesh.file_origin) {
+    const double bent = problem->mesh.transform.has_map
+                            ? 1
+                            : (double)problem->mesh.file.coarse.curved_count / problem->mesh.file.coarse.tree_count;
+    *shares = problem->mesh.transform.degree > 1 ? (Shapes){0, 1 - bent, bent} : (Shapes){0, 1, 0};
   }
-  if (problem->file_origin || !problem->transform.has_map) PetscFunctionReturn(PETSC_SUCCESS);
-  Box box = problem->box;
+  if (problem->mesh.file_origin || !problem->mesh.transform.has_map) PetscFunctionReturn(PETSC_SUCCESS);
+  Box box = problem->mesh.box;
   box.removed = NULL;
   for (int d = 0; d < box.dim; d++) box.cells[d] = SAMPLE_CELLS;
   CoarseMesh coarse;
@@ -38,7 +39,7 @@ static PetscErrorCode sample_shapes(const Problem *problem, Shapes *shares) {
   double lost[3];
   PetscCall(coarse_mesh_from_box(&box, 0, &coarse));
   PetscCall(mesh_create(PETSC_COMM_SELF, &coarse, 0, &mesh));
-  PetscCall(cell_geometry_create(&mesh, &problem->transform, &cells, lost));
+  PetscCall(cell_geometry_create(&mesh, &problem->mesh.transform, &cells, lost));
   for (int32_t cell = 0; cell < cells.count; cell++) {
     shares->affine += (cells.shapes[cell] == SHAPE_AFFINE) / (double)cells.count;
     shares->trilinear += (cells.shapes[cell] == SHAPE_TRILINEAR) / (double)cells.count;
@@ -50,40 +51,31 @@ static PetscErrorCode sample_shapes(const Problem *problem, Shapes *shares) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-double uniform_cell_count(const Problem *problem) {
-  if (problem->file_origin) return ldexp(problem->coarse.tree_count, problem->dim * problem->refinements);
-  const Box *box = &problem->box;
-  const int count = box->cells[0] * box->cells[1] * box->cells[2];
-  int kept = count;
-  for (int cell = 0; box->removed && cell < count; cell++) kept -= box->removed[cell];
-  return ldexp(kept, box->dim * problem->refinements);
-}
-
 /* Exact for a file and for a whole box. */
 static double uniform_dof_count(const Problem *problem) {
-  const Box *box = &problem->box;
-  const double steps = ldexp(problem->degree, problem->refinements);
-  if (problem->file_origin) {
+  const Box *box = &problem->mesh.box;
+  const double steps = ldexp(problem->degree, problem->mesh.refinements);
+  if (problem->mesh.file_origin) {
     double dofs = 0;
-    for (int d = 0; d <= problem->dim; d++) dofs += problem->file.part_counts[d] * pow(steps - 1, d);
+    for (int d = 0; d <= problem->mesh.dim; d++) dofs += problem->mesh.file.facts.part_counts[d] * pow(steps - 1, d);
     return dofs;
   }
   double in_box = 1, dofs = 1;
   for (int d = 0; d < box->dim; d++) {
-    in_box *= ldexp(box->cells[d], problem->refinements);
+    in_box *= ldexp(box->cells[d], problem->mesh.refinements);
     dofs *= box->cells[d] * steps + !box->periodic[d];
   }
-  return uniform_cell_count(problem) / in_box * dofs;
+  return uniform_cell_count(&problem->mesh) / in_box * dofs;
 }
 
 static double count_dofs(const Problem *problem, double cells) {
-  return component_count(problem) *
-         (uniform_dof_count(problem) + (cells - uniform_cell_count(problem)) * pow(problem->degree, problem->dim));
+  return problem->components * (uniform_dof_count(problem) +
+                                (cells - uniform_cell_count(&problem->mesh)) * pow(problem->degree, problem->mesh.dim));
 }
 
 static double tree_count(const Problem *problem) {
-  if (problem->file_origin) return problem->coarse.tree_count;
-  const Box *box = &problem->box;
+  if (problem->mesh.file_origin) return problem->mesh.file.coarse.tree_count;
+  const Box *box = &problem->mesh.box;
   const int common = box->cells[0] | box->cells[1] | (box->dim == 3 ? box->cells[2] : 0) |
                      1 << (MAX_REFINEMENT_LEVEL - deepest_possible_level(problem));
   const double merged = box->removed ? 1 : pow(common & -common, box->dim);
@@ -100,8 +92,8 @@ typedef struct {
   double per_tree; /* cells */
 } Load;
 
-static double nodes_per_cell(const Load *load) { return pow(load->degree + 1, load->problem->dim); }
-static double components_in(const Load *load) { return component_count(load->problem); }
+static double nodes_per_cell(const Load *load) { return pow(load->degree + 1, load->problem->mesh.dim); }
+static double components_in(const Load *load) { return load->problem->components; }
 
 static bool is_structured(const Load *load) {
   const Problem *problem = load->problem;
@@ -110,7 +102,7 @@ static bool is_structured(const Load *load) {
     const Material *material = &problem->materials.entries[m].material;
     varies |= stiffness_varies(material) || reaction_varies(material);
   }
-  return !varies && !is_elasticity(problem) && problem->operator_settings.structure != STRUCTURE_NONE &&
+  return !varies && !problem->equation->is_vector && problem->operator_settings.structure != STRUCTURE_NONE &&
          load->shapes.affine + load->shapes.trilinear + load->shapes.curved == 0;
 }
 
@@ -121,18 +113,18 @@ static bool has_tiles(const Load *load) {
 /* Or tiles. */
 static bool has_bricks(const Load *load) {
   const int side = brick_side(load->degree);
-  return has_tiles(load) || (is_structured(load) && side > 1 && load->per_tree >= pow(side, load->problem->dim));
+  return has_tiles(load) || (is_structured(load) && side > 1 && load->per_tree >= pow(side, load->problem->mesh.dim));
 }
 
 static double index_bytes(const Load *load) {
   if (has_tiles(load)) return 0;
   const int side = has_bricks(load) ? brick_side(load->degree) : 1;
-  return sizeof(uint32_t) * components_in(load) * load->cells * pow(load->degree + 1.0 / side, load->problem->dim);
+  return sizeof(uint32_t) * components_in(load) * load->cells * pow(load->degree + 1.0 / side, load->problem->mesh.dim);
 }
 
-static double elastic_numbers(const Load *load, double points) {
+static double coupled_numbers(const Load *load, double points) {
   const Problem *problem = load->problem;
-  const int dim = problem->dim;
+  const int dim = problem->mesh.dim;
   const Shapes shapes = load->shapes;
   bool varies = false;
   for (int m = 0; m < problem->materials.count; m++)
@@ -141,9 +133,9 @@ static double elastic_numbers(const Load *load, double points) {
          shapes.trilinear * (CONSTANTS_PER_CELL(FORM_COUPLED, dim) - PARAMETER_COUNT - dim * dim);
 }
 
-static double diffusion_numbers(const Load *load, double points) {
+static double scalar_numbers(const Load *load, double points) {
   const Problem *problem = load->problem;
-  const int dim = problem->dim;
+  const int dim = problem->mesh.dim;
   const Shapes shapes = load->shapes;
   double per_point = 0;
   for (int m = 0; m < problem->materials.count; m++) {
@@ -162,8 +154,8 @@ static double operator_bytes_of(const Load *load, Precision precision) {
   const Problem *problem = load->problem;
   if (has_bricks(load)) return index_bytes(load);
   const Quadrature quadrature = precision == FP64 ? problem->operator_settings.quadrature : QUADRATURE_GAUSS;
-  const double points = pow(quadrature_rule(quadrature, load->degree).count, problem->dim);
-  const double numbers = is_elasticity(problem) ? elastic_numbers(load, points) : diffusion_numbers(load, points);
+  const double points = pow(quadrature_rule(quadrature, load->degree).count, problem->mesh.dim);
+  const double numbers = problem->equation->is_vector ? coupled_numbers(load, points) : scalar_numbers(load, points);
   return index_bytes(load) + load->cells * ((double)entry_bytes(precision) * numbers + 2 * sizeof(int32_t));
 }
 
@@ -174,7 +166,7 @@ typedef struct {
 
 /* As if no family of cells had to stay apart. */
 static Bytes multigrid_bytes(Load load, int ranks) {
-  const int dim = load.problem->dim, family = 1 << dim;
+  const int dim = load.problem->mesh.dim, family = 1 << dim;
   Bytes bytes = {0};
   while (load.degree > 1 || load.per_tree >= family) {
     Load coarse = load;
@@ -202,7 +194,7 @@ static Bytes multigrid_bytes(Load load, int ranks) {
     load = coarse;
   }
   const double rows =
-      load.dofs * (is_elasticity(load.problem) ? dim * RIGID_MOTION_FACTOR : 1) * (dim == 3 ? 1 : 1.0 / 3);
+      load.dofs * (load.problem->equation->is_vector ? dim * RIGID_MOTION_FACTOR : 1) * (dim == 3 ? 1 : 1.0 / 3);
   bytes.lasting +=
       rows * AMG_BYTES + components_in(&load) * load.cells * 4 * sizeof(int32_t) * family * (load.problem->degree == 1);
   bytes.passing += rows * (AMG_SETUP_BYTES + (ranks > 1 ? JOINING_BYTES : 0));
@@ -211,9 +203,9 @@ static Bytes multigrid_bytes(Load load, int ranks) {
 
 /* The estimate's arrays on the faces, then the next mesh, which stands beside the solved one for a moment. */
 static double adaptation_bytes_per_cell(const Problem *problem) {
-  const double nodes = pow(problem->degree + 1, problem->dim),
-               face_points = 2 * problem->dim * nodes / (problem->degree + 1);
-  return problem->adapt.origin ? NUMBERING_BYTES + 20 * face_points + 16 * nodes * component_count(problem) : 0;
+  const double nodes = pow(problem->degree + 1, problem->mesh.dim),
+               face_points = 2 * problem->mesh.dim * nodes / (problem->degree + 1);
+  return problem->adapt.origin ? NUMBERING_BYTES + 20 * face_points + 16 * nodes * problem->components : 0;
 }
 
 /* The states, the capacity's operator, and what the integrals keep. */
@@ -226,7 +218,7 @@ static double stepping_bytes(const Load *load) {
 
 PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks, Device device, Forecast *forecast) {
   PetscFunctionBeginUser;
-  const int dim = problem->dim;
+  const int dim = problem->mesh.dim;
   *forecast = (Forecast){.cells = all_cells, .dofs = count_dofs(problem, all_cells)};
   const double cells = ceil(forecast->cells / ranks), trees = tree_count(problem);
   const double dofs = forecast->dofs / ranks * (ranks > 1 ? 1 + dim / (pow(cells, 1.0 / dim) * problem->degree) : 1);
@@ -241,7 +233,7 @@ PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks,
   const Bytes levels = preconditioner == PRECONDITIONER_MULTIGRID ? multigrid_bytes(load, ranks) : (Bytes){0};
 
   const double vector = dofs * sizeof(double), cell_dofs = cells * nodes_per_cell(&load) * sizeof(int32_t);
-  const double shape_nodes = load.shapes.curved > 0 ? pow(problem->transform.degree + 1, dim) : 0;
+  const double shape_nodes = load.shapes.curved > 0 ? pow(problem->mesh.transform.degree + 1, dim) : 0;
   const double geometry = cells * (sizeof(double[3]) * ((1 << dim) + shape_nodes) + 5);
   const double operators = operator_bytes_of(&load, FP64) + levels.lasting;
   const double setting_up = operators + (SETUP_VECTORS + (problem->time.origin ? STEPPING_VECTORS : 0)) * vector +
@@ -261,7 +253,7 @@ PetscErrorCode forecast_run(const Problem *problem, double all_cells, int ranks,
                                   : CUDA_BYTES + fmax(fmax(staging + (problem->time.origin ? 2 * cell_dofs : 0),
                                                            components_in(&load) * cell_dofs + levels.passing),
                                                       2 * vector));
-  if (problem->file_origin) forecast->import_bytes = PROCESS_BYTES + trees * IMPORT_TREE_BYTES;
+  if (problem->mesh.file_origin) forecast->import_bytes = PROCESS_BYTES + trees * IMPORT_TREE_BYTES;
   forecast->device_bytes = device == ON_GPU ? fmax(setting_up + geometry, solving) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

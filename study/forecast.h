@@ -8,8 +8,5 @@ typedef struct {
   double import_bytes;             /* of the first rank, while it reads a mesh file */
 } Forecast;
 
-/* Before any local refinement. */
-double uniform_cell_count(const Problem *problem);
-
 /* Not collective, but the same on all ranks. */
 PetscErrorCode forecast_run(const Problem *problem, double cells, int ranks, Device device, Forecast *forecast);

@@ -5,7 +5,7 @@
 static void describe_index_limit(const Problem *problem, const Forecast *forecast, char message[MESSAGE_BYTES]) {
   if (forecast->dofs > (double)PETSC_MAX_INT)
     snprintf(message, MESSAGE_BYTES, "%s has %s DoFs, more than the limit of %s that this PETSc's PetscInt holds",
-             value_label(problem->mesh_origin).text, count_phrase(forecast->dofs).text,
+             value_label(problem->mesh.origin).text, count_phrase(forecast->dofs).text,
              count_phrase((double)PETSC_MAX_INT).text);
 }
 
@@ -17,7 +17,7 @@ PetscErrorCode require_indices(const Problem *problem, const Forecast *forecast)
 
 typedef enum { LACKS_NOTHING, LACKS_HOST_MEMORY, LACKS_GPU_MEMORY, LACKS_INDICES } Lack;
 
-/* What this rank has to share. More ranks are taken to come on more nodes like this one. */
+/* This rank's node and GPU. Advice on more ranks assumes more nodes like this one. */
 typedef struct {
   Device device;
   double node_bytes, gpu_bytes;
@@ -31,7 +31,7 @@ static PetscErrorCode find_lack(const Problem *problem, double cells, int ranks,
   /* The error estimate numbers the faces' points as a high degree would. */
   const int numbered_degree = problem->adapt.origin ? MAX_DEGREE : problem->degree;
   const bool can_number =
-      cells / ranks <= dofs_max_cells(problem->dim, numbered_degree) && forecast->dofs / ranks <= 1e9;
+      cells / ranks <= dofs_max_cells(problem->mesh.dim, numbered_degree) && forecast->dofs / ranks <= 1e9;
   *lack = forecast->host_bytes * resources->ranks_on_node > resources->node_bytes   ? LACKS_HOST_MEMORY
           : forecast->device_bytes * resources->ranks_on_gpu > resources->gpu_bytes ? LACKS_GPU_MEMORY
           : can_number                                                              ? LACKS_NOTHING
@@ -74,7 +74,7 @@ static PetscErrorCode query_resources(Device device, Resources *resources) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Leaves the message empty if this rank's node has room. */
+/* Leaves the message empty if this rank's node has enough. */
 static PetscErrorCode describe_lack(const Problem *problem, double cells, Device device, char message[MESSAGE_BYTES]) {
   PetscFunctionBeginUser;
   Resources resources = {0};
@@ -84,7 +84,7 @@ static PetscErrorCode describe_lack(const Problem *problem, double cells, Device
   PetscCall(query_resources(device, &resources));
   PetscCall(find_lack(problem, cells, resources.ranks, &resources, &forecast, &lack));
   if (lack != LACKS_NOTHING) PetscCall(advise(problem, cells, &resources, &advice));
-  const Label label = value_label(problem->mesh_origin);
+  const Label label = value_label(problem->mesh.origin);
   const Phrase dofs = count_phrase(forecast.dofs);
   if (lack == LACKS_HOST_MEMORY)
     snprintf(message, MESSAGE_BYTES, "%s: %s DoFs need about %s of memory on a node that has %s; %s", label.text,
@@ -118,5 +118,17 @@ PetscErrorCode require_memory(const Problem *problem, double cells, Device devic
   char message[MESSAGE_BYTES] = "";
   PetscCall(describe_lack(problem, cells, device, message));
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode most_cells_that_fit(const Problem *problem, Device device, double *cells) {
+  PetscFunctionBeginUser;
+  *cells = uniform_cell_count(&problem->mesh);
+  for (int halvings = 0; halvings < 10; halvings++) {
+    const double larger = *cells * exp2(ldexp(32, -halvings));
+    bool fits;
+    PetscCall(fits_memory(problem, larger, device, &fits));
+    if (fits) *cells = larger;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

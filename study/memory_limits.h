@@ -9,3 +9,6 @@ PetscErrorCode require_indices(const Problem *problem, const Forecast *forecast)
 PetscErrorCode fits_memory(const Problem *problem, double cells, Device device, bool *fits);
 /* Collective. Refuses the problem if not. */
 PetscErrorCode require_memory(const Problem *problem, double cells, Device device);
+
+/* Collective. The number of cells of the largest mesh that fits, to within a few percent. */
+PetscErrorCode most_cells_that_fit(const Problem *problem, Device device, double *cells);

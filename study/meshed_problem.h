@@ -1,29 +1,23 @@
-/* One mesh of a run, with all that is built on it. An adaptive run goes from stage to stage. All of it is collective.
- */
+/* One mesh, with the model and the probes that every study builds on it. All of it is collective. */
 #pragma once
-#include "app/checkpoint/restart.h"
 #include "model/measure/probes.h"
-#include "study/steady/steady_solve.h"
+#include "study/study.h"
 
 /* It points into itself, so it must stay where it is. */
 typedef struct {
   Mesh mesh;
   Model model;
   Probes probes;
-  Steady steady;
-  double *inherited; /* [cell][component][node]: the solution of the stage before, until the solve */
-  bool has_inherited;
-  double *errors; /* [cell]: the estimate, in an adaptive run */
-} Stage;
+} MeshedProblem;
 
-/* These three leave a stage with its mesh and its numbering. */
-PetscErrorCode stage_create_first(const Problem *problem, Device device, Stage *stage);
-PetscErrorCode stage_restore(const Problem *problem, Device device, const Checkpoint *checkpoint, Stage *stage);
-/* If no next stage is allowed, *stop says why, and `next` is left empty. */
-PetscErrorCode stage_create_next(const Stage *solved, Stage *next, const char **stop);
+/* The mesh after `refine` and `refine_where`. Refuses one that is too large for a solve on the device. */
+PetscErrorCode initial_mesh_create(const Domain *domain, Device device, Mesh *mesh);
 
-PetscErrorCode stage_set_up(Stage *stage);
-PetscErrorCode stage_solve(Stage *stage, double *solve_seconds);
-/* All but the run's costs. An adaptive run gets its estimate here. */
-PetscErrorCode stage_summarize(Stage *stage, json_t **summary);
-PetscErrorCode stage_destroy(Stage *stage);
+/* Makes the initial mesh, tells the user of it, and numbers the DoFs. */
+PetscErrorCode meshed_problem_begin(const StudyContext *context, MeshedProblem *meshed);
+/* Builds the rest of the model on numbered DoFs, and finds the probes. */
+PetscErrorCode meshed_problem_complete(MeshedProblem *meshed);
+PetscErrorCode meshed_problem_destroy(MeshedProblem *meshed);
+
+/* Records the time since the run began as the study's set-up, and prints it. */
+void finish_setup(Study *study);

@@ -1,4 +1,4 @@
-/* What the writer and the reader of checkpoints share. Private to app/restart/. */
+/* What the writer and the reader of checkpoints share. Private to app/checkpoint/. */
 #pragma once
 #include "app/checkpoint/checkpoint.h"
 #include <hdf5.h>

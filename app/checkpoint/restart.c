@@ -17,7 +17,7 @@ static bool may_differ(const Value *value) {
   return false;
 }
 
-/* As numbers, or else but for spaces. */
+/* Whether two texts are the same number, or differ only in white space. */
 static bool texts_agree(const char *a, const char *b) {
   char *ends[2];
   if (strtod(a, &ends[0]) == strtod(b, &ends[1]) && !*ends[0] && !*ends[1]) return true;
@@ -61,7 +61,7 @@ static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const P
   Label difference;
   PetscCall(
       yaml_read(&stored, checkpoint->path.text, true, checkpoint->problem, strlen(checkpoint->problem), &stored.root));
-  PetscCall(schema_normalize(&stored)); /* so that keys of later releases get their defaults */
+  PetscCall(schema_normalize(&problem->schema, &stored)); /* so that keys of later releases get their defaults */
   const Value *now = problem->time.origin,
               *then = value_find(stored.root, "time"); /* first, as it brings defaults of its own */
   const bool differs = ((now || then) && find_difference(now, then, &difference)) ||
@@ -76,9 +76,9 @@ static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const P
 
 /* Of the trees of a file, in their order, and of its groups. 0 for a box. */
 static json_int_t mesh_checksum(const Problem *problem) {
-  const CoarseMesh *coarse = &problem->coarse;
+  const CoarseMesh *coarse = &problem->mesh.file.coarse;
   uLong sum = 0;
-  if (!problem->file_origin) return 0;
+  if (!problem->mesh.file_origin) return 0;
   for (int32_t tree = 0; tree < coarse->tree_count; tree++)
     for (int node = 0; node < tree_node_count(coarse, tree); node++)
       sum = crc32_z(sum, (const Bytef *)tree_node(coarse, tree, node), sizeof(double[3]));
@@ -92,38 +92,31 @@ static json_int_t mesh_checksum(const Problem *problem) {
   return (json_int_t)sum;
 }
 
-PetscErrorCode restart_find(const Directory *directory, bool wanted, Problem *problem, Checkpoint *checkpoint) {
+PetscErrorCode restart_find(const Directory *directory, bool wanted, const Problem *problem, Checkpoint *checkpoint,
+                            int *base_level) {
   PetscFunctionBeginUser;
+  *base_level = ANY_BASE_LEVEL;
   PetscCall(checkpoint_open(directory, checkpoint));
   if (!checkpoint->file && wanted)
     say("There is no checkpoint in %s: starting from the beginning", directory->path.text);
   if (!checkpoint->file) PetscFunctionReturn(PETSC_SUCCESS);
-  int is_finished = 0, base_level = 0;
+  int is_finished = 0, saved_level = 0;
   json_int_t mesh = 0;
-  PetscCall(checkpoint_require(checkpoint,
-                               json_unpack(checkpoint->state, "{sb si sI}", "finished", &is_finished, "base_level",
-                                           &base_level, "mesh_checksum", &mesh) == 0,
-                               "its state is not complete"));
+  PetscCall(saved_state_require(&checkpoint->saved,
+                                json_unpack(checkpoint->state, "{sb si sI}", "finished", &is_finished, "base_level",
+                                            &saved_level, "mesh_checksum", &mesh) == 0,
+                                "its state is not complete"));
   if (!wanted && !is_finished)
     Refuse("%s is of an unfinished run; add --restart to go on, or remove it to start over", checkpoint->path.text);
   if (!wanted) PetscFunctionReturn(checkpoint_close(checkpoint));
   PetscCall(require_same_problem(checkpoint, problem));
   if (mesh != mesh_checksum(problem))
-    RefuseValue(problem->file_origin ? problem->file_origin : problem->mesh_origin,
+    RefuseValue(problem->mesh.file_origin ? problem->mesh.file_origin : problem->mesh.origin,
                 " is not the mesh that %s was made on", checkpoint->path.text);
-  problem->deepest_level = PetscMin(problem->deepest_level, MAX_REFINEMENT_LEVEL - base_level);
-  problem->box.most_merged_levels = base_level;
-  problem->box.pins_merging = true;
+  PetscCall(saved_state_require(&checkpoint->saved, checkpoint->saved.values_per_cell == saved_values_per_cell(problem),
+                                "its cells have the wrong number of values"));
+  *base_level = saved_level;
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static int values_per_cell(const Problem *problem) {
-  return component_count(problem) * integer_power(problem->degree + 1, problem->dim);
-}
-
-PetscErrorCode restart_require_width(const Checkpoint *checkpoint, const Problem *problem) {
-  return checkpoint_require(checkpoint, checkpoint->width == values_per_cell(problem),
-                            "its cells have the wrong number of values");
 }
 
 typedef struct {
@@ -141,22 +134,21 @@ static PetscErrorCode fill_field(void *context, int field, double *values) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode restart_save(Directory *directory, const Model *model, json_t *progress, bool is_finished,
-                            int field_count, const GhostedVector *fields) {
+PetscErrorCode restart_save(Directory *directory, const Model *model, StateToSave saved, bool is_finished) {
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
-  Source source = {model, fields, {0}};
+  Source source = {model, saved.fields, {0}};
   char *text;
   size_t length;
   FILE *stream = open_memstream(&text, &length);
   PetscCheck(stream && yaml_write(problem->document.root, stream) && fclose(stream) == 0, PETSC_COMM_SELF,
              PETSC_ERR_MEM, "out of memory");
-  json_t *state = json_pack("{sb si sI so}", "finished", is_finished, "base_level", problem->coarse.base_level,
-                            "mesh_checksum", is_first_rank() ? mesh_checksum(problem) : 0, "progress", progress);
+  json_t *state = json_pack("{sb si sI so}", "finished", is_finished, "base_level", model->mesh->coarse->base_level,
+                            "mesh_checksum", is_first_rank() ? mesh_checksum(problem) : 0, "progress", saved.progress);
   PetscErrorCode code = vector_create(&model->host_layout, &source.on_host);
   if (!code)
-    code = checkpoint_write(directory, &(CheckpointContents){text, state, model->mesh, field_count,
-                                                             values_per_cell(problem), fill_field, &source});
+    code = checkpoint_write(directory, &(CheckpointContents){text, state, model->mesh, saved.field_count,
+                                                             saved_values_per_cell(problem), fill_field, &source});
   json_decref(state);
   free(text);
   PetscCall(code);

@@ -1,5 +1,5 @@
-/* HDF5 does not recover from a write of its own structures that fails on some ranks. So the room is tried first, and
- * all structures reach the file before the bulk of the data. */
+/* HDF5 does not recover from a write of its own structures that fails on some ranks. So the disk's free space is tried
+ * first, and all structures reach the file before the bulk of the data. */
 #include "app/checkpoint/format.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@ typedef struct {
 } Writer;
 
 /* Not every file system can tell. */
-static bool disk_has_room(const char *path, off_t bytes) {
+static bool disk_has_space(const char *path, off_t bytes) {
   const int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   const bool fits = file >= 0 && (fallocate(file, 0, 0, bytes) == 0 || errno == EOPNOTSUPP);
   const int cause = errno;
@@ -117,7 +117,7 @@ PetscErrorCode checkpoint_write(Directory *directory, const CheckpointContents *
   const size_t bytes = STRUCTURE_BYTES + writer.text_lengths[0] + writer.text_lengths[1] +
                        cell_bytes * contents->mesh->global_cell_count;
   PetscErrorCode code =
-      directory_require(directory, CHECKPOINT_FILE, !is_first_rank() || disk_has_room(path.text, (off_t)bytes));
+      directory_require(directory, CHECKPOINT_FILE, !is_first_rank() || disk_has_space(path.text, (off_t)bytes));
   if (!code) code = write_file(&writer, path.text, state);
   free(state);
   PetscCall(code);

@@ -9,12 +9,12 @@
 static const char *const file_names[OUTPUT_FILE_COUNT] = {
     "solution.vtu", "step.vtu", "solution.pvd", "history.csv", "checkpoint.h5", "problem.yaml", "summary.json"};
 static const char PROBLEM_HEADING[] = "# Written by tessera: the problem with its overrides and defaults filled in.\n";
-enum { ROOM_FOR_NAME = 64 };
+enum { LONGEST_NAME = 64 };
 
 static Path path_in(const Directory *directory, const char *prefix, const char *name) {
   Path path;
-  snprintf(path.text, sizeof path.text, "%.*s/%s%s", (int)sizeof path.text - ROOM_FOR_NAME, directory->path.text,
-           prefix, name);
+  snprintf(path.text, sizeof path.text, "%.*s/%s%s", (int)sizeof path.text - LONGEST_NAME, directory->path.text, prefix,
+           name);
   return path;
 }
 
@@ -88,20 +88,20 @@ static const char *check_files(const Directory *directory) {
   return NULL;
 }
 
-PetscErrorCode directory_claim(const Problem *problem, Directory *directory) {
+PetscErrorCode directory_claim(const Value *setting, Directory *directory) {
   PetscFunctionBeginUser;
   *directory = (Directory){0};
-  size_t length = strlen(problem->directory->text);
-  if (length + ROOM_FOR_NAME >= sizeof(Path)) RefuseValue(problem->directory, " %s", "is too long a path");
-  while (length > 1 && problem->directory->text[length - 1] == '/') length--;
-  memcpy(directory->path.text, problem->directory->text, length);
+  size_t length = strlen(setting->text);
+  if (length + LONGEST_NAME >= sizeof(Path)) RefuseValue(setting, " %s", "is too long a path");
+  while (length > 1 && setting->text[length - 1] == '/') length--;
+  memcpy(directory->path.text, setting->text, length);
   char message[MESSAGE_BYTES] = "";
   if (is_first_rank()) {
     const char *trouble = make_directories(directory);
     if (!trouble) trouble = take_lock(directory);
     if (!trouble) trouble = check_files(directory);
     if (trouble)
-      snprintf(message, sizeof message, "%s: cannot write to \"%.700s\": %s", value_label(problem->directory).text,
+      snprintf(message, sizeof message, "%s: cannot write to \"%.700s\": %s", value_label(setting).text,
                directory->path.text, trouble);
   }
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
@@ -156,7 +156,7 @@ void directory_remove_history(const Directory *directory) {
     unlink(path.text);
 }
 
-bool reach_disk(const char *path) {
+bool sync_file(const char *path) {
   const int file = open(path, O_RDONLY | O_CLOEXEC);
   const bool synced = file >= 0 && fsync(file) == 0;
   if (file >= 0) close(file);
@@ -167,7 +167,7 @@ PetscErrorCode directory_publish(Directory *directory) {
   PetscFunctionBeginUser;
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
     if (directory->drafted[file])
-      PetscCall(directory_require(directory, file, !is_first_rank() || reach_disk(draft_path(directory, file).text)));
+      PetscCall(directory_require(directory, file, !is_first_rank() || sync_file(draft_path(directory, file).text)));
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++) {
     if (!directory->drafted[file]) continue;
     PetscCall(directory_require(
@@ -175,7 +175,7 @@ PetscErrorCode directory_publish(Directory *directory) {
         !is_first_rank() || rename(draft_path(directory, file).text, directory_file(directory, file).text) == 0));
     directory->drafted[file] = false;
   }
-  if (is_first_rank()) reach_disk(directory->path.text); /* the new names; some file systems cannot, and need not */
+  if (is_first_rank()) sync_file(directory->path.text); /* the new names; some file systems cannot, and need not */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -33,7 +33,7 @@ typedef struct {
 } Directory;
 
 /* Creates the directory and locks it against other runs; or refuses it. */
-PetscErrorCode directory_claim(const Problem *problem, Directory *directory);
+PetscErrorCode directory_claim(const Value *setting, Directory *directory);
 
 Path directory_file(const Directory *directory, OutputFile file);
 /* Where to write a file that directory_publish will rename. */
@@ -46,10 +46,12 @@ PetscErrorCode directory_draft_text(Directory *directory, OutputFile file,
 PetscErrorCode directory_publish(Directory *directory);
 /* Fails with errno's cause unless the file was written on all ranks. */
 PetscErrorCode directory_require(const Directory *directory, OutputFile file, bool is_written);
-bool reach_disk(const char *path);
+/* Returns whether the file or directory has reached the disk. */
+bool sync_file(const char *path);
 
 void directory_remove(const Directory *directory, OutputFile file);
-/* With the checkpoint, for a run that writes neither: an earlier run's would be mistaken for its own. */
+/* Removes the history and the checkpoint. A run that writes neither does this, so that an earlier run's files are not
+ * mistaken for its own. */
 void directory_remove_history(const Directory *directory);
 
 /* Removes unpublished drafts, the lock, and the directory if this run made it and it is empty. */

@@ -148,9 +148,9 @@ PetscErrorCode history_append(History *history, double counter, const json_t *su
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode history_reach_disk(const History *history) {
+PetscErrorCode history_sync(const History *history) {
   const Path path = directory_file(history->directory, HISTORY_FILE);
-  return directory_require(history->directory, HISTORY_FILE, !history->columns || reach_disk(path.text));
+  return directory_require(history->directory, HISTORY_FILE, !history->columns || sync_file(path.text));
 }
 
 void history_destroy(History *history) {

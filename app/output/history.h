@@ -13,5 +13,5 @@ typedef struct {
 PetscErrorCode history_resume(History *history, double last);
 /* A number that the summary lacks stays empty, and a new one adds a column. */
 PetscErrorCode history_append(History *history, double counter, const json_t *summary);
-PetscErrorCode history_reach_disk(const History *history);
+PetscErrorCode history_sync(const History *history);
 void history_destroy(History *history);

@@ -45,12 +45,13 @@ static bool write_collection(const void *context, FILE *stream) {
   return !ferror(stream);
 }
 
-PetscErrorCode series_add(Series *series, const Solution *solution, int step, double time) {
+PetscErrorCode series_add(Series *series, const FieldArrays *field, const Frame *frame) {
   PetscFunctionBeginUser;
   Directory *directory = series->directory;
+  const int step = frame->step;
   snprintf(directory->step_name, sizeof directory->step_name, FIELD_NAME, step);
-  PetscCall(vtu_write(directory_draft(directory, STEP_FILE).text, solution, NULL));
-  PetscCall(directory_draft_text(directory, SERIES_FILE, write_collection, &(Addition){series, step, time}));
+  PetscCall(vtu_write(directory_draft(directory, STEP_FILE).text, field, frame));
+  PetscCall(directory_draft_text(directory, SERIES_FILE, write_collection, &(Addition){series, step, frame->time}));
   PetscCall(directory_publish(directory));
   if (!series->is_tidy) remove_fields(directory, series->last_step, step);
   if (!series->is_tidy) directory_remove(directory, FIELD_FILE);

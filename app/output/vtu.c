@@ -1,19 +1,12 @@
 /* Each cell has points of its own, as the heat flux and the stress jump between cells. They are equidistant in the
  * reference cell, where VTK expects them. The arrays follow the XML as raw bytes, each after its length. */
 #include "app/output/vtu.h"
-#include "model/mesh/initial_mesh.h"
-#include "operator/laws/law.h"
-#include "operator/sampling.h"
 
 enum { VTK_LAGRANGE_QUADRILATERAL = 70, VTK_LAGRANGE_HEXAHEDRON = 72, CHUNK_POINTS = 1 << 19 };
 
+/* The equation's own arrays come first. */
 typedef enum {
-  U,
-  HEAT_FLUX,
-  DISPLACEMENT,
-  STRESS,
-  VON_MISES,
-  MATERIAL,
+  MATERIAL = MAX_FIELD_ARRAYS,
   LEVEL,
   ERROR,
   RANK,
@@ -30,13 +23,8 @@ typedef struct {
   bool per_point;
 } Array;
 
-static const Array arrays[ARRAY_COUNT] = {
-    {"<PointData Scalars=\"u\" Vectors=\"heat_flux\">\n", "u", "Float64", "", 1, 8, true},
-    {"", "heat_flux", "Float64", "</PointData>\n", 3, 8, true},
-    {"<PointData Scalars=\"von_mises\" Vectors=\"displacement\">\n", "displacement", "Float64", "", 3, 8, true},
-    {"", "stress", "Float64", "", 6, 8, true},
-    {"", "von_mises", "Float64", "</PointData>\n", 1, 8, true},
-    {"<CellData>\n", "material", "Int32", "", 1, 4, false},
+static const Array common_arrays[ARRAY_COUNT] = {
+    [MATERIAL] = {"</PointData>\n<CellData>\n", "material", "Int32", "", 1, 4, false},
     {"", "level", "Int32", "", 1, 4, false},
     {"", "error", "Float64", "", 1, 8, false},
     {"", "rank", "Int32", "</CellData>\n", 1, 4, false},
@@ -47,7 +35,9 @@ static const Array arrays[ARRAY_COUNT] = {
 
 typedef struct {
   const Model *model;
+  const FieldArrays *field;
   const double *solution, *errors;
+  Array arrays[ARRAY_COUNT];
   Basis basis;
   int rank, points_per_cell;
   int order[MAX_SAMPLES];         /* for each of VTK's nodes, the point that it is */
@@ -107,6 +97,8 @@ static PetscErrorCode write_frame(Writer *writer) {
           "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
           __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian", cells * writer->points_per_cell,
           cells);
+  fprintf(text, "<PointData Scalars=\"%s\" Vectors=\"%s\">\n", writer->field->scalars, writer->field->vectors);
+  const Array *arrays = writer->arrays;
   uint64_t sizes[ARRAY_COUNT] = {0}, offset = 0;
   for (int a = 0; a < ARRAY_COUNT; a++) {
     if (!writer->cell_bytes[a]) continue;
@@ -138,20 +130,15 @@ static void *slot(const Writer *writer, ArrayId array, int32_t position) {
   return writer->buffers[array] + (size_t)position * writer->cell_bytes[array];
 }
 
-static double finite_or_nan(double value) { return isfinite(value) ? value : NAN; }
-
 static void fill_point(const Writer *writer, int32_t position, size_t i, const Sample *sample, double flux[3][3]) {
+  double values[MAX_FIELD_VALUES], *next = values;
   memcpy((double *)slot(writer, POINTS, position) + 3 * i, sample->x, sizeof sample->x);
-  if (!is_elasticity(writer->model->problem)) {
-    double *heat_flux = (double *)slot(writer, HEAT_FLUX, position) + 3 * i;
-    ((double *)slot(writer, U, position))[i] = sample->value[0];
-    for (int c = 0; c < 3; c++) heat_flux[c] = finite_or_nan(-flux[0][c]);
-    return;
+  writer->field->evaluate(sample, flux, values);
+  for (int a = 0; a < writer->field->count; a++) {
+    const int components = writer->field->arrays[a].components;
+    double *entries = (double *)slot(writer, (ArrayId)a, position) + components * i;
+    for (int c = 0; c < components; c++) entries[c] = *next++;
   }
-  double *stress = (double *)slot(writer, STRESS, position) + 6 * i; /* in VTK's order: xx, yy, zz, xy, yz, xz */
-  memcpy((double *)slot(writer, DISPLACEMENT, position) + 3 * i, sample->value, sizeof sample->value);
-  for (int k = 0; k < 6; k++) stress[k] = finite_or_nan(flux[k % 3][(k + k / 3) % 3]);
-  ((double *)slot(writer, VON_MISES, position))[i] = finite_or_nan(von_mises(flux));
 }
 
 static void fill_cell(const Writer *writer, int32_t cell, int32_t position) {
@@ -201,23 +188,26 @@ static PetscErrorCode fail_if_any_did(const Writer *writer, const char *path) {
   return fail_together(PETSC_ERR_FILE_WRITE, message);
 }
 
-PetscErrorCode vtu_write(const char *path, const Solution *solution, const double *errors) {
+PetscErrorCode vtu_write(const char *path, const FieldArrays *field, const Frame *frame) {
   PetscFunctionBeginUser;
+  const Solution *solution = frame->solution;
   const Model *model = solution->model;
   const Elements *cells = &model->regions[CELLS].elements;
   const int degree = PetscMax(cells->degree, cells->curved_degree);
   Writer writer = {.model = model,
                    .solution = solution->values.values,
-                   .errors = errors,
+                   .field = field,
+                   .errors = frame->cell_errors,
                    .basis = model_basis(model, equidistant_rule(degree + 1)),
                    .points_per_cell = integer_power(degree + 1, cells->dim)};
   order_nodes(cells->dim, degree, cells->orientation < 0, writer.order);
+  Array *arrays = memcpy(writer.arrays, common_arrays, sizeof writer.arrays);
+  for (int a = 0; a < field->count; a++)
+    arrays[a] = (Array){"", field->arrays[a].name, "Float64", "", field->arrays[a].components, 8, true};
   for (int a = 0; a < ARRAY_COUNT; a++)
     writer.cell_bytes[a] =
         (size_t)arrays[a].components * arrays[a].bytes * (arrays[a].per_point ? writer.points_per_cell : 1);
-  for (int a = U; a <= VON_MISES; a++)
-    if ((a >= DISPLACEMENT) != is_elasticity(model->problem)) writer.cell_bytes[a] = 0;
-  if (!model->problem->adapt.origin) writer.cell_bytes[ERROR] = 0;
+  if (!frame->has_cell_errors) writer.cell_bytes[ERROR] = 0;
   PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &writer.rank));
   writer.error = MPI_File_open(model->mesh->comm, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &writer.file);
   PetscCall(fail_if_any_did(&writer, path));

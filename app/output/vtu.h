@@ -1,6 +1,6 @@
 /* The solution as one VTK file of Lagrange cells, which all ranks write together. */
 #pragma once
-#include "model/solution.h"
+#include "study/study.h"
 
-/* Collective. `solution` has current ghosts. An adaptive run has `errors`, one for each cell. */
-PetscErrorCode vtu_write(const char *path, const Solution *solution, const double *errors);
+/* Collective. */
+PetscErrorCode vtu_write(const char *path, const FieldArrays *field, const Frame *frame);

@@ -3,6 +3,7 @@
  * its flux; the small sides interpolate it, and send their jumps back. Components take turns. */
 #include "model/adapt/estimate.h"
 #include "ghost/exchange.h"
+#include "model/fixed_values.h"
 #include "operator/laws/law.h"
 #include "operator/sampling.h"
 #include <float.h>
@@ -127,7 +128,7 @@ static PetscErrorCode join_sides(Estimator *estimator, bool small) {
     const unsigned hanging =
         hanging_face(estimator, (int32_t)(side / estimator->faces), (int)(side % estimator->faces));
     if ((hanging != 0) != small) continue;
-    /* Never zero, as that is how the large side learns that it is one. */
+    /* The share is never zero: a positive sum tells the large side that the face hangs. */
     const double share =
         small ? ldexp(mean_square_jump(estimator, side, hanging), 1 - estimator->faces / 2) + DBL_MIN : 0;
     for (size_t i = side * estimator->per_face; i < (side + 1) * estimator->per_face; i++)
@@ -168,7 +169,7 @@ PetscErrorCode estimate_errors(const Model *model, const double *solution, doubl
   PetscCall(vector_create(&layout, &estimator.small_sides));
   PetscCall(PetscCalloc2(sides * estimator.per_face, &estimator.fluxes, sides, &estimator.weights));
   PetscCall(PetscArrayzero(errors, mesh->cell_count));
-  for (; estimator.component < component_count(model->problem); estimator.component++) {
+  for (; estimator.component < model->problem->components; estimator.component++) {
 #pragma omp parallel for
     for (int32_t cell = 0; cell < mesh->cell_count; cell++) measure_cell(&estimator, cell);
     PetscCall(join_sides(&estimator, false));

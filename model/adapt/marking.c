@@ -1,13 +1,12 @@
 /* The worst cells are refined, as many as hold a fixed share of the squared error. The threshold is an edge of a
  * histogram: that needs no sorting across ranks, and cells that differ only by rounding get the same mark. */
 #include "model/adapt/marking.h"
-#include "model/mesh/initial_mesh.h"
 
 enum { BINS = 256, BINS_PER_OCTAVE = 8 };
 static const double REFINED_SHARE = 0.7;
 
 static bool can_be_refined(const Model *model, int32_t cell) {
-  return refinement_level(model->mesh, cell) < model->problem->deepest_level;
+  return refinement_level(model->mesh, cell) < model->domain->deepest_level;
 }
 
 /* The largest error lies in the middle of bin 0. */

@@ -1,6 +1,7 @@
 #include "model/measure/boundary_integrals.h"
 #include "device/memory.h"
 #include "ghost/exchange.h"
+#include "model/selection.h"
 
 /* A fixed DoF's reaction is split among the faces of the entry that won it, in proportion to this. It is positive even
  * where the face shrinks to nothing. */

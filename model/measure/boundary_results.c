@@ -1,6 +1,5 @@
-/* Areas, means, and fluxes or forces of the boundary entries. */
+#include "model/measure/boundary_results.h"
 #include "model/measure/inner_results.h"
-#include "study/summary.h"
 
 static void find_peaks(const Solution *solution, const BoundaryIntegrals *integrals, Peak *peaks) {
   const Model *model = solution->model;
@@ -11,9 +10,10 @@ static void find_peaks(const Solution *solution, const BoundaryIntegrals *integr
                  &peaks[b]);
 }
 
-static json_t *describe_entry(const Problem *problem, const Entry *entry, FaceSums *sums, InnerSums *inner,
+static json_t *describe_entry(const Solution *solution, const Entry *entry, FaceSums *sums, InnerSums *inner,
                               const Peak *peak) {
-  const int face_dim = problem->dim - 1;
+  const Problem *problem = solution->model->problem;
+  const int face_dim = problem->mesh.dim - 1;
   double *sizes = inner->sizes, mean[3];
   const bool inflow_is_known = entry->role == ROLE_FIXED || sizes[0] + sizes[1] + sizes[2] == 0;
   sizes[face_dim] += sums->area;
@@ -24,12 +24,12 @@ static json_t *describe_entry(const Problem *problem, const Entry *entry, FaceSu
     if (!inflow_is_known) sums->inflow[c] = NAN;
   }
   return json_pack("{so so so* so}", "area", json_number(sizes[face_dim]), "mean", json_components(problem, mean),
-                   "max", peak ? json_peak(problem->dim, peak, 1) : NULL, is_elasticity(problem) ? "force" : "flux",
+                   "max", peak ? json_peak(problem->mesh.dim, peak, 1) : NULL, solution->quantities->inflow_key,
                    json_components(problem, sums->inflow));
 }
 
-PetscErrorCode add_surveyed_results(const Solution *solution, const BoundaryIntegrals *integrals, FaceSums *sums,
-                                    bool with_peaks, json_t *summary) {
+PetscErrorCode add_integrated_boundary_results(const Solution *solution, const BoundaryIntegrals *integrals,
+                                               FaceSums *sums, bool with_peaks, json_t *summary) {
   PetscFunctionBeginUser;
   const Model *model = solution->model;
   const Problem *problem = model->problem;
@@ -46,7 +46,7 @@ PetscErrorCode add_surveyed_results(const Solution *solution, const BoundaryInte
   PetscCall(measure_inner_parts(solution, inner, peaks));
   for (int32_t k = 0; k < integrals->lone_count; k++) {
     const int32_t dof = integrals->lone[k];
-    sums[model->fixed_by[dof]].inflow[dof % component_count(problem)] += solution->reactions.values[dof];
+    sums[model->fixed_by[dof]].inflow[dof % problem->components] += solution->reactions.values[dof];
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, count * (int)(sizeof *sums / sizeof(double)), MPI_DOUBLE, MPI_SUM,
                              model->mesh->comm));
@@ -59,7 +59,7 @@ PetscErrorCode add_surveyed_results(const Solution *solution, const BoundaryInte
     const Entry *entry = &problem->boundaries.entries[b];
     if (is_used[b])
       json_object_set_new(boundaries, entry->name,
-                          describe_entry(problem, entry, &sums[b], &inner[b], with_peaks ? &peaks[b] : NULL));
+                          describe_entry(solution, entry, &sums[b], &inner[b], with_peaks ? &peaks[b] : NULL));
   }
   PetscCall(PetscFree3(peaks, inner, is_used));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -72,7 +72,7 @@ PetscErrorCode add_boundary_results(const Solution *solution, json_t *summary) {
   PetscCall(PetscCalloc1(solution->model->problem->boundaries.count, &sums));
   PetscCall(boundary_integrals_create(solution->model, ON_HOST, &integrals));
   PetscCall(boundary_integrals_evaluate(&integrals, solution->values.values, solution->reactions.values, sums));
-  PetscCall(add_surveyed_results(solution, &integrals, sums, true, summary));
+  PetscCall(add_integrated_boundary_results(solution, &integrals, sums, true, summary));
   PetscCall(boundary_integrals_destroy(&integrals));
   PetscCall(PetscFree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,4 +1,5 @@
 #include "model/measure/inner_results.h"
+#include "model/inner_parts.h"
 #include "operator/sampling.h"
 
 /* The ratio of the part's size to that in the reference cell. */

@@ -1,6 +1,7 @@
 /* What the model's inner parts add to their entries' results. */
 #pragma once
-#include "study/summary.h"
+#include "model/measure/peaks.h"
+#include "model/solution.h"
 
 /* By dimension: the number of the points, the length of the lines and the area of the faces; and the solution's sums.
  */

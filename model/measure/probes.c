@@ -1,10 +1,12 @@
 #include "model/measure/probes.h"
+#include "model/measure/json.h"
 #include "operator/laws/law.h"
 #include "operator/sampling.h"
 #include <float.h>
 
 enum { NEWTON_STEPS = 40 };
-/* As shares of a cell's size. A curved cell may bulge past its nodes. */
+/* As shares of a cell's size: how far outside it a probe may lie, how far a curved cell may bulge past its nodes, and
+ * the distance that counts as none. */
 static const double REACH = 0.01, BULGE = 0.25, ROUNDING = 1e-10;
 
 typedef struct {
@@ -90,8 +92,8 @@ static PetscErrorCode collect_hits(const Model *model, Probes *probes) {
     /* A probe that the initial mesh accepts stays within reach as adaptivity shrinks the cells. */
     const double shrinkage = ldexp(1, model->mesh->cells[cell].level - model->mesh->cells[cell].initial_level);
     const double reach = REACH * bounds.size * shrinkage;
-    for (int p = 0; p < problem->probe_count; p++) {
-      const double *target = problem->probes[p].point;
+    for (int p = 0; p < problem->output.probe_count; p++) {
+      const double *target = problem->output.probes[p].point;
       if (!is_near(&bounds, reach, target)) continue;
       ProbeHit hit = {.probe = p, .cell = cell};
       hit.distance = nearest_point(cells, cell, target, hit.reference);
@@ -117,7 +119,7 @@ static double material_of(const Model *model, const ProbeHit *hit) {
   return model->regions[CELLS].elements.materials[hit->cell];
 }
 
-/* With the mesh's span, which shows a mistake of units. */
+/* The message gives the mesh's extent, from which a user sees a mistake of units. */
 static PetscErrorCode refuse_outside(const Model *model, int probe) {
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
@@ -132,9 +134,9 @@ static PetscErrorCode refuse_outside(const Model *model, int probe) {
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lower, 3, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, upper, 3, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
-  RefuseValue(problem->probes[probe].origin, ": the probe at %s is outside the mesh, which spans %s to %s",
-              point_phrase(problem->dim, problem->probes[probe].point).text, point_phrase(problem->dim, lower).text,
-              point_phrase(problem->dim, upper).text);
+  RefuseValue(problem->output.probes[probe].origin, ": the probe at %s is outside the mesh, which spans %s to %s",
+              point_phrase(problem->mesh.dim, problem->output.probes[probe].point).text,
+              point_phrase(problem->mesh.dim, lower).text, point_phrase(problem->mesh.dim, upper).text);
 }
 
 /* Keeps each probe's hits of the lowest score, over all ranks. Refuses a probe without any. */
@@ -143,12 +145,13 @@ static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Mode
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
   double *lowest;
-  PetscCall(PetscMalloc1(problem->probe_count, &lowest));
-  for (int p = 0; p < problem->probe_count; p++) lowest[p] = INFINITY;
+  PetscCall(PetscMalloc1(problem->output.probe_count, &lowest));
+  for (int p = 0; p < problem->output.probe_count; p++) lowest[p] = INFINITY;
   for (size_t h = 0; h < probes->count; h++)
     lowest[probes->hits[h].probe] = fmin(lowest[probes->hits[h].probe], score(model, &probes->hits[h]));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, lowest, problem->probe_count, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
-  for (int p = 0; p < problem->probe_count; p++)
+  PetscCallMPI(
+      MPI_Allreduce(MPI_IN_PLACE, lowest, problem->output.probe_count, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
+  for (int p = 0; p < problem->output.probe_count; p++)
     if (isinf(lowest[p])) PetscCall(refuse_outside(model, p));
   size_t kept = 0;
   for (size_t h = 0; h < probes->count; h++)
@@ -162,58 +165,59 @@ static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Mode
 PetscErrorCode probes_locate(const Model *model, Probes *probes) {
   PetscFunctionBeginUser;
   *probes = (Probes){0};
-  if (model->problem->probe_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  if (model->problem->output.probe_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(collect_hits(model, probes));
   PetscCall(keep_lowest(model, distance_of, probes));
   if (model->regions[CELLS].materials) PetscCall(keep_lowest(model, material_of, probes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A probe on the border between cells reads the mean of their values. */
 typedef struct {
-  double value[3], tensor[3][3], hits; /* the tensor is the stress, or has the gradient in its first row */
-} Reading;
+  ProbeReading sum;
+  double hits;
+} ProbeSums;
 
-static void add_hit(const Solution *solution, const ProbeHit *hit, Reading *reading) {
+static void add_hit(const Solution *solution, const ProbeHit *hit, ProbeSums *sums) {
   const Region *cells = &solution->model->regions[CELLS];
   const Material *material = &cells->materials[cells->elements.materials[hit->cell]];
   Sample sample = sample_at(&cells->elements, hit->cell, hit->reference, solution->values.values);
-  double tensor[3][3];
-  memcpy(tensor, sample.gradient, sizeof tensor);
-  if (is_elastic(material)) {
-    move_off_border(&cells->elements, hit->cell, material, &(Rule){0}, sample.x);
-    const Response response = response_at(material, sample.x);
-    whole_flux(&response, sample.gradient, tensor);
+  double flux[3][3] = {{0}};
+  move_off_border(&cells->elements, hit->cell, material, &(Rule){0}, sample.x);
+  const Response response = response_at(material, sample.x);
+  whole_flux(&response, sample.gradient, flux);
+  for (int c = 0; c < 3; c++) {
+    sums->sum.value[c] += sample.value[c];
+    for (int d = 0; d < 3; d++) sums->sum.gradient[c][d] += sample.gradient[c][d], sums->sum.flux[c][d] += flux[c][d];
   }
-  for (int c = 0; c < 3; c++) reading->value[c] += sample.value[c];
-  for (int k = 0; k < 9; k++) reading->tensor[k / 3][k % 3] += tensor[k / 3][k % 3];
-  reading->hits++;
+  sums->hits++;
 }
 
-static json_t *describe_reading(const Problem *problem, Reading reading) {
-  static const char names[][3] = {"xx", "yy", "zz", "xy", "yz", "xz"};
-  for (int c = 0; c < 3; c++) reading.value[c] /= reading.hits;
-  for (int k = 0; k < 9; k++) reading.tensor[k / 3][k % 3] /= reading.hits;
-  json_t *value = json_components(problem, reading.value);
-  if (!is_elasticity(problem))
-    return json_pack("{so so}", "value", value, "gradient", json_point(problem->dim, reading.tensor[0]));
-  json_t *stress = json_object();
-  for (int k = 0; k < (problem->dim == 2 ? 4 : 6); k++)
-    json_object_set_new(stress, names[k], json_number(reading.tensor[names[k][0] - 'x'][names[k][1] - 'x']));
-  return json_pack("{so so so}", "value", value, "stress", stress, "von_mises", json_number(von_mises(reading.tensor)));
+static json_t *describe_probe(const Solution *solution, const ProbeSums *sums) {
+  const Problem *problem = solution->model->problem;
+  ProbeReading mean = sums->sum;
+  for (int c = 0; c < 3; c++) {
+    mean.value[c] /= sums->hits;
+    for (int d = 0; d < 3; d++) mean.gradient[c][d] /= sums->hits, mean.flux[c][d] /= sums->hits;
+  }
+  json_t *probe = json_pack("{so}", "value", json_components(problem, mean.value));
+  solution->quantities->describe_probe(problem->mesh.dim, &mean, probe);
+  return probe;
 }
 
 PetscErrorCode add_probe_results(const Solution *solution, const Probes *probes, json_t *summary) {
   PetscFunctionBeginUser;
   const Problem *problem = solution->model->problem;
-  Reading *readings;
-  PetscCall(PetscCalloc1(problem->probe_count, &readings));
+  ProbeSums *readings;
+  PetscCall(PetscCalloc1(problem->output.probe_count, &readings));
   for (size_t h = 0; h < probes->count; h++) add_hit(solution, &probes->hits[h], &readings[probes->hits[h].probe]);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, readings, problem->probe_count * (int)(sizeof(Reading) / sizeof(double)),
-                             MPI_DOUBLE, MPI_SUM, solution->model->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, readings,
+                             problem->output.probe_count * (int)(sizeof(ProbeSums) / sizeof(double)), MPI_DOUBLE,
+                             MPI_SUM, solution->model->mesh->comm));
   json_t *results = json_object();
   json_object_set_new(summary, "probes", results);
-  for (int p = 0; p < problem->probe_count; p++)
-    json_object_set_new(results, problem->probes[p].origin->key, describe_reading(problem, readings[p]));
+  for (int p = 0; p < problem->output.probe_count; p++)
+    json_object_set_new(results, problem->output.probes[p].origin->key, describe_probe(solution, &readings[p]));
   PetscCall(PetscFree(readings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

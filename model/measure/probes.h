@@ -1,6 +1,6 @@
 /* Finds the cells that hold the probes, and reads the solution there. All of it is collective. */
 #pragma once
-#include "study/summary.h"
+#include "model/solution.h"
 
 typedef struct {
   int probe;

@@ -1,5 +1,4 @@
-/* From the names in `materials` and `boundaries` to the mesh's groups. */
-#include "problem/problem.h"
+#include "model/mesh/groups.h"
 #include "problem/spelling.h"
 #include "problem/values.h"
 #include <ctype.h>
@@ -20,7 +19,8 @@ static bool suits(const CoarseMesh *coarse, const Entry *entry, const MeshGroup 
   return group->dim == NO_DIMENSION || (group->dim == coarse->dim) == (entry->role == ROLE_MATERIAL);
 }
 
-/* The lower, the better. A number means the group of the highest dimension, as Gmsh counts each from 1. */
+/* How well a name matches a group: the lower, the better. A number means the group of the highest dimension, as Gmsh
+ * counts each from 1. */
 static int closeness(const Entry *entry, const MeshGroup *group, const char *name) {
   char number[24];
   snprintf(number, sizeof number, "%" PRId64, group->number);
@@ -34,16 +34,15 @@ static int closeness(const Entry *entry, const MeshGroup *group, const char *nam
   return 1000 * (group->dim == NO_DIMENSION) + 100 * match + 10 * (int)group->standing + depth;
 }
 
-static PetscErrorCode refuse_unknown(const Problem *problem, const Entry *entry, const Value *origin,
-                                     const char *name) {
+static PetscErrorCode refuse_unknown(const Problem *problem, const CoarseMesh *coarse, const Entry *entry,
+                                     const Value *origin, const char *name) {
   PetscFunctionBeginUser;
-  const CoarseMesh *coarse = &problem->coarse;
   const bool of_cells = entry->role == ROLE_MATERIAL;
-  if (of_cells && !problem->file_origin)
+  if (of_cells && !problem->mesh.file_origin)
     RefuseValue(origin, ": %s",
                 "unknown group: a box has no groups of cells; select them with where, or name the material default");
-  for (int d = 0; d < problem->dim; d++)
-    if (problem->box.periodic[d] && tolower((unsigned char)name[0]) == "xyz"[d] &&
+  for (int d = 0; d < problem->mesh.dim; d++)
+    if (problem->mesh.box.periodic[d] && tolower((unsigned char)name[0]) == "xyz"[d] &&
         (strcasecmp(name + 1, "min") == 0 || strcasecmp(name + 1, "max") == 0))
       RefuseValue(origin, ": the side %s is periodic, so it is no boundary", name);
   Label labels[MOST_LISTED];
@@ -63,14 +62,13 @@ static PetscErrorCode refuse_unknown(const Problem *problem, const Entry *entry,
               groups.text);
 }
 
-static PetscErrorCode add_named(const Problem *problem, Entry *entry, const Value *origin, const char *name,
-                                bool *chosen) {
+static PetscErrorCode mark_named(const Problem *problem, const CoarseMesh *coarse, const Entry *entry,
+                                 const Value *origin, const char *name, bool *chosen) {
   PetscFunctionBeginUser;
-  const CoarseMesh *coarse = &problem->coarse;
   int best = NO_MATCH;
   for (int32_t g = 0; g < coarse->group_count; g++)
     if (suits(coarse, entry, &coarse->groups[g])) best = PetscMin(best, closeness(entry, &coarse->groups[g], name));
-  if (best == NO_MATCH) PetscCall(refuse_unknown(problem, entry, origin, name));
+  if (best == NO_MATCH) PetscCall(refuse_unknown(problem, coarse, entry, origin, name));
   for (int32_t g = 0; g < coarse->group_count; g++) {
     const MeshGroup *group = &coarse->groups[g];
     if (!suits(coarse, entry, group) || closeness(entry, group, name) != best) continue;
@@ -82,36 +80,45 @@ static PetscErrorCode add_named(const Problem *problem, Entry *entry, const Valu
     if (group->size == 0) RefuseValue(origin, ": the group \"%.80s\" is empty", name);
     if (group->has_inner_parts && entry->is_loaded)
       RefuseValue(origin, ": %s act on boundary faces only, but the group \"%.80s\" has %s",
-                  is_elasticity(problem) ? "traction, force and pressure" : "flux, power and convection", name,
+                  problem->equation->boundary_loads, name,
                   group->dim == coarse->dim - 1 ? "faces inside the mesh, or periodic ones"
                   : group->dim                  ? "lines"
                                                 : "points");
-    entry->group_count += !chosen[g];
     chosen[g] = true;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode find_entry_groups(Problem *problem, Entry *entry, bool *chosen) {
+static PetscErrorCode find_entry_groups(const Problem *problem, const CoarseMesh *coarse, const Entry *entry,
+                                        bool *chosen, GroupList *list) {
   PetscFunctionBeginUser;
   if (entry->where || entry->is_default) PetscFunctionReturn(PETSC_SUCCESS);
   if (!entry->groups)
-    PetscCall(add_named(problem, entry, entry->origin, entry->name, chosen));
+    PetscCall(mark_named(problem, coarse, entry, entry->origin, entry->name, chosen));
   else
-    FOR_EACH_LISTED (name, entry->groups) PetscCall(add_named(problem, entry, name, name->text, chosen));
-  PetscCall(document_allocate(&problem->document, (size_t)entry->group_count * sizeof(int32_t), &entry->mesh_groups));
-  for (int32_t g = 0, next = 0; next < entry->group_count; chosen[g++] = false)
-    if (chosen[g]) entry->mesh_groups[next++] = g;
+    FOR_EACH_LISTED (name, entry->groups) PetscCall(mark_named(problem, coarse, entry, name, name->text, chosen));
+  for (int32_t g = 0; g < coarse->group_count; g++) list->count += chosen[g];
+  PetscCall(PetscMalloc1(list->count, &list->groups));
+  for (int32_t g = 0, next = 0; next < list->count; chosen[g++] = false)
+    if (chosen[g]) list->groups[next++] = g;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode find_groups(Problem *problem) {
+PetscErrorCode find_groups(const Problem *problem, const CoarseMesh *coarse, const Entries *entries,
+                           GroupList **lists) {
   PetscFunctionBeginUser;
   bool *chosen;
-  PetscCall(document_allocate(&problem->document, (size_t)problem->coarse.group_count, &chosen));
-  for (int m = 0; m < problem->materials.count; m++)
-    PetscCall(find_entry_groups(problem, &problem->materials.entries[m], chosen));
-  for (int b = 0; b < problem->boundaries.count; b++)
-    PetscCall(find_entry_groups(problem, &problem->boundaries.entries[b], chosen));
+  PetscCall(PetscCalloc1(entries->count, lists));
+  PetscCall(PetscCalloc1(coarse->group_count, &chosen));
+  for (int e = 0; e < entries->count; e++)
+    PetscCall(find_entry_groups(problem, coarse, &entries->entries[e], chosen, &(*lists)[e]));
+  PetscCall(PetscFree(chosen));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode group_lists_destroy(const Entries *entries, GroupList **lists) {
+  PetscFunctionBeginUser;
+  for (int e = 0; e < entries->count; e++) PetscCall(PetscFree((*lists)[e].groups));
+  PetscCall(PetscFree(*lists));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

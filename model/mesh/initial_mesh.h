@@ -1,15 +1,11 @@
-/* From a problem to its mesh. All of it is collective. */
+/* The mesh that a run starts from: the domain after `refine` and `refine_where`. All of it is collective. */
 #pragma once
-#include "problem/problem.h"
+#include "model/mesh/domain.h"
 
-/* Builds a box's trees. Refuses unknown groups, and local refinement that p4est could not balance. */
-PetscErrorCode prepare_coarse_mesh(Problem *problem);
-/* The mesh after `refine` and `refine_where`. Refuses one that a solve at `place` has no room for. */
-PetscErrorCode initial_mesh_create(const Problem *problem, Device device, Mesh *mesh);
-/* That mesh's cells, by building no more than a small one. NaN if even the coarse mesh is too large for that. */
-PetscErrorCode count_initial_cells(const Problem *problem, double *cells, bool *is_exact);
-
-/* Counted from the user's own cells. */
-static inline int refinement_level(const Mesh *mesh, int32_t cell) {
-  return mesh->cells[cell].level - mesh->coarse->base_level;
-}
+/* Applies `refine_where`, but stops before the mesh would pass `most_cells`. *unbuilt is then a guess at the number of
+ * cells still to come; otherwise it is 0. */
+PetscErrorCode refine_locally(const Domain *domain, double most_cells, Mesh *mesh, double *unbuilt);
+/* Warns of each condition in `refine_where` that holds in no cell. */
+PetscErrorCode warn_of_idle_conditions(const Domain *domain, const Mesh *mesh);
+/* Counts the initial mesh's cells, and builds only a small mesh for that. NaN if even the coarse mesh is too large. */
+PetscErrorCode count_initial_cells(const Domain *domain, double *cells, bool *is_exact);

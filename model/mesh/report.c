@@ -1,8 +1,9 @@
 #include "model/mesh/report.h"
-#include "study/summary.h"
+#include "model/measure/json.h"
+#include "model/mesh/groups.h"
 
 void say_mesh_file(const Problem *problem) {
-  const MeshFacts *facts = &problem->file;
+  const MeshFacts *facts = &problem->mesh.file.facts;
   char line[MESSAGE_BYTES] = "";
   int length = 0;
   for (int t = 0; t < facts->type_count; t++)
@@ -13,7 +14,8 @@ void say_mesh_file(const Problem *problem) {
                        count_phrase((double)facts->mirrored_count).text);
   if (facts->is_split)
     snprintf(line + length, sizeof line - (size_t)length, "; split into %s %s",
-             count_phrase(problem->coarse.tree_count).text, problem->dim == 3 ? "hexahedra" : "quadrilaterals");
+             count_phrase(problem->mesh.file.coarse.tree_count).text,
+             problem->mesh.dim == 3 ? "hexahedra" : "quadrilaterals");
   say("File: %s", line);
   for (const PeriodicJoin *join = facts->joins; join < facts->joins + facts->join_count; join++)
     if (join->degrees != 0)
@@ -21,7 +23,7 @@ void say_mesh_file(const Problem *problem) {
           join->degrees);
     else
       say("  periodic      %s pairs of faces, moved by %s", count_phrase((double)join->pairs).text,
-          point_phrase(problem->dim, join->shift).text);
+          point_phrase(problem->mesh.dim, join->shift).text);
 }
 
 /* JSON holds only UTF-8, so a name in another encoding loses its other bytes. */
@@ -34,8 +36,8 @@ static json_t *json_name(const char *name) {
 }
 
 json_t *describe_mesh_file(const Problem *problem) {
-  const MeshFacts *facts = &problem->file;
-  const int dim = problem->dim;
+  const MeshFacts *facts = &problem->mesh.file.facts;
+  const int dim = problem->mesh.dim;
   json_t *types = json_object();
   for (int t = 0; t < facts->type_count; t++)
     json_object_set_new(types, facts->types[t].name, json_integer(facts->types[t].count));

@@ -3,7 +3,7 @@
 #include "problem/problem.h"
 #include <jansson.h>
 
-/* One line. */
+/* Prints the file's cell types and periodic joins. */
 void say_mesh_file(const Problem *problem);
 
 /* Each prints its lines, and returns the same as JSON. */

@@ -1,11 +1,19 @@
 #include "physics/heat/floating.h"
+#include "ghost/exchange.h"
 
-/* As shares of all that goes in and out. A curved mesh, or one from a file, only approximates the areas that the user
- * balanced. */
+typedef struct {
+  const Model *model;
+  int32_t *body_of;      /* [owned DoF]: its body if that floats, otherwise -1. NULL if no body floats */
+  GhostedVector weights; /* on the host: the integral of each basis function */
+} Floating;
+
+/* Both are shares of all the heat that goes in and out. A curved mesh, or one from a file, is allowed more, because it
+ * only approximates the areas that the user has balanced. */
 static const double ALLOWED_IMBALANCE = 1e-6, ALLOWED_ON_CURVED_MESH = 1e-3;
-/* A finer rule shows the error of the operator's own, to within this factor where the data jump. */
+/* The difference from a finer quadrature estimates the error of the operator's. Where data jump, the estimate can be
+ * too small by this factor. */
 static const double QUADRATURE_ERROR_FACTOR = 4;
-/* More than this share is never put down to the rule. */
+/* More than this share is never blamed on quadrature. */
 static const double LARGEST_QUADRATURE_ERROR = 0.02;
 
 static int32_t body_count(const Floating *floating) { return floating->model->mesh->coarse->body_count; }
@@ -62,16 +70,12 @@ static void label_untied_dofs(const Floating *floating, const double *ties) {
   }
 }
 
-static Label body_label(const Model *model, int32_t body) {
-  const CoarseMesh *coarse = model->mesh->coarse;
+static Label body_label(const Domain *domain, int32_t body) {
   Label label = {"the body"};
-  if (coarse->body_count == 1) return label;
-  Cell tree = {0};
-  while (coarse->bodies[tree.tree] != body) tree.tree++;
-  double point[3];
-  transformed_point(model->mesh, &model->problem->transform, &tree, (double[3]){0.5, 0.5, 0.5}, point);
-  snprintf(label.text, sizeof label.text, "the separate body that has %.200s",
-           cell_label(coarse, tree.tree, point).text);
+  if (domain->coarse->body_count == 1) return label;
+  int32_t tree = 0;
+  while (domain->coarse->bodies[tree] != body) tree++;
+  snprintf(label.text, sizeof label.text, "the separate body that has %.200s", tree_label(domain, tree).text);
   return label;
 }
 
@@ -90,8 +94,9 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
   PetscCall(sum_by_body(floating, MAGNITUDES, &values, turnovers));
   PetscCall(sum_by_body(floating, PLAIN, &floating->weights, volumes));
 
-  const double allowed =
-      model->problem->transform.has_map || model->problem->file_origin ? ALLOWED_ON_CURVED_MESH : ALLOWED_IMBALANCE;
+  const double allowed = model->problem->mesh.transform.has_map || model->problem->mesh.file_origin
+                             ? ALLOWED_ON_CURVED_MESH
+                             : ALLOWED_IMBALANCE;
   double largest_share = 0;
   for (int32_t body = 0; body < bodies; body++) {
     if (ties[body] > 0 || totals[body] == 0) continue;
@@ -102,7 +107,7 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
       RefuseValue(model->problem->boundaries.origin,
                   ": %s has no fixed value, convection or reaction, so its sources and fluxes must balance, but the "
                   "imbalance is %g%s",
-                  body_label(model, body).text, totals[body],
+                  body_label(model->domain, body).text, totals[body],
                   within_quadrature ? " on this mesh, which is too coarse to measure it well" : "");
     largest_share = fmax(largest_share, fabs(totals[body]) / turnovers[body]);
   }
@@ -119,9 +124,19 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode floating_create(const Model *model, GhostedVector *load, Floating *floating) {
+static PetscErrorCode forget_bodies(Floating *floating) {
   PetscFunctionBeginUser;
-  *floating = (Floating){.model = model};
+  PetscCall(PetscFree(floating->body_of));
+  PetscCall(vector_destroy(&floating->weights));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode floating_bodies_create(const Model *model, GhostedVector *load, void **state) {
+  PetscFunctionBeginUser;
+  Floating *floating;
+  PetscCall(PetscNew(&floating));
+  *state = floating;
+  floating->model = model;
   const int32_t bodies = body_count(floating);
   const Rule rule = operator_rule(model->problem);
   double *ties, *reactions;
@@ -141,7 +156,7 @@ PetscErrorCode floating_create(const Model *model, GhostedVector *load, Floating
     }
   }
   if (all_tied) {
-    PetscCall(floating_destroy(floating));
+    PetscCall(forget_bodies(floating));
   } else {
     label_untied_dofs(floating, ties);
     PetscCall(integrate_to_host(model, rule, INTEGRAND_VOLUME, &floating->weights));
@@ -151,24 +166,28 @@ PetscErrorCode floating_create(const Model *model, GhostedVector *load, Floating
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode floating_remove_means(const Floating *floating, GhostedVector *solution) {
+PetscErrorCode floating_bodies_remove_means(void *state, Solution *solution, SolveReport *report) {
   PetscFunctionBeginUser;
+  (void)report;
+  const Floating *floating = state;
+  GhostedVector *u = &solution->values;
   if (!floating->body_of) PetscFunctionReturn(PETSC_SUCCESS);
   double *integrals, *volumes;
   PetscCall(PetscMalloc2(body_count(floating), &integrals, body_count(floating), &volumes));
-  PetscCall(sum_by_body(floating, WEIGHTED, solution, integrals));
+  PetscCall(sum_by_body(floating, WEIGHTED, u, integrals));
   PetscCall(sum_by_body(floating, PLAIN, &floating->weights, volumes));
-  for (int32_t i = 0; i < solution->layout->pattern.owned_count; i++) {
+  for (int32_t i = 0; i < u->layout->pattern.owned_count; i++) {
     const int32_t body = floating->body_of[i];
-    if (body >= 0) solution->values[i] -= integrals[body] / volumes[body];
+    if (body >= 0) u->values[i] -= integrals[body] / volumes[body];
   }
+  PetscCall(update_ghosts(u));
   PetscCall(PetscFree2(integrals, volumes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode floating_destroy(Floating *floating) {
+PetscErrorCode floating_bodies_destroy(void *state) {
   PetscFunctionBeginUser;
-  PetscCall(PetscFree(floating->body_of));
-  PetscCall(vector_destroy(&floating->weights));
+  PetscCall(forget_bodies(state));
+  PetscCall(PetscFree(state));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

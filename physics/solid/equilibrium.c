@@ -1,10 +1,17 @@
 #include "physics/solid/equilibrium.h"
 #include "ghost/algebra.h"
+#include "physics/solid/supports.h"
 
 static const double LARGEST_IMBALANCE = 1e-3;
 
-PetscErrorCode measure_applied_forces(const Model *model, double *applied) {
+/* The state is the sum of the magnitudes of the nodal loads, without thermal strain. */
+PetscErrorCode equilibrium_create(const Model *model, GhostedVector *load, void **state) {
   PetscFunctionBeginUser;
+  (void)load;
+  double *applied;
+  PetscCall(require_support(model));
+  PetscCall(PetscNew(&applied));
+  *state = applied;
   GhostedVector forces;
   PetscCall(vector_create(&model->layout, &forces));
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_FORCES, &forces));
@@ -13,8 +20,9 @@ PetscErrorCode measure_applied_forces(const Model *model, double *applied) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode judge_equilibrium(const Solution *solution, double applied, SolveReport *report) {
+PetscErrorCode equilibrium_check(void *state, Solution *solution, SolveReport *report) {
   PetscFunctionBeginUser;
+  const double applied = *(const double *)state;
   const Model *model = solution->model;
   const int dim = model->mesh->dim;
   enum { REACTIONS = 3 };
@@ -37,3 +45,5 @@ PetscErrorCode judge_equilibrium(const Solution *solution, double applied, Solve
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode equilibrium_destroy(void *state) { return PetscFree(state); }

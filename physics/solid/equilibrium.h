@@ -1,9 +1,10 @@
-/* A small residual can hide a soft motion that is not solved at all, where a stiff part or a thermal strain dominates
- * the right-hand side. The forces on the body then do not add up. All of it is collective. */
+/* The null space of elasticity is the rigid motions. The supports must forbid them all, and after the solve the forces
+ * on the body must add up to zero. A small residual alone does not show that: where a stiff part or a thermal strain
+ * dominates the right-hand side, a soft motion may not be solved at all. These are the functions of a NullSpace. */
 #pragma once
 #include "model/solution.h"
 
-/* The sum of the magnitudes of the nodes' loads, without thermal strain. */
-PetscErrorCode measure_applied_forces(const Model *model, double *applied);
-/* Warns of an imbalance; after a solve that ran into trouble, it takes back that the solve converged. */
-PetscErrorCode judge_equilibrium(const Solution *solution, double applied, SolveReport *report);
+PetscErrorCode equilibrium_create(const Model *model, GhostedVector *load, void **state);
+/* Warns of an imbalance. If the solve also ran into trouble, it marks the solve as not converged. */
+PetscErrorCode equilibrium_check(void *state, Solution *solution, SolveReport *report);
+PetscErrorCode equilibrium_destroy(void *state);

@@ -1,21 +1,58 @@
-/* The keys of elasticity in `materials` and `boundaries`. */
-#include "problem/entries.h"
+#include "physics/solid/keys.h"
+#include "problem/values.h"
 #include <strings.h>
+
+static const char *const plane_choices[] = {"strain", "stress", NULL};
+static const char PLANE_MISPLACED[] = "is for elasticity in 2D only";
+
+/* clang-format off */
+static const Key problem_keys[] = {
+    {"plane", CHOICE, "Elasticity in 2D: stress for a thin plate, strain for a long body.", .choices = plane_choices,
+     .misplaced = PLANE_MISPLACED},
+    {0}};
+static const Key material_keys[] = {
+    {"youngs_modulus", SCALAR, .help = "Elasticity: positive."},
+    {"poisson_ratio", SCALAR, .help = "Elasticity: between -1 and 0.5."},
+    {"body_force", VECTOR, .help = "Elasticity: force for each volume."},
+    {"thermal_expansion", SCALAR, .help = "Elasticity: strain for each degree of temperature_change."},
+    {"temperature_change", SCALAR, .help = "Elasticity: from the state that is free of stress."},
+    {0}};
+static const Key boundary_keys[] = {
+    {"displacement", VECTOR, .help = "Elasticity: a value or free for each component."},
+    {"traction", VECTOR, .help = "Elasticity: force for each area."},
+    {"force", VECTOR, .help = "Elasticity: the total of traction, spread evenly."},
+    {"pressure", SCALAR, .help = "Elasticity: along the normal; positive pushes on the body."},
+    {0}};
+/* clang-format on */
+
+static PetscErrorCode read_plane(ProblemReader *reader) {
+  PetscFunctionBeginUser;
+  const Value *root = reader->document->root, *plane = value_find(root, "plane");
+  int choice = 0;
+  if (plane && reader->dim != 2) RefuseValue(plane, " %s", PLANE_MISPLACED);
+  if (!plane && reader->dim == 2)
+    RefuseValue(value_find(root, "equation"), ": %s",
+                "elasticity in 2D needs \"plane: stress\" (a thin plate) or \"plane: strain\" (a long body)");
+  if (plane) PetscCall(read_choice(plane, plane_choices, &choice));
+  reader->law = choice == 1 ? ELASTIC_IN_PLANE_STRESS : ELASTIC;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 /* From this Poisson ratio on, elements of each low degree are too stiff by a percent or more on common meshes. */
 static const double locking_ratios[MAX_DEGREE + 1] = {[1] = 0.45, [2] = 0.49, [3] = 0.499};
 
-static void warn_of_locking(const Problem *problem, const Entry *entry) {
+static void warn_of_locking(const ProblemReader *reader, const Entry *entry) {
   const Value *origin = value_find(entry->origin, "poisson_ratio");
-  const double ratio = entry->material.properties[POISSON_RATIO].constant, limit = locking_ratios[problem->degree];
-  if (origin && problem->law == ELASTIC && limit > 0 && ratio >= limit && ratio < 0.5)
+  const double ratio = entry->material.properties[POISSON_RATIO].constant, limit = locking_ratios[reader->degree];
+  if (origin && reader->law == ELASTIC && limit > 0 && ratio >= limit && ratio < 0.5)
     warn("%s is %g, so near 0.5 that elements of degree %d may lock: they bend too little and their stresses "
          "oscillate; use degree 4 or more",
-         value_label(origin).text, ratio, problem->degree);
+         value_label(origin).text, ratio, reader->degree);
 }
 
-static PetscErrorCode read_material(const Problem *problem, Entry *entry) {
+static PetscErrorCode read_material(const ProblemReader *reader, const Entry *inherited, Entry *entry) {
   PetscFunctionBeginUser;
+  (void)inherited;
   static const struct {
     const char *key;
     Property property;
@@ -23,38 +60,43 @@ static PetscErrorCode read_material(const Problem *problem, Entry *entry) {
                  {"poisson_ratio", POISSON_RATIO},
                  {"thermal_expansion", EXPANSION},
                  {"temperature_change", TEMPERATURE_CHANGE}};
-  entry->material.law = problem->law;
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
-    PetscCall(read_property(problem->compiler, value_find(entry->origin, scalars[k].key), scalars[k].property, entry));
-  PetscCall(read_load(problem, "body_force", NULL, entry));
+    PetscCall(read_property(reader->compiler, value_find(entry->origin, scalars[k].key), scalars[k].property, entry));
+  PetscCall(read_load(reader, "body_force", NULL, entry));
   const Value *const *origins = entry->property_origins;
   entry->missing_key = !origins[MODULUS]                                    ? "youngs_modulus"
                        : !origins[POISSON_RATIO]                            ? "poisson_ratio"
                        : origins[TEMPERATURE_CHANGE] && !origins[EXPANSION] ? "thermal_expansion"
                                                                             : NULL;
-  warn_of_locking(problem, entry);
+  warn_of_locking(reader, entry);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode read_boundary(const Problem *problem, Entry *entry) {
+static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
   PetscFunctionBeginUser;
   const Value *displacement = value_find(entry->origin, "displacement");
-  PetscCall(read_load(problem, "traction", "force", entry));
-  PetscCall(read_property(problem->compiler, value_find(entry->origin, "pressure"), PRESSURE, entry));
-  if (displacement) PetscCall(require_list(displacement, problem->dim, "components, each a value or free"));
+  PetscCall(read_load(reader, "traction", "force", entry));
+  PetscCall(read_property(reader->compiler, value_find(entry->origin, "pressure"), PRESSURE, entry));
+  if (displacement) PetscCall(require_list(displacement, reader->dim, "components, each a value or free"));
   int component = 0;
   FOR_EACH_ITEM (item, displacement) {
     if (item->kind != VALUE_SCALAR || strcasecmp(item->text, "free") != 0) {
       entry->value_origins[component] = item;
-      PetscCall(read_expression(problem->compiler, item, &entry->values[component]));
+      PetscCall(read_expression(reader->compiler, item, &entry->values[component]));
     }
     component++;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-const EntryReader elasticity_reader = {"elasticity",
-                                       (const char *const[]){"youngs_modulus", "poisson_ratio", "body_force",
-                                                             "thermal_expansion", "temperature_change", "displacement",
-                                                             "traction", "force", "pressure", NULL},
-                                       NULL, read_material, read_boundary};
+const Equation elasticity_equation = {.name = "elasticity",
+                                      .is_vector = true,
+                                      .problem_keys = problem_keys,
+                                      .material_keys = material_keys,
+                                      .boundary_keys = boundary_keys,
+                                      .read_settings = read_plane,
+                                      .read_material = read_material,
+                                      .read_boundary = read_boundary,
+                                      .boundary_loads = "traction, force and pressure",
+                                      .unjoined = "free of",
+                                      .transmitted = "forces"};

@@ -1,13 +1,14 @@
-/* Each fixed component and each joint is a linear condition on the rigid motions of the pieces. A motion is left free
+/* Each fixed component and each hinge is a linear condition on the rigid motions of the pieces. A motion is left free
  * if the sum of their squares, a quadratic form, is singular. */
 #include "physics/solid/supports.h"
 #include "partition/disjoint_sets.h"
 #include "physics/solid/pieces.h"
 
-/* Three shifts, then three turns. Pieces that only hold each other are judged together, up to a limit. */
+/* A piece has three translations, then three rotations. Pieces that hold each other through hinges are judged
+ * together, up to MOST_LINKED of them. */
 enum { MOTIONS = 6, MOST_LINKED = 200 };
-/* A lever that is as good as none, as a share of the piece's size. A file may hold as few as six digits, so there it
- * grows with the coordinates. */
+/* A support with a lever shorter than this share of the piece's size does not stop a rotation. A mesh file may hold as
+ * few as six digits, so its limit grows with the coordinates. */
 static const double NO_LEVER = 1e-6, FILE_ROUNDING = 5e-6, MOST_LEVER_IN_FILE = 2e-4;
 
 typedef struct {
@@ -52,7 +53,7 @@ static PetscErrorCode measure_pieces(Assembly *assembly) {
   for (int32_t tree = 0, next = 0; next < assembly->pieces.count; tree++) {
     if (assembly->pieces.of_tree[tree] != next) continue;
     assembly->list[next].tree = tree;
-    tree_corner(model->problem, tree, 0, assembly->list[next++].origin);
+    tree_corner(model->domain, tree, 0, assembly->list[next++].origin);
   }
   for (size_t slot = 0; slot < (size_t)cells->count << cells->dim; slot++) {
     const int32_t piece = assembly->pieces.of_tree[model->mesh->cells[slot >> cells->dim].tree];
@@ -65,7 +66,7 @@ static PetscErrorCode measure_pieces(Assembly *assembly) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* At the cells' corners, which are all that multigrid's lowest degree has. */
+/* Only the cells' corners count, because multigrid's lowest degree has no other nodes. */
 static PetscErrorCode add_fixed_components(Assembly *assembly) {
   PetscFunctionBeginUser;
   const Model *model = assembly->model;
@@ -87,14 +88,14 @@ static PetscErrorCode add_fixed_components(Assembly *assembly) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* What rounding could make of the form, for each motion of a piece: the square of that lever for each condition that
- * bears on it. */
+/* The value of the form that rounding alone could give, for each motion of a piece. It is the square of the shortest
+ * lever, times the number of conditions that bear on the motion. */
 static void find_rounding(const Assembly *assembly, int32_t piece, const long double *form, int stride,
                           double least[MOTIONS]) {
   const double *origin = assembly->list[piece].origin,
                reach = 1 + sqrt(dot_product(origin, origin)) / assembly->sizes[piece];
   const double lever =
-      assembly->model->problem->file_origin ? fmin(MOST_LEVER_IN_FILE, FILE_ROUNDING * reach) : NO_LEVER;
+      assembly->model->problem->mesh.file_origin ? fmin(MOST_LEVER_IN_FILE, FILE_ROUNDING * reach) : NO_LEVER;
   double conditions[3];
   for (int c = 0; c < 3; c++) conditions[c] = (double)form[c * stride + c];
   for (int c = 0; c < 3; c++) {
@@ -103,8 +104,8 @@ static void find_rounding(const Assembly *assembly, int32_t piece, const long do
   }
 }
 
-/* Factors the form in place until a pivot vanishes, and returns its row, or -1. `motion` then gets the free one that
- * has nothing of the later rows, so shifts and plain axes come first. */
+/* Cholesky's factorization, in place. Returns the row of the first pivot that vanishes, or -1. `motion` is then a free
+ * motion that uses no later row, so translations and rotations about a coordinate axis are found first. */
 static int find_free_motion(int count, long double *form, const double *least, double *motion) {
   for (int k = 0; k < count; k++) {
     long double *row = &form[(size_t)k * count];
@@ -125,30 +126,30 @@ static int find_free_motion(int count, long double *form, const double *least, d
   return -1;
 }
 
-static void joint_rows(const Assembly *assembly, const Joint *joint, int component, double rows[2][MOTIONS]) {
-  for (int end = 0; end < 2; end++) motions_at(assembly, joint->pieces[end], joint->points[end], component, rows[end]);
+static void hinge_rows(const Assembly *assembly, const Hinge *hinge, int component, double rows[2][MOTIONS]) {
+  for (int end = 0; end < 2; end++) motions_at(assembly, hinge->pieces[end], hinge->points[end], component, rows[end]);
   for (int k = 0; k < MOTIONS; k++) rows[1][k] = -rows[1][k];
 }
 
-/* Adds the joints that bear on one loose piece only, and drops them. Returns whether there were any. */
-static bool settle_joints(Assembly *assembly) {
+/* Adds the hinges that bear on one loose piece only, and drops them. Returns whether there were any. */
+static bool settle_hinges(Assembly *assembly) {
   Pieces *pieces = &assembly->pieces;
-  const size_t count = pieces->joint_count;
-  pieces->joint_count = 0;
-  for (const Joint *joint = pieces->joints; joint < pieces->joints + count; joint++) {
-    const bool held[2] = {assembly->list[joint->pieces[0]].is_held, assembly->list[joint->pieces[1]].is_held};
-    if (!held[0] && !held[1] && joint->pieces[0] != joint->pieces[1]) {
-      pieces->joints[pieces->joint_count++] = *joint;
+  const size_t count = pieces->hinge_count;
+  pieces->hinge_count = 0;
+  for (const Hinge *hinge = pieces->hinges; hinge < pieces->hinges + count; hinge++) {
+    const bool held[2] = {assembly->list[hinge->pieces[0]].is_held, assembly->list[hinge->pieces[1]].is_held};
+    if (!held[0] && !held[1] && hinge->pieces[0] != hinge->pieces[1]) {
+      pieces->hinges[pieces->hinge_count++] = *hinge;
       continue;
     }
     for (int c = 0; c < assembly->model->mesh->dim; c++) {
       double rows[2][MOTIONS];
-      joint_rows(assembly, joint, c, rows);
+      hinge_rows(assembly, hinge, c, rows);
       for (int k = 0; k < MOTIONS; k++) rows[0][k] = !held[0] * rows[0][k] + !held[1] * rows[1][k];
-      add_square(rows[0], assembly->forms[joint->pieces[held[0]]]);
+      add_square(rows[0], assembly->forms[hinge->pieces[held[0]]]);
     }
   }
-  return pieces->joint_count < count;
+  return pieces->hinge_count < count;
 }
 
 static void mark_held_pieces(Assembly *assembly) {
@@ -161,7 +162,7 @@ static void mark_held_pieces(Assembly *assembly) {
       find_rounding(assembly, piece, form, MOTIONS, least);
       assembly->list[piece].is_held = find_free_motion(MOTIONS, form, least, motion) < 0;
     }
-  } while (settle_joints(assembly));
+  } while (settle_hinges(assembly));
 }
 
 static Phrase direction_phrase(int dim, const double vector[3]) {
@@ -173,14 +174,10 @@ static Phrase direction_phrase(int dim, const double vector[3]) {
 }
 
 static Label piece_label(const Assembly *assembly, int32_t piece) {
-  const Problem *problem = assembly->model->problem;
   Label label = {"the body"};
   if (assembly->pieces.count == 1) return label;
-  const Cell tree = {.tree = assembly->list[piece].tree};
-  double center[3];
-  transformed_point(assembly->model->mesh, &problem->transform, &tree, (double[3]){0.5, 0.5, 0.5}, center);
   snprintf(label.text, sizeof label.text, "the part that has %.200s",
-           cell_label(&problem->coarse, tree.tree, center).text);
+           tree_label(assembly->model->domain, assembly->list[piece].tree).text);
   return label;
 }
 
@@ -220,15 +217,15 @@ static PetscErrorCode judge_linkage(const Assembly *assembly, int count, const i
   for (int k = 0; k < size; k++)
     memcpy(&form[k * size + k - k % MOTIONS], assembly->forms[members[k / MOTIONS]][k % MOTIONS],
            sizeof(long double[MOTIONS]));
-  for (const Joint *joint = assembly->pieces.joints; joint < assembly->pieces.joints + assembly->pieces.joint_count;
-       joint++)
-    for (int c = 0; places[joint->pieces[0]] >= 0 && c < assembly->model->mesh->dim; c++) {
+  for (const Hinge *hinge = assembly->pieces.hinges; hinge < assembly->pieces.hinges + assembly->pieces.hinge_count;
+       hinge++)
+    for (int c = 0; places[hinge->pieces[0]] >= 0 && c < assembly->model->mesh->dim; c++) {
       double rows[2][MOTIONS];
-      joint_rows(assembly, joint, c, rows);
+      hinge_rows(assembly, hinge, c, rows);
       for (int i = 0; i < 2 * MOTIONS; i++)
         for (int j = 0; j < 2 * MOTIONS; j++)
-          form[(places[joint->pieces[i / MOTIONS]] * MOTIONS + i % MOTIONS) * size +
-               places[joint->pieces[j / MOTIONS]] * MOTIONS + j % MOTIONS] +=
+          form[(places[hinge->pieces[i / MOTIONS]] * MOTIONS + i % MOTIONS) * size +
+               places[hinge->pieces[j / MOTIONS]] * MOTIONS + j % MOTIONS] +=
               (long double)rows[i / MOTIONS][i % MOTIONS] * rows[j / MOTIONS][j % MOTIONS];
     }
   for (int k = 0; k < size; k += MOTIONS)
@@ -252,8 +249,8 @@ static PetscErrorCode judge_loose_pieces(const Assembly *assembly) {
   int32_t *sets, *members, *places;
   PetscCall(PetscMalloc3(pieces->count, &sets, pieces->count, &members, pieces->count, &places));
   for (int32_t piece = 0; piece < pieces->count; piece++) sets[piece] = -1;
-  for (size_t j = 0; j < pieces->joint_count; j++)
-    unite(sets, pieces->joints[j].pieces[0], pieces->joints[j].pieces[1]);
+  for (size_t j = 0; j < pieces->hinge_count; j++)
+    unite(sets, pieces->hinges[j].pieces[0], pieces->hinges[j].pieces[1]);
   for (int32_t root = 0; root < pieces->count; root++) {
     if (assembly->list[root].is_held || sets[root] >= 0) continue;
     int count = 0;
@@ -270,7 +267,7 @@ static PetscErrorCode judge_loose_pieces(const Assembly *assembly) {
 PetscErrorCode require_support(const Model *model) {
   PetscFunctionBeginUser;
   Assembly assembly = {.model = model};
-  PetscCall(pieces_create(model->problem, &assembly.pieces));
+  PetscCall(pieces_create(model->domain, &assembly.pieces));
   const int32_t count = assembly.pieces.count;
   PetscCall(PetscCalloc3(count, &assembly.forms, count, &assembly.list, count, &assembly.sizes));
   PetscCall(measure_pieces(&assembly));

@@ -1,6 +1,5 @@
-/* The table of keys as a JSON Schema, for editors. Any number may be an expression, and null removes a key. */
-#include "app/commands.h"
-#include "problem/schema/keys.h"
+/* Any number may be an expression, and null removes a key. */
+#include "problem/schema/json_schema.h"
 #include <jansson.h>
 
 static json_t *scalar(void) { return json_pack("{s[ss]}", "type", "number", "string"); }
@@ -54,12 +53,12 @@ static json_t *describe(const Key *key) {
   return schema;
 }
 
-ExitStatus print_json_schema(void) {
-  json_t *schema = json_pack("{ss ss s[s]}", "$schema", "http://json-schema.org/draft-07/schema#", "description",
-                             problem_key.help, "required", "mesh");
-  json_object_update_new(schema, values_of(&problem_key));
-  const bool is_written = json_dumpf(schema, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) == 0 &&
-                          puts("") != EOF && fflush(stdout) == 0;
-  json_decref(schema);
-  return is_written ? EXIT_SOLVED : EXIT_FAILED;
+bool write_json_schema(const Schema *schema, FILE *stream) {
+  json_t *json = json_pack("{ss ss s[s]}", "$schema", "http://json-schema.org/draft-07/schema#", "description",
+                           schema->root.help, "required", "mesh");
+  json_object_update_new(json, values_of(&schema->root));
+  const bool is_written = json_dumpf(json, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) == 0 &&
+                          fputc('\n', stream) != EOF && fflush(stream) == 0;
+  json_decref(json);
+  return is_written;
 }

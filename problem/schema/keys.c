@@ -1,8 +1,7 @@
 #include "problem/schema/keys.h"
 #include <stddef.h>
+#include <strings.h>
 
-const char *const equation_choices[] = {"diffusion", "elasticity", NULL};
-const char *const plane_choices[] = {"strain", "stress", NULL};
 const char *const quadrature_choices[] = {"gauss", "gauss_extra", "lobatto", NULL};
 const char *const preconditioner_choices[] = {"multigrid", "chebyshev", "jacobi", "none", NULL};
 const char *const device_choices[] = {"auto", "cuda", "cpu", NULL};
@@ -37,34 +36,12 @@ static const Key mesh_keys[] = {
     {"refine", SCALAR, "Uniform refinements.", .fallback = "0"},
     {"refine_where", LISTED, "Local refinements, after the uniform ones.", .keys = local_keys},
     {0}};
-static const Key material_keys[] = {
+const Key common_material_keys[] = {
     SELECTORS("cells"),
-    {"conductivity", TENSOR, .help = "A scalar, a diagonal, or the rows of a symmetric matrix."},
-    {"reaction", SCALAR, .help = "The factor of u in the equation."},
-    {"capacity", SCALAR, .help = "Density times specific heat, in a problem with time."},
-    {"source", SCALAR, .help = "Heat for each volume."},
-    {"power", SCALAR, .help = "A total, spread evenly, in place of source."},
-    {"youngs_modulus", SCALAR, .help = "Elasticity: positive."},
-    {"poisson_ratio", SCALAR, .help = "Elasticity: between -1 and 0.5."},
-    {"body_force", VECTOR, .help = "Elasticity: force for each volume."},
-    {"thermal_expansion", SCALAR, .help = "Elasticity: strain for each degree of temperature_change."},
-    {"temperature_change", SCALAR, .help = "Elasticity: from the state that is free of stress."},
     {0}};
-static const Key convection_keys[] = {
-    {"coefficient", SCALAR, .help = "The heat transfer coefficient."},
-    {"ambient", SCALAR, .help = "The temperature of the surroundings."},
-    {0}};
-static const Key boundary_keys[] = {
+const Key common_boundary_keys[] = {
     SELECTORS("boundary faces"),
-    {"value", SCALAR, .help = "Fixes u."},
     {"priority", SCALAR, .help = "Where fixed boundaries share a node, the higher one wins."},
-    {"flux", SCALAR, .help = "Heat for each area, positive into the body."},
-    {"power", SCALAR, .help = "The total of flux, spread evenly."},
-    {"convection", SECTION, "Adds the flux coefficient (ambient - u).", .keys = convection_keys},
-    {"displacement", VECTOR, .help = "Elasticity: a value or free for each component."},
-    {"traction", VECTOR, .help = "Elasticity: force for each area."},
-    {"force", VECTOR, .help = "Elasticity: the total of traction, spread evenly."},
-    {"pressure", SCALAR, .help = "Elasticity: along the normal; positive pushes on the body."},
     {0}};
 static const Key solver_keys[] = {
     {"tolerance", SCALAR, "The true residual over the right-hand side.", .fallback = "1e-8"},
@@ -93,22 +70,25 @@ static const Key output_keys[] = {
     {"every", SCALAR, .help = "Time steps between fields."},
     {"probes", NAMED_VECTORS, .help = "Points at which to report the solution."},
     {0}};
-static const Key problem_keys[] = {
-    {"equation", CHOICE, "What is solved.", "diffusion", .choices = equation_choices},
-    {"plane", CHOICE, "Elasticity in 2D: stress for a thin plate, strain for a long body.", .choices = plane_choices},
+const Key common_problem_keys[] = {
+    {"equation", CHOICE, .help = "What is solved."},
     {"degree", SCALAR, "Of the elements: 1 to 8.", .fallback = "2"},
     {"quadrature", CHOICE, "degree + 1 Gauss points, degree + 2, or the nodes.", "gauss",
      .choices = quadrature_choices},
     {"define", NAMED_SCALARS, .help = "Names for later expressions."},
     {"mesh", SECTION, "A box or a file, and its refinement.", .keys = mesh_keys},
-    {"materials", SECTIONS, "Each selects the group of its name; default takes the rest.", "{}", .keys = material_keys},
-    {"boundaries", SECTIONS, "What none selects is insulated, or free of traction.", "{}", .keys = boundary_keys},
+    {"materials", SECTIONS, "Each selects the group of its name; default takes the rest.", "{}", .keys = common_material_keys},
+    {"boundaries", SECTIONS, "What none selects is insulated, or free of traction.", "{}", .keys = common_boundary_keys},
     {"exact", SCALAR_OR_LIST, .help = "The exact solution; the summary then holds the errors."},
     {"solver", SECTION, "How and where it is solved.", "{}", .keys = solver_keys},
     {"adapt", SECTION, "Solve, estimate the error, refine, and solve again.", .keys = adapt_keys},
-    {"time", SECTION, "Makes a diffusion problem transient.", .keys = time_keys},
+    {"time", SECTION, "Makes the problem transient.", .keys = time_keys},
     {"output", SECTION, "What is written, and where.", "{}", .keys = output_keys},
     {0}};
 /* clang-format on */
 
-const Key problem_key = {"", SECTION, "A problem for Tessera.", .keys = problem_keys};
+const Key *find_key(const Key *keys, const char *name) {
+  for (; keys->name; keys++)
+    if (strcasecmp(keys->name, name) == 0) return keys;
+  return NULL;
+}

@@ -1,9 +1,10 @@
-/* The keys of the problem file, each declared once. The parser and the JSON Schema both read this table. */
+/* The keys that every problem file has, each declared once. An equation declares its own in physics/. The reader and
+ * the JSON Schema both work from these tables. */
 #pragma once
 #include <stdbool.h>
 
 typedef enum {
-  /* Settings, which problem.c and its parts read. */
+  /* Settings, which have a value. */
   SCALAR, /* a number, an expression or a name */
   BOOLEAN,
   CHOICE,
@@ -25,12 +26,12 @@ typedef struct Key {
   const char *fallback;       /* as YAML */
   const char *const *choices; /* in the order of the enum that is read; ends with NULL */
   const struct Key *keys;     /* ends with an empty key */
+  const char *misplaced;      /* the refusal under another equation, if the usual one would say too little */
 } Key;
 
-extern const Key problem_key;
+/* schema.c joins these with the equations' keys. */
+extern const Key common_problem_keys[], common_material_keys[], common_boundary_keys[];
 
-extern const char *const equation_choices[];
-extern const char *const plane_choices[];
 extern const char *const quadrature_choices[];
 extern const char *const preconditioner_choices[];
 extern const char *const device_choices[];
@@ -38,5 +39,8 @@ extern const char *const scatter_choices[];
 extern const char *const kernel_choices[];
 extern const char *const exchange_choices[];
 extern const char *const boolean_choices[];
+
+/* In any letter case. NULL if the list has no such key. */
+const Key *find_key(const Key *keys, const char *name);
 
 static inline bool is_setting(const Key *key) { return key->shape < SECTION; }

@@ -1,18 +1,8 @@
 #include "problem/schema/normalize.h"
-#include "expression/compiler.h"
-#include "problem/schema/keys.h"
 #include "problem/spelling.h"
 #include "problem/yaml/yaml.h"
 #include <ctype.h>
 #include <strings.h>
-
-enum { MAX_KEYS = 32 };
-
-static const Key *find_key(const Key *keys, const char *name) {
-  for (; keys->name; keys++)
-    if (strcasecmp(keys->name, name) == 0) return keys;
-  return NULL;
-}
 
 static PetscErrorCode refuse_unknown(const Value *item, const Key *keys) {
   const char *names[MAX_KEYS];
@@ -38,7 +28,7 @@ static PetscErrorCode refuse_repeats(Document *document, const Value *map) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* What the items of a map of the user's names are. */
+/* The key that describes each item of a map whose names the user chooses. */
 static Key entry_key(const Key *key) {
   return (Key){.name = "", .shape = key->shape == SECTIONS ? SECTION : SCALAR, .keys = key->keys};
 }
@@ -93,7 +83,9 @@ static PetscErrorCode normalize(Document *document, Value *value, const Key *key
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode schema_normalize(Document *document) { return normalize(document, document->root, &problem_key); }
+PetscErrorCode schema_normalize(const Schema *schema, Document *document) {
+  return normalize(document, document->root, &schema->root);
+}
 
 /* Reads one name of a path, and moves *path to the "." or "=" after it. */
 static PetscErrorCode next_name(Document *document, const char *source, const char **path, char **name) {
@@ -128,7 +120,7 @@ static void replace(Value *old, const Value *replacement) {
   FOR_EACH_ITEM (item, old) item->parent = old;
 }
 
-PetscErrorCode schema_override(Document *document, const char *assignment) {
+PetscErrorCode schema_override(const Schema *schema, Document *document, const char *assignment) {
   PetscFunctionBeginUser;
   char *source, *names[MAX_NESTING];
   const size_t source_bytes = sizeof(Label);
@@ -142,7 +134,7 @@ PetscErrorCode schema_override(Document *document, const char *assignment) {
   Value *setting, *map = document->root;
   PetscCall(yaml_read(document, source, false, assignment, strlen(assignment), &setting));
 
-  Key key = problem_key;
+  Key key = schema->root;
   for (int level = 0; level < depth; level++) {
     if (map->kind == VALUE_EMPTY || map->kind == VALUE_NULL) map->kind = VALUE_MAP;
     if (map->kind != VALUE_MAP) Refuse("%s: %s has no keys; set it as a whole", source, value_path(map).text);

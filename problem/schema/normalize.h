@@ -1,9 +1,9 @@
-/* Holds a document to the keys of the problem file. */
+/* Brings a document into the form that the readers of its sections expect. */
 #pragma once
-#include "problem/yaml/document.h"
+#include "problem/schema/schema.h"
 
 /* Refuses unknown and repeated keys, spells the known ones in lower case, and fills in the defaults. */
-PetscErrorCode schema_normalize(Document *document);
+PetscErrorCode schema_normalize(const Schema *schema, Document *document);
 
 /* Applies KEY.PATH=VALUE to the document. */
-PetscErrorCode schema_override(Document *document, const char *assignment);
+PetscErrorCode schema_override(const Schema *schema, Document *document, const char *assignment);

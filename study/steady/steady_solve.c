@@ -1,18 +1,17 @@
 #include "study/steady/steady_solve.h"
-#include "app/stop.h"
 #include "device/memory.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
-#include "physics/solid/equilibrium.h"
-#include "physics/solid/supports.h"
+#include "model/setup.h"
+#include "study/limits.h"
 
 static const double PROGRESS_SECONDS = 2;
 
 static PetscErrorCode follow_iteration(int iteration, double residual, void *context) {
   PetscFunctionBeginUser;
-  Steady *steady = context;
+  SteadySolve *steady = context;
   const char *cause = NULL;
-  if (steady->heeds_stop) PetscCall(stop_requested(&cause));
+  if (steady->stop_requested) PetscCall(steady->stop_requested(&cause));
   PetscCheck(!cause, PETSC_COMM_WORLD, STOPPED_EARLY,
              "stopped by %s; a steady solve keeps no checkpoint, so it needs the time to finish in one run", cause);
   if (MPI_Wtime() < steady->next_progress) PetscFunctionReturn(PETSC_SUCCESS);
@@ -21,7 +20,7 @@ static PetscErrorCode follow_iteration(int iteration, double residual, void *con
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode assemble_rhs(Steady *steady, const GhostedVector *load) {
+static PetscErrorCode assemble_rhs(SteadySolve *steady, const GhostedVector *load) {
   PetscFunctionBeginUser;
   const Model *model = steady->model;
   GhostedVector fixed;
@@ -39,15 +38,15 @@ static PetscErrorCode assemble_rhs(Steady *steady, const GhostedVector *load) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode steady_create(Model *model, Steady *steady) {
+PetscErrorCode steady_solve_create(const Physics *physics, Model *model, SteadySolve *steady) {
   PetscFunctionBeginUser;
-  *steady = (Steady){.model = model, .solution.model = model};
+  *steady = (SteadySolve){
+      .physics = physics, .model = model, .solution = {.model = model, .quantities = &physics->quantities}};
   GhostedVector load;
   PetscCall(vector_create(&model->layout, &load));
   PetscCall(vector_create(&model->layout, &steady->rhs));
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &load));
-  PetscCall(is_elasticity(model->problem) ? require_support(model) : floating_create(model, &load, &steady->floating));
-  if (is_elasticity(model->problem)) PetscCall(measure_applied_forces(model, &steady->applied_forces));
+  PetscCall(physics->null_space.prepare(model, &load, &steady->null_space));
   PetscCall(assemble_rhs(steady, &load));
   PetscCall(vector_create(&model->host_layout, &steady->solution.reactions));
   PetscCall(vector_copy(&load, &steady->solution.reactions));
@@ -58,12 +57,12 @@ PetscErrorCode steady_create(Model *model, Steady *steady) {
   steady->solver.monitor_context = steady;
   PetscCall(model_finish_setup(model));
   PetscCall(blame_options(linear_solver_finish_setup(&steady->solver)));
-  PetscCall(device_synchronize(model->device));
+  PetscCall(device_synchronize(model->hardware.device));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Uses up `u`, which comes as the free part of the solution, and the right-hand side. */
-static PetscErrorCode bring_to_host(Steady *steady, GhostedVector *u) {
+/* `u` is the solution on the free DoFs. To save memory on the device, it and the right-hand side are overwritten. */
+static PetscErrorCode bring_to_host(SteadySolve *steady, GhostedVector *u) {
   PetscFunctionBeginUser;
   const Model *model = steady->model;
   GhostedVector *scratch = &steady->rhs;
@@ -76,13 +75,12 @@ static PetscErrorCode bring_to_host(Steady *steady, GhostedVector *u) {
   PetscCall(vector_copy(&steady->solution.reactions, load));
   PetscCall(vector_combine((Combination){.a = 1, .x = scratch, .b = -1, .y = load}, scratch));
   PetscCall(vector_copy(scratch, &steady->solution.reactions));
-  PetscCall(floating_remove_means(&steady->floating, &steady->solution.values));
   PetscCall(update_ghosts(&steady->solution.values));
   PetscCall(update_ghosts(&steady->solution.reactions));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *solve_seconds) {
+PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess, double *solve_seconds) {
   PetscFunctionBeginUser;
   const Model *model = steady->model;
   const SolveReport *report = &steady->report;
@@ -103,15 +101,14 @@ PetscErrorCode steady_solve(Steady *steady, const GhostedVector *guess, double *
   PetscCall(linear_solver_destroy(&steady->solver));
   PetscCall(bring_to_host(steady, &u));
   PetscCall(vector_destroy(&u));
-  if (is_elasticity(model->problem))
-    PetscCall(judge_equilibrium(&steady->solution, steady->applied_forces, &steady->report));
+  PetscCall(steady->physics->null_space.conclude(steady->null_space, &steady->solution, &steady->report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode steady_destroy(Steady *steady) {
+PetscErrorCode steady_solve_destroy(SteadySolve *steady) {
   PetscFunctionBeginUser;
   PetscCall(linear_solver_destroy(&steady->solver));
-  PetscCall(floating_destroy(&steady->floating));
+  if (steady->null_space) PetscCall(steady->physics->null_space.destroy(steady->null_space));
   GhostedVector *vectors[] = {&steady->rhs, &steady->solution.values, &steady->solution.reactions};
   for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(vector_destroy(vectors[v]));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,6 +2,7 @@
 #include "device/memory.h"
 #include "ghost/exchange.h"
 #include "ghost/loops.h"
+#include "model/measure/boundary_results.h"
 
 static void mark_cell(const Model *model, int32_t cell, bool *is_read) {
   for (int node = 0; node < model->dofs.per_cell; node++)
@@ -13,7 +14,7 @@ PetscErrorCode step_monitor_create(const Model *model, const Probes *probes, Ste
   const size_t length = local_length(&model->layout);
   bool *is_read;
   *monitor = (StepMonitor){.probes = probes};
-  PetscCall(boundary_integrals_create(model, model->device, &monitor->integrals));
+  PetscCall(boundary_integrals_create(model, model->hardware.device, &monitor->integrals));
   PetscCall(PetscCalloc1(length, &is_read));
   for (size_t h = 0; h < probes->count; h++) mark_cell(model, probes->hits[h].cell, is_read);
   for (size_t p = 0; p < model->inner_count; p++) mark_cell(model, model->inner_parts[p].cell, is_read);
@@ -22,18 +23,19 @@ PetscErrorCode step_monitor_create(const Model *model, const Probes *probes, Ste
   PetscCall(PetscMalloc2(monitor->count, &monitor->entries, monitor->count, &monitor->buffer));
   for (int32_t i = 0, next = 0; next < monitor->count; i++)
     if (is_read[i]) monitor->entries[next++] = i;
-  PetscCall(memory_clone(model->device, monitor->entries, monitor->count * sizeof(int32_t), &monitor->device_entries));
-  PetscCall(memory_allocate(model->device, monitor->count * sizeof(double), &monitor->device_buffer));
+  PetscCall(memory_clone(model->hardware.device, monitor->entries, monitor->count * sizeof(int32_t),
+                         &monitor->device_entries));
+  PetscCall(memory_allocate(model->hardware.device, monitor->count * sizeof(double), &monitor->device_buffer));
   PetscCall(PetscFree(is_read));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode fetch_entries(const StepMonitor *monitor, GhostedVector *placed, GhostedVector *on_host) {
+static PetscErrorCode fetch_entries(const StepMonitor *monitor, GhostedVector *on_device, GhostedVector *on_host) {
   PetscFunctionBeginUser;
-  const GhostLayout *layout = placed->layout;
-  const PackArgs args = {FP64, monitor->device_entries, placed->values, monitor->device_buffer,
+  const GhostLayout *layout = on_device->layout;
+  const PackArgs args = {FP64, monitor->device_entries, on_device->values, monitor->device_buffer,
                          (int32_t)local_length(layout)};
-  PetscCall(update_ghosts(placed));
+  PetscCall(update_ghosts(on_device));
   RUN_LOOP(layout->device, pack_export, monitor->count, &args);
   PetscCall(memory_transfer(layout->device, monitor->buffer, monitor->device_buffer, monitor->count * sizeof(double)));
   for (int32_t k = 0; k < monitor->count; k++) on_host->values[monitor->entries[k]] = monitor->buffer[k];
@@ -51,7 +53,7 @@ PetscErrorCode step_monitor_add_results(StepMonitor *monitor, GhostedVector *val
   PetscCall(zero_out_ghosts(values));
   PetscCall(zero_out_ghosts(reactions));
   PetscCall(add_probe_results(solution, monitor->probes, summary));
-  PetscCall(add_surveyed_results(solution, &monitor->integrals, sums, false, summary));
+  PetscCall(add_integrated_boundary_results(solution, &monitor->integrals, sums, false, summary));
   PetscCall(PetscFree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,35 +1,27 @@
-/* The second-order backward differentiation formula, after one backward Euler step. All of it is collective. */
+/* Takes the time steps of a model. All of it is collective. */
 #pragma once
 #include "study/transient/system.h"
 
-enum { KEPT_STATES = 3 };
-
-/* With the states, this is all that the later steps depend on. */
-typedef struct {
-  int steps, known_states;
-  double time, lengths[KEPT_STATES - 1]; /* of the last steps, the latest first */
-  Moment preconditioned;                 /* the operator that the preconditioner is built for */
-  int usual_iterations;                  /* of the first step with it, or 0 */
-} Pace;
-
 /* It points into itself, so it must stay where it is. */
 typedef struct {
-  System system;
-  Pace pace;
-  GhostedVector states[KEPT_STATES]; /* the latest first */
-  GhostedVector reactions;           /* of the latest; during a step, its whole right-hand side */
+  TransientSystem system;
+
+  /* The later steps depend on these alone, so a checkpoint keeps them. */
+  TimeLevels levels;
+  GhostedVector states[BDF_STATES]; /* the latest first */
+  OperatorState preconditioned;     /* the operator that the preconditioner was built for */
+  int usual_iterations;             /* of the first step with that preconditioner, or 0 */
+
+  GhostedVector reactions; /* of the latest state; during a step, its whole right-hand side */
   GhostedVector rhs, change;
   LinearSolver solver;
   SolveReport report;
   bool has_warned;
 } Stepper;
 
-/* At time 0, with states of zero for the caller to fill in; a restart sets the pace too. */
+/* At time 0, with states of zero for the caller to fill in. A restart sets the rest of what a checkpoint keeps. */
 PetscErrorCode stepper_create(Model *model, Stepper *stepper);
-/* Builds the solver, and after a restart the reactions. */
+/* Builds the solver. After a restart it also computes the reactions. */
 PetscErrorCode stepper_begin(Stepper *stepper);
 PetscErrorCode stepper_step(Stepper *stepper);
 PetscErrorCode stepper_destroy(Stepper *stepper);
-
-/* 0 at the end. */
-int steps_left(const Problem *problem, double time);

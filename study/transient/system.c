@@ -1,17 +1,18 @@
 #include "study/transient/system.h"
 #include "ghost/algebra.h"
+#include "model/setup.h"
 
-static void find_what_moves(System *system) {
+static void find_time_dependence(TransientSystem *system) {
   for (const Region *region = system->model->regions; region < system->model->regions + REGION_COUNT; region++)
     for (const Material *material = region->materials; material < region->materials + region->material_count;
          material++) {
-      for (int p = 0; p < SOURCE; p++) system->operator_moves |= expression_uses(&material->properties[p], OP_TIME);
-      system->capacity_moves |= expression_uses(&material->properties[CAPACITY], OP_TIME);
-      system->load_moves |= material->has_timed_load;
+      for (int p = 0; p < SOURCE; p++) system->operator_is_timed |= expression_uses(&material->properties[p], OP_TIME);
+      system->capacity_is_timed |= expression_uses(&material->properties[CAPACITY], OP_TIME);
+      system->load_is_timed |= material->has_timed_load;
     }
 }
 
-static PetscErrorCode create_capacity(System *system) {
+static PetscErrorCode create_capacity(TransientSystem *system) {
   PetscFunctionBeginUser;
   const Model *model = system->model;
   const Region *cells = &model->regions[CELLS];
@@ -24,14 +25,15 @@ static PetscErrorCode create_capacity(System *system) {
     region->materials[m].properties[REACTION] = cells->materials[m].properties[CAPACITY];
   PetscCall(region_upload_sharing(region, cells));
   PetscCall(operator_create(&model->layout, settings, 1, region, model->constrained, &system->capacity));
-  if (!system->capacity_moves) PetscCall(operator_finish_setup(system->capacity));
+  if (!system->capacity_is_timed) PetscCall(operator_finish_setup(system->capacity));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode system_create(Model *model, System *system) {
+PetscErrorCode system_create(Model *model, TransientSystem *system) {
   PetscFunctionBeginUser;
-  *system = (System){.model = model, .moment = {first_time(model->problem), usual_weight(model->problem)}};
-  find_what_moves(system);
+  *system =
+      (TransientSystem){.model = model, .state = {model->code.time, bdf_regular_weight(model->problem->time.grid)}};
+  find_time_dependence(system);
   PetscCall(create_capacity(system));
   PetscCall(vector_create(&model->layout, &system->steady_load));
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_STEADY_LOAD, &system->steady_load));
@@ -39,7 +41,7 @@ PetscErrorCode system_create(Model *model, System *system) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode system_destroy(System *system) {
+PetscErrorCode system_destroy(TransientSystem *system) {
   PetscFunctionBeginUser;
   PetscCall(operator_destroy(system->capacity));
   PetscCall(region_free_upload(&system->capacities));
@@ -49,34 +51,34 @@ PetscErrorCode system_destroy(System *system) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode system_move_to(System *system, Moment moment) {
+PetscErrorCode system_move_to(TransientSystem *system, OperatorState state) {
   PetscFunctionBeginUser;
   Model *model = system->model;
   Region *cells = &model->regions[CELLS];
-  const bool changes = !operators_agree(system, system->moment, moment);
-  system->moment = moment;
-  compiler_set_time(model->problem->compiler, moment.time);
-  for (int m = 0; m < cells->material_count; m++) cells->materials[m].capacity_weight = moment.weight;
-  for (int r = 0; r < REGION_COUNT && (changes || system->load_moves); r++)
+  const bool changes = !operators_agree(system, system->state, state);
+  system->state = state;
+  timed_code_set(&model->code, state.time);
+  for (int m = 0; m < cells->material_count; m++) cells->materials[m].capacity_weight = state.weight;
+  for (int r = 0; r < REGION_COUNT && (changes || system->load_is_timed); r++)
     PetscCall(region_update_materials(&model->regions[r]));
-  if (system->operator_moves) PetscCall(model_require_sound(model));
+  if (system->operator_is_timed) PetscCall(model_require_sound(model));
   if (changes) PetscCall(operator_update(model->op));
-  if (system->capacity_moves) PetscCall(region_update_materials(&system->capacities));
-  if (system->capacity_moves) PetscCall(operator_update(system->capacity));
+  if (system->capacity_is_timed) PetscCall(region_update_materials(&system->capacities));
+  if (system->capacity_is_timed) PetscCall(operator_update(system->capacity));
   PetscCall(timed_values_evaluate(&system->fixed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode system_add_load(const System *system, GhostedVector *scratch, GhostedVector *sum) {
+PetscErrorCode system_add_load(const TransientSystem *system, GhostedVector *scratch, GhostedVector *sum) {
   PetscFunctionBeginUser;
   const Model *model = system->model;
-  if (system->load_moves)
+  if (system->load_is_timed)
     PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_TIMED_LOAD, scratch));
-  PetscCall(vector_combine((Combination){1, sum, 1, &system->steady_load, system->load_moves, scratch, 0}, sum));
+  PetscCall(vector_combine((Combination){1, sum, 1, &system->steady_load, system->load_is_timed, scratch, 0}, sum));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode system_require_sound(const System *system) {
+PetscErrorCode system_require_sound(const TransientSystem *system) {
   PetscFunctionBeginUser;
   PetscCall(model_require_sound(system->model));
   PetscCall(timed_values_require_finite(&system->fixed));

@@ -1,33 +1,33 @@
-/* The operators and data of a transient problem at one moment. Only what depends on time is evaluated again. All of it
+/* The operators and data of a transient problem at one time. Only what depends on time is evaluated again. All of it
  * is collective. */
 #pragma once
 #include "model/timed_values.h"
 
 typedef struct {
   double time, weight; /* the model's operator is K(time) + weight C(time) */
-} Moment;
+} OperatorState;
 
 /* It points into itself, so it must stay where it is. */
 typedef struct {
   Model *model;
-  Moment moment;
-  bool operator_moves, capacity_moves, load_moves;
+  OperatorState state;
+  bool operator_is_timed, capacity_is_timed, load_is_timed;
   Region capacities;
   Operator *capacity; /* C */
   GhostedVector steady_load;
   TimedValues fixed;
-} System;
+} TransientSystem;
 
-PetscErrorCode system_create(Model *model, System *system);
-PetscErrorCode system_destroy(System *system);
+PetscErrorCode system_create(Model *model, TransientSystem *system);
+PetscErrorCode system_destroy(TransientSystem *system);
 
-static inline bool operators_agree(const System *system, Moment a, Moment b) {
-  return a.weight == b.weight && (a.time == b.time || !system->operator_moves);
+static inline bool operators_agree(const TransientSystem *system, OperatorState a, OperatorState b) {
+  return a.weight == b.weight && (a.time == b.time || !system->operator_is_timed);
 }
 
 /* Refuses coefficients that are unsound then. */
-PetscErrorCode system_move_to(System *system, Moment moment);
+PetscErrorCode system_move_to(TransientSystem *system, OperatorState state);
 /* Adds the load to `sum`. */
-PetscErrorCode system_add_load(const System *system, GhostedVector *scratch, GhostedVector *sum);
+PetscErrorCode system_add_load(const TransientSystem *system, GhostedVector *scratch, GhostedVector *sum);
 /* Refuses any data that are unsound now. Slow. */
-PetscErrorCode system_require_sound(const System *system);
+PetscErrorCode system_require_sound(const TransientSystem *system);

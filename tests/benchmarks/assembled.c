@@ -2,8 +2,9 @@
  * and PETSc's AMG, on one rank; PETSC_OPTIONS applies. To favor it, one cell matrix serves all cells, so the problem
  * must have equal box cells, conductivity 1, no reaction or convection, and fixed values of zero. */
 #include "device/node.h"
-#include "model/mesh/initial_mesh.h"
-#include "model/model.h"
+#include "physics/catalog.h"
+#include "study/meshed_problem.h"
+#include "model/setup.h"
 
 static void fill_cell_matrix(const Model *model, double *matrix) {
   const Elements *cells = &model->regions[CELLS].elements;
@@ -96,12 +97,13 @@ int main(int argc, char **argv) {
   PetscCall(PetscInitialize(NULL, NULL, NULL, NULL));
   const double start = MPI_Wtime();
   Problem problem;
+  Domain domain;
   Mesh mesh;
   Model model;
-  PetscCall(problem_load(argv[1], (Overrides){argc - 2, (const char **)argv + 2}, &problem));
-  PetscCall(prepare_coarse_mesh(&problem));
-  PetscCall(initial_mesh_create(&problem, ON_HOST, &mesh));
-  PetscCall(model_create(&problem, &mesh, ON_HOST, &model));
+  PetscCall(problem_load(all_equations(), argv[1], (Overrides){argc - 2, (const char **)argv + 2}, &problem));
+  PetscCall(domain_create(&problem, ANY_BASE_LEVEL, &domain));
+  PetscCall(initial_mesh_create(&domain, ON_HOST, &mesh));
+  PetscCall(model_create(&domain, &mesh, (Hardware){.device = ON_HOST}, &model));
   PetscCall(solve(&model, start));
   return (int)PetscFinalize();
 }

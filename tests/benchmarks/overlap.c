@@ -4,8 +4,9 @@
 #include "device/memory.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
-#include "model/mesh/initial_mesh.h"
-#include "model/model.h"
+#include "physics/catalog.h"
+#include "study/meshed_problem.h"
+#include "model/setup.h"
 
 enum { TIMINGS = 9, REPEATS = 10 };
 
@@ -44,7 +45,7 @@ static PetscErrorCode median_microseconds(Rank *rank, PetscErrorCode (*work)(Ran
     PetscCallMPI(MPI_Barrier(PETSC_COMM_WORLD));
     times[t] = MPI_Wtime();
     for (int i = 0; i < REPEATS; i++) PetscCall(work(rank));
-    PetscCall(device_synchronize(rank->model.device));
+    PetscCall(device_synchronize(rank->model.hardware.device));
     times[t] = 1e6 * (MPI_Wtime() - times[t]) / REPEATS;
   }
   PetscCall(PetscSortReal(TIMINGS, times));
@@ -79,13 +80,14 @@ int main(int argc, char **argv) {
   PetscCheck(ranks > 1, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "one rank exchanges nothing");
   Rank rank = {.computes = number == ranks / 2};
   Problem problem;
+  Domain domain;
   Mesh mesh;
-  Device device;
-  PetscCall(problem_load(argv[1], (Overrides){argc - 2, (const char **)argv + 2}, &problem));
-  PetscCall(choose_hardware(&problem, &device));
-  PetscCall(prepare_coarse_mesh(&problem));
-  PetscCall(initial_mesh_create(&problem, device, &mesh));
-  PetscCall(model_create(&problem, &mesh, rank.computes ? device : ON_HOST, &rank.model));
+  Hardware hardware;
+  PetscCall(problem_load(all_equations(), argv[1], (Overrides){argc - 2, (const char **)argv + 2}, &problem));
+  PetscCall(choose_hardware(&problem.hardware, &hardware));
+  PetscCall(domain_create(&problem, ANY_BASE_LEVEL, &domain));
+  PetscCall(initial_mesh_create(&domain, hardware.device, &mesh));
+  PetscCall(model_create(&domain, &mesh, rank.computes ? hardware : (Hardware){.device = ON_HOST}, &rank.model));
   PetscCall(measure(&rank));
   return (int)PetscFinalize();
 }

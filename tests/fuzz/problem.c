@@ -3,6 +3,7 @@
 #include "problem/problem.h"
 #include "problem/yaml/yaml.h"
 #include "tests/fuzz/support.h"
+#include "physics/catalog.h"
 
 static const char OPTION[] = "--set ";
 
@@ -11,8 +12,8 @@ static char *rewrite(const char *text, size_t length, Overrides overrides) {
   Problem problem;
   char *written = NULL;
   size_t bytes;
-  const PetscErrorCode code = problem_parse("case.yaml", text, length, overrides, &problem);
-  if (is_accepted(code, overrides.count || problem.file_origin ? ": " : "case.yaml")) {
+  const PetscErrorCode code = problem_parse(all_equations(), "case.yaml", text, length, overrides, &problem);
+  if (is_accepted(code, overrides.count || problem.mesh.file_origin ? ": " : "case.yaml")) {
     FILE *stream = open_memstream(&written, &bytes);
     REQUIRE(stream && yaml_write(problem.document.root, stream) && fclose(stream) == 0);
   }

@@ -1,6 +1,7 @@
 #include "tests/unit/support.h"
 #include "ghost/algebra.h"
-#include "model/mesh/initial_mesh.h"
+#include "physics/catalog.h"
+#include "study/meshed_problem.h"
 #include "operator/reference.h"
 
 Device test_device;
@@ -12,11 +13,11 @@ void fixture_create(Fixture *fixture, const char *format, ...) {
   vsnprintf(fixture->text, sizeof fixture->text, format, arguments);
   va_end(arguments);
   Problem *problem = &fixture->problem;
-  OK(problem_parse("test", fixture->text, strlen(fixture->text), (Overrides){0}, problem));
+  OK(problem_parse(all_equations(), "test", fixture->text, strlen(fixture->text), (Overrides){0}, problem));
   if (problem->operator_settings.structure != STRUCTURE_NONE) problem->operator_settings.structure = test_structure;
-  OK(prepare_coarse_mesh(problem));
-  OK(initial_mesh_create(problem, test_device, &fixture->mesh));
-  OK(model_create(problem, &fixture->mesh, test_device, &fixture->model));
+  OK(domain_create(problem, ANY_BASE_LEVEL, &fixture->domain));
+  OK(initial_mesh_create(&fixture->domain, test_device, &fixture->mesh));
+  OK(model_create(&fixture->domain, &fixture->mesh, (Hardware){.device = test_device}, &fixture->model));
 }
 
 void fixture_rebuild_operator(Fixture *fixture, OperatorSettings settings) {
@@ -28,6 +29,7 @@ void fixture_rebuild_operator(Fixture *fixture, OperatorSettings settings) {
 void fixture_destroy(Fixture *fixture) {
   OK(model_destroy(&fixture->model));
   OK(mesh_destroy(&fixture->mesh));
+  OK(domain_destroy(&fixture->domain));
   OK(problem_destroy(&fixture->problem));
 }
 

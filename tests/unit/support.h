@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "model/model.h"
+#include "model/setup.h"
 
 #define OK(call) assert_int_equal(call, PETSC_SUCCESS)
 #define TEST(name) static void name(__attribute__((unused)) void **state)
@@ -23,6 +23,7 @@ extern Structure test_structure;
 typedef struct {
   char text[2048];
   Problem problem;
+  Domain domain;
   Mesh mesh;
   Model model;
 } Fixture;

@@ -195,12 +195,14 @@ TEST(folded_code_has_the_same_values) {
     char text[8192] = "";
     Instruction code[2048];
     append_random_text(text, sizeof text, 5, &seed);
-    const Expression expression = compiled(text);
-    compiler_set_time(compiler, 0.25 * (trial % 3));
+    Expression expression = compiled(text);
+    TimedCode timed = {.time = 0.25 * (trial % 3)};
+    OK(timed_code_adopt(&timed, 1, &expression));
     const Expression folded = expression_folded(&expression, code);
     const double value = expression_value(&expression, point), again = expression_value(&folded, point);
     if (value != again && !(isnan(value) && isnan(again))) fail_msg("%g, not %g, from %s", again, value, text);
     saved += expression.length - folded.length;
+    OK(timed_code_destroy(&timed));
   }
   assert_true(saved > 2000);
 }

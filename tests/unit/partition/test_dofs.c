@@ -19,12 +19,12 @@ static void check_continuity(const Fixture *fixture) {
   OK(vector_create(&model->host_layout, &u));
   for (int32_t cell = 0; cell < cells->count; cell++)
     for (int i = sample_element(cells, &at_nodes, cell, u.values, samples) - 1; i >= 0; i--)
-      u.values[cells->dofs[cell * model->dofs.per_cell + i]] = fingerprint(&fixture->problem.box, samples[i].x);
+      u.values[cells->dofs[cell * model->dofs.per_cell + i]] = fingerprint(&fixture->problem.mesh.box, samples[i].x);
   OK(zero_out_ghosts(&u));
   OK(update_ghosts(&u));
   for (int32_t cell = 0; cell < cells->count; cell++)
     for (int i = sample_element(cells, &at_nodes, cell, u.values, samples) - 1; i >= 0; i--)
-      assert_below(fabs(samples[i].value[0] - fingerprint(&fixture->problem.box, samples[i].x)), 1e-12);
+      assert_below(fabs(samples[i].value[0] - fingerprint(&fixture->problem.mesh.box, samples[i].x)), 1e-12);
   OK(vector_destroy(&u));
 }
 
@@ -64,7 +64,7 @@ TEST(random_boxes_are_numbered_right) {
     Fixture fixture;
     fixture_create(&fixture, "{degree: %d, mesh: {box: {cells: [%d, %d%s], periodic: [%s]%s}, refine: %d}}", degree,
                    cells[0], cells[1], depth, periodic[rand_r(&seed) % (1 << dim)], holes, refinements);
-    assert_int_equal(fixture.model.dofs.global_count, count_nodes(&fixture.problem.box, degree << refinements));
+    assert_int_equal(fixture.model.dofs.global_count, count_nodes(&fixture.problem.mesh.box, degree << refinements));
     check_continuity(&fixture);
     fixture_destroy(&fixture);
   }

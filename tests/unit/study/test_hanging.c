@@ -6,7 +6,8 @@
 #include "model/cell_values.h"
 #include "operator/sampling.h"
 #include "study/steady/steady_solve.h"
-#include "study/summary.h"
+#include "model/measure/cell_results.h"
+#include "physics/catalog.h"
 #include "tests/unit/support.h"
 
 static Label random_refinement(unsigned *seed, int levels) {
@@ -20,11 +21,11 @@ static Label random_refinement(unsigned *seed, int levels) {
   return label;
 }
 
-static double solve_for(Fixture *fixture, Steady *steady, const char *key) {
+static double solve_for(Fixture *fixture, SteadySolve *steady, const char *key) {
   double seconds = 0;
   json_t *summary = json_object();
-  OK(steady_create(&fixture->model, steady));
-  OK(steady_solve(steady, NULL, &seconds));
+  OK(steady_solve_create(physics_of(fixture->problem.equation), &fixture->model, steady));
+  OK(steady_solve_run(steady, NULL, &seconds));
   assert_true(steady->report.converged);
   OK(add_cell_results(&steady->solution, summary));
   assert_true(json_is_number(json_object_get(summary, key)));
@@ -33,7 +34,7 @@ static double solve_for(Fixture *fixture, Steady *steady, const char *key) {
   return number;
 }
 
-static double largest_estimate(const Steady *steady) {
+static double largest_estimate(const SteadySolve *steady) {
   const Mesh *mesh = steady->model->mesh;
   double *errors, largest = 0;
   OK(PetscMalloc1(mesh->cell_count, &errors));
@@ -62,17 +63,17 @@ static void check_symmetry(const Model *model) {
 }
 
 static int64_t check_exactness(Fixture *fixture) {
-  Steady steady;
+  SteadySolve steady;
   CellCounts counts;
   check_symmetry(&fixture->model);
   if (fixture->problem.degree <= 3) assert_below(fmax(apply_error(fixture), diagonal_error(fixture)), 1e-12);
   const double error = solve_for(fixture, &steady, "h1_error"), estimate = largest_estimate(&steady);
   /* On a curved hanging face the estimate interpolates a flux that is no polynomial. */
-  const double estimate_bound = fixture->problem.transform.has_map ? 1e-3 : 1e-10;
+  const double estimate_bound = fixture->problem.mesh.transform.has_map ? 1e-3 : 1e-10;
   if (!(error < 1e-10 && estimate < estimate_bound))
     fail_msg("error %g and estimate %g in %s", error, estimate, fixture->text);
   OK(model_count_cells(&fixture->model, &counts));
-  OK(steady_destroy(&steady));
+  OK(steady_solve_destroy(&steady));
   fixture_destroy(fixture);
   return counts.hanging;
 }
@@ -189,7 +190,7 @@ static int adapt_fixture(Fixture *fixture, const uint8_t *marks, GhostedVector *
   OK(model_destroy(&fixture->model));
   OK(mesh_destroy(&fixture->mesh));
   fixture->mesh = adapted;
-  OK(model_create(&fixture->problem, &fixture->mesh, test_device, &fixture->model));
+  OK(model_create(&fixture->domain, &fixture->mesh, (Hardware){.device = test_device}, &fixture->model));
   OK(transfer_to_dofs(&fixture->model, values, u));
   OK(update_ghosts(u));
   OK(PetscFree(values));

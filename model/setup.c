@@ -1,73 +1,68 @@
-#include "model/model.h"
+#include "model/setup.h"
 #include "device/memory.h"
+#include "model/fixed_values.h"
+#include "model/inner_parts.h"
+#include "model/selection.h"
 #include "operator/fault.h"
 
-PetscErrorCode model_number(const Problem *problem, const Mesh *mesh, Device device, Model *model) {
+PetscErrorCode model_number(const Domain *domain, const Mesh *mesh, Hardware hardware, Model *model) {
   PetscFunctionBeginUser;
-  *model = (Model){.problem = problem, .mesh = mesh, .device = device};
+  const Problem *problem = domain->problem;
+  *model = (Model){.problem = problem, .domain = domain, .mesh = mesh, .hardware = hardware};
   const Dofs *dofs = &model->dofs;
   PetscCall(dofs_create(mesh, problem->degree, &model->dofs));
   if (model_dof_count(model) > PETSC_MAX_INT)
-    RefuseValue(problem->mesh_origin, " has %s DoFs, more than this PETSc's PetscInt holds",
+    RefuseValue(problem->mesh.origin, " has %s DoFs, more than this PETSc's PetscInt holds",
                 count_phrase((double)model_dof_count(model)).text);
   model->regions[CELLS].elements = (Elements){.dim = mesh->dim,
                                               .space_dim = mesh->dim,
                                               .degree = problem->degree,
-                                              .is_vector = is_elasticity(problem),
+                                              .is_vector = problem->equation->is_vector,
                                               .count = mesh->cell_count,
                                               .dofs = dofs->of_cells,
                                               .masks = dofs->masks};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode model_shape(Model *model) {
+PetscErrorCode model_build_geometry(Model *model) {
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
   const Mesh *mesh = model->mesh;
   Elements *cells = &model->regions[CELLS].elements;
   double lost[3];
   char message[MESSAGE_BYTES] = "";
-  PetscCall(cell_geometry_create(mesh, &problem->transform, cells, lost));
+  PetscCall(cell_geometry_create(mesh, &problem->mesh.transform, cells, lost));
   if (!isnan(lost[0]))
-    snprintf(message, sizeof message, "%s is not finite at %s", value_label(problem->transform_origin).text,
+    snprintf(message, sizeof message, "%s is not finite at %s", value_label(problem->mesh.transform_origin).text,
              point_phrase(mesh->dim, lost).text);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCall(boundary_geometry_create(mesh, cells, &model->faces, &model->regions[FACES].elements));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode model_lay_out(Model *model) {
+static PetscErrorCode create_layouts(Model *model) {
   PetscFunctionBeginUser;
-  PetscCall(
-      patches_create(model->problem->operator_settings.structure, model->device, model->regions, &model->dofs, NULL));
+  PetscCall(patches_create(model->problem->operator_settings.structure, model->hardware.device, model->regions,
+                           &model->dofs, NULL));
   const GhostPattern pattern = ghost_pattern_of(&model->dofs);
-  const int components = component_count(model->problem);
-  PetscCall(ghost_layout_create_for(components, model->mesh->comm, model->device, FP64, pattern, &model->layout));
+  const int components = model->problem->components;
+  PetscCall(
+      ghost_layout_create_for(components, model->mesh->comm, model->hardware.device, FP64, pattern, &model->layout));
   PetscCall(ghost_layout_create_for(components, model->mesh->comm, ON_HOST, FP64, pattern, &model->host_layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-Label cell_label(const CoarseMesh *coarse, int32_t tree, const double point[3]) {
-  Label label;
-  const Phrase where = point_phrase(coarse->dim, point);
-  if (coarse->is_from_file)
-    snprintf(label.text, sizeof label.text, "cell %" PRId64 " at %s", coarse->file_numbers[tree], where.text);
-  else
-    snprintf(label.text, sizeof label.text, "the cell at %s", where.text);
-  return label;
-}
-
-static void describe_fault(const Model *model, const Entries *list, const Fault *fault, char message[MESSAGE_BYTES]) {
+static void describe_fault(const Model *model, int region, const Fault *fault, char message[MESSAGE_BYTES]) {
   const Problem *problem = model->problem;
-  const Phrase where = point_phrase(problem->dim, fault->point);
+  const Phrase where = point_phrase(problem->mesh.dim, fault->point);
   if (fault->kind == FAULT_TANGLED) {
-    const Value *blamed = problem->transform_origin ? problem->transform_origin : problem->mesh_origin;
+    const Value *blamed = problem->mesh.transform_origin ? problem->mesh.transform_origin : problem->mesh.origin;
     snprintf(message, MESSAGE_BYTES, "%s: %s is tangled: it is turned inside out or flat there",
              value_label(blamed).text,
-             cell_label(&problem->coarse, model->mesh->cells[fault->element].tree, fault->point).text);
+             cell_label(model->mesh->coarse, model->mesh->cells[fault->element].tree, fault->point).text);
     return;
   }
-  const Entry *entry = &list->entries[fault->material];
+  const Entry *entry = &region_entries(model, region)->entries[fault->material];
   static const struct {
     Property property;
     const char *complaint;
@@ -84,7 +79,7 @@ static void describe_fault(const Model *model, const Entries *list, const Fault 
     snprintf(message, MESSAGE_BYTES, "%s is not positive definite at %s", label.text, where.text);
   else
     snprintf(message, MESSAGE_BYTES, "%s is %s at %s: it is %g", label.text, flaws[fault->kind].complaint, where.text,
-             property_at(&entry->material, property, fault->point));
+             property_at(&model->regions[region].materials[fault->material], property, fault->point));
 }
 
 PetscErrorCode model_require_sound(const Model *model) {
@@ -94,36 +89,62 @@ PetscErrorCode model_require_sound(const Model *model) {
     Fault fault;
     char message[MESSAGE_BYTES] = "";
     PetscCall(region_find_fault(&model->regions[r], operator_rule(problem), &fault));
-    if (fault.kind != FAULT_NONE)
-      describe_fault(model, r == CELLS ? &problem->materials : &problem->boundaries, &fault, message);
+    if (fault.kind != FAULT_NONE) describe_fault(model, r, &fault, message);
     PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode model_build_operator(Model *model) {
+static PetscErrorCode build_operator(Model *model) {
   PetscFunctionBeginUser;
-  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_upload(&model->regions[r], model->device));
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_upload(&model->regions[r], model->hardware.device));
   PetscCall(model_require_sound(model));
   PetscCall(operator_create(&model->layout, model->problem->operator_settings, REGION_COUNT, model->regions,
                             model->constrained, &model->op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode model_create(const Problem *problem, const Mesh *mesh, Device device, Model *model) {
+/* A transient model starts at the end of its first step, because that is the first operator that it solves with. */
+static PetscErrorCode adopt_timed_expressions(Model *model) {
   PetscFunctionBeginUser;
-  PetscCall(model_number(problem, mesh, device, model));
-  PetscCall(model_complete(model));
+  const Problem *problem = model->problem;
+  TimedCode *code = &model->code;
+  timed_code_set(code, first_step_end(problem->time.grid));
+  for (Region *region = model->regions; region < model->regions + REGION_COUNT; region++)
+    for (int m = 0; m < region->material_count; m++)
+      PetscCall(timed_code_adopt(code, PROPERTY_COUNT, region->materials[m].properties));
+  PetscCall(PetscMalloc1(problem->boundaries.count, &model->boundary_values));
+  for (int b = 0; b < problem->boundaries.count; b++) {
+    memcpy(model->boundary_values[b], problem->boundaries.entries[b].values, sizeof model->boundary_values[b]);
+    PetscCall(timed_code_adopt(code, problem->components, model->boundary_values[b]));
+  }
+  memcpy(model->exact, problem->exact, sizeof model->exact);
+  PetscCall(timed_code_adopt(code, problem->components, model->exact));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_build_equations(Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(model_select(model));
+  PetscCall(list_inner_parts(model));
+  PetscCall(adopt_timed_expressions(model));
+  PetscCall(create_layouts(model));
+  PetscCall(model_fix_values(model));
+  PetscCall(build_operator(model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode model_complete(Model *model) {
   PetscFunctionBeginUser;
-  PetscCall(model_shape(model));
-  PetscCall(model_select(model));
-  PetscCall(model_lay_out(model));
-  PetscCall(model_fix_values(model));
-  PetscCall(model_build_operator(model));
+  PetscCall(model_build_geometry(model));
+  PetscCall(model_build_equations(model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_create(const Domain *domain, const Mesh *mesh, Hardware hardware, Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(model_number(domain, mesh, hardware, model));
+  PetscCall(model_complete(model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -147,6 +168,8 @@ PetscErrorCode model_destroy(Model *model) {
   PetscCall(PetscFree(model->faces));
   PetscCall(PetscFree(model->inner_parts));
   PetscCall(PetscFree(model->timed_points));
+  PetscCall(PetscFree(model->boundary_values));
+  PetscCall(timed_code_destroy(&model->code));
   PetscCall(memory_free(ON_HOST, &model->constrained));
   PetscCall(memory_free(ON_HOST, &model->fixed_by));
   PetscCall(vector_destroy(&model->fixed_values));

@@ -1,0 +1,11 @@
+/* Dirichlet conditions: which boundary entry fixes each DoF, and to what value. */
+#pragma once
+#include "model/model.h"
+
+/* Collective. */
+PetscErrorCode model_fix_values(Model *model);
+
+/* The value of a constrained DoF. If it is not finite and the message is still empty, the message says so. */
+double fixed_value_at(const Model *model, int32_t dof, const double point[3], char message[MESSAGE_BYTES]);
+/* The entry that fixes any component on a face, or NULL. */
+const Entry *fixing_entry(const Model *model, int32_t face);

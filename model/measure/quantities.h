@@ -1,0 +1,19 @@
+/* What an equation calls its results, and what it derives from a flux. physics/ fills in one such table for each. */
+#pragma once
+#include <jansson.h>
+
+/* The solution at a probe. Gradients and fluxes are [component][direction]. */
+typedef struct {
+  double value[3], gradient[3][3], flux[3][3];
+} ProbeReading;
+
+typedef struct {
+  const char *inflow_key; /* of a boundary: what enters the body there */
+
+  /* One number for the size of a flux, and the key of its largest value. Both are NULL if that is not reported. */
+  double (*flux_intensity)(const double flux[3][3]);
+  const char *largest_intensity_key;
+
+  /* Adds what the equation reports at a probe besides the value. */
+  void (*describe_probe)(int dim, const ProbeReading *reading, json_t *probe);
+} Quantities;

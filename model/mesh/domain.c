@@ -1,0 +1,69 @@
+#include "model/mesh/domain.h"
+
+static const double CENTER[3] = {0.5, 0.5, 0.5};
+
+void domain_point(const Domain *domain, const Cell *cell, const double reference[3], double point[3]) {
+  const Mesh mesh = {.coarse = domain->coarse, .dim = domain->coarse->dim};
+  transformed_point(&mesh, &domain->problem->mesh.transform, cell, reference, point);
+}
+
+Label cell_label(const CoarseMesh *coarse, int32_t tree, const double point[3]) {
+  Label label;
+  const Phrase where = point_phrase(coarse->dim, point);
+  if (coarse->is_from_file)
+    snprintf(label.text, sizeof label.text, "cell %" PRId64 " at %s", coarse->file_numbers[tree], where.text);
+  else
+    snprintf(label.text, sizeof label.text, "the cell at %s", where.text);
+  return label;
+}
+
+Label tree_label(const Domain *domain, int32_t tree) {
+  double center[3];
+  domain_point(domain, &(Cell){.tree = tree}, CENTER, center);
+  return cell_label(domain->coarse, tree, center);
+}
+
+/* The user's cell in `tree` that lies nearest to the center of the tree `other`. */
+static Label touching_cell(const Domain *domain, int32_t tree, int32_t other) {
+  const CoarseMesh *coarse = domain->coarse;
+  double own[3], others[3], center[3];
+  tree_point(coarse, tree, CENTER, own);
+  tree_point(coarse, other, CENTER, others);
+  Cell cell = {.tree = tree, .level = (int16_t)coarse->base_level};
+  for (int d = 0; d < coarse->dim; d++) cell.at[d] = others[d] > own[d] ? (1 << cell.level) - 1 : 0;
+  domain_point(domain, &cell, CENTER, center);
+  return cell_label(coarse, tree, center);
+}
+
+PetscErrorCode domain_create(const Problem *problem, int base_level, Domain *domain) {
+  PetscFunctionBeginUser;
+  const MeshSettings *settings = &problem->mesh;
+  const CoarseMesh *coarse = settings->file_origin ? &settings->file.coarse : &domain->box_trees;
+  *domain = (Domain){.problem = problem, .coarse = coarse, .deepest_level = settings->deepest_level};
+  Box box = settings->box;
+  if (base_level != ANY_BASE_LEVEL) {
+    domain->deepest_level = PetscMin(domain->deepest_level, MAX_REFINEMENT_LEVEL - base_level);
+    box.most_merged_levels = base_level;
+    box.pins_merging = true;
+  }
+  const int deepest = PetscMin(deepest_possible_level(problem), domain->deepest_level);
+  if (!settings->file_origin) PetscCall(coarse_mesh_from_box(&box, deepest, &domain->box_trees));
+  PetscCall(find_groups(problem, coarse, &problem->materials, &domain->material_groups));
+  PetscCall(find_groups(problem, coarse, &problem->boundaries, &domain->boundary_groups));
+  if (coarse->is_pinched && deepest > settings->refinements)
+    RefuseValue(problem->adapt.cycles > 1 ? problem->adapt.origin : value_find(settings->origin, "refine_where"),
+                ": this mesh cannot be refined locally, as %s and %s touch only %s; join them by another "
+                "cell, part them, or use mesh.refine",
+                touching_cell(domain, coarse->pinched[0], coarse->pinched[1]).text,
+                touching_cell(domain, coarse->pinched[1], coarse->pinched[0]).text,
+                coarse->dim == 2 ? "at a corner" : "along an edge or at a corner");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode domain_destroy(Domain *domain) {
+  PetscFunctionBeginUser;
+  PetscCall(group_lists_destroy(&domain->problem->materials, &domain->material_groups));
+  PetscCall(group_lists_destroy(&domain->problem->boundaries, &domain->boundary_groups));
+  PetscCall(coarse_mesh_destroy(&domain->box_trees));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

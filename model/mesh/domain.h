@@ -1,0 +1,32 @@
+/* The coarse mesh of a problem, with the groups that its entries name. Every rank holds the same domain. */
+#pragma once
+#include "model/mesh/groups.h"
+#include "partition/mesh.h"
+
+/* It points into itself, so it must stay where it is. */
+typedef struct {
+  const Problem *problem;
+  const CoarseMesh *coarse; /* the mesh file's, or `box_trees` */
+  CoarseMesh box_trees;
+  int deepest_level;                            /* that refinement may reach */
+  GroupList *material_groups, *boundary_groups; /* [entry] */
+} Domain;
+
+enum { ANY_BASE_LEVEL = -1 };
+
+/* Refuses unknown groups, and local refinement that p4est could not balance. A restart passes the base level of its
+ * checkpoint, so that a box is merged into the same trees as before. */
+PetscErrorCode domain_create(const Problem *problem, int base_level, Domain *domain);
+PetscErrorCode domain_destroy(Domain *domain);
+
+/* "cell 12 at (1, 2)", by its number in the file, or "the cell at (1, 2)". */
+Label cell_label(const CoarseMesh *coarse, int32_t tree, const double point[3]);
+/* The same at the center of the tree. */
+Label tree_label(const Domain *domain, int32_t tree);
+/* Where a reference point of a cell lies after the problem's transform. */
+void domain_point(const Domain *domain, const Cell *cell, const double reference[3], double point[3]);
+
+/* Counted from the user's own cells. */
+static inline int refinement_level(const Mesh *mesh, int32_t cell) {
+  return mesh->cells[cell].level - mesh->coarse->base_level;
+}

@@ -1,0 +1,16 @@
+/* From the names in `materials` and `boundaries` to the mesh's groups. */
+#pragma once
+#include "problem/problem.h"
+
+/* The groups that one entry names, as ascending positions in the coarse mesh's list. */
+typedef struct {
+  int count;
+  int32_t *groups;
+} GroupList;
+
+/* `lists` is a new array with a list for each entry. Refuses a name that the mesh does not have. */
+PetscErrorCode find_groups(const Problem *problem, const CoarseMesh *coarse, const Entries *entries, GroupList **lists);
+PetscErrorCode group_lists_destroy(const Entries *entries, GroupList **lists);
+
+/* Its name, or else its number. */
+Label group_label(const MeshGroup *group);

@@ -1,0 +1,27 @@
+/* Builds and frees a model. All of it is collective, and each step refuses the bad input that it can see. */
+#pragma once
+#include "model/model.h"
+
+/* model_number, then model_complete. The model borrows the domain and the mesh. */
+PetscErrorCode model_create(const Domain *domain, const Mesh *mesh, Hardware hardware, Model *model);
+/* Starts a model by numbering its DoFs. */
+PetscErrorCode model_number(const Domain *domain, const Mesh *mesh, Hardware hardware, Model *model);
+/* model_build_geometry, then model_build_equations. */
+PetscErrorCode model_complete(Model *model);
+PetscErrorCode model_build_geometry(Model *model);
+/* Gives the cells and faces their data, finds the fixed values, and builds the operator. */
+PetscErrorCode model_build_equations(Model *model);
+
+/* Refuses tangled cells, and data that make no sense at the quadrature points. Not after model_finish_setup. */
+PetscErrorCode model_require_sound(const Model *model);
+
+/* Frees the device's copy of the geometry and the materials, once no more integrals are needed. */
+PetscErrorCode model_finish_setup(Model *model);
+PetscErrorCode model_destroy(Model *model);
+
+/* Sums over all ranks. */
+typedef struct {
+  int64_t hanging, structured, ghosts /* DoFs */;
+} CellCounts;
+
+PetscErrorCode model_count_cells(const Model *model, CellCounts *counts);

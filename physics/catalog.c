@@ -1,0 +1,18 @@
+#include "physics/catalog.h"
+#include "physics/heat/heat.h"
+#include "physics/solid/solid.h"
+
+/* The first is the default. */
+static const Physics *const catalog[] = {&heat_physics, &solid_physics};
+
+const Equations *all_equations(void) {
+  static Equations equations = {.count = PETSC_STATIC_ARRAY_LENGTH(catalog)};
+  for (int e = 0; e < equations.count; e++) equations.list[e] = catalog[e]->equation;
+  return &equations;
+}
+
+const Physics *physics_of(const Equation *equation) {
+  const Physics *const *physics = catalog;
+  while ((*physics)->equation != equation) physics++;
+  return *physics;
+}

@@ -1,0 +1,48 @@
+#include "physics/heat/heat.h"
+#include "model/measure/peaks.h"
+#include "physics/heat/floating.h"
+#include "physics/heat/keys.h"
+
+static void describe_probe(int dim, const ProbeReading *reading, json_t *probe) {
+  json_object_set_new(probe, "gradient", json_point(dim, reading->gradient[0]));
+}
+
+/* The law gives conductivity times gradient, and heat flows the other way. */
+static void evaluate_field(const Sample *sample, const double flux[3][3], double values[MAX_FIELD_VALUES]) {
+  values[0] = sample->value[0];
+  for (int c = 0; c < 3; c++) values[1 + c] = finite_or_nan(-flux[0][c]);
+}
+
+static void print_results(const json_t *summary) {
+  print_peak(summary, "min", "min");
+  print_peak(summary, "max", "max");
+  const char *name;
+  json_t *entry, *materials = json_object_get(summary, "materials");
+  json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry)
+    say("  material %-9s mean %-13.6g max %.6g", name, number_at(entry, "mean"),
+        number_at(json_object_get(entry, "max"), "value"));
+  json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
+    say("  boundary %-9s mean %-13s flux %s", name, number_phrase(entry, "mean").text,
+        number_phrase(entry, "flux").text);
+  json_object_foreach (json_object_get(summary, "probes"), name, entry)
+    say("  probe %-12s %.6g", name, number_at(entry, "value"));
+}
+
+/* BP1 is the mass operator. BP3 is the Laplacian, and BP5 is the Laplacian with quadrature at the nodes. */
+static Benchmark benchmark(int bake_off_problem, int dim) {
+  (void)dim;
+  const bool is_mass = bake_off_problem == 1;
+  return (Benchmark){.title = {'B', 'P', (char)('0' + bake_off_problem)},
+                     .bake_off_problem = bake_off_problem,
+                     .quadrature = bake_off_problem == 5 ? "lobatto" : "gauss_extra",
+                     .settings = is_mass ? "materials: {default: {reaction: 1}}" : "boundaries: {default: {value: 0}}",
+                     .is_mass_only = is_mass};
+}
+
+const Physics heat_physics = {
+    .equation = &diffusion_equation,
+    .null_space = {floating_bodies_create, floating_bodies_remove_means, floating_bodies_destroy},
+    .quantities = {.inflow_key = "flux", .describe_probe = describe_probe},
+    .field = {2, {{"u", 1}, {"heat_flux", 3}}, .scalars = "u", .vectors = "heat_flux", .evaluate = evaluate_field},
+    .print_results = print_results,
+    .benchmark = benchmark};

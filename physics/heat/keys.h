@@ -1,0 +1,5 @@
+/* The keys of `equation: diffusion`. */
+#pragma once
+#include "problem/equation.h"
+
+extern const Equation diffusion_equation;

@@ -1,0 +1,51 @@
+/* All that differs between the equations. Nothing outside physics/ asks which one it is solving. */
+#pragma once
+#include "model/solution.h"
+#include "operator/sampling.h"
+
+/* A steady operator may be blind to some fields: uniform ones, or rigid motions. All of it is collective. */
+typedef struct {
+  /* Refuses a model that has no solution, or no unique one. It may correct the load, which is on the model's device.
+   * *state is passed to the other two, and freed by the last. */
+  PetscErrorCode (*prepare)(const Model *model, GhostedVector *load, void **state);
+  /* After the solve: picks one solution where there are many, and checks that the load is in balance. */
+  PetscErrorCode (*conclude)(void *state, Solution *solution, SolveReport *report);
+  PetscErrorCode (*destroy)(void *state);
+} NullSpace;
+
+enum { MAX_FIELD_ARRAYS = 4, MAX_FIELD_VALUES = 16 };
+
+/* The point data of the field file. */
+typedef struct {
+  int count;
+  struct {
+    const char *name;
+    int components;
+  } arrays[MAX_FIELD_ARRAYS];
+  const char *scalars, *vectors; /* the arrays that a viewer shows first */
+  /* Fills in the components of all arrays at one point, one array after the other. */
+  void (*evaluate)(const Sample *sample, const double flux[3][3], double values[MAX_FIELD_VALUES]);
+} FieldArrays;
+
+/* A problem for `tessera bench`. */
+typedef struct {
+  char title[16];
+  int bake_off_problem; /* its number among CEED's, or 0 */
+  const char *quadrature;
+  const char *settings; /* its keys besides the mesh, the degree and the quadrature, as YAML */
+  bool is_mass_only;    /* the operator has no stiffness, which no problem file can ask for */
+} Benchmark;
+
+typedef struct {
+  const Equation *equation; /* its keys, and how they become the terms of its operator and its load */
+  NullSpace null_space;
+  Quantities quantities;
+  FieldArrays field;
+  /* Prints the equation's own part of a summary. */
+  void (*print_results)(const json_t *summary);
+  /* An equation without bake-off problems ignores that number. */
+  Benchmark (*benchmark)(int bake_off_problem, int dim);
+} Physics;
+
+/* A flux has no value where a cell shrinks to nothing. Viewers skip NaN, but scale their colors by an infinity. */
+static inline double finite_or_nan(double value) { return isfinite(value) ? value : NAN; }

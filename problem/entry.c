@@ -1,0 +1,40 @@
+#include "problem/entry.h"
+#include "problem/values.h"
+
+PetscErrorCode refuse_together(const Value *entry, const char *first, const char *second) {
+  PetscFunctionBeginUser;
+  if (value_find(entry, first) && value_find(entry, second))
+    RefuseValue(entry, " cannot have both %s and %s", first, second);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_property(Compiler *compiler, const Value *value, int property, Entry *entry) {
+  PetscFunctionBeginUser;
+  if (!value) PetscFunctionReturn(PETSC_SUCCESS);
+  entry->property_origins[property] = value;
+  PetscCall(read_timed_expression(compiler, value, &entry->material.properties[property]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_load(const ProblemReader *reader, const char *density_key, const char *total_key, Entry *entry) {
+  PetscFunctionBeginUser;
+  if (total_key) PetscCall(refuse_together(entry->origin, density_key, total_key));
+  entry->total = total_key ? value_find(entry->origin, total_key) : NULL;
+  const Value *load = entry->total ? entry->total : value_find(entry->origin, density_key);
+  if (!load) PetscFunctionReturn(PETSC_SUCCESS);
+  if (reader->is_vector) PetscCall(require_list(load, reader->dim, "components"));
+  const Value *item = reader->is_vector ? load->first : load;
+  for (int c = 0; c < (reader->is_vector ? reader->dim : 1); c++, item = item->next) {
+    PetscCall(read_property(reader->compiler, item, SOURCE + c, entry));
+    const Expression *read = &entry->material.properties[SOURCE + c];
+    if (entry->total && (expression_uses(read, OP_X) || expression_uses(read, OP_Y) || expression_uses(read, OP_Z)))
+      RefuseValue(item, " %s", "cannot depend on x, y or z");
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode require_complete(const Entry *entry) {
+  PetscFunctionBeginUser;
+  if (entry->missing_key) RefuseValue(entry->origin, " needs the key \"%s\"", entry->missing_key);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

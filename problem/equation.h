@@ -1,0 +1,34 @@
+/* How an equation appears in the problem file. physics/ fills in one such table for each equation. */
+#pragma once
+#include "problem/entry.h"
+#include "problem/schema/keys.h"
+
+typedef struct {
+  const char *name; /* the value of the key `equation` */
+  bool is_vector;   /* the unknown has a component for each direction */
+  bool is_solved_in_time;
+
+  /* The keys that it adds at the top level, to a material and to a boundary. Each list ends with an empty key. */
+  const Key *problem_keys, *material_keys, *boundary_keys;
+
+  /* Reads its top-level keys, once the mesh is known, and sets the reader's law. */
+  PetscErrorCode (*read_settings)(ProblemReader *reader);
+  /* Adds the default keys to a material that has no other to inherit from. May be NULL. */
+  PetscErrorCode (*fill_defaults)(const ProblemReader *reader, Value *material);
+  /* The entry starts as a copy of the material of `inherited`, which may be NULL. */
+  PetscErrorCode (*read_material)(const ProblemReader *reader, const Entry *inherited, Entry *entry);
+  PetscErrorCode (*read_boundary)(const ProblemReader *reader, Entry *entry);
+
+  /* Words for messages. */
+  const char *boundary_loads; /* the keys that load a boundary, as a phrase */
+  const char *unjoined;       /* two parts without shared nodes are "... each other" */
+  const char *transmitted;    /* what would pass between them if they were joined */
+} Equation;
+
+enum { MAX_EQUATIONS = 8 };
+
+/* All the equations that a problem may choose from. The first is the default. */
+typedef struct {
+  int count;
+  const Equation *list[MAX_EQUATIONS];
+} Equations;

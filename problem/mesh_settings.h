@@ -1,0 +1,36 @@
+/* The section `mesh`. A mesh file is read along with it, because the file decides the problem's dimension. */
+#pragma once
+#include "operator/geometry/geometry.h"
+#include "problem/mesh_file.h"
+
+/* An entry of `mesh.refine_where`. */
+typedef struct {
+  const Value *where;
+  Expression condition;
+  int levels;
+} LocalRefinement;
+
+typedef struct {
+  const Value *origin;
+  int dim;
+
+  const Value *file_origin; /* NULL for a box */
+  ImportedMesh file;
+  Box box;
+
+  int refinements;
+  int deepest_level; /* the limit on refinement; it is lower where smaller cells would be lost in rounding */
+  int local_count;
+  LocalRefinement *local_refinements;
+
+  MeshTransform transform;
+  const Value *transform_origin; /* NULL without `mesh.transform` */
+} MeshSettings;
+
+/* Collective. */
+PetscErrorCode read_mesh(const ProblemReader *reader, MeshSettings *mesh);
+
+/* The number of cells after `mesh.refine`, before any local refinement. */
+double uniform_cell_count(const MeshSettings *mesh);
+/* The setting that joins periodic sides, or NULL if none are joined. */
+const Value *periodic_origin(const MeshSettings *mesh);

@@ -1,0 +1,18 @@
+/* What every part of the problem file is read with. */
+#pragma once
+#include "expression/compiler.h"
+#include "operator/laws/material.h"
+#include "problem/yaml/document.h"
+
+typedef struct {
+  const char *path;
+  Document *document; /* owns all that the readers allocate */
+  Compiler *compiler;
+
+  /* Settings that are read early, because the later sections depend on them. */
+  int dim, degree;
+  bool is_vector;         /* the unknown has a component for each direction */
+  bool is_transient;      /* the problem has a `time` section */
+  double capacity_weight; /* see Material */
+  Law law;                /* of a material that chooses no other */
+} ProblemReader;

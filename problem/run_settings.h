@@ -1,0 +1,48 @@
+/* The sections that say how a problem is run: `time`, `adapt`, `solver` and `output`. */
+#pragma once
+#include "problem/reader.h"
+#include "solver/bdf.h"
+#include "solver/linear_solver.h"
+
+typedef struct {
+  const Value *origin; /* NULL without `time` */
+  TimeGrid grid;
+  const Value *initial_origin;
+  Expression initial;
+  int checkpoint_every;
+} TimeSettings;
+
+typedef struct {
+  const Value *origin; /* NULL without `adapt` */
+  int cycles;          /* the most solves; 1 without `adapt` */
+  double max_dofs;
+} AdaptSettings;
+
+typedef enum { DEVICE_AUTO, DEVICE_CUDA, DEVICE_CPU } DeviceChoice;
+typedef enum { EXCHANGE_AUTO, EXCHANGE_STAGED, EXCHANGE_DIRECT } ExchangeChoice;
+
+typedef struct {
+  DeviceChoice device;
+  ExchangeChoice exchange;
+  const Value *device_origin, *exchange_origin;
+} HardwareSettings;
+
+typedef struct {
+  const Value *origin; /* its key is the probe's name */
+  double point[3];
+} Probe;
+
+typedef struct {
+  const Value *directory;
+  bool write_field;
+  int field_every; /* in time steps */
+  int probe_count;
+  Probe *probes;
+} OutputSettings;
+
+PetscErrorCode read_time(const ProblemReader *reader, TimeSettings *time);
+PetscErrorCode read_adapt(const ProblemReader *reader, AdaptSettings *adapt);
+/* The section `solver` has settings for three parts of the program. */
+PetscErrorCode read_solver(const ProblemReader *reader, SolverSettings *solver, OperatorSettings *operator_settings,
+                           HardwareSettings *hardware);
+PetscErrorCode read_output(const ProblemReader *reader, OutputSettings *output);

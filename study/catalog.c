@@ -1,0 +1,23 @@
+#include "study/catalog.h"
+#include "study/steady/adaptive.h"
+#include "study/steady/steady.h"
+#include "study/transient/transient.h"
+
+const StudyType *study_type_of(const Problem *problem) {
+  return problem->time.origin ? &transient_study : problem->adapt.origin ? &adaptive_study : &steady_study;
+}
+
+PetscErrorCode study_create(StudyContext context, Study **study) {
+  PetscFunctionBeginUser;
+  const StudyType *type = study_type_of(context.domain->problem);
+  PetscCall(PetscCalloc(type->bytes, study));
+  **study = (Study){.type = type, .context = context, .report.converged = true};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode study_destroy(Study **study) {
+  PetscFunctionBeginUser;
+  PetscCall((*study)->type->destroy(*study));
+  PetscCall(PetscFree(*study));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
