@@ -19,11 +19,12 @@ static Label equation_names(const char *separator) {
 void print_usage(void) {
   printf("Tessera: a matrix-free, high-order finite element solver for GPUs and clusters.\n"
          "\n"
-         "  mpirun -n N tessera solve PROBLEM.yaml [--set KEY.PATH=VALUE]... [--restart] [--max-seconds S] [PETSc "
+         "  mpirun -n N tessera solve PROBLEM.yaml [--set KEY.PATH=VALUE]... [--restart] [--max-seconds S] [--strict] "
+         "[PETSc "
          "options]\n"
          "      Solves the problem, and writes summary.json, problem.yaml and solution.vtu.\n"
          "      --restart goes on from the last checkpoint; --max-seconds and SIGUSR1 stop with one.\n"
-         "  tessera check PROBLEM.yaml [--set KEY.PATH=VALUE]... [--ranks N] [--json]\n"
+         "  tessera check PROBLEM.yaml [--set KEY.PATH=VALUE]... [--ranks N] [--json] [--strict]\n"
          "      Checks the problem without a GPU, lists its groups, and forecasts its memory.\n"
          "  tessera bench [--bp 1|3|5] [--degree P[,P...]] [--dofs N] [--geometry stored|trilinear|affine]\n"
          "                [--equation %s] [--dim 2|3] [--mesh FILE] [--set KEY.PATH=VALUE]... [--json]\n"
@@ -32,7 +33,8 @@ void print_usage(void) {
          "      --schema prints a JSON Schema of the problem file, for editors.\n"
          "\n"
          "--set takes a YAML value; null removes the key.\n"
-         "Exit status: 0 solved, 1 failed on its way, 2 bad input, 3 not converged, 4 stopped early.\n",
+         "Exit status: 0 solved, 1 failed on its way, 2 bad input, 3 not converged, 4 stopped early,\n"
+         "5 a warning under --strict.\n",
          equation_names("|").text);
 }
 
@@ -75,15 +77,17 @@ typedef enum {
   MAX_SECONDS,
   RESTART,
   JSON,
+  STRICT,
   OPTION_COUNT
 } Option;
-static const char *const option_names[OPTION_COUNT] = {"--set",      "--ranks",       "--bp",      "--degree",
-                                                       "--dofs",     "--geometry",    "--dim",     "--mesh",
-                                                       "--equation", "--max-seconds", "--restart", "--json"};
+static const char *const option_names[OPTION_COUNT] = {
+    "--set",  "--ranks",    "--bp",          "--degree",  "--dofs", "--geometry", "--dim",
+    "--mesh", "--equation", "--max-seconds", "--restart", "--json", "--strict"};
 
 static bool belongs_to(Option option, Command command) {
   if (option == SET) return true;
   if (option == MAX_SECONDS || option == RESTART) return command == COMMAND_SOLVE;
+  if (option == STRICT) return command != COMMAND_BENCH;
   if (option == JSON) return command != COMMAND_SOLVE;
   return command == (option == RANKS ? COMMAND_CHECK : COMMAND_BENCH);
 }
@@ -150,6 +154,7 @@ static int take_option(Arguments *arguments, const char *word, const char *next)
     return 0;
   }
   arguments->json |= option == JSON;
+  arguments->strict |= option == STRICT;
   arguments->restart |= option == RESTART;
   if (option >= RESTART && word[length]) complain(arguments, "%s takes no value", name);
   if (option >= RESTART) return 0;

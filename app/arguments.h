@@ -11,7 +11,7 @@ typedef struct {
   Command command;
   const char *problem_path;
   Overrides overrides;
-  bool json, restart;
+  bool json, restart, strict;
   double max_seconds;
   int ranks; /* of check's forecast; 0 for those of this run */
 

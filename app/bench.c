@@ -1,6 +1,7 @@
 /* Times the bake-off problems. They are problem files like any other, so they get the operator that solve gets. */
 #include "app/commands.h"
 #include "app/hardware.h"
+#include "app/petsc_options.h"
 #include "device/memory.h"
 #include "ghost/algebra.h"
 #include "model/measure/json.h"
@@ -245,5 +246,6 @@ PetscErrorCode run_bench(const Arguments *arguments) {
     PetscCall(measure(arguments, &bench));
     PetscCall(destroy_case(&bench));
   }
+  PetscCall(warn_of_unused_options());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

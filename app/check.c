@@ -7,6 +7,7 @@
 #include "model/setup.h"
 #include "operator/kernels/args.h"
 #include "physics/catalog.h"
+#include "problem/warnings.h"
 #include "study/memory_limits.h"
 #include "study/meshed_problem.h"
 #include "study/steady/steady_solve.h"
@@ -127,6 +128,7 @@ PetscErrorCode run_check(const Arguments *arguments) {
                 (json_int_t)chosen->host_bytes, "device_bytes", (json_int_t)chosen->device_bytes, "memory_on_cpu",
                 "host_bytes", (json_int_t)on_cpu.host_bytes, "device_bytes", (json_int_t)0, "not_checked", left_out);
   if (file) json_object_set_new(report, "file", file);
+  json_object_set_new(report, "warnings", list_warnings());
   if (arguments->json) print_json(report);
   json_decref(report);
   PetscCall(domain_destroy(&domain));

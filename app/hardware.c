@@ -2,6 +2,7 @@
 #include "device/gpu.h"
 #include "ghost/route.h"
 #include "operator/kernels/args.h"
+#include "problem/warnings.h"
 
 static PetscErrorCode choose_route(const HardwareSettings *settings, int ranks, Route *route) {
   PetscFunctionBeginUser;
@@ -23,7 +24,7 @@ static PetscErrorCode choose_route(const HardwareSettings *settings, int ranks, 
   route_set(*route);
   if (ranks > 1 && obstacle) say("  exchange: staged through the host, %s", obstacle);
   if (ranks > 1 && !obstacle) say("  exchange: direct, by GPU-aware MPI");
-  if (sharers > 1) warn("%d ranks share a GPU; one rank for each GPU is fastest", sharers);
+  if (sharers > 1) warn(WARNING_SHARED_GPU, "%d ranks share a GPU; one rank for each GPU is fastest", sharers);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

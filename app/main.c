@@ -5,6 +5,7 @@
 #include "operator/kernels/args.h"
 #include "physics/catalog.h"
 #include "problem/schema/json_schema.h"
+#include "problem/warnings.h"
 #include <omp.h>
 #include <p4est_config.h>
 #include <signal.h>
@@ -27,17 +28,6 @@ static ExitStatus print_json_schema(void) {
   return write_json_schema(&schema, stdout) ? EXIT_SOLVED : EXIT_FAILED;
 }
 
-static PetscErrorCode warn_of_unused_options(void) {
-  PetscFunctionBeginUser;
-  PetscInt count;
-  char **names, **values;
-  PetscCall(PetscOptionsLeftGet(NULL, &count, &names, &values));
-  for (PetscInt i = 0; i < count; i++)
-    if (strncmp(names[i], "options_", strlen("options_")) != 0) warn("the PETSc option -%s was not used", names[i]);
-  PetscCall(PetscOptionsLeftRestore(NULL, &count, &names, &values));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* If srun uses the wrong MPI plug-in, each of its tasks starts as a job of one rank. */
 static PetscErrorCode warn_of_lone_tasks(void) {
   PetscFunctionBeginUser;
@@ -45,7 +35,8 @@ static PetscErrorCode warn_of_lone_tasks(void) {
   PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
   const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
   if (ranks == 1 && tasks && strtol(tasks, NULL, 10) > 1)
-    warn("srun started %.20s tasks, but MPI sees one rank; give srun the --mpi of this MPI (see srun --mpi=list)",
+    warn(WARNING_LONE_TASKS,
+         "srun started %.20s tasks, but MPI sees one rank; give srun the --mpi of this MPI (see srun --mpi=list)",
          tasks);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -62,7 +53,7 @@ static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   if (arguments->command == COMMAND_SOLVE) PetscCall(run_solve(arguments, status));
   if (arguments->command == COMMAND_CHECK) PetscCall(run_check(arguments));
   if (arguments->command == COMMAND_BENCH) PetscCall(run_bench(arguments));
-  if (arguments->command != COMMAND_CHECK) PetscCall(warn_of_unused_options());
+  if (arguments->strict && *status == EXIT_SOLVED && has_warnings()) *status = EXIT_WARNED;
   PetscCall(gpu_close());
   PetscCall(PetscPopErrorHandler());
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -3,10 +3,12 @@
 #include "app/output/history.h"
 #include "app/output/series.h"
 #include "app/output/vtu.h"
+#include "app/petsc_options.h"
 #include "app/stop.h"
 #include "device/gpu.h"
 #include "device/node.h"
 #include "model/measure/json.h"
+#include "problem/warnings.h"
 
 typedef struct {
   Study *study;
@@ -122,6 +124,7 @@ static PetscErrorCode resume(Run *run, Checkpoint *checkpoint) {
       !study->type->has_series || json_unpack(saved->progress, "{si}", "last_field", &run->series.last_step) == 0;
   PetscCall(saved_state_require(saved, knows_fields, "its state is not complete"));
   PetscCall(study->type->set_up(study, saved));
+  release_warnings();
   PetscCall(checkpoint_close(checkpoint));
   PetscCall(summarize(run, false));
   print_progress(run);
@@ -177,6 +180,9 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   const SolveReport *report = &run->study->report;
   if (!run->summary_is_whole) PetscCall(fail_on_the_way(run->study, summarize(run, true)));
   if (report->converged && !run->stopped_by) print_results(run);
+  release_warnings();
+  PetscCall(warn_of_unused_options());
+  json_object_set_new(run->summary, "warnings", list_warnings());
   PetscCall(write_last_files(run));
   *status = !report->converged ? EXIT_NOT_CONVERGED : run->stopped_by ? EXIT_STOPPED : EXIT_SOLVED;
   /* The batch scripts look for this line. */

@@ -1,5 +1,6 @@
 #include "problem/mesh_settings.h"
 #include "problem/values.h"
+#include "problem/warnings.h"
 
 /* A cell must stay far from the rounding of its coordinates. */
 static const double FINEST_SHARE = 1e-11;
@@ -87,7 +88,8 @@ static PetscErrorCode read_removal(const ProblemReader *reader, MeshSettings *me
   }
   if (kept == 0) RefuseValue(remove, " %s", "removes every cell");
   if (kept == count)
-    warn("%s removes no cell: it is judged at the centers of the box's own cells", value_label(remove).text);
+    warn(WARNING_IDLE_SETTING, "%s removes no cell: it is judged at the centers of the box's own cells",
+         value_label(remove).text);
   box->removed = removed;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -66,10 +66,21 @@ PetscErrorCode blame_options(PetscErrorCode code) {
   PetscFunctionReturn(code);
 }
 
-/* A user's text may hold anything; the message stays one line. */
+void make_one_line(char *text) {
+  for (; *text; text++)
+    if (iscntrl((unsigned char)*text)) *text = ' ';
+}
+
+json_t *json_text(const char *text) {
+  json_t *valid = json_string(text);
+  if (valid) return valid;
+  char plain[2 * MESSAGE_BYTES] = "";
+  for (size_t i = 0; text[i] && i + 1 < sizeof plain; i++) plain[i] = (char)(text[i] & 0x80 ? '?' : text[i]);
+  return json_string(plain);
+}
+
 static void print_message(void) {
-  for (char *c = state.message; *c; c++)
-    if (iscntrl((unsigned char)*c)) *c = ' ';
+  make_one_line(state.message);
   fflush(stdout);
   fprintf(stderr, "%s\n", state.message);
 }
@@ -92,26 +103,14 @@ ExitStatus report_error(PetscErrorCode code) {
 
 void set_quiet(bool quiet) { state.quiet = quiet; }
 
-static void print_line(FILE *stream, const char *prefix, const char *format, va_list arguments) {
-  if (!is_first_rank()) return;
-  fputs(prefix, stream);
-  vfprintf(stream, format, arguments);
-  fputc('\n', stream);
-  fflush(stream);
-}
-
 void say(const char *format, ...) {
+  if (state.quiet || !is_first_rank()) return;
   va_list arguments;
   va_start(arguments, format);
-  if (!state.quiet) print_line(stdout, "", format, arguments);
+  vprintf(format, arguments);
   va_end(arguments);
-}
-
-void warn(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  print_line(stderr, "warning: ", format, arguments);
-  va_end(arguments);
+  putchar('\n');
+  fflush(stdout);
 }
 
 Phrase point_phrase(int dim, const double point[3]) {

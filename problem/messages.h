@@ -1,6 +1,7 @@
-/* What the user reads on the terminal: progress, warnings, and one message for an error, whatever the number of ranks.
+/* What the user reads on the terminal: progress, and one message for an error, whatever the number of ranks.
  */
 #pragma once
+#include <jansson.h>
 #include <petscsys.h>
 #include <stdbool.h>
 
@@ -9,7 +10,8 @@ typedef enum {
   EXIT_FAILED = 1,
   EXIT_BAD_INPUT = 2,
   EXIT_NOT_CONVERGED = 3,
-  EXIT_STOPPED = 4
+  EXIT_STOPPED = 4,
+  EXIT_WARNED = 5
 } ExitStatus;
 
 /* The error that ends a run with EXIT_STOPPED. */
@@ -37,10 +39,14 @@ ExitStatus report_error(PetscErrorCode code);
 
 /* Rank 0 prints a line. */
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
-__attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
 /* Silences say, for output that a program reads. */
 void set_quiet(bool quiet);
 bool is_first_rank(void);
+
+/* A user's text may hold any bytes. This replaces its control characters with spaces. */
+void make_one_line(char *text);
+/* JSON holds only UTF-8, so in a text of another encoding each byte beyond ASCII becomes a question mark. */
+json_t *json_text(const char *text);
 
 /* Short texts to pass to printf: "(0.5, 1)", "1,234,567", "1.5 GB", "3 min". */
 typedef struct {

@@ -3,6 +3,7 @@
 #include "problem/schema/normalize.h"
 #include "problem/spelling.h"
 #include "problem/values.h"
+#include "problem/warnings.h"
 #include "problem/yaml/yaml.h"
 #include <errno.h>
 #include <jansson.h>
@@ -46,12 +47,15 @@ static void warn_of_mesh_file(const Problem *problem) {
   const ImportedMesh *file = &problem->mesh.file;
   const MeshFacts *facts = &file->facts;
   if (facts->has_loose_contact)
-    warn("%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "
+    warn(WARNING_LOOSE_CONTACT,
+         "%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "
          "mesh them as one (in Gmsh, with BooleanFragments or Coherence)",
          file->path, facts->touching[0].name, facts->touching[1].name,
          point_phrase(problem->mesh.dim, facts->touching[0].at).text, problem->equation->unjoined,
          problem->equation->transmitted);
-  if (facts->is_axisymmetric) warn("%s: the elements are axisymmetric, but are solved as a plane section", file->path);
+  if (facts->is_axisymmetric)
+    warn(WARNING_AXISYMMETRIC_ELEMENTS, "%s: the elements are axisymmetric, but are solved as a plane section",
+         file->path);
 }
 
 static PetscErrorCode read_exact(Problem *problem) {
@@ -130,9 +134,9 @@ PetscErrorCode problem_parse(const Equations *equations, const char *path, const
   look_for_other_encodings(problem->document.root, message);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   if (!problem->time.origin && compiler_saw_time(problem->compiler))
-    warn("%s: an expression uses t, which is 0 in a steady problem", path);
+    warn(WARNING_ZERO_VARIABLE, "%s: an expression uses t, which is 0 in a steady problem", path);
   if (problem->mesh.dim == 2 && compiler_saw_z(problem->compiler))
-    warn("%s: an expression uses z, which is 0 in 2D", path);
+    warn(WARNING_ZERO_VARIABLE, "%s: an expression uses z, which is 0 in 2D", path);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,4 +1,5 @@
 #include "app/output/history.h"
+#include "problem/warnings.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -99,7 +100,7 @@ PetscErrorCode history_resume(History *history, double last) {
                    strcmp(json_object_iter_key(json_object_iter(history->columns)), history->counter) == 0;
   PetscCallMPI(MPI_Bcast(&is_usable, 1, MPI_C_BOOL, 0, PETSC_COMM_WORLD));
   if (is_usable) PetscFunctionReturn(replace_file(history, true, last));
-  warn("%s is missing or is not this run's, so the history begins here", path.text);
+  warn(WARNING_HISTORY_GAP, "%s is missing or is not this run's, so the history begins here", path.text);
   history_destroy(history);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,5 @@
 #include "model/mesh/initial_mesh.h"
+#include "problem/warnings.h"
 
 static const double SMALL_MESH_CELLS = 2e6;
 
@@ -96,7 +97,7 @@ PetscErrorCode warn_of_idle_conditions(const Domain *domain, const Mesh *mesh) {
       holds = holds_in_cell(domain, &settings->local_refinements[k], mesh, cell, point) != 0;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &holds, 1, MPI_C_BOOL, MPI_LOR, mesh->comm));
     if (!holds)
-      warn("%s refines no cell: it is judged at the cells' centers and corners",
+      warn(WARNING_IDLE_SETTING, "%s refines no cell: it is judged at the cells' centers and corners",
            value_label(settings->local_refinements[k].where).text);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

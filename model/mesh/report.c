@@ -26,15 +26,6 @@ void say_mesh_file(const Problem *problem) {
           point_phrase(problem->mesh.dim, join->shift).text);
 }
 
-/* JSON holds only UTF-8, so a name in another encoding loses its other bytes. */
-static json_t *json_name(const char *name) {
-  json_t *text = json_string(name);
-  Label plain = {""};
-  for (size_t i = 0; !text && name[i] && i + 1 < sizeof plain.text; i++)
-    plain.text[i] = (char)(name[i] & 0x80 ? '?' : name[i]);
-  return text ? text : json_string(plain.text);
-}
-
 json_t *describe_mesh_file(const Problem *problem) {
   const MeshFacts *facts = &problem->mesh.file.facts;
   const int dim = problem->mesh.dim;
@@ -48,7 +39,7 @@ json_t *describe_mesh_file(const Problem *problem) {
       point_phrase(dim, facts->worst.at).text);
   return json_pack("{so sI so so s{so sf so} sb}", "cell_types", types, "mirrored_cells",
                    (json_int_t)facts->mirrored_count, "lower", json_point(dim, facts->lower), "upper",
-                   json_point(dim, facts->upper), "worst_cell", "name", json_name(facts->worst.name), "scaled_jacobian",
+                   json_point(dim, facts->upper), "worst_cell", "name", json_text(facts->worst.name), "scaled_jacobian",
                    facts->worst_quality, "at", json_point(dim, facts->worst.at), "loose_contact",
                    facts->has_loose_contact);
 }
@@ -73,7 +64,7 @@ json_t *describe_groups(const CoarseMesh *coarse) {
         group->has_inner_parts && group->dim == coarse->dim - 1 ? ", not all on the boundary" : "",
         group->has_strays ? ", and some that are no part of the cells" : "");
     json_array_append_new(groups,
-                          json_pack("{so so so sI}", "name", *group->name ? json_name(group->name) : json_null(),
+                          json_pack("{so so so sI}", "name", *group->name ? json_text(group->name) : json_null(),
                                     "number", group->number == NO_NUMBER ? json_null() : json_integer(group->number),
                                     "dimension", group->dim == NO_DIMENSION ? json_null() : json_integer(group->dim),
                                     "size", (json_int_t)group->size));

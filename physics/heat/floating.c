@@ -1,5 +1,6 @@
 #include "physics/heat/floating.h"
 #include "ghost/exchange.h"
+#include "problem/warnings.h"
 
 typedef struct {
   const Model *model;
@@ -112,7 +113,8 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
     largest_share = fmax(largest_share, fabs(totals[body]) / turnovers[body]);
   }
   if (largest_share > ALLOWED_IMBALANCE)
-    warn("on this mesh the sources and fluxes of an insulated body balance only to %.1e; the rest was spread evenly",
+    warn(WARNING_IMBALANCE,
+         "on this mesh the sources and fluxes of an insulated body balance only to %.1e; the rest was spread evenly",
          largest_share);
   for (int32_t i = 0; i < model->dofs.owned_count; i++) {
     const int32_t body = floating->body_of[i];

@@ -1,5 +1,6 @@
 #include "physics/heat/keys.h"
 #include "problem/values.h"
+#include "problem/warnings.h"
 
 /* clang-format off */
 static const Key material_keys[] = {
@@ -85,7 +86,8 @@ static void warn_of_forgotten_capacity(const Value *material) {
   FOR_EACH_ITEM (other, material->parent) {
     const Value *capacity = value_find(other, "capacity");
     if (!capacity || (capacity->text && strcmp(capacity->text, "1") == 0)) continue;
-    warn("%s gives no capacity and takes 1, though %s gives one", value_label(material).text, value_path(other).text);
+    warn(WARNING_DEFAULT_VALUE, "%s gives no capacity and takes 1, though %s gives one", value_label(material).text,
+         value_path(other).text);
     return;
   }
 }

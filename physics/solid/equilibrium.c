@@ -1,6 +1,7 @@
 #include "physics/solid/equilibrium.h"
 #include "ghost/algebra.h"
 #include "physics/solid/supports.h"
+#include "problem/warnings.h"
 
 static const double LARGEST_IMBALANCE = 1e-3;
 
@@ -39,7 +40,8 @@ PetscErrorCode equilibrium_check(void *state, Solution *solution, SolveReport *r
     report->converged = false;
     report->stop_reason = "the forces do not balance; the body is too slender, or its stiffnesses differ too much";
   } else if (applied > 0) {
-    warn("the forces on the body balance only to %.2g%%, so the response to the loads is not accurate; lower "
+    warn(WARNING_IMBALANCE,
+         "the forces on the body balance only to %.2g%%, so the response to the loads is not accurate; lower "
          "solver.tolerance",
          100 * share);
   }

@@ -1,5 +1,6 @@
 #include "physics/solid/keys.h"
 #include "problem/values.h"
+#include "problem/warnings.h"
 #include <strings.h>
 
 static const char *const plane_choices[] = {"strain", "stress", NULL};
@@ -45,7 +46,8 @@ static void warn_of_locking(const ProblemReader *reader, const Entry *entry) {
   const Value *origin = value_find(entry->origin, "poisson_ratio");
   const double ratio = entry->material.properties[POISSON_RATIO].constant, limit = locking_ratios[reader->degree];
   if (origin && reader->law == ELASTIC && limit > 0 && ratio >= limit && ratio < 0.5)
-    warn("%s is %g, so near 0.5 that elements of degree %d may lock: they bend too little and their stresses "
+    warn(WARNING_LOCKING,
+         "%s is %g, so near 0.5 that elements of degree %d may lock: they bend too little and their stresses "
          "oscillate; use degree 4 or more",
          value_label(origin).text, ratio, reader->degree);
 }

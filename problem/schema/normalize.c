@@ -1,5 +1,6 @@
 #include "problem/schema/normalize.h"
 #include "problem/spelling.h"
+#include "problem/warnings.h"
 #include "problem/yaml/yaml.h"
 #include <ctype.h>
 #include <strings.h>
@@ -142,7 +143,7 @@ PetscErrorCode schema_override(const Schema *schema, Document *document, const c
     Value *item = step_into(map, names[level], &key);
     if (setting->kind == VALUE_NULL && item && level == depth - 1) value_remove(item);
     if (setting->kind == VALUE_NULL && !item && !unknown) {
-      if (named_by_user) warn("%s: there is no \"%.80s\" to remove", source, names[level]);
+      if (named_by_user) warn(WARNING_IDLE_SETTING, "%s: there is no \"%.80s\" to remove", source, names[level]);
       PetscFunctionReturn(PETSC_SUCCESS);
     }
     if (!item) {

@@ -4,6 +4,7 @@
 #include "model/cell_values.h"
 #include "model/measure/json.h"
 #include "model/setup.h"
+#include "problem/warnings.h"
 #include "study/memory_limits.h"
 #include "study/meshed_problem.h"
 #include "study/steady/steady_solve.h"
@@ -111,6 +112,7 @@ static PetscErrorCode solve_cycle(AdaptiveStudy *adaptive, double setup_start) {
   GhostedVector guess = {0};
   study->model = model;
   study->position = adaptive->number;
+  hold_warnings();
   PetscCall(meshed_problem_complete(&cycle->meshed));
   PetscCall(steady_solve_create(study->context.physics, model, &cycle->solve));
   study->setup_seconds += MPI_Wtime() - setup_start;
@@ -133,7 +135,8 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   if (!saved) {
     PetscCall(meshed_problem_begin(&study->context, &cycle->meshed));
     if ((double)model_dof_count(&cycle->meshed.model) > settings->max_dofs)
-      warn("%s: the initial mesh already has more than max_dofs", value_label(settings->origin).text);
+      warn(WARNING_IDLE_SETTING, "%s: the initial mesh already has more than max_dofs",
+           value_label(settings->origin).text);
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   int iterations = 0;

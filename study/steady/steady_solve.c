@@ -3,6 +3,7 @@
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
 #include "model/setup.h"
+#include "problem/warnings.h"
 #include "study/limits.h"
 
 static const double PROGRESS_SECONDS = 2;
@@ -95,7 +96,8 @@ PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess,
   PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP,
              "%s: the solution stopped being finite after %d iterations", model->problem->path, report->iterations);
   if (report->converged && report->residual > steady->solver.settings.tolerance && report->residual_floor > HIGH_FLOOR)
-    warn("rounding stopped the residual at %.1e (its floor is %.1e): the problem is badly conditioned, and the results "
+    warn(WARNING_ROUNDING,
+         "rounding stopped the residual at %.1e (its floor is %.1e): the problem is badly conditioned, and the results "
          "may have few digits",
          report->residual, report->residual_floor);
   PetscCall(linear_solver_destroy(&steady->solver));

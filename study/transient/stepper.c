@@ -1,5 +1,6 @@
 #include "study/transient/stepper.h"
 #include "ghost/algebra.h"
+#include "problem/warnings.h"
 #include "study/limits.h"
 
 /* The iterations that a stale preconditioner may take, as long as no step has shown how many are usual. */
@@ -123,7 +124,8 @@ static PetscErrorCode warn_of_rounding(Stepper *stepper) {
   PetscCall(linear_solver_floor(&stepper->solver, whole_rhs, stepper->states, &share));
   stepper->has_warned = share > HIGH_FLOOR;
   if (stepper->has_warned)
-    warn("at t = %g rounding hides %.1e of the stored heat: the conductivity is very large for this step and mesh, and "
+    warn(WARNING_ROUNDING,
+         "at t = %g rounding hides %.1e of the stored heat: the conductivity is very large for this step and mesh, and "
          "the results may have few digits",
          stepper->levels.time, share);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,6 +2,7 @@
 #include "device/memory.h"
 #include "ghost/exchange.h"
 #include "model/cell_values.h"
+#include "problem/warnings.h"
 #include "study/meshed_problem.h"
 #include "study/summary.h"
 #include "study/transient/step_monitor.h"
@@ -122,7 +123,8 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   study->is_finished = transient->frame_is_due = steps_to_go(transient) == 0;
   finish_setup(study);
   if (study->is_finished)
-    warn("the checkpoint is at time.end already, so nothing was solved; to solve anew, run without --restart");
+    warn(WARNING_NOTHING_SOLVED,
+         "the checkpoint is at time.end already, so nothing was solved; to solve anew, run without --restart");
   transient->first_step = stepper->levels.steps;
   transient->loop_start = MPI_Wtime();
   transient->next_progress = transient->loop_start + PROGRESS_SECONDS;

@@ -28,6 +28,15 @@ class Result:
         return json.loads((self.directory / "summary.json").read_text())
 
     @property
+    def warnings(self):
+        """The texts of the summary's warnings by their kinds, without the one that a test's ranks share a GPU."""
+        texts = {}
+        for warning in self.summary["warnings"]:
+            if warning["kind"] != "shared_gpu":
+                texts[warning["kind"]] = f"{texts.get(warning['kind'], '')}{warning['text']}\n"
+        return texts
+
+    @property
     def messages(self):
         """Standard error without the launcher's own remarks, or the warning that a test's ranks share a GPU."""
         lines, framed = [], False

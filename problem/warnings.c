@@ -1,0 +1,51 @@
+#include "problem/warnings.h"
+#include "problem/messages.h"
+
+#define WARNING_NAME(kind, name) name,
+static const char *const kind_names[] = {WARNING_KINDS(WARNING_NAME)};
+
+/* `held` is NULL unless warnings are being held. */
+static json_t *given, *held;
+
+static void give(json_t *warning) {
+  if (!given) given = json_array();
+  json_array_append(given, warning);
+  fflush(stdout);
+  fprintf(stderr, "warning: %s\n", json_string_value(json_object_get(warning, "text")));
+  fflush(stderr);
+}
+
+void warn(WarningKind kind, const char *format, ...) {
+  if (!is_first_rank()) return;
+  char text[2 * MESSAGE_BYTES];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  make_one_line(text);
+  json_t *warning = json_pack("{ss so}", "kind", kind_names[kind], "text", json_text(text));
+  if (held)
+    json_array_append(held, warning);
+  else
+    give(warning);
+  json_decref(warning);
+}
+
+void hold_warnings(void) {
+  json_decref(held);
+  held = json_array();
+}
+
+void release_warnings(void) {
+  for (size_t w = 0; w < json_array_size(held); w++) give(json_array_get(held, w));
+  json_decref(held);
+  held = NULL;
+}
+
+json_t *list_warnings(void) { return given ? json_copy(given) : json_array(); }
+
+bool has_warnings(void) {
+  bool has_any = given;
+  MPI_Bcast(&has_any, 1, MPI_C_BOOL, 0, PETSC_COMM_WORLD);
+  return has_any;
+}
