@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "app/leak_check.h"
 #include "app/stop.h"
 #include "device/gpu.h"
 #include "device/node.h"
@@ -68,10 +69,9 @@ static void forgo_shared_file_pointers(void) {
 }
 
 static ExitStatus run_under_mpi(Arguments *arguments) {
-  int threading;
   stop_hold_signal();
   forgo_shared_file_pointers();
-  MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+  initialize_mpi();
   if (PetscInitialize(&arguments->petsc_count, &arguments->petsc_arguments, NULL, NULL)) return EXIT_BAD_INPUT;
   signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
   ExitStatus status = EXIT_SOLVED;
@@ -80,7 +80,7 @@ static ExitStatus run_under_mpi(Arguments *arguments) {
     status = report_error(code);
   else if (PetscFinalize())
     status = EXIT_FAILED;
-  MPI_Finalize();
+  finalize_mpi(code == PETSC_SUCCESS);
   return status;
 }
 

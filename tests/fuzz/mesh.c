@@ -16,6 +16,16 @@ static void require_node_count(const CoarseMesh *coarse, const MeshFacts *facts)
   REQUIRE(!dofs_destroy(&dofs) && !mesh_destroy(&mesh));
 }
 
+static bool can_be_imported(const char *path, bool periodic) {
+  CoarseMesh coarse;
+  MeshFacts facts;
+  leak_check_pause();
+  const bool accepted = is_accepted(mesh_import(path, periodic, &coarse, &facts), path);
+  leak_check_resume();
+  if (accepted) REQUIRE(!coarse_mesh_destroy(&coarse));
+  return accepted;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const int file = memfd_create("mesh", 0);
   char path[40];
@@ -24,7 +34,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   for (int periodic = 0; periodic <= (memmem(data, size, "$Periodic", strlen("$Periodic")) != NULL); periodic++) {
     CoarseMesh coarse;
     MeshFacts facts;
-    if (!is_accepted(mesh_import(path, periodic, &coarse, &facts), path)) break;
+    if (!can_be_imported(path, periodic)) break;
+    REQUIRE(!mesh_import(path, periodic, &coarse, &facts));
     require_node_count(&coarse, &facts);
     REQUIRE(!coarse_mesh_destroy(&coarse));
   }

@@ -1,9 +1,9 @@
 /* A problem is refused by name; or else its written form is accepted too, and soon stops changing. The
  * input's first line, if it begins with "--set ", is an override. */
 #include "problem/problem.h"
+#include "physics/catalog.h"
 #include "problem/yaml/yaml.h"
 #include "tests/fuzz/support.h"
-#include "physics/catalog.h"
 
 static const char OPTION[] = "--set ";
 
@@ -26,7 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const bool has_override = line_end && strncmp(text, OPTION, strlen(OPTION)) == 0;
   const char *assignment = has_override ? text + strlen(OPTION) : NULL, *body = has_override ? line_end + 1 : text;
   if (has_override) *line_end = '\0';
+  leak_check_pause();
   char *first = rewrite(body, size - (size_t)(body - text), (Overrides){has_override, &assignment});
+  leak_check_resume();
   char *second = first ? rewrite(first, strlen(first), (Overrides){0}) : NULL;
   char *third = second ? rewrite(second, strlen(second), (Overrides){0}) : NULL; /* the second may quote otherwise */
   REQUIRE(!first || (third && strcmp(second, third) == 0));

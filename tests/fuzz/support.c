@@ -8,6 +8,7 @@ _Noreturn void fail_check(const char *condition) {
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
   (void)argc, (void)argv;
+  initialize_mpi();
   REQUIRE(!PetscInitialize(NULL, NULL, NULL, NULL));
   REQUIRE(!capture_errors());
   signal(SIGABRT, SIG_DFL); /* libFuzzer leaves MPI's handler in place, and would not see a crash */

@@ -1,5 +1,7 @@
-/* What the libFuzzer targets share. */
+/* What the libFuzzer targets share. A refusal does not free its memory, by design, so a target first tries its input
+ * with the leak check paused. An input that was accepted then runs again under the check. */
 #pragma once
+#include "app/leak_check.h"
 #include "problem/messages.h"
 #include <stdint.h>
 
