@@ -75,7 +75,7 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
   const Label label = value_label(entry->property_origins[property]);
   if (fault->kind >= FAULT_NOT_FINITE)
     snprintf(message, MESSAGE_BYTES, "%s is not finite at %s", label.text, where.text);
-  else if (property == CONDUCTIVITY && entry->material.law == CONDUCTS_BY_TENSOR)
+  else if (property == CONDUCTIVITY && entry->material.law == LAW_FOURIER_TENSOR)
     snprintf(message, MESSAGE_BYTES, "%s is not positive definite at %s", label.text, where.text);
   else
     snprintf(message, MESSAGE_BYTES, "%s is %s at %s: it is %g", label.text, flaws[fault->kind].complaint, where.text,

@@ -68,7 +68,7 @@ void element_matrix(const Region *region, const Basis *basis, int32_t element, d
   const int dim = elements->dim, points = basis->rule.count, components = components_of(elements);
   const int width = matrix_width(elements), size = components << dim;
   memset(matrix, 0, sizeof(double) * width * width);
-  if (material->law == CONDUCTS_NOT && !has_reaction(material)) return;
+  if (material->law == LAW_NONE && !has_reaction(material)) return;
   for (int line = 0; line < lines_per_element(elements, points); line++) {
     MappedLine mapped;
     map_line(elements, basis, element, line, &mapped);

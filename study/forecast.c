@@ -140,7 +140,7 @@ static double scalar_numbers(const Load *load, double points) {
   double per_point = 0;
   for (int m = 0; m < problem->materials.count; m++) {
     const Material *material = &problem->materials.entries[m].material;
-    const double stored = stiffness_varies(material) && material->law == CONDUCTS_BY_TENSOR ? 1 : shapes.curved;
+    const double stored = stiffness_varies(material) && material->law == LAW_FOURIER_TENSOR ? 1 : shapes.curved;
     per_point = fmax(per_point, stored * (symmetric_entries(dim) + has_reaction(material)) +
                                     (1 - stored) * (stiffness_varies(material) + reaction_varies(material)));
   }

@@ -35,10 +35,10 @@ static int kind_of(const Region *region, int32_t element) {
   const Material *material = &region->materials[elements->materials[element]];
   const Shape shape = elements->shapes[element];
   const bool conductivity = stiffness_varies(material), reaction = reaction_varies(material);
-  if (material->law == CONDUCTS_NOT && !has_reaction(material)) return NO_KERNEL;
+  if (material->law == LAW_NONE && !has_reaction(material)) return NO_KERNEL;
   if (is_separable(region, element)) return variant_number(FORM_KRONECKER, false, false);
-  if (material->law == CONDUCTS_NOT) return variant_number(FORM_MASS, false, false);
-  if (shape == SHAPE_CURVED || (conductivity && material->law == CONDUCTS_BY_TENSOR))
+  if (material->law == LAW_NONE) return variant_number(FORM_MASS, false, false);
+  if (shape == SHAPE_CURVED || (conductivity && material->law == LAW_FOURIER_TENSOR))
     return variant_number(FORM_STORED, conductivity && elements->is_vector, false);
   return variant_number(shape == SHAPE_TRILINEAR ? FORM_TRILINEAR : FORM_AFFINE, conductivity, reaction);
 }

@@ -21,12 +21,12 @@ PORTABLE int fault_in_data(const Material *material, int space_dim, const double
     values[p] = property_at(material, p, x);
     if (!isfinite(values[p])) return FAULT_NOT_FINITE + p;
   }
-  if (material->law == CONDUCTS_NOT) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
+  if (material->law == LAW_NONE) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
   if (material->capacity_weight != 0 && values[CAPACITY] <= 0) return FAULT_NO_CAPACITY;
   if (is_hooke(material->law)) {
     if (!is_valid_poisson_ratio(values[POISSON_RATIO])) return FAULT_BAD_RATIO;
     return is_valid_modulus(values[MODULUS]) ? FAULT_NONE : FAULT_NOT_POSITIVE;
   }
-  const int directions = material->law == CONDUCTS_BY_TENSOR ? space_dim : 1;
+  const int directions = material->law == LAW_FOURIER_TENSOR ? space_dim : 1;
   return is_valid_conductivity(directions, &values[CONDUCTIVITY]) ? FAULT_NONE : FAULT_NOT_POSITIVE;
 }

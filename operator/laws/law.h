@@ -11,7 +11,7 @@ enum { MAX_LAW_PARAMETERS = SYMMETRIC_ENTRIES };
 PORTABLE void law_parameters_at(const Material *material, const double x[3], double parameters[MAX_LAW_PARAMETERS]) {
   if (is_hooke(material->law))
     lame_parameters(property_at(material, MODULUS, x), property_at(material, POISSON_RATIO, x),
-                    material->law == ELASTIC_IN_PLANE_STRESS, parameters);
+                    material->law == LAW_HOOKE_PLANE_STRESS, parameters);
   else
     conductivity_at(material, x, parameters);
 }
@@ -26,7 +26,7 @@ PORTABLE double thermal_pressure_at(const Material *material, const double x[3])
   if (!has_thermal_strain(material)) return 0;
   double lame[MAX_LAW_PARAMETERS];
   law_parameters_at(material, x, lame);
-  return thermal_modulus(lame, material->law == ELASTIC_IN_PLANE_STRESS) * property_at(material, EXPANSION, x) *
+  return thermal_modulus(lame, material->law == LAW_HOOKE_PLANE_STRESS) * property_at(material, EXPANSION, x) *
          property_at(material, TEMPERATURE_CHANGE, x);
 }
 
@@ -62,14 +62,14 @@ PORTABLE_INLINE void linear_flux(const Response *response, const double gradient
     return;
   }
   hooke_stress(response->parameters, gradient, flux);
-  if (response->law == ELASTIC_IN_PLANE_STRESS) flux[2][2] = 0;
+  if (response->law == LAW_HOOKE_PLANE_STRESS) flux[2][2] = 0;
 }
 
 /* The flux with the thermal stress included. */
 PORTABLE void whole_flux(const Response *response, const double gradient[3][3], double flux[3][3]) {
   linear_flux(response, gradient, flux);
   if (!is_hooke(response->law)) return;
-  for (int d = 0; d < (response->law == ELASTIC_IN_PLANE_STRESS ? 2 : 3); d++) flux[d][d] -= response->thermal_pressure;
+  for (int d = 0; d < (response->law == LAW_HOOKE_PLANE_STRESS ? 2 : 3); d++) flux[d][d] -= response->thermal_pressure;
 }
 
 /* The symmetric tensor that takes the gradient of one component to the flux of that same component. The operator's

@@ -27,8 +27,8 @@ typedef enum {
   PROPERTY_COUNT
 } Property;
 
-/* ELASTIC is plane strain in 2D. */
-typedef enum { CONDUCTS_NOT, CONDUCTS_EVENLY, CONDUCTS_BY_TENSOR, ELASTIC, ELASTIC_IN_PLANE_STRESS } Law;
+/* LAW_HOOKE is plane strain in 2D. */
+typedef enum { LAW_NONE, LAW_FOURIER, LAW_FOURIER_TENSOR, LAW_HOOKE, LAW_HOOKE_PLANE_STRESS } Law;
 
 typedef struct {
   Law law;
@@ -60,8 +60,7 @@ PORTABLE double property_at(const Material *material, int property, const double
   return expression_value(&material->properties[property], x);
 }
 
-PORTABLE bool is_hooke(Law law) { return law == ELASTIC || law == ELASTIC_IN_PLANE_STRESS; }
-PORTABLE bool is_elastic(const Material *material) { return is_hooke(material->law); }
+PORTABLE bool is_hooke(Law law) { return law == LAW_HOOKE || law == LAW_HOOKE_PLANE_STRESS; }
 
 PORTABLE bool has_reaction(const Material *material) {
   return !expression_is_zero(&material->properties[REACTION]) || material->capacity_weight != 0;
@@ -86,7 +85,7 @@ PORTABLE bool stiffness_varies(const Material *material) {
 }
 
 PORTABLE void conductivity_at(const Material *material, const double x[3], double tensor[SYMMETRIC_ENTRIES]) {
-  const bool evenly = material->law != CONDUCTS_BY_TENSOR;
+  const bool evenly = material->law != LAW_FOURIER_TENSOR;
   for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
     tensor[k] = k > 0 && evenly ? 0 : property_at(material, CONDUCTIVITY + k, x);
   if (evenly) tensor[symmetric_index(1, 1)] = tensor[symmetric_index(2, 2)] = tensor[0];

@@ -45,7 +45,7 @@ static PetscErrorCode read_conductivity(Compiler *compiler, const Value *value, 
     material->properties[CONDUCTIVITY + k] = (Expression){0};
     entry->property_origins[CONDUCTIVITY + k] = value;
   }
-  material->law = value->kind == VALUE_LIST ? CONDUCTS_BY_TENSOR : CONDUCTS_EVENLY;
+  material->law = value->kind == VALUE_LIST ? LAW_FOURIER_TENSOR : LAW_FOURIER;
   if (value->kind != VALUE_LIST) PetscFunctionReturn(read_property(compiler, value, CONDUCTIVITY, entry));
   PetscCall(require_list(value, dim, "values (the diagonal) or rows"));
   int a = 0;
@@ -126,7 +126,7 @@ static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
 }
 
 static PetscErrorCode read_settings(ProblemReader *reader) {
-  reader->law = CONDUCTS_EVENLY;
+  reader->law = LAW_FOURIER;
   return PETSC_SUCCESS;
 }
 

@@ -35,7 +35,7 @@ static PetscErrorCode read_plane(ProblemReader *reader) {
     RefuseValue(value_find(root, "equation"), ": %s",
                 "elasticity in 2D needs \"plane: stress\" (a thin plate) or \"plane: strain\" (a long body)");
   if (plane) PetscCall(read_choice(plane, plane_choices, &choice));
-  reader->law = choice == 1 ? ELASTIC_IN_PLANE_STRESS : ELASTIC;
+  reader->law = choice == 1 ? LAW_HOOKE_PLANE_STRESS : LAW_HOOKE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -45,7 +45,7 @@ static const double locking_ratios[MAX_DEGREE + 1] = {[1] = 0.45, [2] = 0.49, [3
 static void warn_of_locking(const ProblemReader *reader, const Entry *entry) {
   const Value *origin = value_find(entry->origin, "poisson_ratio");
   const double ratio = entry->material.properties[POISSON_RATIO].constant, limit = locking_ratios[reader->degree];
-  if (origin && reader->law == ELASTIC && limit > 0 && ratio >= limit && ratio < 0.5)
+  if (origin && reader->law == LAW_HOOKE && limit > 0 && ratio >= limit && ratio < 0.5)
     warn(WARNING_LOCKING,
          "%s is %g, so near 0.5 that elements of degree %d may lock: they bend too little and their stresses "
          "oscillate; use degree 4 or more",

@@ -128,9 +128,9 @@ static void expect_stress(const Material *material, const double gradient[3][3],
 /* The kernels and the reference operator share the law, so comparing them cannot show a mistake in it.
  * With E = 200 and nu = 0.25, the shear modulus is 80 and the bulk modulus is 400 / 3. */
 TEST(hookes_law_gives_the_closed_forms) {
-  Material solid = {.law = ELASTIC, .properties = {[MODULUS].constant = 200, [POISSON_RATIO].constant = 0.25}};
+  Material solid = {.law = LAW_HOOKE, .properties = {[MODULUS].constant = 200, [POISSON_RATIO].constant = 0.25}};
   Material sheet = solid;
-  sheet.law = ELASTIC_IN_PLANE_STRESS;
+  sheet.law = LAW_HOOKE_PLANE_STRESS;
   const double tension[3][3] = {{1}, {0, -0.25}, {0, 0, -0.25}}, tension_in_plane[3][3] = {{1}, {0, -0.25}};
   const double shear[3][3] = {{0, 0, 1}}, none[3][3] = {{0}};
   expect_stress(&solid, tension, (double[3][3]){{200}});

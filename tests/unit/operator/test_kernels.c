@@ -125,7 +125,7 @@ TEST(rules_integrate_polynomials_exactly) {
 
 /* The kernels and the reference operator share the law, so comparing them cannot show a mistake in it. */
 TEST(fouriers_law_multiplies_by_the_conductivity) {
-  Material material = {.law = CONDUCTS_BY_TENSOR};
+  Material material = {.law = LAW_FOURIER_TENSOR};
   const double xx_xy_yy_xz_yz_zz[] = {9, 1, 8, 2, 3, 7}, gradient[3][3] = {{1, 10, 100}}, expected[] = {219, 381, 732};
   for (int k = 0; k < SYMMETRIC_ENTRIES; k++) material.properties[CONDUCTIVITY + k].constant = xx_xy_yy_xz_yz_zz[k];
   const Response response = response_at(&material, (double[3]){0});
