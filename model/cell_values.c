@@ -121,3 +121,7 @@ PetscErrorCode transfer_to_dofs(const Model *model, const double *values, Ghoste
   PetscCall(zero_out_ghosts(solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+double cell_values_estimate_bytes(const DiscretizationSize *size) {
+  return size->cells * nodes_per_cell(size) * size->components * sizeof(double);
+}

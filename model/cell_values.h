@@ -8,6 +8,8 @@ PetscErrorCode transfer_to_cells(const Model *old, const double *solution, const
                                  double **values);
 /* Collective. `solution` is a new host vector. */
 PetscErrorCode transfer_to_dofs(const Model *model, const double *values, GhostedVector *solution);
+/* The size of the array that transfer_to_cells allocates. */
+double cell_values_estimate_bytes(const DiscretizationSize *size);
 
 /* These two fill in [cell][component][node] on the model's own cells. `solution` has current ghosts. */
 void values_of_cells(const Model *model, const double *solution, double *values);

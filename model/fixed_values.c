@@ -133,3 +133,6 @@ PetscErrorCode model_fix_values(Model *model) {
   PetscCall(share_maximum(&model->fixed_values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+/* Each DoF has a flag, the entry that fixes it, and its value. */
+double fixed_values_estimate_bytes(double dofs) { return dofs * (sizeof(bool) + sizeof(int32_t) + sizeof(double)); }

@@ -9,3 +9,5 @@ PetscErrorCode model_fix_values(Model *model);
 double fixed_value_at(const Model *model, int32_t dof, const double point[3], char message[MESSAGE_BYTES]);
 /* The entry that fixes any component on a face, or NULL. */
 const Entry *fixing_entry(const Model *model, int32_t face);
+/* The host memory that model_fix_values allocates. */
+double fixed_values_estimate_bytes(double dofs);

@@ -148,6 +148,11 @@ PetscErrorCode model_create(const Domain *domain, const Mesh *mesh, Hardware har
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+double model_estimate_bytes(const DiscretizationSize *size) {
+  return dofs_estimate_bytes(size->dim, size->degree, size->cells) +
+         geometry_estimate_bytes(size->dim, size->curved_degree, size->cells) + fixed_values_estimate_bytes(size->dofs);
+}
+
 PetscErrorCode model_finish_setup(Model *model) {
   PetscFunctionBeginUser;
   if (model->op) PetscCall(operator_finish_setup(model->op));

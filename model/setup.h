@@ -25,3 +25,6 @@ typedef struct {
 } CellCounts;
 
 PetscErrorCode model_count_cells(const Model *model, CellCounts *counts);
+
+/* Not collective. What a model keeps on the host, without its mesh and its operator. */
+double model_estimate_bytes(const DiscretizationSize *size);

@@ -211,3 +211,9 @@ PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh 
   PetscCall(PetscFree2(lattice.tree_at, lattice.position));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+double box_estimate_tree_count(const Box *box, int refinements) {
+  int level = 0;
+  while (!box->removed && level < MAX_REFINEMENT_LEVEL - refinements && merges_evenly(box, level + 1)) level++;
+  return ldexp((double)box->cells[0] * box->cells[1] * box->cells[2], -box->dim * level);
+}

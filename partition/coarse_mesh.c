@@ -200,3 +200,6 @@ bool group_has(const CoarseMesh *mesh, int32_t group, TreePart part) {
   while (member != end && *member != part) member++;
   return member != end;
 }
+
+/* A round figure for all the arrays that coarse_mesh_array lists. */
+double coarse_mesh_estimate_bytes(double trees) { return 280 * trees; }

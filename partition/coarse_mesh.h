@@ -96,6 +96,10 @@ PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh 
 /* Collective. Sends rank 0's mesh to the other ranks, whose meshes must be empty. */
 PetscErrorCode coarse_mesh_broadcast(MPI_Comm comm, CoarseMesh *mesh);
 PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh);
+/* The memory of a coarse mesh, on each rank. */
+double coarse_mesh_estimate_bytes(double trees);
+/* The number of trees that coarse_mesh_from_box makes. If cells are removed, it is an upper bound. */
+double box_estimate_tree_count(const Box *box, int refinements);
 /* Fills `bodies`, which the caller allocates, from the corner junctions. Bodies are numbered in the order of their
  * lowest trees. */
 void label_bodies(CoarseMesh *mesh);

@@ -229,3 +229,10 @@ PetscErrorCode dofs_destroy(Dofs *dofs) {
   PetscCall(PetscFree3(dofs->neighbor_ranks, dofs->ghost_start, dofs->export_start));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+double dofs_estimate_bytes(int dim, int degree, double cells) {
+  return cells * power(degree + 1, dim) * sizeof(int32_t);
+}
+
+/* A round figure, mostly for p4est's own numbering. */
+double dofs_estimate_setup_bytes(double cells) { return 400 * cells; }

@@ -35,3 +35,6 @@ PetscErrorCode dofs_destroy(Dofs *dofs);
 
 /* The most cells that one rank can number. */
 int32_t dofs_max_cells(int dim, int degree);
+/* The memory of a numbering on so many cells, and what dofs_create needs on top of that while it runs. */
+double dofs_estimate_bytes(int dim, int degree, double cells);
+double dofs_estimate_setup_bytes(double cells);

@@ -34,6 +34,11 @@ PetscErrorCode mesh_destroy(Mesh *mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+double mesh_estimate_bytes(double trees, double cells, bool keeps_forest) {
+  enum { P4EST_BYTES_PER_TREE = 250, P4EST_BYTES_PER_CELL = 32 };
+  return keeps_forest * trees * P4EST_BYTES_PER_TREE + cells * (sizeof(Cell) + P4EST_BYTES_PER_CELL);
+}
+
 PetscErrorCode mesh_adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted, int32_t **origins) {
   PetscFunctionBeginUser;
   *adapted = (Mesh){.comm = mesh->comm, .coarse = mesh->coarse, .dim = mesh->dim};

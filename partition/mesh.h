@@ -7,9 +7,11 @@ PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refineme
 /* Collective. Rebuilds a saved mesh. Takes over `cells`, which PetscMalloc allocated and which holds this rank's range
  * of that mesh. */
 PetscErrorCode mesh_restore(MPI_Comm comm, const CoarseMesh *coarse, int32_t count, Cell *cells, Mesh *mesh);
-/* Frees the forest, which takes 250 bytes for each tree. The mesh can then be neither numbered nor changed. */
+/* Frees the forest, which is large if there are many trees. The mesh can then be neither numbered nor changed. */
 void mesh_freeze(Mesh *mesh);
 PetscErrorCode mesh_destroy(Mesh *mesh);
+/* The memory of a rank's cells, and of its forest unless that has been freed. */
+double mesh_estimate_bytes(double trees, double cells, bool keeps_forest);
 
 /* Collective. Makes a 2:1 balanced mesh in which each rank covers the same region as before. A family is coarsened if
  * all its cells are marked for it. Each new cell is an old cell, or the child or parent of one. The new array `origins`

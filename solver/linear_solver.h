@@ -32,6 +32,10 @@ typedef struct {
   Vec residual, correction;
 } LinearSolver;
 
+/* For memory estimates: the FP64 vectors that a solver holds besides its preconditioner's. During set-up they are the
+ * diagonal and a copy of it. During a solve they are the diagonal, the residual, the correction and CG's three. */
+enum { LINEAR_SOLVER_SETUP_VECTORS = 2, LINEAR_SOLVER_VECTORS = 6 };
+
 /* Collective. The operator's regions must be uploaded. PETSc keeps pointers into the solver, so it must not be
  * moved. */
 PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,

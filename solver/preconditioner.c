@@ -150,3 +150,9 @@ PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, const Disc
                              &preconditioner->smoother));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PreconditionerBytes preconditioner_estimate_bytes(PreconditionerType type, const DiscretizationSize *size, int ranks) {
+  if (type == PRECONDITIONER_MULTIGRID) return multigrid_estimate_bytes(*size, ranks);
+  const int vectors = type == PRECONDITIONER_CHEBYSHEV ? CHEBYSHEV_VECTORS + 1 : type == PRECONDITIONER_JACOBI;
+  return (PreconditionerBytes){.lasting = vectors * sizeof(double) * size->dofs};
+}

@@ -14,3 +14,6 @@ typedef enum {
  * instead. */
 PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, const Discretization *fine, Operator *op,
                                       const GhostedVector *diagonal);
+
+/* Not collective. */
+PreconditionerBytes preconditioner_estimate_bytes(PreconditionerType type, const DiscretizationSize *size, int ranks);

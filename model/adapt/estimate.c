@@ -185,3 +185,10 @@ PetscErrorCode estimate_errors(const Model *model, const double *solution, doubl
   PetscCall(dofs_destroy(&estimator.points));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+/* For each point on its faces, a cell has a flux and a number. It also has half of two vector entries, since it shares
+ * the point with a neighbor. */
+double error_estimator_bytes(const DiscretizationSize *size) {
+  const double face_points = 2 * size->dim * pow(size->degree + 1, size->dim - 1);
+  return size->cells * face_points * (sizeof(double) + sizeof(int32_t) + sizeof(double));
+}

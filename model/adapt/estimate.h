@@ -6,3 +6,5 @@
 
 /* Collective. `solution` has current ghosts. */
 PetscErrorCode estimate_errors(const Model *model, const double *solution, double *errors);
+/* The host memory that estimate_errors needs while it runs. */
+double error_estimator_bytes(const DiscretizationSize *size);

@@ -233,3 +233,8 @@ PetscErrorCode geometry_destroy(Elements *elements) {
   PetscCall(memory_free(ON_HOST, &elements->masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+double geometry_estimate_bytes(int dim, int curved_degree, double cells) {
+  const double points = (1 << dim) + (curved_degree > 0 ? pow(curved_degree + 1, dim) : 0);
+  return cells * (points * sizeof(double[3]) + sizeof(uint8_t) + sizeof(int32_t));
+}

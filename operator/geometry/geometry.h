@@ -42,3 +42,6 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
 
 /* Frees the shapes, and the DoFs and masks of faces. */
 PetscErrorCode geometry_destroy(Elements *elements);
+
+/* The memory of the shapes and material numbers of so many cells. `curved_degree` is 0 if none of them is curved. */
+double geometry_estimate_bytes(int dim, int curved_degree, double cells);

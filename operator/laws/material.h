@@ -27,6 +27,8 @@ typedef enum {
   PROPERTY_COUNT
 } Property;
 
+PORTABLE bool operator_is_linear_in(int property) { return property <= CAPACITY; }
+
 /* LAW_HOOKE is plane strain in 2D. */
 typedef enum { LAW_NONE, LAW_FOURIER, LAW_FOURIER_TENSOR, LAW_HOOKE, LAW_HOOKE_PLANE_STRESS } Law;
 

@@ -72,3 +72,6 @@ PetscErrorCode mesh_import(const char *path, bool periodic, CoarseMesh *mesh, Me
   *mesh = built;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+/* A round figure for the file's lists, the hash tables and the finished mesh. */
+double mesh_import_estimate_bytes(double trees) { return 700 * trees; }

@@ -5,3 +5,5 @@
 
 /* Bad input fails with PETSC_ERR_USER_INPUT, on PETSC_COMM_SELF. `periodic` joins the sides that the file pairs. */
 PetscErrorCode mesh_import(const char *path, bool periodic, CoarseMesh *mesh, MeshFacts *facts);
+/* The peak of the memory that mesh_import needs. */
+double mesh_import_estimate_bytes(double trees);

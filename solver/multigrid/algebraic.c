@@ -172,3 +172,23 @@ PetscErrorCode create_assembled_levels(Multigrid *multigrid, const LevelSpace *s
   if (added_option) PetscCall(PetscOptionsClearValue(NULL, GALERKIN_OPTION));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+/* Round figures for each row of the first assembled matrix of a scalar field in 3D: what all levels keep, what PETSc
+ * needs to build them, and what adding up the ranks' matrices needs on top of that. */
+static const double BYTES_PER_ROW = 400, SETUP_BYTES_PER_ROW = 650, SUMMING_BYTES_PER_ROW = 800;
+/* The rigid body motions make the coarser levels denser. */
+static const double RIGID_MOTION_FACTOR = 1.6;
+
+/* A row is longer by the number of components, and a third as long in 2D. */
+static double equivalent_scalar_rows(const DiscretizationSize *size) {
+  return size->dofs * (size->components > 1 ? size->components * RIGID_MOTION_FACTOR : 1) *
+         (size->dim == 3 ? 1 : 1.0 / 3);
+}
+
+double assembled_levels_estimate_bytes(const DiscretizationSize *first) {
+  return equivalent_scalar_rows(first) * BYTES_PER_ROW;
+}
+
+double assembled_levels_estimate_setup_bytes(const DiscretizationSize *first, int ranks) {
+  return equivalent_scalar_rows(first) * (SETUP_BYTES_PER_ROW + (ranks > 1 ? SUMMING_BYTES_PER_ROW : 0));
+}

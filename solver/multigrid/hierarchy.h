@@ -55,6 +55,10 @@ PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, O
 /* The last level so far must consist of the free DoFs of `space`. Assembles its matrix, and adds all coarser levels. */
 PetscErrorCode create_assembled_levels(Multigrid *multigrid, const LevelSpace *space, const PetscInt *numbers);
 
+/* Not collective. What the assembled levels keep on the device, and what PETSc needs on the host to build them. */
+double assembled_levels_estimate_bytes(const DiscretizationSize *first);
+double assembled_levels_estimate_setup_bytes(const DiscretizationSize *first, int ranks);
+
 /* Stores the inverse of `matrix`, which is the last level's. */
 PetscErrorCode invert_last_level(Multigrid *multigrid, Mat matrix);
 /* Computes the last level's solution from its right-hand side. */

@@ -3,6 +3,9 @@
 #include "solver/multigrid/transfer.h"
 #include "solver/smoother/smoother.h"
 
+/* A level allocates these: rhs, solution and product. */
+enum { LEVEL_VECTORS = 3 };
+
 /* It holds pointers to its own members, so it must not be moved. */
 typedef struct {
   GhostLayout layout;

@@ -129,3 +129,22 @@ PetscErrorCode multigrid_view(const Multigrid *multigrid, PetscViewer viewer) {
   if (multigrid->on_host) PetscCall(KSPView(multigrid->on_host, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PreconditionerBytes multigrid_estimate_bytes(DiscretizationSize fine, int ranks) {
+  PreconditionerBytes bytes = {0};
+  DiscretizationSize size = fine;
+  while (size.degree > 1 || size.cells_per_tree >= 1 << size.dim) {
+    const DiscretizationSize coarse = space_estimate_coarser(size);
+    bytes.lasting += (LEVEL_VECTORS + CHEBYSHEV_VECTORS) * sizeof(float) * size.dofs +
+                     operator_estimate_bytes(&size, FP32) + transfer_estimate_bytes(&size, &coarse);
+    bytes.setup_on_host = fmax(bytes.setup_on_host, space_estimate_coarsening_bytes(&size, &coarse));
+    size = coarse;
+  }
+  if (fine.degree == 1) { /* the first level may only pass its free DoFs on, which takes one more transfer */
+    const double indices_per_corner = 4;
+    bytes.lasting += size.components * size.cells * nodes_per_cell(&size) * indices_per_corner * sizeof(int32_t);
+  }
+  bytes.lasting += assembled_levels_estimate_bytes(&size);
+  bytes.setup_on_host += assembled_levels_estimate_setup_bytes(&size, ranks);
+  return bytes;
+}

@@ -1,6 +1,6 @@
 /* A V-cycle in FP32 that approximates the inverse of the FP64 operator. All functions are collective. */
 #pragma once
-#include "operator/operator.h"
+#include "operator/groups/memory_estimate.h"
 #include "solver/multigrid/space.h"
 #include <petscviewer.h>
 
@@ -17,3 +17,11 @@ PetscErrorCode multigrid_destroy(Multigrid *multigrid);
 PetscErrorCode multigrid_apply(Multigrid *multigrid, const GhostedVector *rhs, double rhs_norm,
                                GhostedVector *solution);
 PetscErrorCode multigrid_view(const Multigrid *multigrid, PetscViewer viewer);
+
+typedef struct {
+  double lasting;       /* on the operator's device, for as long as the preconditioner exists */
+  double setup_on_host; /* the most that set-up needs on top of that, for a while */
+} PreconditionerBytes;
+
+/* Not collective. It assumes that every family of cells can be merged. */
+PreconditionerBytes multigrid_estimate_bytes(DiscretizationSize fine, int ranks);

@@ -19,7 +19,7 @@ PetscErrorCode level_materials_create(const Region *regions, double scale, Level
       material->capacity_weight = regions[r].materials[m].capacity_weight;
       for (int p = 0; p < SOURCE; p++) {
         material->properties[p] = expression_scaled(&regions[r].materials[m].properties[p],
-                                                    p == POISSON_RATIO ? 1 : scale, p == REACTION, next);
+                                                    operator_is_linear_in(p) ? scale : 1, p == REACTION, next);
         next += material->properties[p].length;
       }
     }
@@ -185,4 +185,29 @@ PetscErrorCode space_number(const LevelSpace *space, bool only_free, PetscInt **
   *owned_count = (int32_t)count;
   PetscCall(vector_destroy(&global));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+DiscretizationSize space_estimate_coarser(DiscretizationSize fine) {
+  DiscretizationSize coarse = fine;
+  if (fine.degree > 1) {
+    coarse.degree = next_lower_degree(fine.degree);
+    coarse.dofs *= pow((double)coarse.degree / fine.degree, fine.dim);
+    return coarse;
+  }
+  const int family = 1 << fine.dim;
+  coarse.shapes = (ShapeShares){fine.shapes.affine, fine.shapes.trilinear + fine.shapes.curved, 0};
+  coarse.curved_degree = 0;
+  coarse.cells /= family;
+  coarse.dofs /= family;
+  coarse.cells_per_tree /= family;
+  return coarse;
+}
+
+double space_estimate_coarsening_bytes(const DiscretizationSize *fine, const DiscretizationSize *coarse) {
+  const double numbering = dofs_estimate_bytes(coarse->dim, coarse->degree, coarse->cells);
+  if (fine->degree > 1) return numbering;
+  /* Merging cells also makes a new mesh with its geometry, from a marked copy of the fine forest. */
+  enum { OTHER_BYTES_PER_COARSE_CELL = 145, BYTES_PER_FINE_CELL = 30 };
+  return numbering + geometry_estimate_bytes(coarse->dim, 0, coarse->cells) +
+         coarse->cells * OTHER_BYTES_PER_COARSE_CELL + fine->cells * BYTES_PER_FINE_CELL;
 }

@@ -3,7 +3,7 @@
 #pragma once
 #include "ghost/vector.h"
 #include "operator/geometry/geometry.h"
-#include "operator/region.h"
+#include "operator/groups/memory_estimate.h"
 #include "operator/structured/patches.h"
 #include "partition/dofs.h"
 
@@ -75,6 +75,11 @@ PetscErrorCode space_is_valid(const LevelSpace *space, bool *is_valid);
 /* Allocates an array with the global number of each owned entry and ghost. With `only_free`, nodes whose components are
  * all constrained get no numbers. A constrained entry is -1 either way. */
 PetscErrorCode space_number(const LevelSpace *space, bool only_free, PetscInt **numbers, int32_t *owned_count);
+
+/* Not collective. The size of the next coarser space, if every family of cells can be merged. */
+DiscretizationSize space_estimate_coarser(DiscretizationSize fine);
+/* Not collective. The host memory that the coarser space takes while the finer one still exists. */
+double space_estimate_coarsening_bytes(const DiscretizationSize *fine, const DiscretizationSize *coarse);
 
 /* An odd degree can lead only to an odd one; see dofs_lower. */
 static inline int next_lower_degree(int degree) { return degree % 2 ? degree / 2 | 1 : degree / 2; }

@@ -195,6 +195,14 @@ PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+double transfer_estimate_bytes(const DiscretizationSize *fine, const DiscretizationSize *coarse) {
+  const double fine_nodes = fine->degree > 1 ? nodes_per_cell(fine) : pow(3, fine->dim);
+  /* A fine node has its DoF. A coarse node has its DoF, its sum and the position of that sum. */
+  const double per_part =
+      fine_nodes * sizeof(int32_t) + nodes_per_cell(coarse) * (sizeof(int32_t) + sizeof(float) + sizeof(uint32_t));
+  return fine->components * coarse->cells * per_part + coarse->dofs * sizeof(uint32_t);
+}
+
 PetscErrorCode transfer_destroy(Transfer *transfer) {
   PetscFunctionBeginUser;
   if (!transfer) PetscFunctionReturn(PETSC_SUCCESS);

@@ -15,6 +15,9 @@ PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout,
                                const PetscInt *numbers, const GhostLayout *coarse_layout, Transfer **created);
 PetscErrorCode transfer_destroy(Transfer *transfer);
 
+/* Not collective. What a transfer keeps on its device. */
+double transfer_estimate_bytes(const DiscretizationSize *fine, const DiscretizationSize *coarse);
+
 /* Whether this rank needs no messages to reach the coarse DoFs. */
 bool transfer_is_local(const Transfer *transfer);
 

@@ -165,3 +165,11 @@ PetscErrorCode stepper_step(Stepper *stepper) {
   PetscCall(find_reactions(stepper));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+/* Besides the vectors there is the capacity's operator, and the main operator keeps what its integrals need. */
+double stepper_estimate_bytes(const DiscretizationSize *size) {
+  const bool has_point_weights = !operator_will_be_structured(size) && !has_only_boxes(size);
+  const double capacity =
+      operator_estimate_index_bytes(size) + has_point_weights * size->cells * nodes_per_cell(size) * sizeof(double);
+  return STEPPER_VECTORS * sizeof(double) * size->dofs + capacity + operator_estimate_setup_bytes(size);
+}

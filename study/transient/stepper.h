@@ -25,3 +25,8 @@ PetscErrorCode stepper_create(Model *model, Stepper *stepper);
 PetscErrorCode stepper_begin(Stepper *stepper);
 PetscErrorCode stepper_step(Stepper *stepper);
 PetscErrorCode stepper_destroy(Stepper *stepper);
+
+/* For memory estimates, and not collective. The vectors are the states, the reactions, the rhs and the change. */
+enum { STEPPER_VECTORS = BDF_STATES + 3 };
+/* All that a stepper keeps on its device, without its linear solver. */
+double stepper_estimate_bytes(const DiscretizationSize *size);

@@ -1,0 +1,79 @@
+#include "operator/groups/memory_estimate.h"
+#include "operator/groups/coefficient_loops.h"
+#include "operator/structured/bricks.h"
+#include "operator/structured/patches.h"
+
+static bool any_material(const DiscretizationSize *size, bool (*has_property)(const Material *)) {
+  for (int m = 0; m < size->material_count; m++)
+    if (has_property(&size->materials[m])) return true;
+  return false;
+}
+
+static bool may_be_structured(const DiscretizationSize *size) {
+  return size->settings.structure != STRUCTURE_NONE && size->components == 1 && has_only_boxes(size) &&
+         !any_material(size, stiffness_varies) && !any_material(size, reaction_varies);
+}
+
+static bool has_tiles(const DiscretizationSize *size) {
+  return may_be_structured(size) && looks_for_patches(STRUCTURE_LARGE, size->device, size->degree);
+}
+
+bool operator_will_be_structured(const DiscretizationSize *size) {
+  const int side = brick_side(size->degree);
+  return has_tiles(size) || (may_be_structured(size) && side > 1 && size->cells_per_tree >= pow(side, size->dim));
+}
+
+double operator_estimate_index_bytes(const DiscretizationSize *size) {
+  if (has_tiles(size)) return 0;
+  const int side = operator_will_be_structured(size) ? brick_side(size->degree) : 1;
+  return sizeof(uint32_t) * size->components * size->cells * pow(size->degree + 1.0 / side, size->dim);
+}
+
+double operator_estimate_brick_list_bytes(const DiscretizationSize *size) {
+  return operator_will_be_structured(size) ? 2 * operator_estimate_index_bytes(size) : 0;
+}
+
+/* These two return the mean count of numbers that a cell stores. */
+static double numbers_in_coupled_form(const DiscretizationSize *size, double points) {
+  const Elements cells = {.dim = size->dim, .is_vector = true};
+  const int affine = constant_count(&cells, FORM_AFFINE), trilinear = constant_count(&cells, FORM_TRILINEAR);
+  const double per_point = PARAMETER_COUNT * any_material(size, stiffness_varies) +
+                           size->shapes.curved * stiffness_entries(&cells, FORM_STORED);
+  return affine + size->shapes.trilinear * (trilinear - affine) + points * per_point;
+}
+
+static double numbers_in_scalar_forms(const DiscretizationSize *size, double points) {
+  const Elements cells = {.dim = size->dim};
+  const ShapeShares shapes = size->shapes;
+  double per_point = 0;
+  for (int m = 0; m < size->material_count; m++) {
+    const Material *material = &size->materials[m];
+    const double stored = stiffness_varies(material) && material->law == LAW_FOURIER_TENSOR ? 1 : shapes.curved;
+    per_point = fmax(per_point, stored * (stiffness_entries(&cells, FORM_STORED) + has_reaction(material)) +
+                                    (1 - stored) * (stiffness_varies(material) + reaction_varies(material)));
+  }
+  const Form cheapest = per_point > 0 || shapes.affine > 0 ? FORM_AFFINE : FORM_KRONECKER;
+  return points * per_point + (1 - shapes.trilinear - shapes.curved) * constant_count(&cells, cheapest) +
+         shapes.trilinear * constant_count(&cells, FORM_TRILINEAR);
+}
+
+double operator_estimate_bytes(const DiscretizationSize *size, Precision precision) {
+  const double indices = operator_estimate_index_bytes(size);
+  if (operator_will_be_structured(size)) return indices;
+  const Quadrature quadrature = precision == FP64 ? size->settings.quadrature : QUADRATURE_GAUSS;
+  const double points = pow(quadrature_rule(quadrature, size->degree).count, size->dim);
+  const double numbers = (size->components > 1 ? numbers_in_coupled_form : numbers_in_scalar_forms)(size, points);
+  const double schedule_bytes_per_cell = 2 * sizeof(int32_t);
+  return indices + size->cells * ((double)entry_bytes(precision) * numbers + schedule_bytes_per_cell);
+}
+
+/* The cells of bricks and tiles need their own indices only for integrals. */
+double operator_estimate_setup_bytes(const DiscretizationSize *size) {
+  return operator_will_be_structured(size) ? dofs_estimate_bytes(size->dim, size->degree, size->cells) : 0;
+}
+
+/* The indices on their way to the GPU, and for each DoF a flag and the schedule's scratch number. */
+double operator_estimate_staging_bytes(const DiscretizationSize *size) {
+  return dofs_estimate_bytes(size->dim, size->degree, size->cells) + operator_estimate_index_bytes(size) +
+         operator_estimate_brick_list_bytes(size) + size->dofs * (sizeof(bool) + sizeof(uint32_t));
+}
