@@ -21,7 +21,6 @@ static PetscErrorCode choose_route(const HardwareSettings *settings, int ranks, 
                          : is_hidden                             ? "as the ranks of a node cannot see each other's GPUs"
                                                                  : NULL;
   *route = obstacle ? ROUTE_STAGED : ROUTE_DIRECT;
-  route_set(*route);
   if (ranks > 1 && obstacle) say("  exchange: staged through the host, %s", obstacle);
   if (ranks > 1 && !obstacle) say("  exchange: direct, by GPU-aware MPI");
   if (sharers > 1) warn(WARNING_SHARED_GPU, "%d ranks share a GPU; one rank for each GPU is fastest", sharers);

@@ -29,9 +29,10 @@ static PetscErrorCode invert_exports(Device device, const GhostPattern *pattern,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode exchange_buffers_create(MPI_Comm comm, Device device, Precision precision, const GhostPattern *pattern,
-                                       ExchangeBuffers **created) {
+PetscErrorCode exchange_buffers_create(MPI_Comm comm, Hardware hardware, Precision precision,
+                                       const GhostPattern *pattern, ExchangeBuffers **created) {
   PetscFunctionBeginUser;
+  const Device device = hardware.device;
   ExchangeBuffers *buffers;
   PetscCall(PetscNew(&buffers));
   *created = buffers;
@@ -45,18 +46,18 @@ PetscErrorCode exchange_buffers_create(MPI_Comm comm, Device device, Precision p
   PetscCall(memory_clone(device, pattern->export_entries, exports * sizeof(int32_t), &buffers->export_entries));
   PetscCall(invert_exports(device, pattern, buffers));
   if (device == ON_GPU) {
-    buffers->route = route_in_use();
-    PetscCall((buffers->route == ROUTE_DIRECT ? gpu_allocate : gpu_allocate_pinned)(
+    PetscCall((hardware.route == ROUTE_DIRECT ? gpu_allocate : gpu_allocate_pinned)(
         (exports + ghosts + 1) * entry_bytes(precision), (void **)&buffers->mpi_exports));
     buffers->mpi_ghosts = buffers->mpi_exports + exports * entry_bytes(precision);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode exchange_buffers_destroy(Device device, ExchangeBuffers *buffers) {
+PetscErrorCode exchange_buffers_destroy(Hardware hardware, ExchangeBuffers *buffers) {
   PetscFunctionBeginUser;
+  const Device device = hardware.device;
   if (buffers->mpi_exports)
-    PetscCall((buffers->route == ROUTE_DIRECT ? gpu_free : gpu_free_pinned)(buffers->mpi_exports));
+    PetscCall((hardware.route == ROUTE_DIRECT ? gpu_free : gpu_free_pinned)(buffers->mpi_exports));
   PetscCall(memory_free(device, &buffers->exports));
   PetscCall(memory_free(device, &buffers->export_entries));
   PetscCall(memory_free(device, &buffers->shared_entries));

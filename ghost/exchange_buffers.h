@@ -16,10 +16,9 @@ typedef struct ExchangeBuffers {
    * route. MPI keeps every GPU allocation that it has seen mapped into the other ranks. So it only ever gets this one
    * small allocation, and never a vector. */
   char *mpi_exports, *mpi_ghosts;
-  Route route;
 } ExchangeBuffers;
 
 /* Both are collective. */
-PetscErrorCode exchange_buffers_create(MPI_Comm comm, Device device, Precision precision, const GhostPattern *pattern,
-                                       ExchangeBuffers **created);
-PetscErrorCode exchange_buffers_destroy(Device device, ExchangeBuffers *buffers);
+PetscErrorCode exchange_buffers_create(MPI_Comm comm, Hardware hardware, Precision precision,
+                                       const GhostPattern *pattern, ExchangeBuffers **created);
+PetscErrorCode exchange_buffers_destroy(Hardware hardware, ExchangeBuffers *buffers);

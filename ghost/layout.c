@@ -28,25 +28,26 @@ static PetscErrorCode copy_pattern(int components, GhostPattern *pattern) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ghost_layout_create(MPI_Comm comm, Device device, Precision precision, GhostPattern pattern,
+PetscErrorCode ghost_layout_create(MPI_Comm comm, Hardware hardware, Precision precision, GhostPattern pattern,
                                    GhostLayout *layout) {
-  return ghost_layout_create_for(1, comm, device, precision, pattern, layout);
+  return ghost_layout_create_for(1, comm, hardware, precision, pattern, layout);
 }
 
-PetscErrorCode ghost_layout_create_for(int components, MPI_Comm comm, Device device, Precision precision,
+PetscErrorCode ghost_layout_create_for(int components, MPI_Comm comm, Hardware hardware, Precision precision,
                                        GhostPattern pattern, GhostLayout *layout) {
   PetscFunctionBeginUser;
-  *layout = (GhostLayout){.comm = comm, .device = device, .precision = precision, .pattern = pattern};
+  *layout = (GhostLayout){
+      .comm = comm, .device = hardware.device, .route = hardware.route, .precision = precision, .pattern = pattern};
   PetscCall(copy_pattern(components, &layout->pattern));
-  PetscCall(exchange_buffers_create(comm, device, precision, &layout->pattern, &layout->buffers));
-  if (device == ON_GPU)
+  PetscCall(exchange_buffers_create(comm, hardware, precision, &layout->pattern, &layout->buffers));
+  if (hardware.device == ON_GPU)
     PetscCall(gpu_allocate_pinned(REDUCTION_BLOCKS * sizeof(double), (void **)&layout->partial_sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ghost_layout_destroy(GhostLayout *layout) {
   PetscFunctionBeginUser;
-  if (layout->buffers) PetscCall(exchange_buffers_destroy(layout->device, layout->buffers));
+  if (layout->buffers) PetscCall(exchange_buffers_destroy(hardware_of(layout), layout->buffers));
   if (layout->partial_sums) PetscCall(gpu_free_pinned(layout->partial_sums));
   GhostPattern *pattern = &layout->pattern;
   void *arrays[] = {&pattern->neighbor_ranks, &pattern->ghost_start, &pattern->export_start, &pattern->export_entries};

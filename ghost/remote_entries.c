@@ -41,7 +41,7 @@ static PetscErrorCode layout_of_star_forest(const GhostLayout *source, PetscSF f
   }
   const GhostPattern pattern = {
       source->pattern.owned_count, ghosts, (int)count, ranks, ghost_start, export_start, exports};
-  PetscCall(ghost_layout_create(source->comm, source->device, source->precision, pattern, layout));
+  PetscCall(ghost_layout_create(source->comm, hardware_of(source), source->precision, pattern, layout));
   PetscCall(PetscFree4(ranks, ghost_start, export_start, exports));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

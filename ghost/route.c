@@ -2,8 +2,6 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-static Route current = ROUTE_STAGED;
-
 GpuAwareness mpi_gpu_awareness(void) {
   int (*query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
   if (!query) return MPI_DOES_NOT_SAY;
@@ -11,7 +9,3 @@ GpuAwareness mpi_gpu_awareness(void) {
   const bool *is_turned_on = dlsym(RTLD_DEFAULT, "opal_cuda_support");
   return query() && (!is_turned_on || *is_turned_on) ? MPI_IS_GPU_AWARE : MPI_IS_NOT_GPU_AWARE;
 }
-
-void route_set(Route route) { current = route; }
-
-Route route_in_use(void) { return current; }

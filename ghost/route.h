@@ -13,11 +13,9 @@ typedef struct {
   Route route;
 } Hardware;
 
+static const Hardware HOST_HARDWARE = {ON_HOST, ROUTE_STAGED};
+
 typedef enum { MPI_IS_GPU_AWARE, MPI_IS_NOT_GPU_AWARE, MPI_DOES_NOT_SAY } GpuAwareness;
 
 /* Asks the library that is running, which need not be the one that the program was built with. */
 GpuAwareness mpi_gpu_awareness(void);
-
-/* For the layouts that are created from now on. It starts as ROUTE_STAGED. */
-void route_set(Route route);
-Route route_in_use(void);

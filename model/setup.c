@@ -46,9 +46,8 @@ static PetscErrorCode create_layouts(Model *model) {
                            &model->dofs, NULL));
   const GhostPattern pattern = ghost_pattern_of(&model->dofs);
   const int components = model->problem->components;
-  PetscCall(
-      ghost_layout_create_for(components, model->mesh->comm, model->hardware.device, FP64, pattern, &model->layout));
-  PetscCall(ghost_layout_create_for(components, model->mesh->comm, ON_HOST, FP64, pattern, &model->host_layout));
+  PetscCall(ghost_layout_create_for(components, model->mesh->comm, model->hardware, FP64, pattern, &model->layout));
+  PetscCall(ghost_layout_create_for(components, model->mesh->comm, HOST_HARDWARE, FP64, pattern, &model->host_layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -164,7 +164,7 @@ PetscErrorCode estimate_errors(const Model *model, const double *solution, doubl
   GhostLayout layout;
   prepare_rules(&estimator);
   PetscCall(face_points_create(mesh, points, &estimator.points));
-  PetscCall(ghost_layout_create(mesh->comm, ON_HOST, FP64, ghost_pattern_of(&estimator.points), &layout));
+  PetscCall(ghost_layout_create(mesh->comm, HOST_HARDWARE, FP64, ghost_pattern_of(&estimator.points), &layout));
   PetscCall(vector_create(&layout, &estimator.sums));
   PetscCall(vector_create(&layout, &estimator.small_sides));
   PetscCall(PetscCalloc2(sides * estimator.per_face, &estimator.fluxes, sides, &estimator.weights));

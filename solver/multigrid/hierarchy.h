@@ -14,7 +14,7 @@ enum { SMALL_SIZE = 400, DIRECT_SIZE = 1000 };
 
 typedef struct Multigrid {
   MPI_Comm comm;
-  Device device;
+  Hardware hardware;
   SmootherSetUp *set_up_smoother;
   double scale; /* the levels hold this multiple of the operator */
   int level_count;
@@ -32,7 +32,7 @@ typedef struct Multigrid {
 static inline Level *last_level(Multigrid *multigrid) { return &multigrid->levels[multigrid->level_count - 1]; }
 
 static inline PetscErrorCode append_level(Multigrid *multigrid, GhostPattern pattern, int degree) {
-  return level_create(multigrid->comm, multigrid->device, pattern, degree, multigrid->set_up_smoother,
+  return level_create(multigrid->comm, multigrid->hardware, pattern, degree, multigrid->set_up_smoother,
                       &multigrid->levels[multigrid->level_count++]);
 }
 

@@ -1,14 +1,14 @@
 #include "solver/multigrid/level.h"
 #include "device/memory.h"
 
-PetscErrorCode level_create(MPI_Comm comm, Device device, GhostPattern pattern, int degree,
+PetscErrorCode level_create(MPI_Comm comm, Hardware hardware, GhostPattern pattern, int degree,
                             SmootherSetUp *set_up_smoother, Level *level) {
   PetscFunctionBeginUser;
   int64_t sums[2] = {pattern.owned_count, pattern.owned_count > 0};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_INT64_T, MPI_SUM, comm));
   *level =
       (Level){.degree = degree, .size = sums[0], .ranks_with_dofs = (int)sums[1], .set_up_smoother = set_up_smoother};
-  PetscCall(ghost_layout_create(comm, device, FP32, pattern, &level->layout));
+  PetscCall(ghost_layout_create(comm, hardware, FP32, pattern, &level->layout));
   PetscCall(vector_create(&level->layout, &level->rhs));
   PetscCall(vector_create(&level->layout, &level->solution));
   PetscCall(vector_create(&level->layout, &level->product));
@@ -47,7 +47,7 @@ PetscErrorCode level_add_operator(Level *level, const LevelSpace *space, Operato
     PetscCall(operator_finish_setup(level->op));
     PetscFunctionReturn(add_smoother(level, known_diagonal));
   }
-  PetscCall(ghost_layout_create(layout->comm, layout->device, FP64, layout->pattern, &fp64_layout));
+  PetscCall(ghost_layout_create(layout->comm, hardware_of(layout), FP64, layout->pattern, &fp64_layout));
   PetscCall(vector_create(&fp64_layout, &diagonal));
   PetscCall(operator_diagonal(level->op, &diagonal));
   PetscCall(set_constrained_values(level->op, 0, &diagonal));
@@ -65,7 +65,7 @@ PetscErrorCode level_add_matrix(Level *level, Mat matrix) {
   Vec on_host;
   const PetscScalar *entries;
   PetscCall(sparse_create(matrix, layout, FP32, &level->matrix));
-  PetscCall(ghost_layout_create(layout->comm, layout->device, FP64, layout->pattern, &fp64_layout));
+  PetscCall(ghost_layout_create(layout->comm, hardware_of(layout), FP64, layout->pattern, &fp64_layout));
   PetscCall(vector_create(&fp64_layout, &diagonal));
   PetscCall(MatCreateVecs(matrix, NULL, &on_host));
   PetscCall(MatGetDiagonal(matrix, on_host));

@@ -27,7 +27,7 @@ typedef struct {
 } Level;
 
 /* Creates the layout and the vectors. */
-PetscErrorCode level_create(MPI_Comm comm, Device device, GhostPattern pattern, int degree,
+PetscErrorCode level_create(MPI_Comm comm, Hardware hardware, GhostPattern pattern, int degree,
                             SmootherSetUp *set_up_smoother, Level *level);
 /* Gives the level a matrix-free operator and its smoother. The diagonal is computed if `known_diagonal` is NULL.
  * Otherwise that vector, which is FP64 and zero at the constrained DoFs, is used and freed. */

@@ -73,7 +73,7 @@ PetscErrorCode multigrid_create(const Discretization *fine, const Operator *op, 
     PetscCall(PetscNew(&multigrid));
     *created = multigrid;
     multigrid->comm = diagonal->layout->comm;
-    multigrid->device = diagonal->layout->device;
+    multigrid->hardware = hardware_of(diagonal->layout);
     multigrid->set_up_smoother = chebyshev_set_up_for_multigrid;
     multigrid->scale = scale;
     multigrid->timed_level = NO_LEVEL;

@@ -35,7 +35,7 @@ PetscErrorCode level_materials_destroy(LevelMaterials *materials) {
 }
 
 PetscErrorCode space_create_layout(LevelSpace *space) {
-  return ghost_layout_create_for(space_components(space), space->mesh.comm, ON_HOST, FP64,
+  return ghost_layout_create_for(space_components(space), space->mesh.comm, HOST_HARDWARE, FP64,
                                  ghost_pattern_of(&space->dofs), &space->layout);
 }
 

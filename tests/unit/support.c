@@ -1,8 +1,8 @@
 #include "tests/unit/support.h"
 #include "ghost/algebra.h"
+#include "operator/reference.h"
 #include "physics/catalog.h"
 #include "study/meshed_problem.h"
-#include "operator/reference.h"
 
 Device test_device;
 Structure test_structure;
@@ -74,7 +74,7 @@ double fp32_error(const Fixture *fixture) {
   GhostLayout layout;
   GhostedVector src, dst, narrow_src, narrow_dst, expected;
   Operator *op;
-  OK(ghost_layout_create(PETSC_COMM_WORLD, test_device, FP32, model->layout.pattern, &layout));
+  OK(ghost_layout_create(PETSC_COMM_WORLD, model->hardware, FP32, model->layout.pattern, &layout));
   OK(operator_create(&layout, fixture->problem.operator_settings, REGION_COUNT, model->regions, model->constrained,
                      &op));
   OK(vector_create(&model->layout, &src));

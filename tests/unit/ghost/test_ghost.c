@@ -30,7 +30,7 @@ static int set_up(__attribute__((unused)) void **state) {
   const GhostPattern pattern = {
       ring.rank < ring.owners ? OWNED : 0, 2 * count, count, ring.ranks, ring.start, ring.start, ring.exports};
   memset(ring.host, 0, sizeof ring.host);
-  return ghost_layout_create(PETSC_COMM_WORLD, test_device, FP64, pattern, &ring.layout) ||
+  return ghost_layout_create(PETSC_COMM_WORLD, (Hardware){.device = test_device}, FP64, pattern, &ring.layout) ||
          vector_create(&ring.layout, &ring.vector);
 }
 

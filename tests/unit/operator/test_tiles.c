@@ -93,7 +93,7 @@ static void check_fp32_step(const Model *model) {
   GhostLayout layout;
   Operator *op;
   GhostedVector narrow[OPERANDS], wide[OPERANDS], actual, expected;
-  OK(ghost_layout_create(PETSC_COMM_WORLD, test_device, FP32, model->layout.pattern, &layout));
+  OK(ghost_layout_create(PETSC_COMM_WORLD, model->hardware, FP32, model->layout.pattern, &layout));
   OK(operator_create(&layout, operator_settings(model->op), REGION_COUNT, model->regions, model->constrained, &op));
   for (int v = 0; v < OPERANDS; v++) {
     OK(vector_create(&layout, &narrow[v]));

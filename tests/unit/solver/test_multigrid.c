@@ -77,7 +77,7 @@ static void tear_down(Setup *setup) {
 static void randomize_singles(GhostedVector *vector, unsigned seed) {
   GhostLayout layout;
   GhostedVector wide;
-  OK(ghost_layout_create(PETSC_COMM_WORLD, test_device, FP64, vector->layout->pattern, &layout));
+  OK(ghost_layout_create(PETSC_COMM_WORLD, hardware_of(vector->layout), FP64, vector->layout->pattern, &layout));
   OK(vector_create(&layout, &wide));
   OK(vector_randomize(&wide, seed));
   OK(vector_convert(1, &wide, vector));
