@@ -3,6 +3,7 @@
 #include "app/stop.h"
 #include "device/gpu.h"
 #include "device/node.h"
+#include "device/profile.h"
 #include "operator/kernels/args.h"
 #include "physics/catalog.h"
 #include "problem/schema/json_schema.h"
@@ -45,6 +46,7 @@ static PetscErrorCode warn_of_lone_tasks(void) {
 static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   PetscFunctionBeginUser;
   PetscCall(capture_errors());
+  PetscCall(profile_initialize());
   if (*arguments->mistake) Refuse("tessera: %s; see tessera --help", arguments->mistake);
   PetscCall(warn_of_lone_tasks());
   Node node;

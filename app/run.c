@@ -7,6 +7,7 @@
 #include "app/stop.h"
 #include "device/gpu.h"
 #include "device/node.h"
+#include "device/profile.h"
 #include "model/measure/json.h"
 #include "problem/warnings.h"
 
@@ -40,7 +41,9 @@ static PetscErrorCode summarize(Run *run, bool must_be_whole) {
   PetscFunctionBeginUser;
   json_decref(run->summary);
   run->summary_is_whole = must_be_whole;
-  PetscCall(run->study->type->summarize(run->study, &run->summary_is_whole, &run->summary));
+  PetscCall(profile_stage_begin(STAGE_RESULTS));
+  ProfileCall(EVENT_RESULTS, run->study->type->summarize(run->study, &run->summary_is_whole, &run->summary));
+  PetscCall(profile_stage_end());
   if (run->study->type->rows_have_costs) PetscCall(add_costs(run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -86,7 +89,7 @@ static PetscErrorCode save(Run *run) {
   const StateToSave state = study->type->save(study);
   if (study->type->has_series) json_object_set_new(state.progress, "last_field", json_integer(run->series.last_step));
   PetscCall(history_sync(&run->history));
-  PetscCall(restart_save(run->directory, study->model, state, study->is_finished));
+  ProfileCall(EVENT_WRITE_CHECKPOINT, restart_save(run->directory, study->model, state, study->is_finished));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -96,13 +99,14 @@ static PetscErrorCode take_step(Run *run) {
   PetscFunctionBeginUser;
   Study *study = run->study;
   StepOutcome outcome;
-  PetscCall(study->type->advance(study, &outcome));
+  ProfileStageCall(STAGE_SOLVE, study->type->advance(study, &outcome));
   const bool converged = study->report.converged;
-  if (converged) PetscCall(write_due_frames(run));
+  if (converged) ProfileStageCall(STAGE_OUTPUT, write_due_frames(run));
   if (outcome.has_results) PetscCall(summarize(run, false));
-  if (outcome.adds_row) PetscCall(add_row(run));
+  if (outcome.adds_row) ProfileStageCall(STAGE_OUTPUT, add_row(run));
   if (converged && !study->is_finished) PetscCall(stop_requested(&run->stopped_by));
-  if (converged && (outcome.needs_checkpoint || study->is_finished || run->stopped_by)) PetscCall(save(run));
+  if (converged && (outcome.needs_checkpoint || study->is_finished || run->stopped_by))
+    ProfileStageCall(STAGE_OUTPUT, save(run));
   if (outcome.has_results) print_progress(run);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -130,8 +134,8 @@ static PetscErrorCode resume(Run *run, Checkpoint *checkpoint) {
   print_progress(run);
   PetscCall(history_resume(&run->history, study->position));
   if (!study->is_finished || !study->report.converged) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(write_due_frames(run));
-  PetscCall(save(run));
+  ProfileStageCall(STAGE_OUTPUT, write_due_frames(run));
+  ProfileStageCall(STAGE_OUTPUT, save(run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -157,7 +161,8 @@ static PetscErrorCode write_last_files(Run *run) {
   if (with_field) {
     Frame frame;
     PetscCall(type->take_frame(study, &frame));
-    PetscCall(vtu_write(directory_draft(directory, FIELD_FILE).text, &study->context.physics->field, &frame));
+    ProfileCall(EVENT_WRITE_FIELD,
+                vtu_write(directory_draft(directory, FIELD_FILE).text, &study->context.physics->field, &frame));
   }
   PetscCall(directory_draft_problem(directory, run->problem));
   PetscCall(add_costs(run));
@@ -183,7 +188,7 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   release_warnings();
   PetscCall(warn_of_unused_options());
   json_object_set_new(run->summary, "warnings", list_warnings());
-  PetscCall(write_last_files(run));
+  ProfileStageCall(STAGE_OUTPUT, write_last_files(run));
   *status = !report->converged ? EXIT_NOT_CONVERGED : run->stopped_by ? EXIT_STOPPED : EXIT_SOLVED;
   /* The batch scripts look for this line. */
   if (run->stopped_by) say("Stopped by %s, with a checkpoint; --restart goes on", run->stopped_by);
@@ -201,7 +206,7 @@ PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpo
              .history = {.directory = directory, .counter = study->type->counter},
              .series = {.directory = directory, .last_step = NO_FIELD},
              .owns_checkpoint = checkpoint->file};
-  PetscCall(checkpoint->file ? resume(&run, checkpoint) : study->type->set_up(study, NULL));
+  ProfileStageCall(STAGE_SETUP, checkpoint->file ? resume(&run, checkpoint) : study->type->set_up(study, NULL));
   while (study->report.converged && !study->is_finished && !run.stopped_by) {
     const bool is_under_way = study->has_state;
     if (is_under_way) stop_on_termination();

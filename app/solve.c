@@ -4,6 +4,7 @@
 #include "app/hardware.h"
 #include "app/run.h"
 #include "app/stop.h"
+#include "device/profile.h"
 #include "physics/catalog.h"
 #include "study/catalog.h"
 #include "study/memory_limits.h"
@@ -20,8 +21,8 @@ static PetscErrorCode solve(const Problem *problem, bool restarts, double start,
   PetscCall(choose_hardware(&problem->hardware, &hardware));
   PetscCall(require_memory(problem, uniform_cell_count(&problem->mesh), hardware.device));
   PetscCall(directory_claim(problem->output.directory, directory));
-  PetscCall(restart_find(directory, restarts, problem, &checkpoint, &base_level));
-  PetscCall(domain_create(problem, base_level, &domain));
+  ProfileStageCall(STAGE_READ, restart_find(directory, restarts, problem, &checkpoint, &base_level));
+  ProfileStageCall(STAGE_SETUP, domain_create(problem, base_level, &domain));
   PetscCall(
       study_create((StudyContext){&domain, physics_of(problem->equation), hardware, start, stop_requested}, &study));
   PetscCall(run_study(study, directory, &checkpoint, status));
@@ -36,7 +37,10 @@ PetscErrorCode run_solve(const Arguments *arguments, ExitStatus *status) {
   Problem problem;
   Directory directory = {0};
   stop_listen(arguments->max_seconds);
-  PetscCall(problem_load(all_equations(), arguments->problem_path, arguments->overrides, &problem));
+  PetscCall(profile_stage_begin(STAGE_READ));
+  ProfileCall(EVENT_READ_PROBLEM,
+              problem_load(all_equations(), arguments->problem_path, arguments->overrides, &problem));
+  PetscCall(profile_stage_end());
   const PetscErrorCode code = solve(&problem, arguments->restart, start, &directory, status);
   directory_release(&directory);
   PetscCall(code);

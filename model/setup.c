@@ -1,5 +1,6 @@
 #include "model/setup.h"
 #include "device/memory.h"
+#include "device/profile.h"
 #include "model/fixed_values.h"
 #include "model/inner_parts.h"
 #include "model/selection.h"
@@ -10,7 +11,7 @@ PetscErrorCode model_number(const Domain *domain, const Mesh *mesh, Hardware har
   const Problem *problem = domain->problem;
   *model = (Model){.problem = problem, .domain = domain, .mesh = mesh, .hardware = hardware};
   const Dofs *dofs = &model->dofs;
-  PetscCall(dofs_create(mesh, problem->degree, &model->dofs));
+  ProfileCall(EVENT_NUMBER_DOFS, dofs_create(mesh, problem->degree, &model->dofs));
   if (model_dof_count(model) > PETSC_MAX_INT)
     RefuseValue(problem->mesh.origin, " has %s DoFs, more than this PETSc's PetscInt holds",
                 count_phrase((double)model_dof_count(model)).text);
@@ -31,12 +32,14 @@ PetscErrorCode model_build_geometry(Model *model) {
   Elements *cells = &model->regions[CELLS].elements;
   double lost[3];
   char message[MESSAGE_BYTES] = "";
+  PetscCall(profile_begin(EVENT_GEOMETRY));
   PetscCall(cell_geometry_create(mesh, &problem->mesh.transform, cells, lost));
   if (!isnan(lost[0]))
     snprintf(message, sizeof message, "%s is not finite at %s", value_label(problem->mesh.transform_origin).text,
              point_phrase(mesh->dim, lost).text);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCall(boundary_geometry_create(mesh, cells, &model->faces, &model->regions[FACES].elements));
+  PetscCall(profile_end(EVENT_GEOMETRY));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

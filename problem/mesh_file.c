@@ -1,4 +1,5 @@
 #include "problem/mesh_file.h"
+#include "device/profile.h"
 #include "problem/values.h"
 
 /* A relative path starts at the problem file's folder. */
@@ -16,11 +17,13 @@ static PetscErrorCode locate(const ProblemReader *reader, const char *written, c
 
 static PetscErrorCode import_and_broadcast(ImportedMesh *file) {
   PetscFunctionBeginUser;
+  PetscCall(profile_begin(EVENT_READ_MESH));
   int code = is_first_rank() ? (int)mesh_import(file->path, file->is_periodic, &file->coarse, &file->facts) : 0;
   PetscCallMPI(MPI_Bcast(&code, 1, MPI_INT, 0, PETSC_COMM_WORLD));
   PetscCall(fail_together((PetscErrorCode)code, code && is_first_rank() ? last_error_message().text : ""));
   PetscCall(coarse_mesh_broadcast(PETSC_COMM_WORLD, &file->coarse));
   PetscCallMPI(MPI_Bcast(&file->facts, sizeof file->facts, MPI_BYTE, 0, PETSC_COMM_WORLD));
+  PetscCall(profile_end(EVENT_READ_MESH));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,4 +1,5 @@
 #include "study/meshed_problem.h"
+#include "device/profile.h"
 #include "model/mesh/initial_mesh.h"
 #include "model/mesh/report.h"
 #include "model/setup.h"
@@ -7,7 +8,7 @@
 PetscErrorCode initial_mesh_create(const Domain *domain, Device device, Mesh *mesh) {
   PetscFunctionBeginUser;
   const Problem *problem = domain->problem;
-  PetscCall(mesh_create(PETSC_COMM_WORLD, domain->coarse, problem->mesh.refinements, mesh));
+  ProfileCall(EVENT_PARTITION, mesh_create(PETSC_COMM_WORLD, domain->coarse, problem->mesh.refinements, mesh));
   if (problem->mesh.local_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   double most_cells, unbuilt;
   PetscCall(most_cells_that_fit(problem, device, &most_cells));

@@ -1,5 +1,6 @@
 #include "app/output/series.h"
 #include "app/output/vtu.h"
+#include "device/profile.h"
 #include <dirent.h>
 #include <unistd.h>
 
@@ -50,7 +51,7 @@ PetscErrorCode series_add(Series *series, const FieldArrays *field, const Frame 
   Directory *directory = series->directory;
   const int step = frame->step;
   snprintf(directory->step_name, sizeof directory->step_name, FIELD_NAME, step);
-  PetscCall(vtu_write(directory_draft(directory, STEP_FILE).text, field, frame));
+  ProfileCall(EVENT_WRITE_FIELD, vtu_write(directory_draft(directory, STEP_FILE).text, field, frame));
   PetscCall(directory_draft_text(directory, SERIES_FILE, write_collection, &(Addition){series, step, frame->time}));
   PetscCall(directory_publish(directory));
   if (!series->is_tidy) remove_fields(directory, series->last_step, step);

@@ -1,4 +1,5 @@
 #include "model/mesh/initial_mesh.h"
+#include "device/profile.h"
 #include "problem/warnings.h"
 
 static const double SMALL_MESH_CELLS = 2e6;
@@ -59,7 +60,7 @@ static PetscErrorCode refine_marked(Mesh *mesh, const uint8_t *marks) {
   PetscCall(mesh_destroy(mesh));
   *mesh = refined;
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) mesh->cells[cell].initial_level = mesh->cells[cell].level;
-  PetscCall(mesh_repartition(mesh, 0, NULL));
+  ProfileCall(EVENT_PARTITION, mesh_repartition(mesh, 0, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,4 +1,5 @@
 #include "study/steady/adaptive.h"
+#include "device/profile.h"
 #include "model/adapt/estimate.h"
 #include "model/adapt/marking.h"
 #include "model/cell_values.h"
@@ -41,7 +42,8 @@ static PetscErrorCode cycle_destroy(Cycle *cycle) {
 static PetscErrorCode distribute_and_number(const StudyContext *context, Cycle *cycle) {
   PetscFunctionBeginUser;
   cycle->has_guess = true;
-  PetscCall(mesh_repartition(&cycle->meshed.mesh, saved_values_per_cell(context->domain->problem), &cycle->guess));
+  ProfileCall(EVENT_PARTITION,
+              mesh_repartition(&cycle->meshed.mesh, saved_values_per_cell(context->domain->problem), &cycle->guess));
   PetscCall(model_number(context->domain, &cycle->meshed.mesh, context->hardware, &cycle->meshed.model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
