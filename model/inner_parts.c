@@ -20,7 +20,7 @@ static PetscErrorCode list_group(Model *model, int32_t entry_index, int index, s
   for (int32_t cell = 0; cell < mesh->cell_count && mesh->coarse->groups[group].has_inner_parts; cell++)
     for (const TreePart *end, *part = group_parts_in(mesh->coarse, group, mesh->cells[cell].tree, &end); part != end;
          part++) {
-      if (!cell_reaches(mesh->dim, &mesh->cells[cell], *part) || is_boundary_part(mesh->coarse, *part) ||
+      if (!cell_touches_part(mesh->dim, &mesh->cells[cell], *part) || is_boundary_part(mesh->coarse, *part) ||
           is_in_earlier_group(mesh->coarse, named, index, *part))
         continue;
       if (model->inner_count == *capacity)

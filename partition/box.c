@@ -191,7 +191,7 @@ static PetscErrorCode find_junctions(const Lattice *lattice, bool edges, CoarseM
 PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
   Lattice lattice = {.box = box};
-  const int most = box->pins_merging ? box->most_merged_levels : MAX_REFINEMENT_LEVEL - refinements;
+  const int most = box->limits_merging ? box->most_merged_levels : MAX_REFINEMENT_LEVEL - refinements;
   while (lattice.level < most && merges_evenly(box, lattice.level + 1)) lattice.level++;
   for (int d = 0; d < 3; d++) lattice.size[d] = d < box->dim ? box->cells[d] >> lattice.level : 1;
   const size_t sites = (size_t)lattice.size[0] * lattice.size[1] * lattice.size[2];

@@ -44,13 +44,13 @@ bool coarse_mesh_array(CoarseMesh *mesh, int index, MeshArray *array) {
   return true;
 }
 
-void *content_of(MeshArray array) {
+void *mesh_array_data(MeshArray array) {
   void *content;
   memcpy(&content, array.pointer, sizeof content);
   return content;
 }
 
-void set_content(MeshArray array, void *content) { memcpy(array.pointer, &content, sizeof content); }
+void mesh_array_set_data(MeshArray array, void *content) { memcpy(array.pointer, &content, sizeof content); }
 
 PetscErrorCode coarse_mesh_broadcast(MPI_Comm comm, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
@@ -58,15 +58,15 @@ PetscErrorCode coarse_mesh_broadcast(MPI_Comm comm, CoarseMesh *mesh) {
   MeshArray array;
   int rank;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  for (int a = 0; coarse_mesh_array(&sizes, a, &array); a++) set_content(array, NULL);
+  for (int a = 0; coarse_mesh_array(&sizes, a, &array); a++) mesh_array_set_data(array, NULL);
   PetscCallMPI(MPI_Bcast(&sizes, sizeof sizes, MPI_BYTE, 0, comm));
   if (rank > 0) *mesh = sizes;
   for (int a = 0; coarse_mesh_array(mesh, a, &array); a++) {
-    char *content = content_of(array);
+    char *content = mesh_array_data(array);
     if (rank > 0 && array.bytes) PetscCall(PetscMalloc(array.bytes, &content));
     for (size_t done = 0; done < array.bytes; done += BROADCAST_BYTES)
       PetscCallMPI(MPI_Bcast(content + done, (int)PetscMin(array.bytes - done, BROADCAST_BYTES), MPI_BYTE, 0, comm));
-    set_content(array, content);
+    mesh_array_set_data(array, content);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -75,9 +75,9 @@ PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh) {
   PetscFunctionBeginUser;
   MeshArray array;
   for (int a = 0; coarse_mesh_array(mesh, a, &array); a++) {
-    void *content = content_of(array);
+    void *content = mesh_array_data(array);
     PetscCall(PetscFree(content));
-    set_content(array, NULL);
+    mesh_array_set_data(array, NULL);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

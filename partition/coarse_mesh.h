@@ -26,7 +26,7 @@ static inline TreePart face_part(int dim, int32_t tree, int face) {
 enum { GROUP_NAME_BYTES = 176, NO_NUMBER = -1, NO_DIMENSION = -1 };
 
 /* If several groups have the same name, the name means only those that come first in this order. */
-typedef enum { GROUP_DECLARED, GROUP_IMPLIED, GROUP_OF_NODES, GROUP_EMPTY } Standing;
+typedef enum { GROUP_DECLARED, GROUP_IMPLIED, GROUP_OF_NODES, GROUP_EMPTY } GroupPrecedence;
 
 /* A named set of cells, faces, lines or points. A part that several trees share is listed for only one of them. */
 typedef struct {
@@ -34,11 +34,11 @@ typedef struct {
   int short_name;              /* the offset in `name` after the Abaqus instance's prefix */
   int64_t number;
   int dim;
-  Standing standing;
-  bool has_strays;      /* the file lists members that match no part of any cell */
-  bool has_inner_parts; /* it has parts that are neither cells nor boundary faces */
-  int64_t size;         /* counted in the user's elements, before any splitting or merging */
-  size_t first, count;  /* the range of its sorted parts in the mesh's `members` */
+  GroupPrecedence precedence;
+  bool has_unmatched_members; /* the file lists members that match no part of any cell */
+  bool has_inner_parts;       /* it has parts that are neither cells nor boundary faces */
+  int64_t size;               /* counted in the user's elements, before any splitting or merging */
+  size_t first, count;        /* the range of its sorted parts in the mesh's `members` */
 } MeshGroup;
 
 /* The edges or the corners at which several trees meet. A junction's first member belongs to its lowest tree. */
@@ -87,8 +87,8 @@ typedef struct {
   double lower[3], upper[3];
   bool periodic[3];
   const bool *removed;    /* per cell, x fastest; or NULL. At least one cell stays */
-  int most_merged_levels; /* if `pins_merging`: so that a restart has the trees of its checkpoint */
-  bool pins_merging;
+  int most_merged_levels; /* if `limits_merging`: so that a restart has the trees of its checkpoint */
+  bool limits_merging;
 } Box;
 
 /* Makes the trees of a box. It merges the box's cells into as few trees as still allow `refinements` more levels. */
@@ -112,8 +112,8 @@ typedef struct {
 /* Lists the mesh's arrays by index, and returns false after the last. An array's size may depend on the contents of
  * earlier arrays, so those must already be filled. */
 bool coarse_mesh_array(CoarseMesh *mesh, int index, MeshArray *array);
-void *content_of(MeshArray array);
-void set_content(MeshArray array, void *content);
+void *mesh_array_data(MeshArray array);
+void mesh_array_set_data(MeshArray array, void *content);
 
 static inline bool is_curved(const CoarseMesh *mesh, int32_t tree) { return mesh->curved && mesh->curved[tree] >= 0; }
 /* The nodes that define the tree's shape: its corners, unless it is curved. */

@@ -22,14 +22,14 @@ PetscErrorCode mesh_restore(MPI_Comm comm, const CoarseMesh *coarse, int32_t cou
   return forest_methods(mesh)->restore(mesh);
 }
 
-void mesh_freeze(Mesh *mesh) {
+void mesh_free_forest(Mesh *mesh) {
   if (mesh->forest) forest_methods(mesh)->destroy(mesh->forest);
   mesh->forest = NULL;
 }
 
 PetscErrorCode mesh_destroy(Mesh *mesh) {
   PetscFunctionBeginUser;
-  mesh_freeze(mesh);
+  mesh_free_forest(mesh);
   PetscCall(PetscFree(mesh->cells));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -143,7 +143,7 @@ void mesh_cell_point(const Mesh *mesh, const Cell *cell, const double reference[
   tree_point(mesh->coarse, cell->tree, in_tree, point);
 }
 
-bool cell_reaches(int dim, const Cell *cell, TreePart part) {
+bool cell_touches_part(int dim, const Cell *cell, TreePart part) {
   for (int d = 0; d < dim; d++)
     if (!(part_extent(part) >> d & 1) && cell->at[d] != (part_corner(part) >> d & 1 ? (1 << cell->level) - 1 : 0))
       return false;
@@ -152,6 +152,6 @@ bool cell_reaches(int dim, const Cell *cell, TreePart part) {
 
 bool is_boundary_face(const Mesh *mesh, int32_t index, int face) {
   const Cell *cell = &mesh->cells[index];
-  return cell_reaches(mesh->dim, cell, face_part(mesh->dim, cell->tree, face)) &&
+  return cell_touches_part(mesh->dim, cell, face_part(mesh->dim, cell->tree, face)) &&
          is_boundary(mesh->coarse, cell->tree, face);
 }

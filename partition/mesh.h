@@ -8,7 +8,7 @@ PetscErrorCode mesh_create(MPI_Comm comm, const CoarseMesh *coarse, int refineme
  * of that mesh. */
 PetscErrorCode mesh_restore(MPI_Comm comm, const CoarseMesh *coarse, int32_t count, Cell *cells, Mesh *mesh);
 /* Frees the forest, which is large if there are many trees. The mesh can then be neither numbered nor changed. */
-void mesh_freeze(Mesh *mesh);
+void mesh_free_forest(Mesh *mesh);
 PetscErrorCode mesh_destroy(Mesh *mesh);
 /* The memory of a rank's cells, and of its forest unless that has been freed. */
 double mesh_estimate_bytes(double trees, double cells, bool keeps_forest);
@@ -43,7 +43,7 @@ static inline int cell_child_number(const Cell *cell) {
 /* The point at `reference`, in [0, 1]^dim of the cell. */
 void mesh_cell_point(const Mesh *mesh, const Cell *cell, const double reference[3], double point[3]);
 /* Whether the cell touches this face, edge or corner of its tree. */
-bool cell_reaches(int dim, const Cell *cell, TreePart part);
+bool cell_touches_part(int dim, const Cell *cell, TreePart part);
 bool is_boundary_face(const Mesh *mesh, int32_t cell, int face);
 
 static inline int32_t mesh_cell_body(const Mesh *mesh, int32_t cell) {

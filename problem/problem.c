@@ -46,7 +46,7 @@ static PetscErrorCode require_transient_equation(const Equations *equations, con
 static void warn_of_mesh_file(const Problem *problem) {
   const ImportedMesh *file = &problem->mesh.file;
   const MeshFacts *facts = &file->facts;
-  if (facts->has_loose_contact)
+  if (facts->has_unconnected_contact)
     warn(WARNING_LOOSE_CONTACT,
          "%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "
          "mesh them as one (in Gmsh, with BooleanFragments or Coherence)",

@@ -44,7 +44,7 @@ PetscErrorCode domain_create(const Problem *problem, int base_level, Domain *dom
   if (base_level != ANY_BASE_LEVEL) {
     domain->deepest_level = PetscMin(domain->deepest_level, MAX_REFINEMENT_LEVEL - base_level);
     box.most_merged_levels = base_level;
-    box.pins_merging = true;
+    box.limits_merging = true;
   }
   const int deepest = PetscMin(deepest_possible_level(problem), domain->deepest_level);
   if (!settings->file_origin) PetscCall(coarse_mesh_from_box(&box, deepest, &domain->box_trees));

@@ -31,7 +31,7 @@ static int closeness(const Entry *entry, const MeshGroup *group, const char *nam
                                                                               : NO_MATCH;
   if (match == NO_MATCH || !*name) return NO_MATCH;
   const int depth = match == 3 || entry->is_loaded ? 3 - group->dim : 0;
-  return 1000 * (group->dim == NO_DIMENSION) + 100 * match + 10 * (int)group->standing + depth;
+  return 1000 * (group->dim == NO_DIMENSION) + 100 * match + 10 * (int)group->precedence + depth;
 }
 
 static PetscErrorCode refuse_unknown(const Problem *problem, const CoarseMesh *coarse, const Entry *entry,
@@ -72,7 +72,7 @@ static PetscErrorCode mark_named(const Problem *problem, const CoarseMesh *coars
   for (int32_t g = 0; g < coarse->group_count; g++) {
     const MeshGroup *group = &coarse->groups[g];
     if (!suits(coarse, entry, group) || closeness(entry, group, name) != best) continue;
-    if (group->has_strays)
+    if (group->has_unmatched_members)
       RefuseValue(origin,
                   ": the group \"%.80s\" has members that the mesh file does not define or list, or that are no part "
                   "of its cells",

@@ -41,7 +41,7 @@ json_t *describe_mesh_file(const Problem *problem) {
                    (json_int_t)facts->mirrored_count, "lower", json_point(dim, facts->lower), "upper",
                    json_point(dim, facts->upper), "worst_cell", "name", json_text(facts->worst.name), "scaled_jacobian",
                    facts->worst_quality, "at", json_point(dim, facts->worst.at), "loose_contact",
-                   facts->has_loose_contact);
+                   facts->has_unconnected_contact);
 }
 
 static const char *noun_for(const CoarseMesh *coarse, const MeshGroup *group) {
@@ -60,9 +60,9 @@ json_t *describe_groups(const CoarseMesh *coarse) {
     if (*group->name && group->number != NO_NUMBER)
       snprintf(number, sizeof number, " (number %" PRId64 ")", group->number);
     say("  group %-16s %9s %s%s%s%s%s", group_label(group).text, count_phrase((double)group->size).text,
-        noun_for(coarse, group), number, group->standing == GROUP_OF_NODES ? ", from a set of nodes" : "",
+        noun_for(coarse, group), number, group->precedence == GROUP_OF_NODES ? ", from a set of nodes" : "",
         group->has_inner_parts && group->dim == coarse->dim - 1 ? ", not all on the boundary" : "",
-        group->has_strays ? ", and some that are no part of the cells" : "");
+        group->has_unmatched_members ? ", and some that are no part of the cells" : "");
     json_array_append_new(groups,
                           json_pack("{so so so sI}", "name", *group->name ? json_text(group->name) : json_null(),
                                     "number", group->number == NO_NUMBER ? json_null() : json_integer(group->number),

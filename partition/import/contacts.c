@@ -100,7 +100,7 @@ static void look_beyond_face(MeshBuilder *builder, const Search *search, int32_t
   const int32_t other = other_tree_at(search, 1, tree, false, point);
   if (other < 0) return;
   at[face / 2] = face % 2;
-  builder->facts->has_loose_contact = true;
+  builder->facts->has_unconnected_contact = true;
   builder->facts->touching[0] = describe_tree(builder, tree, at);
   builder->facts->touching[1] = describe_tree(builder, other, at);
 }
@@ -122,7 +122,7 @@ void find_contacts(MeshBuilder *builder) {
     for (int face = 0; face < 2 * mesh->dim; face++) {
       if (!is_boundary(mesh, tree, face)) continue;
       is_outermost = true;
-      if (!builder->facts->has_loose_contact) look_beyond_face(builder, &search, tree, face);
+      if (!builder->facts->has_unconnected_contact) look_beyond_face(builder, &search, tree, face);
     }
     if (is_outermost && mesh->body_count > 1) reject_overlap(builder, &search, tree);
   }

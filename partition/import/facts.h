@@ -31,6 +31,6 @@ typedef struct {
   double worst_quality; /* the least scaled Jacobian: 1 for a cube, 0 if flat */
   int join_count;
   PeriodicJoin joins[MAX_NOTED_JOINS];
-  bool has_loose_contact;
+  bool has_unconnected_contact;
   NotedCell touching[2]; /* two cells that touch without sharing nodes */
 } MeshFacts;

@@ -172,12 +172,12 @@ static void add_group(GroupBuilder *grouper, const FileGroup *source) {
   const size_t before = grouper->groups.count;
   if (source->of_nodes) add_node_members(grouper, source);
   for (size_t m = 0; m < source->members.count && !source->of_nodes; m++)
-    group.has_strays |= !add_element_member(grouper, source->members.items[m]);
+    group.has_unmatched_members |= !add_element_member(grouper, source->members.items[m]);
   for (int dim = 3; dim >= 0; dim--) {
     group.first = grouper->members.count;
     if (grouper->sizes[dim]) finish_group(grouper, group, dim);
   }
-  group.standing = GROUP_EMPTY;
+  group.precedence = GROUP_EMPTY;
   if (grouper->groups.count == before) PUSH(grouper->file, grouper->groups, group);
   tuples_release(grouper->file, &grouper->seen);
   release(grouper->file, source->members.items);

@@ -49,10 +49,10 @@ static PetscErrorCode take_arrays(MeshFile *file, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
   MeshArray array;
   for (int a = 0; coarse_mesh_array(mesh, a, &array); a++) {
-    void *built = content_of(array), *copy = NULL;
+    void *built = mesh_array_data(array), *copy = NULL;
     if (array.bytes) PetscCall(PetscMalloc(array.bytes, &copy));
     PetscCall(PetscMemcpy(copy, built, array.bytes));
-    set_content(array, copy);
+    mesh_array_set_data(array, copy);
     release(file, built);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -20,7 +20,7 @@ int32_t define_set(Abaqus *abaqus, SetKind kind, int32_t scope, Text name) {
   FileGroup group = {.of_nodes = kind == NODE_SET};
   int32_t index;
   const Key key = name_in_scope(abaqus, kind, scope, name, &group.named);
-  group.named.standing = kind == NODE_SET ? GROUP_OF_NODES : kind == IMPLIED_SET ? GROUP_IMPLIED : GROUP_DECLARED;
+  group.named.precedence = kind == NODE_SET ? GROUP_OF_NODES : kind == IMPLIED_SET ? GROUP_IMPLIED : GROUP_DECLARED;
   if (tuples_insert(abaqus->file, &abaqus->group_names, key.at, &index))
     PUSH(abaqus->file, abaqus->file->groups, group);
   return index;
@@ -69,13 +69,14 @@ static void take_reference(const SetReader *reader, Text field) {
   if (scope >= 0 && parse_whole((Text){dot ? dot + 1 : field.start, field.end}, &number)) {
     const int32_t index = tuples_find(numbers_of(reader), key_of_number(scope, number).at);
     if (index >= 0) take_item(reader, field.start, index);
-    file->groups.items[reader->group].named.has_strays |= index < 0;
+    file->groups.items[reader->group].named.has_unmatched_members |= index < 0;
     return;
   }
   MeshGroup named;
   int32_t set = tuples_find(&abaqus->group_names, name_in_scope(abaqus, reader->kind, reader->scope, field, &named).at);
   if (set < 0) set = tuples_find(&abaqus->group_names, name_in_scope(abaqus, reader->kind, 0, field, &named).at);
-  file->groups.items[reader->group].named.has_strays |= set < 0 || file->groups.items[set].named.has_strays;
+  file->groups.items[reader->group].named.has_unmatched_members |=
+      set < 0 || file->groups.items[set].named.has_unmatched_members;
   if (set < 0 || set == reader->group) return;
   for (size_t m = 0; m < file->groups.items[set].members.count; m++)
     take_item(reader, field.start, file->groups.items[set].members.items[m].index);
@@ -141,14 +142,14 @@ static int32_t facet_named(MeshFile *file, Text side) {
 static void combine_surfaces(Abaqus *abaqus, int32_t scope, const Card *card, bool is_union, int32_t group) {
   MeshFile *file = abaqus->file;
   FileGroup *groups = file->groups.items, *surface = &groups[group];
-  surface->named.has_strays |= !is_union;
+  surface->named.has_unmatched_members |= !is_union;
   for (Text rest = card->data, line, field; is_union && next_line(&rest, &line);)
     while (next_field(&line, &field)) {
       MeshGroup named;
       const int32_t part = tuples_find(&abaqus->group_names, name_in_scope(abaqus, SURFACE, scope, field, &named).at);
       const bool fits =
           part >= 0 && part != group && (!surface->members.count || surface->of_nodes == groups[part].of_nodes);
-      surface->named.has_strays |= fits ? groups[part].named.has_strays : !is_empty(field);
+      surface->named.has_unmatched_members |= fits ? groups[part].named.has_unmatched_members : !is_empty(field);
       if (!fits) continue;
       surface->of_nodes = groups[part].of_nodes;
       for (size_t m = 0; m < groups[part].members.count; m++)
