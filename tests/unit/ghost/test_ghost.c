@@ -2,6 +2,7 @@
 #include "device/memory.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
+#include "ghost/remote_entries.h"
 #include "tests/unit/support.h"
 
 enum { OWNED = 5000, MAX_RANKS = 8 };
@@ -105,9 +106,24 @@ TEST(algebra_covers_exactly_the_owned_entries) {
 
 #define ON_RING(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+TEST(a_derived_layout_inherits_the_route) {
+  for (Route route = ROUTE_STAGED; route <= ROUTE_DIRECT; route++) {
+    GhostLayout layout;
+    RemoteEntries remote;
+    const PetscInt wanted = 0;
+    int32_t local;
+    OK(ghost_layout_create(PETSC_COMM_WORLD, (Hardware){test_device, route}, FP64, ring.layout.pattern, &layout));
+    OK(remote_entries_create(&layout, 1, &wanted, &local, &remote));
+    assert_int_equal(remote.layout.route, route);
+    OK(remote_entries_destroy(&remote));
+    OK(ghost_layout_destroy(&layout));
+  }
+}
+
 int run_ghost_tests(void) {
   const struct CMUnitTest tests[] = {
-      ON_RING(ghosts_take_their_owners_values), ON_RING(compress_adds_in_the_order_of_the_ranks),
-      ON_RING(all_copies_take_the_maximum), ON_RING(algebra_covers_exactly_the_owned_entries)};
+      ON_RING(a_derived_layout_inherits_the_route), ON_RING(ghosts_take_their_owners_values),
+      ON_RING(compress_adds_in_the_order_of_the_ranks), ON_RING(all_copies_take_the_maximum),
+      ON_RING(algebra_covers_exactly_the_owned_entries)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
