@@ -12,7 +12,7 @@ install(DIRECTORY configs DESTINATION ${data} PATTERN *.out EXCLUDE)
 install(FILES scripts/gpu.sbatch scripts/cpu.sbatch scripts/scaling.sbatch ${schema} DESTINATION ${data})
 install(PROGRAMS scripts/plot scripts/picture DESTINATION ${data})
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CONTRIBUTING.md TYPE DOC)
 
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "High-order finite element solver for GPUs and clusters")
 set(CPACK_PACKAGE_DESCRIPTION "Solves heat conduction and linear elasticity from a problem file, over MPI.")
