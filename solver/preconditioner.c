@@ -154,5 +154,5 @@ PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, const Disc
 PreconditionerBytes preconditioner_estimate_bytes(PreconditionerType type, const DiscretizationSize *size, int ranks) {
   if (type == PRECONDITIONER_MULTIGRID) return multigrid_estimate_bytes(*size, ranks);
   const int vectors = type == PRECONDITIONER_CHEBYSHEV ? CHEBYSHEV_VECTORS + 1 : type == PRECONDITIONER_JACOBI;
-  return (PreconditionerBytes){.lasting = vectors * sizeof(double) * size->dofs};
+  return (PreconditionerBytes){.lasting = size->dofs * vectors * sizeof(double)};
 }

@@ -26,7 +26,7 @@ bool operator_will_be_structured(const DiscretizationSize *size) {
 double operator_estimate_index_bytes(const DiscretizationSize *size) {
   if (has_tiles(size)) return 0;
   const int side = operator_will_be_structured(size) ? brick_side(size->degree) : 1;
-  return sizeof(uint32_t) * size->components * size->cells * pow(size->degree + 1.0 / side, size->dim);
+  return size->cells * size->components * sizeof(uint32_t) * pow(size->degree + 1.0 / side, size->dim);
 }
 
 double operator_estimate_brick_list_bytes(const DiscretizationSize *size) {
