@@ -76,6 +76,7 @@ static PetscErrorCode describe_case(const Arguments *arguments, const char *mesh
            benchmark.settings);
   PetscCall(problem_parse(all_equations(), "bench", text, strlen(text), arguments->overrides, problem));
   problem->solver.preconditioner = PRECONDITIONER_NONE;
+  problem->mesh.transform.degree = problem->mesh.asked_shape_degree; /* it times the geometry that was asked for */
   for (int m = 0; m < problem->materials.count && benchmark.is_mass_only; m++) {
     Material *material = &problem->materials.entries[m].material;
     *material = (Material){.properties[REACTION] = material->properties[REACTION]};

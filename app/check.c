@@ -109,6 +109,7 @@ PetscErrorCode run_check(const Arguments *arguments) {
       count_phrase(on_cpu.cells).text, problem.mesh.dim, problem.degree,
       problem.mesh.box.removed || problem.mesh.local_count ? "about " : "", count_phrase(on_cpu.dofs).text,
       domain.coarse->body_count, domain.coarse->body_count == 1 ? "body" : "bodies");
+  say_lowered_shape(&problem);
   json_t *file = problem.mesh.file_origin ? describe_mesh_file(&problem) : NULL,
          *groups = describe_groups(domain.coarse);
   say("Memory for each of %d rank(s):", ranks);

@@ -59,9 +59,10 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
   const Phrase where = point_phrase(problem->mesh.dim, fault->point);
   if (fault->kind == FAULT_TANGLED) {
     const Value *blamed = problem->mesh.transform_origin ? problem->mesh.transform_origin : problem->mesh.origin;
-    snprintf(message, MESSAGE_BYTES, "%s: %s is tangled: it is turned inside out or flat there",
+    snprintf(message, MESSAGE_BYTES, "%s: %s is tangled: it is turned inside out or flat there%s",
              value_label(blamed).text,
-             cell_label(model->mesh->coarse, model->mesh->cells[fault->element].tree, fault->point).text);
+             cell_label(model->mesh->coarse, model->mesh->cells[fault->element].tree, fault->point).text,
+             is_shape_lowered(&problem->mesh) ? ", with its shape lowered to the solution's degree; raise degree" : "");
     return;
   }
   const Entry *entry = &region_entries(model, region)->entries[fault->material];

@@ -103,6 +103,9 @@ static PetscErrorCode read_transform(const ProblemReader *reader, MeshSettings *
   transform->degree = map ? PetscMax(reader->degree, of_file) : PetscMax(1, of_file);
   transform->bends = map || of_file > 1;
   if (degree) PetscCall(read_integer(reader->compiler, degree, 1, MAX_DEGREE, &transform->degree));
+  mesh->asked_shape_degree = transform->degree;
+  /* A rotation is linear in the coordinates, so a vector unknown can only represent it if it can represent them. */
+  if (reader->is_vector) transform->degree = PetscMin(transform->degree, reader->degree);
   if (!map) PetscFunctionReturn(PETSC_SUCCESS);
   transform->has_map = true;
   PetscCall(require_list(map, mesh->dim, "expressions"));

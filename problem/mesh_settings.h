@@ -24,11 +24,16 @@ typedef struct {
   LocalRefinement *local_refinements;
 
   MeshTransform transform;
+  int asked_shape_degree;        /* the transform's degree is lower if the unknown cannot follow such a shape */
   const Value *transform_origin; /* NULL without `mesh.transform` */
 } MeshSettings;
 
 /* Collective. */
 PetscErrorCode read_mesh(const ProblemReader *reader, MeshSettings *mesh);
+
+static inline bool is_shape_lowered(const MeshSettings *mesh) {
+  return mesh->transform.bends && mesh->transform.degree < mesh->asked_shape_degree;
+}
 
 /* The number of cells after `mesh.refine`, before any local refinement. */
 double uniform_cell_count(const MeshSettings *mesh);

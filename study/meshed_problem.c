@@ -26,6 +26,7 @@ PetscErrorCode meshed_problem_begin(const StudyContext *context, MeshedProblem *
   if (problem->mesh.file_origin) say_mesh_file(problem);
   say("Mesh: %s cells in %dD, degree %d", count_phrase((double)mesh->global_cell_count).text, mesh->dim,
       problem->degree);
+  say_lowered_shape(problem);
   PetscCall(model_number(context->domain, mesh, context->hardware, &meshed->model));
   /* The forest is needed later only to adapt the mesh, or for multigrid to merge refined cells. */
   if (!problem->adapt.origin && mesh->global_cell_count == mesh->coarse->tree_count) mesh_free_forest(mesh);

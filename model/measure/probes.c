@@ -91,7 +91,8 @@ static PetscErrorCode collect_hits(const Model *model, Probes *probes) {
     const Bounds bounds = bounds_of(cells, cell);
     /* A probe that the initial mesh accepts stays within reach as adaptivity shrinks the cells. */
     const double shrinkage = ldexp(1, model->mesh->cells[cell].level - model->mesh->cells[cell].initial_level);
-    const double reach = REACH * bounds.size * shrinkage;
+    /* A shape of lowered degree cuts off a part of the body, in which a probe may lie. */
+    const double reach = (is_shape_lowered(&problem->mesh) ? BULGE : REACH) * bounds.size * shrinkage;
     for (int p = 0; p < problem->output.probe_count; p++) {
       const double *target = problem->output.probes[p].point;
       if (!is_near(&bounds, reach, target)) continue;

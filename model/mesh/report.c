@@ -26,6 +26,13 @@ void say_mesh_file(const Problem *problem) {
           point_phrase(problem->mesh.dim, join->shift).text);
 }
 
+void say_lowered_shape(const Problem *problem) {
+  if (!is_shape_lowered(&problem->mesh)) return;
+  say("  curved cells  have shapes of degree %d, not %d, so that they can turn without stress; degree %d keeps their "
+      "full shape",
+      problem->degree, problem->mesh.asked_shape_degree, problem->mesh.asked_shape_degree);
+}
+
 json_t *describe_mesh_file(const Problem *problem) {
   const MeshFacts *facts = &problem->mesh.file.facts;
   const int dim = problem->mesh.dim;

@@ -42,11 +42,28 @@ static void source_of_node(const Elements *cells, unsigned mask, const Rule *rul
     if (directions >> d & 1) reference[d] = in_parent(mask, d, reference[d]);
 }
 
+/* The cell's own polynomial. On a hanging face or edge, it goes on beyond the cell as the parent's does. */
+static void point_of_shape(const Elements *cells, int32_t cell, const double reference[3], double point[3]) {
+  const int n = (cells->shapes[cell] == SHAPE_CURVED ? cells->curved_degree : 1) + 1;
+  const Table weights = lagrange_table(n - 1, &(Rule){3, {reference[0], reference[1], reference[2]}, {0}});
+  const double *nodes = shape_nodes(cells, cell);
+  memcpy(point, nodes, sizeof(double[3]));
+  for (int node = 0; node < integer_power(n, cells->dim); node++) {
+    double weight = 1;
+    for (int d = 0, rest = node; d < cells->dim; d++, rest /= n) weight *= weights.value[d][rest % n];
+    for (int c = 0; c < 3; c++) point[c] += weight * (nodes[3 * node + c] - nodes[c]);
+  }
+}
+
 void dof_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, const Rule *nodes, int32_t cell,
                int node, double point[3]) {
   double reference[3];
   source_of_node(cells, mask_of(cells, cell), nodes, node, reference);
-  transformed_point(mesh, transform, &mesh->cells[cell], reference, point);
+  /* A shape of another degree does not pass through the images of the solution's nodes. */
+  if (cells->is_vector && transform->bends && cells->curved_degree != cells->degree)
+    point_of_shape(cells, cell, reference, point);
+  else
+    transformed_point(mesh, transform, &mesh->cells[cell], reference, point);
 }
 
 /* Hanging faces and edges take the shape of the parent's, so that no gap opens. Returns the first node that is not

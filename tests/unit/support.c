@@ -15,6 +15,8 @@ void fixture_create(Fixture *fixture, const char *format, ...) {
   Problem *problem = &fixture->problem;
   OK(problem_parse(all_equations(), "test", fixture->text, strlen(fixture->text), (Overrides){0}, problem));
   if (problem->operator_settings.structure != STRUCTURE_NONE) problem->operator_settings.structure = test_structure;
+  /* Multigrid's coarse levels run the kernels of every degree on shapes of any degree. */
+  problem->mesh.transform.degree = problem->mesh.asked_shape_degree;
   OK(domain_create(problem, ANY_BASE_LEVEL, &fixture->domain));
   OK(initial_mesh_create(&fixture->domain, test_device, &fixture->mesh));
   OK(model_create(&fixture->domain, &fixture->mesh, (Hardware){.device = test_device}, &fixture->model));
