@@ -111,15 +111,6 @@ static PetscErrorCode collect_hits(const Model *model, Probes *probes) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static double distance_of(const Model *model, const ProbeHit *hit) {
-  (void)model;
-  return hit->distance;
-}
-
-static double material_of(const Model *model, const ProbeHit *hit) {
-  return model->regions[CELLS].elements.materials[hit->cell];
-}
-
 /* The message gives the mesh's extent, from which a user sees a mistake of units. */
 static PetscErrorCode refuse_outside(const Model *model, int probe) {
   PetscFunctionBeginUser;
@@ -140,27 +131,47 @@ static PetscErrorCode refuse_outside(const Model *model, int probe) {
               point_phrase(problem->mesh.dim, lower).text, point_phrase(problem->mesh.dim, upper).text);
 }
 
-/* Keeps each probe's hits of the lowest score, over all ranks. Refuses a probe without any. */
-static PetscErrorCode keep_lowest(const Model *model, double (*score)(const Model *, const ProbeHit *),
-                                  Probes *probes) {
+/* Keeps each probe's nearest hits, over all ranks. Refuses a probe without any. */
+static PetscErrorCode keep_nearest(const Model *model, Probes *probes) {
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
   double *lowest;
   PetscCall(PetscMalloc1(problem->output.probe_count, &lowest));
   for (int p = 0; p < problem->output.probe_count; p++) lowest[p] = INFINITY;
   for (size_t h = 0; h < probes->count; h++)
-    lowest[probes->hits[h].probe] = fmin(lowest[probes->hits[h].probe], score(model, &probes->hits[h]));
+    lowest[probes->hits[h].probe] = fmin(lowest[probes->hits[h].probe], probes->hits[h].distance);
   PetscCallMPI(
       MPI_Allreduce(MPI_IN_PLACE, lowest, problem->output.probe_count, MPI_DOUBLE, MPI_MIN, model->mesh->comm));
   for (int p = 0; p < problem->output.probe_count; p++)
     if (isinf(lowest[p])) PetscCall(refuse_outside(model, p));
   size_t kept = 0;
   for (size_t h = 0; h < probes->count; h++)
-    if (score(model, &probes->hits[h]) <= lowest[probes->hits[h].probe] * (1 + 1e-9))
-      probes->hits[kept++] = probes->hits[h];
+    if (probes->hits[h].distance <= lowest[probes->hits[h].probe] * (1 + 1e-9)) probes->hits[kept++] = probes->hits[h];
   probes->count = kept;
   PetscCall(PetscFree(lowest));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each round finds every probe's next material, until no probe has another. */
+static PetscErrorCode find_sides(const Model *model, Probes *probes) {
+  PetscFunctionBeginUser;
+  const int count = model->problem->output.probe_count;
+  const int32_t *of_cells = model->regions[CELLS].elements.materials;
+  for (int side = 0;; probes->most_sides = ++side) {
+    PetscCall(PetscRealloc((size_t)(side + 1) * count * sizeof(int), &probes->materials));
+    int *next = probes->materials + (size_t)side * count;
+    for (int p = 0; p < count; p++) next[p] = INT_MAX;
+    for (size_t h = 0; h < probes->count; h++) {
+      ProbeHit *hit = &probes->hits[h];
+      if (side > 0 && of_cells[hit->cell] <= next[hit->probe - count]) continue;
+      hit->side = side;
+      next[hit->probe] = PetscMin(next[hit->probe], of_cells[hit->cell]);
+    }
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, next, count, MPI_INT, MPI_MIN, model->mesh->comm));
+    bool has_any = false;
+    for (int p = 0; p < count; p++) has_any |= next[p] != INT_MAX;
+    if (!has_any) PetscFunctionReturn(PETSC_SUCCESS);
+  }
 }
 
 PetscErrorCode probes_locate(const Model *model, Probes *probes) {
@@ -168,12 +179,12 @@ PetscErrorCode probes_locate(const Model *model, Probes *probes) {
   *probes = (Probes){0};
   if (model->problem->output.probe_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(collect_hits(model, probes));
-  PetscCall(keep_lowest(model, distance_of, probes));
-  if (model->regions[CELLS].materials) PetscCall(keep_lowest(model, material_of, probes));
+  PetscCall(keep_nearest(model, probes));
+  if (model->regions[CELLS].materials) PetscCall(find_sides(model, probes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A probe on the border between cells reads the mean of their values. */
+/* A probe on the border between cells of one material reads the mean of their values. */
 typedef struct {
   ProbeReading sum;
   double hits;
@@ -194,7 +205,7 @@ static void add_hit(const Solution *solution, const ProbeHit *hit, ProbeSums *su
   sums->hits++;
 }
 
-static json_t *describe_probe(const Solution *solution, const ProbeSums *sums) {
+static json_t *describe_side(const Solution *solution, const ProbeSums *sums) {
   const Problem *problem = solution->model->problem;
   ProbeReading mean = sums->sum;
   for (int c = 0; c < 3; c++) {
@@ -206,21 +217,57 @@ static json_t *describe_probe(const Solution *solution, const ProbeSums *sums) {
   return probe;
 }
 
+/* `sums` is [side][probe]. */
+static json_t *describe_probe(const Solution *solution, const Probes *probes, const ProbeSums *sums, int p) {
+  const Problem *problem = solution->model->problem;
+  const Entry *materials = problem->materials.entries;
+  const int count = problem->output.probe_count;
+  json_t *probe = describe_side(solution, &sums[p]);
+  json_object_set_new(probe, "material", json_string(materials[probes->materials[p]].name));
+  if (probes->most_sides == 1 || probes->materials[count + p] == INT_MAX) return probe;
+  json_t *sides = json_object();
+  for (int at = p; at < probes->most_sides * count && probes->materials[at] != INT_MAX; at += count)
+    json_object_set_new(sides, materials[probes->materials[at]].name, describe_side(solution, &sums[at]));
+  json_object_set_new(probe, "materials", sides);
+  return probe;
+}
+
 PetscErrorCode add_probe_results(const Solution *solution, const Probes *probes, json_t *summary) {
   PetscFunctionBeginUser;
   const Problem *problem = solution->model->problem;
-  ProbeSums *readings;
-  PetscCall(PetscCalloc1(problem->output.probe_count, &readings));
-  for (size_t h = 0; h < probes->count; h++) add_hit(solution, &probes->hits[h], &readings[probes->hits[h].probe]);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, readings,
-                             problem->output.probe_count * (int)(sizeof(ProbeSums) / sizeof(double)), MPI_DOUBLE,
+  const int count = problem->output.probe_count, sum_count = probes->most_sides * count;
+  ProbeSums *sums;
+  PetscCall(PetscCalloc1(sum_count, &sums));
+  for (size_t h = 0; h < probes->count; h++)
+    add_hit(solution, &probes->hits[h], &sums[probes->hits[h].side * count + probes->hits[h].probe]);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, sum_count * (int)(sizeof(ProbeSums) / sizeof(double)), MPI_DOUBLE,
                              MPI_SUM, solution->model->mesh->comm));
   json_t *results = json_object();
   json_object_set_new(summary, "probes", results);
-  for (int p = 0; p < problem->output.probe_count; p++)
-    json_object_set_new(results, problem->output.probes[p].origin->key, describe_probe(solution, &readings[p]));
-  PetscCall(PetscFree(readings));
+  for (int p = 0; p < count; p++)
+    json_object_set_new(results, problem->output.probes[p].origin->key, describe_probe(solution, probes, sums, p));
+  PetscCall(PetscFree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode probes_destroy(Probes *probes) { return PetscFree(probes->hits); }
+PetscErrorCode probes_destroy(Probes *probes) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(probes->hits));
+  PetscCall(PetscFree(probes->materials));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+Label probe_material_phrase(const json_t *summary, const json_t *probe, const char *key) {
+  Label phrase = {""};
+  const char *own = json_string_value(json_object_get(probe, "material")), *name;
+  json_t *side, *sides = json_object_get(probe, "materials");
+  if (json_object_size(json_object_get(summary, "materials")) < 2) return phrase;
+  snprintf(phrase.text, sizeof phrase.text, " in %.80s", own);
+  json_object_foreach (sides, name, side) {
+    const size_t length = strlen(phrase.text);
+    if (strcmp(name, own) == 0) continue;
+    snprintf(phrase.text + length, sizeof phrase.text - length, ", %s in %.80s",
+             key ? number_phrase(side, key).text : "and", name);
+  }
+  return phrase;
+}

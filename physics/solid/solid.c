@@ -1,5 +1,6 @@
 #include "physics/solid/solid.h"
 #include "model/measure/peaks.h"
+#include "model/measure/probes.h"
 #include "operator/laws/law.h"
 #include "physics/solid/equilibrium.h"
 #include "physics/solid/keys.h"
@@ -35,7 +36,8 @@ static void print_results(const json_t *summary) {
   json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
     say("  boundary %-9s force %s", name, number_phrase(entry, "force").text);
   json_object_foreach (json_object_get(summary, "probes"), name, entry)
-    say("  probe %-12s %s, von Mises %.6g", name, number_phrase(entry, "value").text, number_at(entry, "von_mises"));
+    say("  probe %-12s %s, von Mises %.6g%s", name, number_phrase(entry, "value").text, number_at(entry, "von_mises"),
+        probe_material_phrase(summary, entry, "von_mises").text);
 }
 
 #define BENCH_MATERIAL "materials: {default: {youngs_modulus: 1, poisson_ratio: 0.3}}, "
