@@ -33,7 +33,7 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
   SteadySolve steady = {0};
   if (!same_shape) {
     leave_out(left_out, "tangled cells, probes, what where selects, and the data at the points");
-    PetscFunctionReturn(PETSC_SUCCESS);
+    PetscFunctionReturn(warn_of_defaults(problem, NULL));
   }
   PetscCall(model_number(domain, mesh, (Hardware){.device = ON_HOST}, &model));
   PetscCall(model_build_geometry(&model));
@@ -42,6 +42,7 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
     PetscCall(model_build_equations(&model));
     if (cpu_runs_kernels()) PetscCall(steady_solve_create(physics_of(problem->equation), &model, &steady));
   }
+  PetscCall(warn_of_defaults(problem, same_selection ? &model : NULL));
   if (!is_final)
     leave_out(left_out, same_selection ? "the data at the fine mesh's own points"
                                        : "what where selects, and the data at the points");
@@ -64,7 +65,7 @@ static PetscErrorCode check_data(const Domain *domain, double cells, json_t *lef
   if (refinements < 0) {
     leave_out(left_out,
               "all that needs the cells: tangled cells, probes, what where selects, and the data at the points");
-    PetscFunctionReturn(PETSC_SUCCESS);
+    PetscFunctionReturn(warn_of_defaults(problem, NULL));
   }
   Mesh mesh;
   PetscCall(is_final ? initial_mesh_create(domain, ON_HOST, &mesh)

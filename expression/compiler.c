@@ -36,12 +36,12 @@ PetscErrorCode compiler_destroy(Compiler *compiler) {
   }
   tdestroy(compiler->graph.definitions, free);
   PetscCall(PetscFree(compiler->graph.nodes));
+  PetscCall(PetscFree(compiler->graph.mentions));
   PetscCall(PetscFree(compiler));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 void compiler_allow_time(Compiler *compiler) { compiler->graph.has_time = true; }
-
 
 bool compiler_saw_time(const Compiler *compiler) { return compiler->graph.saw_time; }
 bool compiler_saw_z(const Compiler *compiler) { return compiler->graph.saw_z; }
@@ -59,6 +59,7 @@ PetscErrorCode compiler_define(Compiler *compiler, const char *name, const char 
   PetscFunctionBeginUser;
   *mistake = mistake_in_name(name);
   if (*mistake) PetscFunctionReturn(PETSC_SUCCESS);
+  const size_t first_mention = compiler->graph.mention_count;
   int32_t root;
   PetscCall(parse_expression(&compiler->graph, text, &root));
   if (compiler->graph.mistake[0]) {
@@ -68,13 +69,30 @@ PetscErrorCode compiler_define(Compiler *compiler, const char *name, const char 
   const size_t name_bytes = strlen(name) + 1;
   Definition *definition = malloc(sizeof *definition + name_bytes);
   PetscCheck(definition, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
-  *definition = (Definition){memcpy(definition + 1, name, name_bytes), root};
+  *definition = (Definition){
+      memcpy(definition + 1, name, name_bytes), root, first_mention, compiler->graph.mention_count, false, false};
   Definition *const *stored = tsearch(definition, &compiler->graph.definitions, compare_definitions);
   if (!stored || *stored != definition) {
     free(definition);
     *mistake = "the name is defined twice";
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+NameUse compiler_use_of(const Compiler *compiler, const char *name) {
+  Definition *const *found = tfind(&(Definition){.name = name}, &compiler->graph.definitions, compare_definitions);
+  return !found || !(*found)->is_mentioned ? NAME_UNUSED : (*found)->is_used ? NAME_USED : NAME_USED_BY_UNUSED;
+}
+
+/* Marks the names that were mentioned from `first` on, and those that they need, and drops those mentions. */
+static void mark_used(Graph *graph, size_t first) {
+  while (graph->mention_count > first) {
+    Definition *definition = graph->mentions[--graph->mention_count];
+    if (definition->is_used) continue;
+    definition->is_used = true;
+    for (size_t m = definition->first_mention; m < definition->end_mention; m++)
+      graph->mentions[graph->mention_count++] = graph->mentions[m];
+  }
 }
 
 /* Returns the number of nodes that the root needs, itself included. */
@@ -136,9 +154,10 @@ static PetscErrorCode generate(Compiler *compiler, int32_t root, Expression *exp
 PetscErrorCode compiler_compile(Compiler *compiler, const char *text, Expression *expression, const char **mistake) {
   PetscFunctionBeginUser;
   Graph *graph = &compiler->graph;
-  const size_t defined_nodes = graph->count;
+  const size_t defined_nodes = graph->count, defined_mentions = graph->mention_count;
   int32_t root;
   PetscCall(parse_expression(graph, text, &root));
+  mark_used(graph, defined_mentions);
   *mistake = graph->mistake[0] ? graph->mistake : NULL;
   *expression = (Expression){.constant = graph->nodes[root].constant};
   if (!*mistake && graph->nodes[root].operation != OP_CONSTANT)

@@ -13,6 +13,10 @@ PetscErrorCode compiler_destroy(Compiler *compiler);
 PetscErrorCode compiler_define(Compiler *compiler, const char *name, const char *text, const char **mistake);
 PetscErrorCode compiler_compile(Compiler *compiler, const char *text, Expression *expression, const char **mistake);
 
+/* A name is used once a compiled text has needed it, directly or through other names. */
+typedef enum { NAME_UNUSED, NAME_USED_BY_UNUSED, NAME_USED } NameUse;
+NameUse compiler_use_of(const Compiler *compiler, const char *name);
+
 /* Makes t a variable in the texts that are compiled from now on. Until then t is the constant 0. */
 void compiler_allow_time(Compiler *compiler);
 

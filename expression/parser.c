@@ -165,8 +165,10 @@ static int32_t named(Parser *parser) {
   if (length > MAX_NAME) return fail(parser, "a name is longer than %d characters", MAX_NAME);
   memcpy(name, parser->next, length);
   name[length] = '\0';
-  Definition *const *found = tfind(&(Definition){name, 0}, &parser->graph->definitions, compare_definitions);
+  Definition *const *found = tfind(&(Definition){.name = name}, &parser->graph->definitions, compare_definitions);
   if (found) {
+    (*found)->is_mentioned = true;
+    parser->graph->mentions[parser->graph->mention_count++] = *found;
     parser->next += length;
     return accept(parser, "(") ? fail(parser, "%s is a defined value, not a function", name) : (*found)->node;
   }
@@ -250,6 +252,11 @@ PetscErrorCode parse_expression(Graph *graph, const char *text, int32_t *root) {
   if (needed > graph->capacity) {
     graph->capacity = 2 * needed;
     PetscCall(PetscRealloc(graph->capacity * sizeof(GraphNode), &graph->nodes));
+  }
+  const size_t most_mentions = 2 * (graph->mention_count + strlen(text) + 1);
+  if (most_mentions > graph->mention_capacity) {
+    graph->mention_capacity = 2 * most_mentions;
+    PetscCall(PetscRealloc(graph->mention_capacity * sizeof(Definition *), &graph->mentions));
   }
   Parser parser = {.graph = graph, .next = text};
   graph->mistake[0] = '\0';

@@ -13,13 +13,17 @@ typedef struct {
 typedef struct {
   const char *name;
   int32_t node;
+  size_t first_mention, end_mention; /* the names in its text, as a stretch of the graph's mentions */
+  bool is_mentioned, is_used;
 } Definition;
 
 typedef struct {
   GraphNode *nodes;
   size_t count, capacity;
-  void *definitions; /* a tsearch tree of Definition */
-  bool has_time;     /* otherwise t is 0 */
+  void *definitions;     /* a tsearch tree of Definition */
+  Definition **mentions; /* each defined name that was read; there is room for twice as many */
+  size_t mention_count, mention_capacity;
+  bool has_time; /* otherwise t is 0 */
   bool saw_time, saw_z;
   char mistake[256]; /* empty if the last text was right */
 } Graph;

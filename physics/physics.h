@@ -41,6 +41,9 @@ typedef struct {
   NullSpace null_space;
   Quantities quantities;
   FieldArrays field;
+  /* Warns of defaults that are unlikely to be meant. The material `default` may serve only for others to inherit from,
+   * and then has no cells. May be NULL. */
+  void (*warn_of_defaults)(const Problem *problem, bool default_has_cells);
   /* Prints the equation's own part of a summary. */
   void (*print_results)(const json_t *summary);
   /* An equation without bake-off problems ignores that number. */

@@ -20,6 +20,32 @@ static PetscErrorCode read_definitions(Problem *problem) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A name that --set adds in place of a misspelled one changes nothing, so the run solves another problem than meant. */
+static PetscErrorCode warn_of_unused_names(Problem *problem) {
+  PetscFunctionBeginUser;
+  enum { MOST_FROM_THE_FILE = 8 };
+  const Value *definitions = value_find(problem->document.root, "define");
+  if (!definitions) PetscFunctionReturn(PETSC_SUCCESS);
+  const char **used;
+  int used_count = 0, from_the_file = 0;
+  PetscCall(document_allocate(&problem->document, (size_t)definitions->count * sizeof *used, &used));
+  FOR_EACH_ITEM (definition, definitions)
+    if (compiler_use_of(problem->compiler, definition->key) == NAME_USED) used[used_count++] = definition->key;
+  FOR_EACH_ITEM (definition, definitions) {
+    const NameUse use = compiler_use_of(problem->compiler, definition->key);
+    const bool is_from_option = definition->line == 0;
+    if (use == NAME_USED || (!is_from_option && ++from_the_file > MOST_FROM_THE_FILE)) continue;
+    warn(WARNING_UNUSED_NAME, "%s has no effect, as %s it%s; %s", value_label(definition).text,
+         use == NAME_UNUSED ? "nothing uses" : "only unused names use",
+         suggestion(definition->key, used, used_count).text,
+         is_from_option ? "correct the name in --set" : "use it or remove it");
+  }
+  if (from_the_file > MOST_FROM_THE_FILE)
+    warn(WARNING_UNUSED_NAME, "%s has %d more unused name(s)", value_label(definitions).text,
+         from_the_file - MOST_FROM_THE_FILE);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_equation(const Equations *equations, Problem *problem) {
   PetscFunctionBeginUser;
   const Value *root = problem->document.root;
@@ -133,6 +159,7 @@ PetscErrorCode problem_parse(const Equations *equations, const char *path, const
   char message[MESSAGE_BYTES] = "";
   look_for_other_encodings(problem->document.root, message);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  PetscCall(warn_of_unused_names(problem));
   if (!problem->time.origin && compiler_saw_time(problem->compiler))
     warn(WARNING_ZERO_VARIABLE, "%s: an expression uses t, which is 0 in a steady problem", path);
   if (problem->mesh.dim == 2 && compiler_saw_z(problem->compiler))

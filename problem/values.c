@@ -28,6 +28,7 @@ PetscErrorCode key_or_default(Document *document, Value *map, const char *key, c
   if (*value) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(yaml_read(document, map->source, false, yaml, strlen(yaml), value));
   (*value)->line = map->line;
+  (*value)->is_fallback = true;
   value_append(map, key, *value);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

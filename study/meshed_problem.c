@@ -3,6 +3,7 @@
 #include "model/mesh/initial_mesh.h"
 #include "model/mesh/report.h"
 #include "model/setup.h"
+#include "physics/catalog.h"
 #include "study/memory_limits.h"
 
 PetscErrorCode initial_mesh_create(const Domain *domain, Device device, Mesh *mesh) {
@@ -33,10 +34,24 @@ PetscErrorCode meshed_problem_begin(const StudyContext *context, MeshedProblem *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode warn_of_defaults(const Problem *problem, const Model *model) {
+  PetscFunctionBeginUser;
+  const Physics *physics = physics_of(problem->equation);
+  if (!physics->warn_of_defaults) PetscFunctionReturn(PETSC_SUCCESS);
+  const Elements *cells = model ? &model->regions[CELLS].elements : NULL;
+  bool default_has_cells = problem->materials.count == 1;
+  for (int32_t cell = 0; cells && cell < cells->count && !default_has_cells; cell++)
+    default_has_cells = problem->materials.entries[cells->materials[cell]].is_default;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &default_has_cells, 1, MPI_C_BOOL, MPI_LOR, PETSC_COMM_WORLD));
+  physics->warn_of_defaults(problem, default_has_cells);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode meshed_problem_complete(MeshedProblem *meshed) {
   PetscFunctionBeginUser;
   PetscCall(model_complete(&meshed->model));
   PetscCall(probes_locate(&meshed->model, &meshed->probes));
+  PetscCall(warn_of_defaults(meshed->model.problem, &meshed->model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -21,3 +21,6 @@ PetscErrorCode meshed_problem_destroy(MeshedProblem *meshed);
 
 /* Records the time since the run began as the study's set-up, and prints it. */
 void finish_setup(Study *study);
+
+/* Warns of defaults that are unlikely to be meant. `model` is NULL if the cells' materials are not known. */
+PetscErrorCode warn_of_defaults(const Problem *problem, const Model *model);

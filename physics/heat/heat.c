@@ -1,5 +1,7 @@
 #include "physics/heat/heat.h"
 #include "model/measure/peaks.h"
+#include "model/measure/probes.h"
+#include "physics/heat/defaults.h"
 #include "physics/heat/floating.h"
 #include "physics/heat/keys.h"
 
@@ -25,7 +27,7 @@ static void print_results(const json_t *summary) {
     say("  boundary %-9s mean %-13s flux %s", name, number_phrase(entry, "mean").text,
         number_phrase(entry, "flux").text);
   json_object_foreach (json_object_get(summary, "probes"), name, entry)
-    say("  probe %-12s %.6g", name, number_at(entry, "value"));
+    say("  probe %-12s %.6g%s", name, number_at(entry, "value"), probe_material_phrase(summary, entry, NULL).text);
 }
 
 /* BP1 is the mass operator. BP3 is the Laplacian, and BP5 is the Laplacian with quadrature at the nodes. */
@@ -44,5 +46,6 @@ const Physics heat_physics = {
     .null_space = {floating_bodies_create, floating_bodies_remove_means, floating_bodies_destroy},
     .quantities = {.inflow_key = "flux", .describe_probe = describe_probe},
     .field = {2, {{"u", 1}, {"heat_flux", 3}}, .scalars = "u", .vectors = "heat_flux", .evaluate = evaluate_field},
+    .warn_of_defaults = warn_of_heat_defaults,
     .print_results = print_results,
     .benchmark = benchmark};

@@ -1,6 +1,5 @@
 #include "physics/heat/keys.h"
 #include "problem/values.h"
-#include "problem/warnings.h"
 
 /* clang-format off */
 static const Key material_keys[] = {
@@ -80,23 +79,10 @@ static PetscErrorCode read_material(const ProblemReader *reader, const Entry *in
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A real capacity is in the millions, so the default beside one is most likely an oversight. */
-static void warn_of_forgotten_capacity(const Value *material) {
-  if (value_find(material, "capacity")) return;
-  FOR_EACH_ITEM (other, material->parent) {
-    const Value *capacity = value_find(other, "capacity");
-    if (!capacity || (capacity->text && strcmp(capacity->text, "1") == 0)) continue;
-    warn(WARNING_DEFAULT_VALUE, "%s gives no capacity and takes 1, though %s gives one", value_label(material).text,
-         value_path(other).text);
-    return;
-  }
-}
-
 static PetscErrorCode fill_defaults(const ProblemReader *reader, Value *material) {
   PetscFunctionBeginUser;
   Document *document = reader->document;
   Value *added;
-  if (reader->is_transient) warn_of_forgotten_capacity(material);
   PetscCall(key_or_default(document, material, "conductivity", "1", &added));
   PetscCall(key_or_default(document, material, "reaction", "0", &added));
   if (reader->is_transient) PetscCall(key_or_default(document, material, "capacity", "1", &added));

@@ -51,6 +51,7 @@ static PetscErrorCode fill_defaults(Document *document, Value *map, const Key *k
     Value *fallback;
     PetscCall(yaml_read(document, map->source, false, keys->fallback, strlen(keys->fallback), &fallback));
     fallback->line = map->line;
+    fallback->is_fallback = true;
     value_append(map, keys->name, fallback);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -11,6 +11,7 @@ typedef struct Value {
   const char *key;  /* if the parent is a map */
   const char *text; /* of a scalar */
   bool quoted;
+  bool is_fallback; /* the user left the key out, and this is its default */
   int count;
   struct Value *first, *last, *next, *parent;
   const char *source; /* the file, or the option that set it */
