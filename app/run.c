@@ -120,6 +120,32 @@ static PetscErrorCode fail_on_the_way(const Study *study, PetscErrorCode code) {
   PetscFunctionReturn(code);
 }
 
+/* Before the set-up, which may be long. */
+static PetscErrorCode reserve_files(const Run *run) {
+  PetscFunctionBeginUser;
+  const StudyType *type = run->study->type;
+  const bool wants_field = run->problem->output.write_field;
+  const bool is_written[OUTPUT_FILE_COUNT] = {[FIELD_FILE] = wants_field && !type->has_series,
+                                              [SERIES_FILE] = wants_field && type->has_series,
+                                              [HISTORY_FILE] = type->counter != NULL,
+                                              [CHECKPOINT_FILE] = type->save != NULL,
+                                              [PROBLEM_FILE] = true,
+                                              [SUMMARY_FILE] = true};
+  for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
+    if (is_written[file]) PetscCall(directory_reserve(run->directory, file));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* `saved` is NULL for a fresh start. */
+static PetscErrorCode set_up(Run *run, const SavedState *saved) {
+  PetscFunctionBeginUser;
+  Study *study = run->study;
+  PetscCall(reserve_files(run));
+  PetscCall(study->type->set_up(study, saved));
+  if (study->type->has_series && run->problem->output.write_field) PetscCall(series_reserve(&run->series, study));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode resume(Run *run, Checkpoint *checkpoint) {
   PetscFunctionBeginUser;
   Study *study = run->study;
@@ -127,12 +153,11 @@ static PetscErrorCode resume(Run *run, Checkpoint *checkpoint) {
   const bool knows_fields =
       !study->type->has_series || json_unpack(saved->progress, "{si}", "last_field", &run->series.last_step) == 0;
   PetscCall(saved_state_require(saved, knows_fields, "its state is not complete"));
-  PetscCall(study->type->set_up(study, saved));
-  release_warnings();
+  PetscCall(set_up(run, saved));
   PetscCall(checkpoint_close(checkpoint));
   PetscCall(summarize(run, false));
   print_progress(run);
-  PetscCall(history_resume(&run->history, study->position));
+  PetscCall(history_resume(&run->history, study->position, run->summary));
   if (!study->is_finished || !study->report.converged) PetscFunctionReturn(PETSC_SUCCESS);
   ProfileStageCall(STAGE_OUTPUT, write_due_frames(run));
   ProfileStageCall(STAGE_OUTPUT, save(run));
@@ -161,8 +186,9 @@ static PetscErrorCode write_last_files(Run *run) {
   if (with_field) {
     Frame frame;
     PetscCall(type->take_frame(study, &frame));
-    ProfileCall(EVENT_WRITE_FIELD,
-                vtu_write(directory_draft(directory, FIELD_FILE).text, &study->context.physics->field, &frame));
+    Path draft;
+    PetscCall(directory_draft(directory, FIELD_FILE, &draft));
+    ProfileCall(EVENT_WRITE_FIELD, vtu_write(draft.text, &study->context.physics->field, &frame));
   }
   PetscCall(directory_draft_problem(directory, run->problem));
   PetscCall(add_costs(run));
@@ -206,7 +232,7 @@ PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpo
              .history = {.directory = directory, .counter = study->type->counter},
              .series = {.directory = directory, .last_step = NO_FIELD},
              .owns_checkpoint = checkpoint->file};
-  ProfileStageCall(STAGE_SETUP, checkpoint->file ? resume(&run, checkpoint) : study->type->set_up(study, NULL));
+  ProfileStageCall(STAGE_SETUP, checkpoint->file ? resume(&run, checkpoint) : set_up(&run, NULL));
   while (study->report.converged && !study->is_finished && !run.stopped_by) {
     const bool is_under_way = study->has_state;
     if (is_under_way) stop_on_termination();

@@ -15,20 +15,33 @@ static void give(json_t *warning) {
   fflush(stderr);
 }
 
-void warn(WarningKind kind, const char *format, ...) {
+/* `holder` is NULL to give the warning now. */
+__attribute__((format(printf, 3, 0))) static void add_warning(json_t *holder, WarningKind kind, const char *format,
+                                                              va_list arguments) {
   if (!is_first_rank()) return;
   char text[2 * MESSAGE_BYTES];
-  va_list arguments;
-  va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
-  va_end(arguments);
   make_one_line(text);
   json_t *warning = json_pack("{ss so}", "kind", kind_names[kind], "text", json_text(text));
-  if (held)
-    json_array_append(held, warning);
+  if (holder)
+    json_array_append(holder, warning);
   else
     give(warning);
   json_decref(warning);
+}
+
+void warn(WarningKind kind, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  add_warning(held, kind, format, arguments);
+  va_end(arguments);
+}
+
+void warn_at_once(WarningKind kind, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  add_warning(NULL, kind, format, arguments);
+  va_end(arguments);
 }
 
 void hold_warnings(void) {

@@ -42,6 +42,9 @@ typedef enum { WARNING_KINDS(WARNING_ENUMERATOR) } WarningKind;
 /* Only the first rank's call counts. A warning should give the size of the doubt, its place, and the remedy. */
 __attribute__((format(printf, 2, 3))) void warn(WarningKind kind, const char *format, ...);
 
+/* The same for a doubt that no later result replaces, so it is never held back. */
+__attribute__((format(printf, 2, 3))) void warn_at_once(WarningKind kind, const char *format, ...);
+
 /* For a result that a later one may replace, as in an adaptive run. Drops the warnings that are being held, and holds
  * the coming ones back until release_warnings. */
 void hold_warnings(void);

@@ -59,6 +59,8 @@ struct StudyType {
   PetscErrorCode (*summarize)(Study *study, bool *is_whole, json_t **summary);
   /* With a series: the earliest frame that is due and has not been taken. Otherwise: the latest solution. */
   PetscErrorCode (*take_frame)(Study *study, Frame *frame);
+  /* With a series, after set_up: whether this run is going to have a frame of that step. Not collective. */
+  bool (*will_have_frame)(const Study *study, int step);
   /* Tells the user of the latest step. May be NULL. */
   void (*print_progress)(Study *study, const json_t *summary);
   StateToSave (*save)(const Study *study);

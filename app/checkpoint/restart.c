@@ -2,6 +2,8 @@
 #include "ghost/exchange.h"
 #include "model/cell_values.h"
 #include "problem/schema/normalize.h"
+#include "problem/values.h"
+#include "problem/warnings.h"
 #include "problem/yaml/yaml.h"
 #include <ctype.h>
 #include <zlib.h>
@@ -55,18 +57,43 @@ static bool find_difference(const Value *now, const Value *then, Label *differen
   return true;
 }
 
-static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const Problem *problem) {
+static PetscErrorCode read_stored_problem(const Checkpoint *checkpoint, const Problem *problem, Document *stored) {
   PetscFunctionBeginUser;
-  Document stored = {0};
-  Label difference;
   PetscCall(
-      yaml_read(&stored, checkpoint->path.text, true, checkpoint->problem, strlen(checkpoint->problem), &stored.root));
-  PetscCall(schema_normalize(&problem->schema, &stored)); /* so that keys of later releases get their defaults */
+      yaml_read(stored, checkpoint->path.text, true, checkpoint->problem, strlen(checkpoint->problem), &stored->root));
+  PetscCall(schema_normalize(&problem->schema, stored)); /* so that keys of later releases get their defaults */
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The two problems define the same names, so the stored coordinates can be evaluated with those of the present one. */
+static PetscErrorCode warn_of_moved_probes(const Problem *problem, const Value *stored) {
+  PetscFunctionBeginUser;
+  const Value *earlier_probes = value_find(value_find(stored, "output"), "probes");
+  const int dim = problem->mesh.dim;
+  for (int p = 0; p < problem->output.probe_count; p++) {
+    const Probe *probe = &problem->output.probes[p];
+    const Value *earlier = value_find(earlier_probes, probe->origin->key);
+    double then[3] = {0}, distance = 0, size = 0;
+    if (!earlier) continue;
+    PetscCall(read_point(problem->compiler, earlier, dim, then));
+    for (int d = 0; d < dim; d++) distance = hypot(distance, probe->point[d] - then[d]), size = hypot(size, then[d]);
+    if (distance > 1e-12 * size)
+      warn(WARNING_PROBE_MOVED,
+           "%s has moved by %.3g, from %s to %s, so its columns in history.csv mix the two points; give the new point "
+           "a new name",
+           value_label(probe->origin).text, distance, point_phrase(dim, then).text,
+           point_phrase(dim, probe->point).text);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const Problem *problem, const Value *stored) {
+  PetscFunctionBeginUser;
+  Label difference;
   const Value *now = problem->time.origin,
-              *then = value_find(stored.root, "time"); /* first, as it brings defaults of its own */
+              *then = value_find(stored, "time"); /* first, as it brings defaults of its own */
   const bool differs = ((now || then) && find_difference(now, then, &difference)) ||
-                       find_difference(problem->document.root, stored.root, &difference);
-  PetscCall(document_destroy(&stored));
+                       find_difference(problem->document.root, stored, &difference);
   if (differs)
     Refuse("%s, so %s is of another problem; on a restart only time.end, time.checkpoint_every, adapt's limits, solver "
            "and output may differ. To start over, remove that file or choose another output.directory",
@@ -92,11 +119,27 @@ static json_int_t mesh_checksum(const Problem *problem) {
   return (json_int_t)sum;
 }
 
+static PetscErrorCode compare_problems(const Checkpoint *checkpoint, const Problem *problem, json_int_t mesh,
+                                       Document *stored) {
+  PetscFunctionBeginUser;
+  PetscCall(read_stored_problem(checkpoint, problem, stored));
+  PetscCall(require_same_problem(checkpoint, problem, stored->root));
+  if (mesh != mesh_checksum(problem))
+    RefuseValue(problem->mesh.file_origin ? problem->mesh.file_origin : problem->mesh.origin,
+                " is not the mesh that %s was made on", checkpoint->path.text);
+  PetscCall(warn_of_moved_probes(problem, stored->root));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode restart_find(const Directory *directory, bool wanted, const Problem *problem, Checkpoint *checkpoint,
                             int *base_level) {
   PetscFunctionBeginUser;
   *base_level = ANY_BASE_LEVEL;
-  PetscCall(checkpoint_open(directory, checkpoint));
+  *checkpoint = (Checkpoint){0};
+  /* A file that does not look like ours may be a damaged checkpoint. That matters only to a run that could go on. */
+  const bool could_go_on = wanted && (problem->time.origin || problem->adapt.origin);
+  if (could_go_on || directory_author(directory, CHECKPOINT_FILE) != BY_USER)
+    PetscCall(checkpoint_open(directory, checkpoint));
   if (!checkpoint->file && wanted)
     say("There is no checkpoint in %s: starting from the beginning", directory->path.text);
   if (!checkpoint->file) PetscFunctionReturn(PETSC_SUCCESS);
@@ -109,10 +152,10 @@ PetscErrorCode restart_find(const Directory *directory, bool wanted, const Probl
   if (!wanted && !is_finished)
     Refuse("%s is of an unfinished run; add --restart to go on, or remove it to start over", checkpoint->path.text);
   if (!wanted) PetscFunctionReturn(checkpoint_close(checkpoint));
-  PetscCall(require_same_problem(checkpoint, problem));
-  if (mesh != mesh_checksum(problem))
-    RefuseValue(problem->mesh.file_origin ? problem->mesh.file_origin : problem->mesh.origin,
-                " is not the mesh that %s was made on", checkpoint->path.text);
+  Document stored = {0};
+  const PetscErrorCode code = compare_problems(checkpoint, problem, mesh, &stored);
+  PetscCall(document_destroy(&stored));
+  PetscCall(code);
   PetscCall(saved_state_require(&checkpoint->saved, checkpoint->saved.values_per_cell == saved_values_per_cell(problem),
                                 "its cells have the wrong number of values"));
   *base_level = saved_level;

@@ -104,7 +104,8 @@ static PetscErrorCode write_file(Writer *writer, const char *path, const char *s
 PetscErrorCode checkpoint_write(Directory *directory, const CheckpointContents *contents) {
   PetscFunctionBeginUser;
   Writer writer = {.contents = contents};
-  const Path path = directory_draft(directory, CHECKPOINT_FILE);
+  Path path;
+  PetscCall(directory_draft(directory, CHECKPOINT_FILE, &path));
   char *state = json_dumps(contents->state, 0);
   PetscCheck(state, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
   if (is_first_rank()) {

@@ -8,25 +8,42 @@
 
 static const char *const file_names[OUTPUT_FILE_COUNT] = {
     "solution.vtu", "step.vtu", "solution.pvd", "history.csv", "checkpoint.h5", "problem.yaml", "summary.json"};
-static const char PROBLEM_HEADING[] = "# Written by tessera: the problem with its overrides and defaults filled in.\n";
+static const char LOCK_NAME[] = ".lock";
 enum { LONGEST_NAME = 64 };
 
-static Path path_in(const Directory *directory, const char *prefix, const char *name) {
+static Path path_in(const Directory *directory, const char *name) {
   Path path;
-  snprintf(path.text, sizeof path.text, "%.*s/%s%s", (int)sizeof path.text - LONGEST_NAME, directory->path.text, prefix,
-           name);
+  snprintf(path.text, sizeof path.text, "%.*s/%.*s", (int)sizeof path.text - LONGEST_NAME, directory->path.text,
+           FILE_NAME_BYTES, name);
   return path;
 }
 
-Path directory_file(const Directory *directory, OutputFile file) {
-  return path_in(directory, "", file == STEP_FILE ? directory->step_name : file_names[file]);
+static const char *file_name(const Directory *directory, OutputFile file) {
+  return file == STEP_FILE ? directory->step_name : file_names[file];
 }
 
-static Path draft_path(const Directory *directory, int file) { return path_in(directory, ".draft.", file_names[file]); }
-static Path lock_path(const Directory *directory) { return path_in(directory, ".", "lock"); }
+static Phrase draft_name(OutputFile file) {
+  Phrase name;
+  snprintf(name.text, sizeof name.text, ".draft.%s", file_names[file]);
+  return name;
+}
 
-static bool same_file(const struct stat *a, const struct stat *b) {
-  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+Path directory_file(const Directory *directory, OutputFile file) {
+  return path_in(directory, file_name(directory, file));
+}
+
+static Path draft_path(const Directory *directory, int file) { return path_in(directory, draft_name(file).text); }
+static Path lock_path(const Directory *directory) { return path_in(directory, LOCK_NAME); }
+
+static Author author_here(const Directory *directory, OutputFile file) {
+  return author_of(directory_file(directory, file).text, file);
+}
+
+/* On the first rank: whether the lock file is still the one that this run has open. */
+static bool holds_lock(const Directory *directory) {
+  struct stat held, named;
+  return fstat(directory->lock, &held) == 0 && stat(lock_path(directory).text, &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
 /* These return what went wrong, or NULL. */
@@ -59,74 +76,119 @@ static const char *take_lock(Directory *directory) {
       close(directory->lock);
       return "another run is using it";
     }
-    struct stat held, named; /* they differ if the last run removed the file just now */
-    directory->locked = fstat(directory->lock, &held) == 0 && stat(path.text, &named) == 0 && same_file(&held, &named);
+    directory->locked = holds_lock(directory); /* not if the last run removed the file just now */
     if (directory->locked) return NULL;
     close(directory->lock);
   }
 }
 
-static bool begins_with(const char *path, const char *heading) {
-  char line[sizeof PROBLEM_HEADING] = "";
-  FILE *file = fopen(path, "r");
-  const bool ours = file && fgets(line, sizeof line, file) && strncmp(line, heading, strlen(heading)) == 0;
-  if (file) fclose(file);
-  return ours;
+static const char *open_and_tidy(Directory *directory) {
+  directory->handle = open(directory->path.text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (directory->handle < 0 || access(directory->path.text, W_OK) != 0) return strerror(errno);
+  for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
+    unlinkat(directory->handle, draft_name(file).text, 0); /* of a run that was killed */
+  return NULL;
 }
 
-static const char *check_files(const Directory *directory) {
-  if (access(directory->path.text, W_OK) != 0) return strerror(errno);
-  for (int file = 0; file < OUTPUT_FILE_COUNT; file++) {
-    struct stat status;
-    const Path path = directory_file(directory, file);
-    unlink(draft_path(directory, file).text); /* of a run that was killed */
-    if (file == STEP_FILE || stat(path.text, &status) != 0) continue;
-    if (S_ISDIR(status.st_mode)) return "a directory in it has the name of a result file";
-    if (file == PROBLEM_FILE && !begins_with(path.text, PROBLEM_HEADING))
-      return "the run would overwrite a problem.yaml there that it did not write";
-  }
-  return NULL;
+/* `trouble` is the first rank's, or NULL. */
+static PetscErrorCode refuse_directory(const Directory *directory, const char *trouble) {
+  char message[MESSAGE_BYTES] = "";
+  if (trouble)
+    snprintf(message, sizeof message, "%s: cannot write to \"%.700s\": %.280s", value_label(directory->setting).text,
+             directory->path.text, trouble);
+  return fail_together(PETSC_ERR_USER_INPUT, message);
 }
 
 PetscErrorCode directory_claim(const Value *setting, Directory *directory) {
   PetscFunctionBeginUser;
-  *directory = (Directory){0};
+  *directory = (Directory){.setting = setting};
   size_t length = strlen(setting->text);
   if (length + LONGEST_NAME >= sizeof(Path)) RefuseValue(setting, " %s", "is too long a path");
   while (length > 1 && setting->text[length - 1] == '/') length--;
   memcpy(directory->path.text, setting->text, length);
-  char message[MESSAGE_BYTES] = "";
+  const char *trouble = NULL;
   if (is_first_rank()) {
-    const char *trouble = make_directories(directory);
+    trouble = make_directories(directory);
     if (!trouble) trouble = take_lock(directory);
-    if (!trouble) trouble = check_files(directory);
-    if (trouble)
-      snprintf(message, sizeof message, "%s: cannot write to \"%.700s\": %s", value_label(setting).text,
-               directory->path.text, trouble);
+    if (!trouble) trouble = open_and_tidy(directory);
   }
-  PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  PetscCall(refuse_directory(directory, trouble));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-Path directory_draft(Directory *directory, OutputFile file) {
-  directory->drafted[file] = true;
-  return draft_path(directory, file);
+Author directory_author(const Directory *directory, OutputFile file) {
+  int author = is_first_rank() ? (int)author_here(directory, file) : 0;
+  MPI_Bcast(&author, 1, MPI_INT, 0, PETSC_COMM_WORLD);
+  return (Author)author;
+}
+
+PetscErrorCode directory_reserve(const Directory *directory, OutputFile file) {
+  if (directory_author(directory, file) != BY_USER) return PETSC_SUCCESS;
+  struct stat status;
+  Label trouble;
+  const bool is_link = lstat(directory_file(directory, file).text, &status) == 0 && S_ISLNK(status.st_mode);
+  snprintf(trouble.text, sizeof trouble.text,
+           "the run would overwrite a %s there that %s; move it, or choose another output.directory",
+           file_name(directory, file), is_link ? "is a symbolic link" : "it did not write");
+  return refuse_directory(directory, is_first_rank() ? trouble.text : NULL);
+}
+
+/* `trouble` is why this rank cannot write the file, or NULL. A lost lock explains any trouble, so it comes first. */
+static PetscErrorCode fail_to_write(const Directory *directory, OutputFile file, const char *trouble) {
+  char message[MESSAGE_BYTES] = "";
+  if (is_first_rank() && !holds_lock(directory))
+    snprintf(message, sizeof message,
+             "the output directory %.1000s or its %s was removed during the run, and another run may have taken it; "
+             "this run stops, and leaves it as it is",
+             directory->path.text, LOCK_NAME);
+  else if (trouble)
+    snprintf(message, sizeof message, "cannot write %.1000s: %s", directory_file(directory, file).text, trouble);
+  return fail_together(PETSC_ERR_FILE_WRITE, message);
 }
 
 PetscErrorCode directory_require(const Directory *directory, OutputFile file, bool is_written) {
-  char message[MESSAGE_BYTES] = "";
-  if (!is_written)
-    snprintf(message, sizeof message, "cannot write %.1000s: %s", directory_file(directory, file).text,
-             strerror(errno));
-  return fail_together(PETSC_ERR_FILE_WRITE, message);
+  return fail_to_write(directory, file, is_written ? NULL : strerror(errno));
+}
+
+static PetscErrorCode spare_users_file(const Directory *directory, OutputFile file) {
+  const bool is_users = is_first_rank() && author_here(directory, file) == BY_USER;
+  return fail_to_write(directory, file, is_users ? "a file that Tessera did not write has appeared there" : NULL);
+}
+
+PetscErrorCode directory_draft(Directory *directory, OutputFile file, Path *draft) {
+  directory->drafted[file] = true;
+  *draft = draft_path(directory, file);
+  return fail_to_write(directory, file, NULL);
 }
 
 PetscErrorCode directory_draft_text(Directory *directory, OutputFile file, bool (*write_text)(const void *, FILE *),
                                     const void *content) {
-  const Path path = directory_draft(directory, file);
-  FILE *stream = is_first_rank() ? fopen(path.text, "w") : NULL;
+  PetscFunctionBeginUser;
+  PetscCall(directory_draft(directory, file, &(Path){""}));
+  const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC;
+  const int draft = is_first_rank() ? openat(directory->handle, draft_name(file).text, flags, 0666) : -1;
+  FILE *stream = draft >= 0 ? fdopen(draft, "w") : NULL;
   const bool written = stream && write_text(content, stream), closed = stream && fclose(stream) == 0;
-  return directory_require(directory, file, !is_first_rank() || (written && closed));
+  PetscCall(directory_require(directory, file, !is_first_rank() || (written && closed)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool append_whole(const Directory *directory, OutputFile file, const char *bytes, size_t length) {
+  const int opened =
+      openat(directory->handle, file_name(directory, file), O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+  if (opened < 0) return false;
+  const off_t size = lseek(opened, 0, SEEK_END);
+  const ssize_t written = size > 0 ? write(opened, bytes, length) : -1;
+  if (size == 0) errno = ENODATA; /* it was emptied during the run */
+  if (written >= 0 && written < (ssize_t)length && ftruncate(opened, size) == 0) errno = ENOSPC;
+  return close(opened) == 0 && written == (ssize_t)length;
+}
+
+PetscErrorCode directory_append(const Directory *directory, OutputFile file, const char *bytes, size_t length) {
+  PetscFunctionBeginUser;
+  PetscCall(spare_users_file(directory, file));
+  PetscCall(directory_require(directory, file, !is_first_rank() || append_whole(directory, file, bytes, length)));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static bool write_problem(const void *root, FILE *stream) {
@@ -146,14 +208,13 @@ PetscErrorCode directory_draft_summary(Directory *directory, const json_t *summa
 }
 
 void directory_remove(const Directory *directory, OutputFile file) {
-  if (is_first_rank()) unlink(directory_file(directory, file).text);
+  if (is_first_rank() && author_here(directory, file) == BY_TESSERA && holds_lock(directory))
+    unlinkat(directory->handle, file_name(directory, file), 0);
 }
 
 void directory_remove_history(const Directory *directory) {
-  const Path path = directory_file(directory, HISTORY_FILE);
   directory_remove(directory, CHECKPOINT_FILE);
-  if (is_first_rank() && (begins_with(path.text, "cycle,ranks,") || begins_with(path.text, "time,ranks,")))
-    unlink(path.text);
+  directory_remove(directory, HISTORY_FILE);
 }
 
 bool sync_file(const char *path) {
@@ -168,24 +229,35 @@ PetscErrorCode directory_publish(Directory *directory) {
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
     if (directory->drafted[file])
       PetscCall(directory_require(directory, file, !is_first_rank() || sync_file(draft_path(directory, file).text)));
+  for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
+    if (directory->drafted[file]) PetscCall(spare_users_file(directory, file));
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++) {
     if (!directory->drafted[file]) continue;
-    PetscCall(directory_require(
-        directory, file,
-        !is_first_rank() || rename(draft_path(directory, file).text, directory_file(directory, file).text) == 0));
+    const bool is_renamed = !is_first_rank() || renameat(directory->handle, draft_name(file).text, directory->handle,
+                                                         file_name(directory, file)) == 0;
+    PetscCall(directory_require(directory, file, is_renamed));
     directory->drafted[file] = false;
   }
   if (is_first_rank()) sync_file(directory->path.text); /* the new names; some file systems cannot, and need not */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void directory_release(Directory *directory) {
-  if (directory->locked) {
+static void unlock(Directory *directory) {
+  struct stat status;
+  if (holds_lock(directory)) {
     for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
-      if (directory->drafted[file]) unlink(draft_path(directory, file).text);
-    unlink(lock_path(directory).text);
-    close(directory->lock);
+      if (directory->drafted[file]) unlinkat(directory->handle, draft_name(file).text, 0);
+    /* Our lock files are empty. Any other is the user's, though it serves as a lock all the same. */
+    if (lstat(lock_path(directory).text, &status) == 0 && status.st_size == 0) unlink(lock_path(directory).text);
+  } else {
+    directory->created_levels = 0;
   }
+  close(directory->lock);
+  if (directory->handle >= 0) close(directory->handle);
+}
+
+void directory_release(Directory *directory) {
+  if (directory->locked) unlock(directory);
   Path path = directory->path;
   for (int level = 0; level < directory->created_levels && rmdir(path.text) == 0; level++) {
     char *slash = strrchr(path.text, '/');

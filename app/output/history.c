@@ -1,8 +1,6 @@
 #include "app/output/history.h"
-#include "problem/warnings.h"
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include "app/output/lost_rows.h"
+#include "app/output/text_lines.h"
 
 /* Under their dotted names. A list has the names x, y and z. */
 static void collect_numbers(json_t *value, const char *name, json_t *numbers) {
@@ -43,9 +41,9 @@ static json_t *read_heading(FILE *stream) {
     FILE *text = open_memstream(&name, &length);
     if (!text) break;
     bool is_quoted = false;
-    for (int last = 0; (c = fgetc(stream)) != EOF && (is_quoted || (c != ',' && c != '\n')); last = c) {
+    for (int last = 0; (c = next_character(stream)) != EOF && (is_quoted || (c != ',' && c != '\n')); last = c) {
       if (c == '"') is_quoted = !is_quoted;
-      if (c == '"' ? is_quoted && last == '"' : is_quoted || c != '\r') fputc(c, text);
+      if (c != '"' || (is_quoted && last == '"')) fputc(c, text);
     }
     fclose(text);
     json_object_set_new(columns, name, json_null());
@@ -54,10 +52,42 @@ static json_t *read_heading(FILE *stream) {
   return columns;
 }
 
+/* A new text without the line end, or NULL if no whole line is left. */
+static char *read_row(FILE *stream) {
+  char *row = NULL;
+  size_t length;
+  int character = EOF;
+  FILE *text = open_memstream(&row, &length);
+  while (text && (character = next_character(stream)) != EOF && character != '\n') fputc(character, text);
+  if (text && fclose(text) == 0 && character == '\n') return row;
+  free(row);
+  return NULL;
+}
+
+/* Counted from 0. NaN if the row has no number there. */
+static double number_in_column(const char *row, int column) {
+  for (; row && column > 0; column--)
+    if ((row = strchr(row, ','))) row++;
+  char *end = NULL;
+  const double number = row ? strtod(row, &end) : NAN;
+  return end == row ? NAN : number;
+}
+
+/* Counted from 0. A name that is not there gets the number of columns. */
+static int column_of(json_t *columns, const char *name) {
+  int column = 0;
+  for (void *at = json_object_iter(columns); at && strcmp(json_object_iter_key(at), name) != 0;
+       at = json_object_iter_next(columns, at))
+    column++;
+  return column;
+}
+
 typedef struct {
   const History *history;
   bool keeps_rows;
   double last;
+  LostRows *lost;    /* NULL unless the rows are to be counted */
+  int number_column; /* the one that numbers the rows */
 } Rewrite;
 
 /* The heading, and the whole rows of the file so far, which may have fewer columns. */
@@ -68,30 +98,33 @@ static bool write_again(const void *context, FILE *stream) {
   FILE *old = rewrite->keeps_rows ? fopen(directory_file(rewrite->history->directory, HISTORY_FILE).text, "r") : NULL;
   if (!old) return !ferror(stream);
   json_t *old_columns = read_heading(old);
-  char *line = NULL, *end;
-  size_t capacity = 0;
-  for (ssize_t length; (length = getline(&line, &capacity, old)) > 0 && line[length - 1] == '\n';) {
-    if (strtod(line, &end) > rewrite->last || end == line) continue;
-    fwrite(line, 1, strcspn(line, "\r\n"), stream);
+  const double last = rewrite->last * (1 + 1e-14); /* a spreadsheet keeps 15 digits */
+  for (char *row; (row = read_row(old)); free(row)) {
+    const double position = number_in_column(row, 0);
+    if (!(position <= last)) continue;
+    if (rewrite->lost) lost_rows_pass(rewrite->lost, number_in_column(row, rewrite->number_column), position);
+    fputs(row, stream);
     for (size_t k = json_object_size(old_columns); k < json_object_size(columns); k++) fputc(',', stream);
     fputc('\n', stream);
   }
   const bool is_read = !ferror(old);
-  free(line);
   json_decref(old_columns);
   fclose(old);
   return is_read && !ferror(stream);
 }
 
-static PetscErrorCode replace_file(const History *history, bool keeps_rows, double last) {
+static PetscErrorCode replace_file(Rewrite rewrite) {
   PetscFunctionBeginUser;
-  PetscCall(directory_draft_text(history->directory, HISTORY_FILE, write_again, &(Rewrite){history, keeps_rows, last}));
-  PetscCall(directory_publish(history->directory));
+  PetscCall(directory_draft_text(rewrite.history->directory, HISTORY_FILE, write_again, &rewrite));
+  PetscCall(directory_publish(rewrite.history->directory));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode history_resume(History *history, double last) {
+PetscErrorCode history_resume(History *history, double last, const json_t *summary) {
   PetscFunctionBeginUser;
+  /* The rows are numbered from 1: by the summary's steps if it has any, and otherwise by the counter itself. */
+  const json_t *steps = json_object_get(summary, "steps");
+  LostRows lost = {.expected = steps ? json_number_value(steps) : last};
   const Path path = directory_file(history->directory, HISTORY_FILE);
   FILE *file = is_first_rank() ? fopen(path.text, "r") : NULL;
   if (file) history->columns = read_heading(file);
@@ -99,36 +132,25 @@ PetscErrorCode history_resume(History *history, double last) {
   bool is_usable = history->columns && json_object_size(history->columns) > 0 &&
                    strcmp(json_object_iter_key(json_object_iter(history->columns)), history->counter) == 0;
   PetscCallMPI(MPI_Bcast(&is_usable, 1, MPI_C_BOOL, 0, PETSC_COMM_WORLD));
-  if (is_usable) PetscFunctionReturn(replace_file(history, true, last));
-  warn(WARNING_HISTORY_GAP, "%s is missing or is not this run's, so the history begins here", path.text);
-  history_destroy(history);
+  if (is_usable)
+    PetscCall(replace_file((Rewrite){history, true, last, &lost, steps ? column_of(history->columns, "steps") : 0}));
+  else
+    history_destroy(history);
+  warn_of_lost_rows(&lost, path.text, is_usable, history->counter, last);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* In one write, which is taken back if it does not fit. */
-static bool append_row(const History *history, json_t *numbers) {
-  char *row;
-  size_t length;
-  FILE *text = open_memstream(&row, &length);
-  if (!text) return false;
+static void write_row(const History *history, json_t *numbers, FILE *stream) {
   const char *name, *separator = "";
   json_t *unused;
   json_object_foreach (history->columns, name, unused) {
     const json_t *number = json_object_get(numbers, name);
-    fputs(separator, text);
+    fputs(separator, stream);
     if (json_is_number(number) || json_is_boolean(number))
-      fprintf(text, "%.17g", json_is_true(number) ? 1 : json_number_value(number));
+      fprintf(stream, "%.17g", json_is_true(number) ? 1 : json_number_value(number));
     separator = ",";
   }
-  fputc('\n', text);
-  const int file = fclose(text) == 0
-                       ? open(directory_file(history->directory, HISTORY_FILE).text, O_WRONLY | O_APPEND | O_CLOEXEC)
-                       : -1;
-  const off_t size = file >= 0 ? lseek(file, 0, SEEK_END) : 0;
-  const ssize_t written = file >= 0 ? write(file, row, length) : -1;
-  if (written >= 0 && written < (ssize_t)length && ftruncate(file, size) == 0) errno = ENOSPC;
-  free(row);
-  return file >= 0 && close(file) == 0 && written == (ssize_t)length;
+  fputc('\n', stream);
 }
 
 PetscErrorCode history_append(History *history, double counter, const json_t *summary) {
@@ -142,10 +164,16 @@ PetscErrorCode history_append(History *history, double counter, const json_t *su
   }
   bool widens = json_object_size(history->columns) > known;
   PetscCallMPI(MPI_Bcast(&widens, 1, MPI_C_BOOL, 0, PETSC_COMM_WORLD));
-  if (widens) PetscCall(replace_file(history, known > 0, INFINITY));
-  const bool appended = !is_first_rank() || append_row(history, numbers);
+  char *row = NULL;
+  size_t length = 0;
+  FILE *text = open_memstream(&row, &length);
+  if (text) write_row(history, numbers, text);
   json_decref(numbers);
-  PetscCall(directory_require(history->directory, HISTORY_FILE, appended));
+  PetscErrorCode code = directory_require(history->directory, HISTORY_FILE, text && fclose(text) == 0);
+  if (!code && widens) code = replace_file((Rewrite){history, known > 0, INFINITY, NULL, 0});
+  if (!code) code = directory_append(history->directory, HISTORY_FILE, row, length);
+  free(row);
+  PetscCall(code);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

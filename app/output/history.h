@@ -9,8 +9,9 @@ typedef struct {
   json_t *columns;     /* on the first rank: their names as keys, in order. NULL while the file is not this run's */
 } History;
 
-/* Takes over the file of the run that is restarted, less its rows after `last`. */
-PetscErrorCode history_resume(History *history, double last);
+/* Takes over the file of the run that is restarted, less its rows after `last`, whose summary is given. Warns if rows
+ * up to `last` are missing. */
+PetscErrorCode history_resume(History *history, double last, const json_t *summary);
 /* A number that the summary lacks stays empty, and a new one adds a column. */
 PetscErrorCode history_append(History *history, double counter, const json_t *summary);
 PetscErrorCode history_sync(const History *history);

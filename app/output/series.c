@@ -1,8 +1,8 @@
 #include "app/output/series.h"
+#include "app/output/text_lines.h"
 #include "app/output/vtu.h"
 #include "device/profile.h"
 #include <dirent.h>
-#include <unistd.h>
 
 #define FIELD_PREFIX "solution_"
 #define FIELD_NAME FIELD_PREFIX "%06d.vtu"
@@ -16,12 +16,40 @@ static int step_in_name(const char *text, char terminator) {
   return step >= 0 && strncmp(text, name, (size_t)length) == 0 && text[length] == terminator ? step : NO_FIELD;
 }
 
-static void remove_fields(const Directory *directory, int after, int but) {
+static void choose_step(Directory *directory, int step) {
+  snprintf(directory->step_name, sizeof directory->step_name, FIELD_NAME, step);
+}
+
+/* The first of the study's coming steps whose file is the user's, or NO_FIELD. */
+static int step_in_the_way(Directory *directory, const Study *study) {
+  DIR *folder = is_first_rank() ? opendir(directory->path.text) : NULL;
+  int first = NO_FIELD;
+  for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    const int step = step_in_name(entry->d_name, '\0');
+    if (step == NO_FIELD || (first != NO_FIELD && step > first) || !study->type->will_have_frame(study, step)) continue;
+    choose_step(directory, step);
+    if (author_of(directory_file(directory, STEP_FILE).text, STEP_FILE) == BY_USER) first = step;
+  }
+  if (folder) closedir(folder);
+  MPI_Bcast(&first, 1, MPI_INT, 0, PETSC_COMM_WORLD);
+  return first;
+}
+
+PetscErrorCode series_reserve(Series *series, const Study *study) {
+  const int step = step_in_the_way(series->directory, study);
+  if (step == NO_FIELD) return PETSC_SUCCESS;
+  choose_step(series->directory, step);
+  return directory_reserve(series->directory, STEP_FILE);
+}
+
+static void remove_fields(Directory *directory, int after, int but) {
   DIR *folder = is_first_rank() ? opendir(directory->path.text) : NULL;
   if (!folder) return;
   for (const struct dirent *entry; (entry = readdir(folder));) {
     const int step = step_in_name(entry->d_name, '\0');
-    if (step > after && step != but) unlinkat(dirfd(folder), entry->d_name, 0);
+    if (step <= after || step == but) continue;
+    choose_step(directory, step);
+    directory_remove(directory, STEP_FILE);
   }
   closedir(folder);
 }
@@ -34,9 +62,9 @@ typedef struct {
 
 static bool write_collection(const void *context, FILE *stream) {
   const Addition *addition = context;
-  fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>\n", stream);
+  fputs(SERIES_OPENING, stream);
   FILE *old = fopen(directory_file(addition->series->directory, SERIES_FILE).text, "r");
-  for (char line[256]; old && fgets(line, sizeof line, old);) {
+  for (char line[256]; old && next_line(line, sizeof line, old);) {
     const int step = step_in_name(strstr(line, FIELD_PREFIX), '"');
     if (step != NO_FIELD && step <= addition->series->last_step && step < addition->step) fputs(line, stream);
   }
@@ -50,8 +78,10 @@ PetscErrorCode series_add(Series *series, const FieldArrays *field, const Frame 
   PetscFunctionBeginUser;
   Directory *directory = series->directory;
   const int step = frame->step;
-  snprintf(directory->step_name, sizeof directory->step_name, FIELD_NAME, step);
-  ProfileCall(EVENT_WRITE_FIELD, vtu_write(directory_draft(directory, STEP_FILE).text, field, frame));
+  Path draft;
+  choose_step(directory, step);
+  PetscCall(directory_draft(directory, STEP_FILE, &draft));
+  ProfileCall(EVENT_WRITE_FIELD, vtu_write(draft.text, field, frame));
   PetscCall(directory_draft_text(directory, SERIES_FILE, write_collection, &(Addition){series, step, frame->time}));
   PetscCall(directory_publish(directory));
   if (!series->is_tidy) remove_fields(directory, series->last_step, step);
@@ -61,7 +91,7 @@ PetscErrorCode series_add(Series *series, const FieldArrays *field, const Frame 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void series_remove(const Directory *directory) {
+void series_remove(Directory *directory) {
   directory_remove(directory, SERIES_FILE);
   remove_fields(directory, NO_FIELD, NO_FIELD);
 }

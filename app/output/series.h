@@ -11,6 +11,8 @@ typedef struct {
   bool is_tidy;  /* the fields of an earlier run are gone, and so are those of steps after a restart's checkpoint */
 } Series;
 
+/* Refuses the directory if one of the study's coming fields would replace a file of the user's. */
+PetscErrorCode series_reserve(Series *series, const Study *study);
 PetscErrorCode series_add(Series *series, const FieldArrays *field, const Frame *frame);
 /* Removes an earlier run's series, once a steady run has written its own field. */
-void series_remove(const Directory *directory);
+void series_remove(Directory *directory);

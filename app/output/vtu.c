@@ -1,6 +1,7 @@
 /* Each cell has points of its own, as the heat flux and the stress jump between cells. They are equidistant in the
  * reference cell, where VTK expects them. The arrays follow the XML as raw bytes, each after its length. */
 #include "app/output/vtu.h"
+#include "app/output/authorship.h"
 
 enum { VTK_LAGRANGE_QUADRILATERAL = 70, VTK_LAGRANGE_HEXAHEDRON = 72, CHUNK_POINTS = 1 << 19 };
 
@@ -92,9 +93,8 @@ static PetscErrorCode write_frame(Writer *writer) {
   FILE *text = open_memstream(&xml, &length);
   PetscCheck(text, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
   fprintf(text,
-          "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version=\"2.2\" byte_order=\"%s\" "
-          "header_type=\"UInt64\">\n"
-          "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
+          FIELD_OPENING "\"%s\" header_type=\"UInt64\">\n"
+                        "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
           __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian", cells * writer->points_per_cell,
           cells);
   fprintf(text, "<PointData Scalars=\"%s\" Vectors=\"%s\">\n", writer->field->scalars, writer->field->vectors);

@@ -206,6 +206,13 @@ static PetscErrorCode take_frame(Study *study, Frame *frame) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool will_have_frame(const Study *study, int step) {
+  const TransientStudy *transient = (const TransientStudy *)study;
+  const int taken = transient->stepper.levels.steps, last = taken + steps_to_go(transient);
+  const bool lies_ahead = step < last && (step > taken || taken == 0);
+  return step == last || (lies_ahead && step % study->model->problem->output.field_every == 0);
+}
+
 /* The lines come ever more seldom, so that the log of a long job stays short. */
 static void print_progress(Study *study, const json_t *summary) {
   (void)summary;
@@ -239,6 +246,7 @@ const StudyType transient_study = {.bytes = sizeof(TransientStudy),
                                    .advance = advance,
                                    .summarize = summarize,
                                    .take_frame = take_frame,
+                                   .will_have_frame = will_have_frame,
                                    .print_progress = print_progress,
                                    .save = save,
                                    .destroy = destroy};

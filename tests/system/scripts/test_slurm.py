@@ -123,3 +123,12 @@ def test_a_scaling_study_keeps_each_run(slurm, tessera, variables, expected):
 def test_tasks_that_mpi_does_not_join_are_named(tessera, monkeypatch):
     monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
     assert "srun started 4 tasks, but MPI sees one rank" in tessera.attempt(ROD).err
+
+
+@pytest.mark.parametrize("script", ["cpu.sbatch", "gpu.sbatch"])
+def test_a_strict_job_with_a_warning_ends_with_5(slurm, tessera, script):
+    tessera.write({**ROD, "define": {"spare": 1}})
+    options = ["--ntasks=2"] if script == "cpu.sbatch" else ["--ntasks-per-node=2"]
+    job = Job(slurm, tessera, options, script, "case.yaml", "--strict", *ON_CPU)
+    assert slurm.wait(job.number) == 5, job.log
+    assert "Back in the queue" not in job.log
