@@ -5,9 +5,8 @@
 
 /* A number is near 1 if it is within this factor of it. */
 static const double NEAR_ONE = 10;
-/* No solid conducts less than the first, in W/(m K). A smaller number is a diffusivity, which goes with a capacity
- * of 1. No model problem has a capacity above the second. */
-static const double LEAST_REAL_CONDUCTIVITY = 0.01, LEAST_REAL_CAPACITY = 1000;
+/* No solid conducts less, in W/(m K). A smaller number is a diffusivity, which goes with a capacity of 1. */
+static const double LEAST_REAL_CONDUCTIVITY = 0.01;
 enum { POINT_COUNT = 27, SIGNS_OF_UNITS = 2 };
 
 /* One of the problem's numbers. `origin` is NULL if the problem has none of that kind. */
@@ -127,7 +126,7 @@ static bool doubts_conductivity(const Problem *problem, const Survey *survey, Si
   const bool matters =
       problem->time.origin || survey->conductivity.origin || survey->coefficient.origin || survey->load.origin;
   *signs = signs_of_units(survey);
-  return matters && (signs->count >= SIGNS_OF_UNITS || survey->capacity.size > LEAST_REAL_CAPACITY);
+  return matters && signs->count >= SIGNS_OF_UNITS;
 }
 
 static bool doubts_capacity(const Problem *problem, const Survey *survey, Signs *signs) {

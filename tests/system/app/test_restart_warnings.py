@@ -66,7 +66,9 @@ def test_an_end_between_steps_is_no_gap(tessera):
     assert len(tessera.history()) == 7
 
 
-@pytest.mark.parametrize(("name", "further", "rows"), [("in_time", "time.end=0.6", 5), ("adaptive", "adapt.cycles=3", 2)])
+@pytest.mark.parametrize(
+    ("name", "further", "rows"), [("in_time", "time.end=0.6", 5), ("adaptive", "adapt.cycles=3", 2)]
+)
 def test_version_1_checkpoints_know_their_rows(tessera, name, further, rows):
     shutil.copy(STORED / "plate.msh", tessera.folder)
     tessera.results.mkdir()

@@ -28,7 +28,10 @@ def test_only_a_warning_and_strict_together_change_the_status(tessera):
 
 @pytest.mark.parametrize(
     ("settings", "options", "status"),
-    [(["solver={max_iterations: 1, preconditioner: none}"], [], 3), (["time={end: 2, step: 1}"], ["--max-seconds", "0"], 4)],
+    [
+        (["solver={max_iterations: 1, preconditioner: none}"], [], 3),
+        (["time={end: 2, step: 1}"], ["--max-seconds", "0"], 4),
+    ],
 )
 def test_other_statuses_come_before_5(tessera, settings, options, status):
     result = tessera.attempt(DOUBTFUL, *settings, petsc=[*STRICT, *options])

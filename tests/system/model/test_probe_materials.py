@@ -18,7 +18,9 @@ def test_probe_on_interface(tessera, ranks):
     result = tessera.attempt(STRIP, ranks=ranks)
     middle, top = result.summary["probes"].values()
     assert (middle["material"], middle["stress"]["xx"]) == ("default", approx(1))
-    assert {name: side["stress"]["xx"] for name, side in middle["materials"].items()} == approx({"default": 1, "steel": 100})
+    assert {name: side["stress"]["xx"] for name, side in middle["materials"].items()} == approx(
+        {"default": 1, "steel": 100}
+    )
     assert (top["material"], top["von_mises"], "materials" in top) == ("steel", approx(100), False)
     assert "von Mises 1 in default, 100 in steel\n" in result.out
     assert "von Mises 100 in steel\n" in result.out

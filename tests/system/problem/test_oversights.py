@@ -45,7 +45,12 @@ def assert_says(texts, *phrases):
     [
         (NO_CAPACITY, [], "default_value", "case.yaml:3: materials.default gives no capacity and takes 1"),
         (NO_CONDUCTIVITY, [], "default_value", "die gives no conductivity and takes 1 by default, though materials.cu"),
-        (WITH_NAME, ["define.Q=10"], "unused_name", '--set define.Q=10: define.Q has no effect, as nothing uses it (did you mean "q"?)'),
+        (
+            WITH_NAME,
+            ["define.Q=10"],
+            "unused_name",
+            '--set define.Q=10: define.Q has no effect, as nothing uses it (did you mean "q"?)',
+        ),
     ],
     ids=["no_capacity", "no_conductivity", "unused_name"],
 )
@@ -104,7 +109,10 @@ def test_model_problems_get_no_warning(tessera, seed):
             "default": {"source": numbers["source"]},
             "half": {"where": f"x < {numbers['size'] / 2}", "conductivity": chance.uniform(0.2, 5)},
         },
-        "boundaries": {"xmin": {"value": 0}, "xmax": {"convection": {"coefficient": numbers["h"], "ambient": numbers["ambient"]}}},
+        "boundaries": {
+            "xmin": {"value": 0},
+            "xmax": {"convection": {"coefficient": numbers["h"], "ambient": numbers["ambient"]}},
+        },
         "time": {"end": 1, "step": 0.01},
     }
     assert checked(tessera, problem) == []

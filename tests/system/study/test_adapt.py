@@ -117,7 +117,11 @@ def test_results_on_hanging_faces(tessera):
         ranks=3,
     )
     assert 0 < summary["hanging_cells"] < summary["cells"]
-    assert summary["probes"]["seam"] == {"value": approx(0.065), "gradient": approx([0.1, 0.25, 0.4]), "material": "default"}
+    assert summary["probes"]["seam"] == {
+        "value": approx(0.065),
+        "gradient": approx([0.1, 0.25, 0.4]),
+        "material": "default",
+    }
     assert [summary["boundaries"][name]["flux"] for name in ("xmin", "ymin", "xmax")] == approx([-0.5, -0.5, 0.5])
     assert (summary["boundaries"]["xmin"]["mean"], summary["integral"], summary["max"]["value"]) == approx(
         (1 / 3, 7 / 12, 2)
