@@ -12,6 +12,9 @@
 #include "study/meshed_problem.h"
 #include "study/steady/steady_solve.h"
 #include "study/summary.h"
+#include "study/transient/checks/initial_heat.h"
+#include "study/transient/checks/time_resolution.h"
+#include "study/transient/initial_state.h"
 
 static const double SMALL_MESH_NODES = 1e6;
 
@@ -22,6 +25,18 @@ static bool any_where(const Entries *list) {
 }
 
 static void leave_out(json_t *left_out, const char *what) { json_array_append_new(left_out, json_string(what)); }
+
+static PetscErrorCode check_transient_data(const Model *model, bool is_final) {
+  PetscFunctionBeginUser;
+  PetscCall(warn_of_unresolved_times(model));
+  if (!is_final) PetscFunctionReturn(PETSC_SUCCESS);
+  GhostedVector state;
+  Interval range;
+  PetscCall(initial_state_create(model, &state));
+  PetscCall(check_initial_heat(model, &state, &range));
+  PetscCall(vector_destroy(&state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool is_final, json_t *left_out) {
   PetscFunctionBeginUser;
@@ -40,6 +55,7 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
   PetscCall(probes_locate(&model, &probes));
   if (same_selection) {
     PetscCall(model_build_equations(&model));
+    if (problem->time.origin) PetscCall(check_transient_data(&model, is_final));
     if (cpu_runs_kernels()) PetscCall(steady_solve_create(physics_of(problem->equation), &model, &steady));
   }
   PetscCall(warn_of_defaults(problem, same_selection ? &model : NULL));
@@ -101,7 +117,7 @@ PetscErrorCode run_check(const Arguments *arguments) {
   PetscCall(require_indices(&problem, &on_cpu));
   if (problem.adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
   PetscCall(check_data(&domain, on_cpu.cells, left_out));
-  if (problem.time.origin) leave_out(left_out, "the initial values, and the data after the first step");
+  if (problem.time.origin) leave_out(left_out, "whether the data stay valid after the first step");
   if (problem.exact_origin) leave_out(left_out, "the values of exact");
   leave_out(left_out, "the GPU, the memory and the output directory of the machine that will solve it");
 

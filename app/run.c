@@ -211,6 +211,7 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   const SolveReport *report = &run->study->report;
   if (!run->summary_is_whole) PetscCall(fail_on_the_way(run->study, summarize(run, true)));
   if (report->converged && !run->stopped_by) print_results(run);
+  if (report->converged && run->study->type->conclude) PetscCall(run->study->type->conclude(run->study));
   release_warnings();
   PetscCall(warn_of_unused_options());
   json_object_set_new(run->summary, "warnings", list_warnings());

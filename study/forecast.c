@@ -4,7 +4,7 @@
 #include "model/cell_values.h"
 #include "model/mesh/size_estimate.h"
 #include "model/setup.h"
-#include "study/transient/stepper.h"
+#include "study/transient/step_balance.h"
 
 /* The program with MPI and PETSc, and what the CUDA runtime adds. */
 static const double PROCESS_BYTES = 60e6, CUDA_BYTES = 170e6;
@@ -42,11 +42,11 @@ static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize
   /* A GPU has a copy of the geometry for as long as integrals are computed. */
   const double geometry =
       size->device == ON_GPU ? geometry_estimate_bytes(size->dim, size->curved_degree, size->cells) : 0;
-  return (DeviceBytes){.in_setup = fine_operator + operator_estimate_setup_bytes(size) + levels + geometry + rhs +
-                                   (LINEAR_SOLVER_SETUP_VECTORS + (is_transient ? STEPPER_VECTORS : 0)) * vector,
-                       .in_solve = fine_operator + preconditioner.lasting + rhs + solution +
-                                   LINEAR_SOLVER_VECTORS * vector +
-                                   (is_transient ? stepper_estimate_bytes(size) + geometry : 0)};
+  return (DeviceBytes){
+      .in_setup = fine_operator + operator_estimate_setup_bytes(size) + levels + geometry + rhs +
+                  (LINEAR_SOLVER_SETUP_VECTORS + (is_transient ? STEPPER_VECTORS : 0)) * vector,
+      .in_solve = fine_operator + preconditioner.lasting + rhs + solution + LINEAR_SOLVER_VECTORS * vector +
+                  (is_transient ? stepper_estimate_bytes(size) + STEP_BALANCE_VECTORS * vector + geometry : 0)};
 }
 
 static double cpu_peak_bytes(const DiscretizationSize *size, DeviceBytes device, PreconditionerBytes preconditioner) {

@@ -63,6 +63,8 @@ struct StudyType {
   bool (*will_have_frame)(const Study *study, int step);
   /* Tells the user of the latest step. May be NULL. */
   void (*print_progress)(Study *study, const json_t *summary);
+  /* Gives the warnings that only the whole run can tell, unless its last solve failed. May be NULL. */
+  PetscErrorCode (*conclude)(Study *study);
   StateToSave (*save)(const Study *study);
   /* Frees what the study holds, but not the struct. */
   PetscErrorCode (*destroy)(Study *study);

@@ -9,6 +9,13 @@ enum { STEPS_BETWEEN_CHECKS = 10 };
 
 static Model *model_of(const Stepper *stepper) { return stepper->system.model; }
 
+PetscErrorCode sum_entries(const GhostedVector *vector, GhostedVector *scratch, double *sum) {
+  PetscFunctionBeginUser;
+  PetscCall(vector_combine((Combination){.shift = 1}, scratch));
+  PetscCall(vector_reduce(REDUCE_DOT, vector, scratch, sum));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The right-hand side for the new state itself, not for its change. It is left in `reactions`. */
 static PetscErrorCode assemble_whole_rhs(Stepper *stepper, const TimeLevels *levels, const GhostedVector *last) {
   PetscFunctionBeginUser;
@@ -17,8 +24,9 @@ static PetscErrorCode assemble_whole_rhs(Stepper *stepper, const TimeLevels *lev
   PetscCall(vector_combine(
       (Combination){.a = formula.weight + formula.momentum, .x = last, .b = -formula.momentum, .y = last + 1},
       &stepper->rhs));
-  PetscCall(operator_apply_unconstrained(stepper->system.capacity, &stepper->rhs, &stepper->reactions));
+  PetscCall(operator_apply_unconstrained(stepper->system.capacity.op, &stepper->rhs, &stepper->reactions));
   PetscCall(system_add_load(&stepper->system, &stepper->rhs, &stepper->reactions));
+  if (stepper->system.load_is_timed) PetscCall(sum_entries(&stepper->rhs, &stepper->change, &stepper->timed_load));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

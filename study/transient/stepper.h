@@ -12,8 +12,9 @@ typedef struct {
   OperatorState preconditioned;     /* the operator that the preconditioner was built for */
   int usual_iterations;             /* of the first step with that preconditioner, or 0 */
 
-  GhostedVector reactions; /* of the latest state; during a step, its whole right-hand side */
-  GhostedVector rhs, change;
+  GhostedVector reactions;   /* of the latest state; during a step, its whole right-hand side */
+  GhostedVector rhs, change; /* between the steps, scratch */
+  double timed_load;         /* the total, in the latest step, of the loads that depend on time */
   LinearSolver solver;
   SolveReport report;
   bool has_warned;
@@ -25,6 +26,8 @@ PetscErrorCode stepper_create(Model *model, Stepper *stepper);
 PetscErrorCode stepper_begin(Stepper *stepper);
 PetscErrorCode stepper_step(Stepper *stepper);
 PetscErrorCode stepper_destroy(Stepper *stepper);
+
+PetscErrorCode sum_entries(const GhostedVector *vector, GhostedVector *scratch, double *sum);
 
 /* For memory estimates, and not collective. The vectors are the states, the reactions, the rhs and the change. */
 enum { STEPPER_VECTORS = BDF_STATES + 3 };

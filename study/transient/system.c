@@ -12,20 +12,33 @@ static void find_time_dependence(TransientSystem *system) {
     }
 }
 
-static PetscErrorCode create_capacity(TransientSystem *system) {
+PetscErrorCode mass_operator_create(const Model *model, Property weight, MassOperator *mass) {
   PetscFunctionBeginUser;
-  const Model *model = system->model;
   const Region *cells = &model->regions[CELLS];
-  Region *region = &system->capacities;
+  Region *region = &mass->region;
   OperatorSettings settings = operator_settings(model->op);
   settings.no_integrals = true;
   *region = (Region){.elements = cells->elements, .material_count = cells->material_count, .patches = cells->patches};
   PetscCall(PetscCalloc1(region->material_count, &region->materials));
   for (int m = 0; m < region->material_count; m++)
-    region->materials[m].properties[REACTION] = cells->materials[m].properties[CAPACITY];
+    region->materials[m].properties[REACTION] = cells->materials[m].properties[weight];
   PetscCall(region_upload_sharing(region, cells));
-  PetscCall(operator_create(&model->layout, settings, 1, region, model->constrained, &system->capacity));
-  if (!system->capacity_is_timed) PetscCall(operator_finish_setup(system->capacity));
+  PetscCall(operator_create(&model->layout, settings, 1, region, model->constrained, &mass->op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode mass_operator_update(MassOperator *mass) {
+  PetscFunctionBeginUser;
+  PetscCall(region_update_materials(&mass->region));
+  PetscCall(operator_update(mass->op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode mass_operator_destroy(MassOperator *mass) {
+  PetscFunctionBeginUser;
+  PetscCall(operator_destroy(mass->op));
+  PetscCall(region_free_upload(&mass->region));
+  PetscCall(PetscFree(mass->region.materials));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -34,7 +47,8 @@ PetscErrorCode system_create(Model *model, TransientSystem *system) {
   *system =
       (TransientSystem){.model = model, .state = {model->code.time, bdf_regular_weight(model->problem->time.grid)}};
   find_time_dependence(system);
-  PetscCall(create_capacity(system));
+  PetscCall(mass_operator_create(model, CAPACITY, &system->capacity));
+  if (!system->capacity_is_timed) PetscCall(operator_finish_setup(system->capacity.op));
   PetscCall(vector_create(&model->layout, &system->steady_load));
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_STEADY_LOAD, &system->steady_load));
   PetscCall(timed_values_create(model, &system->fixed));
@@ -43,9 +57,7 @@ PetscErrorCode system_create(Model *model, TransientSystem *system) {
 
 PetscErrorCode system_destroy(TransientSystem *system) {
   PetscFunctionBeginUser;
-  PetscCall(operator_destroy(system->capacity));
-  PetscCall(region_free_upload(&system->capacities));
-  PetscCall(PetscFree(system->capacities.materials));
+  PetscCall(mass_operator_destroy(&system->capacity));
   PetscCall(vector_destroy(&system->steady_load));
   PetscCall(timed_values_destroy(&system->fixed));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -63,8 +75,7 @@ PetscErrorCode system_move_to(TransientSystem *system, OperatorState state) {
     PetscCall(region_update_materials(&model->regions[r]));
   if (system->operator_is_timed) PetscCall(model_require_sound(model));
   if (changes) PetscCall(operator_update(model->op));
-  if (system->capacity_is_timed) PetscCall(region_update_materials(&system->capacities));
-  if (system->capacity_is_timed) PetscCall(operator_update(system->capacity));
+  if (system->capacity_is_timed) PetscCall(mass_operator_update(&system->capacity));
   PetscCall(timed_values_evaluate(&system->fixed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -7,13 +7,23 @@ typedef struct {
   double time, weight; /* the model's operator is K(time) + weight C(time) */
 } OperatorState;
 
+/* The mass matrix of the cells, weighted by one of their properties. It must stay where it is. */
+typedef struct {
+  Region region;
+  Operator *op;
+} MassOperator;
+
+PetscErrorCode mass_operator_create(const Model *model, Property weight, MassOperator *mass);
+/* Moves it to the model's time. */
+PetscErrorCode mass_operator_update(MassOperator *mass);
+PetscErrorCode mass_operator_destroy(MassOperator *mass);
+
 /* It points into itself, so it must stay where it is. */
 typedef struct {
   Model *model;
   OperatorState state;
   bool operator_is_timed, capacity_is_timed, load_is_timed;
-  Region capacities;
-  Operator *capacity; /* C */
+  MassOperator capacity; /* C */
   GhostedVector steady_load;
   TimedValues fixed;
 } TransientSystem;

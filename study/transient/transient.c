@@ -5,6 +5,11 @@
 #include "problem/warnings.h"
 #include "study/meshed_problem.h"
 #include "study/summary.h"
+#include "study/transient/checks/initial_heat.h"
+#include "study/transient/checks/range_watch.h"
+#include "study/transient/checks/time_resolution.h"
+#include "study/transient/initial_state.h"
+#include "study/transient/step_balance.h"
 #include "study/transient/step_monitor.h"
 #include "study/transient/stepper.h"
 
@@ -19,6 +24,8 @@ typedef struct {
   MeshedProblem meshed;
   Stepper stepper;
   StepMonitor monitor;
+  StepBalance balance;
+  RangeWatch range;
   Solution solution;
   int step_on_host;    /* whose whole state `solution` holds, or NO_STEP */
   json_t *description; /* of the model; every summary begins with it */
@@ -36,14 +43,14 @@ static PetscErrorCode set_state(TransientStudy *transient, int state, const doub
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode set_initial_state(TransientStudy *transient) {
+static PetscErrorCode set_initial_state(TransientStudy *transient, Interval *range) {
   PetscFunctionBeginUser;
   const Model *model = &transient->meshed.model;
-  double *values;
-  PetscCall(PetscMalloc1((size_t)model->mesh->cell_count * model->dofs.per_cell, &values));
-  PetscCall(interpolate_on_cells(model, &model->problem->time.initial, model->problem->time.initial_origin, values));
-  PetscCall(set_state(transient, 0, values));
-  PetscCall(PetscFree(values));
+  GhostedVector on_host;
+  PetscCall(initial_state_create(model, &on_host));
+  PetscCall(check_initial_heat(model, &on_host, range));
+  PetscCall(vector_copy(&on_host, transient->stepper.states));
+  PetscCall(vector_destroy(&on_host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -57,9 +64,11 @@ static PetscErrorCode set_initial_state(TransientStudy *transient) {
       of(stepper)->report.residual, "residual_floor", of(stepper)->report.residual_floor
 
 static StateToSave save(const Study *study) {
-  const Stepper *stepper = &((const TransientStudy *)study)->stepper;
-  return (StateToSave){json_pack(PROGRESS_FORMAT("f"), PROGRESS_FIELDS(, stepper)), stepper->levels.known_states,
-                       stepper->states};
+  const TransientStudy *transient = (const TransientStudy *)study;
+  const Stepper *stepper = &transient->stepper;
+  json_t *progress = json_pack(PROGRESS_FORMAT("f"), PROGRESS_FIELDS(, stepper));
+  json_object_set_new(progress, "range", range_watch_save(&transient->range));
+  return (StateToSave){progress, stepper->levels.known_states, stepper->states};
 }
 
 static PetscErrorCode restore_states(TransientStudy *transient, const SavedState *saved) {
@@ -111,9 +120,14 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   PetscCall(vector_create(&model->host_layout, &transient->solution.values));
   PetscCall(vector_create(&model->host_layout, &transient->solution.reactions));
   PetscCall(stepper_create(model, stepper));
-  PetscCall(saved ? restore(transient, saved) : set_initial_state(transient));
+  Interval initial = EMPTY_INTERVAL;
+  PetscCall(saved ? restore(transient, saved) : set_initial_state(transient, &initial));
   PetscCall(stepper_begin(stepper));
   PetscCall(step_monitor_create(model, &transient->meshed.probes, &transient->monitor));
+  PetscCall(step_balance_create(stepper, &transient->monitor.integrals, &transient->balance));
+  PetscCall(range_watch_create(stepper, initial, &transient->range));
+  if (saved) range_watch_restore(&transient->range, json_object_get(saved->progress, "range"));
+  if (!saved) PetscCall(warn_of_unresolved_times(model));
   PetscCall(describe_model(model, &transient->description));
   PetscCall(device_synchronize(model->hardware.device));
   study->model = model;
@@ -139,6 +153,7 @@ static PetscErrorCode advance(Study *study, StepOutcome *outcome) {
   const double start = MPI_Wtime();
   study->position = bdf_next_levels(problem->time.grid, stepper->levels).time;
   PetscCall(stepper_step(stepper));
+  if (stepper->report.converged) PetscCall(range_watch_step(&transient->range, stepper));
   PetscCall(device_synchronize(study->context.hardware.device));
   study->solve_seconds += MPI_Wtime() - start;
   study->report = stepper->report;
@@ -168,6 +183,11 @@ static PetscErrorCode bring_to_host(TransientStudy *transient, int state, double
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode add_step_balance(TransientStudy *transient, json_t *summary) {
+  return step_balance_add(&transient->balance, &transient->stepper, &transient->monitor.integrals,
+                          transient->solution.quantities->inflow_key, summary);
+}
+
 static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) {
   PetscFunctionBeginUser;
   TransientStudy *transient = (TransientStudy *)study;
@@ -178,13 +198,15 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   *is_whole |= transient->whole_row_is_due;
   if (*is_whole) {
     PetscCall(bring_to_host(transient, 0, stepper->levels.time));
-    PetscFunctionReturn(add_solution_results(&transient->solution, &transient->meshed.probes, NULL, *summary));
+    PetscCall(add_solution_results(&transient->solution, &transient->meshed.probes, NULL, *summary));
+    PetscFunctionReturn(add_step_balance(transient, *summary));
   }
   const double start = MPI_Wtime();
   transient->step_on_host = NO_STEP;
   timed_code_set(&transient->meshed.model.code, stepper->levels.time);
   PetscCall(step_monitor_add_results(&transient->monitor, stepper->states, &stepper->reactions, &transient->solution,
                                      *summary));
+  PetscCall(add_step_balance(transient, *summary));
   study->solve_seconds += MPI_Wtime() - start;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -226,10 +248,22 @@ static void print_progress(Study *study, const json_t *summary) {
       study->report.iterations, duration_phrase(spent * left / taken).text);
 }
 
+/* A fresh run has warned of its steps before it took them. A restart repeats that here, so its summary is complete. */
+static PetscErrorCode conclude(Study *study) {
+  PetscFunctionBeginUser;
+  TransientStudy *transient = (TransientStudy *)study;
+  if (transient->first_step > 0) PetscCall(warn_of_unresolved_times(study->model));
+  warn_if_out_of_range(&transient->range);
+  PetscCall(warn_if_unbalanced(&transient->balance, &transient->stepper));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode destroy(Study *study) {
   PetscFunctionBeginUser;
   TransientStudy *transient = (TransientStudy *)study;
   json_decref(transient->description);
+  PetscCall(range_watch_destroy(&transient->range));
+  PetscCall(step_balance_destroy(&transient->balance));
   PetscCall(step_monitor_destroy(&transient->monitor));
   PetscCall(stepper_destroy(&transient->stepper));
   PetscCall(vector_destroy(&transient->solution.values));
@@ -248,5 +282,6 @@ const StudyType transient_study = {.bytes = sizeof(TransientStudy),
                                    .take_frame = take_frame,
                                    .will_have_frame = will_have_frame,
                                    .print_progress = print_progress,
+                                   .conclude = conclude,
                                    .save = save,
                                    .destroy = destroy};

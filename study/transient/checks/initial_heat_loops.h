@@ -1,0 +1,56 @@
+/* The loop body that integrates the initial data over one cell, and the state that stands for them. */
+#pragma once
+#include "device/loop.h"
+#include "operator/laws/material.h"
+
+typedef struct {
+  double capacity, heat; /* the integrals of the capacity, and of the capacity times the data */
+  double surplus;        /* the state's heat minus the data's */
+  double uneven_heat;    /* the integral of the capacity times the data's distance from `mean` */
+  double low, high;      /* of the data */
+} CellHeat;
+
+typedef struct {
+  Elements cells;
+  const Material *materials;
+  const Basis *basis;
+  Expression data;
+  const double *state; /* [cell][node] */
+  double mean;
+  CellHeat *sums;
+} CellHeatArgs;
+
+PORTABLE void integrate_initial_heat(const CellHeatArgs *args, size_t item) {
+  const Elements *cells = &args->cells;
+  const Material *material = &args->materials[cells->materials[item]];
+  const Table *table = &args->basis->field;
+  const int nodes = table->nodes, points = args->basis->rule.count;
+  const double *state = args->state + item * dofs_per_element(cells);
+  CellHeat sums = {0, 0, 0, 0, INFINITY, -INFINITY};
+  for (int line = 0; line < lines_per_element(cells, points); line++) {
+    double along[MAX_NODES] = {0};
+    for (int row = 0; row < lines_per_element(cells, nodes); row++) {
+      const double across =
+          table->value[line % points][row % nodes] * (cells->dim == 3 ? table->value[line / points][row / nodes] : 1);
+      for (int i = 0; i < nodes; i++) along[i] += across * state[row * nodes + i];
+    }
+    MappedLine mapped;
+    map_line(cells, args->basis, (int32_t)item, line, &mapped);
+    for (int q = 0; q < points; q++) {
+      const MappedPoint point = map_point(&mapped, q);
+      const double capacity = point.volume * property_at(material, CAPACITY, point.x);
+      const double datum = expression_value(&args->data, point.x);
+      if (!isfinite(datum)) continue;
+      double value = 0;
+      for (int i = 0; i < nodes; i++) value += table->value[q][i] * along[i];
+      sums.capacity += capacity;
+      sums.heat += capacity * datum;
+      sums.surplus += capacity * (value - datum);
+      sums.uneven_heat += capacity * fabs(datum - args->mean);
+      sums.low = fmin(sums.low, datum);
+      sums.high = fmax(sums.high, datum);
+    }
+  }
+  args->sums[item] = sums;
+}
+DECLARE_LOOP(integrate_initial_heat);
