@@ -50,5 +50,8 @@ PetscErrorCode set_constrained_values(const Operator *op, double value, GhostedV
 /* Collective. Entry i of dst becomes the integral against basis function i, computed by `rule`. Constraints are
  * ignored. */
 PetscErrorCode operator_integrate(Operator *op, Rule rule, Integrand integrand, GhostedVector *dst);
+/* The same over one of the operator's regions, or over all if that is NULL. */
+PetscErrorCode operator_integrate_region(Operator *op, const Region *region, Rule rule, Integrand integrand,
+                                         GhostedVector *dst);
 /* Collective. */
 PetscErrorCode operator_diagonal(Operator *op, GhostedVector *diagonal);

@@ -5,11 +5,11 @@
 
 /* A steady operator may be blind to some fields: uniform ones, or rigid motions. All of it is collective. */
 typedef struct {
-  /* Refuses a model that has no solution, or no unique one. It may correct the load, which is on the model's device.
-   * *state is passed to the other two, and freed by the last. */
-  PetscErrorCode (*prepare)(const Model *model, GhostedVector *load, void **state);
-  /* After the solve: picks one solution where there are many, and checks that the load is in balance. */
-  PetscErrorCode (*conclude)(void *state, Solution *solution, SolveReport *report);
+  /* Refuses a model that has no solution, or no unique one. It may correct the load, which is on the model's device,
+   * and then adds what it took away to `removed`. If it sets *state, the other two get it, and the last frees it. */
+  PetscErrorCode (*prepare)(const Model *model, GhostedVector *load, double removed[3], void **state);
+  /* After the solve: picks one solution where there are many. */
+  PetscErrorCode (*conclude)(void *state, Solution *solution);
   PetscErrorCode (*destroy)(void *state);
 } NullSpace;
 

@@ -25,6 +25,6 @@ void add_balance(const Problem *problem, const Balance *balance, json_t *summary
 void warn_of_imbalance(const Problem *problem, const Balance *balance, const char *remedy) {
   double error[3];
   warn(WARNING_IMBALANCE,
-       "the sources and boundaries of the body balance only to %.2g%% of its %s, with %.3g left over; %s",
+       "the sources and boundaries of the body balance only to %.3g%% of its %s, with %.3g left over; %s",
        100 * imbalance_share(balance), problem->equation->transmitted, find_error(balance, error), remedy);
 }

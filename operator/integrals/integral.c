@@ -114,16 +114,22 @@ static bool any_contributes(const Region *region, Integrand integrand) {
   return false;
 }
 
-PetscErrorCode operator_integrate(Operator *op, Rule rule, Integrand integrand, GhostedVector *dst) {
+PetscErrorCode operator_integrate_region(Operator *op, const Region *region, Rule rule, Integrand integrand,
+                                         GhostedVector *dst) {
   PetscFunctionBeginUser;
   PetscCall(vector_zero(dst));
   for (const Group *group = op->groups; group < op->groups + op->group_count; group++) {
     const Elements *elements = &group->region->elements;
     if (is_brick_group(op, group) || (integrand == INTEGRAND_VOLUME && elements->dim < elements->space_dim)) continue;
+    if (region && group->region != region) continue;
     if (any_contributes(group->region, integrand)) PetscCall(integrate_group(op, group, rule, integrand, dst));
   }
   PetscCall(compress_sums(dst));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode operator_integrate(Operator *op, Rule rule, Integrand integrand, GhostedVector *dst) {
+  return operator_integrate_region(op, NULL, rule, integrand, dst);
 }
 
 PetscErrorCode operator_diagonal(Operator *op, GhostedVector *diagonal) {

@@ -49,6 +49,7 @@ typedef enum {
   INTEGRAND_TIMED_LOAD,  /* the load of the other materials */
   INTEGRAND_VOLUME,      /* 1, over the cells */
   INTEGRAND_REACTION,    /* the magnitudes of reaction and convection */
+  INTEGRAND_UPTAKE,      /* reaction and convection with their signs: the operator times a field of ones */
   INTEGRAND_DIAGONAL,    /* the diagonal of the operator */
 } Integrand;
 

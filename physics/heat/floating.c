@@ -80,7 +80,7 @@ static Label body_label(const Domain *domain, int32_t body) {
   return label;
 }
 
-static PetscErrorCode balance(const Floating *floating, const double *ties, GhostedVector *load) {
+static PetscErrorCode balance(const Floating *floating, const double *ties, GhostedVector *load, double *removed) {
   PetscFunctionBeginUser;
   const Model *model = floating->model;
   const int32_t bodies = body_count(floating);
@@ -110,6 +110,7 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
                   "imbalance is %g%s",
                   body_label(model->domain, body).text, totals[body],
                   within_quadrature ? " on this mesh, which is too coarse to measure it well" : "");
+    *removed += totals[body];
     largest_share = fmax(largest_share, fabs(totals[body]) / turnovers[body]);
   }
   if (largest_share > ALLOWED_IMBALANCE)
@@ -133,7 +134,7 @@ static PetscErrorCode forget_bodies(Floating *floating) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode floating_bodies_create(const Model *model, GhostedVector *load, void **state) {
+PetscErrorCode floating_bodies_create(const Model *model, GhostedVector *load, double removed[3], void **state) {
   PetscFunctionBeginUser;
   Floating *floating;
   PetscCall(PetscNew(&floating));
@@ -162,15 +163,14 @@ PetscErrorCode floating_bodies_create(const Model *model, GhostedVector *load, v
   } else {
     label_untied_dofs(floating, ties);
     PetscCall(integrate_to_host(model, rule, INTEGRAND_VOLUME, &floating->weights));
-    PetscCall(balance(floating, ties, load));
+    PetscCall(balance(floating, ties, load, removed));
   }
   PetscCall(PetscFree2(ties, reactions));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode floating_bodies_remove_means(void *state, Solution *solution, SolveReport *report) {
+PetscErrorCode floating_bodies_remove_means(void *state, Solution *solution) {
   PetscFunctionBeginUser;
-  (void)report;
   const Floating *floating = state;
   GhostedVector *u = &solution->values;
   if (!floating->body_of) PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,6 +4,6 @@
 #include "model/solution.h"
 
 /* Refuses a load that does not balance. From one that does, it removes the small rest that quadrature leaves. */
-PetscErrorCode floating_bodies_create(const Model *model, GhostedVector *load, void **state);
-PetscErrorCode floating_bodies_remove_means(void *state, Solution *solution, SolveReport *report);
+PetscErrorCode floating_bodies_create(const Model *model, GhostedVector *load, double removed[3], void **state);
+PetscErrorCode floating_bodies_remove_means(void *state, Solution *solution);
 PetscErrorCode floating_bodies_destroy(void *state);

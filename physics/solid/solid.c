@@ -2,8 +2,8 @@
 #include "model/measure/peaks.h"
 #include "model/measure/probes.h"
 #include "operator/laws/law.h"
-#include "physics/solid/equilibrium.h"
 #include "physics/solid/keys.h"
+#include "physics/solid/supports.h"
 
 /* In the order in which VTK keeps a symmetric tensor. */
 static const char stress_names[SYMMETRIC_ENTRIES][3] = {"xx", "yy", "zz", "xy", "yz", "xz"};
@@ -40,6 +40,12 @@ static void print_results(const json_t *summary) {
         probe_material_phrase(summary, entry, "von_mises").text);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the NullSpace sets the signature. */
+static PetscErrorCode forbid_rigid_motions(const Model *model, GhostedVector *load, double removed[3], void **state) {
+  (void)load, (void)removed, (void)state;
+  return require_support(model);
+}
+
 #define BENCH_MATERIAL "materials: {default: {youngs_modulus: 1, poisson_ratio: 0.3}}, "
 
 static Benchmark benchmark(int bake_off_problem, int dim) {
@@ -52,7 +58,7 @@ static Benchmark benchmark(int bake_off_problem, int dim) {
 }
 
 const Physics solid_physics = {.equation = &elasticity_equation,
-                               .null_space = {equilibrium_create, equilibrium_check, equilibrium_destroy},
+                               .null_space = {.prepare = forbid_rigid_motions},
                                .quantities = {.inflow_key = "force",
                                               .flux_intensity = von_mises,
                                               .largest_intensity_key = "max_von_mises",

@@ -182,6 +182,7 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscCall(describe_model(study->model, summary));
   add_solve_report(&study->report, *summary);
   PetscCall(add_solution_results(&cycle->solve.solution, &cycle->meshed.probes, &cycle->error_estimate, *summary));
+  add_balance(study->model->problem, &cycle->solve.balance, *summary);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -42,6 +42,7 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscCall(describe_model(study->model, summary));
   add_solve_report(&study->report, *summary);
   PetscCall(add_solution_results(&steady->solve.solution, &steady->meshed.probes, NULL, *summary));
+  add_balance(study->model->problem, &steady->solve.balance, *summary);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,8 +3,9 @@
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
 #include "model/setup.h"
-#include "problem/warnings.h"
 #include "study/limits.h"
+#include "study/steady/accuracy.h"
+#include <float.h>
 
 static const double PROGRESS_SECONDS = 2;
 
@@ -47,10 +48,12 @@ PetscErrorCode steady_solve_create(const Physics *physics, Model *model, SteadyS
   PetscCall(vector_create(&model->layout, &load));
   PetscCall(vector_create(&model->layout, &steady->rhs));
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &load));
-  PetscCall(physics->null_space.prepare(model, &load, &steady->null_space));
-  PetscCall(assemble_rhs(steady, &load));
   PetscCall(vector_create(&model->host_layout, &steady->solution.reactions));
   PetscCall(vector_copy(&load, &steady->solution.reactions));
+  PetscCall(loads_create(model, &steady->solution.reactions, &steady->loads));
+  PetscCall(physics->null_space.prepare(model, &load, steady->removed_load, &steady->null_space));
+  if (steady->null_space) PetscCall(vector_copy(&load, &steady->solution.reactions));
+  PetscCall(assemble_rhs(steady, &load));
   PetscCall(vector_destroy(&load));
   const Discretization fine = model_discretization(model);
   PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &steady->solver)));
@@ -62,7 +65,8 @@ PetscErrorCode steady_solve_create(const Physics *physics, Model *model, SteadyS
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* `u` is the solution on the free DoFs. To save memory on the device, it and the right-hand side are overwritten. */
+/* `u` is the solution on the free DoFs. To save memory on the device, it ends up as the load, and the right-hand side
+ * is overwritten. */
 static PetscErrorCode bring_to_host(SteadySolve *steady, GhostedVector *u) {
   PetscFunctionBeginUser;
   const Model *model = steady->model;
@@ -76,6 +80,24 @@ static PetscErrorCode bring_to_host(SteadySolve *steady, GhostedVector *u) {
   PetscCall(vector_copy(&steady->solution.reactions, load));
   PetscCall(vector_combine((Combination){.a = 1, .x = scratch, .b = -1, .y = load}, scratch));
   PetscCall(vector_copy(scratch, &steady->solution.reactions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode complete_solution(SteadySolve *steady, GhostedVector *u) {
+  PetscFunctionBeginUser;
+  FirstSolve first = {.loads = &steady->loads,
+                      .removed_load = steady->removed_load,
+                      .solver = &steady->solver,
+                      .load = u,
+                      .scratch = &steady->rhs,
+                      .solution = &steady->solution,
+                      .report = &steady->report};
+  PetscCall(vector_norm(&steady->rhs, &first.rhs_norm));
+  PetscCall(vector_multiply(&steady->solver.diagonal, u, first.scratch));
+  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, first.scratch, NULL, &first.rounding));
+  first.rounding *= DBL_EPSILON / 2;
+  PetscCall(bring_to_host(steady, u));
+  PetscCall(ensure_accuracy(&first, &steady->balance));
   PetscCall(update_ghosts(&steady->solution.values));
   PetscCall(update_ghosts(&steady->solution.reactions));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -92,24 +114,21 @@ PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess,
   if (guess) PetscCall(vector_copy(guess, &u));
   PetscCall(set_constrained_values(model->op, 0, &u));
   PetscCall(blame_options(linear_solve(&steady->solver, &steady->rhs, &u, &steady->report)));
-  *solve_seconds += MPI_Wtime() - start;
   PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP,
              "%s: the solution stopped being finite after %d iterations", model->problem->path, report->iterations);
-  if (report->converged && report->residual > steady->solver.settings.tolerance && report->residual_floor > HIGH_FLOOR)
-    warn(WARNING_ROUNDING,
-         "rounding stopped the residual at %.1e (its floor is %.1e): the problem is badly conditioned, and the results "
-         "may have few digits",
-         report->residual, report->residual_floor);
+  PetscCall(complete_solution(steady, &u));
+  *solve_seconds += MPI_Wtime() - start;
   PetscCall(linear_solver_destroy(&steady->solver));
-  PetscCall(bring_to_host(steady, &u));
+  PetscCall(loads_destroy(&steady->loads));
   PetscCall(vector_destroy(&u));
-  PetscCall(steady->physics->null_space.conclude(steady->null_space, &steady->solution, &steady->report));
+  if (steady->null_space) PetscCall(steady->physics->null_space.conclude(steady->null_space, &steady->solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode steady_solve_destroy(SteadySolve *steady) {
   PetscFunctionBeginUser;
   PetscCall(linear_solver_destroy(&steady->solver));
+  PetscCall(loads_destroy(&steady->loads));
   if (steady->null_space) PetscCall(steady->physics->null_space.destroy(steady->null_space));
   GhostedVector *vectors[] = {&steady->rhs, &steady->solution.values, &steady->solution.reactions};
   for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(vector_destroy(vectors[v]));

@@ -1,6 +1,7 @@
 /* One steady solve on a model. All of it is collective. */
 #pragma once
 #include "physics/physics.h"
+#include "study/steady/flows.h"
 
 /* It points into itself, so it must stay where it is. */
 typedef struct {
@@ -8,11 +9,14 @@ typedef struct {
   Model *model;
   GhostedVector rhs; /* on the free DoFs: the load, less what the fixed values contribute */
   void *null_space;  /* the state of the physics' NullSpace */
+  Loads loads;
+  double removed_load[3]; /* by the NullSpace */
   LinearSolver solver;
   PetscErrorCode (*stop_requested)(const char **cause); /* asked after each iteration, unless it is NULL */
   double next_progress;                                 /* when to print the next line */
 
   SolveReport report;
+  Balance balance;
   Solution solution; /* until the solve, its reactions hold the load */
 } SteadySolve;
 

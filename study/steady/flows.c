@@ -1,0 +1,146 @@
+#include "study/steady/flows.h"
+#include "operator/laws/law.h"
+
+static void add_flow(double flow, int component, FlowSums *sums) {
+  sums->totals[component] += flow;
+  sums->magnitudes += fabs(flow);
+  sums->squares += flow * flow;
+  sums->largest = PetscMax(sums->largest, fabs(flow));
+}
+
+static bool has_load(const Material *material) {
+  for (int p = SOURCE; p <= PRESSURE; p++)
+    if (!expression_is_zero(&material->properties[p])) return true;
+  return false;
+}
+
+static bool has_own_load(const Material *material) {
+  Material without_ambient = *material;
+  without_ambient.properties[AMBIENT] = (Expression){0};
+  return has_load(&without_ambient);
+}
+
+static bool any_material(const Model *model, int region, bool (*has)(const Material *)) {
+  for (int m = 0; m < model->regions[region].material_count; m++)
+    if (has(&model->regions[region].materials[m])) return true;
+  return false;
+}
+
+static PetscErrorCode integrate_region(const Model *model, int region, Integrand integrand, GhostedVector *on_host) {
+  PetscFunctionBeginUser;
+  GhostedVector placed;
+  PetscCall(vector_create(&model->layout, &placed));
+  PetscCall(
+      operator_integrate_region(model->op, &model->regions[region], operator_rule(model->problem), integrand, &placed));
+  PetscCall(vector_create(&model->host_layout, on_host));
+  PetscCall(vector_copy(&placed, on_host));
+  PetscCall(vector_destroy(&placed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static double entry_or_zero(const GhostedVector *vector, int32_t i) { return vector->values ? vector->values[i] : 0; }
+
+static PetscErrorCode list_face_loads(Loads *loads) {
+  PetscFunctionBeginUser;
+  const Model *model = loads->model;
+  GhostedVector load = {0}, weights = {0};
+  if (any_material(model, FACES, has_load)) PetscCall(integrate_region(model, FACES, INTEGRAND_LOAD, &load));
+  if (any_material(model, FACES, has_reaction)) PetscCall(integrate_region(model, FACES, INTEGRAND_UPTAKE, &weights));
+  const int32_t count = load.values || weights.values ? model->host_layout.pattern.owned_count : 0;
+  for (int32_t i = 0, capacity = 0; i < count; i++) {
+    const FaceLoad face = {i, entry_or_zero(&load, i), entry_or_zero(&weights, i)};
+    if (face.load == 0 && face.weight == 0) continue;
+    if (loads->face_count == capacity)
+      PetscCall(PetscRealloc((size_t)(capacity = 2 * capacity + 64) * sizeof face, &loads->face_loads));
+    loads->face_loads[loads->face_count++] = face;
+  }
+  PetscCall(vector_destroy(&load));
+  PetscCall(vector_destroy(&weights));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Without thermal strain, the cells' loads are the whole load less the faces', so no source is evaluated again. */
+static PetscErrorCode sum_cell_loads(Loads *loads, const GhostedVector *load) {
+  PetscFunctionBeginUser;
+  const Model *model = loads->model;
+  const bool is_strained = any_material(model, CELLS, has_thermal_strain);
+  const int components = model->problem->components;
+  GhostedVector forces = {0};
+  if (is_strained) PetscCall(integrate_region(model, CELLS, INTEGRAND_FORCES, &forces));
+  for (int32_t node = 0, dof = 0, face = 0; node < model->dofs.owned_count; node++)
+    for (int c = 0; c < components; c++, dof++) {
+      const bool is_on_face = face < loads->face_count && loads->face_loads[face].dof == dof;
+      const double of_faces = is_on_face ? loads->face_loads[face++].load : 0;
+      add_flow(is_strained ? entry_or_zero(&forces, dof) : load->values[dof] - of_faces, c, &loads->cell_loads);
+    }
+  PetscCall(vector_destroy(&forces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode loads_create(const Model *model, const GhostedVector *load, Loads *loads) {
+  PetscFunctionBeginUser;
+  *loads = (Loads){.model = model,
+                   .is_driven = any_material(model, CELLS, has_own_load) || any_material(model, FACES, has_own_load)};
+  PetscCall(list_face_loads(loads));
+  if (any_material(model, CELLS, has_load)) PetscCall(sum_cell_loads(loads, load));
+  if (any_material(model, CELLS, has_reaction))
+    PetscCall(integrate_region(model, CELLS, INTEGRAND_UPTAKE, &loads->cell_weights));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode loads_destroy(Loads *loads) {
+  PetscFunctionBeginUser;
+  PetscCall(vector_destroy(&loads->cell_weights));
+  PetscCall(PetscFree(loads->face_loads));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void add_uniform_response(const Loads *loads, const double field[3], GhostedVector *sum) {
+  const int components = loads->model->problem->components;
+  for (int32_t dof = 0; loads->cell_weights.values && dof < sum->layout->pattern.owned_count; dof++)
+    sum->values[dof] += loads->cell_weights.values[dof] * field[dof % components];
+  for (int32_t k = 0; k < loads->face_count; k++) {
+    const FaceLoad *face = &loads->face_loads[k];
+    sum->values[face->dof] += face->weight * field[face->dof % components];
+  }
+}
+
+static PetscErrorCode reduce_sums(MPI_Comm comm, FlowSums *sums) {
+  PetscFunctionBeginUser;
+  double largest = sums->largest;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, sizeof *sums / sizeof(double), MPI_DOUBLE, MPI_SUM, comm));
+  sums->largest = largest;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode measure_flows(const Loads *loads, const Solution *solution, Flows *flows) {
+  PetscFunctionBeginUser;
+  const Model *model = loads->model;
+  const int components = model->problem->components;
+  const double *u = solution->values.values, *weights = loads->cell_weights.values;
+  FlowSums cells = loads->cell_loads, boundaries = {0}, residual = {0};
+  for (int32_t node = 0, dof = 0; node < model->dofs.owned_count; node++)
+    for (int c = 0; c < components; c++, dof++) {
+      if (model->constrained[dof])
+        add_flow(solution->reactions.values[dof], c, &boundaries);
+      else
+        add_flow(solution->reactions.values[dof], c, &residual);
+      if (weights) add_flow(-weights[dof] * u[dof], c, &cells);
+    }
+  for (int32_t k = 0; k < loads->face_count; k++) {
+    const FaceLoad *face = &loads->face_loads[k];
+    add_flow(face->load - face->weight * u[face->dof], face->dof % components, &boundaries);
+  }
+  PetscCall(reduce_sums(model->mesh->comm, &cells));
+  PetscCall(reduce_sums(model->mesh->comm, &boundaries));
+  PetscCall(reduce_sums(model->mesh->comm, &residual));
+  *flows = (Flows){.balance.turnover = cells.magnitudes + boundaries.magnitudes,
+                   .norm = sqrt(cells.squares + boundaries.squares),
+                   .largest = fmax(cells.largest, boundaries.largest),
+                   .residual_norm = sqrt(residual.squares),
+                   .residual_total = sqrt(dot_product(residual.totals, residual.totals))};
+  memcpy(flows->balance.sources, cells.totals, sizeof cells.totals);
+  memcpy(flows->balance.boundaries, boundaries.totals, sizeof boundaries.totals);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
