@@ -21,8 +21,7 @@ static double claim_of(const Model *model, const Entry *entry) {
 
 static int32_t claimant(double claim) { return CLAIMS_PER_PRIORITY - 1 - (int32_t)fmod(claim, CLAIMS_PER_PRIORITY); }
 
-/* The node that a cell's node names, if that is on a part with a fixed value; otherwise -1. */
-static int32_t fixed_node(const Model *model, const InnerPart *inner, int node) {
+int32_t fixed_node(const Model *model, const InnerPart *inner, int node) {
   if (model->problem->boundaries.entries[inner->entry].role != ROLE_FIXED ||
       !is_on_part(model->mesh->dim, model->problem->degree + 1, inner->part, node))
     return -1;
@@ -59,7 +58,7 @@ static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void locate_dof(const Model *model, const Basis *at_nodes, int32_t face, int node, double point[3]) {
+void locate_face_dof(const Model *model, const Basis *at_nodes, int32_t face, int node, double point[3]) {
   const Elements *faces = &model->regions[FACES].elements;
   if (hanging_directions(mask_of(faces, face), faces->dim, faces->degree + 1, node))
     parent_edge_point(model->mesh, &model->problem->mesh.transform, &model->regions[CELLS].elements, model->faces[face],
@@ -98,7 +97,7 @@ static void evaluate_on_face(Model *model, const Basis *at_nodes, int32_t face, 
     const Expression *values = entry->values;
     double point[3] = {0};
     if (expression_varies(&values[0]) || expression_varies(&values[1]) || expression_varies(&values[2]))
-      locate_dof(model, at_nodes, face, node, point);
+      locate_face_dof(model, at_nodes, face, node, point);
     fix_node(model, faces->materials[face], faces->dofs[(size_t)face * nodes + node], point, message);
   }
 }

@@ -25,6 +25,7 @@ typedef struct {
   Expression values[3];
   const Value *value_origins[3]; /* NULL for a free component */
   int priority;
+  double pivot[3]; /* the point that a boundary's moment is taken about */
 } Entry;
 
 /* The entries of one section, in the order of their names. */

@@ -1,52 +1,25 @@
 #include "model/measure/boundary_integrals.h"
 #include "device/memory.h"
-#include "ghost/exchange.h"
 #include "model/selection.h"
 
-/* A fixed DoF's reaction is split among the faces of the entry that won it, in proportion to this. It is positive even
- * where the face shrinks to nothing. */
-static double claim_of_face(const BoundaryIntegrals *integrals, const Rule *nodes, size_t slot, int component) {
-  const Model *model = integrals->model;
-  const Elements *faces = &model->regions[FACES].elements;
-  const size_t count = (size_t)dofs_per_element(faces), face = slot / count, node = slot % count;
-  const int32_t entry = faces->dofs[slot] * components_of(faces) + component;
-  if (!model->constrained[entry] || model->fixed_by[entry] != faces->materials[face]) return 0;
-  return fmax(integrals->of_faces[face].area, 1e-300) * nodes->weights[node % nodes->count] *
-         (faces->dim == 2 ? nodes->weights[node / nodes->count] : 1);
-}
-
-static PetscErrorCode list_lone_dofs(BoundaryIntegrals *integrals, const GhostedVector *claims) {
-  PetscFunctionBeginUser;
-  const bool *constrained = integrals->model->constrained;
-  for (int32_t i = 0; i < claims->layout->pattern.owned_count; i++)
-    integrals->lone_count += constrained[i] && claims->values[i] == 0;
-  PetscCall(PetscMalloc1(integrals->lone_count, &integrals->lone));
-  for (int32_t i = 0, next = 0; next < integrals->lone_count; i++)
-    if (constrained[i] && claims->values[i] == 0) integrals->lone[next++] = i;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
+/* A face's label is a hash of the entries that select it. */
 static PetscErrorCode share_out_reactions(BoundaryIntegrals *integrals) {
   PetscFunctionBeginUser;
-  const Elements *faces = &integrals->model->regions[FACES].elements;
-  const Rule nodes = lobatto_rule(faces->degree + 1);
-  const size_t components = (size_t)components_of(faces), count = components * faces->count * dofs_per_element(faces);
-  GhostedVector claims;
-  double *shares;
-  PetscCall(vector_create(&integrals->model->host_layout, &claims));
-  PetscCall(memory_allocate(ON_HOST, count * sizeof *shares, &shares));
-  for (size_t k = 0; k < count; k++) {
-    shares[k] = claim_of_face(integrals, &nodes, k / components, (int)(k % components));
-    claims.values[faces->dofs[k / components] * components + k % components] += shares[k];
-  }
-  PetscCall(compress_sums(&claims));
-  PetscCall(update_ghosts(&claims));
-  for (size_t k = 0; k < count; k++)
-    if (shares[k] > 0) shares[k] /= claims.values[faces->dofs[k / components] * components + k % components];
-  integrals->args.shares = shares;
-  PetscCall(memory_move(integrals->device, count * sizeof *shares, &integrals->args.shares));
-  PetscCall(list_lone_dofs(integrals, &claims));
-  PetscCall(vector_destroy(&claims));
+  const Model *model = integrals->model;
+  const Elements *faces = &model->regions[FACES].elements;
+  uint64_t *labels;
+  double *areas;
+  PetscCall(PetscCalloc2(faces->count, &labels, faces->count, &areas));
+  for (int b = 0; b < model->problem->boundaries.count; b++)
+    for (size_t k = integrals->start[b]; k < integrals->start[b + 1]; k++) {
+      uint64_t *label = &labels[integrals->members[k]];
+      *label = (*label + (uint64_t)b + 1) * 0x9E3779B97F4A7C15u >> (64 - LABEL_BITS);
+    }
+  for (int32_t face = 0; face < faces->count; face++) areas[face] = integrals->of_faces[face].area;
+  PetscCall(reaction_shares_create(model, labels, areas, &integrals->shares));
+  PetscCall(PetscFree2(labels, areas));
+  PetscCall(memory_mirror(integrals->device, integrals->shares.by_area,
+                          faces->count * dofs_per_face(faces) * sizeof(double), &integrals->args.shares));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -77,8 +50,8 @@ PetscErrorCode boundary_integrals_create(const Model *model, Device device, Boun
   PetscCall(PetscMalloc1(faces->count, &integrals->of_faces));
   args->sums = integrals->of_faces;
   RUN_SETUP_LOOP(ON_HOST, integrate_face, faces->count, args);
-  PetscCall(share_out_reactions(integrals));
   PetscCall(list_members(integrals));
+  PetscCall(share_out_reactions(integrals));
   if (device == ON_GPU) args->faces = region->device_elements;
   if (device == ON_GPU) args->materials = region->device_materials;
   PetscCall(
@@ -90,13 +63,14 @@ PetscErrorCode boundary_integrals_create(const Model *model, Device device, Boun
 
 PetscErrorCode boundary_integrals_destroy(BoundaryIntegrals *integrals) {
   PetscFunctionBeginUser;
-  void *placed[] = {&integrals->args.bases, &integrals->args.shares, &integrals->args.sums};
+  void *placed[] = {&integrals->args.bases, &integrals->args.sums};
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(placed); a++) PetscCall(memory_free(integrals->device, placed[a]));
   PetscCall(memory_unmirror(integrals->device, &integrals->args.faces.dofs));
   PetscCall(PetscFree(integrals->of_faces));
   PetscCall(PetscFree(integrals->start));
   PetscCall(PetscFree(integrals->members));
-  PetscCall(PetscFree(integrals->lone));
+  PetscCall(memory_unmirror(integrals->device, &integrals->args.shares));
+  PetscCall(reaction_shares_destroy(&integrals->shares));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

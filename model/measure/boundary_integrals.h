@@ -1,7 +1,7 @@
 /* Integrals over the faces of each boundary entry, on the host or on the model's device. All of it is collective. */
 #pragma once
 #include "model/measure/boundary_loops.h"
-#include "model/model.h"
+#include "model/measure/reactions/shares.h"
 
 typedef struct {
   const Model *model;
@@ -10,13 +10,14 @@ typedef struct {
   FaceSums *of_faces; /* on the host */
   size_t *start;      /* entry b selects members[start[b] .. start[b + 1]] */
   int32_t *members;
-  int32_t lone_count, *lone; /* the owned DoFs that only inner parts fix */
+  ReactionShares shares;
 } BoundaryIntegrals;
 
 /* On the GPU it borrows the model's uploaded faces. */
 PetscErrorCode boundary_integrals_create(const Model *model, Device device, BoundaryIntegrals *integrals);
 PetscErrorCode boundary_integrals_destroy(BoundaryIntegrals *integrals);
 
-/* The vectors are on the integrals' device, with current ghosts. Adds this rank's part to each entry's sums. */
+/* The vectors are on the integrals' device, with current ghosts. Adds this rank's part to each entry's sums, with all
+ * reactions divided by area. */
 PetscErrorCode boundary_integrals_evaluate(BoundaryIntegrals *integrals, const double *values, const double *reactions,
                                            FaceSums *sums);

@@ -1,5 +1,6 @@
 #include "model/measure/boundary_results.h"
 #include "model/measure/inner_results.h"
+#include "model/measure/reactions/moments.h"
 
 static void find_peaks(const Solution *solution, const BoundaryIntegrals *integrals, Peak *peaks) {
   const Model *model = solution->model;
@@ -8,6 +9,53 @@ static void find_peaks(const Solution *solution, const BoundaryIntegrals *integr
     for (size_t k = integrals->start[b]; k < integrals->start[b + 1]; k++)
       raise_peak(&model->regions[FACES].elements, &at_nodes, integrals->members[k], solution->values.values, 1,
                  &peaks[b]);
+}
+
+/* So far the sums have the reactions by the faces' areas. */
+static PetscErrorCode complete_inflows(const Solution *solution, BoundaryIntegrals *integrals, FaceSums *sums) {
+  PetscFunctionBeginUser;
+  const Model *model = solution->model;
+  const size_t components = (size_t)model->problem->components, width = dofs_per_face(&model->regions[FACES].elements);
+  ReactionShares *shares = &integrals->shares;
+  PetscCall(reaction_shares_update(shares, solution->values.values));
+  for (int b = 0; b < model->problem->boundaries.count && shares->border_count > 0; b++)
+    for (size_t m = integrals->start[b]; m < integrals->start[b + 1]; m++) {
+      const double *corrections = corrections_of_face(shares, integrals->members[m]);
+      for (size_t k = 0; corrections && k < width; k++) sums[b].inflow[k % components] += corrections[k];
+    }
+  for (int32_t k = 0; k < shares->lone_count; k++) {
+    const int32_t dof = shares->lone[k];
+    sums[model->fixed_by[dof]].inflow[dof % components] += lone_reaction(shares, solution->reactions.values, dof);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A moment is unknown where its force is. In 2D it turns about z. */
+static PetscErrorCode add_moments(const Solution *solution, const BoundaryIntegrals *integrals, const FaceSums *sums,
+                                  json_t *boundaries) {
+  PetscFunctionBeginUser;
+  const Model *model = solution->model;
+  const Entries *list = &model->problem->boundaries;
+  const double *reactions = solution->reactions.values;
+  double(*moments)[3];
+  PetscCall(PetscCalloc1(list->count, &moments));
+  for (int b = 0; b < list->count; b++) {
+    const size_t count = integrals->start[b + 1] - integrals->start[b];
+    if (count > 0)
+      PetscCall(add_moment_of_faces(&integrals->shares, reactions, &list->entries[b], count,
+                                    &integrals->members[integrals->start[b]], moments[b]));
+  }
+  PetscCall(add_moments_of_inner_parts(&integrals->shares, reactions, moments));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, moments, 3 * list->count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
+  for (int b = 0; b < list->count; b++) {
+    json_t *entry = json_object_get(boundaries, list->entries[b].name);
+    for (int c = 0; c < 3 && isnan(sums[b].inflow[0]); c++) moments[b][c] = NAN;
+    if (entry)
+      json_object_set_new(entry, solution->quantities->moment_key,
+                          model->mesh->dim == 2 ? json_number(moments[b][2]) : json_point(3, moments[b]));
+  }
+  PetscCall(PetscFree(moments));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static json_t *describe_entry(const Solution *solution, const Entry *entry, FaceSums *sums, InnerSums *inner,
@@ -28,8 +76,8 @@ static json_t *describe_entry(const Solution *solution, const Entry *entry, Face
                    json_components(problem, sums->inflow));
 }
 
-PetscErrorCode add_integrated_boundary_results(const Solution *solution, const BoundaryIntegrals *integrals,
-                                               FaceSums *sums, bool with_peaks, json_t *summary) {
+PetscErrorCode add_integrated_boundary_results(const Solution *solution, BoundaryIntegrals *integrals, FaceSums *sums,
+                                               bool with_peaks, json_t *summary) {
   PetscFunctionBeginUser;
   const Model *model = solution->model;
   const Problem *problem = model->problem;
@@ -44,10 +92,7 @@ PetscErrorCode add_integrated_boundary_results(const Solution *solution, const B
   }
   if (with_peaks) find_peaks(solution, integrals, peaks);
   PetscCall(measure_inner_parts(solution, inner, peaks));
-  for (int32_t k = 0; k < integrals->lone_count; k++) {
-    const int32_t dof = integrals->lone[k];
-    sums[model->fixed_by[dof]].inflow[dof % problem->components] += solution->reactions.values[dof];
-  }
+  PetscCall(complete_inflows(solution, integrals, sums));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, count * (int)(sizeof *sums / sizeof(double)), MPI_DOUBLE, MPI_SUM,
                              model->mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, is_used, count, MPI_INT, MPI_LOR, model->mesh->comm));
@@ -61,6 +106,7 @@ PetscErrorCode add_integrated_boundary_results(const Solution *solution, const B
       json_object_set_new(boundaries, entry->name,
                           describe_entry(solution, entry, &sums[b], &inner[b], with_peaks ? &peaks[b] : NULL));
   }
+  if (solution->quantities->moment_key) PetscCall(add_moments(solution, integrals, sums, boundaries));
   PetscCall(PetscFree3(peaks, inner, is_used));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -9,6 +9,7 @@ typedef struct {
 
 typedef struct {
   const char *inflow_key; /* of a boundary: what enters the body there */
+  const char *moment_key; /* of that inflow's moment, or NULL if it has none */
 
   /* One number for the size of a flux, and the key of its largest value. Both are NULL if that is not reported. */
   double (*flux_intensity)(const double flux[3][3]);

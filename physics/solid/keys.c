@@ -23,6 +23,7 @@ static const Key boundary_keys[] = {
     {"traction", VECTOR, .help = "Elasticity: force for each area."},
     {"force", VECTOR, .help = "Elasticity: the total of traction, spread evenly."},
     {"pressure", SCALAR, .help = "Elasticity: along the normal; positive pushes on the body."},
+    {"at", VECTOR, .help = "Elasticity: the point that the moment is reported about; otherwise the origin."},
     {0}};
 /* clang-format on */
 
@@ -76,7 +77,8 @@ static PetscErrorCode read_material(const ProblemReader *reader, const Entry *in
 
 static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
   PetscFunctionBeginUser;
-  const Value *displacement = value_find(entry->origin, "displacement");
+  const Value *displacement = value_find(entry->origin, "displacement"), *pivot = value_find(entry->origin, "at");
+  if (pivot) PetscCall(read_point(reader->compiler, pivot, reader->dim, entry->pivot));
   PetscCall(read_load(reader, "traction", "force", entry));
   PetscCall(read_property(reader->compiler, value_find(entry->origin, "pressure"), PRESSURE, entry));
   if (displacement) PetscCall(require_list(displacement, reader->dim, "components, each a value or free"));

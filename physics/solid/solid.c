@@ -34,7 +34,8 @@ static void print_results(const json_t *summary) {
   json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry)
     say("  material %-9s max von Mises %.6g", name, number_at(json_object_get(entry, "max_von_mises"), "value"));
   json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
-    say("  boundary %-9s force %s", name, number_phrase(entry, "force").text);
+    say("  boundary %-9s force %s, moment %s", name, number_phrase(entry, "force").text,
+        number_phrase(entry, "moment").text);
   json_object_foreach (json_object_get(summary, "probes"), name, entry)
     say("  probe %-12s %s, von Mises %.6g%s", name, number_phrase(entry, "value").text, number_at(entry, "von_mises"),
         probe_material_phrase(summary, entry, "von_mises").text);
@@ -60,6 +61,7 @@ static Benchmark benchmark(int bake_off_problem, int dim) {
 const Physics solid_physics = {.equation = &elasticity_equation,
                                .null_space = {.prepare = forbid_rigid_motions},
                                .quantities = {.inflow_key = "force",
+                                              .moment_key = "moment",
                                               .flux_intensity = von_mises,
                                               .largest_intensity_key = "max_von_mises",
                                               .describe_probe = describe_probe},

@@ -18,7 +18,10 @@ PetscErrorCode step_monitor_create(const Model *model, const Probes *probes, Ste
   PetscCall(PetscCalloc1(length, &is_read));
   for (size_t h = 0; h < probes->count; h++) mark_cell(model, probes->hits[h].cell, is_read);
   for (size_t p = 0; p < model->inner_count; p++) mark_cell(model, model->inner_parts[p].cell, is_read);
-  for (int32_t k = 0; k < monitor->integrals.lone_count; k++) is_read[monitor->integrals.lone[k]] = true;
+  const ReactionShares *shares = &monitor->integrals.shares;
+  for (int32_t k = 0; k < shares->border_count; k++)
+    mark_cell(model, model->faces[shares->border_faces[k]].cell, is_read);
+  for (int32_t k = 0; k < shares->lone_count; k++) is_read[shares->lone[k]] = true;
   for (size_t i = 0; i < length; i++) monitor->count += is_read[i];
   PetscCall(PetscMalloc2(monitor->count, &monitor->entries, monitor->count, &monitor->buffer));
   for (int32_t i = 0, next = 0; next < monitor->count; i++)
