@@ -79,12 +79,11 @@ def test_fluxes_that_rounding_drowns_are_not_passed(tessera, where):
 def test_a_loose_tolerance_is_honored_and_its_imbalance_reported(tessera):
     problem = {
         "mesh": {"box": {"cells": [16, 16]}},
-        "materials": {"default": {"source": 1}},
-        "boundaries": {"xmin": {"value": 0}},
-        "solver": {"tolerance": 0.3, "preconditioner": "jacobi"},
+        "boundaries": {"xmin": {"value": 0}, "xmax": {"flux": 1}},
+        "solver": {"tolerance": 0.2, "preconditioner": "jacobi"},
     }
     result = tessera.attempt(problem)
-    assert result.summary["residual"] > 0.03
+    assert result.summary["residual"] > 0.02
     assert "lower solver.tolerance" in doubts(result)["imbalance"]
     balance = result.summary["balance"]
     assert balance["error"] == approx(1 + result.summary["boundaries"]["xmin"]["flux"])
