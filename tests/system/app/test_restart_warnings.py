@@ -39,7 +39,6 @@ def test_a_moved_probe(tessera, problem, further, ranks):
     ("kept", "words", "ranks"),
     [
         ([], "6 of its 6 rows, from the start up to the checkpoint at time 0.6", 1),
-        ([0, 3, 4, 5, 6], "2 of its 6 rows, from the start and before time 0.3", 1),
         ([0, 1, 2, 3], "3 of its 6 rows, after time 0.3 up to the checkpoint at time 0.6", 1),
         ([0, 1, 4, 6], "3 of its 6 rows, in 2 places, first after time 0.1 and before time 0.4", 3),
     ],

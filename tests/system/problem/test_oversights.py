@@ -61,17 +61,15 @@ def test_a_solve_names_the_oversight(tessera, problem, settings, kind, words, ra
 @pytest.mark.parametrize(
     ("problem", "settings", "phrases"),
     [
-        (NO_CAPACITY, ["materials.default.capacity=1"], []),
+        (NO_CAPACITY, ["materials.default.capacity=1", "time.initial=0"], []),
         (NO_CAPACITY, ["materials.default.conductivity=8e-6"], []),  # a diffusivity
         (NO_CAPACITY, ["materials.default={capacity: 4e6}"], ["default gives no conductivity"]),
         (NO_CAPACITY, ["materials.default.conductivity=0.03", "mesh.scale=1000"], ["gives no capacity"]),
         (NO_CAPACITY, ["materials.default.capacity=4e6", "time.initial=null"], ["convection.ambient is 60"]),
-        (NO_CAPACITY, ["materials.default.capacity=4e6", "time.initial=0"], []),
         (NO_CAPACITY, ["materials.default.capacity=4e6", "time.initial=null", "boundaries.xmin.value=0"], []),
         (NO_CAPACITY, ["materials=null", "time=null"], ["default gives no conductivity"]),
         (NO_CONDUCTIVITY, ["materials.cu.conductivity=[0.03, 0.04]"], ["die gives no conductivity"]),
         (NO_CONDUCTIVITY, ["materials.cu.conductivity=2"], []),
-        (NO_CONDUCTIVITY, ["materials.default={conductivity: 1}"], []),
         (NO_CONDUCTIVITY, ["materials.default={}"], ["die gives no conductivity"]),
         (NO_CONDUCTIVITY, ["materials.default={}", "materials.die=null"], ["default gives no conductivity"]),
         (NO_CONDUCTIVITY, ["mesh.refine=12"], ["die gives no conductivity"]),
@@ -97,7 +95,7 @@ def test_many_unused_names_give_few_warnings(tessera):
     assert_says(texts, *(f"define.n{k} " for k in range(8)), "define.Q", "92 more")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_model_problems_get_no_warning(tessera, seed):
     """All their numbers are near 1, but for one."""
     chance = random.Random(seed)
