@@ -112,6 +112,7 @@ def test_a_step_for_each_job(tessera):
     assert_same(record(tessera), unbroken, True)
     finished = results[-1].summary
     again = tessera.solve(PROBLEM, *settings, petsc=RESTART, ranks=2)
+    again["warnings"].remove(next(warning for warning in again["warnings"] if warning["kind"] == "nothing_solved"))
     assert {**again, "seconds": 0, "memory": 0} == {**finished, "seconds": 0, "memory": 0}
 
 
