@@ -26,26 +26,25 @@ static bool any_material(const Model *model, int region, bool (*has)(const Mater
   return false;
 }
 
-static PetscErrorCode integrate_region(const Model *model, int region, Integrand integrand, GhostedVector *on_host) {
+static PetscErrorCode integrate_region(const Model *model, int region, Integrand integrand, GhostedVector *scratch,
+                                       GhostedVector *on_host) {
   PetscFunctionBeginUser;
-  GhostedVector placed;
-  PetscCall(vector_create(&model->layout, &placed));
   PetscCall(
-      operator_integrate_region(model->op, &model->regions[region], operator_rule(model->problem), integrand, &placed));
+      operator_integrate_region(model->op, &model->regions[region], operator_rule(model->problem), integrand, scratch));
   PetscCall(vector_create(&model->host_layout, on_host));
-  PetscCall(vector_copy(&placed, on_host));
-  PetscCall(vector_destroy(&placed));
+  PetscCall(vector_copy(scratch, on_host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static double entry_or_zero(const GhostedVector *vector, int32_t i) { return vector->values ? vector->values[i] : 0; }
 
-static PetscErrorCode list_face_loads(Loads *loads) {
+static PetscErrorCode list_face_loads(Loads *loads, GhostedVector *scratch) {
   PetscFunctionBeginUser;
   const Model *model = loads->model;
   GhostedVector load = {0}, weights = {0};
-  if (any_material(model, FACES, has_load)) PetscCall(integrate_region(model, FACES, INTEGRAND_LOAD, &load));
-  if (any_material(model, FACES, has_reaction)) PetscCall(integrate_region(model, FACES, INTEGRAND_UPTAKE, &weights));
+  if (any_material(model, FACES, has_load)) PetscCall(integrate_region(model, FACES, INTEGRAND_LOAD, scratch, &load));
+  if (any_material(model, FACES, has_reaction))
+    PetscCall(integrate_region(model, FACES, INTEGRAND_UPTAKE, scratch, &weights));
   const int32_t count = load.values || weights.values ? model->host_layout.pattern.owned_count : 0;
   for (int32_t i = 0, capacity = 0; i < count; i++) {
     const FaceLoad face = {i, entry_or_zero(&load, i), entry_or_zero(&weights, i)};
@@ -60,13 +59,13 @@ static PetscErrorCode list_face_loads(Loads *loads) {
 }
 
 /* Without thermal strain, the cells' loads are the whole load less the faces', so no source is evaluated again. */
-static PetscErrorCode sum_cell_loads(Loads *loads, const GhostedVector *load) {
+static PetscErrorCode sum_cell_loads(Loads *loads, const GhostedVector *load, GhostedVector *scratch) {
   PetscFunctionBeginUser;
   const Model *model = loads->model;
   const bool is_strained = any_material(model, CELLS, has_thermal_strain);
   const int components = model->problem->components;
   GhostedVector forces = {0};
-  if (is_strained) PetscCall(integrate_region(model, CELLS, INTEGRAND_FORCES, &forces));
+  if (is_strained) PetscCall(integrate_region(model, CELLS, INTEGRAND_FORCES, scratch, &forces));
   for (int32_t node = 0, dof = 0, face = 0; node < model->dofs.owned_count; node++)
     for (int c = 0; c < components; c++, dof++) {
       const bool is_on_face = face < loads->face_count && loads->face_loads[face].dof == dof;
@@ -77,14 +76,16 @@ static PetscErrorCode sum_cell_loads(Loads *loads, const GhostedVector *load) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode loads_create(const Model *model, const GhostedVector *load, Loads *loads) {
+PetscErrorCode loads_create(const Model *model, const GhostedVector *load, GhostedVector *scratch, Loads *loads) {
   PetscFunctionBeginUser;
-  *loads = (Loads){.model = model,
-                   .is_driven = any_material(model, CELLS, has_own_load) || any_material(model, FACES, has_own_load)};
-  PetscCall(list_face_loads(loads));
-  if (any_material(model, CELLS, has_load)) PetscCall(sum_cell_loads(loads, load));
+  *loads = (Loads){.model = model};
+  PetscCall(list_face_loads(loads, scratch));
+  if (any_material(model, CELLS, has_load)) PetscCall(sum_cell_loads(loads, load, scratch));
   if (any_material(model, CELLS, has_reaction))
-    PetscCall(integrate_region(model, CELLS, INTEGRAND_UPTAKE, &loads->cell_weights));
+    PetscCall(integrate_region(model, CELLS, INTEGRAND_UPTAKE, scratch, &loads->cell_weights));
+  loads->is_driven =
+      loads->cell_loads.magnitudes > 0 || (loads->face_count > 0 && any_material(model, FACES, has_own_load));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &loads->is_driven, 1, MPI_C_BOOL, MPI_LOR, model->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

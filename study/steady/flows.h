@@ -32,8 +32,8 @@ typedef struct {
   double residual_norm, residual_total; /* at the free DoFs; the total is the magnitude of the sum */
 } Flows;
 
-/* `load` is the whole load, on the host. The model's regions must be uploaded. */
-PetscErrorCode loads_create(const Model *model, const GhostedVector *load, Loads *loads);
+/* `load` is the whole load, on the host. `scratch` is on the model's device, where its regions must be uploaded. */
+PetscErrorCode loads_create(const Model *model, const GhostedVector *load, GhostedVector *scratch, Loads *loads);
 PetscErrorCode loads_destroy(Loads *loads);
 
 /* Adds the operator times a uniform field, without the rounding errors of the stiffness. Not collective. */

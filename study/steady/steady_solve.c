@@ -50,7 +50,7 @@ PetscErrorCode steady_solve_create(const Physics *physics, Model *model, SteadyS
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &load));
   PetscCall(vector_create(&model->host_layout, &steady->solution.reactions));
   PetscCall(vector_copy(&load, &steady->solution.reactions));
-  PetscCall(loads_create(model, &steady->solution.reactions, &steady->loads));
+  PetscCall(loads_create(model, &steady->solution.reactions, &steady->rhs, &steady->loads));
   PetscCall(physics->null_space.prepare(model, &load, steady->removed_load, &steady->null_space));
   if (steady->null_space) PetscCall(vector_copy(&load, &steady->solution.reactions));
   PetscCall(assemble_rhs(steady, &load));

@@ -126,6 +126,10 @@ def sound_problem(seed):
     return {**problem, "equation": "elasticity", "plane": "stress", "materials": materials, "boundaries": boundaries}
 
 
+def test_a_source_that_comes_to_nothing_raises_no_doubt(tessera):
+    assert doubts(tessera.attempt(sound_problem(1), "materials.default.source=max(0, -x)", ranks=3)) == {}
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_sound_problems_raise_no_doubt(tessera, seed):
     assert doubts(tessera.attempt(sound_problem(seed))) == {}
