@@ -9,6 +9,8 @@
 
 /* The error that is let pass, as a share of the heat that lies above or below the mean: that is what will move. */
 static const double HEAT_SHARE = 0.02;
+/* A state that is everywhere within this share of the data's range has only the usual error of a coarse mesh. */
+static const double GAP_SHARE = 0.05;
 /* A small mesh gets more points in each cell, up to this many in all. */
 static const double AFFORDABLE_POINTS = 3e5;
 
@@ -44,14 +46,15 @@ static PetscErrorCode integrate_cells(const Model *model, const double *state, d
 
 static PetscErrorCode add_up(const Model *model, const CellHeat *sums, CellHeat *total) {
   PetscFunctionBeginUser;
-  double added[4] = {0}, largest[2] = {-INFINITY, -INFINITY};
+  double added[4] = {0}, largest[3] = {-INFINITY, -INFINITY, 0};
   for (const CellHeat *cell = sums; cell < sums + model->mesh->cell_count; cell++) {
     added[0] += cell->capacity, added[1] += cell->heat, added[2] += cell->surplus, added[3] += cell->uneven_heat;
     largest[0] = fmax(largest[0], -cell->low), largest[1] = fmax(largest[1], cell->high);
+    largest[2] = fmax(largest[2], cell->gap);
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, added, 4, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, largest, 2, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
-  *total = (CellHeat){added[0], added[1], added[2], added[3], -largest[0], largest[1]};
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, largest, 3, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
+  *total = (CellHeat){added[0], added[1], added[2], added[3], -largest[0], largest[1], largest[2]};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -65,7 +68,8 @@ static PetscErrorCode find_whether_off(const Model *model, const double *state, 
   for (int pass = 0; pass < 2; pass++) {
     if (pass == 1) PetscCall(integrate_cells(model, state, mean, sums));
     PetscCall(add_up(model, sums, total));
-    *is_off = fabs(total->surplus) > fmax(HEAT_SHARE * total->uneven_heat, rounding);
+    *is_off = fabs(total->surplus) > fmax(HEAT_SHARE * total->uneven_heat, rounding) &&
+              total->gap > GAP_SHARE * (total->high - total->low);
     if (!*is_off) break;
   }
   PetscFunctionReturn(PETSC_SUCCESS);

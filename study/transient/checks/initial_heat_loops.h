@@ -8,6 +8,7 @@ typedef struct {
   double surplus;        /* the state's heat minus the data's */
   double uneven_heat;    /* the integral of the capacity times the data's distance from `mean` */
   double low, high;      /* of the data */
+  double gap;            /* the largest difference between the state and the data */
 } CellHeat;
 
 typedef struct {
@@ -26,7 +27,7 @@ PORTABLE void integrate_initial_heat(const CellHeatArgs *args, size_t item) {
   const Table *table = &args->basis->field;
   const int nodes = table->nodes, points = args->basis->rule.count;
   const double *state = args->state + item * dofs_per_element(cells);
-  CellHeat sums = {0, 0, 0, 0, INFINITY, -INFINITY};
+  CellHeat sums = {0, 0, 0, 0, INFINITY, -INFINITY, 0};
   for (int line = 0; line < lines_per_element(cells, points); line++) {
     double along[MAX_NODES] = {0};
     for (int row = 0; row < lines_per_element(cells, nodes); row++) {
@@ -47,6 +48,7 @@ PORTABLE void integrate_initial_heat(const CellHeatArgs *args, size_t item) {
       sums.heat += capacity * datum;
       sums.surplus += capacity * (value - datum);
       sums.uneven_heat += capacity * fabs(datum - args->mean);
+      sums.gap = fmax(sums.gap, fabs(value - datum));
       sums.low = fmin(sums.low, datum);
       sums.high = fmax(sums.high, datum);
     }

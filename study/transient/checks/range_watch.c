@@ -110,14 +110,13 @@ PetscErrorCode range_watch_destroy(RangeWatch *watch) {
 
 static double excess_of(const Excursion *excursion) { return fabs(excursion->value - excursion->bound); }
 
-/* On a side that is open, the range is as wide as the field has become. */
-static Interval whole_range(const RangeWatch *watch) {
-  return (Interval){isfinite(watch->allowed.low) ? watch->allowed.low : watch->reached.low,
-                    isfinite(watch->allowed.high) ? watch->allowed.high : watch->reached.high};
+/* The part of the allowed range that the field has covered. A side may be open, or an ambient value far off. */
+static Interval covered_range(const RangeWatch *watch) {
+  return (Interval){fmax(watch->allowed.low, watch->reached.low), fmin(watch->allowed.high, watch->reached.high)};
 }
 
 static bool counts(const RangeWatch *watch, double excess) {
-  const Interval range = whole_range(watch);
+  const Interval range = covered_range(watch);
   return excess > RANGE_SHARE * interval_width(range) &&
          excess > ROUNDING_SHARE * fmax(fabs(range.low), fabs(range.high));
 }

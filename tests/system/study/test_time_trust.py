@@ -103,6 +103,11 @@ def test_initial_data_within_a_cell_are_named(tessera, initial, words):
     assert re.search(words.replace("(", r"\("), checked(tessera, problem, "unresolved_data"))
 
 
+def test_smooth_initial_data_on_a_coarse_mesh_are_silent(tessera):
+    time = {"end": 1, "step": 1, "initial": "sin(pi*x)*sin(pi*y)"}
+    assert checked(tessera, {"degree": 1, "mesh": {"box": {"cells": [8, 8]}}, "time": time}, "unresolved_data") == ""
+
+
 @pytest.mark.quick
 @RANKS
 @pytest.mark.parametrize(
@@ -140,7 +145,12 @@ def test_check_finds_pulses_between_the_steps(tessera, entry, step, words):
 
 @pytest.mark.parametrize(
     ("source", "step"),
-    [("if(t < 6, 1, 0)", 0.1), ("1 + sin(2e4*t)", 1e-5), ("if(t - floor(t) < 0.5, 1, 0)", 1e-8), ("t*(10 - t)*x", 0.25)],
+    [
+        ("if(t < 6, 1, 0)", 0.1),
+        ("1 + sin(2e4*t)", 1e-5),
+        ("if(t - floor(t) < 0.5, 1, 0)", 1e-8),
+        ("t*(10 - t)*x", 0.25),
+    ],
 )
 def test_resolved_sources_are_silent(tessera, source, step):
     problem = {"mesh": SQUARE, "materials": {"default": {"source": source}}, "time": {"end": 10, "step": step}}
@@ -172,9 +182,16 @@ def test_an_overshoot_asks_for_shorter_steps(tessera, ranks):
     assert max(float(row["max.value"]) for row in tessera.history()) < 100.001
 
 
-def test_a_source_opens_only_its_own_side(tessera):
-    assert "below 20" in run(tessera, CONCRETE_IN_FIRE, "materials.default.source=1e5*x").warnings["out_of_range"]
-    assert "below 20" in run(tessera, CONCRETE_IN_FIRE, "boundaries.xmin={flux: 1e5}").warnings["out_of_range"]
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ("materials.default.source=1e5*x", "below 20"),
+        ("boundaries.xmin={flux: -1e5}", "above 20"),
+        ("boundaries.xmin={convection: {coefficient: 50, ambient: 800}}", "below 20"),
+    ],
+)
+def test_a_load_opens_only_its_own_side(tessera, setting, words):
+    assert words in run(tessera, CONCRETE_IN_FIRE, setting).warnings["out_of_range"]
 
 
 def test_a_restart_remembers_its_doubts(tessera):
