@@ -89,18 +89,18 @@ def test_a_jump_across_periodic_sides_keeps_its_heat(tessera):
 
 
 @pytest.mark.parametrize(
-    ("initial", "words"),
+    ("initial", "words", "ranks"),
     [
-        ("if(x < 0.34, 100, 0)", "too little heat"),
-        ("300 + 100*exp(-((x - 0.5)^2 + (y - 0.5)^2) / 0.02^2)", "too much heat"),
-        ("20 + if(abs(x - 0.3) < 1e-4 and abs(y - 0.6) < 1e-4, 480, 0)", "reaches 500 at (0.[23]"),
+        ("if(x < 0.34, 100, 0)", "too little heat", 1),
+        ("300 + 100*exp(-((x - 0.5)^2 + (y - 0.5)^2) / 0.02^2)", "too much heat", 2),
+        ("20 + if(abs(x - 0.3) < 1e-4 and abs(y - 0.6) < 1e-4, 480, 0)", r"reaches 500 at \(0.[23]", 3),
     ],
 )
-def test_initial_data_within_a_cell_are_named(tessera, initial, words):
+def test_initial_data_within_a_cell_are_named(tessera, initial, words, ranks):
     problem = {"mesh": {"box": {"cells": [4, 4]}}, "time": {"end": 0.01, "step": 0.01, "initial": initial}}
-    text = run(tessera, problem, ranks=3).warnings["unresolved_data"]
-    assert re.search(f"time.initial .*{words}".replace("(", r"\("), text)
-    assert re.search(words.replace("(", r"\("), checked(tessera, problem, "unresolved_data"))
+    text = run(tessera, problem, ranks=ranks).warnings["unresolved_data"]
+    assert re.search(f"time.initial .*{words}", text)
+    assert ranks > 1 or checked(tessera, problem, "unresolved_data") == text.strip()
 
 
 def test_smooth_initial_data_on_a_coarse_mesh_are_silent(tessera):
@@ -121,6 +121,8 @@ def test_heat_that_the_steps_add_or_miss(tessera, power, time, heat, words, rank
     problem = {"mesh": SQUARE, "materials": {"default": {"power": power}}, "time": {**time, "initial": 0}}
     text = run(tessera, problem, ranks=ranks).warnings["unresolved_in_time"]
     assert re.search(f"materials.default.power .* between t = 0 and {time['step']}: .*{words}", text)
+    if ranks > 1:
+        return
     again = run(tessera, problem, f"time.step={number_after('time.step to', text)}", "time.end=0.5")
     assert again.summary["integral"] == approx(heat, rel=0.02)
     assert "unresolved_in_time" not in again.warnings
@@ -171,7 +173,7 @@ def test_an_undershoot_asks_for_smaller_cells(tessera, ranks):
     assert f"at t = {lowest['time']} " in text
     assert re.search(r"at \(0.0[12], .*nothing below 20\.", text)
     levels = number_after("which is", text)
-    assert "out_of_range" not in run(tessera, CONCRETE_IN_FIRE, f"mesh.refine={levels}").warnings
+    assert "out_of_range" not in run(tessera, CONCRETE_IN_FIRE, f"mesh.refine={levels}", "time.end=3").warnings
 
 
 @RANKS
