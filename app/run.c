@@ -37,6 +37,14 @@ static PetscErrorCode add_costs(Run *run) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode assess(Run *run) {
+  PetscFunctionBeginUser;
+  PetscCall(profile_stage_begin(STAGE_RESULTS));
+  ProfileCall(EVENT_RECOVERY, run->study->type->assess(run->study, run->summary));
+  PetscCall(profile_stage_end());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode summarize(Run *run, bool must_be_whole) {
   PetscFunctionBeginUser;
   json_decref(run->summary);
@@ -44,7 +52,9 @@ static PetscErrorCode summarize(Run *run, bool must_be_whole) {
   PetscCall(profile_stage_begin(STAGE_RESULTS));
   ProfileCall(EVENT_RESULTS, run->study->type->summarize(run->study, &run->summary_is_whole, &run->summary));
   PetscCall(profile_stage_end());
-  if (run->study->type->rows_have_costs) PetscCall(add_costs(run));
+  if (!run->study->type->has_full_rows) PetscFunctionReturn(PETSC_SUCCESS);
+  if (run->study->report.converged) PetscCall(assess(run));
+  PetscCall(add_costs(run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -165,11 +175,9 @@ static PetscErrorCode resume(Run *run, Checkpoint *checkpoint) {
 }
 
 static void print_results(const Run *run) {
-  static const char *const scalars[][2] = {{"integral", "integral"},
-                                           {"l2_norm", "L2 norm"},
-                                           {"energy", "energy"},
-                                           {"l2_error", "L2 error"},
-                                           {"h1_error", "H1 error"}};
+  static const char *const scalars[][2] = {{"integral", "integral"}, {"l2_norm", "L2 norm"},
+                                           {"energy", "energy"},     {"relative_error", "relative error"},
+                                           {"l2_error", "L2 error"}, {"h1_error", "H1 error"}};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
     if (json_object_get(run->summary, scalars[k][0]))
       say("  %-18s %s", scalars[k][1], number_phrase(run->summary, scalars[k][0]).text);
@@ -210,8 +218,10 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   PetscFunctionBeginUser;
   const SolveReport *report = &run->study->report;
   if (!run->summary_is_whole) PetscCall(fail_on_the_way(run->study, summarize(run, true)));
-  if (report->converged && !run->stopped_by) print_results(run);
   if (report->converged && run->study->type->conclude) PetscCall(run->study->type->conclude(run->study));
+  const bool is_solved = report->converged && !run->stopped_by;
+  if (is_solved && !run->study->type->has_full_rows) PetscCall(assess(run));
+  if (is_solved) print_results(run);
   release_warnings();
   PetscCall(warn_of_unused_options());
   json_object_set_new(run->summary, "warnings", list_warnings());

@@ -19,6 +19,7 @@ static const char *const event_names[EVENT_FIRST_LEVEL_SETUP] = {
     [EVENT_MULTIGRID_SETUP] = "MultigridSetUp",
     [EVENT_MULTIGRID_CYCLE] = "MultigridCycle",
     [EVENT_RESULTS] = "ComputeResults",
+    [EVENT_RECOVERY] = "RecoverFluxes",
     [EVENT_WRITE_FIELD] = "WriteField",
     [EVENT_WRITE_CHECKPOINT] = "WriteCheckpoint",
 };

@@ -22,6 +22,7 @@ typedef enum {
   EVENT_MULTIGRID_SETUP,
   EVENT_MULTIGRID_CYCLE,
   EVENT_RESULTS,
+  EVENT_RECOVERY,
   EVENT_WRITE_FIELD,
   EVENT_WRITE_CHECKPOINT,
   EVENT_FIRST_LEVEL_SETUP, /* one for each multigrid level, from the finest down */

@@ -44,6 +44,9 @@ typedef struct {
   /* Warns of defaults that are unlikely to be meant. The material `default` may serve only for others to inherit from,
    * and then has no cells. May be NULL. */
   void (*warn_of_defaults)(const Problem *problem, bool default_has_cells);
+  /* Collective. Recovers the fluxes, adds what follows from them to a whole summary, and warns if the mesh is too
+   * coarse for the solution. */
+  PetscErrorCode (*assess)(const Solution *solution, json_t *summary);
   /* Prints the equation's own part of a summary. */
   void (*print_results)(const json_t *summary);
   /* An equation without bake-off problems ignores that number. */

@@ -1,7 +1,7 @@
 /* The problem file and its mesh file, checked as far as that needs no refined mesh. Every rank holds the same problem,
  * and nothing changes it after it has been read. In its expressions t is 0. */
 #pragma once
-#include "problem/mesh_settings.h"
+#include "problem/mesh/settings.h"
 #include "problem/run_settings.h"
 #include "problem/schema/schema.h"
 

@@ -48,8 +48,8 @@ struct StudyType {
   /* The history's first column, and the words before a position in a message. A study of one step has neither a
    * history nor checkpoints; these two and `save` are then NULL. */
   const char *counter, *position_phrase;
-  bool rows_have_costs; /* the history has the seconds and the memory too */
-  bool has_series;      /* it has a field file for each of many frames, instead of one at the end */
+  bool has_full_rows; /* each row of the history is assessed, and has the seconds and the memory too */
+  bool has_series;    /* it has a field file for each of many frames, instead of one at the end */
 
   /* `saved` is NULL for a fresh start. */
   PetscErrorCode (*set_up)(Study *study, const SavedState *saved);
@@ -57,6 +57,8 @@ struct StudyType {
   /* Makes a new summary of the latest state. Unless *is_whole comes in true, the study may leave out costly results;
    * it sets *is_whole to say which it did. */
   PetscErrorCode (*summarize)(Study *study, bool *is_whole, json_t **summary);
+  /* Lets the physics assess the latest state, whose summary is whole. Without full rows, no step follows. */
+  PetscErrorCode (*assess)(Study *study, json_t *summary);
   /* With a series: the earliest frame that is due and has not been taken. Otherwise: the latest solution. */
   PetscErrorCode (*take_frame)(Study *study, Frame *frame);
   /* With a series, after set_up: whether this run is going to have a frame of that step. Not collective. */

@@ -42,6 +42,14 @@ PORTABLE bool response_varies(const Material *material) {
          expression_varies(&material->properties[TEMPERATURE_CHANGE]);
 }
 
+PORTABLE bool response_jumps(const Material *material) {
+  const Expression *properties = material->properties;
+  for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
+    if (expression_jumps(&properties[CONDUCTIVITY + k])) return true;
+  return expression_jumps(&properties[POISSON_RATIO]) || expression_jumps(&properties[EXPANSION]) ||
+         expression_jumps(&properties[TEMPERATURE_CHANGE]);
+}
+
 /* Leaves out the thermal strain, which linear_flux does not need. */
 PORTABLE Response linear_response_at(const Material *material, const double x[3]) {
   Response response = {material->law, {0}, 0};

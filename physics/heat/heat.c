@@ -1,6 +1,7 @@
 #include "physics/heat/heat.h"
 #include "model/measure/peaks.h"
 #include "model/measure/probes.h"
+#include "model/recovery/recovery.h"
 #include "physics/heat/defaults.h"
 #include "physics/heat/floating.h"
 #include "physics/heat/keys.h"
@@ -13,6 +14,15 @@ static void describe_probe(int dim, const ProbeReading *reading, json_t *probe) 
 static void evaluate_field(const Sample *sample, const double flux[3][3], double values[MAX_FIELD_VALUES]) {
   values[0] = sample->value[0];
   for (int c = 0; c < 3; c++) values[1 + c] = finite_or_nan(-flux[0][c]);
+}
+
+static PetscErrorCode assess(const Solution *solution, json_t *summary) {
+  PetscFunctionBeginUser;
+  ErrorEstimate estimate;
+  PetscCall(recover_fluxes(solution, NULL, NULL, summary, &estimate));
+  if (is_mesh_too_coarse(solution->model, &estimate)) warn_of_coarse_mesh(solution->model, &estimate);
+  PetscCall(error_estimate_destroy(&estimate));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static void print_results(const json_t *summary) {
@@ -47,5 +57,6 @@ const Physics heat_physics = {
     .quantities = {.inflow_key = "flux", .describe_probe = describe_probe},
     .field = {2, {{"u", 1}, {"heat_flux", 3}}, .scalars = "u", .vectors = "heat_flux", .evaluate = evaluate_field},
     .warn_of_defaults = warn_of_heat_defaults,
+    .assess = assess,
     .print_results = print_results,
     .benchmark = benchmark};

@@ -3,6 +3,7 @@
 #include "model/measure/probes.h"
 #include "operator/laws/law.h"
 #include "physics/solid/keys.h"
+#include "physics/solid/stress_peaks.h"
 #include "physics/solid/supports.h"
 
 /* In the order in which VTK keeps a symmetric tensor. */
@@ -26,13 +27,30 @@ static void evaluate_field(const Sample *sample, const double stress[3][3], doub
   *values = finite_or_nan(von_mises(stress));
 }
 
+static void print_recovered_peaks(const json_t *summary) {
+  const json_t *peak = json_object_get(summary, "peak_stress");
+  print_peak(summary, "peak_stress", "peak stress");
+  if (json_is_true(json_object_get(peak, "singular")))
+    say("    singular: the exact stress is infinite there, so this figure grows with every refinement");
+  if (json_object_get(peak, "away")) print_peak(peak, "away", "  away from those");
+  print_peak(summary, "max_principal", "max principal");
+  print_peak(summary, "min_principal", "min principal");
+}
+
+static void print_material(const char *name, const json_t *material) {
+  const json_t *peak = json_object_get(material, "peak_stress");
+  say("  material %-9s peak stress %.6g%s, max von Mises %.6g", name, number_at(peak, "value"),
+      json_is_true(json_object_get(peak, "singular")) ? " (singular)" : "",
+      number_at(json_object_get(material, "max_von_mises"), "value"));
+}
+
 static void print_results(const json_t *summary) {
   const char *name;
   json_t *entry, *materials = json_object_get(summary, "materials");
   print_peak(summary, "max", "max displacement");
+  print_recovered_peaks(summary);
   print_peak(summary, "max_von_mises", "max von Mises");
-  json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry)
-    say("  material %-9s max von Mises %.6g", name, number_at(json_object_get(entry, "max_von_mises"), "value"));
+  json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry) print_material(name, entry);
   json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
     say("  boundary %-9s force %s, moment %s", name, number_phrase(entry, "force").text,
         number_phrase(entry, "moment").text);
@@ -70,5 +88,6 @@ const Physics solid_physics = {.equation = &elasticity_equation,
                                          .scalars = "von_mises",
                                          .vectors = "displacement",
                                          .evaluate = evaluate_field},
+                               .assess = assess_stresses,
                                .print_results = print_results,
                                .benchmark = benchmark};

@@ -186,6 +186,10 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode assess(Study *study, json_t *summary) {
+  return study->context.physics->assess(&((AdaptiveStudy *)study)->current->solve.solution, summary);
+}
+
 static PetscErrorCode take_frame(Study *study, Frame *frame) {
   const Cycle *cycle = ((AdaptiveStudy *)study)->current;
   *frame = (Frame){.solution = &cycle->solve.solution, .has_cell_errors = true, .cell_errors = cycle->errors};
@@ -215,10 +219,11 @@ static PetscErrorCode destroy(Study *study) { return cycle_destroy(((AdaptiveStu
 const StudyType adaptive_study = {.bytes = sizeof(AdaptiveStudy),
                                   .counter = "cycle",
                                   .position_phrase = "in cycle",
-                                  .rows_have_costs = true,
+                                  .has_full_rows = true,
                                   .set_up = set_up,
                                   .advance = advance,
                                   .summarize = summarize,
+                                  .assess = assess,
                                   .take_frame = take_frame,
                                   .print_progress = print_progress,
                                   .save = save,

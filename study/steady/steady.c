@@ -46,6 +46,10 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode assess(Study *study, json_t *summary) {
+  return study->context.physics->assess(&((SteadyStudy *)study)->solve.solution, summary);
+}
+
 static PetscErrorCode take_frame(Study *study, Frame *frame) {
   *frame = (Frame){.solution = &((SteadyStudy *)study)->solve.solution};
   return PETSC_SUCCESS;
@@ -63,5 +67,6 @@ const StudyType steady_study = {.bytes = sizeof(SteadyStudy),
                                 .set_up = set_up,
                                 .advance = advance,
                                 .summarize = summarize,
+                                .assess = assess,
                                 .take_frame = take_frame,
                                 .destroy = destroy};

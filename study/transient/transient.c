@@ -211,6 +211,15 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode assess(Study *study, json_t *summary) {
+  PetscFunctionBeginUser;
+  TransientStudy *transient = (TransientStudy *)study;
+  PetscCall(linear_solver_destroy(&transient->stepper.solver)); /* the recovery takes its memory */
+  PetscCall(bring_to_host(transient, 0, transient->stepper.levels.time));
+  PetscCall(study->context.physics->assess(&transient->solution, summary));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The initial state is due only after the first step, so that a run that fails at once replaces no earlier files. */
 static PetscErrorCode take_frame(Study *study, Frame *frame) {
   PetscFunctionBeginUser;
@@ -279,6 +288,7 @@ const StudyType transient_study = {.bytes = sizeof(TransientStudy),
                                    .set_up = set_up,
                                    .advance = advance,
                                    .summarize = summarize,
+                                   .assess = assess,
                                    .take_frame = take_frame,
                                    .will_have_frame = will_have_frame,
                                    .print_progress = print_progress,

@@ -1,4 +1,4 @@
-#include "problem/mesh_file.h"
+#include "problem/mesh/file.h"
 #include "device/profile.h"
 #include "problem/values.h"
 

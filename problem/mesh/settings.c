@@ -1,4 +1,4 @@
-#include "problem/mesh_settings.h"
+#include "problem/mesh/settings.h"
 #include "problem/values.h"
 #include "problem/warnings.h"
 

@@ -1,7 +1,7 @@
 /* The section `mesh`. A mesh file is read along with it, because the file decides the problem's dimension. */
 #pragma once
 #include "operator/geometry/geometry.h"
-#include "problem/mesh_file.h"
+#include "problem/mesh/file.h"
 
 /* An entry of `mesh.refine_where`. */
 typedef struct {

@@ -1,0 +1,311 @@
+/* The loop bodies of the recovery. Each item is one cell.
+ *
+ * A node's recovered flux is the mean of the raw fluxes of the cells around it. A cell's weight is the volume that the
+ * node stands for in that cell. Where a cell is nearly flat its raw flux is poor, and there its weight is small. */
+#pragma once
+#include "device/loop.h"
+#include "operator/laws/compliance.h"
+
+/* What is averaged at a node: the flux, then its divergence for each component. */
+enum { MAX_RECOVERED = SYMMETRIC_ENTRIES + 3 };
+
+/* A heat flux is a vector. A stress is a symmetric tensor, in the order of symmetric_index. */
+PORTABLE_INLINE int flux_entries(bool is_vector) { return is_vector ? SYMMETRIC_ENTRIES : 3; }
+
+/* One node of one cell. */
+typedef struct {
+  double weight; /* 0 where the cell shrinks to nothing */
+  double raw[MAX_RECOVERED], recovered[MAX_RECOVERED];
+  double value[3], x[3];
+  double inverse[3][3]; /* of the Jacobian */
+} RecoveryNode;
+
+enum { NODE_STRIDE = sizeof(RecoveryNode) / sizeof(double) };
+
+/* Integrals over one cell. All but the volume are energies. */
+typedef struct {
+  double volume;
+  double error;       /* the square of the estimated error */
+  double mean_flux;   /* of the cell's mean flux */
+  double unit_strain; /* of a gradient that is as large as the solution itself, over a length of 1 */
+  double gradient;    /* of the whole gradient, as if a rotation took energy too */
+} CellEnergies;
+
+/* What acts on a face of a cell. */
+typedef struct {
+  int32_t material : 29; /* among the boundary's */
+  uint32_t loaded : 3;   /* a bit for each component whose flux is prescribed; 0 inside the mesh */
+} FaceCondition;
+
+typedef struct {
+  Elements cells; /* with their DoFs */
+  const Material *materials, *boundary_materials;
+  const FaceCondition *conditions; /* [cell][face] */
+  const Basis *basis;              /* at the nodes */
+  const Halving *halving;
+  const double *solution;
+  double *weights, *sums[MAX_RECOVERED]; /* [node] */
+  const int32_t *batch;                  /* the items' cells */
+  RecoveryNode *nodes;                   /* [item][node] */
+  CellEnergies *energies;                /* [cell] */
+} RecoveryArgs;
+
+/* The derivatives along the reference directions, at node `at`, of the member that `number` points at in that node. */
+PORTABLE_INLINE void differentiate(const Table *table, int dim, const int at[3], const double *number,
+                                   double slopes[3]) {
+  int stride = NODE_STRIDE;
+  UNROLLED_FOR (d, 3) {
+    slopes[d] = 0;
+    if (d >= dim) continue;
+    /* Differences from the node's own value keep the digits of a small slope on a high level. */
+    for (int k = 0; k < table->nodes; k++)
+      slopes[d] += table->derivative[at[d]][k] * (number[(k - at[d]) * stride] - *number);
+    stride *= table->nodes;
+  }
+}
+
+PORTABLE_INLINE void next_node(int nodes, int at[3]) {
+  if (++at[0] < nodes) return;
+  at[0] = 0;
+  if (++at[1] < nodes) return;
+  at[1] = 0;
+  at[2]++;
+}
+
+/* Fills in the positions, the Jacobians and the weights. Returns the volume. */
+PORTABLE double map_nodes(const RecoveryArgs *args, int32_t cell, RecoveryNode *nodes) {
+  const Elements *cells = &args->cells;
+  const Rule *rule = &args->basis->rule;
+  const int count = dofs_per_element(cells);
+  const bool is_affine = cells->shapes[cell] <= SHAPE_AFFINE;
+  const double *corners = shape_nodes(cells, cell);
+  MappedLine line;
+  MappedPoint point;
+  double volume = 0;
+  for (int i = 0, at[3] = {0}; i < count; i++, next_node(rule->count, at)) {
+    RecoveryNode *node = &nodes[i];
+    if (i == 0 || !is_affine) {
+      if (at[0] == 0) map_line(cells, args->basis, cell, i / rule->count, &line);
+      point = map_point(&line, at[0]);
+    }
+    node->weight = fabs(point.determinant);
+    UNROLLED_FOR (c, 3) node->x[c] = point.x[c];
+    UNROLLED_FOR (d, 3) {
+      UNROLLED_FOR (c, 3) node->inverse[d][c] = point.inverse[d][c];
+      if (d >= cells->dim) continue;
+      node->weight *= rule->weights[at[d]];
+      if (is_affine)
+        UNROLLED_FOR (c, 3) node->x[c] += rule->points[at[d]] * (corners[(3 << d) + c] - corners[c]);
+    }
+    volume += node->weight;
+  }
+  for (int i = 0; i < count; i++)
+    if (nodes[i].weight <= 1e-13 * volume) nodes[i].weight = 0;
+  return volume;
+}
+
+PORTABLE Response response_at_node(const RecoveryArgs *args, int32_t cell, const RecoveryNode *node) {
+  const Material *material = &args->materials[args->cells.materials[cell]];
+  double inside[3] = {node->x[0], node->x[1], node->x[2]};
+  if (response_varies(material)) move_off_border(&args->cells, cell, material, &args->basis->rule, inside);
+  return response_at(material, inside);
+}
+
+/* Fills in the raw fluxes and their mean, and returns the integral of the gradient's square. */
+PORTABLE_INLINE double evaluate_fluxes(const RecoveryArgs *args, bool is_vector, int32_t cell, double volume,
+                                       RecoveryNode *nodes, double *mean) {
+  const Elements *cells = &args->cells;
+  const int count = dofs_per_element(cells), components = is_vector ? cells->dim : 1, entries = flux_entries(is_vector);
+  const bool varies = response_varies(&args->materials[cells->materials[cell]]);
+  Response response = response_at_node(args, cell, nodes);
+  double square = 0;
+  UNROLLED_FOR (k, entries) mean[k] = 0;
+  for (int i = 0, at[3] = {0}; i < count; i++, next_node(cells->degree + 1, at)) {
+    RecoveryNode *node = &nodes[i];
+    if (node->weight == 0) continue;
+    double gradient[3][3] = {{0}}, flux[3][3] = {{0}}, slopes[3];
+    UNROLLED_FOR (c, 1 + 2 * is_vector) {
+      if (c >= components) continue;
+      differentiate(&args->basis->field, cells->dim, at, &node->value[c], slopes);
+      UNROLLED_FOR (d, 3)
+        gradient[c][d] =
+            slopes[0] * node->inverse[0][d] + slopes[1] * node->inverse[1][d] + slopes[2] * node->inverse[2][d];
+      square += node->weight * dot_product(gradient[c], gradient[c]);
+    }
+    if (varies) response = response_at_node(args, cell, node);
+    whole_flux(&response, gradient, flux);
+    UNROLLED_FOR (d, 3)
+      UNROLLED_FOR (c, 1 + d * is_vector) node->raw[is_vector ? symmetric_index(c, d) : d] = flux[c][d];
+    /* Data need to be sound only inside the cells. */
+    if (varies && !isfinite(flux[0][0] + flux[1][1] + flux[2][2])) node->weight = 0;
+    if (node->weight > 0)
+      UNROLLED_FOR (k, entries) mean[k] += node->weight / volume * node->raw[k];
+  }
+  for (int i = 0; i < count; i++)
+    if (nodes[i].weight == 0)
+      UNROLLED_FOR (k, entries) nodes[i].raw[k] = mean[k];
+  return square;
+}
+
+/* At an odd degree the fluxes' own jumps show the error, so the divergence is not needed. */
+PORTABLE_INLINE int averaged_count(const Elements *cells) {
+  return flux_entries(cells->is_vector) + (cells->degree % 2 ? 0 : components_of(cells));
+}
+
+PORTABLE_INLINE bool is_on_border(const Elements *cells, const int at[3], int d) {
+  return d < cells->dim && (at[d] == 0 || at[d] == cells->degree);
+}
+
+PORTABLE_INLINE void evaluate_divergences(const RecoveryArgs *args, bool is_vector, RecoveryNode *nodes) {
+  const Elements *cells = &args->cells;
+  const int count = dofs_per_element(cells), entries = flux_entries(is_vector);
+  for (int i = 0, at[3] = {0}; i < count; i++, next_node(cells->degree + 1, at)) {
+    RecoveryNode *node = &nodes[i];
+    double divergence[3] = {0}, slopes[3];
+    UNROLLED_FOR (d, 3)
+      UNROLLED_FOR (c, 1 + d * is_vector) {
+        if (d >= cells->dim || node->weight == 0) continue;
+        differentiate(&args->basis->field, cells->dim, at, &node->raw[is_vector ? symmetric_index(c, d) : d], slopes);
+        UNROLLED_FOR (a, 3) {
+          divergence[c] += slopes[a] * node->inverse[a][d];
+          if (is_vector && c != d) divergence[d] += slopes[a] * node->inverse[a][c];
+        }
+      }
+    UNROLLED_FOR (c, 1 + 2 * is_vector) node->raw[entries + c] = divergence[c];
+  }
+}
+
+/* Fills in all of the cell's nodes but for what is recovered. */
+PORTABLE_INLINE CellEnergies evaluate_cell(const RecoveryArgs *args, bool is_vector, int32_t cell, RecoveryNode *nodes,
+                                           double *mean) {
+  const Elements *cells = &args->cells;
+  const int count = dofs_per_element(cells), components = is_vector ? cells->dim : 1;
+  const int32_t *dofs = &cells->dofs[(size_t)cell * count];
+  for (int c = 0; c < components; c++) {
+    for (int i = 0; i < count; i++) nodes[i].value[c] = args->solution[(size_t)dofs[i] * components + c];
+    resolve_hanging(args->halving, mask_of(cells, cell), cells->dim, false, NODE_STRIDE, &nodes->value[c]);
+  }
+  CellEnergies energies = {map_nodes(args, cell, nodes), 0, 0, 0, 0};
+  energies.gradient = evaluate_fluxes(args, is_vector, cell, energies.volume, nodes, mean);
+  if (cells->degree % 2 == 0) evaluate_divergences(args, is_vector, nodes);
+  return energies;
+}
+
+/* The cells of a batch share no node, so the sums need no atomics, and their order is fixed. */
+PORTABLE void add_raw_fluxes(const RecoveryArgs *args, size_t item) {
+  const Elements *cells = &args->cells;
+  const int32_t cell = args->batch[item];
+  const int count = dofs_per_element(cells), averaged = averaged_count(cells);
+  const unsigned mask = mask_of(cells, cell);
+  RecoveryNode *nodes = &args->nodes[item * count];
+  double mean[SYMMETRIC_ENTRIES];
+  /* With a constant for the kind of field, the compiler unrolls the loops over its entries. */
+  if (cells->is_vector)
+    evaluate_cell(args, true, cell, nodes, mean);
+  else
+    evaluate_cell(args, false, cell, nodes, mean);
+  for (int i = 0; i < count; i++) {
+    if (mask && hanging_directions(mask, cells->dim, cells->degree + 1, i)) continue;
+    const int32_t dof = cells->dofs[(size_t)cell * count + i];
+    args->weights[dof] += nodes[i].weight;
+    for (int k = 0; k < averaged; k++) args->sums[k][dof] += nodes[i].weight * nodes[i].raw[k];
+  }
+}
+DECLARE_LOOP(add_raw_fluxes);
+
+/* A hanging node interpolates its larger neighbor's means. If that is of another material, it keeps its raw values. */
+PORTABLE void gather_means(const RecoveryArgs *args, int32_t cell, RecoveryNode *nodes) {
+  const Elements *cells = &args->cells;
+  const int count = dofs_per_element(cells), averaged = averaged_count(cells);
+  for (int i = 0; i < count; i++) {
+    const int32_t dof = cells->dofs[(size_t)cell * count + i];
+    const double factor = args->weights[dof] > 0 ? 1 / args->weights[dof] : NAN;
+    for (int k = 0; k < averaged; k++) nodes[i].recovered[k] = factor * args->sums[k][dof];
+  }
+  for (int k = 0; k < averaged; k++)
+    resolve_hanging(args->halving, mask_of(cells, cell), cells->dim, false, NODE_STRIDE, &nodes->recovered[k]);
+  for (int i = 0; i < count; i++)
+    if (isnan(nodes[i].recovered[0]))
+      for (int k = 0; k < averaged; k++) nodes[i].recovered[k] = nodes[i].raw[k];
+}
+
+/* Along a line through a cell of degree p, the flux's error is mostly a multiple of the Legendre polynomial P_p. For an
+ * odd p that has opposite signs at the two ends, so the mean with the neighbor removes it, and the difference shows it.
+ * For an even p only its slope has opposite signs. The difference in the divergence then shows it, divided by that
+ * slope, p (p + 1) / thickness. */
+PORTABLE_INLINE double error_at_node(const Elements *cells, bool is_vector, const int at[3], const RecoveryNode *node,
+                                     const Response *response, const Compliance *compliance) {
+  const int entries = flux_entries(is_vector), slope = cells->degree * (cells->degree + 1);
+  double difference[SYMMETRIC_ENTRIES] = {0}, stiffness = 0, square = 0;
+  int borders = 0;
+  UNROLLED_FOR (k, entries) difference[k] = node->recovered[k] - node->raw[k];
+  const double of_flux = flux_energy(compliance, difference);
+  if (cells->degree % 2) return of_flux;
+  UNROLLED_FOR (d, 3)
+    if (is_on_border(cells, at, d)) borders++, stiffness += stiffness_along(response, node->inverse[d]);
+  for (int k = entries; k < averaged_count(cells); k++)
+    square += (node->recovered[k] - node->raw[k]) * (node->recovered[k] - node->raw[k]);
+  return of_flux + (borders ? borders * square / (stiffness * slope * slope) : 0);
+}
+
+/* On the boundary there is no neighbor to compare with, but where the flux is prescribed, that is the exact one. */
+PORTABLE_INLINE double error_on_boundary(const RecoveryArgs *args, bool is_vector, int32_t cell, const int at[3],
+                                         const RecoveryNode *node, const Response *response) {
+  const Elements *cells = &args->cells;
+  double error = 0;
+  for (int d = 0; d < cells->dim; d++) {
+    if (!is_on_border(cells, at, d)) continue;
+    const FaceCondition condition = args->conditions[((size_t)cell * cells->dim + d) * 2 + (at[d] > 0)];
+    if (!condition.loaded) continue;
+    const Material *material = &args->boundary_materials[condition.material];
+    const double scale = (at[d] > 0 ? 1 : -1) / sqrt(dot_product(node->inverse[d], node->inverse[d]));
+    MappedPoint point;
+    UNROLLED_FOR (c, 3) point.x[c] = node->x[c], point.normal[c] = scale * node->inverse[d][c];
+    move_off_border(cells, cell, material, &args->basis->rule, point.x);
+    for (int c = 0; c < components_of(cells); c++) {
+      if (!(condition.loaded >> c & 1)) continue;
+      double residual = load_at(material, c, &point) - reaction_at(material, point.x) * node->value[c];
+      UNROLLED_FOR (a, 3) residual -= node->raw[is_vector ? symmetric_index(c, a) : a] * point.normal[a];
+      error += residual * residual / stiffness_along(response, point.normal);
+    }
+  }
+  return error;
+}
+
+PORTABLE_INLINE CellEnergies compare_in_cell(const RecoveryArgs *args, bool is_vector, int32_t cell,
+                                             RecoveryNode *nodes) {
+  const Elements *cells = &args->cells;
+  const int count = dofs_per_element(cells), p = cells->degree;
+  const bool varies = response_varies(&args->materials[cells->materials[cell]]);
+  double mean[SYMMETRIC_ENTRIES] = {0}, square = 0;
+  CellEnergies energies = evaluate_cell(args, is_vector, cell, nodes, mean);
+  gather_means(args, cell, nodes);
+  Response response = response_at_node(args, cell, nodes);
+  Compliance compliance = compliance_of(&response, cells->dim);
+  for (int i = 0, at[3] = {0}; i < count; i++, next_node(p + 1, at)) {
+    const RecoveryNode *node = &nodes[i];
+    if (node->weight == 0) continue;
+    if (varies) response = response_at_node(args, cell, node), compliance = compliance_of(&response, cells->dim);
+    const double error = error_at_node(cells, is_vector, at, node, &response, &compliance) +
+                         error_on_boundary(args, is_vector, cell, at, node, &response);
+    if (isfinite(error) && error > 0) energies.error += node->weight * error;
+    for (int c = 0; c < components_of(cells); c++) square += node->weight * node->value[c] * node->value[c];
+  }
+  /* The sum over the nodes gives the two ends a weight of 2 / (p (p + 1)). The mean square of P_p is 1 / (2 p + 1). */
+  energies.error *= p * (p + 1) / (2.0 * (2 * p + 1));
+  const double along_x[3] = {1, 0, 0}, stiffness = stiffness_along(&response, along_x);
+  const double of_mean = flux_energy(&compliance, mean);
+  const bool is_sound = isfinite(of_mean) && stiffness > 0;
+  energies.mean_flux = is_sound ? energies.volume * of_mean : 0;
+  energies.unit_strain = is_sound ? stiffness * square : 0;
+  energies.gradient *= is_sound ? stiffness : 0;
+  return energies;
+}
+
+PORTABLE void compare_fluxes(const RecoveryArgs *args, size_t item) {
+  const int32_t cell = args->batch[item];
+  RecoveryNode *nodes = &args->nodes[item * dofs_per_element(&args->cells)];
+  args->energies[cell] =
+      args->cells.is_vector ? compare_in_cell(args, true, cell, nodes) : compare_in_cell(args, false, cell, nodes);
+}
+DECLARE_LOOP(compare_fluxes);

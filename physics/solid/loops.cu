@@ -1,0 +1,3 @@
+#include "physics/solid/peak_loops.h"
+
+DEFINE_LOOP(find_stress_peaks, StressPeakArgs);
