@@ -156,11 +156,10 @@ def test_layers_in_series(tessera):
         """,
         ranks=3,
     )
-    assert summary["probes"]["seam"] == {
-        "value": approx(3),
-        "gradient": approx([3, 0], abs=1e-9),
-        "material": "default",
+    sides = {
+        name: {"value": approx(3), "gradient": approx([slope, 0], abs=1e-9)} for name, slope in (("a", 3), ("b", 1))
     }
+    assert summary["probes"]["seam"] == {**sides["a"], "material": "a", "materials": sides}
     assert summary["probes"]["near"]["value"] == approx(4)
     assert [summary["boundaries"][name]["flux"] for name in ("xmin", "xmax", "half")] == approx([-3, 3, -1.5])
     assert (summary["materials"]["b"]["mean"], summary["materials"]["b"]["min"]["value"]) == approx((3.5, 3))
