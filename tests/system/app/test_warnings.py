@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 
 import pytest
+from conftest import ROOT
 
 SOUND = {"mesh": {"box": {"cells": [4, 4]}}, "boundaries": {"xmin": {"value": 0}, "xmax": {"value": 1}}}
 DOUBTFUL = {**SOUND, "define": {"spare": 1}}
@@ -59,3 +61,11 @@ def test_an_adaptive_run_warns_once_also_after_a_restart(tessera):
         result = tessera.attempt(problem, f"adapt.cycles={cycles}", petsc=["--restart"])
         assert len(tessera.history()) == cycles
         assert result.warnings["default_value"].count("\n") == result.err.count("gives no conductivity") == 1
+
+
+@pytest.mark.quick
+def test_the_manual_lists_each_kind():
+    declared = re.findall(r'X\(\w+, "(\w+)"\)', (ROOT / "problem/warnings.h").read_text())
+    listed = re.findall(r"^\| `(\w+)` \|.+\|.+\|$", (ROOT / "docs/warnings.md").read_text(), re.MULTILINE)
+    assert "locking" in declared
+    assert sorted(listed) == sorted(declared)
