@@ -1,5 +1,5 @@
 # Without the kernels, which take long to build and which no parser calls.
-add_library(fuzzed STATIC EXCLUDE_FROM_ALL ${sources} support.c)
+add_library(fuzzed STATIC EXCLUDE_FROM_ALL ${sources} no_kernels.c support.c)
 target_link_libraries(fuzzed PUBLIC tessera_options tessera_dependencies)
 target_compile_options(fuzzed PUBLIC -fsanitize=fuzzer-no-link -Wno-pass-failed)
 
