@@ -6,7 +6,7 @@
 #include "study/meshed_problem.h"
 #include "study/summary.h"
 #include "study/transient/checks/initial_heat.h"
-#include "study/transient/checks/range_watch.h"
+#include "study/transient/checks/range_monitor.h"
 #include "study/transient/checks/time_resolution.h"
 #include "study/transient/initial_state.h"
 #include "study/transient/step_balance.h"
@@ -25,7 +25,7 @@ typedef struct {
   Stepper stepper;
   StepMonitor monitor;
   StepBalance balance;
-  RangeWatch range;
+  RangeMonitor range;
   Solution solution;
   int step_on_host;    /* whose whole state `solution` holds, or NO_STEP */
   json_t *description; /* of the model; every summary begins with it */
@@ -67,7 +67,7 @@ static StateToSave save(const Study *study) {
   const TransientStudy *transient = (const TransientStudy *)study;
   const Stepper *stepper = &transient->stepper;
   json_t *progress = json_pack(PROGRESS_FORMAT("f"), PROGRESS_FIELDS(, stepper));
-  json_object_set_new(progress, "range", range_watch_save(&transient->range));
+  json_object_set_new(progress, "range", range_monitor_save(&transient->range));
   return (StateToSave){progress, stepper->levels.known_states, stepper->states};
 }
 
@@ -125,8 +125,8 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   PetscCall(stepper_begin(stepper));
   PetscCall(step_monitor_create(model, &transient->meshed.probes, &transient->monitor));
   PetscCall(step_balance_create(stepper, &transient->monitor.integrals, &transient->balance));
-  PetscCall(range_watch_create(stepper, initial, &transient->range));
-  if (saved) range_watch_restore(&transient->range, json_object_get(saved->progress, "range"));
+  PetscCall(range_monitor_create(stepper, initial, &transient->range));
+  if (saved) range_monitor_restore(&transient->range, json_object_get(saved->progress, "range"));
   if (!saved) PetscCall(warn_of_unresolved_times(model));
   PetscCall(describe_model(model, &transient->description));
   PetscCall(device_synchronize(model->hardware.device));
@@ -153,7 +153,7 @@ static PetscErrorCode advance(Study *study, StepOutcome *outcome) {
   const double start = MPI_Wtime();
   study->position = bdf_next_levels(problem->time.grid, stepper->levels).time;
   PetscCall(stepper_step(stepper));
-  if (stepper->report.converged) PetscCall(range_watch_step(&transient->range, stepper));
+  if (stepper->report.converged) PetscCall(range_monitor_step(&transient->range, stepper));
   PetscCall(device_synchronize(study->context.hardware.device));
   study->solve_seconds += MPI_Wtime() - start;
   study->report = stepper->report;
@@ -271,7 +271,7 @@ static PetscErrorCode destroy(Study *study) {
   PetscFunctionBeginUser;
   TransientStudy *transient = (TransientStudy *)study;
   json_decref(transient->description);
-  PetscCall(range_watch_destroy(&transient->range));
+  PetscCall(range_monitor_destroy(&transient->range));
   PetscCall(step_balance_destroy(&transient->balance));
   PetscCall(step_monitor_destroy(&transient->monitor));
   PetscCall(stepper_destroy(&transient->stepper));

@@ -1,4 +1,4 @@
-#include "study/transient/checks/range_watch.h"
+#include "study/transient/checks/range_monitor.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
 #include "problem/warnings.h"
@@ -20,13 +20,13 @@ static PetscErrorCode join_over_ranks(MPI_Comm comm, int count, Interval *interv
 }
 
 /* Where the data are constants, one point of an entry is as good as all. */
-static PetscErrorCode find_boxes(RangeWatch *watch, int r) {
+static PetscErrorCode find_boxes(RangeMonitor *monitor, int r) {
   PetscFunctionBeginUser;
-  const Model *model = watch->model;
+  const Model *model = monitor->model;
   const Region *region = &model->regions[r];
   const Elements *elements = &region->elements;
-  PetscCall(PetscMalloc1(region->material_count, &watch->boxes[r]));
-  Interval(*boxes)[3] = watch->boxes[r];
+  PetscCall(PetscMalloc1(region->material_count, &monitor->boxes[r]));
+  Interval(*boxes)[3] = monitor->boxes[r];
   for (int m = 0; m < region->material_count; m++) boxes[m][0] = boxes[m][1] = boxes[m][2] = EMPTY_INTERVAL;
   for (int32_t e = 0; e < elements->count; e++) {
     const int m = elements->materials[e];
@@ -44,31 +44,33 @@ static PetscErrorCode find_boxes(RangeWatch *watch, int r) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void allow(RangeWatch *watch, Interval values) { watch->allowed = interval_hull(watch->allowed, values); }
+static void allow(RangeMonitor *monitor, Interval values) {
+  monitor->allowed = interval_hull(monitor->allowed, values);
+}
 
-static void allow_data_during(RangeWatch *watch, Interval time) {
-  const Model *model = watch->model;
+static void allow_data_during(RangeMonitor *monitor, Interval time) {
+  const Model *model = monitor->model;
   for (int r = 0; r < REGION_COUNT; r++)
     for (int e = 0; e < region_entries(model, r)->count; e++) {
       const Entry *entry = &region_entries(model, r)->entries[e];
       const Expression *data = entry->material.properties;
-      const Interval *box = watch->boxes[r][e];
+      const Interval *box = monitor->boxes[r][e];
       if (interval_width(box[0]) < 0) continue;
       const Interval source = expression_bounds(&data[SOURCE], box, time);
       const Interval reaction = expression_bounds(&data[REACTION], box, time);
       const double rounding = isfinite(interval_width(source)) ? 1e-12 * interval_width(source) : 0;
-      if (expression_uses(entry->values, OP_TIME)) allow(watch, expression_bounds(entry->values, box, time));
-      if (reaction.high > 0) allow(watch, expression_bounds(&data[AMBIENT], box, time));
-      if (source.high > rounding || (reaction.low < 0 && watch->allowed.high > 0)) watch->allowed.high = INFINITY;
-      if (source.low < -rounding || (reaction.low < 0 && watch->allowed.low < 0)) watch->allowed.low = -INFINITY;
+      if (expression_uses(entry->values, OP_TIME)) allow(monitor, expression_bounds(entry->values, box, time));
+      if (reaction.high > 0) allow(monitor, expression_bounds(&data[AMBIENT], box, time));
+      if (source.high > rounding || (reaction.low < 0 && monitor->allowed.high > 0)) monitor->allowed.high = INFINITY;
+      if (source.low < -rounding || (reaction.low < 0 && monitor->allowed.low < 0)) monitor->allowed.low = -INFINITY;
     }
 }
 
-static PetscErrorCode allow_steady_fixed_values(RangeWatch *watch) {
-  const Model *model = watch->model;
+static PetscErrorCode allow_steady_fixed_values(RangeMonitor *monitor) {
+  const Model *model = monitor->model;
   for (size_t i = 0; i < local_length(&model->host_layout); i++)
-    if (model->constrained[i]) allow(watch, interval_at(model->fixed_values.values[i]));
-  return join_over_ranks(model->mesh->comm, 1, &watch->allowed);
+    if (model->constrained[i]) allow(monitor, interval_at(model->fixed_values.values[i]));
+  return join_over_ranks(model->mesh->comm, 1, &monitor->allowed);
 }
 
 /* The device finds only the largest magnitude. Shifted by that, all values have one sign, which gives one end. */
@@ -86,37 +88,38 @@ static PetscErrorCode find_extremes(const GhostedVector *state, GhostedVector *s
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode range_watch_create(Stepper *stepper, Interval initial, RangeWatch *watch) {
+PetscErrorCode range_monitor_create(Stepper *stepper, Interval initial, RangeMonitor *monitor) {
   PetscFunctionBeginUser;
   const TimeLevels *levels = &stepper->levels;
-  *watch = (RangeWatch){.model = stepper->system.model, .allowed = initial};
-  for (int r = 0; r < REGION_COUNT; r++) PetscCall(find_boxes(watch, r));
+  *monitor = (RangeMonitor){.model = stepper->system.model, .allowed = initial};
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(find_boxes(monitor, r));
   for (int s = 0; s < levels->known_states; s++) {
     Interval extremes;
     PetscCall(find_extremes(&stepper->states[s], &stepper->change, &extremes));
-    allow(watch, extremes);
+    allow(monitor, extremes);
   }
-  PetscCall(allow_steady_fixed_values(watch));
-  watch->reached = watch->allowed;
-  if (levels->steps > 0) allow_data_during(watch, (Interval){0, levels->time});
+  PetscCall(allow_steady_fixed_values(monitor));
+  monitor->reached = monitor->allowed;
+  if (levels->steps > 0) allow_data_during(monitor, (Interval){0, levels->time});
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode range_watch_destroy(RangeWatch *watch) {
+PetscErrorCode range_monitor_destroy(RangeMonitor *monitor) {
   PetscFunctionBeginUser;
-  for (int r = 0; r < REGION_COUNT; r++) PetscCall(PetscFree(watch->boxes[r]));
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(PetscFree(monitor->boxes[r]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static double excess_of(const Excursion *excursion) { return fabs(excursion->value - excursion->bound); }
 
 /* The part of the allowed range that the field has covered. A side may be open, or an ambient value far off. */
-static Interval covered_range(const RangeWatch *watch) {
-  return (Interval){fmax(watch->allowed.low, watch->reached.low), fmin(watch->allowed.high, watch->reached.high)};
+static Interval covered_range(const RangeMonitor *monitor) {
+  return (Interval){fmax(monitor->allowed.low, monitor->reached.low),
+                    fmin(monitor->allowed.high, monitor->reached.high)};
 }
 
-static bool counts(const RangeWatch *watch, double excess) {
-  const Interval range = covered_range(watch);
+static bool counts(const RangeMonitor *monitor, double excess) {
+  const Interval range = covered_range(monitor);
   return excess > RANGE_SHARE * interval_width(range) &&
          excess > ROUNDING_SHARE * fmax(fabs(range.low), fabs(range.high));
 }
@@ -157,9 +160,9 @@ static PetscErrorCode bring_to_host(const Model *model, const GhostedVector *vec
 }
 
 /* `sign` is 1 above the range, and -1 below it. */
-static PetscErrorCode record_excursion(RangeWatch *watch, Stepper *stepper, double sign, double bound) {
+static PetscErrorCode record_excursion(RangeMonitor *monitor, Stepper *stepper, double sign, double bound) {
   PetscFunctionBeginUser;
-  const Model *model = watch->model;
+  const Model *model = monitor->model;
   const Elements *cells = &model->regions[CELLS].elements;
   const BdfFormula formula = bdf_formula(&stepper->levels);
   const double lead = formula.momentum / formula.weight;
@@ -181,36 +184,37 @@ static PetscErrorCode record_excursion(RangeWatch *watch, Stepper *stepper, doub
     furthest.value = sign * state.values[cells->dofs[k]];
     slot = k;
   }
-  watch->worst = (Excursion){.value = sign * furthest.value, .bound = bound, .time = stepper->levels.time};
+  monitor->worst = (Excursion){.value = sign * furthest.value, .bound = bound, .time = stepper->levels.time};
   if (isfinite(furthest.value)) {
     const Basis at_nodes = model_basis(model, lobatto_rule(cells->degree + 1));
     const int32_t cell = (int32_t)(slot / per_cell);
-    memcpy(watch->worst.x, map_element_point(cells, &at_nodes, cell, (int)(slot % per_cell)).x, sizeof watch->worst.x);
-    judge_cell(model, cell, stepper->levels.lengths[0], &watch->worst);
-    judge_step(&stepper->levels, start.values[cells->dofs[slot]], &watch->worst);
+    memcpy(monitor->worst.x, map_element_point(cells, &at_nodes, cell, (int)(slot % per_cell)).x,
+           sizeof monitor->worst.x);
+    judge_cell(model, cell, stepper->levels.lengths[0], &monitor->worst);
+    judge_step(&stepper->levels, start.values[cells->dofs[slot]], &monitor->worst);
   }
   PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &furthest.rank));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &furthest, 1, MPI_DOUBLE_INT, MPI_MAXLOC, model->mesh->comm));
-  PetscCallMPI(MPI_Bcast(&watch->worst, sizeof watch->worst, MPI_BYTE, furthest.rank, model->mesh->comm));
+  PetscCallMPI(MPI_Bcast(&monitor->worst, sizeof monitor->worst, MPI_BYTE, furthest.rank, model->mesh->comm));
   PetscCall(vector_destroy(&state));
   PetscCall(vector_destroy(&start));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode range_watch_step(RangeWatch *watch, Stepper *stepper) {
+PetscErrorCode range_monitor_step(RangeMonitor *monitor, Stepper *stepper) {
   PetscFunctionBeginUser;
   const TimeLevels *levels = &stepper->levels;
-  if (isinf(watch->allowed.low) && isinf(watch->allowed.high) && excess_of(&watch->worst) == 0)
+  if (isinf(monitor->allowed.low) && isinf(monitor->allowed.high) && excess_of(&monitor->worst) == 0)
     PetscFunctionReturn(PETSC_SUCCESS);
   Interval extremes;
-  allow_data_during(watch, (Interval){fmax(0, levels->time - levels->lengths[0]), levels->time});
+  allow_data_during(monitor, (Interval){fmax(0, levels->time - levels->lengths[0]), levels->time});
   PetscCall(find_extremes(stepper->states, &stepper->change, &extremes));
-  watch->reached = interval_hull(watch->reached, extremes);
-  const double above = extremes.high - watch->allowed.high, below = watch->allowed.low - extremes.low;
-  if (fmax(above, below) <= excess_of(&watch->worst) || !counts(watch, fmax(above, below)))
+  monitor->reached = interval_hull(monitor->reached, extremes);
+  const double above = extremes.high - monitor->allowed.high, below = monitor->allowed.low - extremes.low;
+  if (fmax(above, below) <= excess_of(&monitor->worst) || !counts(monitor, fmax(above, below)))
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(above > below ? record_excursion(watch, stepper, 1, watch->allowed.high)
-                          : record_excursion(watch, stepper, -1, watch->allowed.low));
+  PetscCall(above > below ? record_excursion(monitor, stepper, 1, monitor->allowed.high)
+                          : record_excursion(monitor, stepper, -1, monitor->allowed.low));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -220,10 +224,10 @@ static double rounded_down(double number) {
   return unit * floor(number / unit + 1e-9);
 }
 
-void warn_if_out_of_range(const RangeWatch *watch) {
-  const Excursion *worst = &watch->worst;
-  const Problem *problem = watch->model->problem;
-  if (!counts(watch, excess_of(worst))) return;
+void warn_if_out_of_range(const RangeMonitor *monitor) {
+  const Excursion *worst = &monitor->worst;
+  const Problem *problem = monitor->model->problem;
+  if (!counts(monitor, excess_of(worst))) return;
   Label remedy;
   if (worst->step > 0)
     snprintf(remedy.text, sizeof remedy.text,
@@ -244,23 +248,23 @@ void warn_if_out_of_range(const RangeWatch *watch) {
 
 /* One list serves json_pack and json_unpack. `of` is empty for the first, and & for the second. */
 #define RECORD_FORMAT "{s[ff] s[ff] s{sf sf sf s[fff] sf sf sf}}"
-#define RECORD_FIELDS(of, watch)                                                                                       \
-  "allowed", of(watch).allowed.low, of(watch).allowed.high, "reached", of(watch).reached.low, of(watch).reached.high,  \
-      "worst", "value", of(watch).worst.value, "bound", of(watch).worst.bound, "time", of(watch).worst.time, "at",     \
-      of(watch).worst.x[0], of(watch).worst.x[1], of(watch).worst.x[2], "step", of(watch).worst.step, "cell_size",     \
-      of(watch).worst.cell_size, "needed_size", of(watch).worst.needed_size
+#define RECORD_FIELDS(of, monitor)                                                                                     \
+  "allowed", of(monitor).allowed.low, of(monitor).allowed.high, "reached", of(monitor).reached.low,                    \
+      of(monitor).reached.high, "worst", "value", of(monitor).worst.value, "bound", of(monitor).worst.bound, "time",   \
+      of(monitor).worst.time, "at", of(monitor).worst.x[0], of(monitor).worst.x[1], of(monitor).worst.x[2], "step",    \
+      of(monitor).worst.step, "cell_size", of(monitor).worst.cell_size, "needed_size", of(monitor).worst.needed_size
 
 /* JSON has no infinity, so the largest number stands for an open side. */
-json_t *range_watch_save(const RangeWatch *watch) {
-  RangeWatch record = *watch;
-  record.allowed = (Interval){fmax(watch->allowed.low, -DBL_MAX), fmin(watch->allowed.high, DBL_MAX)};
+json_t *range_monitor_save(const RangeMonitor *monitor) {
+  RangeMonitor record = *monitor;
+  record.allowed = (Interval){fmax(monitor->allowed.low, -DBL_MAX), fmin(monitor->allowed.high, DBL_MAX)};
   return json_pack(RECORD_FORMAT, RECORD_FIELDS(, record));
 }
 
-void range_watch_restore(RangeWatch *watch, const json_t *saved) {
-  RangeWatch record = *watch;
+void range_monitor_restore(RangeMonitor *monitor, const json_t *saved) {
+  RangeMonitor record = *monitor;
   if (!saved || json_unpack((json_t *)saved, RECORD_FORMAT, RECORD_FIELDS(&, record)) != 0) return;
   if (record.allowed.low == -DBL_MAX) record.allowed.low = -INFINITY;
   if (record.allowed.high == DBL_MAX) record.allowed.high = INFINITY;
-  *watch = record;
+  *monitor = record;
 }

@@ -19,17 +19,17 @@ typedef struct {
   /* A checkpoint keeps these. */
   Interval allowed, reached;
   Excursion worst;
-} RangeWatch;
+} RangeMonitor;
 
 /* `initial` is the range of the initial data, or empty after a restart. The stepper has its states. */
-PetscErrorCode range_watch_create(Stepper *stepper, Interval initial, RangeWatch *watch);
-PetscErrorCode range_watch_destroy(RangeWatch *watch);
+PetscErrorCode range_monitor_create(Stepper *stepper, Interval initial, RangeMonitor *monitor);
+PetscErrorCode range_monitor_destroy(RangeMonitor *monitor);
 
 /* After each step. It overwrites the stepper's scratch vectors. */
-PetscErrorCode range_watch_step(RangeWatch *watch, Stepper *stepper);
+PetscErrorCode range_monitor_step(RangeMonitor *monitor, Stepper *stepper);
 /* At the end, when the worst value is known, and the range that it is measured against. */
-void warn_if_out_of_range(const RangeWatch *watch);
+void warn_if_out_of_range(const RangeMonitor *monitor);
 
-json_t *range_watch_save(const RangeWatch *watch);
-/* Without a saved record, the watch goes on from the stepper's states. */
-void range_watch_restore(RangeWatch *watch, const json_t *saved);
+json_t *range_monitor_save(const RangeMonitor *monitor);
+/* Without a saved record, the monitor goes on from the stepper's states. */
+void range_monitor_restore(RangeMonitor *monitor, const json_t *saved);
