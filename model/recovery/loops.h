@@ -17,7 +17,8 @@ typedef struct {
   double weight; /* 0 where the cell shrinks to nothing */
   double raw[MAX_RECOVERED], recovered[MAX_RECOVERED];
   double value[3], x[3];
-  double inverse[3][3]; /* of the Jacobian */
+  const double (*inverse)[3]; /* of the Jacobian; in an affine cell all nodes share the first one's */
+  double own_inverse[3][3];
 } RecoveryNode;
 
 enum { NODE_STRIDE = sizeof(RecoveryNode) / sizeof(double) };
@@ -50,18 +51,17 @@ typedef struct {
   CellEnergies *energies;                /* [cell] */
 } RecoveryArgs;
 
-/* The derivatives along the reference directions, at node `at`, of the member that `number` points at in that node. */
-PORTABLE_INLINE void differentiate(const Table *table, int dim, const int at[3], const double *number,
-                                   double slopes[3]) {
-  int stride = NODE_STRIDE;
-  UNROLLED_FOR (d, 3) {
-    slopes[d] = 0;
-    if (d >= dim) continue;
-    /* Differences from the node's own value keep the digits of a small slope on a high level. */
-    for (int k = 0; k < table->nodes; k++)
-      slopes[d] += table->derivative[at[d]][k] * (number[(k - at[d]) * stride] - *number);
-    stride *= table->nodes;
+/* The derivative along reference direction d, at node `at`, of the member that `number` points at in that node. */
+PORTABLE_INLINE double slope_along(const Table *table, int d, const int at[3], const double *number) {
+  const int n = table->nodes, stride = NODE_STRIDE * (d == 0 ? 1 : d == 1 ? n : n * n);
+  const double *row = table->derivative[at[d]], *line = number - at[d] * stride;
+  double slope = 0;
+  /* Differences from the node's own value keep the digits of a small slope on a high level. */
+  UNROLLED_FOR (k, MAX_NODES) {
+    if (k == n) break;
+    slope += row[k] * (line[k * stride] - *number);
   }
+  return slope;
 }
 
 PORTABLE_INLINE void next_node(int nodes, int at[3]) {
@@ -76,32 +76,44 @@ PORTABLE_INLINE void next_node(int nodes, int at[3]) {
 PORTABLE double map_nodes(const RecoveryArgs *args, int32_t cell, RecoveryNode *nodes) {
   const Elements *cells = &args->cells;
   const Rule *rule = &args->basis->rule;
-  const int count = dofs_per_element(cells);
+  const int n = rule->count, lines = lines_per_element(cells, n);
   const bool is_affine = cells->shapes[cell] <= SHAPE_AFFINE;
   const double *corners = shape_nodes(cells, cell);
-  MappedLine line;
-  MappedPoint point;
-  double volume = 0;
-  for (int i = 0, at[3] = {0}; i < count; i++, next_node(rule->count, at)) {
-    RecoveryNode *node = &nodes[i];
-    if (i == 0 || !is_affine) {
-      if (at[0] == 0) map_line(cells, args->basis, cell, i / rule->count, &line);
-      point = map_point(&line, at[0]);
+  MappedLine mapped;
+  double volume = 0, determinant = 0;
+  for (int line = 0; line < (is_affine ? 1 : lines); line++) {
+    map_line(cells, args->basis, cell, line, &mapped);
+    for (int i = 0; i < (is_affine ? 1 : n); i++) {
+      const MappedPoint point = map_point(&mapped, i);
+      RecoveryNode *node = &nodes[line * n + i];
+      UNROLLED_FOR (k, 9) node->own_inverse[k / 3][k % 3] = point.inverse[k / 3][k % 3];
+      UNROLLED_FOR (c, 3) node->x[c] = point.x[c];
+      node->inverse = node->own_inverse;
+      volume += node->weight = point.volume;
+      determinant = fabs(point.determinant);
     }
-    node->weight = fabs(point.determinant);
-    UNROLLED_FOR (c, 3) node->x[c] = point.x[c];
-    UNROLLED_FOR (d, 3) {
-      UNROLLED_FOR (c, 3) node->inverse[d][c] = point.inverse[d][c];
-      if (d >= cells->dim) continue;
-      node->weight *= rule->weights[at[d]];
-      if (is_affine)
-        UNROLLED_FOR (c, 3) node->x[c] += rule->points[at[d]] * (corners[(3 << d) + c] - corners[c]);
-    }
-    volume += node->weight;
   }
-  for (int i = 0; i < count; i++)
-    if (nodes[i].weight <= 1e-13 * volume) nodes[i].weight = 0;
-  return volume;
+  if (!is_affine) {
+    for (int i = 0; i < lines * n; i++)
+      if (nodes[i].weight <= 1e-13 * volume) nodes[i].weight = 0;
+    return volume;
+  }
+  double edges[3][3] = {{0}};
+  for (int d = 0; d < cells->dim; d++)
+    UNROLLED_FOR (c, 3) edges[d][c] = corners[(3 << d) + c] - corners[c];
+  for (int line = 0; line < lines; line++) {
+    const int y = line % n, z = line / n;
+    const double weight = determinant * rule->weights[y] * (cells->dim == 3 ? rule->weights[z] : 1);
+    double start[3];
+    UNROLLED_FOR (c, 3) start[c] = corners[c] + rule->points[y] * edges[1][c] + rule->points[z] * edges[2][c];
+    for (int i = 0; i < n; i++) {
+      RecoveryNode *node = &nodes[line * n + i];
+      UNROLLED_FOR (c, 3) node->x[c] = start[c] + rule->points[i] * edges[0][c];
+      node->inverse = nodes->own_inverse;
+      node->weight = weight * rule->weights[i];
+    }
+  }
+  return determinant;
 }
 
 PORTABLE Response response_at_node(const RecoveryArgs *args, int32_t cell, const RecoveryNode *node) {
@@ -126,7 +138,7 @@ PORTABLE_INLINE double evaluate_fluxes(const RecoveryArgs *args, bool is_vector,
     double gradient[3][3] = {{0}}, flux[3][3] = {{0}}, slopes[3];
     UNROLLED_FOR (c, 1 + 2 * is_vector) {
       if (c >= components) continue;
-      differentiate(&args->basis->field, cells->dim, at, &node->value[c], slopes);
+      UNROLLED_FOR (d, 3) slopes[d] = d < cells->dim ? slope_along(&args->basis->field, d, at, &node->value[c]) : 0;
       UNROLLED_FOR (d, 3)
         gradient[c][d] =
             slopes[0] * node->inverse[0][d] + slopes[1] * node->inverse[1][d] + slopes[2] * node->inverse[2][d];
@@ -156,20 +168,25 @@ PORTABLE_INLINE bool is_on_border(const Elements *cells, const int at[3], int d)
   return d < cells->dim && (at[d] == 0 || at[d] == cells->degree);
 }
 
+PORTABLE_INLINE bool is_on_any_border(const Elements *cells, const int at[3]) {
+  return is_on_border(cells, at, 0) || is_on_border(cells, at, 1) || is_on_border(cells, at, 2);
+}
+
+/* A node inside a cell has no other cell to be compared with, and gets 0. */
 PORTABLE_INLINE void evaluate_divergences(const RecoveryArgs *args, bool is_vector, RecoveryNode *nodes) {
   const Elements *cells = &args->cells;
-  const int count = dofs_per_element(cells), entries = flux_entries(is_vector);
+  const int count = dofs_per_element(cells), entries = flux_entries(is_vector), dim = cells->dim;
   for (int i = 0, at[3] = {0}; i < count; i++, next_node(cells->degree + 1, at)) {
     RecoveryNode *node = &nodes[i];
-    double divergence[3] = {0}, slopes[3];
-    UNROLLED_FOR (d, 3)
-      UNROLLED_FOR (c, 1 + d * is_vector) {
-        if (d >= cells->dim || node->weight == 0) continue;
-        differentiate(&args->basis->field, cells->dim, at, &node->raw[is_vector ? symmetric_index(c, d) : d], slopes);
-        UNROLLED_FOR (a, 3) {
-          divergence[c] += slopes[a] * node->inverse[a][d];
-          if (is_vector && c != d) divergence[d] += slopes[a] * node->inverse[a][c];
-        }
+    const bool is_shared = is_on_any_border(cells, at);
+    double divergence[3] = {0};
+    UNROLLED_FOR (a, 3)
+      for (int d = 0; d < dim && a < dim && is_shared && node->weight > 0; d++) {
+        const double factor = node->inverse[a][d];
+        if (factor == 0) continue; /* as two of three are in a box */
+        UNROLLED_FOR (c, 1 + 2 * is_vector)
+          divergence[c] +=
+              factor * slope_along(&args->basis->field, a, at, &node->raw[is_vector ? symmetric_index(c, d) : d]);
       }
     UNROLLED_FOR (c, 1 + 2 * is_vector) node->raw[entries + c] = divergence[c];
   }
@@ -222,7 +239,7 @@ PORTABLE void gather_means(const RecoveryArgs *args, int32_t cell, RecoveryNode 
     const double factor = args->weights[dof] > 0 ? 1 / args->weights[dof] : NAN;
     for (int k = 0; k < averaged; k++) nodes[i].recovered[k] = factor * args->sums[k][dof];
   }
-  for (int k = 0; k < averaged; k++)
+  for (int k = 0; k < averaged && mask_of(cells, cell); k++)
     resolve_hanging(args->halving, mask_of(cells, cell), cells->dim, false, NODE_STRIDE, &nodes->recovered[k]);
   for (int i = 0; i < count; i++)
     if (isnan(nodes[i].recovered[0]))
@@ -245,7 +262,7 @@ PORTABLE_INLINE double error_at_node(const Elements *cells, bool is_vector, cons
     if (is_on_border(cells, at, d)) borders++, stiffness += stiffness_along(response, node->inverse[d]);
   for (int k = entries; k < averaged_count(cells); k++)
     square += (node->recovered[k] - node->raw[k]) * (node->recovered[k] - node->raw[k]);
-  return of_flux + (borders ? borders * square / (stiffness * slope * slope) : 0);
+  return of_flux + borders * square / (stiffness * slope * slope);
 }
 
 /* On the boundary there is no neighbor to compare with, but where the flux is prescribed, that is the exact one. */
@@ -285,11 +302,12 @@ PORTABLE_INLINE CellEnergies compare_in_cell(const RecoveryArgs *args, bool is_v
   for (int i = 0, at[3] = {0}; i < count; i++, next_node(p + 1, at)) {
     const RecoveryNode *node = &nodes[i];
     if (node->weight == 0) continue;
+    for (int c = 0; c < components_of(cells); c++) square += node->weight * node->value[c] * node->value[c];
+    if (!is_on_any_border(cells, at)) continue;
     if (varies) response = response_at_node(args, cell, node), compliance = compliance_of(&response, cells->dim);
     const double error = error_at_node(cells, is_vector, at, node, &response, &compliance) +
                          error_on_boundary(args, is_vector, cell, at, node, &response);
     if (isfinite(error) && error > 0) energies.error += node->weight * error;
-    for (int c = 0; c < components_of(cells); c++) square += node->weight * node->value[c] * node->value[c];
   }
   /* The sum over the nodes gives the two ends a weight of 2 / (p (p + 1)). The mean square of P_p is 1 / (2 p + 1). */
   energies.error *= p * (p + 1) / (2.0 * (2 * p + 1));

@@ -6,10 +6,11 @@
 #include "model/recovery/batches.h"
 #include "operator/sampling.h"
 #include "problem/warnings.h"
+#include <omp.h>
 
-/* The nodes in a window of cells. A batch has about an eighth of them. The host's fit its cache. */
+/* The nodes in a window of cells. A batch has about an eighth of them. */
 enum { HOST_WINDOW_NODES = 1 << 15, GPU_WINDOW_NODES = 1 << 24 };
-enum { MOST_SCRATCH_NODES = 1 << 21 };
+enum { MOST_SCRATCH_NODES = 1 << 21, THREAD_SCRATCH_NODES = 1 << 9 };
 static const double COARSE_MESH_ERROR = 0.15;
 
 typedef struct {
@@ -60,9 +61,10 @@ static PetscErrorCode recovery_create(const Solution *solution, Recovery *recove
       .sum_count = 1 + averaged_count(cells)};
   PetscCall(recovery_batches_create(
       model, (device == ON_GPU ? GPU_WINDOW_NODES : HOST_WINDOW_NODES) / (int32_t)per_cell, &recovery->batches));
-  /* The scratch is held to the size of a few vectors, so that it takes less than the solver has freed. */
+  /* A GPU's scratch takes less memory than the solver has freed. A thread's stays in its core's cache. */
   const size_t scratch_nodes =
-      PetscMin(MOST_SCRATCH_NODES, PetscMax(HOST_WINDOW_NODES, local_length(&model->layout) / 6));
+      device == ON_GPU ? PetscMin(MOST_SCRATCH_NODES, PetscMax(HOST_WINDOW_NODES, local_length(&model->layout) / 6))
+                       : PetscMax(per_cell, THREAD_SCRATCH_NODES) * (size_t)omp_get_max_threads();
   recovery->scratch_cells = PetscMin(recovery->batches.largest_batch, (int32_t)(scratch_nodes / per_cell));
   PetscCall(region_upload(&recovery->cells, device));
   PetscCall(upload_conditions(model, recovery));
