@@ -1,6 +1,7 @@
 /* The check command, which is light enough for a login node. A small mesh gets every check of a solve's set-up. A large
  * one gets those checks whose result is the same on a less refined mesh. */
 #include "app/commands.h"
+#include "model/doubts/doubts.h"
 #include "model/measure/json.h"
 #include "model/mesh/initial_mesh.h"
 #include "model/mesh/report.h"
@@ -55,6 +56,7 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
   PetscCall(probes_locate(&model, &probes));
   if (same_selection) {
     PetscCall(model_build_equations(&model));
+    if (is_final) PetscCall(warn_of_model(&model, !problem->adapt.origin));
     if (problem->time.origin) PetscCall(check_transient_data(&model, is_final));
     if (cpu_runs_kernels()) PetscCall(steady_solve_create(physics_of(problem->equation), &model, &steady));
   }
@@ -117,6 +119,7 @@ PetscErrorCode run_check(const Arguments *arguments) {
   PetscCall(require_indices(&problem, &on_cpu));
   if (problem.adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
   PetscCall(check_data(&domain, on_cpu.cells, left_out));
+  PetscCall(warn_of_domain(&domain));
   if (problem.time.origin) leave_out(left_out, "whether the data stay valid after the first step");
   if (problem.exact_origin) leave_out(left_out, "the values of exact");
   leave_out(left_out, "the GPU, the memory and the output directory of the machine that will solve it");

@@ -91,6 +91,23 @@ Expression expression_scaled(const Expression *expression, double factor, bool m
   return (Expression){code, length, 0};
 }
 
+Expression expression_reciprocal(const Expression *expression, Instruction *code) {
+  if (!expression_varies(expression)) return (Expression){.constant = 1 / expression->constant};
+  const Expression product = expression_scaled(expression, 1, false, code);
+  Instruction *last = &code[product.length - 1];
+  *last = (Instruction){OP_DIVIDE, last->result, {last->operands[1], last->operands[0]}, 0};
+  return product;
+}
+
+Expression expression_indicator(const Expression *condition, Instruction *code) {
+  const int32_t length = condition->length;
+  if (length == 0) return (Expression){.constant = condition->constant != 0};
+  for (int32_t i = 0; i < length; i++) code[i] = condition->code[i];
+  const uint8_t value = code[length - 1].result;
+  code[length] = code[length + 1] = (Instruction){OP_NOT, value, {value}, 0};
+  return (Expression){code, length + 2, 0};
+}
+
 /* Comparisons are not folded, because the tolerance of a comparison with zero depends on the point. */
 static bool can_fold(int operation) {
   return operation <= OP_TIME || (operation >= OP_NEGATE && (operation < OP_LESS || operation > OP_NOT_EQUAL));

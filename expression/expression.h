@@ -171,6 +171,9 @@ double expression_gradient(const Expression *expression, const double point[3], 
  * expression has. */
 enum { SCALING_STEPS = 3 };
 Expression expression_scaled(const Expression *expression, double factor, bool magnitude, Instruction *code);
+/* These return 1 / expression, and 1 where a condition holds and 0 elsewhere. `code` is as for expression_scaled. */
+Expression expression_reciprocal(const Expression *expression, Instruction *code);
+Expression expression_indicator(const Expression *condition, Instruction *code);
 /* Folds the constants, and the present time, into shorter code. The result serves expression_value but not
  * expression_gradient. `code` must hold as many instructions as the expression has. */
 Expression expression_folded(const Expression *expression, Instruction *code);

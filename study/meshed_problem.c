@@ -1,5 +1,6 @@
 #include "study/meshed_problem.h"
 #include "device/profile.h"
+#include "model/doubts/doubts.h"
 #include "model/mesh/initial_mesh.h"
 #include "model/mesh/report.h"
 #include "model/setup.h"
@@ -51,6 +52,8 @@ PetscErrorCode meshed_problem_complete(MeshedProblem *meshed) {
   PetscFunctionBeginUser;
   PetscCall(model_complete(&meshed->model));
   PetscCall(probes_locate(&meshed->model, &meshed->probes));
+  PetscCall(warn_of_domain(meshed->model.domain));
+  PetscCall(warn_of_model(&meshed->model, true));
   PetscCall(warn_of_defaults(meshed->model.problem, &meshed->model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -42,17 +42,31 @@ static void source_of_node(const Elements *cells, unsigned mask, const Rule *rul
     if (directions >> d & 1) reference[d] = in_parent(mask, d, reference[d]);
 }
 
-/* The cell's own polynomial. On a hanging face or edge, it goes on beyond the cell as the parent's does. */
-static void point_of_shape(const Elements *cells, int32_t cell, const double reference[3], double point[3]) {
-  const int n = (cells->shapes[cell] == SHAPE_CURVED ? cells->curved_degree : 1) + 1;
-  const Table weights = lagrange_table(n - 1, &(Rule){3, {reference[0], reference[1], reference[2]}, {0}});
-  const double *nodes = shape_nodes(cells, cell);
-  memcpy(point, nodes, sizeof(double[3]));
-  for (int node = 0; node < integer_power(n, cells->dim); node++) {
-    double weight = 1;
-    for (int d = 0, rest = node; d < cells->dim; d++, rest /= n) weight *= weights.value[d][rest % n];
-    for (int c = 0; c < 3; c++) point[c] += weight * (nodes[3 * node + c] - nodes[c]);
+/* The values at one point of the Lagrange polynomials on the Gauss-Lobatto nodes. It is far cheaper than a Table. */
+static void shape_weights(int degree, double at, double weights[MAX_NODES]) {
+  static _Thread_local Rule nodes_of_degree[MAX_DEGREE + 1];
+  if (nodes_of_degree[degree].count == 0) nodes_of_degree[degree] = lobatto_rule(degree + 1);
+  const double *nodes = nodes_of_degree[degree].points;
+  for (int i = 0; i <= degree; i++) {
+    double above = 1, below = 1;
+    for (int j = 0; j <= degree; j++) {
+      above *= j == i ? 1 : at - nodes[j];
+      below *= j == i ? 1 : nodes[i] - nodes[j];
+    }
+    weights[i] = above / below;
   }
+}
+
+void point_of_shape(const Elements *elements, int32_t element, const double reference[3], double point[3]) {
+  const int dim = elements->dim, degree = elements->shapes[element] == SHAPE_CURVED ? elements->curved_degree : 1;
+  const double *first = shape_nodes(elements, element), *node = first;
+  double weights[3][MAX_NODES] = {{1}, {1}, {1}}, offset[3] = {0};
+  for (int d = 0; d < dim; d++) shape_weights(degree, reference[d], weights[d]);
+  for (int k = 0; k <= (dim > 2 ? degree : 0); k++)
+    for (int j = 0; j <= (dim > 1 ? degree : 0); j++)
+      for (int i = 0; i <= degree; i++, node += 3)
+        for (int c = 0; c < 3; c++) offset[c] += weights[0][i] * weights[1][j] * weights[2][k] * (node[c] - first[c]);
+  for (int c = 0; c < 3; c++) point[c] = first[c] + offset[c];
 }
 
 void dof_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, const Rule *nodes, int32_t cell,

@@ -28,6 +28,8 @@ typedef struct {
   int face;
 } CellFace;
 
+/* Evaluates an element's own polynomial. On a hanging face or edge, that goes on beyond the element as the parent's. */
+void point_of_shape(const Elements *elements, int32_t element, const double reference[3], double point[3]);
 /* The position of the DoF that a cell's node names. For a hanging node, that is the parent's node. */
 void dof_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, const Rule *nodes, int32_t cell,
                int node, double point[3]);

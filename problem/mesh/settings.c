@@ -71,17 +71,16 @@ static PetscErrorCode read_periodic(const Value *periodic, Box *box) {
 static PetscErrorCode read_removal(const ProblemReader *reader, MeshSettings *mesh, const Value *remove) {
   PetscFunctionBeginUser;
   Box *box = &mesh->box;
-  Expression condition;
   bool *removed;
   const int count = box->cells[0] * box->cells[1] * box->cells[2];
-  PetscCall(read_expression(reader->compiler, remove, &condition));
+  PetscCall(read_expression(reader->compiler, remove, &mesh->removal));
   PetscCall(document_allocate(reader->document, (size_t)count, &removed));
   int kept = 0;
   for (int cell = 0; cell < count; cell++) {
     double center[3] = {0};
     for (int d = 0, rest = cell; d < box->dim; rest /= box->cells[d++])
       center[d] = between(box->lower[d], box->upper[d], (rest % box->cells[d] + 0.5) / box->cells[d]);
-    const double truth = expression_value(&condition, center);
+    const double truth = expression_value(&mesh->removal, center);
     if (isnan(truth)) RefuseValue(remove, " is not a number at %s", point_phrase(box->dim, center).text);
     removed[cell] = truth != 0;
     kept += truth == 0;

@@ -17,6 +17,7 @@ typedef struct {
   const Value *file_origin; /* NULL for a box */
   ImportedMesh file;
   Box box;
+  Expression removal; /* the condition of `box.remove` */
 
   int refinements;
   int deepest_level; /* the limit on refinement; it is lower where smaller cells would be lost in rounding */
