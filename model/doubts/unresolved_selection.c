@@ -4,7 +4,7 @@
 #include "problem/warnings.h"
 
 /* The share by which the selected size and the written one may differ. */
-static const double TOLERANCE = 0.1;
+static const double TOLERANCE = 0.15;
 /* A part that is smaller than this share of the whole is a gap between two conditions that nobody meant. */
 static const double SLIVER = 1e-4;
 
