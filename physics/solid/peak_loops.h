@@ -28,7 +28,7 @@ PORTABLE void measure_stress(const double packed[SYMMETRIC_ENTRIES], double meas
   UNROLLED_FOR (a, 3)
     UNROLLED_FOR (b, 3) stress[a][b] = scale * (stress[a][b] - (a == b ? mean : 0));
   cross_product(stress[1], stress[2], cofactors);
-  const double lode_angle = acos(fmax(-1, fmin(1, 13.5 * dot_product(stress[0], cofactors)))) / 3;
+  const double lode_angle = acos(fmax(-1.0, fmin(1.0, 13.5 * dot_product(stress[0], cofactors)))) / 3;
   const double cosine = cos(lode_angle), sine = sin(lode_angle);
   measures[VON_MISES] = equivalent;
   measures[MAX_PRINCIPAL] = mean + equivalent * 2 * cosine / 3;
