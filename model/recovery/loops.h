@@ -57,10 +57,7 @@ PORTABLE_INLINE double slope_along(const Table *table, int d, const int at[3], c
   const double *row = table->derivative[at[d]], *line = number - at[d] * stride;
   double slope = 0;
   /* Differences from the node's own value keep the digits of a small slope on a high level. */
-  UNROLLED_FOR (k, MAX_NODES) {
-    if (k == n) break;
-    slope += row[k] * (line[k * stride] - *number);
-  }
+  KEEP_ROLLED for (int k = 0; k < n; k++) slope += row[k] * (line[k * stride] - *number);
   return slope;
 }
 
@@ -73,7 +70,7 @@ PORTABLE_INLINE void next_node(int nodes, int at[3]) {
 }
 
 /* Fills in the positions, the Jacobians and the weights. Returns the volume. */
-PORTABLE double map_nodes(const RecoveryArgs *args, int32_t cell, RecoveryNode *nodes) {
+PORTABLE_CALLED double map_nodes(const RecoveryArgs *args, int32_t cell, RecoveryNode *nodes) {
   const Elements *cells = &args->cells;
   const Rule *rule = &args->basis->rule;
   const int n = rule->count, lines = lines_per_element(cells, n);
@@ -116,7 +113,7 @@ PORTABLE double map_nodes(const RecoveryArgs *args, int32_t cell, RecoveryNode *
   return determinant;
 }
 
-PORTABLE Response response_at_node(const RecoveryArgs *args, int32_t cell, const RecoveryNode *node) {
+PORTABLE_CALLED Response response_at_node(const RecoveryArgs *args, int32_t cell, const RecoveryNode *node) {
   const Material *material = &args->materials[args->cells.materials[cell]];
   double inside[3] = {node->x[0], node->x[1], node->x[2]};
   if (response_varies(material)) move_off_border(&args->cells, cell, material, &args->basis->rule, inside);
@@ -231,7 +228,7 @@ PORTABLE void add_raw_fluxes(const RecoveryArgs *args, size_t item) {
 DECLARE_LOOP(add_raw_fluxes);
 
 /* A hanging node interpolates its larger neighbor's means. If that is of another material, it keeps its raw values. */
-PORTABLE void gather_means(const RecoveryArgs *args, int32_t cell, RecoveryNode *nodes) {
+PORTABLE_CALLED void gather_means(const RecoveryArgs *args, int32_t cell, RecoveryNode *nodes) {
   const Elements *cells = &args->cells;
   const int count = dofs_per_element(cells), averaged = averaged_count(cells);
   for (int i = 0; i < count; i++) {
@@ -266,11 +263,11 @@ PORTABLE_INLINE double error_at_node(const Elements *cells, bool is_vector, cons
 }
 
 /* On the boundary there is no neighbor to compare with, but where the flux is prescribed, that is the exact one. */
-PORTABLE_INLINE double error_on_boundary(const RecoveryArgs *args, bool is_vector, int32_t cell, const int at[3],
+PORTABLE_CALLED double error_on_boundary(const RecoveryArgs *args, bool is_vector, int32_t cell, const int at[3],
                                          const RecoveryNode *node, const Response *response) {
   const Elements *cells = &args->cells;
   double error = 0;
-  for (int d = 0; d < cells->dim; d++) {
+  KEEP_ROLLED for (int d = 0; d < cells->dim; d++) {
     if (!is_on_border(cells, at, d)) continue;
     const FaceCondition condition = args->conditions[((size_t)cell * cells->dim + d) * 2 + (at[d] > 0)];
     if (!condition.loaded) continue;
@@ -279,7 +276,7 @@ PORTABLE_INLINE double error_on_boundary(const RecoveryArgs *args, bool is_vecto
     MappedPoint point;
     UNROLLED_FOR (c, 3) point.x[c] = node->x[c], point.normal[c] = scale * node->inverse[d][c];
     move_off_border(cells, cell, material, &args->basis->rule, point.x);
-    for (int c = 0; c < components_of(cells); c++) {
+    KEEP_ROLLED for (int c = 0; c < components_of(cells); c++) {
       if (!(condition.loaded >> c & 1)) continue;
       double residual = load_at(material, c, &point) - reaction_at(material, point.x) * node->value[c];
       UNROLLED_FOR (a, 3) residual -= node->raw[is_vector ? symmetric_index(c, a) : a] * point.normal[a];
