@@ -1,5 +1,4 @@
-/* Bounds on an expression over a box in space and a span of time, by interval arithmetic. Unlike samples, they miss no
- * narrow peak. They may be wider than the true range, but they close in on it as the box and the span shrink. */
+/* Plain intervals, for host code, and the bounds of expression/range.h over a box in space and a span of time. */
 #pragma once
 #include "expression/expression.h"
 

@@ -21,7 +21,7 @@ typedef struct {
   GraphNode *nodes;
   size_t count, capacity;
   void *definitions;     /* a tsearch tree of Definition */
-  Definition **mentions; /* each defined name that was read; there is room for twice as many */
+  Definition **mentions; /* each defined name that was read; the array can hold twice as many */
   size_t mention_count, mention_capacity;
   bool has_time; /* otherwise t is 0 */
   bool saw_time, saw_z;

@@ -139,11 +139,14 @@ PORTABLE Range range_of_step(const Instruction *step, const Range *registers, co
   return result;
 }
 
-PORTABLE Range expression_range(const Expression *expression, const double lower[3], const double upper[3]) {
+/* Over a span of time, or at the code's own time if `time` is NULL. */
+PORTABLE Range expression_range(const Expression *expression, const double lower[3], const double upper[3],
+                                const Range *time) {
   Range registers[MAX_REGISTERS], result = {expression->constant, expression->constant, false};
   for (const Instruction *step = expression->code; step < expression->code + expression->length; step++) {
     const int axis = step->operation - OP_X;
     result = axis >= 0 && axis < 3 ? range_of(lower[axis], upper[axis]) : range_of_step(step, registers, upper);
+    if (time && step->operation == OP_TIME) result = *time;
     registers[step->result] = result;
   }
   return result;

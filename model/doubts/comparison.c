@@ -31,39 +31,39 @@ static PetscErrorCode upload_expressions(const Region *region, const Expression 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* `surveys` is a new array on the host. */
-static PetscErrorCode survey_region(const Region *region, const Datum *datum, Survey **surveys) {
+/* `all_bounds` is a new array on the host. */
+static PetscErrorCode bound_region(const Region *region, const Datum *datum, ElementBounds **all_bounds) {
   PetscFunctionBeginUser;
   const Device device = region->device;
-  const size_t count = (size_t)region->elements.count, bytes = count * sizeof(Survey);
-  PetscCall(memory_allocate(ON_HOST, bytes, surveys));
+  const size_t count = (size_t)region->elements.count, bytes = count * sizeof(ElementBounds);
+  PetscCall(memory_allocate(ON_HOST, bytes, all_bounds));
   if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   Basis *center;
   Expression *expressions;
   Instruction *code;
   PetscCall(upload_basis(region, gauss_rule(1), &center));
   PetscCall(upload_expressions(region, datum->expressions, &expressions, &code));
-  SurveyArgs args = {region->device_elements, center, expressions, datum->selection, datum->only_at_jumps, *surveys};
-  if (device == ON_GPU) PetscCall(memory_allocate(device, bytes, &args.surveys));
-  RUN_SETUP_LOOP(device, survey_element, count, &args);
+  BoundArgs args = {region->device_elements, center, expressions, datum->selection, datum->only_at_jumps, *all_bounds};
+  if (device == ON_GPU) PetscCall(memory_allocate(device, bytes, &args.all_bounds));
+  RUN_SETUP_LOOP(device, bound_element, count, &args);
   if (device == ON_GPU) {
-    PetscCall(memory_transfer(device, *surveys, args.surveys, bytes));
-    PetscCall(memory_free(device, &args.surveys));
+    PetscCall(memory_transfer(device, *all_bounds, args.all_bounds, bytes));
+    PetscCall(memory_free(device, &args.all_bounds));
   }
   PetscCall(memory_free(device, &center));
   PetscCall(memory_free(device, &expressions));
   PetscCall(memory_free(device, &code));
   for (size_t e = 0; datum->is_trusted && e < count; e++)
-    if (datum->is_trusted[e]) (*surveys)[e].doubt = 0;
+    if (datum->is_trusted[e]) (*all_bounds)[e].doubt = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* An element is picked if its doubt reaches *threshold, and otherwise with a chance in proportion to its doubt. */
-static PetscErrorCode find_threshold(MPI_Comm comm, int32_t count, const Survey *surveys, double *threshold) {
+static PetscErrorCode find_threshold(MPI_Comm comm, int32_t count, const ElementBounds *all_bounds, double *threshold) {
   PetscFunctionBeginUser;
   int64_t counts[EXPONENTS] = {0};
   for (int32_t e = 0; e < count; e++)
-    if (surveys[e].doubt > 0) counts[ilogb(surveys[e].doubt) - LEAST_EXPONENT]++;
+    if (all_bounds[e].doubt > 0) counts[ilogb(all_bounds[e].doubt) - LEAST_EXPONENT]++;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, EXPONENTS, MPI_INT64_T, MPI_SUM, comm));
   double certain = 0, by_chance = 0;
   int bin = 0;
@@ -202,24 +202,25 @@ typedef struct {
   Pick *picks;
 } Census;
 
-static PetscErrorCode pick_elements(const Model *model, const Datum *datum, const Survey *surveys, Census *census) {
+static PetscErrorCode pick_elements(const Model *model, const Datum *datum, const ElementBounds *all_bounds,
+                                    Census *census) {
   PetscFunctionBeginUser;
   const int32_t count = model->regions[datum->region].elements.count;
   double *sums = census->sums;
   int capacity = 0;
-  PetscCall(find_threshold(model->mesh->comm, count, surveys, &census->threshold));
+  PetscCall(find_threshold(model->mesh->comm, count, all_bounds, &census->threshold));
   for (int32_t e = 0; e < count; e++) {
-    const Survey *survey = &surveys[e];
-    const bool is_lesser = survey->doubt == 0 || survey->doubt < census->threshold;
-    sums[LEAST] += survey->least;
+    const ElementBounds *bounds = &all_bounds[e];
+    const bool is_lesser = bounds->doubt == 0 || bounds->doubt < census->threshold;
+    sums[LEAST] += bounds->least;
     if (is_lesser) {
-      sums[LESSER_DOUBT] += survey->doubt;
-      sums[LESSER_VALUE] += survey->value;
-      sums[LESSER_MAGNITUDE] += fabs(survey->value);
+      sums[LESSER_DOUBT] += bounds->doubt;
+      sums[LESSER_VALUE] += bounds->value;
+      sums[LESSER_MAGNITUDE] += fabs(bounds->value);
     }
-    if (survey->doubt == 0 || survey->doubt <= lot_of(model, datum->region, e) * census->threshold) continue;
+    if (bounds->doubt == 0 || bounds->doubt <= lot_of(model, datum->region, e) * census->threshold) continue;
     sums[PICKS]++;
-    sums[PICKED_DOUBT] += survey->doubt;
+    sums[PICKED_DOUBT] += bounds->doubt;
     sums[LESSER_PICKS] += is_lesser;
     if (census->count == capacity)
       PetscCall(PetscRealloc((size_t)(capacity += PICKED_ELEMENTS) * sizeof(Pick), &census->picks));
@@ -264,7 +265,8 @@ static void integrate_pick(const Census *census, const Basis *basis, double doub
     pick->fine = (FineIntegral){.volume = pick->volume, .value = pick->taken, .magnitude = pick->taken_magnitude};
 }
 
-static PetscErrorCode add_up(const Model *model, const Census *census, const Survey *surveys, Comparison *comparison) {
+static PetscErrorCode add_up(const Model *model, const Census *census, const ElementBounds *all_bounds,
+                             Comparison *comparison) {
   PetscFunctionBeginUser;
   enum { TAKEN, TAKEN_MAGNITUDE, MISSED, VARIANCE, MAGNITUDE, MISPLACED, SUMS };
   double sums[SUMS] = {0};
@@ -272,11 +274,11 @@ static PetscErrorCode add_up(const Model *model, const Census *census, const Sur
   for (int p = 0; p < census->count; p++) {
     const Pick *pick = &census->picks[p];
     if (!(pick->fine.volume > 0)) continue;
-    const Survey *survey = &surveys[pick->element];
+    const ElementBounds *bounds = &all_bounds[pick->element];
     /* Both integrals get the same volume, so that only the data make them differ. */
     const double scale = pick->volume / pick->fine.volume, weight = pick->weight;
     const double missed = scale * pick->fine.value - pick->taken, magnitude = scale * pick->fine.magnitude;
-    const double counted = survey->doubt < census->threshold ? survey->value : 0;
+    const double counted = bounds->doubt < census->threshold ? bounds->value : 0;
     sums[TAKEN] += weight * (pick->taken - counted);
     sums[TAKEN_MAGNITUDE] += weight * (pick->taken_magnitude - fabs(counted));
     sums[MAGNITUDE] += weight * (magnitude - fabs(counted));
@@ -301,15 +303,15 @@ static PetscErrorCode add_up(const Model *model, const Census *census, const Sur
 PetscErrorCode compare_with_finer(const Model *model, const Datum *datum, Comparison *comparison) {
   PetscFunctionBeginUser;
   const Basis basis = model_basis(model, datum->rule);
-  Survey *surveys;
+  ElementBounds *all_bounds;
   Census census = {0};
-  PetscCall(survey_region(&model->regions[datum->region], datum, &surveys));
-  PetscCall(pick_elements(model, datum, surveys, &census));
+  PetscCall(bound_region(&model->regions[datum->region], datum, &all_bounds));
+  PetscCall(pick_elements(model, datum, all_bounds, &census));
 #pragma omp parallel for schedule(dynamic) if (census.count > 1)
   for (int p = 0; p < census.count; p++)
-    integrate_pick(&census, &basis, surveys[census.picks[p].element].doubt, &census.picks[p]);
-  PetscCall(add_up(model, &census, surveys, comparison));
+    integrate_pick(&census, &basis, all_bounds[census.picks[p].element].doubt, &census.picks[p]);
+  PetscCall(add_up(model, &census, all_bounds, comparison));
   PetscCall(PetscFree(census.picks));
-  PetscCall(memory_free(ON_HOST, &surveys));
+  PetscCall(memory_free(ON_HOST, &all_bounds));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

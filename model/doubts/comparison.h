@@ -3,7 +3,7 @@
  * The model's device bounds the error on every element. The host then integrates a few hundred elements finely: all
  * whose bound is large, and a weighted random sample of the rest. So the cost hardly grows with the mesh. */
 #pragma once
-#include "model/doubts/survey_loops.h"
+#include "model/doubts/bound_loops.h"
 #include "model/model.h"
 
 typedef struct {

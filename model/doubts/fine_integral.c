@@ -1,5 +1,5 @@
 #include "model/doubts/fine_integral.h"
-#include "model/doubts/survey_loops.h"
+#include "model/doubts/bound_loops.h"
 
 enum { SAMPLES = 27, MAX_HALVINGS = 30 };
 static const double OWN_TOLERANCE = 1e-3;

@@ -20,9 +20,9 @@ typedef struct {
   double points[POINT_COUNT][3], length; /* the corners and the middles of its bounding box, and its longest side */
   Datum conductivity, capacity, boundary_temperature, temperature, coefficient, load;
   bool has_cold_boundary; /* a fixed or ambient temperature is 0 at the start */
-} Survey;
+} ProblemScales;
 
-static void survey_mesh(const MeshSettings *mesh, Survey *survey) {
+static void measure_mesh(const MeshSettings *mesh, ProblemScales *scales) {
   const double *lower = mesh->file_origin ? mesh->file.facts.lower : mesh->box.lower;
   const double *upper = mesh->file_origin ? mesh->file.facts.upper : mesh->box.upper;
   for (int p = 0; p < POINT_COUNT; p++) {
@@ -30,53 +30,53 @@ static void survey_mesh(const MeshSettings *mesh, Survey *survey) {
     for (int d = 0, rest = p; d < mesh->dim; d++, rest /= 3)
       point[d] = mesh->transform.scale * (lower[d] + 0.5 * (rest % 3) * (upper[d] - lower[d]));
     for (int d = 0; d < mesh->dim; d++) {
-      survey->points[p][d] = mesh->transform.has_map ? expression_value(&mesh->transform.map[d], point) : point[d];
+      scales->points[p][d] = mesh->transform.has_map ? expression_value(&mesh->transform.map[d], point) : point[d];
       for (int other = 0; other < p; other++)
-        survey->length = fmax(survey->length, fabs(survey->points[p][d] - survey->points[other][d]));
+        scales->length = fmax(scales->length, fabs(scales->points[p][d] - scales->points[other][d]));
     }
   }
 }
 
 /* The least magnitude at the start, so an expression counts as large only if it is large everywhere. */
-static double size_of(const Survey *survey, const Expression *expression) {
+static double size_of(const ProblemScales *scales, const Expression *expression) {
   double least = INFINITY;
-  for (int p = 0; p < POINT_COUNT; p++) least = fmin(least, fabs(expression_value(expression, survey->points[p])));
+  for (int p = 0; p < POINT_COUNT; p++) least = fmin(least, fabs(expression_value(expression, scales->points[p])));
   return isfinite(least) ? least : 0;
 }
 
 static bool is_written(const Value *origin) { return origin && !origin->is_fallback; }
 static bool is_far_from_one(double size) { return size > NEAR_ONE || (size > 0 && size < 1 / NEAR_ONE); }
 
-static void note(const Survey *survey, const Value *origin, const Expression *expression, Datum *largest) {
-  const double size = is_written(origin) ? size_of(survey, expression) : -1;
+static void note(const ProblemScales *scales, const Value *origin, const Expression *expression, Datum *largest) {
+  const double size = is_written(origin) ? size_of(scales, expression) : -1;
   if (size >= 0 && (!largest->origin || size > largest->size)) *largest = (Datum){origin, size};
 }
 
-static void note_property(const Survey *survey, const Entry *entry, int property, Datum *largest) {
-  note(survey, entry->property_origins[property], &entry->material.properties[property], largest);
+static void note_property(const ProblemScales *scales, const Entry *entry, int property, Datum *largest) {
+  note(scales, entry->property_origins[property], &entry->material.properties[property], largest);
 }
 
-static void note_boundary_temperature(Survey *survey, const Value *origin, const Expression *expression) {
-  note(survey, origin, expression, &survey->boundary_temperature);
-  survey->has_cold_boundary |= origin && size_of(survey, expression) == 0;
+static void note_boundary_temperature(ProblemScales *scales, const Value *origin, const Expression *expression) {
+  note(scales, origin, expression, &scales->boundary_temperature);
+  scales->has_cold_boundary |= origin && size_of(scales, expression) == 0;
 }
 
-static void survey_data(const Problem *problem, Survey *survey) {
+static void measure_data(const Problem *problem, ProblemScales *scales) {
   for (int m = 0; m < problem->materials.count; m++) {
     const Entry *material = &problem->materials.entries[m];
-    note_property(survey, material, CONDUCTIVITY, &survey->conductivity);
-    note_property(survey, material, CAPACITY, &survey->capacity);
-    note_property(survey, material, SOURCE, &survey->load);
+    note_property(scales, material, CONDUCTIVITY, &scales->conductivity);
+    note_property(scales, material, CAPACITY, &scales->capacity);
+    note_property(scales, material, SOURCE, &scales->load);
   }
   for (int b = 0; b < problem->boundaries.count; b++) {
     const Entry *boundary = &problem->boundaries.entries[b];
-    note_property(survey, boundary, REACTION, &survey->coefficient);
-    note_property(survey, boundary, SOURCE, &survey->load);
-    note_boundary_temperature(survey, boundary->value_origins[0], boundary->values);
-    note_boundary_temperature(survey, boundary->property_origins[AMBIENT], &boundary->material.properties[AMBIENT]);
+    note_property(scales, boundary, REACTION, &scales->coefficient);
+    note_property(scales, boundary, SOURCE, &scales->load);
+    note_boundary_temperature(scales, boundary->value_origins[0], boundary->values);
+    note_boundary_temperature(scales, boundary->property_origins[AMBIENT], &boundary->material.properties[AMBIENT]);
   }
-  survey->temperature = survey->boundary_temperature;
-  note(survey, problem->time.initial_origin, &problem->time.initial, &survey->temperature);
+  scales->temperature = scales->boundary_temperature;
+  note(scales, problem->time.initial_origin, &problem->time.initial, &scales->temperature);
 }
 
 /* The signs that a problem has units, and their list for the user. */
@@ -96,22 +96,22 @@ static void add_if_large(Signs *signs, Datum datum) {
   if (datum.size > NEAR_ONE) add_sign(signs, value_path(datum.origin).text, "is", datum.size);
 }
 
-static Signs signs_of_units(const Survey *survey) {
+static Signs signs_of_units(const ProblemScales *scales) {
   Signs signs = {0};
-  add_if_large(&signs, survey->conductivity);
-  add_if_large(&signs, survey->capacity);
-  add_if_large(&signs, survey->temperature);
-  add_if_large(&signs, survey->coefficient);
-  add_if_large(&signs, survey->load);
-  if (is_far_from_one(survey->length)) add_sign(&signs, "the mesh's length", "is", survey->length);
+  add_if_large(&signs, scales->conductivity);
+  add_if_large(&signs, scales->capacity);
+  add_if_large(&signs, scales->temperature);
+  add_if_large(&signs, scales->coefficient);
+  add_if_large(&signs, scales->load);
+  if (is_far_from_one(scales->length)) add_sign(&signs, "the mesh's length", "is", scales->length);
   return signs;
 }
 
 /* The value of another material that is far from 1 is reason enough. */
-static bool differs_from_others(const Problem *problem, const Survey *survey, int property, Signs *signs) {
+static bool differs_from_others(const Problem *problem, const ProblemScales *scales, int property, Signs *signs) {
   for (int m = 0; m < problem->materials.count; m++) {
     Datum other = {0};
-    note_property(survey, &problem->materials.entries[m], property, &other);
+    note_property(scales, &problem->materials.entries[m], property, &other);
     if (!is_far_from_one(other.size)) continue;
     *signs = (Signs){0};
     add_sign(signs, value_path(other.origin).text, "is", other.size);
@@ -120,22 +120,22 @@ static bool differs_from_others(const Problem *problem, const Survey *survey, in
   return false;
 }
 
-static bool doubts_conductivity(const Problem *problem, const Survey *survey, Signs *signs) {
-  if (differs_from_others(problem, survey, CONDUCTIVITY, signs)) return true;
+static bool doubts_conductivity(const Problem *problem, const ProblemScales *scales, Signs *signs) {
+  if (differs_from_others(problem, scales, CONDUCTIVITY, signs)) return true;
   /* Between fixed values alone, the temperatures of a single material are the same for any conductivity. */
   const bool matters =
-      problem->time.origin || survey->conductivity.origin || survey->coefficient.origin || survey->load.origin;
-  *signs = signs_of_units(survey);
+      problem->time.origin || scales->conductivity.origin || scales->coefficient.origin || scales->load.origin;
+  *signs = signs_of_units(scales);
   return matters && signs->count >= SIGNS_OF_UNITS;
 }
 
-static bool doubts_capacity(const Problem *problem, const Survey *survey, Signs *signs) {
-  if (differs_from_others(problem, survey, CAPACITY, signs)) return true;
-  const double conductivity = survey->conductivity.origin ? survey->conductivity.size : 1;
+static bool doubts_capacity(const Problem *problem, const ProblemScales *scales, Signs *signs) {
+  if (differs_from_others(problem, scales, CAPACITY, signs)) return true;
+  const double conductivity = scales->conductivity.origin ? scales->conductivity.size : 1;
   if (conductivity < LEAST_REAL_CONDUCTIVITY) return false;
   /* With a capacity that is a million times too small, heat crosses the whole body within one step. */
-  const double crossing_time = survey->length * survey->length / conductivity;
-  *signs = signs_of_units(survey);
+  const double crossing_time = scales->length * scales->length / conductivity;
+  *signs = signs_of_units(scales);
   if (crossing_time < problem->time.grid.step)
     add_sign(signs, "heat then crosses the mesh", "within a step, in a time of", crossing_time);
   return signs->count >= SIGNS_OF_UNITS;
@@ -154,15 +154,15 @@ static void warn_of_property(const Problem *problem, bool default_has_cells, int
 
 void warn_of_heat_defaults(const Problem *problem, bool default_has_cells) {
   if (problem->exact_origin) return; /* the error that it reports shows any oversight */
-  Survey survey = {0};
+  ProblemScales scales = {0};
   Signs signs;
-  survey_mesh(&problem->mesh, &survey);
-  survey_data(problem, &survey);
-  if (doubts_conductivity(problem, &survey, &signs)) warn_of_property(problem, default_has_cells, CONDUCTIVITY, &signs);
+  measure_mesh(&problem->mesh, &scales);
+  measure_data(problem, &scales);
+  if (doubts_conductivity(problem, &scales, &signs)) warn_of_property(problem, default_has_cells, CONDUCTIVITY, &signs);
   if (!problem->time.origin) return;
-  if (doubts_capacity(problem, &survey, &signs)) warn_of_property(problem, default_has_cells, CAPACITY, &signs);
-  const Datum around = survey.boundary_temperature;
-  if (problem->time.initial_origin->is_fallback && around.size > NEAR_ONE && !survey.has_cold_boundary)
+  if (doubts_capacity(problem, &scales, &signs)) warn_of_property(problem, default_has_cells, CAPACITY, &signs);
+  const Datum around = scales.boundary_temperature;
+  if (problem->time.initial_origin->is_fallback && around.size > NEAR_ONE && !scales.has_cold_boundary)
     warn(WARNING_DEFAULT_VALUE,
          "%s gives no initial value, so the body starts at 0 by default, though %s is %g; write time.initial, even if "
          "that is 0",

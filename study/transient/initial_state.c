@@ -163,7 +163,7 @@ static PetscErrorCode keep_heat(const Model *model, const double *values, Ghoste
   const double *capacity = sums[NODAL_CAPACITY].values, *lacking = sums[LACKING_HEAT].values,
                *highest = sums[HIGHEST].values, *negated_lowest = sums[NEGATED_LOWEST].values;
   const int32_t owned = model->host_layout.pattern.owned_count;
-  enum { LEFT, ROOM_ABOVE, ROOM_BELOW, TOTALS };
+  enum { LEFT, HEADROOM_ABOVE, HEADROOM_BELOW, TOTALS };
   double *u = state->values, totals[TOTALS] = {0};
   for (int32_t i = 0; i < owned; i++) {
     if (capacity[i] <= 0) {
@@ -173,12 +173,12 @@ static PetscErrorCode keep_heat(const Model *model, const double *values, Ghoste
     const double wanted = u[i] + lacking[i] / capacity[i];
     u[i] = fmax(-negated_lowest[i], fmin(highest[i], wanted));
     totals[LEFT] += capacity[i] * (wanted - u[i]);
-    totals[ROOM_ABOVE] += capacity[i] * (highest[i] - u[i]);
-    totals[ROOM_BELOW] += capacity[i] * (u[i] + negated_lowest[i]);
+    totals[HEADROOM_ABOVE] += capacity[i] * (highest[i] - u[i]);
+    totals[HEADROOM_BELOW] += capacity[i] * (u[i] + negated_lowest[i]);
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, totals, TOTALS, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
-  const double room = totals[totals[LEFT] > 0 ? ROOM_ABOVE : ROOM_BELOW];
-  const double share = room > 0 ? fmin(1, fabs(totals[LEFT]) / room) : 0;
+  const double headroom = totals[totals[LEFT] > 0 ? HEADROOM_ABOVE : HEADROOM_BELOW];
+  const double share = headroom > 0 ? fmin(1, fabs(totals[LEFT]) / headroom) : 0;
   for (int32_t i = 0; i < owned; i++)
     if (capacity[i] > 0) u[i] += share * ((totals[LEFT] > 0 ? highest[i] : -negated_lowest[i]) - u[i]);
   for (int s = 0; s < NODAL_SUMS; s++) PetscCall(vector_destroy(&sums[s]));

@@ -1,6 +1,6 @@
 #include "study/transient/checks/time_resolution.h"
 #include "problem/warnings.h"
-#include "study/transient/checks/step_survey.h"
+#include "study/transient/checks/step_errors.h"
 
 /* The shares that are let pass. The first three are of the datum's integral over the whole run: the heat that is wrong
  * at the end, the error on the way, and the distance from straight lines. The last is of the range of a value. */
@@ -11,16 +11,16 @@ enum { MOST_WARNINGS = 3 };
 typedef enum { RESOLVED, WRONG_HEAT, MISSED_HIGH, MISSED_LOW, WRONG_ON_THE_WAY, OFF_LINE } Flaw;
 
 /* `margin` scales the shares that are let pass. */
-static Flaw flaw_of(const TimedDatum *datum, const StepSurvey *survey, double margin) {
-  const Interval all = interval_hull(survey->range, survey->rests);
-  const double whole = margin * survey->magnitude, peak = margin * PEAK_SHARE * interval_width(all);
+static Flaw flaw_of(const TimedDatum *datum, const StepErrors *errors, double margin) {
+  const Interval all = interval_hull(errors->range, errors->rests);
+  const double whole = margin * errors->magnitude, peak = margin * PEAK_SHARE * interval_width(all);
   const bool is_rounding = interval_width(all) <= 1e-9 * fmax(fabs(all.low), fabs(all.high));
-  if (!survey->is_sound || is_rounding) return RESOLVED;
-  if (datum->kind == DATUM_HEAT && fabs(survey->final_error) > FINAL_SHARE * whole) return WRONG_HEAT;
-  if (datum->kind == DATUM_VALUE && survey->range.high - survey->stepped_range.high > peak) return MISSED_HIGH;
-  if (datum->kind == DATUM_VALUE && survey->stepped_range.low - survey->range.low > peak) return MISSED_LOW;
-  if (fabs(survey->largest_error) > PASSING_SHARE * whole) return WRONG_ON_THE_WAY;
-  return survey->off_line > OFF_LINE_SHARE * whole ? OFF_LINE : RESOLVED;
+  if (!errors->is_sound || is_rounding) return RESOLVED;
+  if (datum->kind == DATUM_HEAT && fabs(errors->final_error) > FINAL_SHARE * whole) return WRONG_HEAT;
+  if (datum->kind == DATUM_VALUE && errors->range.high - errors->stepped_range.high > peak) return MISSED_HIGH;
+  if (datum->kind == DATUM_VALUE && errors->stepped_range.low - errors->range.low > peak) return MISSED_LOW;
+  if (fabs(errors->largest_error) > PASSING_SHARE * whole) return WRONG_ON_THE_WAY;
+  return errors->off_line > OFF_LINE_SHARE * whole ? OFF_LINE : RESOLVED;
 }
 
 /* The series ..., 0.5, 1, 2, 5, 10, ..., in which 1 has the index 0. */
@@ -41,17 +41,17 @@ static PetscErrorCode find_sufficient_step(const TimedDatum *datum, TimeGrid gri
   /* The search gallops down until a step passes, and bisects from then on. */
   for (int leap = 1; failing - passing > 1; leap *= 2) {
     const int index = PetscMax(failing - leap, passing + (failing - passing) / 2);
-    StepSurvey survey;
-    PetscCall(survey_steps(datum, (TimeGrid){grid.end, round_number(index)}, &survey));
-    const bool passes = flaw_of(datum, &survey, 0.75) == RESOLVED;
+    StepErrors errors;
+    PetscCall(measure_step_errors(datum, (TimeGrid){grid.end, round_number(index)}, &errors));
+    const bool passes = flaw_of(datum, &errors, 0.75) == RESOLVED;
     *(passes ? &passing : &failing) = index;
     if (passes) *step = round_number(index);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static Label describe_flaw(const TimedDatum *datum, const StepSurvey *survey, Flaw flaw) {
-  const double percent = 100 / survey->magnitude, error = survey->final_error, passing = survey->largest_error;
+static Label describe_flaw(const TimedDatum *datum, const StepErrors *errors, Flaw flaw) {
+  const double percent = 100 / errors->magnitude, error = errors->final_error, passing = errors->largest_error;
   const bool is_high = flaw == MISSED_HIGH;
   Label label;
   if (flaw == WRONG_HEAT)
@@ -59,33 +59,33 @@ static Label describe_flaw(const TimedDatum *datum, const StepSurvey *survey, Fl
              fabs(error), error > 0 ? "much" : "little", fabs(error) * percent);
   else if (flaw == MISSED_HIGH || flaw == MISSED_LOW)
     snprintf(label.text, sizeof label.text, "it reaches %.4g, but they see nothing %s %.4g",
-             is_high ? survey->range.high : survey->range.low, is_high ? "above" : "below",
-             is_high ? survey->stepped_range.high : survey->stepped_range.low);
+             is_high ? errors->range.high : errors->range.low, is_high ? "above" : "below",
+             is_high ? errors->stepped_range.high : errors->stepped_range.low);
   else if (flaw == OFF_LINE)
     snprintf(label.text, sizeof label.text, "what it does between them, unseen, is %.0f%% of its whole effect",
-             survey->off_line * percent);
+             errors->off_line * percent);
   else if (datum->kind == DATUM_HEAT)
     snprintf(label.text, sizeof label.text,
              "by t = %g they have put in about %.3g too %s heat, %.0f%% of all that it gives",
-             survey->largest_error_time, fabs(passing), passing > 0 ? "much" : "little", fabs(passing) * percent);
+             errors->largest_error_time, fabs(passing), passing > 0 ? "much" : "little", fabs(passing) * percent);
   else
     snprintf(label.text, sizeof label.text, "by t = %g their integral of it is off by %.0f%% of its whole effect",
-             survey->largest_error_time, fabs(passing) * percent);
+             errors->largest_error_time, fabs(passing) * percent);
   return label;
 }
 
-static PetscErrorCode warn_of_flaw(const TimedDatum *datum, TimeGrid grid, const StepSurvey *survey, Flaw flaw) {
+static PetscErrorCode warn_of_flaw(const TimedDatum *datum, TimeGrid grid, const StepErrors *errors, Flaw flaw) {
   PetscFunctionBeginUser;
-  const Interval when = flaw == MISSED_HIGH  ? survey->step_of_highest
-                        : flaw == MISSED_LOW ? survey->step_of_lowest
-                                             : survey->worst_step;
+  const Interval when = flaw == MISSED_HIGH  ? errors->step_of_highest
+                        : flaw == MISSED_LOW ? errors->step_of_lowest
+                                             : errors->worst_step;
   double step;
   Phrase remedy = {"No step is short enough, so spread the change over a longer time"};
   PetscCall(find_sufficient_step(datum, grid, &step));
   if (step > 0) snprintf(remedy.text, sizeof remedy.text, "Set time.step to %g", step);
   warn(WARNING_UNRESOLVED_IN_TIME, "%s changes too fast for steps of %g, most of all between t = %.9g and %.9g: %s. %s",
        value_label(datum->origin).text, grid.step, when.high > first_step_end(grid) ? when.low : 0, when.high,
-       describe_flaw(datum, survey, flaw).text, remedy.text);
+       describe_flaw(datum, errors, flaw).text, remedy.text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -100,12 +100,12 @@ PetscErrorCode warn_of_unresolved_times(const Model *model) {
     bool is_named = false; /* several materials may inherit one key */
     for (int n = 0; n < named_count; n++) is_named |= named[n] == data[d].origin;
     if (is_named) continue;
-    StepSurvey survey;
-    PetscCall(survey_steps(&data[d], grid, &survey));
-    const Flaw flaw = flaw_of(&data[d], &survey, 1);
+    StepErrors errors;
+    PetscCall(measure_step_errors(&data[d], grid, &errors));
+    const Flaw flaw = flaw_of(&data[d], &errors, 1);
     if (flaw == RESOLVED) continue;
     named[named_count++] = data[d].origin;
-    PetscCall(warn_of_flaw(&data[d], grid, &survey, flaw));
+    PetscCall(warn_of_flaw(&data[d], grid, &errors, flaw));
   }
   PetscCall(PetscFree(data));
   PetscFunctionReturn(PETSC_SUCCESS);

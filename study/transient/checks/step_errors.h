@@ -14,6 +14,6 @@ typedef struct {
   Interval range, stepped_range;            /* of the datum itself: at all times, and at the ends of the steps */
   Interval rests;
   Interval worst_step, step_of_lowest, step_of_highest;
-} StepSurvey;
+} StepErrors;
 
-PetscErrorCode survey_steps(const TimedDatum *datum, TimeGrid grid, StepSurvey *survey);
+PetscErrorCode measure_step_errors(const TimedDatum *datum, TimeGrid grid, StepErrors *errors);

@@ -14,7 +14,7 @@ typedef struct {
   double value; /* from its center */
   double least; /* a lower bound on the integral of the magnitude */
   double doubt; /* an upper bound on the error of any quadrature */
-} Survey;
+} ElementBounds;
 
 typedef struct {
   Elements elements;
@@ -22,8 +22,8 @@ typedef struct {
   const Expression *expressions; /* [material] */
   int selection;                 /* or NO_SELECTION; see Datum */
   bool only_at_jumps;
-  Survey *surveys; /* [element] */
-} SurveyArgs;
+  ElementBounds *all_bounds; /* [element] */
+} BoundArgs;
 
 /* The range in the box around some points. */
 PORTABLE Range range_around(const Expression *expression, int count, const double *points, double margin) {
@@ -37,7 +37,7 @@ PORTABLE Range range_around(const Expression *expression, int count, const doubl
     lower[c] = low + margin * (high - low);
     upper[c] = high - margin * (high - low);
   }
-  return expression_range(expression, lower, upper);
+  return expression_range(expression, lower, upper, NULL);
 }
 
 /* A singular point has no weight in an integral. */
@@ -47,7 +47,7 @@ PORTABLE double finite_value(const Expression *expression, const double point[3]
 }
 
 /* One item for each element. */
-PORTABLE void survey_element(const SurveyArgs *args, size_t item) {
+PORTABLE void bound_element(const BoundArgs *args, size_t item) {
   const Elements *elements = &args->elements;
   const int32_t element = (int32_t)item, material = elements->materials[element];
   const Expression *expression = &args->expressions[material];
@@ -58,9 +58,9 @@ PORTABLE void survey_element(const SurveyArgs *args, size_t item) {
   const double value =
       args->selection == NO_SELECTION ? finite_value(expression, center.x) : material == args->selection;
   range = range_union(range, range_of(value, value));
-  Survey *survey = &args->surveys[element];
-  survey->value = value * center.volume;
-  survey->least = range_magnitude(range).low * center.volume;
-  survey->doubt = counts ? range_width(range) * center.volume : 0;
+  ElementBounds *bounds = &args->all_bounds[element];
+  bounds->value = value * center.volume;
+  bounds->least = range_magnitude(range).low * center.volume;
+  bounds->doubt = counts ? range_width(range) * center.volume : 0;
 }
-DECLARE_LOOP(survey_element);
+DECLARE_LOOP(bound_element);

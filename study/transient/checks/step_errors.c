@@ -1,14 +1,14 @@
 /* A long run is cut into spans, which are short where the datum may change much. A short span is walked step by step.
  * In a long one, a window of steps stands for all. */
-#include "study/transient/checks/step_survey.h"
+#include "study/transient/checks/step_errors.h"
 #include "study/limits.h"
 #include "study/transient/checks/step_integral.h"
 
 enum { WINDOW = 16, FEWEST_SPANS = 24, MOST_SPANS = 256, TYPICAL_SAMPLES = 16 };
-/* The instructions that one reading of the datum at each surveyed step and point may take in all. */
+/* The instructions that one reading of the datum at each examined step and point may take in all. */
 static const double INSTRUCTIONS = 1e6;
-/* The scheme never reads the data at t = 0, where they may jump or be infinite. The survey starts this share of a step
- * later. */
+/* The scheme never reads the data at t = 0, where they may jump or be infinite. The comparison starts this share of a
+ * step later. */
 static const double START = 1e-12;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
   double typical; /* the weighted magnitude of one step at one point */
   Track tracks[MOST_DATUM_POINTS];
   double worst_defect;
-  StepSurvey *survey;
+  StepErrors *errors;
 } Walk;
 
 static double time_after(const Walk *walk, int steps) {
@@ -86,20 +86,20 @@ static double stepped_increment(const Walk *walk, const TimeLevels *levels, cons
   return (value + formula.momentum * track->increment) / formula.weight;
 }
 
-static void note_ranges(StepSurvey *survey, const DatumPoint *point, Interval step, const double ends[2],
+static void note_ranges(StepErrors *errors, const DatumPoint *point, Interval step, const double ends[2],
                         Interval range) {
   range = (Interval){range.low + point->rest, range.high + point->rest};
-  if (range.low < survey->range.low) survey->step_of_lowest = step;
-  if (range.high > survey->range.high) survey->step_of_highest = step;
-  survey->range = interval_hull(survey->range, range);
+  if (range.low < errors->range.low) errors->step_of_lowest = step;
+  if (range.high > errors->range.high) errors->step_of_highest = step;
+  errors->range = interval_hull(errors->range, range);
   for (int k = 0; k < 2; k++)
-    survey->stepped_range = interval_hull(survey->stepped_range, interval_at(ends[k] + point->rest));
-  survey->rests = interval_hull(survey->rests, interval_at(point->rest));
+    errors->stepped_range = interval_hull(errors->stepped_range, interval_at(ends[k] + point->rest));
+  errors->rests = interval_hull(errors->rests, interval_at(point->rest));
 }
 
 /* The step stands for `repeats` steps. */
 static void take_step(Walk *walk, const TimeLevels *levels, double repeats) {
-  StepSurvey *survey = walk->survey;
+  StepErrors *errors = walk->errors;
   const Interval step = {time_after(walk, levels->steps - 1), levels->time};
   double error = 0, unsigned_error = 0, defect = 0;
   for (int p = 0; p < walk->datum->point_count; p++) {
@@ -115,20 +115,20 @@ static void take_step(Walk *walk, const TimeLevels *levels, double repeats) {
     error += track->error;
     unsigned_error += fabs(track->error);
     defect += point->weight * (fabs(miss) + off_line);
-    survey->magnitude += weight * fine.magnitude;
-    survey->off_line += weight * off_line;
-    survey->is_sound &= fabs(ends[1]) <= LARGEST_LOAD && isfinite(fine.magnitude);
-    note_ranges(survey, point, step, ends, fine.range);
+    errors->magnitude += weight * fine.magnitude;
+    errors->off_line += weight * off_line;
+    errors->is_sound &= fabs(ends[1]) <= LARGEST_LOAD && isfinite(fine.magnitude);
+    note_ranges(errors, point, step, ends, fine.range);
   }
   /* A moving source comes early to some points and late to others. What is left of their sum is mere chance. */
-  survey->final_error = fabs(error) > 0.75 * unsigned_error ? error : 0;
-  if (fabs(survey->final_error) > fabs(survey->largest_error)) {
-    survey->largest_error = error;
-    survey->largest_error_time = step.high;
+  errors->final_error = fabs(error) > 0.75 * unsigned_error ? error : 0;
+  if (fabs(errors->final_error) > fabs(errors->largest_error)) {
+    errors->largest_error = error;
+    errors->largest_error_time = step.high;
   }
   if (defect > walk->worst_defect * (1 + 1e-3)) {
     walk->worst_defect = defect;
-    survey->worst_step = step;
+    errors->worst_step = step;
   }
 }
 
@@ -144,17 +144,17 @@ static TimeLevels skip_to(Walk *walk, int steps) {
   return steps == 0 ? (TimeLevels){.known_states = 1} : (TimeLevels){steps, BDF_STATES, time, {step, step}};
 }
 
-PetscErrorCode survey_steps(const TimedDatum *datum, TimeGrid grid, StepSurvey *survey) {
+PetscErrorCode measure_step_errors(const TimedDatum *datum, TimeGrid grid, StepErrors *errors) {
   PetscFunctionBeginUser;
-  *survey =
-      (StepSurvey){.is_sound = true, .range = EMPTY_INTERVAL, .stepped_range = EMPTY_INTERVAL, .rests = EMPTY_INTERVAL};
-  Walk walk = {.datum = datum, .grid = grid, .steps = steps_left(grid, 0), .survey = survey};
+  *errors =
+      (StepErrors){.is_sound = true, .range = EMPTY_INTERVAL, .stepped_range = EMPTY_INTERVAL, .rests = EMPTY_INTERVAL};
+  Walk walk = {.datum = datum, .grid = grid, .steps = steps_left(grid, 0), .errors = errors};
   Span spans[MOST_SPANS];
   PetscCall(datum_reader_create(datum, &walk.reader));
   walk.typical = typical_magnitude(&walk);
   const int span_count = cut_into_spans(&walk, spans);
   TimeLevels levels = skip_to(&walk, 0);
-  for (int s = 0; s < span_count && survey->is_sound; s++) {
+  for (int s = 0; s < span_count && errors->is_sound; s++) {
     const int count = PetscMin(spans[s].count, WINDOW);
     const int first = spans[s].first + (int)(fmod(s * M_SQRT2, 1) * (spans[s].count - count));
     if (first != levels.steps) levels = skip_to(&walk, first);
