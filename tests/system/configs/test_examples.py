@@ -83,11 +83,11 @@ def allowed(key, stored):
         return approx(value, abs=2)
     if kind in ("residual", "residual_floor"):  # the last digits of the solution are the first of its residual
         return approx(value, rel=0.5, abs=1e-13)
-    if not any(isinstance(number, float) for number in as_list(value)):
+    of_its_kind = [number for other in stored if quantity(other) == kind for number in as_list(stored[other])]
+    if not any(isinstance(number, float) for number in of_its_kind):  # the history writes 20.0 as 20
         return value
     # A component that should be zero is as uncertain as the largest of its kind.
-    largest = max(abs(number) for other in stored if quantity(other) == kind for number in as_list(stored[other]))
-    return approx(value, abs=TOLERANCE * largest)
+    return approx(value, abs=TOLERANCE * max(map(abs, of_its_kind)))
 
 
 def is_compared(key):
