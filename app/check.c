@@ -88,7 +88,9 @@ static PetscErrorCode check_data(const Domain *domain, double cells, json_t *lef
   Mesh mesh;
   PetscCall(is_final ? initial_mesh_create(domain, ON_HOST, &mesh)
                      : mesh_create(PETSC_COMM_WORLD, domain->coarse, refinements, &mesh));
+  hold_warnings(); /* a refusal of the same data would stand alone */
   PetscCall(check_on_mesh(domain, &mesh, is_final, left_out));
+  release_warnings();
   PetscCall(mesh_destroy(&mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

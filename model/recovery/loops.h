@@ -1,4 +1,4 @@
-/* The loop bodies of the recovery. Each item is one cell.
+/* The loop bodies of the recovery. An item is one cell.
  *
  * A node's recovered flux is the mean of the raw fluxes of the cells around it. A cell's weight is the volume that the
  * node stands for in that cell. Where a cell is nearly flat its raw flux is poor, and there its weight is small. */
@@ -46,9 +46,10 @@ typedef struct {
   const Halving *halving;
   const double *solution;
   double *weights, *sums[MAX_RECOVERED]; /* [node] */
-  const int32_t *batch;                  /* the items' cells */
-  RecoveryNode *nodes;                   /* [item][node] */
-  CellEnergies *energies;                /* [cell] */
+  const int32_t *batch;                  /* the cells of one launch */
+  int spacing;            /* only every so many items have a cell, which spreads a small batch over all of a GPU */
+  RecoveryNode *nodes;    /* [cell of the batch][node] */
+  CellEnergies *energies; /* [cell] */
 } RecoveryArgs;
 
 /* The derivative along reference direction d, at node `at`, of the member that `number` points at in that node. */
@@ -206,7 +207,9 @@ PORTABLE_INLINE CellEnergies evaluate_cell(const RecoveryArgs *args, bool is_vec
 }
 
 /* The cells of a batch share no node, so the sums need no atomics, and their order is fixed. */
-PORTABLE void add_raw_fluxes(const RecoveryArgs *args, size_t item) {
+PORTABLE void add_raw_fluxes(const RecoveryArgs *args, size_t thread) {
+  if (thread % args->spacing) return;
+  const size_t item = thread / args->spacing;
   const Elements *cells = &args->cells;
   const int32_t cell = args->batch[item];
   const int count = dofs_per_element(cells), averaged = averaged_count(cells);
@@ -317,7 +320,9 @@ PORTABLE_INLINE CellEnergies compare_in_cell(const RecoveryArgs *args, bool is_v
   return energies;
 }
 
-PORTABLE void compare_fluxes(const RecoveryArgs *args, size_t item) {
+PORTABLE void compare_fluxes(const RecoveryArgs *args, size_t thread) {
+  if (thread % args->spacing) return;
+  const size_t item = thread / args->spacing;
   const int32_t cell = args->batch[item];
   RecoveryNode *nodes = &args->nodes[item * dofs_per_element(&args->cells)];
   args->energies[cell] =

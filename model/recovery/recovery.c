@@ -11,6 +11,7 @@
 /* The nodes in a window of cells. A batch has about an eighth of them. */
 enum { HOST_WINDOW_NODES = 1 << 15, GPU_WINDOW_NODES = 1 << 24 };
 enum { MOST_SCRATCH_NODES = 1 << 21, THREAD_SCRATCH_NODES = 1 << 9 };
+enum { WARP_THREADS = 32, BUSY_GPU_THREADS = 1 << 16 };
 static const double COARSE_MESH_ERROR = 0.15;
 
 typedef struct {
@@ -66,6 +67,10 @@ static PetscErrorCode recovery_create(const Solution *solution, Recovery *recove
       device == ON_GPU ? PetscMin(MOST_SCRATCH_NODES, PetscMax(HOST_WINDOW_NODES, local_length(&model->layout) / 6))
                        : PetscMax(per_cell, THREAD_SCRATCH_NODES) * (size_t)omp_get_max_threads();
   recovery->scratch_cells = PetscMin(recovery->batches.largest_batch, (int32_t)(scratch_nodes / per_cell));
+  args->spacing = 1;
+  while (device == ON_GPU && args->spacing < WARP_THREADS &&
+         2 * args->spacing * recovery->scratch_cells <= BUSY_GPU_THREADS)
+    args->spacing *= 2;
   PetscCall(region_upload(&recovery->cells, device));
   PetscCall(upload_conditions(model, recovery));
   args->cells = recovery->cells.device_elements;
@@ -114,7 +119,8 @@ static PetscErrorCode run_round(Recovery *recovery, int round, RecoveryVisitor *
   for (int32_t b = first; b < end; b++)
     for (int32_t i = start[b]; i < start[b + 1]; i += recovery->scratch_cells) {
       args->batch = recovery->ordered_cells + i;
-      RUN_SETUP_LOOP(device, add_raw_fluxes, PetscMin(recovery->scratch_cells, start[b + 1] - i), args);
+      RUN_SETUP_LOOP(device, add_raw_fluxes,
+                     (size_t)PetscMin(recovery->scratch_cells, start[b + 1] - i) * args->spacing, args);
     }
   for (int k = 0; k < recovery->sum_count; k++) {
     PetscCall(compress_sums(&recovery->sums[k]));
@@ -123,7 +129,7 @@ static PetscErrorCode run_round(Recovery *recovery, int round, RecoveryVisitor *
   for (int32_t i = start[first]; i < start[end]; i += recovery->scratch_cells) {
     const int32_t count = PetscMin(recovery->scratch_cells, start[end] - i);
     args->batch = recovery->ordered_cells + i;
-    RUN_SETUP_LOOP(device, compare_fluxes, count, args);
+    RUN_SETUP_LOOP(device, compare_fluxes, (size_t)count * args->spacing, args);
     if (visitor) PetscCall(visitor(context, device, args, count));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -5,7 +5,7 @@
 #include "model/solution.h"
 #include <jansson.h>
 
-/* Is shown each cell's recovered values once. `args` has `count` items, whose arrays are on the device. */
+/* Is shown each cell's recovered values once. `args` has a batch of `count` cells, on the device. */
 typedef PetscErrorCode RecoveryVisitor(void *context, Device device, const RecoveryArgs *args, int32_t count);
 
 typedef struct {

@@ -41,7 +41,9 @@ PORTABLE bool part_has_node(const PartPeaks *part, int dim, int degree, const in
   return true;
 }
 
-PORTABLE void find_stress_peaks(const StressPeakArgs *args, size_t item) {
+PORTABLE void find_stress_peaks(const StressPeakArgs *args, size_t thread) {
+  if (thread % args->recovery.spacing) return;
+  const size_t item = thread / args->recovery.spacing;
   const Elements *cells = &args->recovery.cells;
   const int32_t cell = args->recovery.batch[item];
   const int count = dofs_per_element(cells);

@@ -48,7 +48,7 @@ static PetscErrorCode visit_cells(void *context, Device device, const RecoveryAr
   PetscFunctionBeginUser;
   StressPeakArgs *args = context;
   args->recovery = *recovery;
-  RUN_SETUP_LOOP(device, find_stress_peaks, count, args);
+  RUN_SETUP_LOOP(device, find_stress_peaks, (size_t)count * recovery->spacing, args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

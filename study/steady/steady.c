@@ -1,4 +1,5 @@
 #include "study/steady/steady.h"
+#include "problem/warnings.h"
 #include "study/meshed_problem.h"
 #include "study/steady/steady_solve.h"
 #include "study/summary.h"
@@ -15,8 +16,10 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   SteadyStudy *steady = (SteadyStudy *)study;
   study->model = &steady->meshed.model;
   PetscCall(meshed_problem_begin(&study->context, &steady->meshed));
+  hold_warnings(); /* a refusal of the same data would stand alone */
   PetscCall(meshed_problem_complete(&steady->meshed));
   PetscCall(steady_solve_create(study->context.physics, &steady->meshed.model, &steady->solve));
+  release_warnings();
   steady->solve.stop_requested = study->context.stop_requested;
   finish_setup(study);
   PetscFunctionReturn(PETSC_SUCCESS);

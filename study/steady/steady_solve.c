@@ -116,8 +116,11 @@ PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess,
   PetscCall(blame_options(linear_solve(&steady->solver, &steady->rhs, &u, &steady->report)));
   PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP,
              "%s: the solution stopped being finite after %d iterations", model->problem->path, report->iterations);
+  const double first_end = MPI_Wtime();
+  const int first_iterations = report->iterations;
   PetscCall(complete_solution(steady, &u));
-  *solve_seconds += MPI_Wtime() - start;
+  /* The reactions and their checks count as results, unless they have made the solve go on. */
+  *solve_seconds += (report->iterations > first_iterations ? MPI_Wtime() : first_end) - start;
   PetscCall(linear_solver_destroy(&steady->solver));
   PetscCall(loads_destroy(&steady->loads));
   PetscCall(vector_destroy(&u));
