@@ -2,9 +2,9 @@
  * and PETSc's AMG, on one rank; PETSC_OPTIONS applies. To favor it, one cell matrix serves all cells, so the problem
  * must have equal box cells, conductivity 1, no reaction or convection, and fixed values of zero. */
 #include "device/node.h"
+#include "model/setup.h"
 #include "physics/catalog.h"
 #include "study/meshed_problem.h"
-#include "model/setup.h"
 
 static void fill_cell_matrix(const Model *model, double *matrix) {
   const Elements *cells = &model->regions[CELLS].elements;

@@ -4,9 +4,9 @@
 #include "device/memory.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
+#include "model/setup.h"
 #include "physics/catalog.h"
 #include "study/meshed_problem.h"
-#include "model/setup.h"
 
 enum { TIMINGS = 9, REPEATS = 10 };
 

@@ -4,10 +4,10 @@
 #include "model/adapt/estimate.h"
 #include "model/adapt/marking.h"
 #include "model/cell_values.h"
-#include "operator/sampling.h"
-#include "study/steady/steady_solve.h"
 #include "model/measure/cell_results.h"
+#include "operator/sampling.h"
 #include "physics/catalog.h"
+#include "study/steady/steady_solve.h"
 #include "tests/unit/support.h"
 
 static Label random_refinement(unsigned *seed, int levels) {
