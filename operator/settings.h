@@ -1,6 +1,6 @@
 /* The choices that a caller makes about how an operator runs. */
 #pragma once
-#include "operator/geometry/basis.h"
+#include "operator/geometry/rule.h"
 
 /* Which regular parts of the mesh run as patches and bricks. STRUCTURE_LARGE takes a patch only where that is faster.
  */

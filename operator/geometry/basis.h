@@ -1,21 +1,6 @@
-/* One-dimensional quadrature rules and Lagrange bases on [0, 1]. Cells use their tensor products, x fastest. */
+/* The basis functions of an element, at the points of a rule. */
 #pragma once
-#include "device/portable.h"
-
-enum { MAX_DEGREE = 8, MAX_NODES = MAX_DEGREE + 1, MAX_POINTS = MAX_DEGREE + 4 };
-
-typedef enum { QUADRATURE_GAUSS, QUADRATURE_GAUSS_EXTRA, QUADRATURE_LOBATTO, QUADRATURE_COUNT } Quadrature;
-
-typedef struct {
-  int count;
-  double points[MAX_POINTS], weights[MAX_POINTS];
-} Rule;
-
-/* The Lagrange polynomials on the Gauss-Lobatto nodes, at the points of a rule. */
-typedef struct {
-  int nodes;
-  double value[MAX_POINTS][MAX_NODES], derivative[MAX_POINTS][MAX_NODES];
-} Table;
+#include "operator/geometry/rule.h"
 
 /* The tables at one rule: for the solution, for the shape of a straight cell, and for the shape of a curved one. */
 typedef struct {
@@ -23,19 +8,6 @@ typedef struct {
   Table field, straight, curved;
 } Basis;
 
-PORTABLE int integer_power(int base, int exponent) {
-  int product = 1;
-  for (int i = 0; i < exponent; i++) product *= base;
-  return product;
-}
-
 #ifndef __CUDACC__
-Rule gauss_rule(int count);
-Rule lobatto_rule(int count);
-/* Equally spaced points that include 0 and 1, with equal weights. */
-Rule equidistant_rule(int count);
-Rule quadrature_rule(Quadrature quadrature, int degree);
-
-Table lagrange_table(int degree, const Rule *rule);
 Basis basis_at(Rule rule, int degree, int curved_degree);
 #endif

@@ -1,6 +1,7 @@
 /* A set of elements, either cells or boundary faces: their shapes, DoFs and materials. A face is an element of one
  * dimension less, so the same kernels and integrals serve both. */
 #pragma once
+#include "operator/geometry/basis.h"
 #include "operator/geometry/hanging.h"
 
 /* An element is given a cheaper shape if that moves no node by more than this fraction of its coordinates, which is

@@ -7,7 +7,7 @@
  * A mask says what hangs on an element, and is 0 if nothing does. Only the faces and edges at the corner that the
  * element shares with its parent can hang. */
 #pragma once
-#include "operator/geometry/basis.h"
+#include "operator/geometry/rule.h"
 
 typedef uint16_t HangingMask;
 

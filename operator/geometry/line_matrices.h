@@ -1,6 +1,6 @@
 /* The 1D mass and stiffness matrices, whose Kronecker products make the operator on a box. */
 #pragma once
-#include "operator/geometry/basis.h"
+#include "operator/geometry/rule.h"
 
 typedef struct {
   double mass[MAX_NODES][MAX_NODES], stiffness[MAX_NODES][MAX_NODES];

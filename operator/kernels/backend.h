@@ -15,12 +15,15 @@
 #if defined(CELL_BACKEND)
 /* Before it includes this header, a backend of cell.h defines:
  *
- *   Number          What the kernel computes with: one Real on the GPU, and on the CPU a SIMD vector with a Real for
- * each cell of the batch. It has the arithmetic operators, also with a Real on one side. LANES           The number of
- * Reals in a Number. POINT_SHARERS   How many of a vector's components share out the points of a line in the coupled
- * form. Batch           The cells that are worked on together. Beside the backend's own members, it has: const CellArgs
- * *args; Form form;             a constant, so that branches on it cost nothing Number *workspace;     the fields that
- * pass from one phase to the next Strides strides;       the layout of the workspace
+ *   Number          What the kernel computes with: one Real on the GPU, and on the CPU a SIMD vector with a Real
+ *                   for each cell of the batch. It has the arithmetic operators, also with a Real on one side.
+ *   LANES           The number of Reals in a Number.
+ *   POINT_SHARERS   How many of a vector's components share out the points of a line in the coupled form.
+ *   Batch           The cells that are worked on together. Beside the backend's own members, it has:
+ *                     const CellArgs *args;
+ *                     Form form;             a constant, so that branches on it cost nothing
+ *                     Number *workspace;     the fields that pass from one phase to the next
+ *                     Strides strides;       the layout of the workspace
  *
  *   FOR_EACH_LINE(line, batch, count) statement
  *                   Declares `Line line`, and runs the statement for lines 0 to count - 1 of each component of each
