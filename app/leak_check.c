@@ -10,7 +10,7 @@ static bool is_over;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer asks for these names. */
 
-/* The usual status, 1, would pass for a solve that did not converge. */
+/* The usual status, 1, is one that the program itself ends with. */
 const char *__asan_default_options(void) { return "exitcode=23:print_suppressions=0"; }
 
 /* Open MPI's libraries and components. A line hides every leak whose stack passes through a library of that name, so

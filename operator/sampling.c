@@ -100,7 +100,7 @@ int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const d
  * and *index is its number. */
 static Basis basis_through(const Elements *elements, const double reference[3], int *index) {
   *index = (elements->dim > 1 ? 3 : 0) + (elements->dim > 2 ? 18 : 0);
-  const Rule rule = {3, {reference[0], reference[1], reference[2]}, {0}};
+  const Rule rule = {.count = 3, .points = {reference[0], reference[1], reference[2]}};
   return basis_at(rule, elements->degree, elements->curved_degree);
 }
 

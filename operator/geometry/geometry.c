@@ -105,7 +105,7 @@ void parent_edge_point(const Mesh *mesh, const MeshTransform *transform, const E
   const Rule field_nodes = lobatto_rule(cells->degree + 1), shape_nodes = lobatto_rule(cells->curved_degree + 1);
   double reference[3] = {0}, origin[3] = {0};
   reference_node(cells->dim, &field_nodes, node, reference);
-  const Table weights = lagrange_table(cells->curved_degree, &(Rule){1, {reference[along]}, {0}});
+  const Table weights = lagrange_table(cells->curved_degree, &(Rule){.count = 1, .points = {reference[along]}});
   for (int i = 0; i < shape_nodes.count; i++) {
     double position[3];
     reference[along] = in_parent(mask, along, shape_nodes.points[i]);

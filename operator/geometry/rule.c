@@ -23,7 +23,7 @@ static void set_mirrored_pair(Rule *rule, int i, long double x, long double weig
 }
 
 Rule gauss_rule(int count) {
-  Rule rule = {.count = count};
+  Rule rule = {.count = count, .is_gauss = true};
   for (int i = 0; 2 * i < count; i++) {
     long double x = cos(M_PI * (i + 0.75) / (count + 0.5)), value, previous, slope = 1;
     for (int step = 0; step < NEWTON_STEPS; step++) {

@@ -9,6 +9,7 @@ typedef enum { QUADRATURE_GAUSS, QUADRATURE_GAUSS_EXTRA, QUADRATURE_LOBATTO, QUA
 typedef struct {
   int count;
   double points[MAX_POINTS], weights[MAX_POINTS];
+  bool is_gauss;
 } Rule;
 
 /* The Lagrange polynomials on the Gauss-Lobatto nodes, at the points of a rule. */

@@ -104,7 +104,7 @@ static PetscErrorCode mark_corners_and_supports(const Vertices *vertices, double
   const Model *model = vertices->model;
   const int32_t face_count = model->regions[FACES].elements.count;
   const int per_face = vertices->corners / 2;
-  const Basis near_ends = model_basis(model, (Rule){4, {0, 1e-3, 1 - 1e-3, 1}, {0}});
+  const Basis near_ends = model_basis(model, (Rule){.count = 4, .points = {0, 1e-3, 1 - 1e-3, 1}});
   GhostLayout layout;
   GhostedVector vector;
   FaceCorner *corners;
