@@ -2,17 +2,7 @@
  * run one after the other. */
 #include "operator/kernels/sizes.h"
 
-#if defined(__AVX512F__)
-#define DOUBLE_LANES 8
-#elif defined(__AVX__)
-#define DOUBLE_LANES 4
-#else
-#define DOUBLE_LANES 2
-#endif
-#define LANES (KERNEL_QUADRATURE == FP32_SET ? 2 * DOUBLE_LANES : DOUBLE_LANES)
-
-typedef Real Number __attribute__((vector_size(LANES * sizeof(Real))));
-typedef int32_t LaneIndices __attribute__((vector_size(LANES * sizeof(int32_t))));
+#include "operator/kernels/simd.h"
 
 /* The hardware does not prefetch while a batch computes. So each line of each phase prefetches a part of the next
  * batch's data. `steps` counts the parts fetched so far. */
@@ -108,9 +98,6 @@ PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) {
   return batch->args->masks && batch->args->masks[batch->number * LANES];
 }
 
-/* Makes the compiler keep an array in memory, where a lane costs one load and no shuffle. */
-#define KEEP_IN_MEMORY(array) __asm__("" : "+m"(array))
-
 typedef union {
   LaneIndices all[NODES];
   uint32_t each[NODES][LANES];
@@ -132,18 +119,7 @@ PORTABLE_INLINE void decode_line(const Batch *batch, Line line, uint32_t flags, 
 PORTABLE_INLINE void gather_line(Batch *batch, Line line, Number *nodal) {
   LineEntries entries;
   decode_line(batch, line, batch->args->zero_flags, &entries);
-  const Real *src = batch->args->src;
-#define READ_2(lane) src[entries.each[i][lane]], src[entries.each[i][(lane) + 1]]
-#define READ_4(lane) READ_2(lane), READ_2((lane) + 2)
-#if LANES == 16
-  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ_4(0), READ_4(4), READ_4(8), READ_4(12)};
-#elif LANES == 8
-  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ_4(0), READ_4(4)};
-#elif LANES == 4
-  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ_4(0)};
-#else
-  UNROLLED_FOR (i, NODES) nodal[i] = (Number){READ_2(0)};
-#endif
+  UNROLLED_FOR (i, NODES) nodal[i] = gather_lanes(batch->args->src, entries.each[i]);
 }
 
 /* The lanes are added one at a time, because the cells of a batch share nodes. */

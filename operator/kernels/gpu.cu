@@ -1,5 +1,6 @@
 /* The GPU backend of the cell kernel, compiled once for each kernel set. A thread block takes a batch, and its
  * workspace is shared memory. */
+#include "operator/kernels/block_order.h"
 #include "operator/kernels/sizes.h"
 #include <cuda_pipeline_primitives.h>
 
@@ -107,15 +108,11 @@ PORTABLE_INLINE void first_barrier(const Batch *) {
   __syncthreads();
 }
 
-/* A predecessor has a lower block number, so it is running or done: blocks start in order. */
 PORTABLE_INLINE void last_barrier(const Batch *batch) {
   const CellArgs *args = batch->args;
   int k = batch->threads - 1 - threadIdx.x;
   for (int32_t predecessor = batch->predecessor; predecessor >= 0;) {
-    DEVICE_ASSERT(predecessor < blockIdx.x);
-    uint32_t finished;
-    do asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(finished) : "l"(args->finished + predecessor) : "memory");
-    while (finished != args->launch);
+    wait_for_block(args->finished, predecessor, args->launch);
     predecessor = listed_predecessor(batch, k += batch->threads);
   }
   __syncthreads();
@@ -157,8 +154,7 @@ PORTABLE_INLINE void finish_batch(const Batch *batch) {
       }
     __syncthreads();
   }
-  if (threadIdx.x == 0 && args->finished)
-    asm volatile("st.release.gpu.u32 [%0], %1;" ::"l"(args->finished + blockIdx.x), "r"(args->launch) : "memory");
+  announce_block(args->finished, args->launch);
 }
 
 #include "operator/kernels/cell.h"
