@@ -12,6 +12,7 @@
 #include "study/memory_limits.h"
 #include "study/meshed_problem.h"
 #include "study/summary.h"
+#include <ctype.h>
 
 enum { TIMINGS = 9, CG_TIMINGS = 3, CG_ITERATIONS = 40 };
 static const double TIMING_SECONDS = 0.01, REFERENCE_TOLERANCE = 1e-12;
@@ -60,6 +61,17 @@ static Label describe_box(const Arguments *arguments, int degree, double dofs) {
   return mesh;
 }
 
+/* Simplices have one rule, which takes the place of the bake-off problems' extra Gauss point. */
+static const char *quadrature_for(const Arguments *arguments) {
+  const char *quadrature = benchmark_of(arguments).quadrature;
+  for (int k = 0; k < arguments->overrides.count; k++) {
+    char initial = 0;
+    sscanf(arguments->overrides.assignments[k], "mesh.elements = %c", &initial);
+    if (tolower(initial) == 't' && strcmp(quadrature, "gauss_extra") == 0) return "gauss";
+  }
+  return quadrature;
+}
+
 /* On the mesh file, or without one on a box of about `dofs` DoFs. */
 static PetscErrorCode describe_case(const Arguments *arguments, const char *mesh_path, int degree, double dofs,
                                     Problem *problem) {
@@ -71,7 +83,7 @@ static PetscErrorCode describe_case(const Arguments *arguments, const char *mesh
   if (mesh_path && (length == 0 || length >= sizeof mesh)) Refuse("%s", "--mesh: the path is too long, or not UTF-8");
   const Benchmark benchmark = benchmark_of(arguments);
   snprintf(text, sizeof text, "{equation: %s, degree: %d, quadrature: %s, mesh: %s, %s}",
-           arguments->physics->equation->name, degree, benchmark.quadrature,
+           arguments->physics->equation->name, degree, quadrature_for(arguments),
            mesh_path ? mesh : describe_box(arguments, degree, dofs / components_in(arguments)).text,
            benchmark.settings);
   PetscCall(problem_parse(all_equations(), "bench", text, strlen(text), arguments->overrides, problem));

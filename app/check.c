@@ -73,7 +73,7 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
 static PetscErrorCode check_data(const Domain *domain, double cells, json_t *left_out) {
   PetscFunctionBeginUser;
   const Problem *problem = domain->problem;
-  const double per_cell = pow(PetscMax(problem->degree, problem->mesh.transform.degree) + 1, problem->mesh.dim);
+  const double per_cell = node_count(problem->mesh.type, PetscMax(problem->degree, problem->mesh.transform.degree));
   const double nodes = uniform_cell_count(&problem->mesh) * per_cell;
   const bool is_final = cells * per_cell <= SMALL_MESH_NODES;
   int refinements = problem->mesh.refinements;

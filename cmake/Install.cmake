@@ -31,5 +31,5 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME tessera-${PROJECT_VERSION})
 set(CPACK_SOURCE_IGNORE_FILES "^${root}/(build[^/]*|scaling-[0-9]+|_CPack_Packages|\\.[^c][^/]*|\\.c[^i][^/]*)/"
-  "^${root}/.*(\\.out|\\.deb|\\.tar\\.gz|__pycache__)(/|$)")
+  "^${root}/.*(\\.git|\\.out|\\.deb|\\.tar\\.gz|__pycache__)(/|$)")
 include(CPack)

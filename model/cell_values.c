@@ -1,5 +1,6 @@
 #include "model/cell_values.h"
 #include "ghost/exchange.h"
+#include "operator/geometry/line_values.h"
 #include "operator/sampling.h"
 
 /* For the lower and the upper half of a cell: the parent's polynomials at the child's nodes, and the child's at the
@@ -40,26 +41,57 @@ static void interpolate_cell(const Table by_half[2], int dim, int child, double 
     }
 }
 
+/* These two fill in [component][node] of a new cell, from zeros. */
+static void transfer_to_cube(const Model *old, const double *solution, const Interpolation *interpolation,
+                             int32_t origin, const Cell *cell, double *values) {
+  const Elements *cells = &old->regions[CELLS].elements;
+  const int count = dofs_per_element(cells), dim = cells->dim, deeper = cell->level - old->mesh->cells[origin].level;
+  for (int child = 0; child < (deeper < 0 ? 1 << dim : 1); child++)
+    for (int c = 0; c < components_of(cells); c++) {
+      double part[MAX_SAMPLES];
+      element_values(cells, origin + child, solution, c, part);
+      if (deeper > 0) interpolate_cell(interpolation->to_child, dim, cell_child_number(cell), part);
+      if (deeper < 0) interpolate_cell(interpolation->to_parent, dim, child, part);
+      for (int node = 0; node < count; node++) values[c * count + node] += part[node];
+    }
+}
+
+static void transfer_to_simplex(const Model *old, const double *solution, int32_t origin, const Cell *cell,
+                                double *values) {
+  const Elements *cells = &old->regions[CELLS].elements;
+  const int count = dofs_per_element(cells), components = components_of(cells);
+  const Rule nodes = {.count = cells->degree + 1};
+  CellFrame outer = cell_frame(old->mesh->coarse, &old->mesh->cells[origin]), own = cell_frame(old->mesh->coarse, cell);
+  MappedPoint inverted;
+  invert_tangents(cells->dim, cells->dim, outer.axes, &inverted);
+  for (int node = 0; node < count; node++) {
+    double at[3], in_tree[3], functions[MAX_SIMPLEX_NODES];
+    node_point(type_of(cells), &nodes, node, at);
+    point_in_frame(&own, at, in_tree);
+    for (int d = 0; d < 3; d++) in_tree[d] -= outer.origin[d];
+    for (int d = 0; d < 3; d++) at[d] = dot_product(inverted.inverse[d], in_tree);
+    simplex_functions_at(cells, at, functions);
+    for (int i = 0; i < count; i++)
+      for (int c = 0; c < components; c++)
+        values[c * count + node] +=
+            functions[i] * solution[(size_t)cells->dofs[(size_t)origin * count + i] * components + c];
+  }
+}
+
 PetscErrorCode transfer_to_cells(const Model *old, const double *solution, const Mesh *adapted, const int32_t *origins,
                                  double **values) {
   PetscFunctionBeginUser;
   const Elements *cells = &old->regions[CELLS].elements;
-  const int count = dofs_per_element(cells), dim = cells->dim, components = components_of(cells);
+  const size_t per_cell = (size_t)dofs_per_element(cells) * components_of(cells);
   const Interpolation interpolation = interpolation_of(cells->degree);
-  PetscCall(PetscCalloc1((size_t)adapted->cell_count * components * count, values));
+  PetscCall(PetscCalloc1(adapted->cell_count * per_cell, values));
 #pragma omp parallel for
-  for (int32_t cell = 0; cell < adapted->cell_count; cell++) {
-    const int deeper = adapted->cells[cell].level - old->mesh->cells[origins[cell]].level;
-    for (int child = 0; child < (deeper < 0 ? 1 << dim : 1); child++)
-      for (int c = 0; c < components; c++) {
-        double part[MAX_SAMPLES];
-        element_values(cells, origins[cell] + child, solution, c, part);
-        if (deeper > 0) interpolate_cell(interpolation.to_child, dim, cell_child_number(&adapted->cells[cell]), part);
-        if (deeper < 0) interpolate_cell(interpolation.to_parent, dim, child, part);
-        for (int node = 0; node < count; node++)
-          (*values)[((size_t)cell * components + c) * count + node] += part[node];
-      }
-  }
+  for (int32_t cell = 0; cell < adapted->cell_count; cell++)
+    if (cells->is_simplex)
+      transfer_to_simplex(old, solution, origins[cell], &adapted->cells[cell], &(*values)[cell * per_cell]);
+    else
+      transfer_to_cube(old, solution, &interpolation, origins[cell], &adapted->cells[cell],
+                       &(*values)[cell * per_cell]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -75,9 +107,8 @@ PetscErrorCode interpolate_on_cells(const Model *model, const Expression *expres
                                     double *values) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
-  const int nodes = cells->degree + 1;
-  const Basis at_nodes = model_basis(model, lobatto_rule(nodes));
-  const size_t lines = (size_t)lines_per_element(cells, nodes);
+  const Basis at_nodes = basis_at_nodes(cells);
+  const size_t lines = (size_t)at_nodes.lines, nodes = (size_t)at_nodes.per_line;
   size_t first_bad = SIZE_MAX;
 #pragma omp parallel for reduction(min : first_bad)
   for (size_t line = 0; line < lines * cells->count; line++) {

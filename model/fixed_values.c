@@ -2,7 +2,6 @@
 #include "model/fixed_values.h"
 #include "device/memory.h"
 #include "ghost/exchange.h"
-#include "model/inner_parts.h"
 
 const Entry *fixing_entry(const Model *model, int32_t face) {
   const Entries *list = &model->problem->boundaries;
@@ -23,7 +22,7 @@ static int32_t claimant(double claim) { return CLAIMS_PER_PRIORITY - 1 - (int32_
 
 int32_t fixed_node(const Model *model, const InnerPart *inner, int node) {
   if (model->problem->boundaries.entries[inner->entry].role != ROLE_FIXED ||
-      !is_on_part(model->mesh->dim, model->problem->degree + 1, inner->part, node))
+      !is_on_part(mesh_type(model->mesh), model->problem->degree, inner->part, node))
     return -1;
   return model->dofs.of_cells[(size_t)inner->cell * model->dofs.per_cell + node];
 }
@@ -123,7 +122,7 @@ PetscErrorCode model_fix_values(Model *model) {
   const Elements *faces = &model->regions[FACES].elements;
   if (model->problem->time.origin) /* a part has no more nodes than a face */
     PetscCall(PetscMalloc1((faces->count + model->inner_count + 1) * dofs_per_element(faces), &model->timed_points));
-  const Basis at_nodes = model_basis(model, lobatto_rule(model->problem->degree + 1));
+  const Basis at_nodes = basis_at_nodes(faces);
   char message[MESSAGE_BYTES] = "";
   for (int32_t face = 0; face < faces->count; face++) evaluate_on_face(model, &at_nodes, face, message);
   for (size_t p = 0; p < model->inner_count; p++)

@@ -13,5 +13,5 @@ const Entry *fixing_entry(const Model *model, int32_t face);
 double fixed_values_estimate_bytes(double dofs);
 /* The node that a cell's node names, if that is on a part with a fixed value; otherwise -1. */
 int32_t fixed_node(const Model *model, const InnerPart *inner, int node);
-/* The position of the DoF that a face's node names. `at_nodes` is the model's basis at the nodes. */
+/* The position of the DoF that a face's node names. `at_nodes` is the faces' basis at their nodes. */
 void locate_face_dof(const Model *model, const Basis *at_nodes, int32_t face, int node, double point[3]);

@@ -1,11 +1,5 @@
 #include "model/inner_parts.h"
 
-bool is_on_part(int dim, int nodes, TreePart part, int node) {
-  for (int d = 0; d < dim; d++, node /= nodes)
-    if (!(part_extent(part) >> d & 1) && node % nodes != (part_corner(part) >> d & 1) * (nodes - 1)) return false;
-  return true;
-}
-
 static bool is_in_earlier_group(const CoarseMesh *coarse, const GroupList *named, int index, TreePart part) {
   for (int g = 0; g < index; g++)
     if (group_has(coarse, named->groups[g], part)) return true;
@@ -20,7 +14,7 @@ static PetscErrorCode list_group(Model *model, int32_t entry_index, int index, s
   for (int32_t cell = 0; cell < mesh->cell_count && mesh->coarse->groups[group].has_inner_parts; cell++)
     for (const TreePart *end, *part = group_parts_in(mesh->coarse, group, mesh->cells[cell].tree, &end); part != end;
          part++) {
-      if (!cell_touches_part(mesh->dim, &mesh->cells[cell], *part) || is_boundary_part(mesh->coarse, *part) ||
+      if (!cell_touches_part(mesh->coarse, &mesh->cells[cell], *part) || is_boundary_part(mesh->coarse, *part) ||
           is_in_earlier_group(mesh->coarse, named, index, *part))
         continue;
       if (model->inner_count == *capacity)

@@ -72,5 +72,8 @@ static inline Rule operator_rule(const Problem *problem) {
   return quadrature_rule(problem->operator_settings.quadrature, problem->degree);
 }
 static inline Basis model_basis(const Model *model, Rule rule) {
-  return basis_at(rule, model->problem->degree, model->regions[CELLS].elements.curved_degree);
+  return basis_of(&model->regions[CELLS].elements, rule);
+}
+static inline Basis boundary_basis(const Model *model, Rule rule) {
+  return basis_of(&model->regions[FACES].elements, rule);
 }

@@ -12,9 +12,11 @@ static const GroupList *groups_of(const Model *model, int region, int entry) {
 
 /* The center of the element's ancestor in the initial mesh, so that adaptive refinement changes no selection. */
 static void center_of(const Model *model, CellFace element, double center[3]) {
-  double reference[3] = {0.5, 0.5, model->mesh->dim == 3 ? 0.5 : 0};
-  if (element.face != NO_FACE) reference[element.face / 2] = element.face % 2;
-  const Cell *cell = &model->mesh->cells[element.cell], ancestor = cell_ancestor(*cell, cell->initial_level);
+  double reference[3];
+  center_point(mesh_type(model->mesh), reference);
+  if (element.face != NO_FACE) face_center_point(mesh_type(model->mesh), element.face, reference);
+  const Cell *cell = &model->mesh->cells[element.cell],
+             ancestor = cell_ancestor(model->mesh->coarse, *cell, cell->initial_level);
   domain_point(model->domain, &ancestor, reference, center);
 }
 
@@ -28,10 +30,9 @@ static double selects(const Model *model, int region, int index, CellFace elemen
     center_of(model, element, center);
     return expression_value(&entry->condition, center);
   }
-  const int dim = model->mesh->dim;
+  const CellType type = mesh_type(model->mesh);
   const int32_t tree = model->mesh->cells[element.cell].tree;
-  const TreePart part =
-      element.face == NO_FACE ? tree_part(tree, (1 << dim) - 1, 0) : face_part(dim, tree, element.face);
+  const TreePart part = element.face == NO_FACE ? whole_part(type, tree) : face_part(type, tree, element.face);
   for (int g = 0; g < named->count; g++)
     if (group_has(model->mesh->coarse, named->groups[g], part)) return true;
   return false;
@@ -115,16 +116,16 @@ static PetscErrorCode assign_all(Model *model, int region, const Entries *list) 
 static PetscErrorCode spread_totals(const Model *model, Region *region, const Entries *list) {
   PetscFunctionBeginUser;
   const Elements *elements = &region->elements;
-  const Basis basis = model_basis(model, operator_rule(model->problem));
+  const Basis basis = basis_of(elements, operator_rule(model->problem));
   double *sizes;
   PetscCall(PetscCalloc1(list->count + 1, &sizes));
   for (int32_t e = 0; e < elements->count; e++) {
     const int entry = elements->materials[e];
     if (entry == list->count || !list->entries[entry].total) continue;
-    for (int line = 0; line < lines_per_element(elements, basis.rule.count); line++) {
+    for (int line = 0; line < basis.lines; line++) {
       MappedLine mapped;
       map_line(elements, &basis, e, line, &mapped);
-      for (int q = 0; q < basis.rule.count; q++) sizes[entry] += map_point(&mapped, q).volume;
+      for (int q = 0; q < basis.per_line; q++) sizes[entry] += map_point(&mapped, q).volume;
     }
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, list->count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));

@@ -17,6 +17,7 @@ PetscErrorCode model_number(const Domain *domain, const Mesh *mesh, Hardware har
                 count_phrase((double)model_dof_count(model)).text);
   model->regions[CELLS].elements = (Elements){.dim = mesh->dim,
                                               .space_dim = mesh->dim,
+                                              .is_simplex = mesh->coarse->is_simplex,
                                               .degree = problem->degree,
                                               .is_vector = problem->equation->is_vector,
                                               .count = mesh->cell_count,
@@ -152,8 +153,9 @@ PetscErrorCode model_create(const Domain *domain, const Mesh *mesh, Hardware har
 }
 
 double model_estimate_bytes(const DiscretizationSize *size) {
-  return dofs_estimate_bytes(size->dim, size->degree, size->cells) +
-         geometry_estimate_bytes(size->dim, size->curved_degree, size->cells) + fixed_values_estimate_bytes(size->dofs);
+  return dofs_estimate_bytes(size->type, size->degree, size->cells) +
+         geometry_estimate_bytes(size->type, size->curved_degree, size->cells) +
+         fixed_values_estimate_bytes(size->dofs);
 }
 
 PetscErrorCode model_finish_setup(Model *model) {

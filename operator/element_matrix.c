@@ -7,7 +7,17 @@ typedef struct {
   double values[MAX_CORNERS], gradients[3][MAX_CORNERS]; /* along the reference directions */
 } CornerFunctions;
 
-static CornerFunctions functions_at(const Table *table, int dim, const int at[3]) {
+static CornerFunctions functions_on_simplex(int dim, const double at[3]) {
+  const CellType type = cell_type(dim, true);
+  CornerFunctions functions = {{0}, {{0}}};
+  for (int i = 0; i <= dim; i++) {
+    functions.values[i] = corner_function(type, i, at);
+    for (int d = 0; d < dim; d++) functions.gradients[d][i] = -face_direction(type, i, d);
+  }
+  return functions;
+}
+
+static CornerFunctions functions_on_cube(const Table *table, int dim, const int at[3]) {
   double value[3][2] = {{0}}, slope[3][2] = {{0}};
   for (int d = 0; d < 3; d++) {
     value[d][0] = 1;
@@ -44,19 +54,20 @@ static void add_scalar_form(const Material *material, const MappedPoint *point, 
 
 /* Column (j, d) is the flux of basis function j in component d, tested with the gradients of the others. */
 static void add_coupled_form(const Material *material, const MappedPoint *point, const CornerFunctions *functions,
-                             int dim, double *restrict matrix) {
+                             CellType type, double *restrict matrix) {
+  const int dim = type.dim, corners = corner_count(type);
   const Response response = linear_response_at(material, point->x);
   double in_space[MAX_CORNERS][3] = {{0}};
-  for (int i = 0; i < 1 << dim; i++)
+  for (int i = 0; i < corners; i++)
     for (int a = 0; a < dim; a++)
       for (int c = 0; c < dim; c++) in_space[i][c] += point->inverse[a][c] * functions->gradients[a][i];
-  for (int j = 0; j < 1 << dim; j++)
+  for (int j = 0; j < corners; j++)
     UNROLLED_FOR (d, 3) {
       if (d >= dim) break;
       double gradient[3][3] = {{0}}, flux[3][3] = {{0}};
       UNROLLED_FOR (a, 3) gradient[d][a] = point->volume * in_space[j][a];
       linear_flux(&response, gradient, flux);
-      for (int i = j; i < 1 << dim; i++)
+      for (int i = j; i < corners; i++)
         UNROLLED_FOR (c, 3)
           if (c < dim) matrix[(i * dim + c) * MAX_CORNERS * dim + j * dim + d] += dot_product(flux[c], in_space[i]);
     }
@@ -65,19 +76,21 @@ static void add_coupled_form(const Material *material, const MappedPoint *point,
 void element_matrix(const Region *region, const Basis *basis, int32_t element, double *matrix) {
   const Elements *elements = &region->elements;
   const Material *material = &region->materials[elements->materials[element]];
-  const int dim = elements->dim, points = basis->rule.count, components = components_of(elements);
-  const int width = matrix_width(elements), size = components << dim;
+  const int dim = elements->dim, points = basis->per_line, components = components_of(elements);
+  const int width = matrix_width(elements), size = components * corners_per_element(elements);
   memset(matrix, 0, sizeof(double) * width * width);
   if (material->law == LAW_NONE && !has_reaction(material)) return;
-  for (int line = 0; line < lines_per_element(elements, points); line++) {
+  for (int line = 0; line < basis->lines; line++) {
     MappedLine mapped;
     map_line(elements, basis, element, line, &mapped);
     for (int q = 0; q < points; q++) {
       MappedPoint point = map_point(&mapped, q);
       move_off_border(elements, element, material, &basis->rule, point.x);
-      const CornerFunctions functions = functions_at(&basis->field, dim, (int[]){q, line % points, line / points});
+      const CornerFunctions functions =
+          elements->is_simplex ? functions_on_simplex(dim, basis->listed.at[line])
+                               : functions_on_cube(&basis->field, dim, (int[]){q, line % points, line / points});
       if (elements->is_vector)
-        add_coupled_form(material, &point, &functions, dim, matrix);
+        add_coupled_form(material, &point, &functions, type_of(elements), matrix);
       else
         add_scalar_form(material, &point, &functions, matrix);
     }

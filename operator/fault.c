@@ -10,21 +10,21 @@ typedef struct {
 static PetscErrorCode search(const Region *region, Rule rule, bool shapes_only, FirstFault *earliest) {
   PetscFunctionBeginUser;
   const Elements *elements = &region->elements;
+  const Basis basis = basis_of(elements, rule);
   unsigned long long first = ULLONG_MAX;
   Basis *device_basis;
   PetscCall(upload_basis(region, rule, &device_basis));
   FaultArgs args = {region->device_elements, region->device_materials, device_basis, shapes_only, NULL};
   PetscCall(memory_clone(region->device, &first, sizeof first, &args.first));
-  RUN_SETUP_LOOP(region->device, find_fault_on_line, (size_t)elements->count * lines_per_element(elements, rule.count),
-                 &args);
+  RUN_SETUP_LOOP(region->device, find_fault_on_line, (size_t)elements->count * basis.lines, &args);
   PetscCall(memory_transfer(region->device, &first, args.first, sizeof first));
   PetscCall(memory_free(region->device, &args.first));
   PetscCall(memory_free(region->device, &device_basis));
 
-  const int points = integer_power(rule.count, elements->dim);
+  const int points = point_count(&basis);
   const int64_t element = (int64_t)(first / FAULT_KINDS / points);
   if (first == ULLONG_MAX || element >= earliest->element) PetscFunctionReturn(PETSC_SUCCESS);
-  const Basis basis = basis_at(rule, elements->degree, elements->curved_degree);
+
   const MappedPoint point = map_element_point(elements, &basis, (int32_t)element, (int)(first / FAULT_KINDS % points));
   *earliest = (FirstFault){{(int)(first % FAULT_KINDS),
                             (int32_t)element,

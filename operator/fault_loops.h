@@ -20,19 +20,19 @@ PORTABLE bool any_property_varies(const Material *material) {
 /* One item for each line of each element. */
 PORTABLE void find_fault_on_line(const FaultArgs *args, size_t item) {
   const Elements *elements = &args->elements;
-  const int points = args->basis->rule.count, lines = lines_per_element(elements, points), line = (int)(item % lines);
+  const int points = args->basis->per_line, lines = args->basis->lines, line = (int)(item % lines);
   const int32_t element = (int32_t)(item / lines);
   const Material *material = &args->materials[elements->materials[element]];
   const bool uniform =
       elements->shapes[element] <= SHAPE_AFFINE && (args->shapes_only || !any_property_varies(material));
   if (uniform && line > 0) return;
-  const double *corners = elements->corners + ((size_t)3 * element << elements->dim);
+  const double *corners = element_corners(elements, element);
   double flat = 1e-11; /* a determinant below this times the product of the cell's lengths may be a rounded zero */
   for (int d = 0; d < elements->dim; d++) {
     double length = 0;
-    for (int k = 0; k < 1 << elements->dim; k++)
-      for (int c = 0; c < 3 && k >> d & 1; c++) {
-        const double extent = fabs(corners[3 * k + c] - corners[3 * (k ^ 1 << d) + c]);
+    for (int k = 0; k < corners_per_element(elements); k++)
+      for (int c = 0; c < 3 && corner_coordinate(type_of(elements), k, d); c++) {
+        const double extent = fabs(corners[3 * k + c] - corners[3 * (k - corner_along(type_of(elements), d)) + c]);
         length = extent > length ? extent : length;
       }
     flat *= length;

@@ -67,7 +67,7 @@ PetscErrorCode evaluate_coefficients(Operator *op) {
     const Region *region = group->region;
     Basis *basis;
     PetscCall(upload_basis(region, op->rule, &basis));
-    const CoefficientArgs args = {device,
+    const CoefficientArgs args = {group->is_simplex ? ON_HOST : device,
                                   op->layout->precision,
                                   region->device_elements,
                                   region->device_materials,
@@ -82,7 +82,7 @@ PetscErrorCode evaluate_coefficients(Operator *op) {
     const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
     if (group->constants) RUN_SETUP_LOOP(device, evaluate_cell_constants, slots, &args);
     if (group->stiffness || group->mass || group->parameters)
-      RUN_SETUP_LOOP(device, evaluate_point_data, slots * lines_per_element(&region->elements, op->rule.count), &args);
+      RUN_SETUP_LOOP(device, evaluate_point_data, slots * basis_of(&region->elements, op->rule).lines, &args);
     PetscCall(memory_free(device, &basis));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -96,23 +96,38 @@ PetscErrorCode operator_update(Operator *op) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode apply_cubes(Device device, Group *group, const Product *product) {
+  CellKernel *kernel = group->kernel;
+  CellArgs *args = &group->args;
+  args->src = product->src->entries;
+  args->dst = product->dst->entries;
+  args->zero_flags = product->zero_flags;
+  args->launch++;
+  const LaunchShape shape = {(size_t)args->batch_count, kernel->threads, kernel->shared_bytes};
+  if (device == ON_GPU) return gpu_launch(LAUNCH_SITE, &kernel->on_gpu, shape, (void *[]){args});
+  kernel->run_on_cpu(args);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode apply_simplices(Device device, Group *group, const Product *product) {
+  SimplexKernel *kernel = group->simplex_kernel;
+  SimplexArgs *args = &group->simplex_args;
+  args->src = product->src->entries;
+  args->dst = product->dst->entries;
+  args->zero_flags = product->zero_flags;
+  args->launch++;
+  const LaunchShape shape = {(size_t)args->clusters.count, kernel->cells_per_cluster, group->shared_bytes};
+  if (device == ON_GPU) return gpu_launch(LAUNCH_SITE, &kernel->on_gpu, shape, (void *[]){args});
+  kernel->run_on_cpu(args);
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode apply_phase(Operator *op, Phase phase, const Product *product) {
   PetscFunctionBeginUser;
   PetscCall(tiles_apply(&op->tiles, phase, product));
-  for (Group *group = op->groups; group < op->groups + op->group_count; group++) {
-    CellKernel *kernel = group->kernel;
-    if (group->phase != phase || !kernel) continue;
-    group->args.src = product->src->entries;
-    group->args.dst = product->dst->entries;
-    group->args.zero_flags = product->zero_flags;
-    group->args.launch++;
-    if (op->layout->device == ON_HOST) {
-      kernel->run_on_cpu(&group->args);
-    } else {
-      const LaunchShape shape = {(size_t)group->args.batch_count, kernel->threads, kernel->shared_bytes};
-      PetscCall(gpu_launch(LAUNCH_SITE, &kernel->on_gpu, shape, (void *[]){&group->args}));
-    }
-  }
+  for (Group *group = op->groups; group < op->groups + op->group_count; group++)
+    if (group->phase == phase && group->is_applied)
+      PetscCall((group->is_simplex ? apply_simplices : apply_cubes)(op->layout->device, group, product));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -10,7 +10,15 @@ typedef struct {
   double value[MAX_ELEMENT_NODES], gradient[MAX_ELEMENT_NODES][3];
 } Functions;
 
-static void tabulate(const Table *table, int dim, const int at[3], Functions *functions) {
+static void tabulate_simplex(CellType type, int degree, const double at[3], Functions *functions) {
+  SimplexFactors factors;
+  simplex_factors(type.dim, degree, at, &factors);
+  functions->count = node_count(type, degree);
+  for (int i = 0, steps[3] = {0}; i < functions->count; i++, next_node(type, degree, steps))
+    functions->value[i] = simplex_function(&factors, steps, functions->gradient[i]);
+}
+
+static void tabulate_cube(const Table *table, int dim, const int at[3], Functions *functions) {
   functions->count = integer_power(table->nodes, dim);
   for (int i = 0; i < functions->count; i++) {
     double value[3] = {1, 1, 1}, slope[3] = {0, 0, 0};
@@ -21,6 +29,21 @@ static void tabulate(const Table *table, int dim, const int at[3], Functions *fu
     functions->value[i] = value[0] * value[1] * value[2];
     for (int d = 0; d < 3; d++) functions->gradient[i][d] = slope[d] * value[(d + 1) % 3] * value[(d + 2) % 3];
   }
+}
+
+/* The functions of the field and of the shape at point q. Returns its weight. */
+static double tabulate(const Elements *elements, const Basis *basis, int q, Functions *field, Functions *shape) {
+  if (elements->is_simplex) {
+    tabulate_simplex(type_of(elements), elements->degree, basis->listed.at[q], field);
+    tabulate_simplex(type_of(elements), elements->nodes ? elements->curved_degree : 1, basis->listed.at[q], shape);
+    return basis->listed.weights[q];
+  }
+  const int n = basis->rule.count, at[3] = {q % n, q / n % n, q / n / n};
+  double weight = 1;
+  for (int d = 0; d < elements->dim; d++) weight *= basis->rule.weights[at[d]];
+  tabulate_cube(&basis->field, elements->dim, at, field);
+  tabulate_cube(elements->nodes ? &basis->curved : &basis->straight, elements->dim, at, shape);
+  return weight;
 }
 
 typedef struct {
@@ -91,16 +114,11 @@ static const Functions *constrain(const Elements *elements, int32_t element, con
 /* Adds the region's part of the product with src to dst, or its part of the diagonal if src is NULL. */
 static void add_region(const ReferenceOperator *op, const Region *region, const double *src, double *dst) {
   const Elements *elements = &region->elements;
-  const Basis basis =
-      basis_at(quadrature_rule(op->quadrature, elements->degree), elements->degree, elements->curved_degree);
-  const int n = basis.rule.count, components = components_of(elements);
+  const Basis basis = basis_of(elements, quadrature_rule(op->quadrature, elements->degree));
+  const int components = components_of(elements);
   Functions own, storage, shape;
-  for (int q = 0; q < integer_power(n, elements->dim); q++) {
-    const int at[3] = {q % n, q / n % n, q / n / n};
-    double weight = 1;
-    for (int d = 0; d < elements->dim; d++) weight *= basis.rule.weights[at[d]];
-    tabulate(&basis.field, elements->dim, at, &own);
-    tabulate(elements->nodes ? &basis.curved : &basis.straight, elements->dim, at, &shape);
+  for (int q = 0; q < point_count(&basis); q++) {
+    const double weight = tabulate(elements, &basis, q, &own, &shape);
     for (int32_t element = 0; element < elements->count; element++) {
       const Functions *field = constrain(elements, element, &own, &storage);
       const int32_t *dofs = &elements->dofs[(size_t)element * field->count];

@@ -55,9 +55,8 @@ PetscErrorCode region_upload(Region *region, Device device) {
   uploaded->dofs = NULL;
   PetscCall(memory_mirror(device, host->shapes, count, &uploaded->shapes));
   PetscCall(memory_mirror(device, host->materials, count * sizeof(int32_t), &uploaded->materials));
-  PetscCall(memory_mirror(device, host->corners, coordinate_bytes << host->dim, &uploaded->corners));
-  PetscCall(memory_mirror(device, host->nodes, coordinate_bytes * integer_power(host->curved_degree + 1, host->dim),
-                          &uploaded->nodes));
+  PetscCall(memory_mirror(device, host->corners, coordinate_bytes * corners_per_element(host), &uploaded->corners));
+  PetscCall(memory_mirror(device, host->nodes, coordinate_bytes * nodes_per_curved_element(host), &uploaded->nodes));
   PetscCall(memory_mirror(device, host->masks, count * sizeof(HangingMask), &uploaded->masks));
   PetscCall(memory_mirror(device, host->sides, count, &uploaded->sides));
   PetscCall(region_update_materials(region));
@@ -87,6 +86,6 @@ PetscErrorCode region_free_upload(Region *region) {
 }
 
 PetscErrorCode upload_basis(const Region *region, Rule rule, Basis **uploaded) {
-  const Basis basis = basis_at(rule, region->elements.degree, region->elements.curved_degree);
+  const Basis basis = basis_of(&region->elements, rule);
   return memory_clone(region->device, &basis, sizeof basis, uploaded);
 }

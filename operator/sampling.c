@@ -51,7 +51,8 @@ static void move_affine_point(const Elements *elements, const Rule *rule, int32_
   }
 }
 
-int sample_element(const Elements *elements, const Basis *basis, int32_t element, const double *u, Sample *samples) {
+static void sample_cube(const Elements *elements, const Basis *basis, int32_t element, const double *u,
+                        Sample *samples) {
   const int dim = elements->dim, points = basis->rule.count, lines = lines_per_element(elements, points);
   const bool affine = elements->shapes[element] <= SHAPE_AFFINE;
   const int components = components_of(elements);
@@ -78,7 +79,36 @@ int sample_element(const Elements *elements, const Basis *basis, int32_t element
       }
     }
   }
-  return lines * points;
+}
+
+static void sample_simplex(const Elements *elements, const Basis *basis, int32_t element, const double *u,
+                           Sample *samples) {
+  const int count = dofs_per_element(elements), components = components_of(elements);
+  double nodal[3 * MAX_SIMPLEX_NODES];
+  for (int i = 0; i < count; i++)
+    for (int k = 0; k < 3; k++)
+      nodal[3 * i + k] = k < components ? u[elements->dofs[(size_t)element * count + i] * components + k] : 0;
+  MappedPoint point;
+  for (int q = 0; q < basis->lines; q++) {
+    Sample *sample = &samples[q];
+    double slopes[3][3];
+    if (q == 0 || elements->shapes[element] == SHAPE_CURVED)
+      point = map_element_point(elements, basis, element, q);
+    else
+      simplex_interpolate(elements->dim, 1, element_corners(elements, element), basis->listed.at[q], point.x, slopes);
+    memcpy(sample->x, point.x, sizeof point.x);
+    sample->volume = fabs(point.determinant) * basis->listed.weights[q];
+    simplex_interpolate(elements->dim, elements->degree, nodal, basis->listed.at[q], sample->value, slopes);
+    for (int k = 0; k < 3; k++)
+      for (int c = 0; c < 3; c++)
+        sample->gradient[k][c] = point.inverse[0][c] * slopes[0][k] + point.inverse[1][c] * slopes[1][k] +
+                                 point.inverse[2][c] * slopes[2][k];
+  }
+}
+
+int sample_element(const Elements *elements, const Basis *basis, int32_t element, const double *u, Sample *samples) {
+  (elements->is_simplex ? sample_simplex : sample_cube)(elements, basis, element, u, samples);
+  return point_count(basis);
 }
 
 int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const double *u, Sample *samples,
@@ -96,14 +126,6 @@ int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const d
   return count;
 }
 
-/* Makes a 1D rule of the point's three coordinates. Point (0, 1, 2) of its tensor product is then the point itself,
- * and *index is its number. */
-static Basis basis_through(const Elements *elements, const double reference[3], int *index) {
-  *index = (elements->dim > 1 ? 3 : 0) + (elements->dim > 2 ? 18 : 0);
-  const Rule rule = {.count = 3, .points = {reference[0], reference[1], reference[2]}};
-  return basis_at(rule, elements->degree, elements->curved_degree);
-}
-
 Sample sample_at(const Elements *elements, int32_t element, const double reference[3], const double *u) {
   int index;
   const Basis basis = basis_through(elements, reference, &index);
@@ -116,12 +138,4 @@ MappedPoint map_reference_point(const Elements *elements, int32_t element, const
   int index;
   const Basis basis = basis_through(elements, reference, &index);
   return map_element_point(elements, &basis, element, index);
-}
-
-Rule rule_with_ends(Rule rule) {
-  Rule with_ends = {.count = rule.count + 2};
-  memcpy(&with_ends.points[1], rule.points, rule.count * sizeof(double));
-  memcpy(&with_ends.weights[1], rule.weights, rule.count * sizeof(double));
-  with_ends.points[rule.count + 1] = 1;
-  return with_ends;
 }

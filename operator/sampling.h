@@ -21,8 +21,5 @@ int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const d
 Sample sample_at(const Elements *elements, int32_t element, const double reference[3], const double *u);
 MappedPoint map_reference_point(const Elements *elements, int32_t element, const double reference[3]);
 
-/* Adds the points 0 and 1, with no weight. */
-Rule rule_with_ends(Rule rule);
-
 /* The coefficients of the element's own basis functions, for one component. */
 void element_values(const Elements *elements, int32_t element, const double *u, int component, double *values);

@@ -1,4 +1,5 @@
 #include "partition/coarse_mesh.h"
+#include "partition/simplex/connect.h"
 
 /* The box in units of trees. */
 typedef struct {
@@ -121,7 +122,7 @@ static PetscErrorCode group_sides(const Lattice *lattice, const size_t side_size
   for (int32_t tree = 0, neighbor; tree < mesh->tree_count; tree++)
     for (int face = 0; face < 2 * mesh->dim; face++)
       if (is_boundary(mesh, tree, face))
-        mesh->members[next[side_of_face(lattice, tree, face, &neighbor)]++] = face_part(mesh->dim, tree, face);
+        mesh->members[next[side_of_face(lattice, tree, face, &neighbor)]++] = face_part(tree_type(mesh), tree, face);
   if (side_sizes[REMOVED_SIDE])
     qsort(&mesh->members[total - side_sizes[REMOVED_SIDE]], side_sizes[REMOVED_SIDE], sizeof(TreePart), compare_parts);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -188,11 +189,10 @@ static PetscErrorCode find_junctions(const Lattice *lattice, bool edges, CoarseM
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh *mesh) {
+static PetscErrorCode create_cubes(const Box *box, int most_levels, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
   Lattice lattice = {.box = box};
-  const int most = box->limits_merging ? box->most_merged_levels : MAX_REFINEMENT_LEVEL - refinements;
-  while (lattice.level < most && merges_evenly(box, lattice.level + 1)) lattice.level++;
+  while (lattice.level < most_levels && merges_evenly(box, lattice.level + 1)) lattice.level++;
   for (int d = 0; d < 3; d++) lattice.size[d] = d < box->dim ? box->cells[d] >> lattice.level : 1;
   const size_t sites = (size_t)lattice.size[0] * lattice.size[1] * lattice.size[2];
   PetscCall(PetscMalloc2(sites, &lattice.tree_at, sites, &lattice.position));
@@ -212,8 +212,23 @@ PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh *mesh) {
+  PetscFunctionBeginUser;
+  const int most_levels = box->limits_merging ? box->most_merged_levels : MAX_REFINEMENT_LEVEL - refinements;
+  if (!box->is_simplex) PetscFunctionReturn(create_cubes(box, most_levels, mesh));
+  CoarseMesh cubes = {0};
+  PetscCall(create_cubes(box, 0, &cubes));
+  PetscCall(split_box(&cubes, mesh));
+  PetscCall(coarse_mesh_destroy(&cubes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 double box_estimate_tree_count(const Box *box, int refinements) {
   int level = 0;
-  while (!box->removed && level < MAX_REFINEMENT_LEVEL - refinements && merges_evenly(box, level + 1)) level++;
-  return ldexp((double)box->cells[0] * box->cells[1] * box->cells[2], -box->dim * level);
+  while (!box->is_simplex && !box->removed && level < MAX_REFINEMENT_LEVEL - refinements &&
+         merges_evenly(box, level + 1))
+    level++;
+  return ldexp((double)cells_per_cube(cell_type(box->dim, box->is_simplex)) * box->cells[0] * box->cells[1] *
+                   box->cells[2],
+               -box->dim * level);
 }

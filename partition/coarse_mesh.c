@@ -1,12 +1,10 @@
 #include "partition/coarse_mesh.h"
 #include "partition/disjoint_sets.h"
+#include "partition/simplex/lagrange.h"
 
 enum { MAX_CURVED_NODES = 4, BROADCAST_BYTES = 1 << 30 };
 
-static int curved_node_count(const CoarseMesh *mesh) {
-  const int n = mesh->curved_degree + 1;
-  return mesh->dim == 3 ? n * n * n : n * n;
-}
+static int curved_node_count(const CoarseMesh *mesh) { return node_count(tree_type(mesh), mesh->curved_degree); }
 
 static size_t member_count(const Junctions *junctions) {
   return junctions->start ? (size_t)junctions->start[junctions->count] : 0;
@@ -23,24 +21,28 @@ static MeshArray junction_array(Junctions *junctions, size_t slots, int index) {
 }
 
 bool coarse_mesh_array(CoarseMesh *mesh, int index, MeshArray *array) {
-  const size_t trees = (size_t)mesh->tree_count;
+  const size_t trees = (size_t)mesh->tree_count, corners = trees * corner_count(tree_type(mesh)),
+               sides = trees * face_count(tree_type(mesh)), simplices = mesh->is_simplex ? trees : 0;
   const MeshGroup *last = mesh->groups && mesh->group_count ? &mesh->groups[mesh->group_count - 1] : NULL;
   const MeshArray arrays[] = {ARRAY(mesh->vertices, 3 * (size_t)mesh->vertex_count),
-                              ARRAY(mesh->tree_vertices, trees << mesh->dim),
+                              ARRAY(mesh->tree_vertices, corners),
                               ARRAY(mesh->curved, mesh->curved_count ? trees : 0),
                               ARRAY(mesh->curved_nodes, 3 * (size_t)mesh->curved_count * curved_node_count(mesh)),
                               ARRAY(mesh->file_numbers, mesh->is_from_file ? trees : 0),
                               ARRAY(mesh->spans, mesh->is_split ? 8 * trees : 0),
-                              ARRAY(mesh->face_neighbors, trees * 2 * mesh->dim),
-                              ARRAY(mesh->neighbor_faces, trees * 2 * mesh->dim),
+                              ARRAY(mesh->face_neighbors, sides),
+                              ARRAY(mesh->neighbor_faces, sides),
+                              ARRAY(mesh->tree_edges, simplices * mesh->dim * (mesh->dim + 1) / 2),
+                              ARRAY(mesh->markings, simplices),
                               ARRAY(mesh->groups, mesh->group_count),
                               ARRAY(mesh->members, last ? last->first + last->count : 0),
                               ARRAY(mesh->bodies, trees)};
   const int of_junctions = index - (int)PETSC_STATIC_ARRAY_LENGTH(arrays);
   if (of_junctions >= 8) return false;
-  *array = of_junctions < 0   ? arrays[index]
-           : of_junctions < 4 ? junction_array(&mesh->corners, trees << mesh->dim, of_junctions)
-                              : junction_array(&mesh->edges, mesh->dim == 3 ? 12 * trees : 0, of_junctions - 4);
+  *array = of_junctions < 0 ? arrays[index]
+           : of_junctions < 4
+               ? junction_array(&mesh->corners, corners, of_junctions)
+               : junction_array(&mesh->edges, mesh->dim == 3 && !mesh->is_simplex ? 12 * trees : 0, of_junctions - 4);
   return true;
 }
 
@@ -110,13 +112,13 @@ static void equidistant_weights(int degree, double at, bool derivative, double w
 }
 
 int tree_node_count(const CoarseMesh *mesh, int32_t tree) {
-  return is_curved(mesh, tree) ? curved_node_count(mesh) : 1 << mesh->dim;
+  return is_curved(mesh, tree) ? curved_node_count(mesh) : corner_count(tree_type(mesh));
 }
 
 const double *tree_node(const CoarseMesh *mesh, int32_t tree, int node) {
   if (is_curved(mesh, tree))
     return &mesh->curved_nodes[3 * ((size_t)mesh->curved[tree] * curved_node_count(mesh) + node)];
-  return &mesh->vertices[3 * (size_t)mesh->tree_vertices[((size_t)tree << mesh->dim) + node]];
+  return &mesh->vertices[3 * (size_t)vertices_of(mesh, tree)[node]];
 }
 
 /* The point at `at`, relative to the tree's first node. If `direction` is not -1, the derivative along it instead. */
@@ -134,13 +136,29 @@ static void interpolate(const CoarseMesh *mesh, int32_t tree, const double at[3]
       }
 }
 
+static void map_simplex(const CoarseMesh *mesh, int32_t tree, const double at[3], double point[3],
+                        double tangents[3][3]) {
+  double corners[4][3];
+  if (is_curved(mesh, tree)) {
+    simplex_interpolate(mesh->dim, mesh->curved_degree, tree_node(mesh, tree, 0), at, point, tangents);
+  } else {
+    for (int k = 0; k <= mesh->dim; k++) memcpy(corners[k], tree_node(mesh, tree, k), sizeof corners[k]);
+    simplex_interpolate(mesh->dim, 1, (double *)corners, at, point, tangents);
+  }
+  if (mesh->dim == 2) tangents[2][2] = 1;
+}
+
 void tree_point(const CoarseMesh *mesh, int32_t tree, const double at[3], double point[3]) {
+  if (mesh->is_simplex) {
+    map_simplex(mesh, tree, at, point, (double[3][3]){{0}});
+    return;
+  }
   if (is_curved(mesh, tree)) {
     interpolate(mesh, tree, at, -1, point);
     for (int c = 0; c < 3; c++) point[c] += tree_node(mesh, tree, 0)[c];
     return;
   }
-  const int32_t *corners = &mesh->tree_vertices[(size_t)tree << mesh->dim];
+  const int32_t *corners = vertices_of(mesh, tree);
   for (int c = 0; c < 3; c++) {
     double values[8] = {0};
     for (int k = 0; k < 1 << mesh->dim; k++) values[k] = mesh->vertices[3 * (size_t)corners[k] + c];
@@ -149,29 +167,40 @@ void tree_point(const CoarseMesh *mesh, int32_t tree, const double at[3], double
 }
 
 void tree_tangents(const CoarseMesh *mesh, int32_t tree, const double at[3], double tangents[3][3]) {
+  if (mesh->is_simplex) {
+    map_simplex(mesh, tree, at, (double[3]){0}, tangents);
+    return;
+  }
   for (int c = 0; c < 3; c++) tangents[2][c] = c == 2;
   for (int d = 0; d < mesh->dim; d++) interpolate(mesh, tree, at, d, tangents[d]);
 }
 
 bool is_boundary_part(const CoarseMesh *mesh, TreePart part) {
-  for (int face = 0; face < 2 * mesh->dim; face++)
-    if (part == face_part(mesh->dim, part_tree(part), face)) return is_boundary(mesh, part_tree(part), face);
+  for (int face = 0; face < face_count(tree_type(mesh)); face++)
+    if (part == face_part(tree_type(mesh), part_tree(part), face)) return is_boundary(mesh, part_tree(part), face);
   return false;
 }
 
 /* Matches the corners of two faces. Both trees are right-handed, so the match of the first corner decides all the
  * others. */
 static void match_corners(int dim, int face, int other_face, int first, int across[4]) {
+  const CellType cube = cell_type(dim, false);
   const bool swapped =
-      dim == 3 && (turns_outward(face) == turns_outward(other_face)) != __builtin_parity((unsigned)first);
+      dim == 3 && (turns_outward(cube, face) == turns_outward(cube, other_face)) != __builtin_parity((unsigned)first);
   for (int k = 0; k < 4; k++) across[k] = first ^ (swapped ? k >> 1 | (k & 1) << 1 : k);
 }
 
-/* p4est's orientation says which corner of the higher-numbered face meets the first corner of the lower-numbered
- * one. */
+/* For cubes, p4est's orientation says which corner of the higher-numbered face meets the first corner of the
+ * lower-numbered one. */
 int corners_across(const CoarseMesh *mesh, int32_t tree, int face, int across[4]) {
-  const int faces = 2 * mesh->dim, code = (uint8_t)mesh->neighbor_faces[(size_t)tree * faces + face],
+  const int faces = 2 * mesh->dim, code = (uint8_t)mesh->neighbor_faces[side_of(mesh, tree, face)],
             other = code % faces;
+  if (mesh->is_simplex) {
+    across[0] = code >> 2 & 3;
+    across[1] = code >> 4;
+    across[2] = 3 - across[0] - across[1];
+    return code & 3;
+  }
   int upward[4];
   match_corners(mesh->dim, face, other, code / faces, upward);
   for (int k = 0; k < 4; k++) across[face <= other ? k : upward[k]] = face <= other ? upward[k] : k;
@@ -202,4 +231,4 @@ bool group_has(const CoarseMesh *mesh, int32_t group, TreePart part) {
 }
 
 /* A round figure for all the arrays that coarse_mesh_array lists. */
-double coarse_mesh_estimate_bytes(double trees) { return 280 * trees; }
+double coarse_mesh_estimate_bytes(CellType type, double trees) { return (type.is_simplex ? 170 : 280) * trees; }

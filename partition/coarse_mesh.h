@@ -1,27 +1,11 @@
-/* The trees of the forest. Every rank holds all of them.
- *
- * Corners, edges and faces are numbered as in p4est: corner c lies at (c & 1, c >> 1 & 1, c >> 2), face 2 d + s is
- * side s of direction d, and edge 4 d + k runs along d, at corner k of the other two directions. */
+/* The trees of the forest. Every rank holds all of them. They are all cubes, or all simplices. */
 #pragma once
+#include "partition/reference_cell.h"
 #include <petscsys.h>
-#include <stdbool.h>
-#include <stdint.h>
 
-enum { MAX_REFINEMENT_LEVEL = 18, MAX_COARSE_CELLS = 10000000 };
+enum { MAX_REFINEMENT_LEVEL = 18, MAX_COARSE_CELLS = 10000000, MAX_COARSE_SIMPLICES = 30000000 };
 /* Products of up to six lengths must stay far from overflow. */
 static const double SHORTEST_LENGTH = 1e-30, LONGEST_LENGTH = 1e30;
-
-/* A tree itself, or one of its faces, edges or corners. Sorting these numbers sorts the parts by their trees. */
-typedef int32_t TreePart;
-
-/* The part starts at `corner`, its lowest, and extends along each direction that has a bit in `extent`. */
-static inline TreePart tree_part(int32_t tree, int extent, int corner) { return tree << 6 | extent << 3 | corner; }
-static inline int32_t part_tree(TreePart part) { return part >> 6; }
-static inline int part_extent(TreePart part) { return part >> 3 & 7; }
-static inline int part_corner(TreePart part) { return part & 7; }
-static inline TreePart face_part(int dim, int32_t tree, int face) {
-  return tree_part(tree, ((1 << dim) - 1) ^ 1 << face / 2, face % 2 << face / 2);
-}
 
 enum { GROUP_NAME_BYTES = 176, NO_NUMBER = -1, NO_DIMENSION = -1 };
 
@@ -50,9 +34,15 @@ typedef struct {
   int8_t *positions; /* the member's own number for the edge or corner; 12 more for a reversed edge */
 } Junctions;
 
+/* Where a simplex is bisected; see simplex/bisection.h. All its numbers are corners. */
+typedef struct {
+  uint8_t ends[2];  /* of the edge that is halved first */
+  uint8_t peaks[4]; /* [face]: the corner opposite the edge at which that face is halved */
+} Marking;
+
 typedef struct {
   int dim;
-  bool is_from_file;
+  bool is_simplex, is_from_file;
   int base_level; /* the user's cells are the trees refined this often */
   int32_t tree_count, vertex_count;
   double *vertices;       /* [vertex][3] */
@@ -67,10 +57,12 @@ typedef struct {
   uint8_t *spans;
   int64_t *file_numbers; /* [tree]: the file's number of the cell that it comes from. NULL for a box */
 
-  int32_t *face_neighbors; /* [tree][face]; a boundary face names its own tree and face */
-  int8_t *neighbor_faces;  /* with p4est's orientation */
-  Junctions edges, corners;
-  bool is_pinched; /* some trees touch only along an edge or at a corner; `pinched` is one such pair */
+  int32_t *face_neighbors;  /* [tree][face]; a boundary face names its own tree and face */
+  int8_t *neighbor_faces;   /* with their orientation; see corners_across */
+  Junctions edges, corners; /* simplices have a junction at every corner, and none at the edges */
+  int32_t *tree_edges;      /* of simplices, [tree][edge]: twice the edge's number, plus 1 if it is reversed */
+  Marking *markings;        /* of simplices, [tree] */
+  bool is_pinched;          /* some cubes touch only along an edge or at a corner; `pinched` is one such pair */
   int32_t pinched[2];
 
   int32_t group_count;
@@ -81,9 +73,12 @@ typedef struct {
   int32_t *bodies;    /* [tree] */
 } CoarseMesh;
 
+static inline CellType tree_type(const CoarseMesh *mesh) { return cell_type(mesh->dim, mesh->is_simplex); }
+
 typedef struct {
   int dim;
-  int cells[3]; /* 1 beyond dim */
+  bool is_simplex; /* each cell is split into triangles or tetrahedra */
+  int cells[3];    /* 1 beyond dim */
   double lower[3], upper[3];
   bool periodic[3];
   const bool *removed;    /* per cell, x fastest; or NULL. At least one cell stays */
@@ -97,7 +92,7 @@ PetscErrorCode coarse_mesh_from_box(const Box *box, int refinements, CoarseMesh 
 PetscErrorCode coarse_mesh_broadcast(MPI_Comm comm, CoarseMesh *mesh);
 PetscErrorCode coarse_mesh_destroy(CoarseMesh *mesh);
 /* The memory of a coarse mesh, on each rank. */
-double coarse_mesh_estimate_bytes(double trees);
+double coarse_mesh_estimate_bytes(CellType type, double trees);
 /* The number of trees that coarse_mesh_from_box makes. If cells are removed, it is an upper bound. */
 double box_estimate_tree_count(const Box *box, int refinements);
 /* Fills `bodies`, which the caller allocates, from the corner junctions. Bodies are numbered in the order of their
@@ -116,6 +111,15 @@ void *mesh_array_data(MeshArray array);
 void mesh_array_set_data(MeshArray array, void *content);
 
 static inline bool is_curved(const CoarseMesh *mesh, int32_t tree) { return mesh->curved && mesh->curved[tree] >= 0; }
+static inline const int32_t *vertices_of(const CoarseMesh *mesh, int32_t tree) {
+  return &mesh->tree_vertices[(size_t)tree * corner_count(tree_type(mesh))];
+}
+
+/* A side is a tree's face, as an index into face_neighbors. */
+static inline size_t side_of(const CoarseMesh *mesh, int32_t tree, int face) {
+  return (size_t)tree * face_count(tree_type(mesh)) + face;
+}
+
 /* The nodes that define the tree's shape: its corners, unless it is curved. */
 int tree_node_count(const CoarseMesh *mesh, int32_t tree);
 const double *tree_node(const CoarseMesh *mesh, int32_t tree, int node);
@@ -125,21 +129,19 @@ void tree_point(const CoarseMesh *mesh, int32_t tree, const double at[3], double
 void tree_tangents(const CoarseMesh *mesh, int32_t tree, const double at[3], double tangents[3][3]);
 
 static inline bool is_boundary(const CoarseMesh *mesh, int32_t tree, int face) {
-  const size_t index = (size_t)tree * 2 * mesh->dim + face;
+  const size_t index = side_of(mesh, tree, face);
   return mesh->face_neighbors[index] == tree && mesh->neighbor_faces[index] == face;
 }
 bool is_boundary_part(const CoarseMesh *mesh, TreePart part);
 
-/* Whether the face's own directions and its outward normal form a right-handed system. */
-static inline bool turns_outward(int face) { return face % 2 != (face / 2 == 1); }
-/* The tree's corner that is corner k of one of its faces. */
-static inline int face_corner(int face, int k) {
-  const int bit = 1 << face / 2;
-  return (k & (bit - 1)) | (face % 2 ? bit : 0) | (k & -bit) << 1;
-}
 /* For a face that is not on the boundary: across[k] is the corner of the neighbor's face that meets corner k. Returns
  * the neighbor's face. */
 int corners_across(const CoarseMesh *mesh, int32_t tree, int face, int across[4]);
+
+/* The entry of neighbor_faces for a simplex. `across` is as above. */
+static inline int8_t simplex_neighbor_code(int other_face, const int across[4]) {
+  return (int8_t)(other_face | across[0] << 2 | across[1] << 4);
+}
 
 /* For qsort. */
 int compare_parts(const void *a, const void *b);

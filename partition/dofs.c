@@ -6,6 +6,7 @@
  * so they all find the same canonical order. */
 #include "partition/dofs.h"
 #include "partition/forest.h"
+#include "partition/simplex/numbering.h"
 
 enum { FOREST_DEGREE = 3, MAX_PARTS = 27, MAX_CELL_NODES = 9 * 9 * 9 };
 
@@ -39,7 +40,9 @@ typedef struct {
 
 static int power(int base, int exponent) { return exponent == 0 ? 1 : base * power(base, exponent - 1); }
 
-int32_t dofs_max_cells(int dim, int degree) { return INT32_MAX / power(PetscMin(degree, FOREST_DEGREE) + 1, dim); }
+int32_t dofs_max_cells(CellType type, int degree) {
+  return INT32_MAX / node_count(type, PetscMin(degree, FOREST_DEGREE));
+}
 
 static void describe_parts(int dim, Numbering *numbering) {
   const int degree = numbering->degree, forest_degree = numbering->nodes->degree;
@@ -214,10 +217,12 @@ static PetscErrorCode number_parts(const Mesh *mesh, int degree, void (*describe
 }
 
 PetscErrorCode dofs_create(const Mesh *mesh, int degree, Dofs *dofs) {
+  if (mesh->coarse->is_simplex) return number_simplex_nodes(mesh, degree, dofs);
   return number_parts(mesh, degree, describe_parts, dofs);
 }
 
 PetscErrorCode face_points_create(const Mesh *mesh, int points, Dofs *dofs) {
+  if (mesh->coarse->is_simplex) return number_simplex_face_points(mesh, points, dofs);
   return number_parts(mesh, points + 1, describe_faces, dofs);
 }
 
@@ -230,9 +235,9 @@ PetscErrorCode dofs_destroy(Dofs *dofs) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-double dofs_estimate_bytes(int dim, int degree, double cells) {
-  return cells * power(degree + 1, dim) * sizeof(int32_t);
+double dofs_estimate_bytes(CellType type, int degree, double cells) {
+  return cells * node_count(type, degree) * sizeof(int32_t);
 }
 
-/* A round figure, mostly for p4est's own numbering. */
+/* A round figure, mostly for p4est's own numbering or for the table of a simplex's points. */
 double dofs_estimate_setup_bytes(double cells) { return 400 * cells; }

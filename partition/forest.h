@@ -1,4 +1,5 @@
-/* p4est behind one interface for both dimensions. Private to partition/. */
+/* The refinement of the trees behind one interface: p4est for cubes in either dimension, and bisection for simplices.
+ * Private to partition/. */
 #pragma once
 #include "partition/mesh_types.h"
 
@@ -30,9 +31,11 @@ typedef struct {
   /* Collective. Each fills in the mesh's cells and forest. */
   PetscErrorCode (*create)(Mesh *mesh, int level);
   PetscErrorCode (*restore)(Mesh *mesh); /* from its cells */
-  PetscErrorCode (*adapt)(const Mesh *mesh, const uint8_t *marks, Mesh *adapted);
+  PetscErrorCode (*adapt)(const Mesh *mesh, const uint8_t *marks, Mesh *adapted, int32_t **origins);
   PetscErrorCode (*partition_onto)(Mesh *mesh, int ranks,
                                    CellMigration *migration); /* moves the forest, but not the array of cells */
+
+  /* These two are only for cubes. */
   void (*destroy)(Forest *forest);
   /* Collective. */
   PetscErrorCode (*number_nodes)(const Mesh *mesh, int degree, ForestNodes *nodes);
@@ -41,6 +44,8 @@ typedef struct {
 /* Numbers the nodes as if the trees were the cells. Rank r has the trees first_trees[r] .. first_trees[r + 1]. */
 PetscErrorCode number_tree_nodes(const Mesh *mesh, const int64_t *first_trees, int degree, ForestNodes *nodes);
 
-extern const ForestMethods forest_2d, forest_3d;
+extern const ForestMethods forest_2d, forest_3d, forest_of_simplices;
 
-static inline const ForestMethods *forest_methods(const Mesh *mesh) { return mesh->dim == 2 ? &forest_2d : &forest_3d; }
+static inline const ForestMethods *forest_methods(const Mesh *mesh) {
+  return mesh->coarse->is_simplex ? &forest_of_simplices : mesh->dim == 2 ? &forest_2d : &forest_3d;
+}

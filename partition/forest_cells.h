@@ -137,7 +137,24 @@ static int is_to_be_coarsened(p4est_t *forest, p4est_topidx_t tree, p4est_quadra
   return true;
 }
 
-static PetscErrorCode adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted) {
+static PetscErrorCode trace_origins(const Mesh *mesh, Mesh *adapted, int32_t **origins) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(adapted->cell_count, origins));
+  const int family = 1 << mesh->dim;
+  for (int32_t c = 0, origin = 0; c < adapted->cell_count; c++) {
+    Cell *cell = &adapted->cells[c];
+    const Cell *old = &mesh->cells[origin];
+    (*origins)[c] = origin;
+    cell->initial_level = old->initial_level;
+    if (cell->level < old->level)
+      origin += family;
+    else if (cell->level == old->level || cell_child_number(cell) == family - 1)
+      origin++;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted, int32_t **origins) {
   PetscFunctionBeginUser;
   p4est_t *forest = p4est_copy((p4est_t *)mesh->forest, 0);
   ((SharedConnectivity *)forest->user_pointer)->users++;
@@ -152,6 +169,7 @@ static PetscErrorCode adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapte
   if (forest->global_num_quadrants * P4EST_CHILDREN != mesh->global_cell_count)
     p4est_balance(forest, P4EST_CONNECT_FULL, NULL);
   PetscCall(list_cells(adapted, forest));
+  PetscCall(trace_origins(mesh, adapted, origins));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,6 +1,7 @@
 /* The numbering of a lower degree, as a subset of the nodes of a higher one. The subset is symmetric, so all cells and
  * ranks that share a node agree on whether to keep it, whatever their orientation. */
 #include "partition/dofs.h"
+#include "partition/simplex/numbering.h"
 
 enum { MAX_LOWER_NODES = 5 * 5 * 5 };
 
@@ -41,6 +42,8 @@ static PetscErrorCode lower_neighbors(const Dofs *dofs, const int32_t *before, D
 PetscErrorCode dofs_lower(const Mesh *mesh, const Dofs *dofs, int degree, int lower_degree, Dofs *lower,
                           int32_t **origins) {
   PetscFunctionBeginUser;
+  if (mesh->coarse->is_simplex)
+    PetscFunctionReturn(number_lower_simplex_nodes(mesh, dofs, degree, lower_degree, lower, origins));
   int kept[MAX_LOWER_NODES];
   const int per_cell = list_kept_nodes(mesh->dim, degree, lower_degree, kept);
   const size_t entries = (size_t)mesh->cell_count * per_cell;

@@ -1,5 +1,6 @@
 #include "partition/mesh.h"
 #include "partition/forest.h"
+#include "partition/simplex/bisection.h"
 #include <p4est_base.h>
 
 static Mesh empty_mesh(MPI_Comm comm, const CoarseMesh *coarse) {
@@ -34,28 +35,15 @@ PetscErrorCode mesh_destroy(Mesh *mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-double mesh_estimate_bytes(double trees, double cells, bool keeps_forest) {
+double mesh_estimate_bytes(CellType type, double trees, double cells, bool keeps_forest) {
+  if (type.is_simplex) return cells * sizeof(Cell);
   enum { P4EST_BYTES_PER_TREE = 250, P4EST_BYTES_PER_CELL = 32 };
   return keeps_forest * trees * P4EST_BYTES_PER_TREE + cells * (sizeof(Cell) + P4EST_BYTES_PER_CELL);
 }
 
 PetscErrorCode mesh_adapt(const Mesh *mesh, const uint8_t *marks, Mesh *adapted, int32_t **origins) {
-  PetscFunctionBeginUser;
   *adapted = (Mesh){.comm = mesh->comm, .coarse = mesh->coarse, .dim = mesh->dim};
-  PetscCall(forest_methods(mesh)->adapt(mesh, marks, adapted));
-  PetscCall(PetscMalloc1(adapted->cell_count, origins));
-  const int family = 1 << mesh->dim;
-  for (int32_t c = 0, origin = 0; c < adapted->cell_count; c++) {
-    Cell *cell = &adapted->cells[c];
-    const Cell *old = &mesh->cells[origin];
-    (*origins)[c] = origin;
-    cell->initial_level = old->initial_level;
-    if (cell->level < old->level)
-      origin += family;
-    else if (cell->level == old->level || cell_child_number(cell) == family - 1)
-      origin++;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return forest_methods(mesh)->adapt(mesh, marks, adapted, origins);
 }
 
 typedef struct {
@@ -136,15 +124,43 @@ PetscErrorCode mesh_repartition(Mesh *mesh, int per_cell, double **numbers) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+Cell cell_ancestor(const CoarseMesh *coarse, Cell cell, int level) {
+  if (coarse->is_simplex) return cell_on_path(cell, level, cell_path(&cell) >> (cell.level - level));
+  for (int d = 0; d < 3; d++) cell.at[d] >>= cell.level - level;
+  cell.level = (int16_t)level;
+  return cell;
+}
+
+CellFrame cell_frame(const CoarseMesh *coarse, const Cell *cell) {
+  CellFrame frame = {{0}, {{0}}};
+  if (!coarse->is_simplex) {
+    const double size = 1.0 / (1 << cell->level);
+    for (int d = 0; d < 3; d++) frame.origin[d] = cell->at[d] * (frame.axes[d][d] = size);
+    return frame;
+  }
+  const Simplex simplex = simplex_of_cell(coarse, cell);
+  for (int c = 0; c < coarse->dim; c++) {
+    frame.origin[c] = (double)simplex.corners[0][1 + c] / BARYCENTRIC_UNIT;
+    for (int d = 0; d < coarse->dim; d++)
+      frame.axes[d][c] = (double)simplex.corners[1 + d][1 + c] / BARYCENTRIC_UNIT - frame.origin[c];
+  }
+  return frame;
+}
+
 void mesh_cell_point(const Mesh *mesh, const Cell *cell, const double reference[3], double point[3]) {
-  const double size = 1.0 / (1 << cell->level);
+  if (cell->level == 0) {
+    tree_point(mesh->coarse, cell->tree, reference, point);
+    return;
+  }
+  const CellFrame frame = cell_frame(mesh->coarse, cell);
   double in_tree[3];
-  for (int d = 0; d < 3; d++) in_tree[d] = (cell->at[d] + reference[d]) * size;
+  point_in_frame(&frame, reference, in_tree);
   tree_point(mesh->coarse, cell->tree, in_tree, point);
 }
 
-bool cell_touches_part(int dim, const Cell *cell, TreePart part) {
-  for (int d = 0; d < dim; d++)
+bool cell_touches_part(const CoarseMesh *coarse, const Cell *cell, TreePart part) {
+  if (coarse->is_simplex) return simplex_touches_part(coarse, cell, part);
+  for (int d = 0; d < coarse->dim; d++)
     if (!(part_extent(part) >> d & 1) && cell->at[d] != (part_corner(part) >> d & 1 ? (1 << cell->level) - 1 : 0))
       return false;
   return true;
@@ -152,6 +168,6 @@ bool cell_touches_part(int dim, const Cell *cell, TreePart part) {
 
 bool is_boundary_face(const Mesh *mesh, int32_t index, int face) {
   const Cell *cell = &mesh->cells[index];
-  return cell_touches_part(mesh->dim, cell, face_part(mesh->dim, cell->tree, face)) &&
-         is_boundary(mesh->coarse, cell->tree, face);
+  return is_boundary(mesh->coarse, cell->tree, face) &&
+         cell_touches_part(mesh->coarse, cell, face_part(mesh_type(mesh), cell->tree, face));
 }

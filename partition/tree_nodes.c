@@ -35,10 +35,10 @@ static int64_t key_at(const TreeNumbering *numbering, int32_t tree, const int at
 static int64_t key_across_face(const TreeNumbering *numbering, int32_t tree, int face, const int at[3]) {
   const CoarseMesh *coarse = numbering->coarse;
   int across[4], there[3];
-  const int other = corners_across(coarse, tree, face, across), origin = face_corner(other, across[0]);
+  const int other = corners_across(coarse, tree, face, across), origin = cube_face_corner(other, across[0]);
   for (int d = 0; d < 3; d++) there[d] = origin >> d & 1 ? numbering->degree : 0;
   for (int axis = 0; axis < coarse->dim - 1; axis++) {
-    const int d = __builtin_ctz((unsigned)(origin ^ face_corner(other, across[1 << axis])));
+    const int d = __builtin_ctz((unsigned)(origin ^ cube_face_corner(other, across[1 << axis])));
     there[d] = abs(there[d] - at[axis + (axis >= face / 2)]);
   }
   return key_at(numbering, coarse->face_neighbors[(size_t)tree * 2 * coarse->dim + face], there);

@@ -22,9 +22,9 @@ static double lasting_host_bytes(const Problem *problem, const DiscretizationSiz
   const double trees = estimate_tree_count(problem);
   const bool keeps_forest = problem->adapt.origin || size->cells_per_tree > 1;
   const int result_vectors = problem->time.origin ? 3 : 1;
-  return PROCESS_BYTES + coarse_mesh_estimate_bytes(trees) + mesh_estimate_bytes(trees, size->cells, keeps_forest) +
-         model_estimate_bytes(size) + result_vectors * vector_bytes(size) +
-         (problem->adapt.origin ? adaptation_bytes(size) : 0);
+  return PROCESS_BYTES + coarse_mesh_estimate_bytes(size->type, trees) +
+         mesh_estimate_bytes(size->type, trees, size->cells, keeps_forest) + model_estimate_bytes(size) +
+         result_vectors * vector_bytes(size) + (problem->adapt.origin ? adaptation_bytes(size) : 0);
 }
 
 /* What the operator's device holds at the end of the set-up, and during a solve. */
@@ -41,7 +41,7 @@ static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize
   const double levels = problem->solver.preconditioner == PRECONDITIONER_MULTIGRID ? preconditioner.lasting : 0;
   /* A GPU has a copy of the geometry for as long as integrals are computed. */
   const double geometry =
-      size->device == ON_GPU ? geometry_estimate_bytes(size->dim, size->curved_degree, size->cells) : 0;
+      size->device == ON_GPU ? geometry_estimate_bytes(size->type, size->curved_degree, size->cells) : 0;
   return (DeviceBytes){
       .in_setup = fine_operator + operator_estimate_setup_bytes(size) + levels + geometry + rhs +
                   (LINEAR_SOLVER_SETUP_VECTORS + (is_transient ? STEPPER_VECTORS : 0)) * vector,
@@ -59,7 +59,7 @@ static double cpu_peak_bytes(const DiscretizationSize *size, DeviceBytes device,
 /* With a GPU, the host's peak comes as it builds the operator or the preconditioner, or as it computes the results. */
 static double peak_bytes_beside_gpu(const Problem *problem, const DiscretizationSize *size,
                                     PreconditionerBytes preconditioner) {
-  const double cell_dofs = dofs_estimate_bytes(size->dim, size->degree, size->cells);
+  const double cell_dofs = dofs_estimate_bytes(size->type, size->degree, size->cells);
   const double for_operator = operator_estimate_staging_bytes(size) + (problem->time.origin ? 2 * cell_dofs : 0);
   const double for_preconditioner = size->components * cell_dofs + preconditioner.setup_on_host;
   const double for_results = 2 * vector_bytes(size);
@@ -79,7 +79,7 @@ PetscErrorCode forecast_run(const Problem *problem, double cells, int ranks, Dev
                                                               : peak_bytes_beside_gpu(problem, &size, preconditioner));
   if (device == ON_GPU) forecast->device_bytes = fmax(on_device.in_setup, on_device.in_solve);
   if (problem->mesh.file_origin)
-    forecast->import_bytes = PROCESS_BYTES + mesh_import_estimate_bytes(estimate_tree_count(problem));
+    forecast->import_bytes = PROCESS_BYTES + mesh_import_estimate_bytes(size.type, estimate_tree_count(problem));
   PetscCall(size_estimate_destroy(&size));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -31,7 +31,7 @@ static PetscErrorCode find_lack(const Problem *problem, double cells, int ranks,
   /* The error estimate numbers the faces' points as a high degree would. */
   const int numbered_degree = problem->adapt.origin ? MAX_DEGREE : problem->degree;
   const bool can_number =
-      cells / ranks <= dofs_max_cells(problem->mesh.dim, numbered_degree) && forecast->dofs / ranks <= 1e9;
+      cells / ranks <= dofs_max_cells(problem->mesh.type, numbered_degree) && forecast->dofs / ranks <= 1e9;
   *lack = forecast->host_bytes * resources->ranks_on_node > resources->node_bytes   ? LACKS_HOST_MEMORY
           : forecast->device_bytes * resources->ranks_on_gpu > resources->gpu_bytes ? LACKS_GPU_MEMORY
           : can_number                                                              ? LACKS_NOTHING

@@ -28,5 +28,5 @@ PetscErrorCode saved_state_require(const SavedState *saved, bool holds, const ch
 
 /* A field is saved as [cell][component][node]. */
 static inline int saved_values_per_cell(const Problem *problem) {
-  return problem->components * integer_power(problem->degree + 1, problem->mesh.dim);
+  return problem->components * node_count(problem->mesh.type, problem->degree);
 }

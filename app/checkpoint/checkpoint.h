@@ -3,7 +3,8 @@
 #include "app/output/directory.h"
 #include "study/saved_state.h"
 
-enum { CHECKPOINT_VERSION = 1 };
+/* Version 2 adds simplices. Cubes are still written as version 1, which every release opens. */
+enum { VERSION_WITH_CUBES = 1, VERSION_WITH_SIMPLICES, CHECKPOINT_VERSION = VERSION_WITH_SIMPLICES };
 
 /* Fills in this rank's [cell][value] of one field. */
 typedef PetscErrorCode FieldSource(void *context, int field, double *values);

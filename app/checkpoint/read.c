@@ -39,8 +39,9 @@ static PetscErrorCode read_header(Checkpoint *checkpoint) {
                                 has_shape(file, VERSION_SET, 0, values) &&
                                     read_whole(file, VERSION_SET, H5T_NATIVE_INT, &version),
                                 "it has no format version"));
-  if (version != CHECKPOINT_VERSION)
-    Refuse("%s has format version %d, but this Tessera reads only version %d: it is from a later release, or damaged",
+  if (version < VERSION_WITH_CUBES || version > CHECKPOINT_VERSION)
+    Refuse("%s has format version %d, but this Tessera reads only up to version %d: it is from a later release, or "
+           "damaged",
            checkpoint->path.text, version, CHECKPOINT_VERSION);
   PetscCall(saved_state_require(&checkpoint->saved,
                                 has_shape(file, VALUE_SET, 3, values) && values[0] >= 1 &&

@@ -109,7 +109,8 @@ static json_int_t mesh_checksum(const Problem *problem) {
   for (int32_t tree = 0; tree < coarse->tree_count; tree++)
     for (int node = 0; node < tree_node_count(coarse, tree); node++)
       sum = crc32_z(sum, (const Bytef *)tree_node(coarse, tree, node), sizeof(double[3]));
-  sum = crc32_z(sum, (const Bytef *)coarse->face_neighbors, sizeof(int32_t) * 2 * coarse->dim * coarse->tree_count);
+  sum = crc32_z(sum, (const Bytef *)coarse->face_neighbors, sizeof(int32_t) * side_of(coarse, coarse->tree_count, 0));
+  if (coarse->is_simplex) sum = crc32_z(sum, (const Bytef *)coarse->markings, sizeof(Marking) * coarse->tree_count);
   for (const MeshGroup *group = coarse->groups; group < coarse->groups + coarse->group_count; group++) {
     const Label label = group_label(group);
     sum = crc32_z(sum, (const Bytef *)label.text, strlen(label.text));

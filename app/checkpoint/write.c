@@ -89,7 +89,8 @@ static PetscErrorCode write_file(Writer *writer, const char *path, const char *s
   writer->is_good = writer->file >= 0;
   if (!writer->is_good) PetscFunctionReturn(PETSC_SUCCESS);
   create_datasets(writer);
-  write_whole(writer, VERSION_SET, H5T_NATIVE_INT, &(int){CHECKPOINT_VERSION});
+  write_whole(writer, VERSION_SET, H5T_NATIVE_INT,
+              &(int){writer->contents->mesh->coarse->is_simplex ? VERSION_WITH_SIMPLICES : VERSION_WITH_CUBES});
   write_whole(writer, PROBLEM_SET, H5T_NATIVE_UCHAR, writer->contents->problem);
   write_whole(writer, STATE_SET, H5T_NATIVE_UCHAR, state);
   PetscCall(write_cells_and_fields(writer));

@@ -2,8 +2,9 @@
  * reference cell, where VTK expects them. The arrays follow the XML as raw bytes, each after its length. */
 #include "app/output/vtu.h"
 #include "app/output/authorship.h"
+#include "app/output/vtk_cells.h"
 
-enum { VTK_LAGRANGE_QUADRILATERAL = 70, VTK_LAGRANGE_HEXAHEDRON = 72, CHUNK_POINTS = 1 << 19 };
+enum { CHUNK_POINTS = 1 << 19 };
 
 /* The equation's own arrays come first. */
 typedef enum {
@@ -48,32 +49,6 @@ typedef struct {
   MPI_File file;
   int error; /* the first of MPI's on this rank */
 } Writer;
-
-typedef struct {
-  char at[4]; /* per direction: '0', '1', or '*' for the interior nodes */
-} CellPart;
-
-/* VTK's order of corners, edges, faces and interior, from file version 2.2 on. */
-static const CellPart hexahedron_parts[] = {{"000"}, {"100"}, {"110"}, {"010"}, {"001"}, {"101"}, {"111"},
-                                            {"011"}, {"*00"}, {"1*0"}, {"*10"}, {"0*0"}, {"*01"}, {"1*1"},
-                                            {"*11"}, {"0*1"}, {"00*"}, {"10*"}, {"11*"}, {"01*"}, {"0**"},
-                                            {"1**"}, {"*0*"}, {"*1*"}, {"**0"}, {"**1"}, {"***"}};
-
-static void order_nodes(int dim, int degree, bool mirrored, int *order) {
-  const int n = degree + 1;
-  for (size_t p = 0; p < PETSC_STATIC_ARRAY_LENGTH(hexahedron_parts); p++) {
-    const char *at = hexahedron_parts[p].at;
-    if (dim == 2 && at[2] != '0') continue; /* a quadrilateral is ordered like the bottom face */
-    int first[3], last[3];
-    for (int d = 0; d < 3; d++) {
-      first[d] = at[d] == '0' ? 0 : at[d] == '1' ? degree : 1;
-      last[d] = at[d] == '*' ? degree - 1 : first[d];
-    }
-    for (int k = first[2]; k <= last[2]; k++)
-      for (int j = first[1]; j <= last[1]; j++)
-        for (int i = first[0]; i <= last[0]; i++) *order++ = (k * n + j) * n + (mirrored ? degree - i : i);
-  }
-}
 
 static void write_bytes(Writer *writer, MPI_Offset at, const void *data, size_t bytes) {
   if (writer->error != MPI_SUCCESS || bytes == 0) return;
@@ -158,7 +133,7 @@ static void fill_cell(const Writer *writer, int32_t cell, int32_t position) {
   if (writer->errors) *(double *)slot(writer, ERROR, position) = writer->errors[cell];
   *(int32_t *)slot(writer, RANK, position) = writer->rank;
   *(int64_t *)slot(writer, OFFSETS, position) = first_point + writer->points_per_cell;
-  *(uint8_t *)slot(writer, TYPES, position) = mesh->dim == 2 ? VTK_LAGRANGE_QUADRILATERAL : VTK_LAGRANGE_HEXAHEDRON;
+  *(uint8_t *)slot(writer, TYPES, position) = vtk_cell_code(mesh_type(mesh));
 }
 
 static PetscErrorCode write_cells(Writer *writer) {
@@ -199,8 +174,8 @@ PetscErrorCode vtu_write(const char *path, const FieldArrays *field, const Frame
                    .field = field,
                    .errors = frame->cell_errors,
                    .basis = model_basis(model, equidistant_rule(degree + 1)),
-                   .points_per_cell = integer_power(degree + 1, cells->dim)};
-  order_nodes(cells->dim, degree, cells->orientation < 0, writer.order);
+                   .points_per_cell = node_count(type_of(cells), degree)};
+  order_vtk_nodes(type_of(cells), degree, cells->orientation < 0, writer.order);
   Array *arrays = memcpy(writer.arrays, common_arrays, sizeof writer.arrays);
   for (int a = 0; a < field->count; a++)
     arrays[a] = (Array){"", field->arrays[a].name, "Float64", "", field->arrays[a].components, 8, true};

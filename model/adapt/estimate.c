@@ -1,4 +1,4 @@
-/* The faces' Gauss points are numbered like DoFs, so the ghost exchange brings the two sides of a face together,
+/* The faces' points are numbered like DoFs, so the ghost exchange brings the two sides of a face together,
  * whatever their ranks and orientations. Outward fluxes add up to the jump. On a hanging face only the large side adds
  * its flux; the small sides interpolate it, and send their jumps back. Components take turns. */
 #include "model/adapt/estimate.h"
@@ -15,29 +15,34 @@ typedef struct {
   const double *solution;
   int component;
   int faces, per_face; /* of each cell; points */
-  Rule gauss;
-  Basis basis;     /* at 0, the Gauss points and 1 */
-  Halving halving; /* between Gauss points */
+  Rule rule;
+  PartBasis on_faces;
+  Halving halving; /* between the points of the rule */
   Dofs points;
   double *fluxes;  /* [cell][face][point]: outward; on the boundary, less what the condition asks for */
   double *weights; /* [cell][face]: of the mean square */
   GhostedVector sums, small_sides;
 } Estimator;
 
+/* A simplex's faces can number only a lattice of points, which the midpoint rule stands for. */
+static Rule face_rule(bool is_simplex, int count) {
+  Rule rule = {.count = count};
+  for (int i = 0; i < count; i++) rule.points[i] = (i + 0.5) / count, rule.weights[i] = 1.0 / count;
+  return is_simplex ? rule : gauss_rule(count);
+}
+
 static void prepare_rules(Estimator *estimator) {
-  const Rule *gauss = &estimator->gauss;
-  estimator->halving.nodes = gauss->count;
-  for (int i = 0; i < gauss->count; i++) {
-    for (int j = 0; j < gauss->count; j++) {
+  const Rule *rule = &estimator->rule;
+  estimator->halving.nodes = rule->count;
+  for (int i = 0; i < rule->count; i++) {
+    for (int j = 0; j < rule->count; j++) {
       double *weight = &estimator->halving.weights[i][j];
       *weight = 1;
-      for (int k = 0; k < gauss->count; k++)
-        if (k != j) *weight *= (gauss->points[i] / 2 - gauss->points[k]) / (gauss->points[j] - gauss->points[k]);
+      for (int k = 0; k < rule->count; k++)
+        if (k != j) *weight *= (rule->points[i] / 2 - rule->points[k]) / (rule->points[j] - rule->points[k]);
     }
   }
-  Rule with_ends = rule_with_ends(*gauss);
-  with_ends.weights[0] = with_ends.weights[gauss->count + 1] = 1; /* so that a sample there has its face's weight */
-  estimator->basis = model_basis(estimator->model, with_ends);
+  basis_on_faces(&estimator->model->regions[CELLS].elements, estimator->rule, &estimator->on_faces);
 }
 
 /* NULL for a face inside the mesh. */
@@ -63,10 +68,11 @@ static void measure_cell(const Estimator *estimator, int32_t cell) {
   const Region *region = &estimator->model->regions[CELLS];
   const Elements *cells = &region->elements;
   const Material *material = &region->materials[cells->materials[cell]];
-  const int n = estimator->gauss.count, width = n + 2, component = estimator->component;
+  const Basis *basis = &estimator->on_faces.basis;
+  const int component = estimator->component;
   Sample samples[MAX_SAMPLES];
   double fluxes[MAX_SAMPLES][3][3];
-  sample_fluxes(region, &estimator->basis, cell, estimator->solution, samples, fluxes);
+  sample_fluxes(region, basis, cell, estimator->solution, samples, fluxes);
   for (int face = 0; face < estimator->faces; face++) {
     const size_t side = (size_t)cell * estimator->faces + face;
     bool is_fixed;
@@ -75,16 +81,17 @@ static void measure_cell(const Estimator *estimator, int32_t cell) {
     const Material *condition = condition_on(estimator, cell, face, &is_fixed);
     MappedPoint point;
     for (int k = 0; k < estimator->per_face && !is_fixed; k++) {
-      const int index = face_node_in_cell(width, face, k % n + 1 + (cells->dim == 3 ? (k / n + 1) * width : 0));
+      const int index = estimator->on_faces.points[face][k];
       const Sample *sample = &samples[index];
-      if (k == 0 || cells->shapes[cell] > SHAPE_AFFINE)
-        point = map_element_point(cells, &estimator->basis, cell, index);
-      const double *across = point.inverse[face / 2], length = sqrt(dot_product(across, across));
+      if (k == 0 || cells->shapes[cell] > SHAPE_AFFINE) point = map_element_point(cells, basis, cell, index);
+      double across[3];
+      face_conormal(type_of(cells), face, point.inverse, across);
+      const double length = sqrt(dot_product(across, across));
       double tensor[SYMMETRIC_ENTRIES], conducted[3], inside[3] = {sample->x[0], sample->x[1], sample->x[2]};
-      move_off_border(cells, cell, material, &estimator->basis.rule, inside);
+      move_off_border(cells, cell, material, &basis->rule, inside);
       own_tensor_at(material, component, inside, tensor);
       apply_symmetric(tensor, across, conducted);
-      for (int c = 0; c < 3; c++) point.x[c] = sample->x[c], point.normal[c] = (face % 2 ? 1 : -1) * across[c] / length;
+      for (int c = 0; c < 3; c++) point.x[c] = sample->x[c], point.normal[c] = across[c] / length;
       double flux = dot_product(fluxes[index][component], point.normal);
       if (condition)
         flux -= load_at(condition, component, &point) - reaction_at(condition, point.x) * sample->value[component];
@@ -107,15 +114,15 @@ static unsigned hanging_face(const Estimator *estimator, int32_t cell, int face)
 }
 
 static double mean_square_jump(const Estimator *estimator, size_t side, unsigned hanging) {
-  const int n = estimator->gauss.count, dim = estimator->faces / 2 - 1;
+  const CellType type = face_type(mesh_type(estimator->model->mesh));
   const size_t first = side * estimator->per_face;
   double jumps[MAX_FACE_POINTS], mean = 0;
   for (int k = 0; k < estimator->per_face; k++)
     jumps[k] = estimator->sums.values[estimator->points.of_cells[first + k]];
-  resolve_hanging(&estimator->halving, hanging, dim, false, 1, jumps);
+  resolve_hanging(&estimator->halving, hanging, type.dim, false, 1, jumps);
   for (int k = 0; k < estimator->per_face; k++) {
     const double jump = jumps[k] + (hanging ? estimator->fluxes[first + k] : 0);
-    mean += estimator->gauss.weights[k % n] * (dim == 2 ? estimator->gauss.weights[k / n] : 1) * jump * jump;
+    mean += cells_per_cube(type) * estimator->on_faces.weights[k] * jump * jump;
   }
   return mean;
 }
@@ -157,9 +164,9 @@ PetscErrorCode estimate_errors(const Model *model, const double *solution, doubl
   const int points = model->problem->degree + 1;
   Estimator estimator = {.model = model,
                          .solution = solution,
-                         .faces = 2 * mesh->dim,
-                         .per_face = integer_power(points, mesh->dim - 1),
-                         .gauss = gauss_rule(points)};
+                         .faces = face_count(mesh_type(mesh)),
+                         .per_face = node_count(face_type(mesh_type(mesh)), points - 1),
+                         .rule = face_rule(mesh->coarse->is_simplex, points)};
   const size_t sides = (size_t)mesh->cell_count * estimator.faces;
   GhostLayout layout;
   prepare_rules(&estimator);
@@ -189,6 +196,6 @@ PetscErrorCode estimate_errors(const Model *model, const double *solution, doubl
 /* For each point on its faces, a cell has a flux and a number. It also has half of two vector entries, since it shares
  * the point with a neighbor. */
 double error_estimator_bytes(const DiscretizationSize *size) {
-  const double face_points = 2 * size->dim * pow(size->degree + 1, size->dim - 1);
+  const double face_points = face_count(size->type) * node_count(face_type(size->type), size->degree);
   return size->cells * face_points * (sizeof(double) + sizeof(int32_t) + sizeof(double));
 }

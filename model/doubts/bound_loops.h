@@ -51,7 +51,7 @@ PORTABLE void bound_element(const BoundArgs *args, size_t item) {
   const Elements *elements = &args->elements;
   const int32_t element = (int32_t)item, material = elements->materials[element];
   const Expression *expression = &args->expressions[material];
-  const int nodes = integer_power(shape_table(elements, args->center, element)->nodes, elements->dim);
+  const int nodes = shape_node_count(elements, element);
   const MappedPoint center = map_element_point(elements, args->center, element, 0);
   Range range = range_around(expression, nodes, shape_nodes(elements, element), BORDER_MARGIN);
   const bool counts = range.jumps || !args->only_at_jumps;

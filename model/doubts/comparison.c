@@ -107,26 +107,29 @@ static const Expression *expression_of(const Pick *pick) {
 static void place_exactly(const void *context, const double reference[3], double point[3]) {
   const Pick *pick = context;
   const Model *model = pick->model;
-  const CellFace place = pick->datum->region == CELLS ? (CellFace){pick->element, -2} : model->faces[pick->element];
-  double in_cell[3] = {0};
-  for (int d = 0, next = 0; d < model->mesh->dim; d++)
-    in_cell[d] = d == place.face / 2 ? place.face % 2 : reference[next++];
+  const CellType type = mesh_type(model->mesh);
+  const CellFace place = pick->datum->region == CELLS ? (CellFace){pick->element, -1} : model->faces[pick->element];
+  double own[3], in_cell[3];
+  point_from_cube(type_of(elements_of(pick)), reference, own);
+  point_on_part(type, place.face < 0 ? whole_part(type, 0) : face_part(type, 0, place.face), own, in_cell);
   domain_point(model->domain, &model->mesh->cells[place.cell], in_cell, point);
 }
 
 static void place_in_element(const void *context, const double reference[3], double point[3]) {
   const Pick *pick = context;
-  point_of_shape(elements_of(pick), pick->element, reference, point);
+  double own[3];
+  point_from_cube(type_of(elements_of(pick)), reference, own);
+  point_of_shape(elements_of(pick), pick->element, own, point);
 }
 
 static void integrate_as_taken(const Basis *basis, Pick *pick) {
   const Datum *datum = pick->datum;
   const Elements *elements = elements_of(pick);
   const int material = elements->materials[pick->element];
-  for (int line = 0; line < lines_per_element(elements, basis->rule.count); line++) {
+  for (int line = 0; line < basis->lines; line++) {
     MappedLine mapped;
     map_line(elements, basis, pick->element, line, &mapped);
-    for (int q = 0; q < basis->rule.count; q++) {
+    for (int q = 0; q < basis->per_line; q++) {
       MappedPoint point = map_point(&mapped, q);
       if (!datum->is_nodal)
         move_off_border(elements, pick->element, &pick->model->regions[datum->region].materials[material], &basis->rule,
@@ -141,13 +144,12 @@ static void integrate_as_taken(const Basis *basis, Pick *pick) {
 }
 
 static double longest_edge(const Elements *elements, int32_t element) {
-  const double *corners = elements->corners + ((size_t)3 * element << elements->dim);
+  const double *corners = element_corners(elements, element);
   double longest = 0;
-  for (int k = 0; k < 1 << elements->dim; k++)
-    for (int d = 0; d < elements->dim; d++) {
-      const double *from = &corners[(size_t)3 * k], *to = &corners[(size_t)3 * (k ^ 1 << d)];
-      longest = fmax(longest, hypot(hypot(to[0] - from[0], to[1] - from[1]), to[2] - from[2]));
-    }
+  for (size_t a = 0; a < (size_t)corners_per_element(elements); a++)
+    for (size_t b = 0; b < a; b++)
+      if (elements->is_simplex || __builtin_popcountl(a ^ b) == 1)
+        longest = fmax(longest, distance_between(&corners[3 * a], &corners[3 * b]));
   return longest;
 }
 
@@ -243,7 +245,7 @@ static bool is_noise(const Pick *pick) {
   const Range blurred = range_around(expression, 2, (double *)ends, 0);
   if (peak != 0 && !blurred.jumps && range_has(blurred, 0)) return true;
   if (pick->datum->region == CELLS || peak == 0) return false;
-  const Basis center = model_basis(pick->model, gauss_rule(1));
+  const Basis center = basis_of(elements, gauss_rule(1));
   const MappedPoint middle = map_element_point(elements, &center, pick->element, 0);
   for (int k = 0; k < 6; k++) ends[k / 3][k % 3] = point[k % 3] + (k < 3 ? -size : size) / 4 * middle.normal[k % 3];
   return fmin(fabs(expression_value(expression, ends[0]) - peak), fabs(expression_value(expression, ends[1]) - peak)) >
@@ -302,7 +304,7 @@ static PetscErrorCode add_up(const Model *model, const Census *census, const Ele
 
 PetscErrorCode compare_with_finer(const Model *model, const Datum *datum, Comparison *comparison) {
   PetscFunctionBeginUser;
-  const Basis basis = model_basis(model, datum->rule);
+  const Basis basis = basis_of(&model->regions[datum->region].elements, datum->rule);
   ElementBounds *all_bounds;
   Census census = {0};
   PetscCall(bound_region(&model->regions[datum->region], datum, &all_bounds));

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
   Meeting overlap;
-  /* [direction of the faces in their trees] */
+  /* [direction of the sides] */
   Meeting seams[3];
   bool is_meant[3];
   double gaps[3];
@@ -51,19 +51,44 @@ static double measure_gap(Preimages *preimages, const Linearized *twin, const do
   return fabs(covered) < 1e-5 ? 0 : covered * sqrt(dot_product(step, step));
 }
 
+/* A direction that leaves the tree through a face, at a reference point. */
+static void leaving_direction(const CoarseMesh *coarse, int32_t tree, int face, const double at[3],
+                              double direction[3]) {
+  double tangents[3][3];
+  MappedPoint mapped;
+  tree_tangents(coarse, tree, at, tangents);
+  if (coarse->is_simplex) invert_tangents(coarse->dim, coarse->dim, tangents, &mapped);
+  face_conormal(tree_type(coarse), face, coarse->is_simplex ? mapped.inverse : tangents, direction);
+}
+
+/* Which of the sides of a box a face belongs to, numbered as a cube's faces; or -1 if it is not on the boundary. */
+static int side_of_face(const CoarseMesh *coarse, int32_t tree, int face) {
+  if (!is_boundary(coarse, tree, face)) return -1;
+  if (!coarse->is_simplex) return face;
+  double normal[3];
+  leaving_direction(coarse, tree, face, (double[3]){0}, normal);
+  int axis = 0;
+  for (int d = 1; d < coarse->dim; d++)
+    if (fabs(normal[d]) > fabs(normal[axis])) axis = d;
+  return 2 * axis + (normal[axis] > 0);
+}
+
 static void look_from_face(Preimages *preimages, int32_t tree, int face, int sample, Findings *findings) {
   const CoarseMesh *coarse = preimages->domain->coarse;
-  const int across = face / 2;
-  double at[3], point[3], tangents[3][3], shares[3], outward[3] = {0};
-  spread_point(sample, at);
-  at[across] = face % 2;
+  const CellType type = tree_type(coarse);
+  const int across = side_of_face(coarse, tree, face) / 2;
+  double spread[3], on_face[3], at[3], point[3], leaving[3], shares[3], outward[3] = {0};
+  spread_point(sample, spread);
+  point_from_cube(face_type(type), (double[3]){spread[first_across(across)], spread[second_across(across)]}, on_face);
+  point_on_part(type, face_part(type, tree, face), on_face, at);
   tree_point(coarse, tree, at, point);
-  tree_tangents(coarse, tree, at, tangents);
+  leaving_direction(coarse, tree, face, at, leaving);
   const Linearized own = linearize(preimages->domain, point);
-  for (int d = 0; d < 3; d++) shares[d] = tangents[across][d] / preimages->extent[d];
-  const double factor = (face % 2 ? REACH : -REACH) / sqrt(dot_product(shares, shares));
+  for (int d = 0; d < 3; d++) shares[d] = leaving[d] / preimages->extent[d];
+  const double factor = REACH / sqrt(dot_product(shares, shares));
   for (int d = 0; d < coarse->dim; d++)
-    for (int c = 0; c < 3; c++) outward[c] += factor * tangents[across][d] * own.tangents[d][c];
+    for (int c = 0; c < 3; c++) outward[c] += factor * leaving[d] * own.tangents[d][c];
+
   Linearized twins[MAX_TWINS];
   const int count = find_twins(preimages, &own, twins);
   for (const Linearized *twin = twins; twin < twins + count; twin++) {
@@ -72,22 +97,23 @@ static void look_from_face(Preimages *preimages, int32_t tree, int face, int sam
     if (preimages->trees_left < 0) return;
     if (is_inside && !findings->overlap.is_found) findings->overlap = (Meeting){true, own, *twin};
     if (is_inside || !is_outside) continue;
-    findings->is_meant[across] |= has_condition(preimages->domain, face_part(coarse->dim, tree, face), own.image.x);
+    findings->is_meant[across] |= has_condition(preimages->domain, face_part(type, tree, face), own.image.x);
     if (findings->seams[across].is_found) continue;
     findings->seams[across] = (Meeting){true, own, *twin};
     findings->gaps[across] = measure_gap(preimages, twin, outward);
   }
 }
 
-/* Each of a tree's sides gets its own samples, because the ends of a long box have few faces. */
-static void look_from_side(Preimages *preimages, int face, Findings *findings) {
+/* Each side gets its own samples, because the ends of a long box have few faces. */
+static void look_from_side(Preimages *preimages, int side, Findings *findings) {
   const CoarseMesh *coarse = preimages->domain->coarse;
+  const int faces = face_count(tree_type(coarse));
   int64_t count = 0, passed = 0;
-  for (int32_t tree = 0; tree < coarse->tree_count; tree++) count += is_boundary(coarse, tree, face);
-  for (int32_t tree = 0, sample = 0; tree < coarse->tree_count; tree++) {
-    passed += is_boundary(coarse, tree, face);
+  for (int32_t k = 0; k < coarse->tree_count * faces; k++) count += side_of_face(coarse, k / faces, k % faces) == side;
+  for (int32_t k = 0, sample = 0; k < coarse->tree_count * faces; k++) {
+    passed += side_of_face(coarse, k / faces, k % faces) == side;
     for (; sample * count < passed * SAMPLES_PER_SIDE; sample++)
-      look_from_face(preimages, tree, face, sample, findings);
+      look_from_face(preimages, k / faces, k % faces, sample, findings);
   }
 }
 
@@ -145,7 +171,7 @@ PetscErrorCode warn_of_overlap(const Domain *domain) {
   Findings findings = {0};
   PetscCall(PetscNew(&preimages));
   preimages_start(domain, preimages);
-  for (int face = 0; face < 2 * mesh->dim; face++) look_from_side(preimages, face, &findings);
+  for (int side = 0; side < 2 * mesh->dim; side++) look_from_side(preimages, side, &findings);
   int seam = 0;
   while (seam < mesh->dim && (!findings.seams[seam].is_found || findings.is_meant[seam])) seam++;
   /* The ends of a ring may pass each other by a hair, which is a seam. */

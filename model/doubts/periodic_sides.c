@@ -107,15 +107,14 @@ static void judge_box(const Domain *domain, int across) {
 static bool joined_corners(const CoarseMesh *coarse, int32_t tree, int face, int corners[2][4], int32_t trees[2]) {
   int across[4];
   trees[0] = tree;
-  trees[1] = coarse->face_neighbors[(size_t)tree * 2 * coarse->dim + face];
+  trees[1] = coarse->face_neighbors[side_of(coarse, tree, face)];
   if (trees[1] < tree || is_boundary(coarse, tree, face)) return false;
   const int other_face = corners_across(coarse, tree, face, across);
   bool is_apart = false;
-  for (int k = 0; k < 1 << (coarse->dim - 1); k++) {
-    corners[0][k] = face_corner(face, k);
-    corners[1][k] = face_corner(other_face, across[k]);
-    is_apart |= coarse->tree_vertices[((size_t)trees[0] << coarse->dim) + corners[0][k]] !=
-                coarse->tree_vertices[((size_t)trees[1] << coarse->dim) + corners[1][k]];
+  for (int k = 0; k < corner_count(face_type(tree_type(coarse))); k++) {
+    corners[0][k] = face_corner(tree_type(coarse), face, k);
+    corners[1][k] = face_corner(tree_type(coarse), other_face, across[k]);
+    is_apart |= vertices_of(coarse, trees[0])[corners[0][k]] != vertices_of(coarse, trees[1])[corners[1][k]];
   }
   return is_apart;
 }
@@ -123,14 +122,14 @@ static bool joined_corners(const CoarseMesh *coarse, int32_t tree, int face, int
 static void add_face_sample(const Domain *domain, int32_t tree, const int corners[4], const double at[2], int side,
                             Sides *sides) {
   const int dim = domain->coarse->dim;
-  double reference[3], steps[2][3] = {{0}}, point[3], tangents[3][3], edges[2][3] = {{0}, {0, 0, dim == 2}};
-  for (int d = 0; d < 3; d++) {
-    reference[d] = corners[0] >> d & 1;
-    for (int k = 0; k < dim - 1; k++) {
-      steps[k][d] = (corners[k + 1] >> d & 1) - (corners[0] >> d & 1);
-      reference[d] += at[k] * steps[k][d];
-    }
-  }
+  const CellType type = tree_type(domain->coarse);
+  double on_face[3], reference[3], steps[2][3] = {{0}}, point[3], tangents[3][3], edges[2][3] = {{0}, {0, 0, dim == 2}};
+  point_from_cube(face_type(type), (double[3]){at[0], at[1]}, on_face);
+  point_between_corners(type, face_type(type), corners, on_face, reference);
+  for (int d = 0; d < 3; d++)
+    for (int k = 0; k < dim - 1; k++)
+      steps[k][d] = corner_coordinate(type, corners[k + 1], d) - corner_coordinate(type, corners[0], d);
+  for (int d = 0; d < 3; d++) steps[0][d] /= cells_per_cube(face_type(type)); /* a triangle has half the area */
   tree_point(domain->coarse, tree, reference, point);
   tree_tangents(domain->coarse, tree, reference, tangents);
   for (int k = 0; k < dim - 1; k++)
@@ -146,7 +145,7 @@ static void judge_file(const Domain *domain) {
   int64_t pairs = 0, passed = 0;
   for (int j = 0; j < facts->join_count; j++) pairs += facts->joins[j].pairs;
   for (int32_t tree = 0; tree < coarse->tree_count; tree++)
-    for (int face = 0; face < 2 * coarse->dim; face++) {
+    for (int face = 0; face < face_count(tree_type(coarse)); face++) {
       int corners[2][4] = {{0}};
       int32_t trees[2];
       if (!joined_corners(coarse, tree, face, corners, trees) || passed++ % (1 + pairs / FILE_FACES)) continue;

@@ -122,7 +122,8 @@ static bool is_in_tree(const CoarseMesh *coarse, int32_t tree, const double poin
     }
     if (fabs(2 * point[d] - low - high) > 1.2 * (high - low)) return false;
   }
-  double at[3] = {0.5, 0.5, 0.5}, length = 1;
+  double at[3], length = 1;
+  center_point(tree_type(coarse), at);
   for (int step = 0; step < NEWTON_STEPS && length > 1e-9; step++) {
     MappedPoint mapped;
     double tangents[3][3], gap[3];
@@ -136,7 +137,7 @@ static bool is_in_tree(const CoarseMesh *coarse, int32_t tree, const double poin
       length += fabs(dot_product(mapped.inverse[d], gap));
     }
   }
-  return length <= 1e-9 && fmax(fabs(at[0] - 0.5), fmax(fabs(at[1] - 0.5), fabs(at[2] - 0.5))) <= 0.5 + 1e-9;
+  return length <= 1e-9 && distance_outside(tree_type(coarse), at) <= 1e-9;
 }
 
 bool box_keeps(const Box *box, const double shares[3]) {

@@ -55,7 +55,7 @@ static bool bins_are_near(int first, int second) {
 static PetscErrorCode trust_other_sides(const Model *model, int entry, bool **is_trusted) {
   PetscFunctionBeginUser;
   const Elements *faces = &model->regions[FACES].elements;
-  const Basis center = model_basis(model, gauss_rule(1));
+  const Basis center = basis_of(faces, gauss_rule(1));
   bool is_selected[NORMAL_BINS] = {false}, is_near[NORMAL_BINS] = {false};
   for (int32_t f = 0; f < faces->count; f++)
     if (faces->materials[f] == entry) is_selected[normal_bin(faces, &center, f)] = true;
@@ -163,8 +163,8 @@ PetscErrorCode warn_of_unresolved_removal(const Problem *problem) {
   PetscCall(create_indicator(&mesh->removal, &indicator, &code));
   const FineIntegral fine = integrate_finely(&indicator, (Placement){box->dim, place_in_box, box}, MAX_PIECES, 0);
   PetscCall(PetscFree(code));
-  const double kept =
-      ldexp(uniform_cell_count(mesh), -box->dim * mesh->refinements) / box->cells[0] / box->cells[1] / box->cells[2];
+  const double kept = ldexp(uniform_cell_count(mesh), -box->dim * mesh->refinements) / box->cells[0] / box->cells[1] /
+                      box->cells[2] / cells_per_cube(mesh->type);
   const double written = fine.value / fine.volume, uncertainty = 2 * fine.error / fine.volume + SLIVER;
   const bool names_centers = expression_uses(&mesh->removal, OP_EQUAL) && written < TOLERANCE * (1 - kept);
   if (kept < 1 && !names_centers && (differ(1 - kept, written, uncertainty) || differ(kept, 1 - written, uncertainty)))

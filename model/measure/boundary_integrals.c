@@ -42,8 +42,8 @@ PetscErrorCode boundary_integrals_create(const Model *model, Device device, Boun
   PetscFunctionBeginUser;
   const Region *region = &model->regions[FACES];
   const Elements *faces = &region->elements;
-  const Basis bases[] = {model_basis(model, gauss_rule(faces->degree + 2)),
-                         model_basis(model, operator_rule(model->problem))};
+  const Basis bases[] = {boundary_basis(model, gauss_rule(faces->degree + 2)),
+                         boundary_basis(model, operator_rule(model->problem))};
   FaceIntegralArgs *args = &integrals->args;
   *integrals = (BoundaryIntegrals){
       model, device, .args = {*faces, region->materials, bases, .halving = *halving_of_degree(faces->degree)}};

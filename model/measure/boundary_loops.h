@@ -1,6 +1,7 @@
 /* The loop body that integrates over one boundary face. */
 #pragma once
 #include "device/loop.h"
+#include "operator/geometry/line_values.h"
 #include "operator/laws/material.h"
 
 typedef struct {
@@ -17,16 +18,6 @@ typedef struct {
   const double *values, *reactions; /* without them, only the areas count */
   FaceSums *sums;
 } FaceIntegralArgs;
-
-PORTABLE double value_on_face(const Table *table, int dim, const double *nodal, int line, int q) {
-  double value = 0;
-  for (int j = 0; j < (dim == 2 ? table->nodes : 1); j++) {
-    double along = 0;
-    for (int i = 0; i < table->nodes; i++) along += table->value[q][i] * nodal[j * table->nodes + i];
-    value += dim == 2 ? table->value[line][j] * along : along;
-  }
-  return value;
-}
 
 /* The loads take the operator's rule, so that the inflows are those of the discrete equations, and balance. */
 PORTABLE void integrate_face(const FaceIntegralArgs *args, size_t item) {
@@ -45,15 +36,17 @@ PORTABLE void integrate_face(const FaceIntegralArgs *args, size_t item) {
     resolve_hanging(&args->halving, mask_of(faces, face), faces->dim, false, 1, nodal[c]);
   }
   for (const Basis *basis = args->bases; basis < args->bases + (components ? 2 : 1); basis++)
-    for (int line = 0; line < lines_per_element(faces, basis->rule.count); line++) {
+    for (int line = 0; line < basis->lines; line++) {
       MappedLine mapped;
+      double on_line[3][MAX_POINTS];
       map_line(faces, basis, face, line, &mapped);
-      for (int q = 0; q < basis->rule.count; q++) {
+      for (int c = 0; c < components; c++) values_on_line(faces, basis, line, nodal[c], on_line[c]);
+      for (int q = 0; q < basis->per_line; q++) {
         MappedPoint point = map_point(&mapped, q);
         if (basis == args->bases) sums.area += point.volume;
         move_off_border(faces, face, material, &basis->rule, point.x);
         for (int c = 0; c < components; c++) {
-          const double value = value_on_face(&basis->field, faces->dim, nodal[c], line, q);
+          const double value = on_line[c][q];
           if (basis == args->bases)
             sums.integral[c] += point.volume * value;
           else

@@ -4,7 +4,7 @@
 
 static void find_peaks(const Solution *solution, const BoundaryIntegrals *integrals, Peak *peaks) {
   const Model *model = solution->model;
-  const Basis at_nodes = model_basis(model, lobatto_rule(model->problem->degree + 1));
+  const Basis at_nodes = basis_at_nodes(&model->regions[FACES].elements);
   for (int b = 0; b < model->problem->boundaries.count; b++)
     for (size_t k = integrals->start[b]; k < integrals->start[b + 1]; k++)
       raise_peak(&model->regions[FACES].elements, &at_nodes, integrals->members[k], solution->values.values, 1,

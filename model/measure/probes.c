@@ -14,8 +14,7 @@ typedef struct {
 } Bounds;
 
 static Bounds bounds_of(const Elements *cells, int32_t cell) {
-  const bool curved = cells->shapes[cell] == SHAPE_CURVED;
-  const int count = integer_power(curved ? cells->curved_degree + 1 : 2, cells->dim);
+  const int count = shape_node_count(cells, cell);
   const double *nodes = shape_nodes(cells, cell);
   Bounds bounds = {{nodes[0], nodes[1], nodes[2]}, {nodes[0], nodes[1], nodes[2]}, 0};
   for (int i = 0; i < count; i++)
@@ -34,41 +33,57 @@ static bool is_near(const Bounds *bounds, double reach, const double point[3]) {
   return true;
 }
 
-/* The step in the reference cell that best closes `gap` without leaving through a side that the point already lies on.
- * Forbidding a direction projects the gap onto the plane normal to that direction's row of the inverse Jacobian. */
-static void newton_step(int dim, const MappedPoint *point, const double reference[3], double gap[3], double step[3]) {
+static bool is_on_face(CellType type, int face, const double reference[3]) {
+  return distance_beyond(type, face, reference) > -4 * DBL_EPSILON;
+}
+
+static double approach(CellType type, int face, const double step[3]) {
+  return face_direction(type, face, 0) * step[0] + face_direction(type, face, 1) * step[1] +
+         face_direction(type, face, 2) * step[2];
+}
+
+/* The step in the reference cell that best closes `gap` without leaving through a face that the point already lies on.
+ * Blocking a face projects the gap onto it. */
+static void newton_step(CellType type, const MappedPoint *point, const double reference[3], double gap[3],
+                        double step[3]) {
   double normals[3][3];
-  bool blocked[3] = {false};
+  bool blocked[6] = {false};
   for (int count = 0;; count++) {
     int leaving = -1;
-    for (int d = 0; d < dim; d++) {
-      step[d] = blocked[d] ? 0 : dot_product(point->inverse[d], gap);
-      if ((reference[d] == 0 && step[d] < 0) || (reference[d] == 1 && step[d] > 0)) leaving = d;
-    }
+    for (int d = 0; d < type.dim; d++) step[d] = count < type.dim ? dot_product(point->inverse[d], gap) : 0;
+    for (int face = 0; face < face_count(type); face++)
+      if (!blocked[face] && is_on_face(type, face, reference) && approach(type, face, step) > 0) leaving = face;
     if (leaving < 0) return;
     blocked[leaving] = true;
-    double *normal = memcpy(normals[count], point->inverse[leaving], sizeof normals[count]);
+    face_conormal(type, leaving, point->inverse, normals[count]);
     for (int k = 0; k <= count; k++) {
-      double *target = k < count ? normal : gap;
+      double *target = k < count ? normals[count] : gap;
       const double along = dot_product(target, normals[k]) / dot_product(normals[k], normals[k]);
       for (int c = 0; c < 3; c++) target[c] -= along * normals[k][c];
     }
   }
 }
 
+/* Takes at most `share` of the step, and stops at the first face. */
+static void step_inside(CellType type, const double step[3], double share, double reference[3]) {
+  for (int face = 0; face < face_count(type); face++)
+    if (!is_on_face(type, face, reference) && approach(type, face, step) > 0)
+      share = fmin(share, -distance_beyond(type, face, reference) / approach(type, face, step));
+  for (int d = 0; d < type.dim; d++) reference[d] = fmin(1, fmax(0, reference[d] + share * step[d]));
+}
+
 /* Moves `reference` to the cell's point that is nearest to the target, and returns the distance. */
 static double nearest_point(const Elements *cells, int32_t cell, const double target[3], double reference[3]) {
   double distance = INFINITY;
-  for (int d = 0; d < 3; d++) reference[d] = 0.5;
+  center_point(type_of(cells), reference);
   for (int iteration = 0; iteration <= NEWTON_STEPS; iteration++) {
     const MappedPoint point = map_reference_point(cells, cell, reference);
     double gap[3] = {target[0] - point.x[0], target[1] - point.x[1], target[2] - point.x[2]}, step[3] = {0};
     distance = sqrt(dot_product(gap, gap));
-    newton_step(cells->dim, &point, reference, gap, step);
+    newton_step(type_of(cells), &point, reference, gap, step);
     const double length = sqrt(dot_product(step, step));
     if (!(length > DBL_EPSILON) || isinf(length) || iteration == NEWTON_STEPS) break;
-    for (int d = 0; d < cells->dim; d++)
-      reference[d] = fmin(1, fmax(0, reference[d] + step[d] * fmin(1, 0.5 / length)));
+    step_inside(type_of(cells), step, fmin(1, 0.5 / length), reference);
   }
   return distance;
 }
@@ -90,7 +105,8 @@ static PetscErrorCode collect_hits(const Model *model, Probes *probes) {
   for (int32_t cell = 0; cell < cells->count; cell++) {
     const Bounds bounds = bounds_of(cells, cell);
     /* A probe that the initial mesh accepts stays within reach as adaptivity shrinks the cells. */
-    const double shrinkage = ldexp(1, model->mesh->cells[cell].level - model->mesh->cells[cell].initial_level);
+    const double levels = model->mesh->cells[cell].level - model->mesh->cells[cell].initial_level;
+    const double shrinkage = levels > 0 ? exp2(ceil(levels / levels_per_refinement(model->mesh->coarse))) : 1;
     /* A shape of lowered degree cuts off a part of the body, in which a probe may lie. */
     const double reach = (is_shape_lowered(&problem->mesh) ? BULGE : REACH) * bounds.size * shrinkage;
     for (int p = 0; p < problem->output.probe_count; p++) {

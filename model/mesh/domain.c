@@ -18,12 +18,13 @@ Label cell_label(const CoarseMesh *coarse, int32_t tree, const double point[3]) 
 }
 
 Label tree_label(const Domain *domain, int32_t tree) {
-  double center[3];
-  domain_point(domain, &(Cell){.tree = tree}, CENTER, center);
+  double at[3], center[3];
+  center_point(tree_type(domain->coarse), at);
+  domain_point(domain, &(Cell){.tree = tree}, at, center);
   return cell_label(domain->coarse, tree, center);
 }
 
-/* The user's cell in `tree` that lies nearest to the center of the tree `other`. */
+/* The user's cube in `tree` that lies nearest to the center of the tree `other`. */
 static Label touching_cell(const Domain *domain, int32_t tree, int32_t other) {
   const CoarseMesh *coarse = domain->coarse;
   double own[3], others[3], center[3];

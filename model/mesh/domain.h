@@ -26,7 +26,8 @@ Label tree_label(const Domain *domain, int32_t tree);
 /* Where a reference point of a cell lies after the problem's transform. */
 void domain_point(const Domain *domain, const Cell *cell, const double reference[3], double point[3]);
 
-/* Counted from the user's own cells. */
+/* Counted from the user's own cells. A simplex is on a level as soon as it has been bisected toward it. */
 static inline int refinement_level(const Mesh *mesh, int32_t cell) {
-  return mesh->cells[cell].level - mesh->coarse->base_level;
+  const int step = levels_per_refinement(mesh->coarse);
+  return (mesh->cells[cell].level + step - 1) / step - mesh->coarse->base_level;
 }

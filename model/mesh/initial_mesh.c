@@ -8,11 +8,12 @@ static const double SMALL_MESH_CELLS = 2e6;
  * is then left in `point`. */
 static double holds_in_cell(const Domain *domain, const LocalRefinement *local, const Mesh *mesh, int32_t cell,
                             double point[3]) {
-  const int corners = 1 << mesh->dim;
+  const int corners = corner_count(mesh_type(mesh));
   bool holds = false;
   for (int k = 0; k <= corners; k++) {
-    double reference[3] = {0};
-    for (int d = 0; d < mesh->dim; d++) reference[d] = k == corners ? 0.5 : k >> d & 1;
+    double reference[3];
+    center_point(mesh_type(mesh), reference);
+    if (k < corners) corner_point(mesh_type(mesh), k, reference);
     domain_point(domain, &mesh->cells[cell], reference, point);
     const double truth = expression_value(&local->condition, point);
     if (isnan(truth)) return NAN;

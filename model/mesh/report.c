@@ -1,6 +1,17 @@
 #include "model/mesh/report.h"
 #include "model/measure/json.h"
 #include "model/mesh/groups.h"
+#include "model/mesh/size_estimate.h"
+
+static void say_saving(const Problem *problem) {
+  const MeshSettings *mesh = &problem->mesh;
+  if (mesh->type.is_simplex || mesh->file.facts.simplex_count < mesh->file.facts.cell_count ||
+      problem->degree > MAX_SIMPLEX_DEGREE)
+    return;
+  say("  to save time  mesh.elements: %s keeps them whole, with %s DoFs in place of %s",
+      cell_type_name(cell_type(mesh->dim, true)), count_phrase(estimate_unsplit_dof_count(problem)).text,
+      count_phrase(estimate_dof_count(problem, uniform_cell_count(mesh))).text);
+}
 
 void say_mesh_file(const Problem *problem) {
   const MeshFacts *facts = &problem->mesh.file.facts;
@@ -14,9 +25,9 @@ void say_mesh_file(const Problem *problem) {
                        count_phrase((double)facts->mirrored_count).text);
   if (facts->is_split)
     snprintf(line + length, sizeof line - (size_t)length, "; split into %s %s",
-             count_phrase(problem->mesh.file.coarse.tree_count).text,
-             problem->mesh.dim == 3 ? "hexahedra" : "quadrilaterals");
+             count_phrase(problem->mesh.file.coarse.tree_count).text, cell_type_name(problem->mesh.type));
   say("File: %s", line);
+  say_saving(problem);
   for (const PeriodicJoin *join = facts->joins; join < facts->joins + facts->join_count; join++)
     if (join->degrees != 0)
       say("  periodic      %s pairs of faces, turned by %g degrees", count_phrase((double)join->pairs).text,

@@ -12,7 +12,9 @@ static PetscErrorCode sample_shapes(const Problem *problem, ShapeShares *shares)
                             : (double)problem->mesh.file.coarse.curved_count / problem->mesh.file.coarse.tree_count;
     *shares = problem->mesh.transform.degree > 1 ? (ShapeShares){0, 1 - bent, bent} : (ShapeShares){0, 1, 0};
   }
+  if (problem->mesh.type.is_simplex) *shares = (ShapeShares){1 - shares->curved, 0, shares->curved};
   if (problem->mesh.file_origin || !problem->mesh.transform.has_map) PetscFunctionReturn(PETSC_SUCCESS);
+  *shares = (ShapeShares){0};
   Box box = problem->mesh.box;
   box.removed = NULL;
   for (int d = 0; d < box.dim; d++) box.cells[d] = SAMPLE_CELLS;
@@ -34,16 +36,35 @@ static PetscErrorCode sample_shapes(const Problem *problem, ShapeShares *shares)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* `parts` has the numbers of the vertices, edges, faces and cells. */
+static double nodes_in_parts(const Problem *problem, bool is_simplex, const double parts[4]) {
+  const double steps = ldexp(problem->degree, problem->mesh.refinements);
+  double nodes = 0, inside = 1;
+  for (int d = 0; d <= problem->mesh.dim; d++) {
+    nodes += parts[d] * inside;
+    inside *= is_simplex ? (steps - 1 - d) / (d + 1) : steps - 1;
+  }
+  return nodes;
+}
+
+/* Splitting puts a vertex into each part, halves each edge, and makes three quadrilaterals of each triangle. */
+double estimate_unsplit_dof_count(const Problem *problem) {
+  const MeshFacts *facts = &problem->mesh.file.facts;
+  const double *split = facts->part_counts, cells = (double)facts->cell_count;
+  const double tetrahedra = problem->mesh.dim == 3 ? cells : 0, triangles = (split[2] - 6 * tetrahedra) / 3;
+  const double edges = (split[1] - 3 * triangles - 4 * tetrahedra) / 2;
+  return problem->components *
+         nodes_in_parts(problem, true,
+                        (double[]){split[0] - edges - triangles - tetrahedra, edges, triangles, tetrahedra});
+}
+
 /* The nodes before any local refinement. The count is exact for a file, and for a box without removed cells. */
 static double uniform_node_count(const Problem *problem) {
   const Box *box = &problem->mesh.box;
   const double steps = ldexp(problem->degree, problem->mesh.refinements);
-  if (problem->mesh.file_origin) {
-    double dofs = 0;
-    for (int d = 0; d <= problem->mesh.dim; d++) dofs += problem->mesh.file.facts.part_counts[d] * pow(steps - 1, d);
-    return dofs;
-  }
-  double in_box = 1, dofs = 1;
+  if (problem->mesh.file_origin)
+    return nodes_in_parts(problem, problem->mesh.type.is_simplex, problem->mesh.file.facts.part_counts);
+  double in_box = cells_per_cube(problem->mesh.type), dofs = 1;
   for (int d = 0; d < box->dim; d++) {
     in_box *= ldexp(box->cells[d], problem->mesh.refinements);
     dofs *= box->cells[d] * steps + !box->periodic[d];
@@ -52,8 +73,9 @@ static double uniform_node_count(const Problem *problem) {
 }
 
 double estimate_dof_count(const Problem *problem, double cells) {
-  return problem->components * (uniform_node_count(problem) +
-                                (cells - uniform_cell_count(&problem->mesh)) * pow(problem->degree, problem->mesh.dim));
+  return problem->components * (uniform_node_count(problem) + (cells - uniform_cell_count(&problem->mesh)) *
+                                                                  pow(problem->degree, problem->mesh.dim) /
+                                                                  cells_per_cube(problem->mesh.type));
 }
 
 double estimate_tree_count(const Problem *problem) {
@@ -67,12 +89,13 @@ PetscErrorCode size_estimate_create(const Problem *problem, double all_cells, in
   const int dim = problem->mesh.dim;
   const double cells = ceil(all_cells / ranks);
   /* If a rank's cells form a cube, it has a layer of ghosts on one side in each direction. */
-  const double ghost_share = ranks > 1 ? dim / (pow(cells, 1.0 / dim) * problem->degree) : 0;
+  const double ghost_share =
+      ranks > 1 ? dim / (pow(cells / cells_per_cube(problem->mesh.type), 1.0 / dim) * problem->degree) : 0;
   Material *materials;
   PetscCall(PetscMalloc1(problem->materials.count, &materials));
   for (int m = 0; m < problem->materials.count; m++) materials[m] = problem->materials.entries[m].material;
   *size = (DiscretizationSize){.device = device,
-                               .dim = dim,
+                               .type = problem->mesh.type,
                                .degree = problem->degree,
                                .components = problem->components,
                                .settings = problem->operator_settings,

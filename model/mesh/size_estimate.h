@@ -8,6 +8,10 @@
 double estimate_dof_count(const Problem *problem, double cells);
 double estimate_tree_count(const Problem *problem);
 
+/* For a file of simplices that were split into cubes: the DoFs that it would have without that, before `refine_where`.
+ */
+double estimate_unsplit_dof_count(const Problem *problem);
+
 /* The part of one rank, if `all_cells` are shared evenly. */
 PetscErrorCode size_estimate_create(const Problem *problem, double all_cells, int ranks, Device device,
                                     DiscretizationSize *size);

@@ -3,11 +3,6 @@
 
 enum { NO_ROUND = -1 };
 
-/* Cells that share any node share a corner. */
-static int32_t corner_dof(const Elements *cells, int32_t cell, int corner) {
-  return cells->dofs[(size_t)cell * dofs_per_element(cells) + corner_node(cells->degree + 1, corner)];
-}
-
 /* Distinct and positive. The order is scrambled, so that a stack of many layers needs few rounds. */
 static double priority_of(int32_t material) { return 1.0 + (uint32_t)material * 2654435761U; }
 
@@ -20,13 +15,13 @@ static PetscErrorCode fill_round(const Model *model, int round, GhostedVector *h
   PetscCall(vector_zero(highest));
   PetscCall(PetscArrayzero(is_beaten, materials));
   for (int32_t cell = 0; cell < cells->count; cell++)
-    for (int k = 0; rounds[cells->materials[cell]] == NO_ROUND && k < 1 << cells->dim; k++) {
+    for (int k = 0; rounds[cells->materials[cell]] == NO_ROUND && k < corners_per_element(cells); k++) {
       double *entry = &highest->values[(size_t)corner_dof(cells, cell, k) * components_of(cells)];
       *entry = PetscMax(*entry, priority_of(cells->materials[cell]));
     }
   PetscCall(share_maximum(highest));
   for (int32_t cell = 0; cell < cells->count; cell++)
-    for (int k = 0; k < 1 << cells->dim; k++)
+    for (int k = 0; k < corners_per_element(cells); k++)
       is_beaten[cells->materials[cell]] |= highest->values[(size_t)corner_dof(cells, cell, k) * components_of(cells)] >
                                            priority_of(cells->materials[cell]);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, is_beaten, materials, MPI_INT, MPI_LOR, model->mesh->comm));
@@ -54,11 +49,12 @@ static PetscErrorCode assign_rounds(const Model *model, int *rounds, int *round_
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Marks the cell's corners as used by a batch, unless one of them is so already. */
+/* Marks the cell's corners as used by a batch, unless one of them is so already. Cells that share any node share a
+ * corner. */
 static bool claim_corners(const Elements *cells, int32_t cell, int32_t batch, int32_t *used_by) {
-  for (int k = 0; k < 1 << cells->dim; k++)
+  for (int k = 0; k < corners_per_element(cells); k++)
     if (used_by[corner_dof(cells, cell, k)] == batch + 1) return false;
-  for (int k = 0; k < 1 << cells->dim; k++) used_by[corner_dof(cells, cell, k)] = batch + 1;
+  for (int k = 0; k < corners_per_element(cells); k++) used_by[corner_dof(cells, cell, k)] = batch + 1;
   return true;
 }
 

@@ -38,12 +38,16 @@ typedef struct {
   uint32_t loaded : 3;   /* a bit for each component whose flux is prescribed; 0 inside the mesh */
 } FaceCondition;
 
+/* The reference gradients of a simplex's basis functions at its nodes, indexed [node][function][direction]. */
+typedef double SimplexSlopes[MAX_SIMPLEX_NODES][MAX_SIMPLEX_NODES][3];
+
 typedef struct {
   Elements cells; /* with their DoFs */
   const Material *materials, *boundary_materials;
   const FaceCondition *conditions; /* [cell][face] */
   const Basis *basis;              /* at the nodes */
   const Halving *halving;
+  const SimplexSlopes *slopes;
   const double *solution;
   double *weights, *sums[MAX_RECOVERED]; /* [node] */
   const int32_t *batch;                  /* the cells of one launch */
@@ -52,30 +56,27 @@ typedef struct {
   CellEnergies *energies; /* [cell] */
 } RecoveryArgs;
 
-/* The derivative along reference direction d, at node `at`, of the member that `number` points at in that node. */
-PORTABLE_INLINE double slope_along(const Table *table, int d, const int at[3], const double *number) {
-  const int n = table->nodes, stride = NODE_STRIDE * (d == 0 ? 1 : d == 1 ? n : n * n);
-  const double *row = table->derivative[at[d]], *line = number - at[d] * stride;
+/* The derivative along reference direction d, at node i, of the member that `number` points at in that node. `at` has
+ * the node's steps. Differences from the node's own value keep the digits of a small slope on a high level. */
+PORTABLE_INLINE double slope_along(const RecoveryArgs *args, int d, int i, const int at[3], const double *number) {
   double slope = 0;
-  /* Differences from the node's own value keep the digits of a small slope on a high level. */
+  if (args->cells.is_simplex) {
+    KEEP_ROLLED for (int k = 0; k < args->basis->lines; k++) slope +=
+        (*args->slopes)[i][k][d] * (number[(k - i) * NODE_STRIDE] - *number);
+    return slope;
+  }
+  const int n = args->basis->field.nodes, stride = NODE_STRIDE * (d == 0 ? 1 : d == 1 ? n : n * n);
+  const double *row = args->basis->field.derivative[at[d]], *line = number - at[d] * stride;
   KEEP_ROLLED for (int k = 0; k < n; k++) slope += row[k] * (line[k * stride] - *number);
   return slope;
-}
-
-PORTABLE_INLINE void next_node(int nodes, int at[3]) {
-  if (++at[0] < nodes) return;
-  at[0] = 0;
-  if (++at[1] < nodes) return;
-  at[1] = 0;
-  at[2]++;
 }
 
 /* Fills in the positions, the Jacobians and the weights. Returns the volume. */
 PORTABLE_CALLED double map_nodes(const RecoveryArgs *args, int32_t cell, RecoveryNode *nodes) {
   const Elements *cells = &args->cells;
   const Rule *rule = &args->basis->rule;
-  const int n = rule->count, lines = lines_per_element(cells, n);
-  const bool is_affine = cells->shapes[cell] <= SHAPE_AFFINE;
+  const int n = args->basis->per_line, lines = args->basis->lines;
+  const bool is_affine = cells->shapes[cell] <= SHAPE_AFFINE && !cells->is_simplex; /* a simplex maps fast anyway */
   const double *corners = shape_nodes(cells, cell);
   MappedLine mapped;
   double volume = 0, determinant = 0;
@@ -130,13 +131,13 @@ PORTABLE_INLINE double evaluate_fluxes(const RecoveryArgs *args, bool is_vector,
   Response response = response_at_node(args, cell, nodes);
   double square = 0;
   UNROLLED_FOR (k, entries) mean[k] = 0;
-  for (int i = 0, at[3] = {0}; i < count; i++, next_node(cells->degree + 1, at)) {
+  for (int i = 0, at[3] = {0}; i < count; i++, next_node(type_of(cells), cells->degree, at)) {
     RecoveryNode *node = &nodes[i];
     if (node->weight == 0) continue;
     double gradient[3][3] = {{0}}, flux[3][3] = {{0}}, slopes[3];
     UNROLLED_FOR (c, 1 + 2 * is_vector) {
       if (c >= components) continue;
-      UNROLLED_FOR (d, 3) slopes[d] = d < cells->dim ? slope_along(&args->basis->field, d, at, &node->value[c]) : 0;
+      UNROLLED_FOR (d, 3) slopes[d] = d < cells->dim ? slope_along(args, d, i, at, &node->value[c]) : 0;
       UNROLLED_FOR (d, 3)
         gradient[c][d] =
             slopes[0] * node->inverse[0][d] + slopes[1] * node->inverse[1][d] + slopes[2] * node->inverse[2][d];
@@ -157,9 +158,11 @@ PORTABLE_INLINE double evaluate_fluxes(const RecoveryArgs *args, bool is_vector,
   return square;
 }
 
-/* At an odd degree the fluxes' own jumps show the error, so the divergence is not needed. */
+/* On simplices and at an odd degree, the fluxes' own jumps show the error. See error_at_node. */
+PORTABLE_INLINE bool needs_divergence(const Elements *cells) { return !cells->is_simplex && cells->degree % 2 == 0; }
+
 PORTABLE_INLINE int averaged_count(const Elements *cells) {
-  return flux_entries(cells->is_vector) + (cells->degree % 2 ? 0 : components_of(cells));
+  return flux_entries(cells->is_vector) + (needs_divergence(cells) ? components_of(cells) : 0);
 }
 
 PORTABLE_INLINE bool is_on_border(const Elements *cells, const int at[3], int d) {
@@ -167,6 +170,7 @@ PORTABLE_INLINE bool is_on_border(const Elements *cells, const int at[3], int d)
 }
 
 PORTABLE_INLINE bool is_on_any_border(const Elements *cells, const int at[3]) {
+  if (cells->is_simplex && corner_weight_of_node(cells->degree, at, 0) == 0) return true;
   return is_on_border(cells, at, 0) || is_on_border(cells, at, 1) || is_on_border(cells, at, 2);
 }
 
@@ -174,7 +178,7 @@ PORTABLE_INLINE bool is_on_any_border(const Elements *cells, const int at[3]) {
 PORTABLE_INLINE void evaluate_divergences(const RecoveryArgs *args, bool is_vector, RecoveryNode *nodes) {
   const Elements *cells = &args->cells;
   const int count = dofs_per_element(cells), entries = flux_entries(is_vector), dim = cells->dim;
-  for (int i = 0, at[3] = {0}; i < count; i++, next_node(cells->degree + 1, at)) {
+  for (int i = 0, at[3] = {0}; i < count; i++, next_node(type_of(cells), cells->degree, at)) {
     RecoveryNode *node = &nodes[i];
     const bool is_shared = is_on_any_border(cells, at);
     double divergence[3] = {0};
@@ -183,8 +187,7 @@ PORTABLE_INLINE void evaluate_divergences(const RecoveryArgs *args, bool is_vect
         const double factor = node->inverse[a][d];
         if (factor == 0) continue; /* as two of three are in a box */
         UNROLLED_FOR (c, 1 + 2 * is_vector)
-          divergence[c] +=
-              factor * slope_along(&args->basis->field, a, at, &node->raw[is_vector ? symmetric_index(c, d) : d]);
+          divergence[c] += factor * slope_along(args, a, i, at, &node->raw[is_vector ? symmetric_index(c, d) : d]);
       }
     UNROLLED_FOR (c, 1 + 2 * is_vector) node->raw[entries + c] = divergence[c];
   }
@@ -202,7 +205,7 @@ PORTABLE_INLINE CellEnergies evaluate_cell(const RecoveryArgs *args, bool is_vec
   }
   CellEnergies energies = {map_nodes(args, cell, nodes), 0, 0, 0, 0};
   energies.gradient = evaluate_fluxes(args, is_vector, cell, energies.volume, nodes, mean);
-  if (cells->degree % 2 == 0) evaluate_divergences(args, is_vector, nodes);
+  if (needs_divergence(cells)) evaluate_divergences(args, is_vector, nodes);
   return energies;
 }
 
@@ -257,7 +260,7 @@ PORTABLE_INLINE double error_at_node(const Elements *cells, bool is_vector, cons
   int borders = 0;
   UNROLLED_FOR (k, entries) difference[k] = node->recovered[k] - node->raw[k];
   const double of_flux = flux_energy(compliance, difference);
-  if (cells->degree % 2) return of_flux;
+  if (!needs_divergence(cells)) return of_flux;
   UNROLLED_FOR (d, 3)
     if (is_on_border(cells, at, d)) borders++, stiffness += stiffness_along(response, node->inverse[d]);
   for (int k = entries; k < averaged_count(cells); k++)
@@ -270,14 +273,16 @@ PORTABLE_CALLED double error_on_boundary(const RecoveryArgs *args, bool is_vecto
                                          const RecoveryNode *node, const Response *response) {
   const Elements *cells = &args->cells;
   double error = 0;
-  KEEP_ROLLED for (int d = 0; d < cells->dim; d++) {
-    if (!is_on_border(cells, at, d)) continue;
-    const FaceCondition condition = args->conditions[((size_t)cell * cells->dim + d) * 2 + (at[d] > 0)];
+  const CellType type = type_of(cells);
+  KEEP_ROLLED for (int face = 0; face < face_count(type); face++) {
+    if (!steps_are_on_face(type, cells->degree, face, at)) continue;
+    const FaceCondition condition = args->conditions[(size_t)cell * face_count(type) + face];
     if (!condition.loaded) continue;
     const Material *material = &args->boundary_materials[condition.material];
-    const double scale = (at[d] > 0 ? 1 : -1) / sqrt(dot_product(node->inverse[d], node->inverse[d]));
     MappedPoint point;
-    UNROLLED_FOR (c, 3) point.x[c] = node->x[c], point.normal[c] = scale * node->inverse[d][c];
+    face_conormal(type, face, node->inverse, point.normal);
+    const double scale = 1 / sqrt(dot_product(point.normal, point.normal));
+    UNROLLED_FOR (c, 3) point.x[c] = node->x[c], point.normal[c] *= scale;
     move_off_border(cells, cell, material, &args->basis->rule, point.x);
     KEEP_ROLLED for (int c = 0; c < components_of(cells); c++) {
       if (!(condition.loaded >> c & 1)) continue;
@@ -287,6 +292,15 @@ PORTABLE_CALLED double error_on_boundary(const RecoveryArgs *args, bool is_vecto
     }
   }
   return error;
+}
+
+/* The error is largest at the nodes on a cell's border, so its mean square is only a part of their sum.
+ *
+ * On a cube, the sum gives the two ends a weight of 2 / (p (p + 1)), and the mean square of P_p is 1 / (2 p + 1). On a
+ * simplex the factor is fitted to problems with known solutions. */
+PORTABLE_INLINE double nodal_error_factor(const Elements *cells) {
+  const int p = cells->degree;
+  return cells->is_simplex ? 1.0 : p * (p + 1) / (2.0 * (2 * p + 1));
 }
 
 PORTABLE_INLINE CellEnergies compare_in_cell(const RecoveryArgs *args, bool is_vector, int32_t cell,
@@ -299,7 +313,7 @@ PORTABLE_INLINE CellEnergies compare_in_cell(const RecoveryArgs *args, bool is_v
   gather_means(args, cell, nodes);
   Response response = response_at_node(args, cell, nodes);
   Compliance compliance = compliance_of(&response, cells->dim);
-  for (int i = 0, at[3] = {0}; i < count; i++, next_node(p + 1, at)) {
+  for (int i = 0, at[3] = {0}; i < count; i++, next_node(type_of(cells), p, at)) {
     const RecoveryNode *node = &nodes[i];
     if (node->weight == 0) continue;
     for (int c = 0; c < components_of(cells); c++) square += node->weight * node->value[c] * node->value[c];
@@ -309,8 +323,7 @@ PORTABLE_INLINE CellEnergies compare_in_cell(const RecoveryArgs *args, bool is_v
                          error_on_boundary(args, is_vector, cell, at, node, &response);
     if (isfinite(error) && error > 0) energies.error += node->weight * error;
   }
-  /* The sum over the nodes gives the two ends a weight of 2 / (p (p + 1)). The mean square of P_p is 1 / (2 p + 1). */
-  energies.error *= p * (p + 1) / (2.0 * (2 * p + 1));
+  energies.error *= nodal_error_factor(cells);
   const double along_x[3] = {1, 0, 0}, stiffness = stiffness_along(&response, along_x);
   const double of_mean = flux_energy(&compliance, mean);
   const bool is_sound = isfinite(of_mean) && stiffness > 0;

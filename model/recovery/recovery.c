@@ -29,7 +29,7 @@ typedef struct {
 static PetscErrorCode upload_conditions(const Model *model, Recovery *recovery) {
   PetscFunctionBeginUser;
   const Region *faces = &model->regions[FACES];
-  const size_t per_cell = 2 * (size_t)model->mesh->dim,
+  const size_t per_cell = (size_t)face_count(mesh_type(model->mesh)),
                bytes = model->mesh->cell_count * per_cell * sizeof(FaceCondition);
   FaceCondition *conditions;
   PetscCall(memory_allocate(ON_HOST, bytes, &conditions));
@@ -46,6 +46,17 @@ static PetscErrorCode upload_conditions(const Model *model, Recovery *recovery) 
   recovery->args.conditions = conditions;
   recovery->args.boundary_materials = recovery->boundary.device_materials;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode upload_slopes(Device device, const Elements *cells, const Basis *at_nodes, RecoveryArgs *args) {
+  SimplexSlopes slopes = {0};
+  for (int i = 0; i < at_nodes->lines; i++) {
+    SimplexFactors factors;
+    simplex_factors(cells->dim, cells->degree, at_nodes->listed.at[i], &factors);
+    for (int k = 0, steps[3] = {0}; k < at_nodes->lines; k++, next_node(type_of(cells), cells->degree, steps))
+      simplex_function(&factors, steps, slopes[i][k]);
+  }
+  return memory_clone(device, slopes, sizeof slopes, &args->slopes);
 }
 
 static PetscErrorCode recovery_create(const Solution *solution, Recovery *recovery) {
@@ -80,6 +91,7 @@ static PetscErrorCode recovery_create(const Solution *solution, Recovery *recove
   PetscCall(
       memory_mirror(device, solution->values.values, local_length(&model->layout) * sizeof(double), &args->solution));
   PetscCall(memory_clone(device, &basis, sizeof basis, &args->basis));
+  if (cells->is_simplex) PetscCall(upload_slopes(device, cells, &basis, args));
   PetscCall(memory_clone(device, halving_of_degree(cells->degree), sizeof(Halving), &args->halving));
   PetscCall(memory_allocate(device, recovery->scratch_cells * per_cell * sizeof(RecoveryNode), &args->nodes));
   PetscCall(memory_allocate(device, count * sizeof(CellEnergies), &args->energies));
@@ -97,7 +109,7 @@ static PetscErrorCode recovery_destroy(Recovery *recovery) {
   const Device device = recovery->cells.device;
   RecoveryArgs *args = &recovery->args;
   void *mirrored[] = {&args->cells.dofs, &recovery->ordered_cells, &args->solution};
-  void *owned[] = {&args->conditions, &args->basis, &args->halving, &args->nodes, &args->energies};
+  void *owned[] = {&args->conditions, &args->basis, &args->halving, &args->slopes, &args->nodes, &args->energies};
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(mirrored); a++) PetscCall(memory_unmirror(device, mirrored[a]));
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(owned); a++) PetscCall(memory_free(device, owned[a]));
   for (int k = 0; k < recovery->sum_count; k++) PetscCall(vector_destroy(&recovery->sums[k]));
@@ -150,8 +162,10 @@ static PetscErrorCode add_up(const Model *model, double energy, ErrorEstimate *e
   }
   if (cells->count) {
     worst[0].value = worst[1].value = estimate->of_cells[worst_cell].error;
-    memcpy(worst[0].at, map_reference_point(cells, worst_cell, (double[3]){0.5, 0.5, 0.5}).x, sizeof worst[0].at);
-    worst[1].at[0] = pow(estimate->of_cells[worst_cell].volume, 1.0 / cells->dim);
+    double center[3];
+    center_point(type_of(cells), center);
+    memcpy(worst[0].at, map_reference_point(cells, worst_cell, center).x, sizeof worst[0].at);
+    worst[1].at[0] = size_of_cell(cells, &estimate->of_cells[worst_cell]);
   }
   PetscCallMPI(
       MPI_Allreduce(MPI_IN_PLACE, total, sizeof *total / sizeof(double), MPI_DOUBLE, MPI_SUM, model->mesh->comm));

@@ -22,6 +22,11 @@ PetscErrorCode recover_fluxes(const Solution *solution, RecoveryVisitor *visitor
                               ErrorEstimate *estimate);
 PetscErrorCode error_estimate_destroy(ErrorEstimate *estimate);
 
+/* The side of a cube that is the cell, or that would be split into such cells. */
+static inline double size_of_cell(const Elements *cells, const CellEnergies *energies) {
+  return pow(energies->volume * cells_per_cube(type_of(cells)), 1.0 / cells->dim);
+}
+
 /* The error in one cell, over the flux there. */
 double local_relative_error(const ErrorEstimate *estimate, int32_t cell);
 /* Whether the estimate is large enough for a warning, and can be believed. */

@@ -2,21 +2,14 @@
 #include "device/memory.h"
 #include "operator/geometry/mapping.h"
 
-static int nodes_per_element(const Elements *elements) {
-  return integer_power(elements->curved_degree + 1, elements->dim);
-}
-
 static PetscErrorCode allocate_shapes(Elements *elements, bool with_nodes) {
   PetscFunctionBeginUser;
   const size_t count = (size_t)elements->count, coordinate_bytes = count * sizeof(double[3]);
   PetscCall(memory_allocate(ON_HOST, count, &elements->shapes));
-  PetscCall(memory_allocate(ON_HOST, coordinate_bytes << elements->dim, &elements->corners));
-  if (with_nodes) PetscCall(memory_allocate(ON_HOST, coordinate_bytes * nodes_per_element(elements), &elements->nodes));
+  PetscCall(memory_allocate(ON_HOST, coordinate_bytes * corners_per_element(elements), &elements->corners));
+  if (with_nodes)
+    PetscCall(memory_allocate(ON_HOST, coordinate_bytes * nodes_per_curved_element(elements), &elements->nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static void reference_node(int dim, const Rule *rule, int node, double reference[3]) {
-  for (int d = 0; d < 3; d++, node /= rule->count) reference[d] = d < dim ? rule->points[node % rule->count] : 0;
 }
 
 static void scaled_point(const Mesh *mesh, const MeshTransform *transform, const Cell *cell, const double reference[3],
@@ -37,7 +30,7 @@ static double in_parent(unsigned mask, int d, double reference) { return 2 * ref
 /* Finds the reference coordinates of the DoF that a node names. For a hanging node, that is the parent's node. */
 static void source_of_node(const Elements *cells, unsigned mask, const Rule *rule, int node, double reference[3]) {
   const int directions = mask ? hanging_directions(mask, cells->dim, rule->count, node) : 0;
-  reference_node(cells->dim, rule, node, reference);
+  node_point(type_of(cells), rule, node, reference);
   for (int d = 0; d < cells->dim; d++)
     if (directions >> d & 1) reference[d] = in_parent(mask, d, reference[d]);
 }
@@ -58,8 +51,12 @@ static void shape_weights(int degree, double at, double weights[MAX_NODES]) {
 }
 
 void point_of_shape(const Elements *elements, int32_t element, const double reference[3], double point[3]) {
-  const int dim = elements->dim, degree = elements->shapes[element] == SHAPE_CURVED ? elements->curved_degree : 1;
+  const int dim = elements->dim, degree = shape_degree(elements, element);
   const double *first = shape_nodes(elements, element), *node = first;
+  if (elements->is_simplex) {
+    simplex_interpolate(dim, degree, first, reference, point, (double[3][3]){{0}});
+    return;
+  }
   double weights[3][MAX_NODES] = {{1}, {1}, {1}}, offset[3] = {0};
   for (int d = 0; d < dim; d++) shape_weights(degree, reference[d], weights[d]);
   for (int k = 0; k <= (dim > 2 ? degree : 0); k++)
@@ -85,7 +82,7 @@ void dof_point(const Mesh *mesh, const MeshTransform *transform, const Elements 
 static int compute_nodes(const Mesh *mesh, const MeshTransform *transform, const Rule *rule, const Elements *cells,
                          int32_t cell, double (*nodes)[3]) {
   const unsigned mask = transform->bends ? mask_of(cells, cell) : 0;
-  for (int node = 0; node < integer_power(rule->count, mesh->dim); node++) {
+  for (int node = 0; node < nodes_per_curved_element(cells); node++) {
     double reference[3];
     source_of_node(cells, mask, rule, node, reference);
     transformed_point(mesh, transform, &mesh->cells[cell], reference, nodes[node]);
@@ -99,12 +96,12 @@ static int compute_nodes(const Mesh *mesh, const MeshTransform *transform, const
 void parent_edge_point(const Mesh *mesh, const MeshTransform *transform, const Elements *cells, CellFace side,
                        int face_node, double point[3]) {
   const unsigned mask = mask_of(cells, side.cell);
-  const int node = face_node_in_cell(cells->degree + 1, side.face, face_node);
+  const int node = node_on_face(type_of(cells), cells->degree, side.face, face_node);
   const int along =
       __builtin_ctz(hanging_directions(mask, cells->dim, cells->degree + 1, node) & ~(1u << side.face / 2));
   const Rule field_nodes = lobatto_rule(cells->degree + 1), shape_nodes = lobatto_rule(cells->curved_degree + 1);
   double reference[3] = {0}, origin[3] = {0};
-  reference_node(cells->dim, &field_nodes, node, reference);
+  node_point(type_of(cells), &field_nodes, node, reference);
   const Table weights = lagrange_table(cells->curved_degree, &(Rule){.count = 1, .points = {reference[along]}});
   for (int i = 0; i < shape_nodes.count; i++) {
     double position[3];
@@ -117,43 +114,53 @@ void parent_edge_point(const Mesh *mesh, const MeshTransform *transform, const E
   }
 }
 
-static bool nodes_are_trilinear(int dim, const Rule *rule, double (*corners)[3], double (*nodes)[3], double tolerance) {
-  for (int node = 0; node < integer_power(rule->count, dim); node++) {
-    double reference[3];
-    reference_node(dim, rule, node, reference);
-    for (int c = 0; c < dim; c++) {
+static bool nodes_are_straight(CellType type, const Rule *rule, double (*corners)[3], double (*nodes)[3],
+                               double tolerance) {
+  for (int node = 0; node < node_count(type, rule->count - 1); node++) {
+    double reference[3], straight[3];
+    node_point(type, rule, node, reference);
+    if (type.is_simplex) simplex_interpolate(type.dim, 1, (double *)corners, reference, straight, (double[3][3]){{0}});
+    for (int c = 0; c < type.dim; c++) {
       double values[8] = {0};
-      for (int k = 0; k < 1 << dim; k++) values[k] = corners[k][c];
-      if (fabs(multilinear(dim, values, reference) - nodes[node][c]) > tolerance) return false;
+      for (int k = 0; k < corner_count(type); k++) values[k] = corners[k][c];
+      if (fabs((type.is_simplex ? straight[c] : multilinear(type.dim, values, reference)) - nodes[node][c]) > tolerance)
+        return false;
     }
   }
   return true;
 }
 
-static Shape classify(int dim, const Rule *rule, double (*corners)[3], double (*nodes)[3]) {
-  double size = 0, off_box = 0, off_affine = 0;
+static Shape classify_straight_cube(int dim, double (*corners)[3], double tolerance) {
+  double off_box = 0, off_affine = 0;
   for (int k = 0; k < 1 << dim; k++)
     for (int c = 0; c < dim; c++) {
       double affine = corners[0][c];
       for (int d = 0; d < dim; d++) affine += (k >> d & 1) * (corners[1 << d][c] - corners[0][c]);
-      size = PetscMax(size, fabs(corners[k][c]));
       off_affine = PetscMax(off_affine, fabs(corners[k][c] - affine));
       off_box = PetscMax(off_box, fabs(corners[k][c] - corners[k & 1 << c][c]));
     }
-  const double tolerance = SHAPE_TOLERANCE * size;
-  if (nodes && !nodes_are_trilinear(dim, rule, corners, nodes, tolerance)) return SHAPE_CURVED;
   return off_box <= tolerance ? SHAPE_BOX : off_affine <= tolerance ? SHAPE_AFFINE : SHAPE_TRILINEAR;
+}
+
+static Shape classify(CellType type, const Rule *rule, double (*corners)[3], double (*nodes)[3]) {
+  double size = 0;
+  for (int k = 0; k < corner_count(type); k++)
+    for (int c = 0; c < type.dim; c++) size = PetscMax(size, fabs(corners[k][c]));
+  const double tolerance = SHAPE_TOLERANCE * size;
+  if (nodes && !nodes_are_straight(type, rule, corners, nodes, tolerance)) return SHAPE_CURVED;
+  return type.is_simplex ? SHAPE_AFFINE : classify_straight_cube(type.dim, corners, tolerance);
 }
 
 /* Returns the first node that is not finite, or -1. */
 static int shape_cell(const Mesh *mesh, const MeshTransform *transform, const Rule *rule, Elements *cells,
                       int32_t cell) {
-  const int dim = mesh->dim, n = rule->count;
-  double(*corners)[3] = (double(*)[3])cells->corners + ((size_t)cell << dim);
-  double(*nodes)[3] = cells->nodes ? (double(*)[3])cells->nodes + (size_t)cell * nodes_per_element(cells) : NULL;
+  const CellType type = type_of(cells);
+  double(*corners)[3] = (double(*)[3])element_corners(cells, cell);
+  double(*nodes)[3] = cells->nodes ? (double(*)[3])cells->nodes + (size_t)cell * nodes_per_curved_element(cells) : NULL;
   const int nonfinite = compute_nodes(mesh, transform, rule, cells, cell, nodes ? nodes : corners);
-  for (int k = 0; nodes && k < 1 << dim; k++) memcpy(corners[k], nodes[corner_node(n, k)], sizeof corners[k]);
-  cells->shapes[cell] = (uint8_t)classify(dim, rule, corners, nodes);
+  for (int k = 0; nodes && k < corner_count(type); k++)
+    memcpy(corners[k], nodes[node_at_corner(type, cells->curved_degree, k)], sizeof corners[k]);
+  cells->shapes[cell] = (uint8_t)classify(type, rule, corners, nodes);
   return nonfinite;
 }
 
@@ -161,7 +168,7 @@ static int shape_cell(const Mesh *mesh, const MeshTransform *transform, const Ru
  * reported. */
 static PetscErrorCode find_orientation(MPI_Comm comm, Elements *cells) {
   PetscFunctionBeginUser;
-  const Basis center = basis_at(gauss_rule(1), cells->degree, cells->curved_degree);
+  const Basis center = basis_of(cells, gauss_rule(1));
   int64_t votes = 0;
 #pragma omp parallel for reduction(+ : votes)
   for (int32_t cell = 0; cell < cells->count; cell++)
@@ -175,12 +182,13 @@ PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *trans
                                     double nonfinite[3]) {
   PetscFunctionBeginUser;
   cells->dim = cells->space_dim = mesh->dim;
+  cells->is_simplex = mesh->coarse->is_simplex;
   cells->count = mesh->cell_count;
   cells->curved_degree = transform->bends ? transform->degree : 1;
   cells->orientation = 1;
   PetscCall(allocate_shapes(cells, cells->curved_degree > 1));
   const Rule rule = lobatto_rule(cells->curved_degree + 1);
-  const int per_cell = nodes_per_element(cells);
+  const int per_cell = nodes_per_curved_element(cells);
   int64_t first_nonfinite = INT64_MAX;
   bool any_curved = false;
 #pragma omp parallel for reduction(min : first_nonfinite) reduction(|| : any_curved)
@@ -202,22 +210,23 @@ PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *trans
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Copies one face of an array that has `nodes` items of `bytes` along each edge of each cell. */
-static void copy_face(int dim, int nodes, size_t bytes, const void *of_cells, CellFace from, void *of_faces,
+/* Copies one face of an array that has an item of `bytes` for each node of a degree. */
+static void copy_face(CellType type, int degree, size_t bytes, const void *of_cells, CellFace from, void *of_faces,
                       int32_t to) {
-  const size_t per_face = (size_t)integer_power(nodes, dim - 1);
+  const size_t per_face = (size_t)node_count(face_type(type), degree), per_cell = (size_t)node_count(type, degree);
   for (size_t k = 0; k < per_face; k++)
     memcpy((char *)of_faces + (to * per_face + k) * bytes,
-           (const char *)of_cells +
-               (from.cell * per_face * nodes + face_node_in_cell(nodes, from.face, (int)k)) * bytes,
+           (const char *)of_cells + (from.cell * per_cell + node_on_face(type, degree, from.face, (int)k)) * bytes,
            bytes);
 }
 
 PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const CellFace *list, Elements *faces) {
   PetscFunctionBeginUser;
   const int dim = cells->dim;
+  const CellType type = type_of(cells);
   *faces = (Elements){.dim = dim - 1,
                       .space_dim = dim,
+                      .is_simplex = cells->is_simplex,
                       .degree = cells->degree,
                       .curved_degree = cells->curved_degree,
                       .orientation = 1,
@@ -229,12 +238,11 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
   if (cells->masks && dim == 3) PetscCall(memory_allocate(ON_HOST, count * sizeof(HangingMask), &faces->masks));
   for (int32_t f = 0; f < count; f++) {
     if (cells->masks && faces->masks) faces->masks[f] = mask_on_face(cells->masks[list[f].cell], list[f].face);
-    faces->sides[f] = (int8_t)(turns_outward(list[f].face) ? cells->orientation : -cells->orientation);
+    faces->sides[f] = (int8_t)(turns_outward(type, list[f].face) ? cells->orientation : -cells->orientation);
     faces->shapes[f] = cells->shapes[list[f].cell];
-    copy_face(dim, 2, sizeof(double[3]), cells->corners, list[f], faces->corners, f);
-    if (cells->nodes)
-      copy_face(dim, cells->curved_degree + 1, sizeof(double[3]), cells->nodes, list[f], faces->nodes, f);
-    copy_face(dim, cells->degree + 1, sizeof(int32_t), cells->dofs, list[f], faces->dofs, f);
+    copy_face(type, 1, sizeof(double[3]), cells->corners, list[f], faces->corners, f);
+    if (cells->nodes) copy_face(type, cells->curved_degree, sizeof(double[3]), cells->nodes, list[f], faces->nodes, f);
+    copy_face(type, cells->degree, sizeof(int32_t), cells->dofs, list[f], faces->dofs, f);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -243,11 +251,11 @@ PetscErrorCode boundary_geometry_create(const Mesh *mesh, const Elements *cells,
   PetscFunctionBeginUser;
   int32_t count = 0;
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
-    for (int face = 0; face < 2 * mesh->dim; face++) count += is_boundary_face(mesh, cell, face);
+    for (int face = 0; face < face_count(mesh_type(mesh)); face++) count += is_boundary_face(mesh, cell, face);
   PetscCall(PetscMalloc1(count, list));
   CellFace *next = *list;
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
-    for (int face = 0; face < 2 * mesh->dim; face++)
+    for (int face = 0; face < face_count(mesh_type(mesh)); face++)
       if (is_boundary_face(mesh, cell, face)) *next++ = (CellFace){cell, face};
   PetscCall(face_geometry_create(cells, count, *list, faces));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -265,7 +273,7 @@ PetscErrorCode geometry_destroy(Elements *elements) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-double geometry_estimate_bytes(int dim, int curved_degree, double cells) {
-  const double points = (1 << dim) + (curved_degree > 0 ? pow(curved_degree + 1, dim) : 0);
+double geometry_estimate_bytes(CellType type, int curved_degree, double cells) {
+  const double points = corner_count(type) + (curved_degree > 0 ? node_count(type, curved_degree) : 0);
   return cells * (points * sizeof(double[3]) + sizeof(uint8_t) + sizeof(int32_t));
 }

@@ -46,4 +46,4 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
 PetscErrorCode geometry_destroy(Elements *elements);
 
 /* The memory of the shapes and material numbers of so many cells. `curved_degree` is 0 if none of them is curved. */
-double geometry_estimate_bytes(int dim, int curved_degree, double cells);
+double geometry_estimate_bytes(CellType type, int curved_degree, double cells);

@@ -1,13 +1,14 @@
 /* Maps an element's reference points to space, one line of points along x at a time. */
 #pragma once
-#include "operator/geometry/elements.h"
-#include <math.h>
+#include "operator/geometry/basis.h"
+#include "partition/simplex/lagrange.h"
+#include "partition/vectors.h"
 
 typedef struct {
   int dim, space_dim, side;
   const Rule *rule;
-  const Table *table;
-  double weight; /* the product of the quadrature weights of the directions across the line */
+  const Table *table; /* NULL on a simplex, whose one point is `origin`, with its tangents in nodes[0] */
+  double weight;      /* the product of the quadrature weights of the directions across the line */
   double origin[3];
   /* For each node along x: the position relative to `origin`, and its derivatives along y and z. */
   double nodes[MAX_NODES][3][3];
@@ -21,25 +22,23 @@ typedef struct {
   double volume;        /* the quadrature weight in space */
 } MappedPoint;
 
-PORTABLE void cross_product(const double a[3], const double b[3], double product[3]) {
-  for (int c = 0; c < 3; c++) product[c] = a[(c + 1) % 3] * b[(c + 2) % 3] - a[(c + 2) % 3] * b[(c + 1) % 3];
-}
-
-PORTABLE double dot_product(const double a[3], const double b[3]) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-
-PORTABLE int lines_per_element(const Elements *elements, int points) {
-  return integer_power(points, elements->dim - 1);
-}
-
 PORTABLE void map_line(const Elements *elements, const Basis *basis, int32_t element, int line, MappedLine *mapped) {
   DEVICE_ASSERT(element >= 0 && element < elements->count);
-  const Table *table = shape_table(elements, basis, element);
+  const Table *table = elements->shapes[element] == SHAPE_CURVED ? &basis->curved : &basis->straight;
   const double *nodes = shape_nodes(elements, element);
-  const int dim = elements->dim, n = table->nodes, y = line % basis->rule.count, z = line / basis->rule.count;
+  const int dim = elements->dim;
   mapped->dim = dim;
   mapped->space_dim = elements->space_dim;
   mapped->side = elements->sides ? elements->sides[element] : 1;
   mapped->rule = &basis->rule;
+  if (elements->is_simplex) {
+    mapped->table = NULL;
+    mapped->weight = basis->listed.weights[line];
+    simplex_interpolate(dim, shape_degree(elements, element), nodes, basis->listed.at[line], mapped->origin,
+                        mapped->nodes[0]);
+    return;
+  }
+  const int n = table->nodes, y = line % basis->rule.count, z = line / basis->rule.count;
   mapped->table = table;
   mapped->weight = (dim > 1 ? basis->rule.weights[y] : 1) * (dim > 2 ? basis->rule.weights[z] : 1);
   for (int i = 0; i < n; i++) {
@@ -81,7 +80,8 @@ PORTABLE void invert_tangents(int dim, int space_dim, double tangents[3][3], Map
 PORTABLE MappedPoint map_point(const MappedLine *line, int q) {
   MappedPoint point;
   double offset[3] = {0}, tangents[3][3] = {{0}};
-  for (int i = 0; i < line->table->nodes; i++) {
+  for (int k = 0; k < 9 && !line->table; k++) tangents[k / 3][k % 3] = line->nodes[0][k / 3][k % 3];
+  for (int i = 0; line->table && i < line->table->nodes; i++) {
     const double value = line->table->value[q][i], derivative = line->table->derivative[q][i];
     for (int c = 0; c < 3; c++) {
       offset[c] += value * line->nodes[i][0][c];
@@ -93,13 +93,22 @@ PORTABLE MappedPoint map_point(const MappedLine *line, int q) {
   for (int c = 0; c < 3; c++) point.x[c] = line->origin[c] + offset[c];
   invert_tangents(line->dim, line->space_dim, tangents, &point);
   for (int c = 0; c < 3 && line->side < 0; c++) point.normal[c] = -point.normal[c];
-  point.volume = fabs(point.determinant) * line->weight * line->rule->weights[q];
+  point.volume = fabs(point.determinant) * line->weight * (line->table ? line->rule->weights[q] : 1);
   return point;
 }
 
 /* Maps a single point. Points are numbered with x running fastest. */
 PORTABLE MappedPoint map_element_point(const Elements *elements, const Basis *basis, int32_t element, int point) {
   MappedLine line;
-  map_line(elements, basis, element, point / basis->rule.count, &line);
-  return map_point(&line, point % basis->rule.count);
+  map_line(elements, basis, element, point / basis->per_line, &line);
+  return map_point(&line, point % basis->per_line);
+}
+
+/* The gradient in space of face_direction's function. It points outward, and its length is 1 over the cell's thickness.
+ * `inverse` is that of the Jacobian. */
+PORTABLE_INLINE void face_conormal(CellType type, int face, const double inverse[3][3], double conormal[3]) {
+  UNROLLED_FOR (c, 3) conormal[c] = 0;
+  UNROLLED_FOR (d, 3)
+    if (face_direction(type, face, d))
+      UNROLLED_FOR (c, 3) conormal[c] += face_direction(type, face, d) * inverse[d][c];
 }

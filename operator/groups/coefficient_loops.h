@@ -5,7 +5,7 @@
 #include "operator/laws/law.h"
 
 typedef struct {
-  Device device;
+  Device arrangement; /* of the BatchLayout. Simplices have the host's everywhere, since a thread takes a whole cell */
   Precision precision;
   Elements elements;
   const Material *materials;
@@ -24,7 +24,7 @@ PORTABLE int32_t element_in_slot(const CoefficientArgs *args, size_t slot) {
 
 PORTABLE void store_item(const CoefficientArgs *args, void *data, int lines, int items, size_t slot, int line, int item,
                          double value) {
-  const BatchLayout layout = {args->device, args->cells_per_batch, lines, items};
+  const BatchLayout layout = {args->arrangement, args->cells_per_batch, lines, items};
   const int offset = offset_in_batch(layout, (int)(slot % layout.cells), line, item);
   store_entry(args->precision, data, slot / layout.cells * batch_size(layout) + offset, value);
 }
@@ -134,30 +134,30 @@ PORTABLE void stiffness_at(const CoefficientArgs *args, const Material *material
 /* One item for each line of each slot. */
 PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
   const Rule *rule = &args->basis->rule;
-  const int lines = lines_per_element(&args->elements, rule->count), line = (int)(item % lines);
+  const int points = args->basis->per_line, lines = args->basis->lines, line = (int)(item % lines);
   const int entries = stiffness_entries(&args->elements, args->form);
   const size_t slot = item / lines;
   const int32_t element = element_in_slot(args, slot);
   const Material *material = &args->materials[args->elements.materials[element]];
   MappedLine mapped;
   map_line(&args->elements, args->basis, element, line, &mapped);
-  for (int q = 0; q < rule->count; q++) {
+  for (int q = 0; q < points; q++) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, rule, point.x);
     if (args->mass)
-      store_item(args, args->mass, lines, rule->count, slot, line, q, point.volume * reaction_at(material, point.x));
+      store_item(args, args->mass, lines, points, slot, line, q, point.volume * reaction_at(material, point.x));
     if (args->parameters) {
       double parameters[MAX_LAW_PARAMETERS];
       law_parameters_at(material, point.x, parameters);
       for (int k = 0; k < PARAMETER_COUNT; k++)
-        store_item(args, args->parameters, lines, rule->count * PARAMETER_COUNT, slot, line, q * PARAMETER_COUNT + k,
+        store_item(args, args->parameters, lines, points * PARAMETER_COUNT, slot, line, q * PARAMETER_COUNT + k,
                    parameters[k]);
     }
     if (!args->stiffness) continue;
     double data[9];
     stiffness_at(args, material, &point, rule->weights[q], data);
     for (int k = 0; k < entries; k++)
-      store_item(args, args->stiffness, lines, rule->count * entries, slot, line, q * entries + k, data[k]);
+      store_item(args, args->stiffness, lines, points * entries, slot, line, q * entries + k, data[k]);
   }
 }
 DECLARE_LOOP(evaluate_point_data);

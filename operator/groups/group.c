@@ -4,6 +4,7 @@
 #include "device/memory.h"
 #include "operator/groups/coefficient_loops.h"
 #include "operator/groups/kernel_tables.h"
+#include "operator/simplex/clusters.h"
 
 /* An element's kind is the number of its variant, or NO_KERNEL if the apply skips it. SELF_TOUCHING is added for an
  * element that is its own periodic neighbor. Those scatter slowly on the GPU, so they get their own groups. */
@@ -16,6 +17,8 @@ static const int wave_nodes_per_multiprocessor[FORM_COUNT] = {
     [FORM_STORED] = 1800,    [FORM_MASS] = 3500,   [FORM_COUPLED] = 3000};
 /* Groups without a kernel do not depend on the cache, so they take larger waves, which need fewer launches. */
 enum { NO_KERNEL_WAVE_NODES = 20000, HOST_WINDOW = 512 };
+/* A window of simplices, for each multiprocessor; and a cluster of those that have no kernel. */
+enum { SIMPLEX_WINDOW = 8192, NO_KERNEL_CLUSTER = 64 };
 
 /* What is known about each entry of a vector while the groups are built. */
 typedef struct {
@@ -38,7 +41,7 @@ static int kind_of(const Region *region, int32_t element) {
   if (material->law == LAW_NONE && !has_reaction(material)) return NO_KERNEL;
   if (is_separable(region, element)) return variant_number(FORM_KRONECKER, false, false);
   if (material->law == LAW_NONE) return variant_number(FORM_MASS, false, false);
-  if (shape == SHAPE_CURVED || (conductivity && material->law == LAW_FOURIER_TENSOR))
+  if (shape == SHAPE_CURVED || (conductivity && (material->law == LAW_FOURIER_TENSOR || elements->is_simplex)))
     return variant_number(FORM_STORED, conductivity && elements->is_vector, false);
   return variant_number(shape == SHAPE_TRILINEAR ? FORM_TRILINEAR : FORM_AFFINE, conductivity, reaction);
 }
@@ -61,7 +64,7 @@ static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pa
 #pragma omp parallel for
   for (int32_t e = 0; e < count; e++) {
     int kind = is_structured && is_structured[e] ? NO_KERNEL : kind_of(region, e);
-    if (touches_itself(&region->elements, e)) kind += SELF_TOUCHING;
+    if (!region->elements.is_simplex && touches_itself(&region->elements, e)) kind += SELF_TOUCHING;
     keys[e] = (uint8_t)(KINDS * phase_of(&region->elements, e, pattern) + kind);
   }
   int32_t next[PHASE_COUNT * KINDS];
@@ -146,22 +149,23 @@ static PetscErrorCode create_masks(const Operator *op, Group *group) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
+/* The data of the cells and points, and the order of the batches. */
+static PetscErrorCode allocate_kernel_data(const Operator *op, Group *group) {
   PetscFunctionBeginUser;
   const Device device = op->layout->device;
   const Schedule *schedule = &group->schedule;
   const Variant variant = group->variant;
   const Elements *elements = &group->region->elements;
-  const int points = integer_power(op->rule.count, elements->dim);
+  const Basis basis = basis_of(elements, op->rule);
+  const int points = point_count(&basis);
   const bool stored = variant.form == FORM_STORED || variant.form == FORM_MASS;
-  CellArgs *args = &group->args;
   PetscCall(allocate_per_slot(op, group, constant_count(elements, variant.form), &group->constants));
   if (variant.form == FORM_STORED)
     PetscCall(allocate_per_slot(op, group, points * stiffness_entries(elements, variant.form), &group->stiffness));
   if (variant.stiffness_varies)
     PetscCall(elements->is_vector ? allocate_per_slot(op, group, points * PARAMETER_COUNT, &group->parameters)
                                   : allocate_per_slot(op, group, points, &group->stiffness));
-  if (variant.reaction_varies || (stored && args->has_mass))
+  if (variant.reaction_varies || (stored && group->has_mass))
     PetscCall(allocate_per_slot(op, group, points, &group->mass));
   if (schedule->predecessor_width > 0) {
     const size_t batches = (size_t)schedule->batch_count;
@@ -169,6 +173,16 @@ static PetscErrorCode prepare_kernel(const Operator *op, Group *group) {
                            &group->predecessors));
     PetscCall(memory_allocate(device, batches * sizeof(uint32_t), &group->finished));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode prepare_cube_kernel(const Operator *op, Group *group) {
+  PetscFunctionBeginUser;
+  const Schedule *schedule = &group->schedule;
+  const Variant variant = group->variant;
+  const Elements *elements = &group->region->elements;
+  CellArgs *args = &group->args;
+  args->has_mass = group->has_mass;
   args->indices = group->indices;
   args->batch_count = schedule->batch_count;
   args->constants = group->constants;
@@ -193,10 +207,64 @@ static int32_t window_for(const Operator *op, const Group *group) {
   const Elements *elements = &group->region->elements;
   if (op->settings.window) return op->settings.window;
   if (op->layout->device == ON_HOST) return HOST_WINDOW;
+  if (elements->is_simplex) return gpu_info()->multiprocessors * SIMPLEX_WINDOW;
   int nodes = group->kernel ? wave_nodes_per_multiprocessor[form_of_kernel(group)] / components_of(elements)
                             : NO_KERNEL_WAVE_NODES;
   if (op->layout->precision == FP32) nodes += nodes / 2; /* more blocks run at once */
   return (gpu_info()->multiprocessors * nodes / dofs_per_element(elements)) << elements->dim;
+}
+
+static PetscErrorCode prepare_cubes(const Operator *op, Group *group, const EntryState *entry_state) {
+  PetscFunctionBeginUser;
+  const Elements *elements = &group->region->elements;
+  const int nodes = elements->degree + 1, lines = lines_per_element(elements, nodes);
+  group->index_layout =
+      (BatchLayout){op->layout->device, group->schedule.cells_per_batch, components_of(elements) * lines, nodes};
+  group->args.spare_entry = (uint32_t)local_length(op->layout);
+  group->args.scatter_rounds = group->self_touching ? lines : 1;
+  PetscCall(create_indices(op, group, entry_state));
+  if (group->is_applied) PetscCall(prepare_cube_kernel(op, group));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode prepare_simplices(const Operator *op, Group *group, const EntryState *entry_state) {
+  PetscFunctionBeginUser;
+  group->simplex_args = (SimplexArgs){.spare_entry = (uint32_t)local_length(op->layout),
+                                      .constants = group->constants,
+                                      .stiffness = group->stiffness,
+                                      .mass = group->mass,
+                                      .parameters = group->parameters,
+                                      .has_mass = group->has_mass,
+                                      .predecessors = group->predecessors,
+                                      .predecessor_width = group->schedule.predecessor_width,
+                                      .finished = group->finished};
+  PetscCall(clusters_create(op->layout->device, &group->region->elements, &group->schedule, entry_state->constrained,
+                            group->is_applied && !adds_in_any_order(op) ? entry_state->written : NULL,
+                            &group->simplex_args.clusters, group->is_applied ? &group->bytes : &(size_t){0}));
+  group->shared_bytes = cluster_shared_bytes(&group->simplex_args.clusters, &group->region->elements,
+                                             group->schedule.cells_per_batch, op->layout->precision);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static SimplexForm simplex_form(const Group *group) {
+  const bool is_affine = group->variant.form == FORM_AFFINE;
+  if (group->region->elements.is_vector) return is_affine ? COUPLED_AFFINE : COUPLED_STORED;
+  return is_affine ? SCALAR_AFFINE : group->variant.form == FORM_STORED ? SCALAR_STORED : SCALAR_MASS;
+}
+
+/* Returns the number of cells in a batch. */
+static int choose_kernel(const Operator *op, Group *group) {
+  const Elements *elements = &group->region->elements;
+  const GhostLayout *layout = op->layout;
+  if (!group->is_applied) return elements->is_simplex ? NO_KERNEL_CLUSTER : 1;
+  if (elements->is_simplex) {
+    group->simplex_kernel =
+        simplex_kernel(layout->device, layout->precision, elements->dim, elements->degree, simplex_form(group));
+    return group->simplex_kernel->cells_per_cluster;
+  }
+  group->kernel = cell_kernel(layout->device, layout->precision, elements->dim, elements->degree,
+                              op->settings.quadrature, form_of_kernel(group));
+  return group->kernel->cells_per_batch;
 }
 
 static PetscErrorCode create_group(Operator *op, const Region *region, const SortedElements *sorted, int key,
@@ -208,27 +276,22 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   const Elements *elements = &region->elements;
   const Device device = op->layout->device;
   Group *group = &op->groups[op->group_count++];
-  *group =
-      (Group){.region = region, .phase = (Phase)(key / KINDS), .args.spare_entry = (uint32_t)local_length(op->layout)};
-  group->self_touching = key % KINDS >= SELF_TOUCHING;
-  if (key % SELF_TOUCHING != NO_KERNEL) {
-    group->variant = variant_from(key % SELF_TOUCHING);
-    group->kernel = cell_kernel(device, op->layout->precision, elements->dim, elements->degree, op->settings.quadrature,
-                                form_of_kernel(group));
-  }
+  *group = (Group){.region = region,
+                   .is_simplex = elements->is_simplex,
+                   .phase = (Phase)(key / KINDS),
+                   .is_applied = key % SELF_TOUCHING != NO_KERNEL,
+                   .self_touching = key % KINDS >= SELF_TOUCHING};
+  if (group->is_applied) group->variant = variant_from(key % SELF_TOUCHING);
   for (int32_t i = 0; i < count; i++)
-    group->args.has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);
-
-  const ScheduleSettings settings = {group->kernel ? group->kernel->cells_per_batch : 1, window_for(op, group),
-                                     device == ON_GPU && !op->settings.atomic, !group->kernel};
+    group->has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);
+  const int cells_per_batch = choose_kernel(op, group);
+  const ScheduleSettings settings = {cells_per_batch, window_for(op, group), device == ON_GPU && !op->settings.atomic,
+                                     !group->is_applied};
   PetscCall(schedule_create(elements, count, members, settings, entry_state->scratch, &group->schedule));
   const size_t slots = (size_t)group->schedule.batch_count * settings.cells_per_batch;
   PetscCall(memory_clone(device, group->schedule.slots, slots * sizeof(int32_t), &group->slots));
-  const int nodes = elements->degree + 1, lines = lines_per_element(elements, nodes);
-  group->index_layout = (BatchLayout){device, settings.cells_per_batch, components_of(elements) * lines, nodes};
-  group->args.scatter_rounds = group->self_touching ? lines : 1;
-  PetscCall(create_indices(op, group, entry_state));
-  if (group->kernel) PetscCall(prepare_kernel(op, group));
+  if (group->is_applied) PetscCall(allocate_kernel_data(op, group));
+  PetscCall((elements->is_simplex ? prepare_simplices : prepare_cubes)(op, group, entry_state));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -282,11 +345,16 @@ PetscErrorCode create_groups(Operator *op, int region_count, const Region *regio
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode free_indices(const Operator *op, Group *group) {
+  return group->is_simplex ? clusters_destroy(op->layout->device, &group->simplex_args.clusters)
+                           : memory_free(op->layout->device, &group->indices);
+}
+
 PetscErrorCode release_setup_arrays(Operator *op) {
   PetscFunctionBeginUser;
   for (Group *group = op->groups; group < op->groups + op->group_count; group++) {
     PetscCall(memory_free(op->layout->device, &group->slots));
-    if (!group->kernel) PetscCall(memory_free(op->layout->device, &group->indices));
+    if (!group->is_applied) PetscCall(free_indices(op, group));
     PetscCall(schedule_destroy(&group->schedule));
   }
   PetscCall(bricks_release(&op->bricks));
@@ -300,8 +368,9 @@ PetscErrorCode destroy_groups(Operator *op) {
   PetscCall(release_setup_arrays(op));
   for (int g = 0; g < op->group_count; g++) {
     Group *group = &op->groups[g];
-    void *arrays[] = {&group->masks,     &group->predecessors, &group->indices, &group->finished,
-                      &group->constants, &group->stiffness,    &group->mass,    &group->parameters};
+    PetscCall(free_indices(op, group));
+    void *arrays[] = {&group->masks,     &group->predecessors, &group->finished,  &group->constants,
+                      &group->stiffness, &group->mass,         &group->parameters};
     for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
       PetscCall(memory_free(op->layout->device, arrays[a]));
   }

@@ -4,6 +4,7 @@
 #include "operator/groups/schedule.h"
 #include "operator/kernels/args.h"
 #include "operator/settings.h"
+#include "operator/simplex/args.h"
 #include "operator/structured/bricks.h"
 #include "operator/structured/tiles.h"
 
@@ -13,14 +14,28 @@ typedef struct {
 } Variant;
 
 typedef struct {
-  const Region *region;
+  const Region *region; /* it may be gone after the set-up */
+  bool is_simplex;
   Phase phase;
   Variant variant;
-  bool self_touching;
-  CellKernel *kernel; /* NULL if the elements take part in the integrals but not in the apply */
+  bool is_applied; /* otherwise the elements take part only in the integrals */
+  bool has_mass;
   Schedule schedule;
-  BatchLayout index_layout; /* the lines of the first component, then those of the next */
-  CellArgs args;
+  /* The kernel's arguments point at the arrays below. */
+  union {
+    struct { /* of cubes */
+      CellKernel *kernel;
+      bool self_touching;
+      BatchLayout index_layout; /* the lines of the first component, then those of the next */
+      CellArgs args;
+    };
+    struct { /* of simplices */
+      SimplexKernel *simplex_kernel;
+      SimplexArgs simplex_args;
+      size_t shared_bytes;
+    };
+  };
+
   /* These arrays are on the operator's device. */
   int32_t *slots, *predecessors;
   uint32_t *indices, *finished;

@@ -20,35 +20,43 @@ static bool has_tiles(const DiscretizationSize *size) {
 
 bool operator_will_be_structured(const DiscretizationSize *size) {
   const int side = brick_side(size->degree);
-  return has_tiles(size) || (may_be_structured(size) && side > 1 && size->cells_per_tree >= pow(side, size->dim));
+  return has_tiles(size) || (may_be_structured(size) && side > 1 && size->cells_per_tree >= pow(side, size->type.dim));
 }
 
 double operator_estimate_index_bytes(const DiscretizationSize *size) {
+  /* A cluster has about twice its share of the nodes, since it shares those on its surface. */
+  if (size->type.is_simplex) return (size->cells * nodes_per_cell(size) + 2 * size->dofs) * sizeof(uint32_t);
   if (has_tiles(size)) return 0;
   const int side = operator_will_be_structured(size) ? brick_side(size->degree) : 1;
-  return size->cells * size->components * sizeof(uint32_t) * pow(size->degree + 1.0 / side, size->dim);
+  return size->cells * size->components * sizeof(uint32_t) * pow(size->degree + 1.0 / side, size->type.dim);
 }
 
 double operator_estimate_brick_list_bytes(const DiscretizationSize *size) {
   return operator_will_be_structured(size) ? 2 * operator_estimate_index_bytes(size) : 0;
 }
 
+/* The share of the cells that store their geometry at the points. */
+static double stored_share(const DiscretizationSize *size, bool varies, bool is_tensor) {
+  return varies && (is_tensor || size->type.is_simplex) ? 1 : size->shapes.curved;
+}
+
 /* These two return the mean count of numbers that a cell stores. */
 static double numbers_in_coupled_form(const DiscretizationSize *size, double points) {
-  const Elements cells = {.dim = size->dim, .is_vector = true};
+  const Elements cells = {.dim = size->type.dim, .is_vector = true};
   const int affine = constant_count(&cells, FORM_AFFINE), trilinear = constant_count(&cells, FORM_TRILINEAR);
-  const double per_point = PARAMETER_COUNT * any_material(size, stiffness_varies) +
-                           size->shapes.curved * stiffness_entries(&cells, FORM_STORED);
+  const double per_point =
+      PARAMETER_COUNT * any_material(size, stiffness_varies) +
+      stored_share(size, any_material(size, stiffness_varies), false) * stiffness_entries(&cells, FORM_STORED);
   return affine + size->shapes.trilinear * (trilinear - affine) + points * per_point;
 }
 
 static double numbers_in_scalar_forms(const DiscretizationSize *size, double points) {
-  const Elements cells = {.dim = size->dim};
+  const Elements cells = {.dim = size->type.dim};
   const ShapeShares shapes = size->shapes;
   double per_point = 0;
   for (int m = 0; m < size->material_count; m++) {
     const Material *material = &size->materials[m];
-    const double stored = stiffness_varies(material) && material->law == LAW_FOURIER_TENSOR ? 1 : shapes.curved;
+    const double stored = stored_share(size, stiffness_varies(material), material->law == LAW_FOURIER_TENSOR);
     per_point = fmax(per_point, stored * (stiffness_entries(&cells, FORM_STORED) + has_reaction(material)) +
                                     (1 - stored) * (stiffness_varies(material) + reaction_varies(material)));
   }
@@ -61,7 +69,9 @@ double operator_estimate_bytes(const DiscretizationSize *size, Precision precisi
   const double indices = operator_estimate_index_bytes(size);
   if (operator_will_be_structured(size)) return indices;
   const Quadrature quadrature = precision == FP64 ? size->settings.quadrature : QUADRATURE_GAUSS;
-  const double points = pow(quadrature_rule(quadrature, size->degree).count, size->dim);
+  const Elements cells = {.dim = size->type.dim, .is_simplex = size->type.is_simplex, .degree = 1, .curved_degree = 1};
+  const Basis basis = basis_of(&cells, quadrature_rule(quadrature, size->degree));
+  const double points = point_count(&basis);
   const double numbers = (size->components > 1 ? numbers_in_coupled_form : numbers_in_scalar_forms)(size, points);
   const double schedule_bytes_per_cell = 2 * sizeof(int32_t);
   return indices + size->cells * ((double)entry_bytes(precision) * numbers + schedule_bytes_per_cell);
@@ -69,11 +79,11 @@ double operator_estimate_bytes(const DiscretizationSize *size, Precision precisi
 
 /* The cells of bricks and tiles need their own indices only for integrals. */
 double operator_estimate_setup_bytes(const DiscretizationSize *size) {
-  return operator_will_be_structured(size) ? dofs_estimate_bytes(size->dim, size->degree, size->cells) : 0;
+  return operator_will_be_structured(size) ? dofs_estimate_bytes(size->type, size->degree, size->cells) : 0;
 }
 
 /* The indices on their way to the GPU, and for each DoF a flag and the schedule's scratch number. */
 double operator_estimate_staging_bytes(const DiscretizationSize *size) {
-  return dofs_estimate_bytes(size->dim, size->degree, size->cells) + operator_estimate_index_bytes(size) +
+  return dofs_estimate_bytes(size->type, size->degree, size->cells) + operator_estimate_index_bytes(size) +
          operator_estimate_brick_list_bytes(size) + size->dofs * (sizeof(bool) + sizeof(uint32_t));
 }

@@ -10,7 +10,8 @@ typedef struct {
 /* One rank's part of a discretization that has not been built yet. All memory estimates start from this. */
 typedef struct {
   Device device;
-  int dim, degree, components;
+  CellType type;
+  int degree, components;
   OperatorSettings settings;
   int material_count;
   Material *materials; /* of the cells */
@@ -20,7 +21,7 @@ typedef struct {
   double cells_per_tree;
 } DiscretizationSize;
 
-static inline double nodes_per_cell(const DiscretizationSize *size) { return pow(size->degree + 1, size->dim); }
+static inline double nodes_per_cell(const DiscretizationSize *size) { return node_count(size->type, size->degree); }
 
 static inline bool has_only_boxes(const DiscretizationSize *size) {
   return size->shapes.affine + size->shapes.trilinear + size->shapes.curved == 0;

@@ -4,7 +4,7 @@
  * because each waits for the one before. So the colors are limited, and elements that a window cannot color move to
  * the next window. To leave few of them over at the end, the hanging cells of the last EARLY_WINDOWS windows are
  * taken early. */
-enum { COLORS = 10, UNCOLORED = COLORS, EARLY_WINDOWS = 3, FAMILY = 64 };
+enum { COLORS = 10, UNCOLORED = COLORS, EARLY_WINDOWS = 3, FAMILY = 64, CLUSTER_COLORS = 31 };
 
 /* Two elements share a DoF only if they share a corner. That holds at a hanging face too, since its DoFs include the
  * parent's corners. */
@@ -21,10 +21,8 @@ typedef struct {
 } Builder;
 
 static Corners corners_of(const Elements *elements, int32_t element) {
-  Corners corners = {.count = element == IDLE_SLOT ? 0 : 1 << elements->dim};
-  const size_t first = (size_t)element * dofs_per_element(elements);
-  for (int k = 0; k < corners.count; k++)
-    corners.dofs[k] = elements->dofs[first + corner_node(elements->degree + 1, k)];
+  Corners corners = {.count = element == IDLE_SLOT ? 0 : corners_per_element(elements)};
+  for (int k = 0; k < corners.count; k++) corners.dofs[k] = corner_dof(elements, element, k);
   return corners;
 }
 
@@ -41,13 +39,19 @@ static void mark_corners(const Builder *builder, int32_t element, uint32_t mark)
   for (int k = 0; k < corners.count; k++) builder->at_corner[corners.dofs[k]] = mark;
 }
 
-static uint8_t take_first_free_color(const Builder *builder, int32_t element) {
-  const Corners corners = corners_of(builder->elements, element);
+/* Gives some elements the first of `limit` colors that none of their corners has yet. Returns `limit` if all are taken.
+ */
+static uint8_t take_first_free_color(const Builder *builder, int count, const int32_t *members, int limit) {
   uint32_t taken = 0;
-  for (int k = 0; k < corners.count; k++) taken |= builder->at_corner[corners.dofs[k]];
-  const int color = __builtin_ctz(~taken);
-  if (color == COLORS) return UNCOLORED;
-  for (int k = 0; k < corners.count; k++) builder->at_corner[corners.dofs[k]] |= 1u << color;
+  for (int i = 0; i < count; i++) {
+    const Corners corners = corners_of(builder->elements, members[i]);
+    for (int k = 0; k < corners.count; k++) taken |= builder->at_corner[corners.dofs[k]];
+  }
+  const int color = __builtin_ctz(~taken | 1u << limit);
+  for (int i = 0; i < count && color < limit; i++) {
+    const Corners corners = corners_of(builder->elements, members[i]);
+    for (int k = 0; k < corners.count; k++) builder->at_corner[corners.dofs[k]] |= 1u << color;
+  }
   return (uint8_t)color;
 }
 
@@ -76,7 +80,7 @@ static PetscErrorCode append_waves(Builder *builder, bool colored, int32_t *coun
   int32_t sizes[COLORS + 1] = {0};
   size_t next_slot[COLORS];
   for (int32_t i = 0; i < *count; i++) {
-    colors[i] = colored ? take_first_free_color(builder, pending[i]) : 0;
+    colors[i] = colored ? take_first_free_color(builder, 1, &pending[i], COLORS) : 0;
     sizes[colors[i]]++;
   }
   for (int32_t i = 0; colored && i < *count; i++) mark_corners(builder, pending[i], 0);
@@ -96,20 +100,20 @@ static PetscErrorCode append_waves(Builder *builder, bool colored, int32_t *coun
 static PetscErrorCode trace_corners(const Builder *builder, int32_t **created) {
   PetscFunctionBeginUser;
   const Schedule *schedule = builder->schedule;
-  const int dim = builder->elements->dim;
-  const size_t slots = (size_t)schedule->batch_count * schedule->cells_per_batch, count = slots << dim;
+  const size_t per_slot = (size_t)corners_per_element(builder->elements);
+  const size_t slots = (size_t)schedule->batch_count * schedule->cells_per_batch, count = slots * per_slot;
   int32_t *dofs, *last;
   PetscCall(PetscMalloc1(count, &dofs));
   PetscCall(PetscMalloc1(count, &last));
 #pragma omp parallel for
   for (size_t slot = 0; slot < slots; slot++) {
     const Corners corners = corners_of(builder->elements, schedule->slots[slot]);
-    for (int k = 0; k < 1 << dim; k++) {
-      dofs[(slot << dim) + k] = corners.count ? corners.dofs[k] : -1;
-      last[(slot << dim) + k] = -1;
+    for (size_t k = 0; k < per_slot; k++) {
+      dofs[slot * per_slot + k] = corners.count ? corners.dofs[k] : -1;
+      last[slot * per_slot + k] = -1;
     }
   }
-  for (size_t k = 0, per_batch = (size_t)schedule->cells_per_batch << dim, batch = 0; k < count; batch++)
+  for (size_t k = 0, per_batch = schedule->cells_per_batch * per_slot, batch = 0; k < count; batch++)
     for (const size_t end = k + per_batch; k < end; k++) {
       if (dofs[k] < 0) continue;
       last[k] = (int32_t)builder->at_corner[dofs[k]] - 1;
@@ -125,7 +129,7 @@ static PetscErrorCode trace_corners(const Builder *builder, int32_t **created) {
 static PetscErrorCode find_predecessors(const Builder *builder) {
   PetscFunctionBeginUser;
   Schedule *schedule = builder->schedule;
-  const int32_t per_batch = schedule->cells_per_batch << builder->elements->dim;
+  const int32_t per_batch = schedule->cells_per_batch * corners_per_element(builder->elements);
   int32_t *last = NULL, *listed_for, *lengths;
   PetscCall(trace_corners(builder, &last));
   PetscCall(PetscCalloc2(schedule->batch_count, &listed_for, schedule->batch_count, &lengths));
@@ -149,12 +153,10 @@ static PetscErrorCode find_predecessors(const Builder *builder) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode schedule_create(const Elements *elements, int32_t count, const int32_t *members,
-                               ScheduleSettings settings, uint32_t *scratch, Schedule *schedule) {
+static PetscErrorCode schedule_one_by_one(Builder *builder, int32_t count, const int32_t *members,
+                                          ScheduleSettings settings) {
   PetscFunctionBeginUser;
-  *schedule = (Schedule){.cells_per_batch = settings.cells_per_batch};
-  PetscCall(PetscCalloc1(1, &schedule->wave_start));
-  Builder builder = {elements, scratch, schedule, 0};
+  const Elements *elements = builder->elements;
   /* All windows have the same size, because a short last one would make a chain of small waves. The size is a
    * multiple of FAMILY, so that cells refined from one ancestor stay together and greedy coloring needs the fewest
    * colors. */
@@ -170,9 +172,53 @@ PetscErrorCode schedule_create(const Elements *elements, int32_t count, const in
       if (mask_of(elements, members[next_hanging])) pending[waiting++] = members[next_hanging];
     for (; next < end; next++)
       if (!mask_of(elements, members[next])) pending[waiting++] = members[next];
-    PetscCall(append_waves(&builder, settings.colored, &waiting, pending, colors));
+    PetscCall(append_waves(builder, settings.colored, &waiting, pending, colors));
   }
   PetscCall(PetscFree2(pending, colors));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A batch is a run of consecutive members, and has one color. `pending` lists the first member of each that has no
+ * wave yet. The last run may be short. */
+static PetscErrorCode schedule_clusters(Builder *builder, int32_t count, const int32_t *members,
+                                        ScheduleSettings settings) {
+  PetscFunctionBeginUser;
+  const int32_t width = settings.cells_per_batch, clusters = (count + width - 1) / width;
+  const int32_t window = clusters / PetscMax(1, (count + settings.window / 2) / settings.window) + 1;
+  int32_t *pending;
+  uint8_t *colors;
+  PetscCall(PetscMalloc2(clusters, &pending, clusters, &colors));
+  for (int32_t next = 0, waiting = 0; next < clusters || waiting > 0;) {
+    for (const int32_t end = PetscMin(clusters, next + window); next < end; next++) pending[waiting++] = next * width;
+    int32_t sizes[CLUSTER_COLORS + 1] = {0}, left = 0;
+    size_t next_slot[CLUSTER_COLORS];
+    for (int32_t i = 0; i < waiting; i++) {
+      const int size = PetscMin(width, count - pending[i]);
+      colors[i] = settings.colored ? take_first_free_color(builder, size, &members[pending[i]], CLUSTER_COLORS) : 0;
+      sizes[colors[i]] += size;
+    }
+    for (int color = 0; color < CLUSTER_COLORS; color++)
+      PetscCall(append_wave(builder, sizes[color], &next_slot[color]));
+    for (int32_t i = 0; i < waiting; i++) {
+      if (colors[i] == CLUSTER_COLORS) pending[left++] = pending[i];
+      for (int32_t k = pending[i]; colors[i] < CLUSTER_COLORS && k < PetscMin(count, pending[i] + width); k++) {
+        builder->schedule->slots[next_slot[colors[i]]++] = members[k];
+        if (settings.colored) mark_corners(builder, members[k], 0);
+      }
+    }
+    waiting = left;
+  }
+  PetscCall(PetscFree2(pending, colors));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode schedule_create(const Elements *elements, int32_t count, const int32_t *members,
+                               ScheduleSettings settings, uint32_t *scratch, Schedule *schedule) {
+  PetscFunctionBeginUser;
+  *schedule = (Schedule){.cells_per_batch = settings.cells_per_batch};
+  PetscCall(PetscCalloc1(1, &schedule->wave_start));
+  Builder builder = {elements, scratch, schedule, 0};
+  PetscCall((elements->is_simplex ? schedule_clusters : schedule_one_by_one)(&builder, count, members, settings));
   if (settings.colored && !settings.wave_by_wave) PetscCall(find_predecessors(&builder));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

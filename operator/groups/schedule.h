@@ -10,7 +10,10 @@
  *
  * All waves run in one launch. A batch computes without waiting, but adds its results only after its predecessors
  * have added theirs. Its predecessors are the latest earlier batches that touch each of its corners. So every DoF is
- * summed in the order of the batches. */
+ * summed in the order of the batches.
+ *
+ * Too many simplices share a corner for that. So their batches are clusters of consecutive elements, which add up
+ * among themselves, and it is the clusters of a wave that share no DoF. */
 #pragma once
 #include "operator/geometry/elements.h"
 #include <petscsys.h>

@@ -3,6 +3,7 @@
 #include "ghost/exchange.h"
 #include "operator/groups/group.h"
 #include "operator/integrals/hanging_loops.h"
+#include "operator/integrals/simplex_loops.h"
 #include "operator/operator.h"
 
 enum { HOST_SCRATCH_NUMBERS = 1 << 19, GPU_SCRATCH_NUMBERS = 1 << 23 };
@@ -14,8 +15,7 @@ typedef struct {
 } Tables;
 
 static Tables tables_for(const Elements *elements, Rule rule, bool squared) {
-  Tables tables = {basis_at(rule, elements->degree, elements->curved_degree),
-                   {.absent = {{1}}, .halving = *halving_of_degree(elements->degree)}};
+  Tables tables = {basis_of(elements, rule), {.absent = {{1}}, .halving = *halving_of_degree(elements->degree)}};
   for (int q = 0; q < rule.count; q++)
     for (int i = 0; i <= elements->degree; i++) {
       const double value = tables.basis.field.value[q][i], derivative = tables.basis.field.derivative[q][i];
@@ -62,7 +62,7 @@ static int term_count(const Region *region, Integrand integrand) {
 }
 
 /* Goes wave by wave, so that the sums have the same fixed order as in the apply. */
-static PetscErrorCode integrate_group(Operator *op, const Group *group, Rule rule, Integrand integrand,
+static PetscErrorCode integrate_cubes(Operator *op, const Group *group, Rule rule, Integrand integrand,
                                       GhostedVector *dst) {
   PetscFunctionBeginUser;
   const Region *region = group->region;
@@ -108,6 +108,46 @@ static PetscErrorCode integrate_group(Operator *op, const Group *group, Rule rul
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode integrate_simplices(Operator *op, const Group *group, Rule rule, Integrand integrand,
+                                          GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  const Region *region = group->region;
+  const Schedule *schedule = &group->schedule;
+  const Device device = region->device;
+  const Elements *elements = &region->elements;
+  /* Products of gradients on an affine cell have a lower degree, which far fewer points integrate exactly. */
+  if (integrand == INTEGRAND_DIAGONAL && group->variant.form == FORM_AFFINE && !group->has_mass)
+    rule = gauss_rule(elements->degree);
+  const Basis basis = basis_of(elements, rule);
+  const size_t per_cluster = (size_t)schedule->cells_per_batch * dofs_per_element(elements) * components_of(elements);
+  const size_t count = (size_t)schedule->batch_count;
+  const size_t chunk = PetscMin(count, (device == ON_GPU ? GPU_SCRATCH_NUMBERS : HOST_SCRATCH_NUMBERS) / per_cluster);
+  PetscCall(reserve_scratch(op, sizeof basis + chunk * per_cluster * sizeof(double)));
+  PetscCall(memory_transfer(device, op->scratch, &basis, sizeof basis));
+  SimplexIntegralArgs args = {.elements = region->device_elements,
+                              .materials = region->device_materials,
+                              .basis = op->scratch,
+                              .integrand = integrand,
+                              .has_derivatives = term_count(region, integrand) > 1,
+                              .clusters = group->simplex_args.clusters,
+                              .cells_per_cluster = schedule->cells_per_batch,
+                              .members = group->slots,
+                              .slots = (double *)((Basis *)op->scratch + 1),
+                              .dst = dst->values};
+  for (int32_t wave = 0; args.first_filled < count; args.first_filled += chunk) {
+    const size_t end_of_chunk = PetscMin(count, args.first_filled + chunk);
+    RUN_SETUP_LOOP(device, fill_slots, (end_of_chunk - args.first_filled) * args.cells_per_cluster, &args);
+    while (args.first_added < end_of_chunk) {
+      const size_t end_of_wave = (size_t)schedule->wave_start[wave + 1], end = PetscMin(end_of_chunk, end_of_wave);
+      RUN_LOOP(device, add_slots_to_vector,
+               (end - args.first_added) * args.clusters.most_nodes * components_of(elements), &args);
+      args.first_added = end;
+      wave += end == end_of_wave;
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static bool any_contributes(const Region *region, Integrand integrand) {
   for (int m = 0; m < region->material_count; m++)
     if (contributes_to(&region->materials[m], integrand)) return true;
@@ -122,7 +162,8 @@ PetscErrorCode operator_integrate_region(Operator *op, const Region *region, Rul
     const Elements *elements = &group->region->elements;
     if (is_brick_group(op, group) || (integrand == INTEGRAND_VOLUME && elements->dim < elements->space_dim)) continue;
     if (region && group->region != region) continue;
-    if (any_contributes(group->region, integrand)) PetscCall(integrate_group(op, group, rule, integrand, dst));
+    if (any_contributes(group->region, integrand))
+      PetscCall((group->is_simplex ? integrate_simplices : integrate_cubes)(op, group, rule, integrand, dst));
   }
   PetscCall(compress_sums(dst));
   PetscFunctionReturn(PETSC_SUCCESS);

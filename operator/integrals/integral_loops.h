@@ -10,8 +10,8 @@
  * The items of one loop fit in the scratch arrays, so their numbers fit in 32 bits. */
 #pragma once
 #include "device/loop.h"
+#include "operator/integrals/integrands.h"
 #include "operator/kernels/args.h"
-#include "operator/laws/law.h"
 
 typedef struct {
   double weights[3][MAX_POINTS][MAX_NODES]; /* by the number of derivatives */
@@ -48,26 +48,6 @@ PORTABLE const double *test_weights(const IntegralArgs *args, int term, int dire
   return args->tests->weights[(a == direction) + (b == direction)][point];
 }
 
-PORTABLE double value_integrand(const IntegralArgs *args, const Material *material, const MappedPoint *point) {
-  if (args->integrand == INTEGRAND_VOLUME) return 1;
-  if (is_load(args->integrand)) return load_at(material, args->component, point);
-  const double reaction = reaction_at(material, point->x);
-  return args->integrand == INTEGRAND_REACTION ? fabs(reaction) : reaction;
-}
-
-PORTABLE void factors_of_terms(const IntegralArgs *args, const Material *material, const MappedPoint *point,
-                               double factors[SYMMETRIC_ENTRIES]) {
-  if (is_load(args->integrand)) {
-    const double pressure = point->volume * thermal_pressure_at(material, point->x);
-    for (int d = 0; d < 3; d++) factors[d] = pressure * point->inverse[d][args->component];
-    return;
-  }
-  double tensor[SYMMETRIC_ENTRIES];
-  own_tensor_at(material, args->component, point->x, tensor);
-  pull_back(point, tensor, point->volume, factors);
-  for (int d = 0; d < 3; d++) factors[symmetric_index(d, (d + 1) % 3)] *= 2;
-}
-
 /* One item for each line of points. The part of the integrand without derivatives is added to term 0, because that
  * term has no derivatives along y and z either. */
 PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
@@ -82,11 +62,11 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
   for (int q = 0; q < args->points[0]; q++) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, &args->basis->rule, point.x);
-    const double plain = point.volume * value_integrand(args, material, &point);
+    const double plain = point.volume * value_integrand(args->integrand, args->component, material, &point);
     for (int i = 0; i < nodes; i++) sums[0][i] += plain * args->tests->weights[0][q][i];
     if (args->terms == 1) continue;
     double factors[SYMMETRIC_ENTRIES] = {0};
-    factors_of_terms(args, material, &point, factors);
+    factors_of_terms(args->integrand, args->component, material, &point, factors);
     for (int term = 0; term < args->terms; term++) {
       const double *weights = test_weights(args, term, 0, q);
       for (int i = 0; i < nodes; i++) sums[term][i] += factors[term] * weights[i];

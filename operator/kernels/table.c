@@ -1,5 +1,7 @@
 /* Looks up the kernels, of which cmake/Kernels.cmake compiles one set for each dimension, degree and quadrature. */
 #include "operator/kernels/stencil_args.h"
+#include "operator/simplex/args.h"
+#include "partition/reference_cell.h"
 
 /* Declares every kernel that ALL lists for one device, and defines a table of them. */
 #define DEFINE_TABLE(Table, name, ALL, DECLARATION, ENTRY, device)                                                     \
@@ -32,9 +34,10 @@ CellKernel *cell_kernel(Device device, Precision precision, int dim, int degree,
   return &cpu_kernels[dim - 1][degree - 1][set][form];
 }
 
-#define STENCILS_OF(X, device, dim, degree) X(device, dim, degree, 0) X(device, dim, degree, FP32_SET)
+#define BOTH_PRECISIONS(X, device, dim, degree) X(device, dim, degree, 0) X(device, dim, degree, FP32_SET)
 #define ALL_STENCILS(X, device)                                                                                        \
-  STENCILS_OF(X, device, 2, 1) STENCILS_OF(X, device, 2, 2) STENCILS_OF(X, device, 3, 1) STENCILS_OF(X, device, 3, 2)
+  BOTH_PRECISIONS(X, device, 2, 1)                                                                                     \
+  BOTH_PRECISIONS(X, device, 2, 2) BOTH_PRECISIONS(X, device, 3, 1) BOTH_PRECISIONS(X, device, 3, 2)
 #define DECLARE_STENCIL(device, dim, degree, set) extern StencilKernel STENCIL_KERNEL(device, dim, degree, set);
 #define LIST_STENCIL(device, dim, degree, set)                                                                         \
   [(dim)-2][(degree)-1][(set) == FP32_SET ? FP32 : FP64] = &STENCIL_KERNEL(device, dim, degree, set),
@@ -47,6 +50,22 @@ DEFINE_GPU_TABLE(StencilTable, gpu_stencils, ALL_STENCILS, DECLARE_STENCIL, LIST
 StencilKernel *stencil_kernel(Device device, Precision precision, int dim, int degree) {
   if (device == ON_GPU) return gpu_stencils[dim - 2][degree - 1][precision];
   return cpu_stencils[dim - 2][degree - 1][precision];
+}
+
+#define SIMPLICES_OF(X, device, dim)                                                                                   \
+  BOTH_PRECISIONS(X, device, dim, 1)                                                                                   \
+  BOTH_PRECISIONS(X, device, dim, 2) BOTH_PRECISIONS(X, device, dim, 3) BOTH_PRECISIONS(X, device, dim, 4)
+#define ALL_SIMPLICES(X, device) SIMPLICES_OF(X, device, 1) SIMPLICES_OF(X, device, 2) SIMPLICES_OF(X, device, 3)
+#define DECLARE_SIMPLEX(device, dim, degree, set) extern SimplexKernel SIMPLEX_KERNELS(device, dim, degree, set)[];
+#define LIST_SIMPLEX(device, dim, degree, set)                                                                         \
+  [(dim)-1][(degree)-1][(set) == FP32_SET ? FP32 : FP64] = SIMPLEX_KERNELS(device, dim, degree, set),
+
+typedef SimplexKernel *const SimplexTable[3][MAX_SIMPLEX_DEGREE][2];
+DEFINE_TABLE(SimplexTable, cpu_simplices, ALL_SIMPLICES, DECLARE_SIMPLEX, LIST_SIMPLEX, cpu);
+DEFINE_GPU_TABLE(SimplexTable, gpu_simplices, ALL_SIMPLICES, DECLARE_SIMPLEX, LIST_SIMPLEX);
+
+SimplexKernel *simplex_kernel(Device device, Precision precision, int dim, int degree, SimplexForm form) {
+  return &(device == ON_GPU ? gpu_simplices : cpu_simplices)[dim - 1][degree - 1][precision][form];
 }
 
 const char *cpu_instruction_set(void) { return TESSERA_CPU; }

@@ -117,14 +117,14 @@ PORTABLE void move_off_border(const Elements *elements, int32_t element, const M
   bool jumps = false;
   for (int p = 0; p < PROPERTY_COUNT && rule->points[0] == 0; p++) jumps |= expression_jumps(&material->properties[p]);
   if (!jumps) return;
-  const int count = 1 << elements->dim;
-  const double *corners = elements->corners + (size_t)3 * element * count;
+  const int count = corners_per_element(elements);
+  const double *corners = element_corners(elements, element);
   double inward[3] = {0}, shortest = INFINITY;
   for (int k = 0; k < 3 * count; k++) inward[k % 3] += (corners[k] - x[k % 3]) / count;
   for (int d = 0; d < elements->dim; d++) {
-    double length = 0;
-    for (int c = 0; c < 3; c++) length += fabs(corners[(3 << d) + c] - corners[c]);
-    shortest = fmin(shortest, length);
+    double edge[3];
+    first_edge(elements, element, d, edge);
+    shortest = fmin(shortest, fabs(edge[0]) + fabs(edge[1]) + fabs(edge[2]));
   }
   const double share = fmin(1e-4, 1e-11 * (1 + (fabs(x[0]) + fabs(x[1]) + fabs(x[2])) / shortest));
   for (int c = 0; c < 3; c++) x[c] += share * inward[c];

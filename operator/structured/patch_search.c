@@ -18,10 +18,6 @@ static const int32_t *dofs_of(const Elements *cells, int32_t cell) {
   return &cells->dofs[(size_t)cell * dofs_per_element(cells)];
 }
 
-static int32_t corner_dof(const Elements *cells, int32_t cell, int corner) {
-  return dofs_of(cells, cell)[corner_node(cells->degree + 1, corner)];
-}
-
 static bool share_a_face(const Elements *cells, int32_t lower, int32_t upper, int axis) {
   const int nodes = cells->degree + 1, stride = integer_power(nodes, axis), count = dofs_per_element(cells);
   const int32_t *below = dofs_of(cells, lower) + stride * cells->degree, *above = dofs_of(cells, upper);

@@ -90,7 +90,7 @@ PetscErrorCode patches_create(Structure structure, Device device, Region *region
   Links *links = NULL;
   int32_t *new_entries = NULL;
   cells->patches = (Patches){0};
-  if (looks_for_patches(structure, device, cells->elements.degree))
+  if (!cells->elements.is_simplex && looks_for_patches(structure, device, cells->elements.degree))
     PetscCall(search_patches(structure, cells, &pattern, &links));
   if (cells->patches.count > 0) {
     PetscCall(PetscMalloc1(length, &new_entries));

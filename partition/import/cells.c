@@ -33,12 +33,12 @@ static void merge_repeated(MeshBuilder *builder) {
     const ElementShape *shape = element->type->shape;
     if (shape->dim != builder->mesh->dim) continue;
     const Key key = key_of_set(nodes_of(file, element), all_corners(shape));
-    for (int k = 1; k < shape->corner_count; k++)
-      if (key.at[k] == key.at[k - 1])
-        reject(
-            file, NULL,
-            "%s has one node at two corners; write a collapsed cell as the triangle, prism or tetrahedron that it is",
-            cell_name(element).text);
+    for (int k = 1; k < shape->corner_count; k++) builder->facts->has_collapsed_cells |= key.at[k] == key.at[k - 1];
+    if (builder->facts->has_collapsed_cells && file->choice == CHOICE_CUBES)
+      reject(file, NULL,
+             "%s has one node at two corners; write a collapsed cell as the triangle, prism or tetrahedron that it is, "
+             "or leave out mesh.elements",
+             cell_name(element).text);
     if (!tuples_insert(file, &corner_sets, key.at, &builder->cell_of_element[e])) {
       require_same_nodes(file, cell_element(builder, (size_t)builder->cell_of_element[e]), element);
       continue;
@@ -46,6 +46,7 @@ static void merge_repeated(MeshBuilder *builder) {
     PUSH(file, builder->cells, (int32_t)e);
     count_type(builder->facts, element->type);
     builder->facts->is_split |= shape->simplex_dim > 0;
+    builder->facts->simplex_count += shape->simplex_dim == shape->dim;
   }
   tuples_release(file, &corner_sets);
 }
@@ -75,6 +76,36 @@ static void flatten(MeshBuilder *builder) {
   for (size_t n = 0; n < file->nodes.count; n++) file->nodes.items[n].x[2] = 0;
 }
 
+static void require_within_limit(const MeshBuilder *builder, int64_t trees) {
+  if (trees > (builder->mesh->is_simplex ? MAX_COARSE_SIMPLICES : MAX_COARSE_CELLS))
+    reject(builder->file, NULL, "the mesh makes %" PRId64 " coarse cells, over the limit of %s", trees,
+           cell_limit_advice(builder->file));
+}
+
+int64_t cube_count(const MeshBuilder *builder) {
+  int64_t count = 0;
+  for (size_t cell = 0; cell < builder->cells.count; cell++)
+    count += builder->facts->is_split ? cell_element(builder, cell)->type->shape->corner_count : 1;
+  return count;
+}
+
+void allocate_trees(MeshBuilder *builder, int64_t count) {
+  MeshFile *file = builder->file;
+  CoarseMesh *mesh = builder->mesh;
+  const size_t trees = (size_t)count;
+  require_within_limit(builder, count);
+  mesh->tree_count = (int32_t)count;
+  builder->first_tree = allocate(file, builder->cells.count + 1, sizeof(int32_t));
+  builder->cell_of_tree = allocate_indices(file, trees);
+  builder->spans = allocate(file, trees, sizeof *builder->spans);
+  builder->vertex_nodes.width = 4;
+  mesh->tree_vertices = allocate_indices(file, trees * corner_count(tree_type(mesh)));
+  mesh->file_numbers = allocate(file, trees, sizeof *mesh->file_numbers);
+  mesh->curved = allocate_indices(file, trees);
+  for (size_t cell = 0; cell < builder->cells.count; cell++)
+    mesh->curved_degree = PetscMax(mesh->curved_degree, cell_element(builder, cell)->type->order);
+}
+
 void choose_cells(MeshBuilder *builder) {
   MeshFile *file = builder->file;
   const int dim = builder->mesh->dim = file->trees_by_dim[3] > 0 ? 3 : 2;
@@ -83,13 +114,12 @@ void choose_cells(MeshBuilder *builder) {
   if (file->trees_by_dim[dim] == 0)
     reject(file, NULL, "the mesh has only lines and points. %s surface or the volume", SAVE_ALL);
   merge_repeated(builder);
-  int64_t trees = 0;
-  for (size_t cell = 0; cell < builder->cells.count; cell++)
-    trees += builder->facts->is_split ? cell_element(builder, cell)->type->shape->corner_count : 1;
-  if (trees > MAX_COARSE_CELLS)
-    reject(file, NULL,
-           "the mesh makes %" PRId64 " coarse cells, over the limit of 10 million; use fewer, with mesh.refine", trees);
-  builder->mesh->tree_count = (int32_t)trees;
+  MeshFacts *facts = builder->facts;
+  facts->cell_count = (int64_t)builder->cells.count;
+  if (facts->has_collapsed_cells) file->choice = CHOICE_SIMPLICES;
+  builder->mesh->is_simplex = file->choice == CHOICE_SIMPLICES;
+  if (builder->mesh->is_simplex) facts->is_split = facts->simplex_count < facts->cell_count;
+  require_within_limit(builder, builder->mesh->is_simplex ? facts->cell_count : cube_count(builder));
   find_bounds(builder);
   if (dim == 2) flatten(builder);
 }

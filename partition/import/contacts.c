@@ -1,6 +1,6 @@
 /* Looks for trees that touch without sharing nodes, and for bodies that overlap. */
 #include "partition/import/builder.h"
-#include "partition/import/readers/vectors.h"
+#include "partition/vectors.h"
 
 enum { TREES_PER_LEAF = 4, NEWTON_STEPS = 12 };
 /* These are relative to the size of a tree. */
@@ -58,9 +58,10 @@ static Search prepare_search(const MeshBuilder *builder) {
 
 static bool tree_holds(const CoarseMesh *mesh, int32_t tree, const double target[3]) {
   const Bounds bounds = bounds_of_tree(mesh, tree);
-  double at[3] = {0.5, 0.5, 0.5};
+  double at[3];
+  center_point(tree_type(mesh), at);
   for (int iteration = 0; iteration < NEWTON_STEPS && is_within(&bounds, target); iteration++) {
-    double gap[3], axes[3][3], longest = 0, farthest = 0;
+    double gap[3], axes[3][3], longest = 0;
     tree_point(mesh, tree, at, gap);
     tree_tangents(mesh, tree, at, axes);
     for (int c = 0; c < 3; c++) gap[c] = target[c] - gap[c];
@@ -70,9 +71,9 @@ static bool tree_holds(const CoarseMesh *mesh, int32_t tree, const double target
       if (!isfinite(step)) return false;
       at[d] += step;
       longest = fmax(longest, fabs(step));
-      farthest = fmax(farthest, fabs(at[d] - 0.5));
     }
-    if (longest < ON_BORDER || farthest > 3) return farthest <= 0.5 + ON_BORDER;
+    const double outside = distance_outside(tree_type(mesh), at);
+    if (longest < ON_BORDER || outside > 2.5) return outside <= ON_BORDER;
   }
   return false;
 }
@@ -94,20 +95,22 @@ static int32_t other_tree_at(const Search *search, int32_t node, int32_t own, bo
 }
 
 static void look_beyond_face(MeshBuilder *builder, const Search *search, int32_t tree, int face) {
-  double at[3] = {0.5, 0.5, 0.5}, point[3];
-  at[face / 2] = face % 2 ? 1 + STEP_OUTSIDE : -STEP_OUTSIDE;
-  tree_point(search->mesh, tree, at, point);
+  double at[3], beyond[3], point[3];
+  center_point(tree_type(search->mesh), beyond);
+  face_center_point(tree_type(search->mesh), face, at);
+  for (int d = 0; d < 3; d++) beyond[d] = at[d] + 2 * STEP_OUTSIDE * (at[d] - beyond[d]);
+  tree_point(search->mesh, tree, beyond, point);
   const int32_t other = other_tree_at(search, 1, tree, false, point);
   if (other < 0) return;
-  at[face / 2] = face % 2;
   builder->facts->has_unconnected_contact = true;
   builder->facts->touching[0] = describe_tree(builder, tree, at);
   builder->facts->touching[1] = describe_tree(builder, other, at);
 }
 
 static void reject_overlap(MeshBuilder *builder, const Search *search, int32_t tree) {
-  double center[3];
-  tree_point(search->mesh, tree, (double[3]){0.5, 0.5, 0.5}, center);
+  double at[3], center[3];
+  center_point(tree_type(search->mesh), at);
+  tree_point(search->mesh, tree, at, center);
   const int32_t other = other_tree_at(search, 1, tree, true, center);
   if (other >= 0)
     reject(builder->file, NULL, "separate parts overlap: %s and %s both hold the point (%g, %g, %g)",
@@ -119,7 +122,7 @@ void find_contacts(MeshBuilder *builder) {
   const Search search = prepare_search(builder);
   for (int32_t tree = 0; tree < mesh->tree_count; tree++) {
     bool is_outermost = false;
-    for (int face = 0; face < 2 * mesh->dim; face++) {
+    for (int face = 0; face < face_count(tree_type(mesh)); face++) {
       if (!is_boundary(mesh, tree, face)) continue;
       is_outermost = true;
       if (!builder->facts->has_unconnected_contact) look_beyond_face(builder, &search, tree, face);

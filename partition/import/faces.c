@@ -1,6 +1,6 @@
 /* Joins the trees' faces that have the same vertices. */
 #include "partition/import/periodic.h"
-#include "partition/import/readers/vectors.h"
+#include "partition/vectors.h"
 
 /* Two curved trees may disagree about the center of their common face by this share of its diagonal. */
 static const double WIDEST_GAP = 1e-3;
@@ -39,7 +39,8 @@ static void join_shared(FaceJoiner *joiner) {
 
 void connect_faces(MeshBuilder *builder, bool periodic) {
   CoarseMesh *mesh = builder->mesh;
-  FaceJoiner joiner = {builder, mesh, 2 * mesh->dim, 1 << (mesh->dim - 1), {.width = 1 << (mesh->dim - 1)}, {0}};
+  const int corners = corner_count(face_type(tree_type(mesh)));
+  FaceJoiner joiner = {builder, mesh, face_count(tree_type(mesh)), corners, {.width = corners}, {0}};
   mesh->face_neighbors = allocate_indices(builder->file, (size_t)mesh->tree_count * joiner.faces);
   mesh->neighbor_faces = allocate(builder->file, (size_t)mesh->tree_count, (size_t)joiner.faces);
   join_shared(&joiner);

@@ -3,6 +3,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* What the file's cells are split into. Left open, it is cubes unless the file has pyramids or collapsed cells. */
+typedef enum { CHOICE_OPEN, CHOICE_CUBES, CHOICE_SIMPLICES } ElementChoice;
+
 typedef struct {
   char name[128]; /* "cell 12" */
   double at[3];
@@ -24,11 +27,13 @@ typedef struct {
     int64_t count;
   } types[MAX_CELL_TYPES];
   int64_t mirrored_count;
-  bool is_split, is_axisymmetric;
+  int64_t cell_count, simplex_count; /* the latter are triangles or tetrahedra already */
+
+  bool is_split, has_collapsed_cells, is_axisymmetric;
   double lower[3], upper[3], shortest_edge;
   double part_counts[4]; /* the distinct vertices, edges, faces and cells of the trees */
   NotedCell worst;
-  double worst_quality; /* the least scaled Jacobian: 1 for a cube, 0 if flat */
+  double worst_quality; /* the least scaled Jacobian: 1 for a cube or a regular simplex, 0 if flat */
   int join_count;
   PeriodicJoin joins[MAX_NOTED_JOINS];
   bool has_unconnected_contact;

@@ -24,7 +24,7 @@ static void list_cells_at_nodes(GroupBuilder *grouper) {
   const MeshBuilder *builder = grouper->builder;
   MeshFile *file = grouper->file;
   int32_t *start = grouper->start = allocate(file, file->nodes.count + 2, sizeof *start);
-  grouper->cells_at = allocate_indices(file, builder->cells.count << builder->mesh->dim);
+
   for (int filling = 0; filling < 2; filling++) {
     for (size_t cell = 0; cell < builder->cells.count; cell++) {
       const FileElement *element = cell_element(builder, cell);
@@ -34,12 +34,39 @@ static void list_cells_at_nodes(GroupBuilder *grouper) {
       }
     }
     for (size_t n = 0; n < file->nodes.count && !filling; n++) start[n + 2] += start[n + 1];
+    if (!filling) grouper->cells_at = allocate_indices(file, (size_t)start[file->nodes.count + 1]);
   }
+}
+
+static bool has_edge_between(const MeshBuilder *builder, const FileElement *element, unsigned ends) {
+  const ElementShape *shape = element->type->shape;
+  for (int b = 1; b < shape->corner_count; b++)
+    for (int a = 0; a < b; a++)
+      if (distinct_corners(builder, nodes_of(builder->file, element), 1u << a | 1u << b) == ends &&
+          is_edge(shape, a, b))
+        return true;
+  return false;
+}
+
+/* Several of a cell's simplices may share an edge or a corner, and the first one stands for all. */
+static int simplex_parts_of(const MeshBuilder *builder, Piece piece, TreePart parts[8]) {
+  const FileElement *element = cell_element(builder, (size_t)piece.cell);
+  const unsigned wanted = distinct_corners(builder, nodes_of(builder->file, element), piece.corners);
+  if (piece.dim == 1 && !has_edge_between(builder, element, wanted)) return 0;
+  int count = 0;
+  for (int32_t tree = builder->first_tree[piece.cell]; tree < builder->first_tree[piece.cell + 1]; tree++) {
+    unsigned corners = 0;
+    for (int k = 0; k <= builder->mesh->dim; k++) corners |= (unsigned)((builder->spans[tree][k] & wanted) != 0) << k;
+    if (__builtin_popcount(corners) == piece.dim + 1 && (count == 0 || piece.dim > 1))
+      parts[count++] = simplex_part(tree, corners);
+  }
+  return count;
 }
 
 /* Finds the parts of trees that make up the piece, and returns their count. It is 0 if the corners form no piece of
  * that dimension. */
 static int parts_of(const MeshBuilder *builder, Piece piece, TreePart parts[8]) {
+  if (builder->mesh->is_simplex) return simplex_parts_of(builder, piece, parts);
   int count = 0;
   for (int32_t tree = builder->first_tree[piece.cell]; tree < builder->first_tree[piece.cell + 1]; tree++) {
     int any = 0, all = 7, corners = 0;
@@ -47,7 +74,7 @@ static int parts_of(const MeshBuilder *builder, Piece piece, TreePart parts[8]) 
       if (!(builder->spans[tree][k] & ~piece.corners)) any |= k, all &= k, corners++;
     if (corners == 0) continue;
     if (corners != 1 << piece.dim || __builtin_popcount((unsigned)(any ^ all)) != piece.dim) return 0;
-    parts[count++] = tree_part(tree, any ^ all, all);
+    parts[count++] = cube_part(tree, any ^ all, all);
   }
   return count;
 }
@@ -61,7 +88,9 @@ static bool add_piece(GroupBuilder *grouper, Piece piece) {
   TreePart parts[8];
   const int count = parts_of(grouper->builder, piece, parts);
   const int32_t *nodes = nodes_of(grouper->file, cell_element(grouper->builder, (size_t)piece.cell));
-  const Key key = piece.dim == grouper->builder->mesh->dim ? (Key){{-1, piece.cell}} : key_of_set(nodes, piece.corners);
+  const Key key = piece.dim == grouper->builder->mesh->dim
+                      ? (Key){{-1, piece.cell}}
+                      : key_of_set(nodes, distinct_corners(grouper->builder, nodes, piece.corners));
   int32_t index;
   if (count == 0 || !tuples_insert(grouper->file, &grouper->seen, key.at, &index)) return count > 0;
   grouper->sizes[piece.dim]++;
@@ -71,6 +100,7 @@ static bool add_piece(GroupBuilder *grouper, Piece piece) {
 
 /* Adds the piece of a cell that has exactly these corners. Returns false if no cell has one. */
 static bool add_corners(GroupBuilder *grouper, const int32_t *nodes, unsigned corners, int dim) {
+  corners = distinct_corners(grouper->builder, nodes, corners);
   const Key wanted = key_of_set(nodes, corners);
   const int count = __builtin_popcount(corners);
   for (int32_t i = grouper->start[wanted.at[0]]; i < grouper->start[wanted.at[0] + 1]; i++) {
@@ -79,6 +109,7 @@ static bool add_corners(GroupBuilder *grouper, const int32_t *nodes, unsigned co
     for (int k = 0; k < element->type->shape->corner_count; k++)
       for (int w = 0; w < count; w++)
         piece.corners |= (unsigned)(nodes_of(grouper->file, element)[k] == wanted.at[w]) << k;
+    piece.corners = distinct_corners(grouper->builder, nodes_of(grouper->file, element), piece.corners);
     if (__builtin_popcount(piece.corners) == count && add_piece(grouper, piece)) return true;
   }
   return false;

@@ -2,6 +2,7 @@
 #include "partition/import/builder.h"
 #include "partition/import/readers/abaqus.h"
 #include "partition/import/readers/gmsh.h"
+#include "partition/simplex/connect.h"
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -36,20 +37,31 @@ static bool build(MeshBuilder *builder, bool periodic) {
   parse(builder->file);
   choose_cells(builder);
   order_cells(builder);
-  make_trees(builder);
+  const bool is_simplex = builder->mesh->is_simplex;
+  if (is_simplex) make_simplices(builder, periodic);
+  if (!is_simplex) make_cubes(builder);
   measure_trees(builder);
   connect_faces(builder, periodic);
-  find_junctions(builder);
+  if (!is_simplex) find_junctions(builder);
   make_groups(builder);
+  return true;
+}
+
+/* `twisted` is a tree, or -1. */
+static bool inspect(MeshBuilder *builder, int32_t twisted) {
+  if (setjmp(builder->file->escape)) return false;
+  if (twisted >= 0) reject_twisted_edge(builder, twisted);
   find_contacts(builder);
   return true;
 }
 
+/* Copies the arrays that have been built so far. */
 static PetscErrorCode take_arrays(MeshFile *file, CoarseMesh *mesh) {
   PetscFunctionBeginUser;
   MeshArray array;
   for (int a = 0; coarse_mesh_array(mesh, a, &array); a++) {
     void *built = mesh_array_data(array), *copy = NULL;
+    if (!built) continue;
     if (array.bytes) PetscCall(PetscMalloc(array.bytes, &copy));
     PetscCall(PetscMemcpy(copy, built, array.bytes));
     mesh_array_set_data(array, copy);
@@ -58,20 +70,37 @@ static PetscErrorCode take_arrays(MeshFile *file, CoarseMesh *mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode mesh_import(const char *path, bool periodic, CoarseMesh *mesh, MeshFacts *facts) {
+/* The mesh gets arrays of its own, which it loses again if it is not sound. */
+static PetscErrorCode finish(MeshBuilder *builder, bool *is_sound) {
   PetscFunctionBeginUser;
-  MeshFile file = {.path = path};
+  CoarseMesh *mesh = builder->mesh;
+  int32_t edges = 0, twisted = -1;
+  PetscCall(take_arrays(builder->file, mesh));
+  if (mesh->is_simplex) {
+    PetscCall(connect_simplices(mesh, &edges, &twisted));
+    builder->facts->part_counts[0] = mesh->corners.count;
+    builder->facts->part_counts[1] = edges;
+  }
+  *is_sound = inspect(builder, twisted);
+  if (!*is_sound) PetscCall(coarse_mesh_destroy(mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode mesh_import(const char *path, ElementChoice choice, bool periodic, CoarseMesh *mesh, MeshFacts *facts) {
+  PetscFunctionBeginUser;
+  MeshFile file = {.path = path, .choice = choice};
   CoarseMesh built = {.is_from_file = true};
+  MeshBuilder builder = {.file = &file, .mesh = &built, .facts = facts};
   *facts = (MeshFacts){0};
-  const bool is_built = build(&(MeshBuilder){.file = &file, .mesh = &built, .facts = facts}, periodic);
-  const PetscErrorCode code = is_built ? take_arrays(&file, &built) : PETSC_SUCCESS;
+  bool is_sound = build(&builder, periodic);
+  const PetscErrorCode code = is_sound ? finish(&builder, &is_sound) : PETSC_SUCCESS;
   release_all(&file);
   PetscCall(code);
-  PetscCheck(is_built, PETSC_COMM_SELF, file.failure, "%s", file.mistake);
+  PetscCheck(is_sound, PETSC_COMM_SELF, file.failure, "%s", file.mistake);
   facts->is_axisymmetric = file.is_axisymmetric && built.dim == 2;
   *mesh = built;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* A round figure for the file's lists, the hash tables and the finished mesh. */
-double mesh_import_estimate_bytes(double trees) { return 700 * trees; }
+double mesh_import_estimate_bytes(CellType type, double trees) { return (type.is_simplex ? 550 : 700) * trees; }

@@ -4,6 +4,6 @@
 #include "partition/import/facts.h"
 
 /* Bad input fails with PETSC_ERR_USER_INPUT, on PETSC_COMM_SELF. `periodic` joins the sides that the file pairs. */
-PetscErrorCode mesh_import(const char *path, bool periodic, CoarseMesh *mesh, MeshFacts *facts);
+PetscErrorCode mesh_import(const char *path, ElementChoice choice, bool periodic, CoarseMesh *mesh, MeshFacts *facts);
 /* The peak of the memory that mesh_import needs. */
-double mesh_import_estimate_bytes(double trees);
+double mesh_import_estimate_bytes(CellType type, double trees);

@@ -37,8 +37,8 @@ static void unite_through_faces(const JunctionSets *sets) {
       const int other = corners_across(mesh, tree, face, across);
       for (int k = 0; k < 1 << (mesh->dim - 1); k++) {
         const int a = ROUND_FACE[k][0], b = ROUND_FACE[k][1];
-        unite_items(sets, item_of(sets, tree, face_corner(face, a), face_corner(face, b)),
-                    item_of(sets, neighbor, face_corner(other, across[a]), face_corner(other, across[b])));
+        unite_items(sets, item_of(sets, tree, cube_face_corner(face, a), cube_face_corner(face, b)),
+                    item_of(sets, neighbor, cube_face_corner(other, across[a]), cube_face_corner(other, across[b])));
       }
     }
 }
@@ -54,7 +54,8 @@ static void unite_at_pinches(const JunctionSets *sets) {
     for (int face = 0; face < 2 * mesh->dim; face++)
       for (int k = 0; k < 1 << (mesh->dim - 1) && is_boundary(mesh, tree, face); k++) {
         const int32_t *vertices = &mesh->tree_vertices[(size_t)tree << mesh->dim];
-        const int a = face_corner(face, ROUND_FACE[k][0]), b = sets->of_edges ? face_corner(face, ROUND_FACE[k][1]) : a;
+        const int a = cube_face_corner(face, ROUND_FACE[k][0]),
+                  b = sets->of_edges ? cube_face_corner(face, ROUND_FACE[k][1]) : a;
         const int low = vertices[a] < vertices[b] ? a : b, high = a + b - low;
         int32_t index, item = item_of(sets, tree, low, high);
         if (tuples_insert(file, &ends, (int32_t[]){vertices[low], vertices[high]}, &index))
@@ -79,8 +80,7 @@ static int32_t list_junctions(const JunctionSets *sets, Junctions *junctions) {
   int32_t *sizes = allocate(file, (size_t)slots, sizeof *sizes), distinct = 0, members = 0;
   for (int32_t slot = 0; slot < slots; slot++) {
     if (shift && root_of(sets->parents, 2 * slot) == root_of(sets->parents, 2 * slot + 1))
-      reject(file, NULL, "the periodic sides join an edge of %s to its own reverse",
-             tree_name(sets->builder, slot / per_tree).text);
+      reject_twisted_edge(sets->builder, slot / per_tree);
     distinct += sizes[root_of(sets->parents, slot << shift) >> shift]++ == 0;
   }
   *junctions = (Junctions){.of_tree = allocate_indices(file, (size_t)slots),

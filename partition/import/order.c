@@ -59,8 +59,10 @@ static int32_t *find_neighbors(const MeshBuilder *builder) {
   for (int32_t cell = 0; cell < (int32_t)builder->cells.count; cell++) {
     const FileElement *element = cell_element(builder, (size_t)cell);
     for (int f = 0; f < element->type->shape->facet_count; f++) {
+      const unsigned corners = distinct_corners(builder, nodes_of(file, element), element->type->shape->facets[f]);
+      if (__builtin_popcount(corners) < builder->mesh->dim) continue;
       int32_t facet;
-      if (tuples_insert(file, &facets, key_of_set(nodes_of(file, element), element->type->shape->facets[f]).at, &facet))
+      if (tuples_insert(file, &facets, key_of_set(nodes_of(file, element), corners).at, &facet))
         PUSH(file, first_side, cell * MAX_FACETS + f);
       /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the first tuple is new */
       const int32_t side = first_side.items[facet], other = side / MAX_FACETS;

@@ -1,13 +1,9 @@
 #include "partition/import/periodic.h"
 #include "partition/disjoint_sets.h"
-#include "partition/import/readers/vectors.h"
+#include "partition/vectors.h"
 
 /* A node matches the periodic image of another if they are within this share of the mesh's width. */
 static const double PERIODIC_TOLERANCE = 1e-7;
-/* Faces are sorted by their height along this direction. It is irrational, so that no two faces of a regular grid have
- * the same height. */
-static const double SKEW_DIRECTION[3] = {0.7548776662, 0.5698402910, 0.3247179572};
-
 typedef struct {
   int32_t side;
   double height; /* of its center, along SKEW_DIRECTION */
@@ -27,7 +23,7 @@ typedef struct {
 
 static Node image_of(const Pairing *pairing, const double x[3]) {
   Node image = {{0}};
-  for (int c = 0; c < pairing->dim; c++) image.x[c] = inner_product(pairing->map[c], x) + pairing->map[c][3];
+  for (int c = 0; c < pairing->dim; c++) image.x[c] = dot_product(pairing->map[c], x) + pairing->map[c][3];
   return image;
 }
 
@@ -120,7 +116,7 @@ static size_t join_by_position(const FaceJoiner *joiner, const Pairing *pairing)
   for (size_t i = 0; i < pairing->free.count; i++) {
     double center[3];
     face_center(joiner, sides[i].side, center);
-    const double height = inner_product(image_of(pairing, center).x, SKEW_DIRECTION);
+    const double height = dot_product(image_of(pairing, center).x, SKEW_DIRECTION);
     Key met = {{0}};
     for (size_t j = first_as_high(pairing, height - pairing->tolerance);
          j < pairing->free.count && sides[j].height <= height + pairing->tolerance; j++)
@@ -130,11 +126,15 @@ static size_t join_by_position(const FaceJoiner *joiner, const Pairing *pairing)
   return joined;
 }
 
-static int32_t *ring_paired_nodes(MeshFile *file) {
-  int32_t *sets = allocate_indices(file, file->nodes.count), *next = allocate_indices(file, file->nodes.count);
+void unite_paired_nodes(const MeshFile *file, int32_t *sets) {
   for (size_t l = 0; l < file->links.count; l++)
     for (size_t p = 0; p < file->links.items[l].pairs.count; p++)
       unite(sets, file->links.items[l].pairs.items[p].copy, file->links.items[l].pairs.items[p].source);
+}
+
+static int32_t *ring_paired_nodes(MeshFile *file) {
+  int32_t *sets = allocate_indices(file, file->nodes.count), *next = allocate_indices(file, file->nodes.count);
+  unite_paired_nodes(file, sets);
   for (int32_t node = 0; node < (int32_t)file->nodes.count; node++) {
     const int32_t root = root_of(sets, node); /* the lowest of its set */
     next[node] = node == root ? node : next[root];
@@ -164,7 +164,7 @@ static void list_unjoined_sides(const FaceJoiner *joiner, Pairing *pairing) {
     if (!is_unjoined(joiner, side)) continue;
     double center[3];
     face_center(joiner, side, center);
-    PUSH(joiner->builder->file, pairing->free, (UnjoinedSide){side, inner_product(center, SKEW_DIRECTION)});
+    PUSH(joiner->builder->file, pairing->free, (UnjoinedSide){side, dot_product(center, SKEW_DIRECTION)});
   }
   if (pairing->free.count) qsort(pairing->free.items, pairing->free.count, sizeof(UnjoinedSide), compare_heights);
 }

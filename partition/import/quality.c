@@ -1,6 +1,6 @@
 /* Finds the worst tree, and rejects a tangled one. */
 #include "partition/import/builder.h"
-#include "partition/import/readers/vectors.h"
+#include "partition/vectors.h"
 
 /* The lowest scaled Jacobians that are accepted. A cell may be flat at a corner, as where two of its edges follow one
  * smooth curve. */
@@ -23,15 +23,31 @@ static void corner_tangents(const CoarseMesh *mesh, int32_t tree, const double a
   }
 }
 
+/* The largest product of the lengths of the edges that meet at a corner, over its value in a regular simplex of the
+ * same volume. The tangents are the edges from corner 0. */
+static double simplex_edge_product(int dim, double tangents[3][3]) {
+  static const double origin[3] = {0};
+  double largest = 0;
+  for (int a = 0; a <= dim; a++) {
+    double product = 1;
+    for (int b = 0; b <= dim; b++)
+      if (b != a) product *= distance_between(a ? tangents[a - 1] : origin, b ? tangents[b - 1] : origin);
+    largest = fmax(largest, product);
+  }
+  return largest * sqrt(dim == 2 ? 0.75 : 0.5);
+}
+
 static void measure_at(MeshBuilder *builder, int32_t tree, const double at[3], bool is_center) {
   MeshFacts *facts = builder->facts;
+  const CoarseMesh *mesh = builder->mesh;
   double tangents[3][3], lengths = 1;
-  (is_center || is_curved(builder->mesh, tree) ? tree_tangents : corner_tangents)(builder->mesh, tree, at, tangents);
-  for (int d = 0; d < builder->mesh->dim; d++) {
-    const double length = sqrt(inner_product(tangents[d], tangents[d]));
+  (is_center || is_curved(mesh, tree) ? tree_tangents : corner_tangents)(mesh, tree, at, tangents);
+  for (int d = 0; d < mesh->dim; d++) {
+    const double length = sqrt(dot_product(tangents[d], tangents[d]));
     lengths *= length;
     if (is_center) facts->shortest_edge = fmin(facts->shortest_edge, length);
   }
+  if (mesh->is_simplex) lengths = simplex_edge_product(mesh->dim, tangents);
   const double quality = lengths > 0 ? triple_product(tangents[0], tangents[1], tangents[2]) / lengths : 0;
   const bool is_tangled = !(quality > (is_center ? LEAST_INSIDE : LEAST_AT_NODES));
   if (quality >= facts->worst_quality && !is_tangled) return;
@@ -46,12 +62,15 @@ static void measure_at(MeshBuilder *builder, int32_t tree, const double at[3], b
 void measure_trees(MeshBuilder *builder) {
   const CoarseMesh *mesh = builder->mesh;
   builder->facts->worst_quality = builder->facts->shortest_edge = INFINITY;
+  const CellType type = tree_type(mesh);
+  double center[3];
+  center_point(type, center);
   for (int32_t tree = 0; tree < mesh->tree_count; tree++) {
-    const int steps = is_curved(mesh, tree) ? mesh->curved_degree : 1;
-    measure_at(builder, tree, (double[3]){0.5, 0.5, 0.5}, true);
-    for (int k = 0; k <= (mesh->dim == 3 ? steps : 0); k++)
-      for (int j = 0; j <= steps; j++)
-        for (int i = 0; i <= steps; i++)
-          measure_at(builder, tree, (double[3]){(double)i / steps, (double)j / steps, (double)k / steps}, false);
+    const int degree = is_curved(mesh, tree) ? mesh->curved_degree : 1;
+    measure_at(builder, tree, center, true);
+    if (type.is_simplex && degree == 1) continue; /* it is the same everywhere */
+    for (int node = 0, steps[3] = {0}; node < node_count(type, degree); node++, next_node(type, degree, steps))
+      measure_at(builder, tree,
+                 (double[3]){(double)steps[0] / degree, (double)steps[1] / degree, (double)steps[2] / degree}, false);
   }
 }

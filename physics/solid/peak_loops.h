@@ -9,7 +9,7 @@ enum { VON_MISES, MAX_PRINCIPAL, NEGATED_MIN_PRINCIPAL, STRESS_MEASURES };
 typedef struct {
   double values[STRESS_MEASURES];
   int16_t nodes[STRESS_MEASURES];
-  uint8_t extent, corner; /* the part, as in a TreePart */
+  uint8_t part; /* of tree 0 */
 } PartPeaks;
 
 typedef struct {
@@ -35,24 +35,18 @@ PORTABLE void measure_stress(const double packed[SYMMETRIC_ENTRIES], double meas
   measures[NEGATED_MIN_PRINCIPAL] = equivalent * (cosine + sqrt(3.0) * sine) / 3 - mean;
 }
 
-PORTABLE bool part_has_node(const PartPeaks *part, int dim, int degree, const int at[3]) {
-  for (int d = 0; d < dim; d++)
-    if (!(part->extent >> d & 1) && at[d] != (part->corner >> d & 1) * degree) return false;
-  return true;
-}
-
 PORTABLE void find_stress_peaks(const StressPeakArgs *args, size_t thread) {
   if (thread % args->recovery.spacing) return;
   const size_t item = thread / args->recovery.spacing;
   const Elements *cells = &args->recovery.cells;
   const int32_t cell = args->recovery.batch[item];
   const int count = dofs_per_element(cells);
-  for (int i = 0, at[3] = {0}; i < count; i++, next_node(cells->degree + 1, at)) {
+  for (int i = 0, at[3] = {0}; i < count; i++, next_node(type_of(cells), cells->degree, at)) {
     double measures[STRESS_MEASURES];
     measure_stress(args->recovery.nodes[item * count + i].recovered, measures);
     for (PartPeaks *part = &args->parts[args->part_start[cell]]; part < &args->parts[args->part_start[cell + 1]];
          part++) {
-      if (!part_has_node(part, cells->dim, cells->degree, at)) continue;
+      if (!steps_are_on_part(type_of(cells), cells->degree, part->part, at)) continue;
       UNROLLED_FOR (k, STRESS_MEASURES)
         if (measures[k] > part->values[k]) part->values[k] = measures[k], part->nodes[k] = (int16_t)i;
     }

@@ -5,7 +5,9 @@
 static const double SAME_PLACE = 1e-4;
 
 void tree_corner(const Domain *domain, int32_t tree, int corner, double point[3]) {
-  domain_point(domain, &(Cell){.tree = tree}, (double[]){corner & 1, corner >> 1 & 1, corner >> 2}, point);
+  double at[3];
+  corner_point(tree_type(domain->coarse), corner, at);
+  domain_point(domain, &(Cell){.tree = tree}, at, point);
 }
 
 static double distance(const double a[3], const double b[3]) {
@@ -16,12 +18,13 @@ static double distance(const double a[3], const double b[3]) {
  * have the same DoFs. */
 static PetscErrorCode compare_sides(const Domain *domain, int32_t tree, int face, int32_t neighbor, bool *coincide) {
   PetscFunctionBeginUser;
+  const CellType type = tree_type(domain->coarse);
   int across[4];
   double own[4][3] = {{0}}, shifts[4][3] = {{0}}, size = 0, twist = 0;
   const int other_face = corners_across(domain->coarse, tree, face, across);
-  for (int k = 0; k < 1 << (domain->coarse->dim - 1); k++) {
-    tree_corner(domain, tree, face_corner(face, k), own[k]);
-    tree_corner(domain, neighbor, face_corner(other_face, across[k]), shifts[k]);
+  for (int k = 0; k < corner_count(face_type(type)); k++) {
+    tree_corner(domain, tree, face_corner(type, face, k), own[k]);
+    tree_corner(domain, neighbor, face_corner(type, other_face, across[k]), shifts[k]);
     for (int c = 0; c < 3; c++) shifts[k][c] -= own[k][c];
     size = fmax(size, distance(own[k], own[0]));
     twist = fmax(twist, distance(shifts[k], shifts[0]));
@@ -42,8 +45,8 @@ static PetscErrorCode label_pieces(const Domain *domain, Pieces *pieces) {
   int32_t *sets = pieces->of_tree;
   for (int32_t tree = 0; tree < coarse->tree_count; tree++) sets[tree] = -1;
   for (int32_t tree = 0; tree < coarse->tree_count; tree++)
-    for (int face = 0; face < 2 * coarse->dim; face++) {
-      const int32_t neighbor = coarse->face_neighbors[(size_t)tree * 2 * coarse->dim + face];
+    for (int face = 0; face < face_count(tree_type(coarse)); face++) {
+      const int32_t neighbor = coarse->face_neighbors[side_of(coarse, tree, face)];
       if (neighbor < tree || is_boundary(coarse, tree, face)) continue;
       bool coincide = true;
       if (is_periodic) PetscCall(compare_sides(domain, tree, face, neighbor, &coincide));
@@ -61,14 +64,15 @@ static PetscErrorCode list_hinges(const Domain *domain, Pieces *pieces) {
   for (int32_t j = 0; j < corners->count; j++)
     for (int32_t m = corners->start[j] + 1; m < corners->start[j + 1]; m++) {
       Hinge hinge;
-      double opposite[3];
+      double beside[3];
       for (int end = 0; end < 2; end++) {
         hinge.pieces[end] = pieces->of_tree[corners->trees[m - end]];
         tree_corner(domain, corners->trees[m - end], corners->positions[m - end], hinge.points[end]);
       }
-      tree_corner(domain, corners->trees[m], corners->positions[m] ^ ((1 << domain->coarse->dim) - 1), opposite);
+      tree_corner(domain, corners->trees[m], (corners->positions[m] + 1) % corner_count(tree_type(domain->coarse)),
+                  beside);
       if (hinge.pieces[0] == hinge.pieces[1] &&
-          distance(hinge.points[0], hinge.points[1]) <= SAME_PLACE * distance(hinge.points[0], opposite))
+          distance(hinge.points[0], hinge.points[1]) <= SAME_PLACE * distance(hinge.points[0], beside))
         continue;
       if (pieces->hinge_count == capacity)
         PetscCall(PetscRealloc((capacity = 2 * capacity + 16) * sizeof hinge, &pieces->hinges));

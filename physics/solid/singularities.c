@@ -3,7 +3,6 @@
 #include "physics/solid/singularities.h"
 #include "ghost/exchange.h"
 #include "model/fixed_values.h"
-#include "model/inner_parts.h"
 
 /* The sine of the angle by which a face must rise above the mean surface. A kink of twice that, 33 degrees, is sharp.
  * Smaller ones are taken for the facets of a smooth surface. */
@@ -28,7 +27,8 @@ typedef struct {
 typedef struct {
   const Model *model;
   const Dofs *dofs;
-  int corners; /* of a cell */
+  CellType type;
+  int corners, face_corners; /* of a cell, and of a face */
 } Vertices;
 
 static int32_t vertex_of(const Vertices *vertices, int32_t cell, int corner) {
@@ -53,20 +53,23 @@ static FaceKind kind_of(const Model *model, int32_t face, const double normal[3]
   return FACE_ROLLER;
 }
 
-/* `near_ends` has two points at each end of the interval, whose difference gives the direction of an edge. Returns
- * false if the corner hangs. */
-static bool measure_corner(const Vertices *vertices, const Basis *near_ends, int32_t face, int k, FaceCorner *corner) {
+/* Returns false if the corner hangs. */
+static bool measure_corner(const Vertices *vertices, const Basis *at_corners, int32_t face, int k, FaceCorner *corner) {
   const Elements *faces = &vertices->model->regions[FACES].elements;
   const CellFace side = vertices->model->faces[face];
-  if (is_hanging(vertices, side.cell, face_corner(side.face, k))) return false;
-  const int point = 3 * (k & 1) + 12 * (k >> 1);
-  const MappedPoint at = map_element_point(faces, near_ends, face, point);
-  *corner = (FaceCorner){.vertex = vertex_of(vertices, side.cell, face_corner(side.face, k)),
+  if (is_hanging(vertices, side.cell, face_corner(vertices->type, side.face, k))) return false;
+
+  const MappedPoint at = map_element_point(faces, at_corners, face, k);
+  *corner = (FaceCorner){.vertex = vertex_of(vertices, side.cell, face_corner(vertices->type, side.face, k)),
                          .kind = kind_of(vertices->model, face, at.normal)};
   memcpy(corner->normal, at.normal, sizeof at.normal);
   for (int d = 0; d < faces->dim; d++) {
-    const MappedPoint along = map_element_point(faces, near_ends, face, point + (k >> d & 1 ? -1 : 1) * (d ? 4 : 1));
-    for (int c = 0; c < 3; c++) corner->edges[d][c] = along.x[c] - at.x[c];
+    double own[3], toward[3], along[3];
+    corner_point(type_of(faces), k, own);
+    corner_point(type_of(faces), faces->is_simplex ? (k + 1 + d) % vertices->face_corners : k ^ 1 << d, toward);
+    for (int a = 0; a < 3; a++) toward[a] = between(own[a], toward[a], 1e-3);
+    point_of_shape(faces, face, toward, along);
+    for (int c = 0; c < 3; c++) corner->edges[d][c] = along[c] - at.x[c];
     normalize(corner->edges[d]);
   }
   corner->angle = acos(fmax(-1, fmin(1, dot_product(corner->edges[0], corner->edges[1]))));
@@ -102,19 +105,19 @@ static PetscErrorCode create_vertex_vector(const Vertices *vertices, int width, 
 static PetscErrorCode mark_corners_and_supports(const Vertices *vertices, double *marks) {
   PetscFunctionBeginUser;
   const Model *model = vertices->model;
-  const int32_t face_count = model->regions[FACES].elements.count;
-  const int per_face = vertices->corners / 2;
-  const Basis near_ends = model_basis(model, (Rule){.count = 4, .points = {0, 1e-3, 1 - 1e-3, 1}});
+  const int32_t faces = model->regions[FACES].elements.count;
+  const int per_face = vertices->face_corners;
+  const Basis at_corners = boundary_basis(model, lobatto_rule(2));
   GhostLayout layout;
   GhostedVector vector;
   FaceCorner *corners;
-  PetscCall(PetscMalloc1((size_t)face_count * per_face, &corners));
+  PetscCall(PetscMalloc1((size_t)faces * per_face, &corners));
   PetscCall(create_vertex_vector(vertices, FACE_KINDS * sizeof(NormalSum) / sizeof(double), &layout, &vector));
   NormalSum(*sums)[FACE_KINDS] = vector.entries;
 #pragma omp parallel for
-  for (int32_t i = 0; i < face_count * per_face; i++)
-    if (!measure_corner(vertices, &near_ends, i / per_face, i % per_face, &corners[i])) corners[i].vertex = -1;
-  for (const FaceCorner *corner = corners; corner != corners + face_count * per_face; corner++) {
+  for (int32_t i = 0; i < faces * per_face; i++)
+    if (!measure_corner(vertices, &at_corners, i / per_face, i % per_face, &corners[i])) corners[i].vertex = -1;
+  for (const FaceCorner *corner = corners; corner != corners + faces * per_face; corner++) {
     if (corner->vertex < 0) continue;
     NormalSum *sum = &sums[corner->vertex][corner->kind];
     sum->angle += corner->angle;
@@ -122,7 +125,7 @@ static PetscErrorCode mark_corners_and_supports(const Vertices *vertices, double
   }
   PetscCall(compress_sums(&vector));
   PetscCall(update_ghosts(&vector));
-  for (const FaceCorner *corner = corners; corner != corners + face_count * per_face; corner++)
+  for (const FaceCorner *corner = corners; corner != corners + faces * per_face; corner++)
     if (corner->vertex >= 0 && is_singular(corner, sums[corner->vertex])) marks[corner->vertex] = 1;
   PetscCall(vector_destroy(&vector));
   PetscCall(ghost_layout_destroy(&layout));
@@ -134,7 +137,7 @@ static void mark_inner_supports(const Vertices *vertices, double *marks) {
   const Model *model = vertices->model;
   for (const InnerPart *inner = model->inner_parts; inner != model->inner_parts + model->inner_count; inner++)
     for (int k = 0; model->problem->boundaries.entries[inner->entry].role == ROLE_FIXED && k < vertices->corners; k++)
-      if (is_on_part(model->mesh->dim, 2, inner->part, k) && !is_hanging(vertices, inner->cell, k))
+      if (is_on_part(vertices->type, 1, inner->part, k) && !is_hanging(vertices, inner->cell, k))
         marks[vertex_of(vertices, inner->cell, k)] = 1;
 }
 
@@ -145,10 +148,10 @@ static PetscErrorCode mark_interfaces(const Vertices *vertices, GhostedVector *h
   const int32_t *materials = model->regions[CELLS].elements.materials;
   for (int pass = 0; pass < 2; pass++) {
     for (int32_t face = 0; face < model->regions[FACES].elements.count; face++)
-      for (int k = 0; !fixing_entry(model, face) && k < vertices->corners / 2; k++) {
+      for (int k = 0; !fixing_entry(model, face) && k < vertices->face_corners; k++) {
         const CellFace side = model->faces[face];
-        if (is_hanging(vertices, side.cell, face_corner(side.face, k))) continue;
-        const int32_t vertex = vertex_of(vertices, side.cell, face_corner(side.face, k));
+        if (is_hanging(vertices, side.cell, face_corner(vertices->type, side.face, k))) continue;
+        const int32_t vertex = vertex_of(vertices, side.cell, face_corner(vertices->type, side.face, k));
         if (pass == 0) highest->values[vertex] = PetscMax(highest->values[vertex], materials[side.cell]);
         if (pass == 1 && highest->values[vertex] != materials[side.cell]) marks[vertex] = 1;
       }
@@ -191,7 +194,10 @@ PetscErrorCode find_singularities(const Model *model, CellSingularities *of_cell
   Dofs linear = {0};
   int32_t *origins = NULL;
   if (degree > 1) PetscCall(dofs_lower(model->mesh, &model->dofs, degree, 1, &linear, &origins));
-  PetscCall(classify_cells(&(Vertices){model, degree > 1 ? &linear : &model->dofs, 1 << model->mesh->dim}, of_cells));
+  const CellType type = mesh_type(model->mesh);
+  const Vertices vertices = {model, degree > 1 ? &linear : &model->dofs, type, corner_count(type),
+                             corner_count(face_type(type))};
+  PetscCall(classify_cells(&vertices, of_cells));
   PetscCall(PetscFree(origins));
   PetscCall(dofs_destroy(&linear));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -21,13 +21,13 @@ typedef struct {
 } CellParts;
 
 static PartPeaks no_peaks(TreePart part) {
-  return (PartPeaks){{-INFINITY, -INFINITY, -INFINITY}, {0}, (uint8_t)part_extent(part), (uint8_t)part_corner(part)};
+  return (PartPeaks){{-INFINITY, -INFINITY, -INFINITY}, {0}, (uint8_t)part_in_tree(0, part)};
 }
 
 static PetscErrorCode list_parts(const Model *model, CellParts *parts) {
   PetscFunctionBeginUser;
   const int32_t cells = model->mesh->cell_count, faces = model->regions[FACES].elements.count;
-  const int dim = model->mesh->dim;
+  const CellType type = mesh_type(model->mesh);
   PetscCall(PetscCalloc4(cells + 2, &parts->start, faces, &parts->of_face, model->inner_count, &parts->of_inner,
                          cells + faces + model->inner_count, &parts->list));
   /* A counting sort. next[cell] starts as the cell's first position, and ends as that of the following cell. */
@@ -35,10 +35,10 @@ static PetscErrorCode list_parts(const Model *model, CellParts *parts) {
   for (int32_t face = 0; face < faces; face++) next[model->faces[face].cell + 1]++;
   for (size_t p = 0; p < model->inner_count; p++) next[model->inner_parts[p].cell + 1]++;
   for (int32_t cell = 0; cell < cells; cell++) next[cell + 1] += next[cell] + 1;
-  for (int32_t cell = 0; cell < cells; cell++) parts->list[next[cell]++] = no_peaks(tree_part(0, (1 << dim) - 1, 0));
+  for (int32_t cell = 0; cell < cells; cell++) parts->list[next[cell]++] = no_peaks(whole_part(type, 0));
   for (int32_t face = 0; face < faces; face++)
     parts->list[parts->of_face[face] = next[model->faces[face].cell]++] =
-        no_peaks(face_part(dim, 0, model->faces[face].face));
+        no_peaks(face_part(type, 0, model->faces[face].face));
   for (size_t p = 0; p < model->inner_count; p++)
     parts->list[parts->of_inner[p] = next[model->inner_parts[p].cell]++] = no_peaks(model->inner_parts[p].part);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -122,15 +122,16 @@ static StressPeak locate(const StressField *field, const Basis *at_nodes, Candid
   const Elements *cells = &field->model->regions[CELLS].elements;
   StressPeak found = {{.value = candidate.value}, {.value = candidate.value}};
   if (candidate.value == -INFINITY) return found;
-  double marks[8], at[3] = {0};
-  for (int k = 0; k < 8; k++) marks[k] = field->singularities[candidate.cell].singular_corners >> k & 1;
-  for (int d = 0, rest = candidate.node; d < cells->dim; d++, rest /= cells->degree + 1)
-    at[d] = at_nodes->rule.points[rest % (cells->degree + 1)];
+  double at[3], singularity = 0;
+  node_point(type_of(cells), &at_nodes->rule, candidate.node, at);
+  for (int k = 0; k < corners_per_element(cells); k++)
+    if (field->singularities[candidate.cell].singular_corners >> k & 1)
+      singularity += corner_function(type_of(cells), k, at);
   memcpy(found.peak.at, map_element_point(cells, at_nodes, candidate.cell, candidate.node).x, sizeof found.peak.at);
   double *doubts = found.doubts.at;
   doubts[LOCAL_ERROR] = local_relative_error(&field->estimate, candidate.cell);
-  doubts[IS_SINGULAR] = multilinear(cells->dim, marks, at) > 0.49 && doubts[LOCAL_ERROR] > SMOOTH_ERROR;
-  doubts[CELL_SIZE] = pow(field->estimate.of_cells[candidate.cell].volume, 1.0 / cells->dim);
+  doubts[IS_SINGULAR] = singularity > 0.49 && doubts[LOCAL_ERROR] > SMOOTH_ERROR;
+  doubts[CELL_SIZE] = size_of_cell(cells, &field->estimate.of_cells[candidate.cell]);
   return found;
 }
 

@@ -55,8 +55,8 @@ static PetscErrorCode measure_pieces(Assembly *assembly) {
     assembly->list[next].tree = tree;
     tree_corner(model->domain, tree, 0, assembly->list[next++].origin);
   }
-  for (size_t slot = 0; slot < (size_t)cells->count << cells->dim; slot++) {
-    const int32_t piece = assembly->pieces.of_tree[model->mesh->cells[slot >> cells->dim].tree];
+  for (size_t slot = 0, corners = (size_t)corners_per_element(cells); slot < cells->count * corners; slot++) {
+    const int32_t piece = assembly->pieces.of_tree[model->mesh->cells[slot / corners].tree];
     for (int c = 0; c < cells->dim; c++)
       assembly->sizes[piece] =
           PetscMax(assembly->sizes[piece], fabs(cells->corners[3 * slot + c] - assembly->list[piece].origin[c]));
@@ -71,13 +71,13 @@ static PetscErrorCode add_fixed_components(Assembly *assembly) {
   PetscFunctionBeginUser;
   const Model *model = assembly->model;
   const Elements *cells = &model->regions[CELLS].elements;
-  const int dim = cells->dim, nodes = cells->degree + 1;
-  for (size_t slot = 0; slot < (size_t)cells->count << dim; slot++) {
-    const int32_t cell = (int32_t)(slot >> dim);
-    const int node = corner_node(nodes, (int)(slot % (1u << dim)));
-    const bool *fixed = &model->constrained[(size_t)cells->dofs[(size_t)cell * model->dofs.per_cell + node] * dim];
+  const int dim = cells->dim, corners = corners_per_element(cells);
+  for (size_t slot = 0; slot < (size_t)cells->count * corners; slot++) {
+    const int32_t cell = (int32_t)(slot / corners);
+    const int corner = (int)(slot % corners);
+    const bool *fixed = &model->constrained[(size_t)corner_dof(cells, cell, corner) * dim];
     for (int c = 0; c < dim; c++)
-      if (fixed[c] && !hanging_directions(mask_of(cells, cell), dim, nodes, node))
+      if (fixed[c] && !hanging_directions(mask_of(cells, cell), dim, 2, corner))
         fix_component(assembly, assembly->pieces.of_tree[model->mesh->cells[cell].tree], &cells->corners[3 * slot], c);
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, assembly->forms, assembly->pieces.count * MOTIONS * MOTIONS, MPI_LONG_DOUBLE,

@@ -15,10 +15,10 @@ static PetscErrorCode locate(const ProblemReader *reader, const char *written, c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode import_and_broadcast(ImportedMesh *file) {
+static PetscErrorCode import_and_broadcast(ElementChoice choice, ImportedMesh *file) {
   PetscFunctionBeginUser;
   PetscCall(profile_begin(EVENT_READ_MESH));
-  int code = is_first_rank() ? (int)mesh_import(file->path, file->is_periodic, &file->coarse, &file->facts) : 0;
+  int code = is_first_rank() ? (int)mesh_import(file->path, choice, file->is_periodic, &file->coarse, &file->facts) : 0;
   PetscCallMPI(MPI_Bcast(&code, 1, MPI_INT, 0, PETSC_COMM_WORLD));
   PetscCall(fail_together((PetscErrorCode)code, code && is_first_rank() ? last_error_message().text : ""));
   PetscCall(coarse_mesh_broadcast(PETSC_COMM_WORLD, &file->coarse));
@@ -27,7 +27,7 @@ static PetscErrorCode import_and_broadcast(ImportedMesh *file) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, ImportedMesh *file) {
+PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, ElementChoice choice, ImportedMesh *file) {
   PetscFunctionBeginUser;
   Value *setting = value_find(section, "file"), *periodic;
   const char *written;
@@ -36,7 +36,7 @@ PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, Impor
   PetscCall(key_or_default(reader->document, section, "periodic", "false", &periodic));
   PetscCall(read_boolean(periodic, &file->is_periodic));
   PetscCall(locate(reader, written, &file->path));
-  PetscCall(import_and_broadcast(file));
+  PetscCall(import_and_broadcast(choice, file));
   if (!is_first_rank() || !realpath(file->path, resolved)) PetscFunctionReturn(PETSC_SUCCESS);
   /* With an absolute path, the copy of the problem in the output directory can be solved from anywhere. */
   PetscCall(document_copy_text(reader->document, resolved, strlen(resolved), &absolute));

@@ -11,4 +11,4 @@ typedef struct {
 } ImportedMesh;
 
 /* Collective. `section` is the problem's `mesh`. */
-PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, ImportedMesh *file);
+PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, ElementChoice choice, ImportedMesh *file);

@@ -1,4 +1,5 @@
 #include "problem/mesh/settings.h"
+#include "problem/schema/keys.h"
 #include "problem/values.h"
 #include "problem/warnings.h"
 
@@ -146,6 +147,46 @@ static PetscErrorCode read_box(const ProblemReader *reader, MeshSettings *mesh, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+const char *cell_type_name(CellType type) { return element_choices[2 * (type.dim - 2) + type.is_simplex]; }
+
+static PetscErrorCode require_simplex_settings(const ProblemReader *reader, const MeshSettings *mesh) {
+  PetscFunctionBeginUser;
+  const Value *root = reader->document->root,
+              *degrees[] = {value_find(root, "degree"), value_find(mesh->origin, "geometry_degree")};
+  const char *name = cell_type_name(mesh->type);
+  const int values[] = {reader->degree, mesh->asked_shape_degree};
+  for (int k = 0; k < 2; k++)
+    if (values[k] > MAX_SIMPLEX_DEGREE)
+      RefuseValue(degrees[k], " is %d, but %s have degrees 1 to %d; lower it, or set mesh.elements to %s", values[k],
+                  name, MAX_SIMPLEX_DEGREE, cell_type_name(cell_type(mesh->dim, false)));
+  int quadrature;
+  PetscCall(read_choice(value_find(root, "quadrature"), quadrature_choices, &quadrature));
+  if (quadrature != QUADRATURE_GAUSS)
+    RefuseValue(value_find(root, "quadrature"), " is %s, but %s have only gauss", quadrature_choices[quadrature], name);
+  const double cells = ldexp(uniform_cell_count(mesh), -mesh->dim * mesh->refinements);
+  if (cells > MAX_COARSE_SIMPLICES)
+    RefuseValue(mesh->origin, " makes %s coarse %s, over the limit of 30 million; use fewer, with mesh.refine",
+                count_phrase(cells).text, name);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_cells(const ProblemReader *reader, MeshSettings *mesh, Value *section) {
+  PetscFunctionBeginUser;
+  const Value *elements = value_find(section, "elements");
+  int chosen = 0;
+  if (elements) PetscCall(read_choice(elements, element_choices, &chosen));
+  const CellType asked = cell_type(2 + chosen / 2, chosen % 2);
+  const ElementChoice choice = !elements ? CHOICE_OPEN : asked.is_simplex ? CHOICE_SIMPLICES : CHOICE_CUBES;
+  PetscCall(mesh->file_origin ? read_mesh_file(reader, section, choice, &mesh->file) : read_box(reader, mesh, section));
+  mesh->box.is_simplex = asked.is_simplex;
+  mesh->type = mesh->file_origin ? tree_type(&mesh->file.coarse) : cell_type(mesh->dim, asked.is_simplex);
+  mesh->dim = mesh->type.dim;
+  if (elements && asked.dim != mesh->dim)
+    RefuseValue(elements, " is %s, but the mesh is %dD; write %s", cell_type_name(asked), mesh->dim,
+                cell_type_name(mesh->type));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode read_mesh(const ProblemReader *reader, MeshSettings *mesh) {
   PetscFunctionBeginUser;
   Value *section;
@@ -156,13 +197,13 @@ PetscErrorCode read_mesh(const ProblemReader *reader, MeshSettings *mesh) {
     RefuseValue(section, " needs either \"box\" or \"file\"%s", mesh->file_origin ? ", not both" : "");
   PetscCall(read_positive(reader->compiler, value_find(section, "scale"), &mesh->transform.scale));
   PetscCall(read_integer(reader->compiler, value_find(section, "refine"), 0, MAX_REFINEMENT_LEVEL, &mesh->refinements));
-  PetscCall(mesh->file_origin ? read_mesh_file(reader, section, &mesh->file) : read_box(reader, mesh, section));
-  if (mesh->file_origin) mesh->dim = mesh->file.coarse.dim;
+  PetscCall(read_cells(reader, mesh, section));
   const double edge = mesh->file.facts.shortest_edge;
   if (mesh->file_origin)
     PetscCall(check_extent(mesh, mesh->file_origin, mesh->file.facts.lower, mesh->file.facts.upper,
                            (double[3]){edge, edge, edge}));
   PetscCall(read_transform(reader, mesh, section));
+  if (mesh->type.is_simplex) PetscCall(require_simplex_settings(reader, mesh));
   if (value_find(section, "refine_where"))
     PetscCall(read_local_refinements(reader, mesh, value_find(section, "refine_where")));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -174,7 +215,7 @@ double uniform_cell_count(const MeshSettings *mesh) {
   const int count = box->cells[0] * box->cells[1] * box->cells[2];
   int kept = count;
   for (int cell = 0; box->removed && cell < count; cell++) kept -= box->removed[cell];
-  return ldexp(kept, box->dim * mesh->refinements);
+  return ldexp(kept * cells_per_cube(mesh->type), box->dim * mesh->refinements);
 }
 
 const Value *periodic_origin(const MeshSettings *mesh) {

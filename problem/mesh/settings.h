@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
   const Value *origin;
   int dim;
-
+  CellType type;            /* of the cells that are solved on */
   const Value *file_origin; /* NULL for a box */
   ImportedMesh file;
   Box box;
@@ -35,6 +35,9 @@ PetscErrorCode read_mesh(const ProblemReader *reader, MeshSettings *mesh);
 static inline bool is_shape_lowered(const MeshSettings *mesh) {
   return mesh->transform.bends && mesh->transform.degree < mesh->asked_shape_degree;
 }
+
+/* "tetrahedra", as `mesh.elements` writes it. */
+const char *cell_type_name(CellType type);
 
 /* The number of cells after `mesh.refine`, before any local refinement. */
 double uniform_cell_count(const MeshSettings *mesh);

@@ -2,6 +2,7 @@
 #include <stddef.h>
 #include <strings.h>
 
+const char *const element_choices[] = {"quadrilaterals", "triangles", "hexahedra", "tetrahedra", NULL};
 const char *const quadrature_choices[] = {"gauss", "gauss_extra", "lobatto", NULL};
 const char *const preconditioner_choices[] = {"multigrid", "chebyshev", "jacobi", "none", NULL};
 const char *const device_choices[] = {"auto", "cuda", "cpu", NULL};
@@ -29,7 +30,8 @@ static const Key local_keys[] = {
 static const Key mesh_keys[] = {
     {"box", SECTION, "A box, whose sides are the groups xmin, xmax, ymin and so on.", .keys = box_keys},
     {"file", SCALAR, .help = "A Gmsh or Abaqus file, relative to the problem file."},
-    {"periodic", BOOLEAN, .help = "Joins the sides that the file pairs."},
+    {"elements", CHOICE, "What is solved on; other cells are split into these.", .choices = element_choices},
+ {"periodic", BOOLEAN, .help = "Joins the sides that the file pairs."},
     {"scale", SCALAR, "Multiplies the coordinates.", .fallback = "1"},
     {"transform", VECTOR, .help = "An expression for each coordinate, which moves every point."},
     {"geometry_degree", SCALAR, .help = "The degree at which cells follow their curved shape."},
@@ -72,7 +74,7 @@ static const Key output_keys[] = {
     {0}};
 const Key common_problem_keys[] = {
     {"equation", CHOICE, .help = "What is solved."},
-    {"degree", SCALAR, "Of the elements: 1 to 8.", .fallback = "2"},
+    {"degree", SCALAR, "Of the elements: 1 to 8, or 1 to 4 on tetrahedra and triangles.", .fallback = "2"},
     {"quadrature", CHOICE, "degree + 1 Gauss points, degree + 2, or the nodes.", "gauss",
      .choices = quadrature_choices},
     {"define", NAMED_SCALARS, .help = "Names for later expressions."},

@@ -32,6 +32,7 @@ typedef struct Key {
 /* schema.c joins these with the equations' keys. */
 extern const Key common_problem_keys[], common_material_keys[], common_boundary_keys[];
 
+extern const char *const element_choices[]; /* by dimension, and in each the cube before the simplex */
 extern const char *const quadrature_choices[];
 extern const char *const preconditioner_choices[];
 extern const char *const device_choices[];

@@ -182,7 +182,7 @@ static const double RIGID_MOTION_FACTOR = 1.6;
 /* A row is longer by the number of components, and a third as long in 2D. */
 static double equivalent_scalar_rows(const DiscretizationSize *size) {
   return size->dofs * (size->components > 1 ? size->components * RIGID_MOTION_FACTOR : 1) *
-         (size->dim == 3 ? 1 : 1.0 / 3);
+         (size->type.dim == 3 ? 1 : 1.0 / 3);
 }
 
 double assembled_levels_estimate_bytes(const DiscretizationSize *first) {

@@ -25,7 +25,8 @@ typedef struct {
 static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *lengths) {
   PetscFunctionBeginUser;
   const Elements *cells = &assembly->space->regions[CELLS].elements;
-  const size_t slots = (size_t)cells->count << cells->dim;
+  const int corners = corners_per_element(cells);
+  const size_t slots = (size_t)cells->count * corners;
   int32_t *last_slot, *earlier_slot, *seen_by; /* they count from 1, so that 0 means none */
   PetscCall(PetscCalloc3(assembly->size, &last_slot, slots, &earlier_slot, assembly->size, &seen_by));
   for (size_t slot = 0; slot < slots; slot++) {
@@ -36,8 +37,8 @@ static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *leng
   }
   for (PetscInt row = 0; row < assembly->size; row++)
     for (int32_t slot = last_slot[row]; slot > 0; slot = earlier_slot[slot - 1])
-      for (int k = 0; k < 1 << cells->dim; k++) {
-        const PetscInt column = assembly->rows[cells->dofs[((slot - 1) >> cells->dim << cells->dim) + k]];
+      for (int k = 0; k < corners; k++) {
+        const PetscInt column = assembly->rows[cells->dofs[(slot - 1) / corners * corners + k]];
         if (column < 0 || seen_by[column] == row + 1) continue;
         seen_by[column] = (int32_t)row + 1;
         for (int c = 0; c < assembly->components; c++) lengths[row * assembly->components + c] += assembly->components;
@@ -50,8 +51,9 @@ static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *leng
  * diagonal entry. */
 static void decouple_constrained_rows(const LevelSpace *space, const Elements *elements, int32_t element,
                                       double *matrix) {
-  const int components = components_of(elements), width = matrix_width(elements), size = components << elements->dim;
-  const int32_t *dofs = &elements->dofs[(size_t)element << elements->dim];
+  const int components = components_of(elements), width = matrix_width(elements),
+            size = components * corners_per_element(elements);
+  const int32_t *dofs = &elements->dofs[(size_t)element * corners_per_element(elements)];
   for (int i = 0; i < size; i++) {
     if (!space->constrained[dofs[i / components] * components + i % components]) continue;
     for (int j = 0; j < size; j++)
@@ -63,14 +65,14 @@ static PetscErrorCode add_element(Assembly *assembly, int region, int32_t elemen
   PetscFunctionBeginUser;
   const LevelSpace *space = assembly->space;
   const Elements *elements = &space->regions[region].elements;
-  const int components = assembly->components, width = matrix_width(elements), count = components << elements->dim;
+  const int components = assembly->components, width = matrix_width(elements),
+            count = components * corners_per_element(elements);
   BodySums *sums =
       &assembly->sums[mesh_cell_body(&space->mesh, region == CELLS ? element : space->faces[element].cell)];
   PetscInt rows[3 * MAX_CORNERS];
   double energy = 0;
   for (int k = 0; k < width; k++) {
-    const PetscInt block =
-        k < count ? assembly->rows[elements->dofs[((size_t)element << elements->dim) + k / components]] : -1;
+    const PetscInt block = k < count ? assembly->rows[corner_dof(elements, element, k / components)] : -1;
     rows[k] = block < 0 ? -1 : block * components + k % components;
   }
   for (int i = 0; components == 1 && i < count; i++) {
@@ -87,7 +89,7 @@ static PetscErrorCode add_element(Assembly *assembly, int region, int32_t elemen
 static PetscErrorCode add_region(Assembly *assembly, int r) {
   PetscFunctionBeginUser;
   const Region *region = &assembly->space->regions[r];
-  const Basis basis = basis_at(gauss_rule(2), 1, region->elements.curved_degree);
+  const Basis basis = basis_of(&region->elements, gauss_rule(2));
   const size_t entries = (size_t)matrix_width(&region->elements) * matrix_width(&region->elements);
   double *matrices;
   PetscCall(PetscMalloc1(PetscMin(CHUNK, region->elements.count) * entries, &matrices));
@@ -121,8 +123,8 @@ static PetscErrorCode ground_nearly_singular_bodies(Assembly *assembly) {
   int rank;
   PetscCallMPI(MPI_Comm_rank(mesh->comm, &rank));
   PetscCall(PetscCalloc2(bodies, &stiffest, bodies, &rows));
-  for (size_t slot = 0; slot < (size_t)mesh->cell_count << mesh->dim; slot++) {
-    const int32_t body = mesh_cell_body(mesh, (int32_t)(slot >> mesh->dim));
+  for (size_t slot = 0; slot < (size_t)mesh->cell_count * space->dofs.per_cell; slot++) {
+    const int32_t body = mesh_cell_body(mesh, (int32_t)(slot / space->dofs.per_cell));
     const PetscInt row = assembly->rows[space->dofs.of_cells[slot]];
     if (row < 0 || assembly->diagonal[row] <= stiffest[body].diagonal) continue;
     stiffest[body].diagonal = assembly->diagonal[row];
@@ -215,12 +217,12 @@ PetscErrorCode assemble_operator(const LevelSpace *space, const PetscInt *number
 PetscErrorCode assemble_positions(const LevelSpace *space, const PetscInt *numbers, Mat matrix, Vec *positions) {
   PetscFunctionBeginUser;
   const Elements *cells = &space->regions[CELLS].elements;
-  const int dim = cells->dim;
+  const int dim = cells->dim, corners = corners_per_element(cells);
   GhostedVector of_nodes;
   PetscCall(vector_create(&space->layout, &of_nodes));
   for (size_t i = 0; i < local_length(&space->layout); i++) of_nodes.values[i] = -INFINITY;
-  for (size_t slot = 0; slot < (size_t)cells->count << dim; slot++)
-    if (!hanging_directions(mask_of(cells, (int32_t)(slot >> dim)), dim, 2, (int)(slot % (1u << dim))))
+  for (size_t slot = 0; slot < (size_t)cells->count * corners; slot++)
+    if (!hanging_directions(mask_of(cells, (int32_t)(slot / corners)), dim, 2, (int)(slot % corners)))
       memcpy(&of_nodes.values[(size_t)cells->dofs[slot] * dim], &cells->corners[3 * slot], dim * sizeof(double));
   PetscCall(share_maximum(&of_nodes));
   PetscScalar *values;

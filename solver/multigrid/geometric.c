@@ -1,4 +1,4 @@
-/* The matrix-free levels. They first lower the degree to 1, and then merge cells. */
+/* The matrix-free levels. They first lower the degree to 1, and then merge cubes. */
 #include "solver/multigrid/hierarchy.h"
 
 /* Makes the next coarser space. *made is false if there is none, or if its cells or data are not valid at its
@@ -9,7 +9,8 @@ static PetscErrorCode coarsen(const Multigrid *multigrid, const LevelSpace *spac
   *made = space_degree(space) > 1;
   if (*made)
     PetscCall(space_lower_degree(space, coarse, nesting));
-  else if (space->dofs.global_count * space_components(space) > SMALL_SIZE && multigrid->level_count < MAX_LEVELS / 2)
+  else if (!space->mesh.coarse->is_simplex && space->dofs.global_count * space_components(space) > SMALL_SIZE &&
+           multigrid->level_count < MAX_LEVELS / 2)
     PetscCall(space_merge_cells(space, coarse, nesting, made));
   if (!*made) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(space_is_valid(coarse, made));

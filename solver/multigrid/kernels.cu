@@ -1,6 +1,8 @@
-#include "solver/multigrid/transfer_kernel.h"
+#include "solver/multigrid/simplex_transfer.h"
 
 DEFINE_LOOP(sum_over_cells, CellSumArgs);
+DEFINE_LOOP(prolong_simplex, TransferArgs);
+DEFINE_LOOP(restrict_simplex, TransferArgs);
 
 #define DEFINE_DIRECTION(direction, dim, fine, coarse)                                                                 \
   static __global__ void __launch_bounds__(TRANSFER_THREADS)                                                           \

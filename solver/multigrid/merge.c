@@ -95,9 +95,9 @@ static bool may_merge(const LevelSpace *space, int32_t first) {
   for (int k = 0; k < 1 << dim; k++) members[k] = first + k;
   if (!elements_are_alike(&space->regions[CELLS], 1 << dim, members)) return false;
   for (int face = 0; face < 2 * dim; face++) {
-    if (!is_boundary_face(&space->mesh, first + face_corner(face, 0), face)) continue;
+    if (!is_boundary_face(&space->mesh, first + cube_face_corner(face, 0), face)) continue;
     for (int k = 0; k < 1 << (dim - 1); k++) {
-      members[k] = find_face(space, first + face_corner(face, k), face);
+      members[k] = find_face(space, first + cube_face_corner(face, k), face);
       if (fixed_components(space, members[k]) != fixed_components(space, members[0])) return false;
     }
     if (!elements_are_alike(&space->regions[FACES], 1 << (dim - 1), members)) return false;
@@ -188,7 +188,7 @@ static void nest_cell(const LevelSpace *space, int32_t first, bool is_merged, in
         fine_dofs[(corner_node(3, child) + corner_node(3, k)) / 2] = dofs[k];
   }
   for (int face = 0; face < 2 * dim; face++) {
-    const int32_t found = find_face(space, is_merged ? first + face_corner(face, 0) : first, face);
+    const int32_t found = find_face(space, is_merged ? first + cube_face_corner(face, 0) : first, face);
     if (found != NO_FACE) inherited->face_materials[face] = space->regions[FACES].elements.materials[found];
   }
 }
@@ -251,7 +251,7 @@ PetscErrorCode space_merge_cells(const LevelSpace *space, LevelSpace *coarse, Ne
 
   const size_t per_cell = (size_t)integer_power(3, mesh->dim);
   InheritedData *inherited;
-  *nesting = (Nesting){.dim = mesh->dim, .fine_nodes = 3, .coarse_nodes = 2, .cell_count = mesh->cell_count};
+  *nesting = (Nesting){.type = mesh_type(mesh), .fine_nodes = 3, .coarse_nodes = 2, .cell_count = mesh->cell_count};
   PetscCall(memory_allocate(ON_HOST, mesh->cell_count * per_cell * sizeof(int32_t), &nesting->fine_dofs));
   PetscCall(PetscMalloc1(mesh->cell_count, &inherited));
 #pragma omp parallel for

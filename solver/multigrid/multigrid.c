@@ -133,7 +133,7 @@ PetscErrorCode multigrid_view(const Multigrid *multigrid, PetscViewer viewer) {
 PreconditionerBytes multigrid_estimate_bytes(DiscretizationSize fine, int ranks) {
   PreconditionerBytes bytes = {0};
   DiscretizationSize size = fine;
-  while (size.degree > 1 || size.cells_per_tree >= 1 << size.dim) {
+  while (size.degree > 1 || (!size.type.is_simplex && size.cells_per_tree >= 1 << size.type.dim)) {
     const DiscretizationSize coarse = space_estimate_coarser(size);
     bytes.lasting += (LEVEL_VECTORS + CHEBYSHEV_VECTORS) * sizeof(float) * size.dofs +
                      operator_estimate_bytes(&size, FP32) + transfer_estimate_bytes(&size, &coarse);

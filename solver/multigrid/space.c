@@ -63,7 +63,7 @@ PetscErrorCode nesting_on_same_cells(const LevelSpace *space, int degree, Nestin
   const Elements *cells = &space->regions[CELLS].elements;
   const size_t per_cell = (size_t)dofs_per_element(cells);
   *nesting = (Nesting){
-      .dim = cells->dim, .fine_nodes = cells->degree + 1, .coarse_nodes = degree + 1, .cell_count = cells->count};
+      .type = type_of(cells), .fine_nodes = cells->degree + 1, .coarse_nodes = degree + 1, .cell_count = cells->count};
   PetscCall(memory_allocate(ON_HOST, cells->count * per_cell * sizeof(int32_t), &nesting->fine_dofs));
 #pragma omp parallel for
   for (int32_t cell = 0; cell < cells->count; cell++) {
@@ -85,7 +85,7 @@ PetscErrorCode nesting_destroy(Nesting *nesting) {
 
 PetscErrorCode space_lower_degree(const LevelSpace *space, LevelSpace *coarse, Nesting *nesting) {
   PetscFunctionBeginUser;
-  const int degree = next_lower_degree(space_degree(space));
+  const int degree = next_lower_degree(mesh_type(&space->mesh), space_degree(space));
   int32_t *origins, *new_entries;
   *coarse =
       (LevelSpace){.kind = SPACE_OF_LOWER_DEGREE, .fine = space->fine, .mesh = space->mesh, .faces = space->faces};
@@ -190,11 +190,11 @@ PetscErrorCode space_number(const LevelSpace *space, bool only_free, PetscInt **
 DiscretizationSize space_estimate_coarser(DiscretizationSize fine) {
   DiscretizationSize coarse = fine;
   if (fine.degree > 1) {
-    coarse.degree = next_lower_degree(fine.degree);
-    coarse.dofs *= pow((double)coarse.degree / fine.degree, fine.dim);
+    coarse.degree = next_lower_degree(fine.type, fine.degree);
+    coarse.dofs *= pow((double)coarse.degree / fine.degree, fine.type.dim);
     return coarse;
   }
-  const int family = 1 << fine.dim;
+  const int family = 1 << fine.type.dim;
   coarse.shapes = (ShapeShares){fine.shapes.affine, fine.shapes.trilinear + fine.shapes.curved, 0};
   coarse.curved_degree = 0;
   coarse.cells /= family;
@@ -204,10 +204,10 @@ DiscretizationSize space_estimate_coarser(DiscretizationSize fine) {
 }
 
 double space_estimate_coarsening_bytes(const DiscretizationSize *fine, const DiscretizationSize *coarse) {
-  const double numbering = dofs_estimate_bytes(coarse->dim, coarse->degree, coarse->cells);
+  const double numbering = dofs_estimate_bytes(coarse->type, coarse->degree, coarse->cells);
   if (fine->degree > 1) return numbering;
   /* Merging cells also makes a new mesh with its geometry, from a marked copy of the fine forest. */
   enum { OTHER_BYTES_PER_COARSE_CELL = 145, BYTES_PER_FINE_CELL = 30 };
-  return numbering + geometry_estimate_bytes(coarse->dim, 0, coarse->cells) +
+  return numbering + geometry_estimate_bytes(coarse->type, 0, coarse->cells) +
          coarse->cells * OTHER_BYTES_PER_COARSE_CELL + fine->cells * BYTES_PER_FINE_CELL;
 }

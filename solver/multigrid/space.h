@@ -46,7 +46,8 @@ typedef struct {
 /* Which DoFs of the next finer space lie in each cell of a coarse space. A cell is listed on the rank that has its
  * children. */
 typedef struct {
-  int dim, fine_nodes, coarse_nodes; /* along an edge */
+  CellType type;
+  int fine_nodes, coarse_nodes; /* along an edge */
   int32_t cell_count;
   int32_t *fine_dofs;      /* [cell][fine node]; negative where the node hangs or does not exist */
   int components;          /* 0 before nesting_claim_dofs, which makes fine_dofs [cell][component][fine node] */
@@ -81,8 +82,14 @@ DiscretizationSize space_estimate_coarser(DiscretizationSize fine);
 /* Not collective. The host memory that the coarser space takes while the finer one still exists. */
 double space_estimate_coarsening_bytes(const DiscretizationSize *fine, const DiscretizationSize *coarse);
 
-/* An odd degree can lead only to an odd one; see dofs_lower. */
-static inline int next_lower_degree(int degree) { return degree % 2 ? degree / 2 | 1 : degree / 2; }
+/* On cubes, an odd degree can lead only to an odd one; see dofs_lower. */
+static inline int next_lower_degree(CellType type, int degree) {
+  return degree % 2 == 0 ? degree / 2 : type.is_simplex ? degree / 2 + 1 : degree / 2 | 1;
+}
+
+static inline size_t fine_nodes_per_cell(const Nesting *nesting) {
+  return (size_t)node_count(nesting->type, nesting->fine_nodes - 1);
+}
 
 static inline int space_degree(const LevelSpace *space) { return space->regions[CELLS].elements.degree; }
 static inline int space_components(const LevelSpace *space) {

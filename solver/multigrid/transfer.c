@@ -2,6 +2,8 @@
 #include "device/memory.h"
 #include "ghost/exchange.h"
 #include "ghost/remote_entries.h"
+#include "operator/geometry/line_values.h"
+#include "solver/multigrid/simplex_transfer.h"
 #include "solver/multigrid/transfer_kernel.h"
 
 typedef struct {
@@ -28,7 +30,7 @@ ALL_TRANSFERS(DEFINE_CPU_TRANSFER)
 static const TransferKernel kernels[] = {ALL_TRANSFERS(LIST_TRANSFER)};
 
 struct Transfer {
-  const TransferKernel *kernel;
+  const TransferKernel *kernel; /* NULL on simplices */
   TransferArgs args;
   CellSumArgs sums;
   RemoteEntries coarse;
@@ -67,7 +69,7 @@ static size_t part_count(const Nesting *nesting) { return (size_t)nesting->cell_
 
 static PetscErrorCode spread_over_components(Nesting *nesting) {
   PetscFunctionBeginUser;
-  const size_t per_cell = (size_t)integer_power(nesting->fine_nodes, nesting->dim);
+  const size_t per_cell = fine_nodes_per_cell(nesting);
   const int components = nesting->components;
   int32_t *entries;
   PetscCall(memory_allocate(ON_HOST, part_count(nesting) * per_cell * sizeof *entries, &entries));
@@ -86,7 +88,7 @@ PetscErrorCode nesting_claim_dofs(const LevelSpace *fine, Nesting *nesting) {
   PetscFunctionBeginUser;
   nesting->components = space_components(fine);
   if (nesting->components > 1) PetscCall(spread_over_components(nesting));
-  const size_t count = part_count(nesting) * integer_power(nesting->fine_nodes, nesting->dim);
+  const size_t count = part_count(nesting) * fine_nodes_per_cell(nesting);
   bool *claimable;
   PetscCall(memory_allocate(ON_HOST, local_length(&fine->layout) + 1, &claimable));
   PetscCall(find_claimable(fine, nesting, count, claimable + 1));
@@ -99,8 +101,25 @@ PetscErrorCode nesting_claim_dofs(const LevelSpace *fine, Nesting *nesting) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void set_weights(const Nesting *nesting, TransferArgs *args) {
+static void set_simplex_weights(const Nesting *nesting, TransferArgs *args) {
+  const Elements coarse = {.dim = nesting->type.dim, .is_simplex = true, .degree = nesting->coarse_nodes - 1};
+  const Rule fine_nodes = lobatto_rule(nesting->fine_nodes);
+  args->fine_count = (int)fine_nodes_per_cell(nesting);
+  args->coarse_count = dofs_per_element(&coarse);
+  for (int i = 0; i < args->fine_count; i++) {
+    double at[3], values[MAX_SIMPLEX_NODES];
+    node_point(nesting->type, &fine_nodes, i, at);
+    simplex_functions_at(&coarse, at, values);
+    for (int k = 0; k < args->coarse_count; k++) args->simplex_weights[i][k] = (float)values[k];
+  }
+}
+
+static void choose_cube_kernel(const Nesting *nesting, Transfer *transfer) {
+  TransferArgs *args = &transfer->args;
   const int degree = nesting->coarse_nodes - 1;
+  transfer->kernel = kernels;
+  while (transfer->kernel->dim != nesting->type.dim || transfer->kernel->fine_nodes != nesting->fine_nodes)
+    transfer->kernel++;
   const Rule fine_nodes = lobatto_rule(nesting->fine_nodes);
   const Table table = lagrange_table(degree, &fine_nodes);
   for (int k = 0; k <= degree; k++) {
@@ -176,14 +195,15 @@ static PetscErrorCode upload_coarse_dofs(const Nesting *nesting, const LevelSpac
 PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout, const LevelSpace *coarse,
                                const PetscInt *numbers, const GhostLayout *coarse_layout, Transfer **created) {
   PetscFunctionBeginUser;
-  const size_t count = part_count(nesting) * integer_power(nesting->fine_nodes, nesting->dim);
+  const size_t count = part_count(nesting) * fine_nodes_per_cell(nesting);
   Transfer *transfer;
   PetscCall(PetscNew(&transfer));
   *created = transfer;
-  *transfer = (Transfer){.kernel = kernels, .args.cell_count = (int32_t)part_count(nesting)};
-  while (transfer->kernel->dim != nesting->dim || transfer->kernel->fine_nodes != nesting->fine_nodes)
-    transfer->kernel++;
-  set_weights(nesting, &transfer->args);
+  transfer->args.cell_count = (int32_t)part_count(nesting);
+  if (nesting->type.is_simplex)
+    set_simplex_weights(nesting, &transfer->args);
+  else
+    choose_cube_kernel(nesting, transfer);
   PetscCall(upload_masks(nesting, coarse, fine_layout->device, &transfer->args));
   PetscCall(upload_coarse_dofs(nesting, coarse, numbers, coarse_layout, transfer));
   for (size_t k = 0; k < count && fine_layout->pattern.ghost_count > 0; k++)
@@ -196,7 +216,7 @@ PetscErrorCode transfer_create(Nesting *nesting, const GhostLayout *fine_layout,
 }
 
 double transfer_estimate_bytes(const DiscretizationSize *fine, const DiscretizationSize *coarse) {
-  const double fine_nodes = fine->degree > 1 ? nodes_per_cell(fine) : pow(3, fine->dim);
+  const double fine_nodes = fine->degree > 1 ? nodes_per_cell(fine) : pow(3, fine->type.dim);
   /* A fine node has its DoF. A coarse node has its DoF, its sum and the position of that sum. */
   const double per_part =
       fine_nodes * sizeof(int32_t) + nodes_per_cell(coarse) * (sizeof(int32_t) + sizeof(float) + sizeof(uint32_t));
@@ -221,6 +241,13 @@ bool transfer_is_local(const Transfer *transfer) { return has_no_neighbors(&tran
 static PetscErrorCode run_kernel(Transfer *transfer, bool restricts) {
   PetscFunctionBeginUser;
   const TransferKernel *kernel = transfer->kernel;
+  if (!kernel) {
+    if (restricts)
+      RUN_LOOP(transfer->coarse.layout.device, restrict_simplex, transfer->args.cell_count, &transfer->args);
+    if (!restricts)
+      RUN_LOOP(transfer->coarse.layout.device, prolong_simplex, transfer->args.cell_count, &transfer->args);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   const size_t cells = CELLS_PER_TRANSFER(kernel->dim, kernel->fine_nodes);
   const LaunchShape shape = {(transfer->args.cell_count + cells - 1) / cells, TRANSFER_THREADS, 0};
   if (transfer->coarse.layout.device == ON_HOST)

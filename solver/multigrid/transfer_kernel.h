@@ -4,8 +4,9 @@
 #pragma once
 #include "device/loop.h"
 #include "operator/geometry/hanging.h"
+#include "partition/reference_cell.h"
 
-enum { MAX_COARSE_NODES = 5, TRANSFER_THREADS = 128 };
+enum { MAX_COARSE_NODES = 5, MAX_COARSE_SIMPLEX_NODES = 10, TRANSFER_THREADS = 128 };
 
 /* X(dim, fine nodes, coarse nodes) */
 #define TRANSFERS_IN(X, dim)                                                                                           \
@@ -17,6 +18,8 @@ typedef struct {
   const int32_t *fine_dofs, *coarse_dofs; /* [cell][node], or negative */
   const HangingMask *masks;               /* of the coarse cells; may be NULL */
   float weights[MAX_NODES][MAX_COARSE_NODES], halving[MAX_COARSE_NODES][MAX_COARSE_NODES];
+  int fine_count, coarse_count; /* of the nodes of a simplex */
+  float simplex_weights[MAX_SIMPLEX_NODES][MAX_COARSE_SIMPLEX_NODES];
 
   const float *coarse; /* to prolong */
   float *fine;

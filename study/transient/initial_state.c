@@ -1,6 +1,7 @@
 #include "study/transient/initial_state.h"
 #include "ghost/exchange.h"
 #include "model/cell_values.h"
+#include "operator/geometry/line_values.h"
 #include "operator/sampling.h"
 
 /* Values that differ by less than this share of their size differ by rounding. */
@@ -29,13 +30,13 @@ static double value_inside(const Expression *data, double at_node, const double 
 static bool read_own_sides(const Model *model, double *values) {
   const Elements *cells = &model->regions[CELLS].elements;
   const Expression *data = &model->problem->time.initial;
-  const int nodes = cells->degree + 1;
   if (!expression_jumps(data) && !expression_uses(data, OP_ATAN2)) return false;
-  Rule drawn_in = lobatto_rule(nodes);
+  Rule drawn_in = lobatto_rule(cells->degree + 1);
   drawn_in.points[0] = drawn_in.weights[0] / 2;
-  drawn_in.points[nodes - 1] = 1 - drawn_in.points[0];
-  const Basis at_nodes = model_basis(model, lobatto_rule(nodes)), inside = model_basis(model, drawn_in);
-  const size_t lines = (size_t)lines_per_element(cells, nodes);
+  drawn_in.points[cells->degree] = 1 - drawn_in.points[0];
+  const Basis at_nodes = basis_at_nodes(cells), inside = model_basis(model, drawn_in);
+  const size_t lines = (size_t)at_nodes.lines;
+  const int nodes = at_nodes.per_line;
   bool has_changed = false;
 #pragma omp parallel for reduction(|| : has_changed)
   for (size_t line = 0; line < lines * cells->count; line++) {
@@ -81,38 +82,35 @@ static PetscErrorCode cells_disagree(const Model *model, const double *values, c
 static void nodal_capacities(const Model *model, const Basis *basis, int32_t cell, double capacities[MAX_SAMPLES]) {
   const Elements *cells = &model->regions[CELLS].elements;
   const Material *material = &model->regions[CELLS].materials[cells->materials[cell]];
-  const int nodes = cells->degree + 1, points = basis->rule.count;
+
   memset(capacities, 0, model->dofs.per_cell * sizeof *capacities);
-  for (int line = 0; line < lines_per_element(cells, points); line++) {
+  for (int line = 0; line < basis->lines; line++) {
     MappedLine mapped;
-    double along[MAX_NODES] = {0};
+    double on_line[MAX_POINTS];
     map_line(cells, basis, cell, line, &mapped);
-    for (int q = 0; q < points; q++) {
+    for (int q = 0; q < basis->per_line; q++) {
       MappedPoint point = map_point(&mapped, q);
       move_off_border(cells, cell, material, &basis->rule, point.x);
-      const double capacity = point.volume * property_at(material, CAPACITY, point.x);
-      for (int i = 0; i < nodes; i++) along[i] += capacity * basis->field.value[q][i];
+      on_line[q] = point.volume * property_at(material, CAPACITY, point.x);
     }
-    for (int row = 0; row < lines_per_element(cells, nodes); row++) {
-      const double across = basis->field.value[line % points][row % nodes] *
-                            (cells->dim == 3 ? basis->field.value[line / points][row / nodes] : 1);
-      for (int i = 0; i < nodes; i++) capacities[row * nodes + i] += across * along[i];
-    }
+    test_on_line(cells, basis, line, on_line, capacities);
   }
 }
 
-/* At each node: its capacity, the heat that the state lacks there, and the highest value and the highest negated value
- * that the cells give it. */
-enum { NODAL_CAPACITY, LACKING_HEAT, HIGHEST, NEGATED_LOWEST, NODAL_SUMS };
+/* At each node: its capacity, and the heat that the state lacks there. Then the same with weights in place of the
+ * capacities, which on a simplex may be zero or negative. Last, the highest value and the highest negated value that
+ * the cells give it. */
+enum { NODAL_CAPACITY, LACKING_HEAT, WEIGHT, WEIGHTED_LACK, HIGHEST, NEGATED_LOWEST, NODAL_SUMS };
 
 static void add_cell(const Model *model, int32_t cell, const double *values, double *capacities, const double *state,
                      GhostedVector sums[NODAL_SUMS]) {
   const Elements *cells = &model->regions[CELLS].elements;
   const int count = model->dofs.per_cell;
   const unsigned mask = mask_of(cells, cell);
-  double heat[MAX_SAMPLES], hanging[2] = {-INFINITY, -INFINITY};
+  double heat[MAX_SAMPLES], of_cell = 0, hanging[2] = {-INFINITY, -INFINITY};
   element_values(cells, cell, state, 0, heat);
   for (int n = 0; n < count; n++) {
+    of_cell += capacities[n];
     heat[n] = capacities[n] * (values[n] - heat[n]);
     if (!mask || !hanging_directions(mask, cells->dim, cells->degree + 1, n)) continue;
     hanging[0] = fmax(hanging[0], values[n]);
@@ -125,6 +123,8 @@ static void add_cell(const Model *model, int32_t cell, const double *values, dou
     const bool hangs = mask && hanging_directions(mask, cells->dim, cells->degree + 1, n);
     sums[NODAL_CAPACITY].values[dof] += capacities[n];
     sums[LACKING_HEAT].values[dof] += heat[n];
+    sums[WEIGHT].values[dof] += cells->is_simplex ? of_cell : capacities[n];
+    sums[WEIGHTED_LACK].values[dof] += cells->is_simplex ? of_cell * (values[n] - state[dof]) : heat[n];
     sums[HIGHEST].values[dof] = fmax(sums[HIGHEST].values[dof], hangs ? hanging[0] : values[n]);
     sums[NEGATED_LOWEST].values[dof] = fmax(sums[NEGATED_LOWEST].values[dof], hangs ? hanging[1] : -values[n]);
   }
@@ -166,13 +166,10 @@ static PetscErrorCode keep_heat(const Model *model, const double *values, Ghoste
   enum { LEFT, HEADROOM_ABOVE, HEADROOM_BELOW, TOTALS };
   double *u = state->values, totals[TOTALS] = {0};
   for (int32_t i = 0; i < owned; i++) {
-    if (capacity[i] <= 0) {
-      totals[LEFT] += lacking[i];
-      continue;
-    }
-    const double wanted = u[i] + lacking[i] / capacity[i];
-    u[i] = fmax(-negated_lowest[i], fmin(highest[i], wanted));
-    totals[LEFT] += capacity[i] * (wanted - u[i]);
+    const double before = u[i], weight = sums[WEIGHT].values[i];
+    if (weight > 0) u[i] = fmax(-negated_lowest[i], fmin(highest[i], before + sums[WEIGHTED_LACK].values[i] / weight));
+    totals[LEFT] += lacking[i] - capacity[i] * (u[i] - before);
+    if (capacity[i] <= 0) continue;
     totals[HEADROOM_ABOVE] += capacity[i] * (highest[i] - u[i]);
     totals[HEADROOM_BELOW] += capacity[i] * (u[i] + negated_lowest[i]);
   }

@@ -21,6 +21,8 @@ static const struct {
               {"launcher", run_launcher_tests},
               {"tiles", run_tile_tests},
               {"elasticity", run_elasticity_tests},
+              {"simplices", run_simplex_tests},
+              {"bisection", run_bisection_tests},
               {"gpu_choice", run_gpu_choice_tests},
               {"device", run_device_tests}};
 

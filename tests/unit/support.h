@@ -55,3 +55,5 @@ int run_tile_tests(void);
 int run_elasticity_tests(void);
 int run_gpu_choice_tests(void);
 int run_device_tests(void);
+int run_simplex_tests(void);
+int run_bisection_tests(void);

@@ -13,10 +13,10 @@ static void add_moment(const Entry *entry, const double x[3], const double force
 static void add_loads(const Model *model, const Basis *basis, const Entry *entry, int32_t face, double moment[3]) {
   const Elements *faces = &model->regions[FACES].elements;
   const Material *material = &model->regions[FACES].materials[faces->materials[face]];
-  for (int line = 0; line < lines_per_element(faces, basis->rule.count); line++) {
+  for (int line = 0; line < basis->lines; line++) {
     MappedLine mapped;
     map_line(faces, basis, face, line, &mapped);
-    for (int q = 0; q < basis->rule.count; q++) {
+    for (int q = 0; q < basis->per_line; q++) {
       MappedPoint point = map_point(&mapped, q);
       double force[3] = {0};
       move_off_border(faces, face, material, &basis->rule, point.x);
@@ -45,8 +45,8 @@ PetscErrorCode add_moment_of_faces(const ReactionShares *shares, const double *r
   PetscFunctionBeginUser;
   const Model *model = shares->model;
   const Entries *entries = &model->problem->boundaries;
-  const Basis basis = model_basis(model, operator_rule(model->problem)),
-              at_nodes = model_basis(model, lobatto_rule(model->problem->degree + 1));
+  const Basis basis = boundary_basis(model, operator_rule(model->problem)),
+              at_nodes = basis_at_nodes(&model->regions[FACES].elements);
   double(*of_faces)[3]; /* added up afterward, so that the sum does not depend on the threads */
   PetscCall(PetscCalloc1(count, &of_faces));
 #pragma omp parallel for schedule(static)

@@ -84,8 +84,10 @@ static PetscErrorCode list_border_faces(ReactionShares *shares, const double *is
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The part of a face's area that belongs to one node. It is positive even where the face shrinks to nothing. */
+/* In proportion to the part of a face's area that belongs to one node. It is positive even where the face shrinks to
+ * nothing. */
 static double area_at_node(const Elements *faces, const Rule *nodes, double area, int node) {
+  if (faces->is_simplex) return fmax(area, 1e-300);
   return fmax(area, 1e-300) * nodes->weights[node % nodes->count] *
          (faces->dim == 2 ? nodes->weights[node / nodes->count] : 1);
 }

@@ -1,6 +1,6 @@
 #include "partition/import/readers/abaqus.h"
 #include "partition/import/readers/abaqus_sets.h"
-#include "partition/import/readers/vectors.h"
+#include "partition/vectors.h"
 #include <ctype.h>
 #include <strings.h>
 
@@ -76,7 +76,7 @@ static void sort_cards(Abaqus *abaqus) {
 }
 
 static void normalize(MeshFile *file, const char *at, double vector[3]) {
-  const double length = sqrt(inner_product(vector, vector));
+  const double length = sqrt(dot_product(vector, vector));
   if (!(length > 0 && isfinite(length))) reject(file, at, "these points give no direction");
   for (int c = 0; c < 3; c++) vector[c] /= length;
 }
@@ -102,7 +102,7 @@ static Frame instance_frame(MeshFile *file, Text data) {
   Node offset;
   for (int d = 0; d < 3; d++) {
     double across[3];
-    vector_product(axis, UNMOVED.axes[d], across);
+    cross_product(axis, UNMOVED.axes[d], across);
     for (int c = 0; c < 3; c++)
       frame.axes[d][c] = cosine * (c == d) + sine * across[c] + (1 - cosine) * axis[c] * axis[d];
     offset.x[d] = frame.origin[d] - turn[d];
@@ -126,12 +126,12 @@ static Frame system_frame(MeshFile *file, Text data) {
   for (int c = 0; c < 3; c++)
     frame.axes[0][c] = points[3 + c] - points[c], frame.axes[1][c] = points[6 + c] - points[c];
   if (has_plane)
-    vector_product(frame.axes[0], frame.axes[1], frame.axes[2]);
+    cross_product(frame.axes[0], frame.axes[1], frame.axes[2]);
   else
     frame.axes[0][2] = 0;
   normalize(file, at, frame.axes[0]);
   normalize(file, at, frame.axes[2]);
-  vector_product(frame.axes[2], frame.axes[0], frame.axes[1]);
+  cross_product(frame.axes[2], frame.axes[0], frame.axes[1]);
   return frame;
 }
 
@@ -168,7 +168,8 @@ static const ElementType *type_named(MeshFile *file, Text name) {
                   {"S", 2},   {"DS", 2},   {"STRI", 2},  {"M3D", 2},   {"SFM3D", 2}, {"R3D", 2}, {"T2D", 1},
                   {"T3D", 1}, {"DC1D", 1}, {"R2D", 1},   {"B", 1}};
   static const ElementShape *const shapes[] = {&line_shape,        &triangle_shape, &quadrilateral_shape,
-                                               &tetrahedron_shape, &prism_shape,    &hexahedron_shape};
+                                               &tetrahedron_shape, &prism_shape,    &hexahedron_shape,
+                                               &pyramid_shape};
   for (size_t m = 0; m < PETSC_STATIC_ARRAY_LENGTH(meshless); m++)
     if (begins_with(name, meshless[m])) return NULL;
   for (size_t f = 0; f < PETSC_STATIC_ARRAY_LENGTH(families); f++) {
@@ -176,8 +177,6 @@ static const ElementType *type_named(MeshFile *file, Text name) {
     if (!begins_with(name, prefix) || !isdigit((unsigned char)name.start[strlen(prefix)])) continue;
     long count = strtol(name.start + strlen(prefix), NULL, 10);
     if (strcmp(prefix, "B") == 0) count = count % 10 == 2 ? 3 : 2; /* the last digit is a beam's order */
-    if (families[f].dim == 3 && (count == 5 || count == 13 || count == 14))
-      reject(file, name.start, "the mesh has pyramids (%.*s), %s", SHOW_TEXT(name), PYRAMID_ADVICE);
     file->is_axisymmetric |= strstr(prefix, "CAX") != NULL;
     for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(shapes) && count <= 27; s++) {
       const ElementType *type = shapes[s]->dim == families[f].dim ? type_in_abaqus_order(shapes[s], (int)count) : NULL;

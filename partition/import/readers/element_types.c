@@ -7,6 +7,7 @@ const ElementShape quadrilateral_shape = {2, 0, 4, 4, {0, 1, 3, 2}, {0x3, 0x6, 0
 const ElementShape tetrahedron_shape = {3, 3, 4, 4, {0, 1, 2, 4}, {0x7, 0xb, 0xe, 0xd}};
 const ElementShape prism_shape = {3, 2, 6, 5, {0, 1, 2, 4, 5, 6}, {0x07, 0x38, 0x1b, 0x36, 0x2d}};
 const ElementShape hexahedron_shape = {3, 0, 8, 6, {0, 1, 3, 2, 4, 5, 7, 6}, {0x0f, 0xf0, 0x33, 0x66, 0xcc, 0x99}};
+const ElementShape pyramid_shape = {3, 0, 8, 5, {0, 1, 3, 2, 4, 5, 7, 6}, {0x0f, 0x33, 0x66, 0xcc, 0x99}};
 
 /* Types without inner nodes use only the beginning of these lists. */
 static const char QUAD9[] = "00 20 22 02 10 21 12 01 11";
@@ -40,6 +41,9 @@ static const ElementType gmsh_types[] = {
     {&hexahedron_shape, 2, 20, 17, "hex20", HEX27},
     {&hexahedron_shape, 2, 27, 12, "hex27", HEX27},
     {&hexahedron_shape, 3, 64, 92, "hex64", HEX64},
+    {&pyramid_shape, 1, 5, 7, "pyr5", "01234444"},
+    {&pyramid_shape, 2, 13, 19, "pyr13", "0123444456789:;<4444"},
+    {&pyramid_shape, 2, 14, 14, "pyr14", "0123444456789:;<4444="},
     {0}};
 
 /* The types whose nodes Abaqus orders differently from Gmsh. */
@@ -48,7 +52,21 @@ static const ElementType abaqus_types[] = {
     {&prism_shape, 2, 15, 18, "prism15", "000 200 020 002 202 022 100 110 010 102 112 012 001 201 021"},
     {&hexahedron_shape, 2, 20, 17, "hex20", ABAQUS_HEX27},
     {&hexahedron_shape, 2, 27, 12, "hex27", ABAQUS_HEX27},
+    {&pyramid_shape, 2, 13, 19, "pyr13", "012344445896:7;<4444"},
     {0}};
+
+static const ElementType collapsed_pyramids[] = {{&pyramid_shape, 1, 8, 7, "pyr5", NULL},
+                                                 {&pyramid_shape, 2, 20, 19, "pyr13", HEX27},
+                                                 {&pyramid_shape, 2, 21, 14, "pyr14", HEX27}};
+
+/* In place of a lattice, a pyramid's type lists the node that stands at each node of Gmsh's hexahedron. The characters
+ * count from '0'. */
+const ElementType *collapse_pyramid(const ElementType *pyramid, const int32_t *nodes, int32_t *collapsed_nodes) {
+  const ElementType *type = collapsed_pyramids;
+  while (type->gmsh_code != pyramid->gmsh_code) type++;
+  for (int k = 0; k < type->node_count; k++) collapsed_nodes[k] = nodes[pyramid->lattice[k] - '0'];
+  return type;
+}
 
 const ElementType *gmsh_type(int64_t code) {
   for (const ElementType *type = gmsh_types; type->shape; type++)
@@ -69,6 +87,13 @@ const ElementType *type_in_gmsh_order(const ElementShape *shape, int node_count)
 const ElementType *type_in_abaqus_order(const ElementShape *shape, int node_count) {
   const ElementType *type = find_type(abaqus_types, shape, node_count);
   return type ? type : type_in_gmsh_order(shape, node_count);
+}
+
+bool is_edge(const ElementShape *shape, int a, int b) {
+  const unsigned ends = 1u << a | 1u << b;
+  int facets = 0;
+  for (int f = 0; f < shape->facet_count; f++) facets += (shape->facets[f] & ends) == ends;
+  return a != b && facets >= shape->dim - 1;
 }
 
 void node_position(const ElementType *type, int node, double at[3]) {

@@ -12,7 +12,7 @@ typedef struct {
 } ElementShape;
 
 extern const ElementShape point_shape, line_shape, triangle_shape, quadrilateral_shape, tetrahedron_shape, prism_shape,
-    hexahedron_shape;
+    hexahedron_shape, pyramid_shape;
 
 typedef struct {
   const ElementShape *shape;
@@ -22,12 +22,18 @@ typedef struct {
   const char *lattice; /* each node's coordinates times the order, as digits and a space; the corners come first */
 } ElementType;
 
+/* A pyramid is stored as a hexahedron whose top has collapsed. This gives that type, and its nodes. */
+const ElementType *collapse_pyramid(const ElementType *pyramid, const int32_t *nodes, int32_t *collapsed_nodes);
+
 /* Each returns NULL if there is no such type. */
 const ElementType *gmsh_type(int64_t code);
 const ElementType *type_in_gmsh_order(const ElementShape *shape, int node_count);
 const ElementType *type_in_abaqus_order(const ElementShape *shape, int node_count);
 
 static inline unsigned all_corners(const ElementShape *shape) { return (1u << shape->corner_count) - 1; }
+
+/* Whether two corners are the ends of an edge. */
+bool is_edge(const ElementShape *shape, int a, int b);
 
 void node_position(const ElementType *type, int node, double at[3]);
 /* The weight of a corner in the straight element's map. */

@@ -161,10 +161,9 @@ static const ElementType *scan_type(Gmsh *gmsh) {
   const int64_t code = scan_int(&gmsh->scanner);
   const ElementType *type = gmsh_type(code);
   if (type) return type;
-  if (code == 7 || code == 14 || code == 19 || (code >= 118 && code <= 132))
-    reject(gmsh->file, gmsh->scanner.at, "the mesh has pyramids, %s", PYRAMID_ADVICE);
   reject(gmsh->file, gmsh->scanner.at,
-         "Gmsh's element type %" PRId64 " cannot be read: triangles, tetrahedra and prisms may be of order 1 or 2, and "
+         "Gmsh's element type %" PRId64
+         " cannot be read: triangles, tetrahedra, prisms and pyramids may be of order 1 or 2, and "
          "complete quadrilaterals and hexahedra also of order 3",
          code);
 }

@@ -5,9 +5,6 @@
 static const double MOST_LISTED_TREES = 3.0 * MAX_COARSE_CELLS;
 enum { MAX_FILE_NODES = 300000000, MAX_MEMBERS = 300000000, MOST_GROUPS_EACH = 1000, HUGE_PAGE = 2 << 20 };
 
-const char PYRAMID_ADVICE[] =
-    "which cannot be split into hexahedra; mesh it with tetrahedra, prisms and hexahedra only";
-
 typedef struct Block {
   struct Block *previous, *next;
   size_t capacity;
@@ -92,11 +89,25 @@ void add_node(MeshFile *file, const char *at, Node node) {
   PUSH(file, file->nodes, node);
 }
 
+const char *cell_limit_advice(const MeshFile *file) {
+  return file->choice == CHOICE_SIMPLICES
+             ? "30 million; use fewer, with mesh.refine"
+             : "10 million; use fewer, with mesh.refine, or keep triangles and tetrahedra whole with mesh.elements";
+}
+
 void add_element(MeshFile *file, const char *at, FileElement element, const int32_t *nodes) {
   const ElementShape *shape = element.type->shape;
-  file->trees_by_dim[shape->dim] += shape->simplex_dim ? shape->corner_count : 1;
+  int32_t collapsed_nodes[MAX_FILE_ELEMENT_NODES];
+  if (shape == &pyramid_shape) {
+    if (file->choice == CHOICE_CUBES)
+      reject(file, at, "the mesh has pyramids, which cannot be split into hexahedra; set mesh.elements to tetrahedra");
+    file->choice = CHOICE_SIMPLICES;
+    element.type = collapse_pyramid(element.type, nodes, collapsed_nodes);
+    nodes = collapsed_nodes;
+  }
+  file->trees_by_dim[shape->dim] += shape->simplex_dim && file->choice != CHOICE_SIMPLICES ? shape->corner_count : 1;
   if (file->trees_by_dim[shape->dim] > MOST_LISTED_TREES)
-    reject(file, at, "the elements make more coarse cells than the limit of 10 million; use fewer, with mesh.refine");
+    reject(file, at, "the elements make more coarse cells than the limit of %s", cell_limit_advice(file));
   element.first_node = file->element_nodes.count;
   for (int k = 0; k < element.type->node_count; k++) PUSH(file, file->element_nodes, nodes[k]);
   PUSH(file, file->elements, element);

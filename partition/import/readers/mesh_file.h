@@ -3,6 +3,7 @@
  * An import can fail almost anywhere. So all its memory belongs to the MeshFile, and `reject` jumps straight back to
  * mesh_import, which frees it. */
 #pragma once
+#include "partition/import/facts.h"
 #include "partition/import/readers/element_types.h"
 #include <setjmp.h>
 #include <stddef.h>
@@ -59,6 +60,7 @@ typedef struct {
 
 typedef struct {
   const char *path;
+  ElementChoice choice;
   const char *text, *end; /* with a NUL at the end; freed once it is parsed */
   bool is_binary, is_axisymmetric;
 
@@ -92,7 +94,8 @@ void add_node(MeshFile *file, const char *at, Node node);
 void add_element(MeshFile *file, const char *at, FileElement element, const int32_t *nodes);
 void add_member(MeshFile *file, const char *at, int32_t group, Member member);
 
-extern const char PYRAMID_ADVICE[];
+/* The limit on the number of coarse cells, and what to do about it. */
+const char *cell_limit_advice(const MeshFile *file);
 
 static inline const int32_t *nodes_of(const MeshFile *file, const FileElement *element) {
   return &file->element_nodes.items[element->first_node];

@@ -4,7 +4,7 @@
 
 enum { MOST_CUBES = 64, MOST_SPLITS = 200, CELLS_IN_BLOCK = 64 };
 
-/* A cube in a cell's reference coordinates. */
+/* A part of the unit cube, which point_from_cube maps into a cell. */
 typedef struct {
   int32_t cell;
   double corner[3], size;
@@ -42,7 +42,7 @@ static void offer(Search *search, Cube cube) {
 /* Neighbors in the list of cells are mostly neighbors in space, so one bound rules out a whole block of them. */
 static void offer_cells(Search *search) {
   const Elements *cells = search->cells;
-  const size_t corners = (size_t)1 << cells->dim;
+  const size_t corners = (size_t)corners_per_element(cells);
   for (int32_t first = 0; first < cells->count; first += CELLS_IN_BLOCK) {
     const int32_t count = PetscMin(CELLS_IN_BLOCK, cells->count - first);
     if (!(bound_around(search, count * corners, &cells->corners[3 * corners * first]) > search->level)) continue;
@@ -52,8 +52,9 @@ static void offer_cells(Search *search) {
 }
 
 static MappedPoint point_in(const Search *search, const Cube *cube, int corner, double share) {
-  double reference[3] = {0};
-  for (int d = 0; d < search->cells->dim; d++) reference[d] = cube->corner[d] + (corner >> d & 1) * share * cube->size;
+  double in_cube[3] = {0}, reference[3];
+  for (int d = 0; d < search->cells->dim; d++) in_cube[d] = cube->corner[d] + (corner >> d & 1) * share * cube->size;
+  point_from_cube(type_of(search->cells), in_cube, reference);
   return map_reference_point(search->cells, cube->cell, reference);
 }
 

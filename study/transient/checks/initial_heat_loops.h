@@ -1,6 +1,7 @@
 /* The loop body that integrates the initial data over one cell, and the state that stands for them. */
 #pragma once
 #include "device/loop.h"
+#include "operator/geometry/line_values.h"
 #include "operator/laws/material.h"
 
 typedef struct {
@@ -24,17 +25,12 @@ typedef struct {
 PORTABLE void integrate_initial_heat(const CellHeatArgs *args, size_t item) {
   const Elements *cells = &args->cells;
   const Material *material = &args->materials[cells->materials[item]];
-  const Table *table = &args->basis->field;
-  const int nodes = table->nodes, points = args->basis->rule.count;
+  const int points = args->basis->per_line;
   const double *state = args->state + item * dofs_per_element(cells);
   CellHeat sums = {0, 0, 0, 0, INFINITY, -INFINITY, 0};
-  for (int line = 0; line < lines_per_element(cells, points); line++) {
-    double along[MAX_NODES] = {0};
-    for (int row = 0; row < lines_per_element(cells, nodes); row++) {
-      const double across =
-          table->value[line % points][row % nodes] * (cells->dim == 3 ? table->value[line / points][row / nodes] : 1);
-      for (int i = 0; i < nodes; i++) along[i] += across * state[row * nodes + i];
-    }
+  for (int line = 0; line < args->basis->lines; line++) {
+    double values[MAX_POINTS];
+    values_on_line(cells, args->basis, line, state, values);
     MappedLine mapped;
     map_line(cells, args->basis, (int32_t)item, line, &mapped);
     for (int q = 0; q < points; q++) {
@@ -42,8 +38,7 @@ PORTABLE void integrate_initial_heat(const CellHeatArgs *args, size_t item) {
       const double capacity = point.volume * property_at(material, CAPACITY, point.x);
       const double datum = expression_value(&args->data, point.x);
       if (!isfinite(datum)) continue;
-      double value = 0;
-      for (int i = 0; i < nodes; i++) value += table->value[q][i] * along[i];
+      const double value = values[q];
       sums.capacity += capacity;
       sums.heat += capacity * datum;
       sums.surplus += capacity * (value - datum);

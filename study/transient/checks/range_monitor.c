@@ -34,8 +34,7 @@ static PetscErrorCode find_boxes(RangeMonitor *monitor, int r) {
     const bool vary =
         expression_varies(&data[SOURCE]) || expression_varies(&data[AMBIENT]) || expression_varies(&data[REACTION]);
     if (!vary && interval_width(boxes[m][0]) >= 0) continue;
-    const int along = elements->shapes[e] == SHAPE_CURVED ? elements->curved_degree + 1 : 2;
-    for (int n = integer_power(along, elements->dim) - 1; n >= 0; n--)
+    for (int n = shape_node_count(elements, e) - 1; n >= 0; n--)
       enclose(boxes[m], shape_nodes(elements, e) + (size_t)3 * n);
   }
   for (size_t p = 0; r == FACES && p < model->timed_count; p++)
@@ -129,13 +128,14 @@ static bool counts(const RangeMonitor *monitor, double excess) {
 static void judge_cell(const Model *model, int32_t cell, double step, Excursion *excursion) {
   const Elements *cells = &model->regions[CELLS].elements;
   const Material *material = &model->regions[CELLS].materials[cells->materials[cell]];
-  const double *corners = cells->corners + ((size_t)3 * cell << cells->dim);
+
   const Basis at_center = model_basis(model, gauss_rule(1));
   const MappedPoint center = map_element_point(cells, &at_center, cell, 0);
   double tensor[SYMMETRIC_ENTRIES], conductivity = INFINITY;
   conductivity_at(material, center.x, tensor);
   for (int d = 0; d < cells->dim; d++) {
-    const double *end = &corners[3 << d], edge[3] = {end[0] - corners[0], end[1] - corners[1], end[2] - corners[2]};
+    double edge[3];
+    first_edge(cells, cell, d, edge);
     excursion->cell_size = fmax(excursion->cell_size, sqrt(dot_product(edge, edge)));
     conductivity = fmin(conductivity, tensor[symmetric_index(d, d)]);
   }

@@ -51,8 +51,8 @@ static PetscErrorCode candidates_in_elements(const Model *model, int region, int
   PetscCall(begin_thinning(model->mesh->comm, own, &thinning));
   int along = MAX_POINTS;
   while (along > 1 && thinning.total * integer_power(along, elements->dim) > CANDIDATES) along--;
-  const Basis basis = model_basis(model, gauss_rule(along));
-  const int per_element = integer_power(along, elements->dim);
+  const Basis basis = basis_of(elements, gauss_rule(along));
+  const int per_element = point_count(&basis);
   PetscCall(PetscMalloc1((own / thinning.stride + 1) * per_element, &candidates->list));
   for (int32_t e = 0; e < elements->count; e++) {
     if (elements->materials[e] != entry || !takes_next(&thinning)) continue;

@@ -39,7 +39,7 @@ def test_a_steady_solve_shows_each_step_once(tessera, ranks):
 
 
 def test_adaptive_cycles_are_counted(tessera):
-    _, stages = profile_of(tessera, "fichera.yaml", "degree=1", "adapt.cycles=3")
+    _, stages = profile_of(tessera, "fichera.yaml", "degree=2", "adapt.cycles=3")
     cycles = len(tessera.history())
     assert cycles == 3
     for event in ("NumberDofs", "Geometry", "MultigridSetUp", "ComputeResults", "WriteCheckpoint"):

@@ -1,19 +1,7 @@
-/* Makes each cell a tree, or splits it into one for each of its corners. */
+/* Makes each cell a cube, or splits it into one for each of its corners. */
 #include "partition/import/builder.h"
-#include "partition/import/readers/vectors.h"
-
-/* A node counts as lying on the straight cell if it is off by less than this share of an edge's length. */
-static const double STRAIGHTNESS = 1e-9;
-
-/* A cell's map is the straight one through its corners, plus a polynomial bulge. */
-typedef struct {
-  const ElementShape *shape;
-  const int32_t *nodes;
-  double corners[8][3];
-  bool is_curved;
-  Interpolation interpolation;
-  double bulge[MAX_FILE_ELEMENT_NODES][3]; /* by monomial */
-} CellMap;
+#include "partition/import/cell_map.h"
+#include "partition/vectors.h"
 
 typedef struct {
   MeshBuilder *builder;
@@ -21,56 +9,6 @@ typedef struct {
   LIST(Node) vertices;
   LIST(Node) curved_nodes;
 } TreeMaker;
-
-static Node straight_point(const CellMap *map, const double at[3]) {
-  Node offset = {{0}};
-  for (int k = 1; k < map->shape->corner_count; k++) {
-    const double weight = corner_weight(map->shape, k, at);
-    for (int c = 0; c < 3; c++) offset.x[c] += weight * (map->corners[k][c] - map->corners[0][c]);
-  }
-  for (int c = 0; c < 3; c++) offset.x[c] += map->corners[0][c];
-  return offset;
-}
-
-static Node mapped_point(const CellMap *map, const double at[3]) {
-  Node point = straight_point(map, at);
-  double bulge[3] = {0};
-  for (int m = 0; map->is_curved && m < map->interpolation.type->node_count; m++) {
-    const double weight = monomial_at(map->interpolation.exponents[m], at);
-    for (int c = 0; c < 3; c++) bulge[c] += weight * map->bulge[m][c];
-  }
-  for (int c = 0; c < 3; c++) point.x[c] += bulge[c];
-  return point;
-}
-
-/* The tolerance depends only on the edge or face that the node is on, so that all cells that share the node agree. */
-static bool is_off_straight(const CellMap *map, const double at[3], const Node *node, const Node *straight) {
-  double reach = 0;
-  for (int k = 0; k < map->shape->corner_count; k++)
-    if (corner_weight(map->shape, k, at) > 1e-6) reach = fmax(reach, distance_between(map->corners[k], node->x));
-  return distance_between(node->x, straight->x) > STRAIGHTNESS * reach;
-}
-
-static void map_cell(const MeshFile *file, const FileElement *element, CellMap *map) {
-  const ElementType *type = element->type;
-  map->shape = type->shape;
-  map->nodes = nodes_of(file, element);
-  map->is_curved = false;
-  for (int k = 0; k < map->shape->corner_count; k++)
-    memcpy(map->corners[k], file->nodes.items[map->nodes[k]].x, sizeof(Node));
-  for (int n = map->shape->corner_count; n < type->node_count; n++) {
-    double at[3];
-    node_position(type, n, at);
-    const Node *node = &file->nodes.items[map->nodes[n]], straight = straight_point(map, at);
-    if (!is_off_straight(map, at, node, &straight)) continue;
-    if (map->interpolation.type != type) interpolation_for(type, &map->interpolation);
-    if (!map->is_curved) memset(map->bulge, 0, sizeof map->bulge);
-    map->is_curved = true;
-    for (int m = 0; m < type->node_count; m++)
-      for (int c = 0; c < 3; c++)
-        map->bulge[m][c] += map->interpolation.coefficients[m][n] * (node->x[c] - straight.x[c]);
-  }
-}
 
 /* Where a tree lies in its cell and in space, before `align` turns it. */
 typedef struct {
@@ -114,7 +52,7 @@ static void align(int dim, const UnalignedTree *unaligned, int cell_handedness, 
   int best = 0, flips = 0;
   for (int d = 0; d < 3; d++)
     for (int c = 0; c < 3; c++)
-      cosines[d][c] = unaligned->axes[d][c] / sqrt(inner_product(unaligned->axes[d], unaligned->axes[d]));
+      cosines[d][c] = unaligned->axes[d][c] / sqrt(dot_product(unaligned->axes[d], unaligned->axes[d]));
   for (int o = 0; o < (dim == 3 ? 6 : 2); o++) {
     double fit = 0;
     for (int c = 0; c < dim; c++) fit += fabs(cosines[orders[o].axis[c]][c]);
@@ -189,21 +127,11 @@ static void make_trees_of_cell(TreeMaker *maker, size_t cell) {
   }
 }
 
-void make_trees(MeshBuilder *builder) {
-  MeshFile *file = builder->file;
+void make_cubes(MeshBuilder *builder) {
   CoarseMesh *mesh = builder->mesh;
-  const size_t trees = (size_t)mesh->tree_count;
-  builder->first_tree = allocate(file, builder->cells.count + 1, sizeof(int32_t));
-  builder->cell_of_tree = allocate_indices(file, trees);
-  builder->spans = allocate(file, trees, sizeof *builder->spans);
+  allocate_trees(builder, cube_count(builder));
   mesh->is_split = builder->facts->is_split;
   mesh->spans = (uint8_t *)builder->spans;
-  builder->vertex_nodes.width = 4;
-  mesh->tree_vertices = allocate_indices(file, trees << mesh->dim);
-  mesh->file_numbers = allocate(file, trees, sizeof *mesh->file_numbers);
-  mesh->curved = allocate_indices(file, trees);
-  for (size_t cell = 0; cell < builder->cells.count; cell++)
-    mesh->curved_degree = PetscMax(mesh->curved_degree, cell_element(builder, cell)->type->order);
   TreeMaker maker = {.builder = builder};
   for (size_t cell = 0; cell < builder->cells.count; cell++) make_trees_of_cell(&maker, cell);
   if (mesh->curved_count == 0) mesh->curved_degree = 1;

@@ -1,0 +1,133 @@
+/* The simplex kernel: applies the operator to one cell. It is written once for the CPU and the GPU.
+ *
+ * A simplex has no tensor product to factorize, so the basis is a dense table. The kernel takes its rows a chunk at a
+ * time: it streams the nodes into the chunk's gradients, applies the law there, and streams the fluxes back out. Every
+ * number of the table is then used for all components, and the chunk stays in registers.
+ *
+ * Before it includes this header, a backend defines:
+ *
+ *   Number     One Real on the GPU, and on the CPU a SIMD vector with a Real for each of several cells.
+ *   CellWork   The cell that is worked on. Beside the backend's own members, it has `args` and the constant `form`. */
+#pragma once
+#include "operator/simplex/kernels/sizes.h"
+
+#define LAW_NUMBER Number
+#define LAW_DIM KERNEL_DIM
+#include "operator/laws/fourier.h"
+#include "operator/laws/hooke.h"
+
+/* The backend defines these three. */
+PORTABLE_INLINE void read_node(const CellWork *cell, int node, Number values[DIM]);
+/* A node's first sums take the place of what its slot held. */
+PORTABLE_INLINE void add_to_node(const CellWork *cell, int node, bool is_first, const Number sums[DIM]);
+/* One item of an array that has `items` for each cell. */
+PORTABLE_INLINE Number cell_datum(const CellWork *cell, const void *data, int items, int item);
+
+/* Number k of `per_point` at point q. A row that only fills up a chunk is zero, so any finite number will do for it. */
+PORTABLE_INLINE Number point_datum(const CellWork *cell, const void *data, int per_point, int q, int k) {
+  return cell_datum(cell, data, POINTS * per_point, (q < POINTS ? q : POINTS - 1) * per_point + k);
+}
+
+PORTABLE_INLINE Number cell_constant(const CellWork *cell, int item) {
+  const Form geometry = IS_AFFINE(cell->form) ? FORM_AFFINE : FORM_STORED;
+  const Form form = cell->form >= COUPLED_AFFINE ? FORM_COUPLED : geometry;
+  return cell_datum(cell, cell->args->constants, CONSTANTS_IN_USE(form, geometry, DIM), item);
+}
+
+#if KERNEL_DIM > 1
+enum { CHUNK = (int)POINT_CHUNK > (int)MODE_CHUNK ? (int)POINT_CHUNK : (int)MODE_CHUNK };
+
+/* These two turn the reference gradient of row q into the weighted flux. */
+PORTABLE_INLINE void conduct(const CellWork *cell, int q, Number gradient[DIM]) {
+  Number metric[METRIC_ENTRIES], flux[DIM];
+  UNROLLED_FOR (k, METRIC_ENTRIES)
+    metric[k] = IS_AFFINE(cell->form) ? cell_constant(cell, FIRST_STIFFNESS_CONSTANT + k)
+                                      : point_datum(cell, cell->args->stiffness, METRIC_ENTRIES, q, k);
+  fourier_flux(metric, gradient, flux);
+  UNROLLED_FOR (d, DIM) gradient[d] = flux[d];
+}
+
+PORTABLE_INLINE void strain(const CellWork *cell, int q, Number gradient[DIM][DIM]) {
+  const SimplexArgs *args = cell->args;
+  Number parameters[PARAMETER_COUNT], inverse[DIM][DIM], in_space[DIM][DIM], stress[DIM][DIM];
+  UNROLLED_FOR (k, PARAMETER_COUNT)
+    parameters[k] = !IS_AFFINE(cell->form) && args->parameters
+                        ? point_datum(cell, args->parameters, PARAMETER_COUNT, q, k)
+                        : cell_constant(cell, k);
+  UNROLLED_FOR (k, DIM * DIM)
+    inverse[k / DIM][k % DIM] = IS_AFFINE(cell->form) ? cell_constant(cell, FIRST_MAP_CONSTANT + k)
+                                                      : point_datum(cell, args->stiffness, DIM * DIM, q, k);
+  UNROLLED_FOR (c, DIM)
+    UNROLLED_FOR (d, DIM) {
+      in_space[c][d] = gradient[c][0] * inverse[0][d];
+      UNROLLED_FOR (a, DIM - 1) in_space[c][d] += gradient[c][a + 1] * inverse[a + 1][d];
+    }
+  hooke_stress(parameters, in_space, stress);
+  UNROLLED_FOR (c, DIM)
+    UNROLLED_FOR (a, DIM) {
+      gradient[c][a] = stress[c][0] * inverse[a][0];
+      UNROLLED_FOR (d, DIM - 1) gradient[c][a] += stress[c][d + 1] * inverse[a][d + 1];
+    }
+}
+
+PORTABLE_INLINE Real table_entry(const CellWork *cell, int row, int node, int d) {
+  return IS_AFFINE(cell->form) ? mode_gradients[row][node][d] : point_gradients[row][node][d];
+}
+
+PORTABLE_INLINE void apply_stiffness(const CellWork *cell) {
+  const int components = COMPONENTS_IN(cell->form);
+  const int rows = IS_AFFINE(cell->form) ? MODES : POINTS, chunk = IS_AFFINE(cell->form) ? MODE_CHUNK : POINT_CHUNK;
+  KEEP_ROLLED for (int first = 0; first < rows; first += chunk) {
+    Number gradients[CHUNK][DIM][DIM]; /* [row][component][direction] */
+    UNROLLED_FOR (k, chunk * DIM)
+      UNROLLED_FOR (c, components) gradients[k / DIM][c][k % DIM] = (Number){0};
+    UNROLLED_FOR (node, NODES) {
+      Number values[DIM];
+      read_node(cell, node, values);
+      UNROLLED_FOR (k, chunk * DIM)
+        UNROLLED_FOR (c, components)
+          gradients[k / DIM][c][k % DIM] += table_entry(cell, first + k / DIM, node, k % DIM) * values[c];
+    }
+    UNROLLED_FOR (q, chunk) {
+      if (components == 1) conduct(cell, first + q, gradients[q][0]);
+      if (components > 1) strain(cell, first + q, gradients[q]);
+    }
+    UNROLLED_FOR (node, NODES) {
+      Number sums[DIM] = {0};
+      UNROLLED_FOR (k, chunk * DIM)
+        UNROLLED_FOR (c, components)
+          sums[c] += table_entry(cell, first + k / DIM, node, k % DIM) * gradients[k / DIM][c][k % DIM];
+      add_to_node(cell, node, first == 0, sums);
+    }
+  }
+}
+#endif
+
+PORTABLE_INLINE Number reaction_weight(const CellWork *cell, int q) {
+  if (!IS_AFFINE(cell->form) || cell->args->mass) return point_datum(cell, cell->args->mass, 1, q, 0);
+  return cell_constant(cell, MASS_CONSTANT) * point_weights[q < POINTS ? q : POINTS - 1];
+}
+
+PORTABLE_INLINE void apply_reaction(const CellWork *cell) {
+  KEEP_ROLLED for (int first = 0; first < POINTS; first += POINT_CHUNK) {
+    Number at_points[POINT_CHUNK] = {0};
+    UNROLLED_FOR (node, NODES) {
+      Number values[DIM];
+      read_node(cell, node, values);
+      UNROLLED_FOR (q, POINT_CHUNK) at_points[q] += point_values[first + q][node] * values[0];
+    }
+    UNROLLED_FOR (q, POINT_CHUNK) at_points[q] *= reaction_weight(cell, first + q);
+    UNROLLED_FOR (node, NODES) {
+      Number sums[DIM] = {0};
+      UNROLLED_FOR (q, POINT_CHUNK) sums[0] += point_values[first + q][node] * at_points[q];
+      add_to_node(cell, node, cell->form == SCALAR_MASS && first == 0, sums);
+    }
+  }
+}
+
+PORTABLE_INLINE void apply_cell(const CellWork *cell) {
+#if KERNEL_DIM > 1
+  if (cell->form != SCALAR_MASS) apply_stiffness(cell);
+#endif
+  if (cell->form == SCALAR_MASS || (COMPONENTS_IN(cell->form) == 1 && cell->args->has_mass)) apply_reaction(cell);
+}
