@@ -1,6 +1,5 @@
-/* Linked into a copy of the program, this leaks one block just before PETSc ends. TESSERA_LEAK says where it comes
- * from.
- */
+/* Linked into a copy of the program, this leaks some blocks just before PETSc ends. TESSERA_LEAK says where they come
+ * from. One would not do, since a stale pointer on the stack may still reach the last. */
 #include "device/memory.h"
 #include <jansson.h>
 #include <petscvec.h>
@@ -21,7 +20,7 @@ PetscErrorCode __real_PetscFinalize(void);
 
 PetscErrorCode __wrap_PetscFinalize(void) {
   const char *source = getenv("TESSERA_LEAK");
-  const PetscErrorCode code = source ? plant(source) : PETSC_SUCCESS;
-  return code ? code : __real_PetscFinalize();
+  for (int k = 0; source && k < 4; k++) PetscCall(plant(source));
+  return __real_PetscFinalize();
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

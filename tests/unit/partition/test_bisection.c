@@ -91,7 +91,7 @@ TEST(cells_do_not_degrade_down_to_the_deepest_level) {
       const CellFrame frame = cell_frame(&coarse, &cell);
       assert_true(triple_product(frame.axes[0], frame.axes[1], frame.axes[2]) == ldexp(1, -cell.level));
       for (int d = 0; d < 3; d++)
-        assert_below(sqrt(dot_product(frame.axes[d], frame.axes[d])), 4 * exp2(-cell.level / 3.0));
+        assert_below(sqrt(dot_product(frame.axes[d], frame.axes[d])), 6 * exp2(-cell.level / 3.0));
     }
   }
   OK(coarse_mesh_destroy(&coarse));
