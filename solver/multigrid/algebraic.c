@@ -4,9 +4,16 @@
 #include "solver/multigrid/assemble.h"
 #include "solver/multigrid/hierarchy.h"
 
-/* AMG keeps a coupling if its entry is at least this share of the geometric mean of the two diagonal entries. On cubes,
- * the weakest real coupling is 1/32. */
-static const double STRONG_COUPLING = 0.01;
+/* AMG keeps a coupling if its entry is at least this share of the geometric mean of the two diagonal entries.
+ *
+ * On cubes the weakest real coupling is 1/32. Weaker ones are dropped only so that aggregates do not cross a jump in
+ * the coefficients. If there is no jump, a negative threshold saves PETSc a copy of the matrix.
+ *
+ * On simplices the coarse matrices have many weak couplings. Aggregates that follow those grow too large, which nearly
+ * doubles the iterations. */
+static double strong_coupling(const LevelSpace *space) {
+  return space->mesh.coarse->is_simplex ? 0.04 : space_has_contrast(space) ? 0.01 : -1;
+}
 
 static const char GALERKIN_OPTION[] = "-matptap_via";
 
@@ -86,7 +93,7 @@ static PetscErrorCode take_levels_of_amg(Multigrid *multigrid, PC amg, Mat *matr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode create_coarse_solver(Mat matrix, bool is_small, bool has_contrast, KSP *ksp) {
+static PetscErrorCode create_coarse_solver(Mat matrix, bool is_small, PetscReal threshold, KSP *ksp) {
   PetscFunctionBeginUser;
   PC pc;
   PetscCall(MatSetOption(matrix, MAT_SPD, PETSC_TRUE));
@@ -97,9 +104,7 @@ static PetscErrorCode create_coarse_solver(Mat matrix, bool is_small, bool has_c
   PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(PCSetType(pc, PCGAMG));
   PetscCall(PCGAMGSetCoarseEqLim(pc, SMALL_SIZE));
-  /* Aggregates must not cross a jump in the coefficients, so weak couplings are dropped. If there is no jump, a
-   * negative threshold saves PETSc a copy of the matrix. */
-  PetscCall(PCGAMGSetThreshold(pc, (PetscReal[]){has_contrast ? STRONG_COUPLING : -1}, 1));
+  PetscCall(PCGAMGSetThreshold(pc, &threshold, 1));
   if (is_small) PetscCall(PCSetType(pc, PCREDUNDANT));
   PetscCall(KSPSetFromOptions(*ksp));
   /* Turning aggressive coarsening off saves another copy, and a third of the iterations. It must be done here, since
@@ -125,13 +130,13 @@ static PetscErrorCode must_stay_on_host(KSP ksp, bool *stays) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode set_up_coarse_solver(Multigrid *multigrid, Mat matrix, bool has_contrast) {
+static PetscErrorCode set_up_coarse_solver(Multigrid *multigrid, Mat matrix, PetscReal threshold) {
   PetscFunctionBeginUser;
   KSP ksp;
   PC pc;
   PetscBool is_amg;
   bool on_host = false;
-  PetscCall(create_coarse_solver(matrix, last_level(multigrid)->size <= DIRECT_SIZE, has_contrast, &ksp));
+  PetscCall(create_coarse_solver(matrix, last_level(multigrid)->size <= DIRECT_SIZE, threshold, &ksp));
   PetscCall(must_stay_on_host(ksp, &on_host));
   if (on_host) PetscFunctionReturn(KSPSetUp(multigrid->on_host = ksp));
   PetscCall(KSPGetPC(ksp, &pc));
@@ -167,7 +172,7 @@ PetscErrorCode create_assembled_levels(Multigrid *multigrid, const LevelSpace *s
     PetscCall(add_parent_level(multigrid, space, numbers, &matrix, &positions));
   if (positions && last_level(multigrid)->size > SMALL_SIZE) PetscCall(attach_rigid_motions(positions, matrix));
   PetscCall(VecDestroy(&positions));
-  if (last_level(multigrid)->size > 0) PetscCall(set_up_coarse_solver(multigrid, matrix, space_has_contrast(space)));
+  if (last_level(multigrid)->size > 0) PetscCall(set_up_coarse_solver(multigrid, matrix, strong_coupling(space)));
   PetscCall(MatDestroy(&matrix));
   if (added_option) PetscCall(PetscOptionsClearValue(NULL, GALERKIN_OPTION));
   PetscFunctionReturn(PETSC_SUCCESS);
