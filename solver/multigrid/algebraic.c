@@ -1,6 +1,7 @@
 /* The assembled levels: the coarsest finite element space, then the linear elements of the cells that were split into
  * hexahedra, then the levels of PETSc's algebraic multigrid (AMG). PETSc builds them on the host, and their copies run
  * on the device like all other levels. */
+#include "solver/galerkin.h"
 #include "solver/multigrid/assemble.h"
 #include "solver/multigrid/hierarchy.h"
 
@@ -17,17 +18,19 @@ static double strong_coupling(const LevelSpace *space) {
 
 static const char GALERKIN_OPTION[] = "-matptap_via";
 
-/* PETSc's `backend` algorithm for Galerkin products sums the ranks' parts in a fixed order, so runs are repeatable.
- * GAMG takes that choice only from the global options. If the user has chosen no algorithm, this adds the option, and
- * the caller removes it again. */
-static PetscErrorCode ask_for_repeatable_products(MPI_Comm comm, bool *added_option) {
+/* Chooses how the Galerkin products are computed, unless the user has. One rank uses all its threads.
+ *
+ * On several ranks, PETSc's `backend` algorithm sums their parts in a fixed order, so runs are repeatable. GAMG takes
+ * that choice only from the global options. So this adds the option, and the caller removes it again. */
+static PetscErrorCode choose_products(Mat matrix, bool *added_option) {
   PetscFunctionBeginUser;
   int ranks;
-  PetscBool user_chose = PETSC_FALSE;
-  PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  if (ranks > 1) PetscCall(PetscOptionsHasName(NULL, NULL, GALERKIN_OPTION, &user_chose));
+  PetscBool user_chose;
+  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)matrix), &ranks));
+  PetscCall(PetscOptionsHasName(NULL, NULL, GALERKIN_OPTION, &user_chose));
   *added_option = ranks > 1 && !user_chose;
   if (*added_option) PetscCall(PetscOptionsSetValue(NULL, GALERKIN_OPTION, "backend"));
+  if (ranks == 1 && !user_chose) PetscCall(use_threaded_galerkin_products(matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -165,8 +168,9 @@ PetscErrorCode create_assembled_levels(Multigrid *multigrid, const LevelSpace *s
   Mat matrix;
   Vec positions = NULL;
   bool added_option = false;
-  PetscCall(ask_for_repeatable_products(multigrid->comm, &added_option));
+
   PetscCall(assemble_operator(space, numbers, last_level(multigrid)->layout.pattern.owned_count, &matrix));
+  PetscCall(choose_products(matrix, &added_option));
   if (space_components(space) > 1) PetscCall(assemble_positions(space, numbers, matrix, &positions));
   if (last_level(multigrid)->size > DIRECT_SIZE)
     PetscCall(add_parent_level(multigrid, space, numbers, &matrix, &positions));
