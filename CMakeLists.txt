@@ -6,7 +6,7 @@ option(TESSERA_TESTS "Build the tests (needs cmocka)" OFF)
 option(TESSERA_WERROR "Treat compiler warnings as errors" OFF)
 option(TESSERA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TESSERA_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
-set(TESSERA_CPU auto CACHE STRING "Instruction set of the CPU kernels: auto, avx512, avx2 or generic")
+set(TESSERA_CPU auto CACHE STRING "Instruction sets of the CPU kernels: auto, all, or a list of avx512, avx2 and generic")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -36,8 +36,7 @@ list(FILTER sources EXCLUDE REGEX "/app/main.c$")
 
 add_library(tessera_core STATIC ${sources} ${cuda_sources} operator/kernels/table.c ${kernel_objects})
 target_link_libraries(tessera_core PUBLIC tessera_options tessera_dependencies)
-set_source_files_properties(operator/kernels/table.c PROPERTIES
-  COMPILE_DEFINITIONS "TESSERA_CPU=\"${cpu_instruction_set}\";TESSERA_CPU_${cpu_instruction_set}")
+set_source_files_properties(operator/kernels/table.c PROPERTIES COMPILE_DEFINITIONS "INSTRUCTION_SETS=${cpu_set_macros}")
 
 add_executable(tessera app/main.c)
 target_link_libraries(tessera PRIVATE tessera_core)

@@ -44,7 +44,7 @@ PetscErrorCode choose_hardware(const HardwareSettings *settings, Hardware *hardw
   char message[MESSAGE_BYTES] = "";
   if (!cpu_runs_kernels())
     snprintf(message, sizeof message,
-             "this CPU lacks %s, which the kernels were built for; build again with another -DTESSERA_CPU",
+             "this CPU lacks %s, which the kernels were built for; build again with -DTESSERA_CPU=all",
              cpu_instruction_set());
   PetscCall(fail_together(PETSC_ERR_SUP_SYS, message));
   say("Device: cpu (%s), %d rank%s", cpu_instruction_set(), ranks, plural);

@@ -185,7 +185,7 @@ static void run_coupled(const CellArgs *args) { run_batches(args, FORM_COUPLED);
 #define CPU_KERNEL(function)                                                                                           \
   { .cells_per_batch = LANES, .run_on_cpu = (function) }
 
-CellKernel KERNEL_SET(cpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)[FORM_COUNT] = {
+CellKernel KERNEL_SET(KERNEL_PREFIX, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)[FORM_COUNT] = {
 #if KERNEL_DIM > 1 && HAS_KRONECKER_FORM(KERNEL_QUADRATURE)
     [FORM_KRONECKER] = CPU_KERNEL(run_kronecker),
 #endif

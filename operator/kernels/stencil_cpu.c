@@ -29,7 +29,7 @@ static void run_sweeps(const StencilArgs *shared_args, size_t count, void *works
   }
 }
 
-StencilKernel STENCIL_KERNEL(cpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE) = {
+StencilKernel STENCIL_KERNEL(KERNEL_PREFIX, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE) = {
     .tiling = {{TILE_WIDTH, TILE_HEIGHT}, {STENCIL_HALO}},
     .bytes_per_row = ROW_PACKS * sizeof(Pack) + ROW_LENGTH * sizeof(Column),
     .fixed_bytes = sizeof(Pack) * DEGREE_Y * ROW_PACKS,

@@ -81,7 +81,7 @@ static void run_coupled_stored(const SimplexArgs *args) { run_clusters(args, COU
 #define CPU_KERNEL(function)                                                                                           \
   { .cells_per_cluster = CELLS, .run_on_cpu = (function) }
 
-SimplexKernel SIMPLEX_KERNELS(cpu, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)[SIMPLEX_FORM_COUNT] = {
+SimplexKernel SIMPLEX_KERNELS(KERNEL_PREFIX, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATURE)[SIMPLEX_FORM_COUNT] = {
 #if KERNEL_DIM > 1
     [SCALAR_AFFINE] = CPU_KERNEL(run_scalar_affine),
     [SCALAR_STORED] = CPU_KERNEL(run_scalar_stored),
