@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(tessera VERSION 0.1.0 LANGUAGES C)
 
 option(TESSERA_CUDA "Build the GPU path if a CUDA toolkit is found" ON)
+option(TESSERA_EXODUS "Read Exodus II files if their library is found" ON)
 option(TESSERA_TESTS "Build the tests (needs cmocka)" OFF)
 option(TESSERA_WERROR "Treat compiler warnings as errors" OFF)
 option(TESSERA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -37,6 +38,8 @@ list(FILTER sources EXCLUDE REGEX "/app/main.c$")
 add_library(tessera_core STATIC ${sources} ${cuda_sources} operator/kernels/table.c ${kernel_objects})
 target_link_libraries(tessera_core PUBLIC tessera_options tessera_dependencies)
 set_source_files_properties(operator/kernels/table.c PROPERTIES COMPILE_DEFINITIONS "INSTRUCTION_SETS=${cpu_set_macros}")
+
+set_source_files_properties(partition/import/readers/exodus.c PROPERTIES COMPILE_DEFINITIONS "${exodus_definition}")
 
 add_executable(tessera app/main.c)
 target_link_libraries(tessera PRIVATE tessera_core)

@@ -12,7 +12,6 @@
 #include "study/memory_limits.h"
 #include "study/meshed_problem.h"
 #include "study/summary.h"
-#include <ctype.h>
 
 enum { TIMINGS = 9, CG_TIMINGS = 3, CG_ITERATIONS = 40 };
 static const double TIMING_SECONDS = 0.01, REFERENCE_TOLERANCE = 1e-12;
@@ -65,9 +64,9 @@ static Label describe_box(const Arguments *arguments, int degree, double dofs) {
 static const char *quadrature_for(const Arguments *arguments) {
   const char *quadrature = benchmark_of(arguments).quadrature;
   for (int k = 0; k < arguments->overrides.count; k++) {
-    char initial = 0;
-    sscanf(arguments->overrides.assignments[k], "mesh.elements = %c", &initial);
-    if (tolower(initial) == 't' && strcmp(quadrature, "gauss_extra") == 0) return "gauss";
+    const char *assignment = arguments->overrides.assignments[k];
+    const bool is_simplex = strcasestr(assignment, "tetrahedra") || strcasestr(assignment, "triangles");
+    if (is_simplex && strcmp(quadrature, "gauss_extra") == 0) return "gauss";
   }
   return quadrature;
 }

@@ -46,6 +46,7 @@ static PetscErrorCode warn_of_lone_tasks(void) {
 static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   PetscFunctionBeginUser;
   PetscCall(capture_errors());
+  outlive_closed_pipes();
   PetscCall(profile_initialize());
   if (*arguments->mistake) Refuse("tessera: %s; see tessera --help", arguments->mistake);
   PetscCall(warn_of_lone_tasks());
@@ -76,6 +77,7 @@ static ExitStatus run_under_mpi(Arguments *arguments) {
   initialize_mpi();
   if (PetscInitialize(&arguments->petsc_count, &arguments->petsc_arguments, NULL, NULL)) return EXIT_BAD_INPUT;
   signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
+
   ExitStatus status = EXIT_SOLVED;
   const PetscErrorCode code = run(arguments, &status);
   if (code)

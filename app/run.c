@@ -143,6 +143,22 @@ static PetscErrorCode reserve_files(const Run *run) {
                                               [SUMMARY_FILE] = true};
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
     if (is_written[file]) PetscCall(directory_reserve(run->directory, file));
+  if (wants_field || type->save)
+    PetscCall(directory_try_writing(run->directory, wants_field ? FIELD_FILE : CHECKPOINT_FILE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Before the solve, which may be long. Later meshes and checkpoints may be larger. */
+static PetscErrorCode try_disk_space(const Run *run) {
+  PetscFunctionBeginUser;
+  const Study *study = run->study;
+  if (!study->model) PetscFunctionReturn(PETSC_SUCCESS);
+  if (run->problem->output.write_field)
+    PetscCall(directory_try_space(run->directory, FIELD_FILE, vtu_bytes(&study->context.physics->field, study->model)));
+  if (study->type->save)
+    PetscCall(directory_try_space(run->directory, CHECKPOINT_FILE,
+                                  sizeof(double) * saved_values_per_cell(run->problem) *
+                                      study->model->mesh->global_cell_count));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -153,6 +169,7 @@ static PetscErrorCode set_up(Run *run, const SavedState *saved) {
   PetscCall(reserve_files(run));
   PetscCall(study->type->set_up(study, saved));
   if (study->type->has_series && run->problem->output.write_field) PetscCall(series_reserve(&run->series, study));
+  PetscCall(try_disk_space(run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -10,8 +10,7 @@
 #include "study/memory_limits.h"
 
 /* The memory is checked before the domain is built, so a problem that cannot fit is refused quickly. */
-static PetscErrorCode solve(const Problem *problem, bool restarts, double start, Directory *directory,
-                            ExitStatus *status) {
+static PetscErrorCode solve(Problem *problem, bool restarts, double start, Directory *directory, ExitStatus *status) {
   PetscFunctionBeginUser;
   Hardware hardware;
   Checkpoint checkpoint;

@@ -11,3 +11,5 @@ void stop_on_termination(void);
 
 /* Collective. *cause is NULL if the run may go on. */
 PetscErrorCode stop_requested(const char **cause);
+/* From now on, output that nobody reads any more is dropped. Not collective. */
+void outlive_closed_pipes(void);

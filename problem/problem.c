@@ -69,21 +69,6 @@ static PetscErrorCode require_transient_equation(const Equations *equations, con
   RefuseValue(time, " cannot stand with %s: only %s is solved in time", equation->name, listing("", names, count).text);
 }
 
-static void warn_of_mesh_file(const Problem *problem) {
-  const ImportedMesh *file = &problem->mesh.file;
-  const MeshFacts *facts = &file->facts;
-  if (facts->has_unconnected_contact)
-    warn(WARNING_LOOSE_CONTACT,
-         "%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "
-         "mesh them as one (in Gmsh, with BooleanFragments or Coherence)",
-         file->path, facts->touching[0].name, facts->touching[1].name,
-         point_phrase(problem->mesh.dim, facts->touching[0].at).text, problem->equation->unjoined,
-         problem->equation->transmitted);
-  if (facts->is_axisymmetric)
-    warn(WARNING_AXISYMMETRIC_ELEMENTS, "%s: the elements are axisymmetric, but are solved as a plane section",
-         file->path);
-}
-
 static PetscErrorCode read_exact(Problem *problem) {
   PetscFunctionBeginUser;
   const Value *exact = problem->exact_origin = value_find(problem->document.root, "exact");
@@ -129,7 +114,7 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   PetscCall(read_time(&reader, &problem->time));
   if (time) reader.capacity_weight = bdf_regular_weight(problem->time.grid);
   PetscCall(read_mesh(&reader, &problem->mesh));
-  warn_of_mesh_file(problem);
+  warn_of_mesh_file(&problem->mesh.file, equation);
   reader.dim = problem->mesh.dim;
   problem->components = equation->is_vector ? reader.dim : 1;
   for (int e = 0; e < equations->count; e++)
@@ -193,6 +178,7 @@ PetscErrorCode problem_load(const Equations *equations, const char *path, Overri
 PetscErrorCode problem_destroy(Problem *problem) {
   PetscFunctionBeginUser;
   PetscCall(coarse_mesh_destroy(&problem->mesh.file.coarse));
+  PetscCall(PetscFree(problem->mesh.file.order.runs));
   PetscCall(compiler_destroy(problem->compiler));
   PetscCall(document_destroy(&problem->document));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -79,10 +79,10 @@ static PetscErrorCode add_default_directory(const ProblemReader *reader, Value *
 PetscErrorCode read_output(const ProblemReader *reader, OutputSettings *settings) {
   PetscFunctionBeginUser;
   Value *output = value_find(reader->document->root, "output");
-  if (!value_find(output, "directory")) PetscCall(add_default_directory(reader, output));
+  Value *directory = value_find(output, "directory");
+  const char *path;
+  PetscCall(directory ? read_path(reader->document, directory, &path) : add_default_directory(reader, output));
   settings->directory = value_find(output, "directory");
-  const char *text;
-  PetscCall(read_text(settings->directory, &text));
   PetscCall(read_boolean(value_find(output, "field"), &settings->write_field));
   Value *every = value_find(output, "every");
   if (reader->is_transient) PetscCall(key_or_default(reader->document, output, "every", "10", &every));

@@ -1,6 +1,7 @@
 #include "problem/values.h"
 #include "problem/spelling.h"
 #include "problem/yaml/yaml.h"
+#include <pwd.h>
 #include <strings.h>
 
 PetscErrorCode refuse_foreign_keys(const Value *map, const Key *own_keys, const Key *other_keys,
@@ -39,6 +40,24 @@ PetscErrorCode read_text(const Value *value, const char **text) {
     RefuseValue(value, " must be a single value, not a %s", value->kind == VALUE_LIST ? "list" : "map");
   if (value->kind != VALUE_SCALAR || !*value->text) RefuseValue(value, " %s", "has no value");
   *text = value->text;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_path(Document *document, Value *value, const char **path) {
+  PetscFunctionBeginUser;
+  PetscCall(read_text(value, path));
+  const char *rest = strchrnul(*path, '/');
+  if (**path != '~') PetscFunctionReturn(PETSC_SUCCESS);
+  char *name, *expanded;
+  PetscCall(document_copy_text(document, *path + 1, (size_t)(rest - *path - 1), &name));
+  const struct passwd *user = *name ? getpwnam(name) : NULL;
+  const char *home = !*name ? getenv("HOME") : user ? user->pw_dir : NULL;
+  if (!*name && (!home || !*home)) RefuseValue(value, " %s", "begins with ~, but HOME is not set");
+  if (!home) PetscFunctionReturn(PETSC_SUCCESS);
+  const size_t bytes = strlen(home) + strlen(rest) + 1;
+  PetscCall(document_allocate(document, bytes, &expanded));
+  snprintf(expanded, bytes, "%s%s", home, rest);
+  *path = value->text = expanded;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

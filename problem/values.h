@@ -12,6 +12,8 @@ PetscErrorCode require_key(const Value *map, const char *key, Value **value);
 PetscErrorCode key_or_default(Document *document, Value *map, const char *key, const char *yaml, Value **value);
 
 PetscErrorCode read_text(const Value *value, const char **text);
+/* Replaces a leading ~ or ~NAME by that home directory, as a shell does. The value's own text changes too. */
+PetscErrorCode read_path(Document *document, Value *value, const char **path);
 PetscErrorCode read_boolean(const Value *value, bool *truth);
 /* `choices` ends with NULL. */
 PetscErrorCode read_choice(const Value *value, const char *const *choices, int *choice);

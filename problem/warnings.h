@@ -13,6 +13,8 @@
   /* The mesh. */                                                                                                      \
   X(LOOSE_CONTACT, "loose_contact")                                                                                    \
   X(AXISYMMETRIC_ELEMENTS, "axisymmetric_elements")                                                                    \
+  X(LEFT_OUT_ELEMENTS, "left_out_elements")                                                                            \
+  X(UNTANGLED_CELLS, "untangled_cells")                                                                                \
   X(MESH_OVERLAP, "mesh_overlap")                                                                                      \
   X(OPEN_SEAM, "open_seam")                                                                                            \
   X(PERIODIC_MISMATCH, "periodic_mismatch")                                                                            \

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# One rank for each core:  sbatch [--ntasks=N] [--time=T] cpu.sbatch PROBLEM.yaml [--set ...]
+# One rank for each core:  sbatch [--nodes=N] [--ntasks-per-node=N] [--time=T] cpu.sbatch PROBLEM.yaml [--set ...]
 # The program is $TESSERA, or tessera on the PATH. Where srun starts MPI with another plug-in than pmix, set
 # SLURM_MPI_TYPE. Options to sbatch override the lines below.
 #SBATCH --job-name=tessera
-#SBATCH --ntasks=32
+#SBATCH --ntasks-per-node=32
 #SBATCH --cpus-per-task=1
 #SBATCH --time=01:00:00
 # Five minutes for a step and a checkpoint; the job then goes back in the queue, and on in the same log.

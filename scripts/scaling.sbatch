@@ -14,11 +14,13 @@ set -uo pipefail
 problem=${1:?give the problem file after the script}
 program=$(command -v "${TESSERA:-tessera}") || { echo "Put tessera on the PATH, or set TESSERA to it" >&2 && exit 2; }
 study=scaling-$SLURM_JOB_ID
-per_node=$((SLURM_NTASKS / SLURM_JOB_NUM_NODES))
+# SLURM sets SLURM_NTASKS for certain only if the job asked with --ntasks.
+tasks=${SLURM_NTASKS:-$((SLURM_NTASKS_PER_NODE * SLURM_JOB_NUM_NODES))}
+per_node=$(((tasks + SLURM_JOB_NUM_NODES - 1) / SLURM_JOB_NUM_NODES))
 
 doubling=
-for ((ranks = 1; ranks < SLURM_NTASKS; ranks *= 2)); do doubling+="$ranks "; done
-read -ra counts <<<"${RANKS:-$doubling$SLURM_NTASKS}"
+for ((ranks = 1; ranks < tasks; ranks *= 2)); do doubling+="$ranks "; done
+read -ra counts <<<"${RANKS:-$doubling$tasks}"
 read -ra refinements <<<"${REFINE:-}"
 if ((${#refinements[@]} && ${#refinements[@]} != ${#counts[@]})); then
   echo "REFINE needs a number for each of these counts of ranks: ${counts[*]}" >&2 && exit 2

@@ -36,6 +36,7 @@ typedef struct {
   double scaled_residual;
   double scaled_drop;  /* the reduction to reach if only the scaled residual misses its goal; otherwise 0 */
   double largest_drop; /* a reduction that ends the KSP run in any case; 0 for none */
+  double unit;         /* of the vectors that KSP works on */
   double first_norm;   /* in the norm that KSP uses */
   double residual_at_last_floor;
   PC suspended_multigrid;
@@ -68,7 +69,7 @@ static PetscErrorCode estimate_floor(KSP ksp, SolveState *state) {
   if (!is_cg) PetscCall(KSPBuildSolution(ksp, state->scratch, NULL));
   const GhostedVector *correction = inside(state->solver, is_cg ? state->solver->correction : state->scratch);
   PetscCall(norm_with_diagonal(state->solver, REDUCE_SQUARED_PRODUCTS, correction, &weighted));
-  set_floor(state, hypot(state->weighted_x, weighted));
+  set_floor(state, hypot(state->weighted_x, state->unit * weighted));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -132,6 +133,8 @@ PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, So
   PetscCall(KSPGetPC(solver->ksp, &pc));
   PetscCall(preconditioner_install(pc, settings.preconditioner, fine, op, &solver->diagonal));
   PetscCall(KSPSetFromOptions(solver->ksp));
+  /* KSP solves for a correction. A guess is in the solution that it corrects, where the study has one. */
+  PetscCall(KSPSetInitialGuessNonzero(solver->ksp, PETSC_FALSE));
   PetscCall(choose_norm(solver->ksp));
   PetscCall(KSPGetTolerances(solver->ksp, &solver->settings.tolerance, NULL, NULL, &max_iterations));
   solver->settings.max_iterations = (int)PetscMin(max_iterations, INT_MAX);
@@ -241,6 +244,20 @@ static PetscErrorCode replace_multigrid(SolveState *state) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Two of PETSc's methods go wrong if the residual is far from 1, so it is scaled for them. */
+static PetscErrorCode run_ksp(SolveState *state) {
+  PetscFunctionBeginUser;
+  LinearSolver *solver = state->solver;
+  PetscBool needs_scaling;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)solver->ksp, &needs_scaling, KSPQMRCGS, KSPSYMMLQ, ""));
+  state->unit = needs_scaling ? state->report->residual * state->b_norm : 1;
+  if (needs_scaling) PetscCall(VecScale(solver->residual, 1 / state->unit));
+  PetscCall(KSPSolve(solver->ksp, solver->residual, solver->correction));
+  if (needs_scaling) PetscCall(VecScale(solver->residual, state->unit));
+  if (needs_scaling) PetscCall(VecScale(solver->correction, state->unit));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode add_ksp_correction(SolveState *state, GhostedVector *x, KSPConvergedReason *reason) {
   PetscFunctionBeginUser;
   LinearSolver *solver = state->solver;
@@ -253,7 +270,7 @@ static PetscErrorCode add_ksp_correction(SolveState *state, GhostedVector *x, KS
   PetscCall(KSPGetNormType(solver->ksp, &norm));
   state->largest_drop = !is_cg && uses_multigrid(state) ? FP32_DROP : 0;
   if (is_cg && state->scaled_drop > 0) PetscCall(KSPSetNormType(solver->ksp, KSP_NORM_PRECONDITIONED));
-  PetscCall(KSPSolve(solver->ksp, solver->residual, solver->correction));
+  PetscCall(run_ksp(state));
   PetscCall(KSPSetNormType(solver->ksp, norm));
   PetscCall(KSPGetIterationNumber(solver->ksp, &iterations));
   PetscCall(KSPGetConvergedReason(solver->ksp, reason));

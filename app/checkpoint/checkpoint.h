@@ -3,8 +3,8 @@
 #include "app/output/directory.h"
 #include "study/saved_state.h"
 
-/* Version 2 adds simplices. Cubes are still written as version 1, which every release opens. */
-enum { VERSION_WITH_CUBES = 1, VERSION_WITH_SIMPLICES, CHECKPOINT_VERSION = VERSION_WITH_SIMPLICES };
+/* Version 2 adds simplices, and the order of a file's cells. A box of cubes is still written as version 1. */
+enum { FIRST_CHECKPOINT_VERSION = 1, CHECKPOINT_VERSION };
 
 /* Fills in this rank's [cell][value] of one field. */
 typedef PetscErrorCode FieldSource(void *context, int field, double *values);

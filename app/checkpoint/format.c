@@ -9,8 +9,11 @@ hid_t parallel_access(void) {
   return access;
 }
 
-bool move_rows(hid_t file, Dataset set, Rows rows, bool writes) {
-  if (rows.count == 0) return true;
+static size_t row_bytes(Dataset set, Rows rows) {
+  return (size_t)rows.width * (set == CELL_SET ? sizeof(int32_t) : sizeof(double));
+}
+
+static bool move_piece(hid_t file, Dataset set, Rows rows, bool writes) {
   const hsize_t start[] = {(hsize_t)rows.field, (hsize_t)rows.first, 0},
                 shape[] = {1, (hsize_t)rows.count, (hsize_t)rows.width};
   const int skipped = set == CELL_SET;
@@ -27,8 +30,22 @@ bool move_rows(hid_t file, Dataset set, Rows rows, bool writes) {
   return moved;
 }
 
+/* MPI counts the bytes of one read or write in an int, and so do some file systems. */
+bool move_rows(hid_t file, Dataset set, Rows rows, bool writes) {
+  enum { PIECE_BYTES = 1 << 22 };
+  const size_t bytes = row_bytes(set, rows);
+  bool moved = true;
+  for (Rows piece = rows; rows.count > 0 && moved; rows.count -= piece.count) {
+    piece.count = (int32_t)PetscMin((size_t)rows.count, PIECE_BYTES / bytes + 1);
+    moved = move_piece(file, set, piece, writes);
+    piece.first += piece.count;
+    piece.data = (char *)piece.data + piece.count * bytes;
+  }
+  return moved;
+}
+
 uint64_t checksum_of_rows(Dataset set, Rows rows) {
-  const size_t bytes = (size_t)rows.width * (set == CELL_SET ? sizeof(int32_t) : sizeof(double));
+  const size_t bytes = row_bytes(set, rows);
   uint64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum)
   for (int32_t row = 0; row < rows.count; row++)

@@ -39,7 +39,7 @@ static PetscErrorCode read_header(Checkpoint *checkpoint) {
                                 has_shape(file, VERSION_SET, 0, values) &&
                                     read_whole(file, VERSION_SET, H5T_NATIVE_INT, &version),
                                 "it has no format version"));
-  if (version < VERSION_WITH_CUBES || version > CHECKPOINT_VERSION)
+  if (version < FIRST_CHECKPOINT_VERSION || version > CHECKPOINT_VERSION)
     Refuse("%s has format version %d, but this Tessera reads only up to version %d: it is from a later release, or "
            "damaged",
            checkpoint->path.text, version, CHECKPOINT_VERSION);
@@ -97,7 +97,8 @@ PetscErrorCode checkpoint_open(const Directory *directory, Checkpoint *checkpoin
   PetscCallMPI(MPI_Bcast(&trouble, 1, MPI_INT, 0, PETSC_COMM_WORLD));
   if (trouble == ENOENT) PetscFunctionReturn(PETSC_SUCCESS);
   if (trouble) Refuse("cannot read %s: %s", checkpoint->path.text, strerror(trouble));
-  const hid_t access = parallel_access(), file = H5Fopen(checkpoint->path.text, H5F_ACC_RDONLY, access);
+  const hid_t access = parallel_access(),
+              file = H5Fopen(directory_path_for_mpi(directory, checkpoint->path).text, H5F_ACC_RDONLY, access);
   H5Pclose(access);
   PetscCall(saved_state_require(&checkpoint->saved, file >= 0, "it is cut short, or is no HDF5 file"));
   checkpoint->file = file;

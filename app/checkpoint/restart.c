@@ -120,19 +120,45 @@ static json_int_t mesh_checksum(const Problem *problem) {
   return (json_int_t)sum;
 }
 
-static PetscErrorCode compare_problems(const Checkpoint *checkpoint, const Problem *problem, json_int_t mesh,
+/* A list with the part and the length of each run. */
+static json_t *order_as_json(CellOrder order) {
+  json_t *list = json_array();
+  for (size_t r = 0; r < order.run_count; r++) {
+    json_array_append_new(list, json_integer(order.runs[r].part));
+    json_array_append_new(list, json_integer(order.runs[r].length));
+  }
+  return list;
+}
+
+static PetscErrorCode restore_cell_order(const Checkpoint *checkpoint, ImportedMesh *file) {
+  PetscFunctionBeginUser;
+  const json_t *list = json_object_get(checkpoint->state, "cell_order");
+  CellOrder order = {json_array_size(list) / 2, NULL};
+  if (order.run_count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  if (is_first_rank()) PetscCall(PetscMalloc1(order.run_count, &order.runs));
+  for (size_t r = 0; order.runs && r < order.run_count; r++)
+    order.runs[r] = (PartRun){(int32_t)json_integer_value(json_array_get(list, 2 * r)),
+                              (int32_t)json_integer_value(json_array_get(list, 2 * r + 1))};
+  PetscCall(reorder_mesh_file(is_first_rank() ? order : (CellOrder){0}, file));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode compare_problems(const Checkpoint *checkpoint, Problem *problem, json_int_t mesh,
                                        Document *stored) {
   PetscFunctionBeginUser;
   PetscCall(read_stored_problem(checkpoint, problem, stored));
   PetscCall(require_same_problem(checkpoint, problem, stored->root));
+  if (problem->mesh.file_origin && mesh != mesh_checksum(problem))
+    PetscCall(restore_cell_order(checkpoint, &problem->mesh.file));
   if (mesh != mesh_checksum(problem))
+
     RefuseValue(problem->mesh.file_origin ? problem->mesh.file_origin : problem->mesh.origin,
                 " is not the mesh that %s was made on", checkpoint->path.text);
   PetscCall(warn_of_moved_probes(problem, stored->root));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode restart_find(const Directory *directory, bool wanted, const Problem *problem, Checkpoint *checkpoint,
+PetscErrorCode restart_find(const Directory *directory, bool wanted, Problem *problem, Checkpoint *checkpoint,
                             int *base_level) {
   PetscFunctionBeginUser;
   *base_level = ANY_BASE_LEVEL;
@@ -189,6 +215,7 @@ PetscErrorCode restart_save(Directory *directory, const Model *model, StateToSav
              PETSC_ERR_MEM, "out of memory");
   json_t *state = json_pack("{sb si sI so}", "finished", is_finished, "base_level", model->mesh->coarse->base_level,
                             "mesh_checksum", is_first_rank() ? mesh_checksum(problem) : 0, "progress", saved.progress);
+  if (problem->mesh.file_origin) json_object_set_new(state, "cell_order", order_as_json(problem->mesh.file.order));
   PetscErrorCode code = vector_create(&model->host_layout, &source.on_host);
   if (!code)
     code = checkpoint_write(directory, &(CheckpointContents){text, state, model->mesh, saved.field_count,

@@ -4,8 +4,9 @@
 #include "model/model.h"
 
 /* Leaves the directory's checkpoint open if the run goes on from it. *base_level is for domain_create. Refuses the
- * checkpoint of another problem. If no restart is `wanted`, it refuses the checkpoint of an unfinished run. */
-PetscErrorCode restart_find(const Directory *directory, bool wanted, const Problem *problem, Checkpoint *checkpoint,
+ * checkpoint of another problem. If no restart is `wanted`, it refuses the checkpoint of an unfinished run. The cells
+ * of the problem's mesh file get the order that they had in the checkpoint. */
+PetscErrorCode restart_find(const Directory *directory, bool wanted, Problem *problem, Checkpoint *checkpoint,
                             int *base_level);
 
 /* Takes over the state's progress. */

@@ -2,8 +2,6 @@
  * first, and all structures reach the file before the bulk of the data. */
 #include "app/checkpoint/format.h"
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 enum { STRUCTURE_BYTES = 8192 };
 
@@ -13,17 +11,6 @@ typedef struct {
   uint64_t text_lengths[2], checksums[FIRST_FIELD_CHECKSUM + MAX_CHECKPOINT_FIELDS];
   bool is_good;
 } Writer;
-
-/* Not every file system can tell. */
-static bool disk_has_space(const char *path, off_t bytes) {
-  const int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  const bool fits = file >= 0 && (fallocate(file, 0, 0, bytes) == 0 || errno == EOPNOTSUPP);
-  const int cause = errno;
-  if (file >= 0) close(file);
-  unlink(path);
-  errno = cause;
-  return fits;
-}
 
 static void create_datasets(Writer *writer) {
   const CheckpointContents *contents = writer->contents;
@@ -88,9 +75,10 @@ static PetscErrorCode write_file(Writer *writer, const char *path, const char *s
   H5Pclose(access);
   writer->is_good = writer->file >= 0;
   if (!writer->is_good) PetscFunctionReturn(PETSC_SUCCESS);
+  const CoarseMesh *coarse = writer->contents->mesh->coarse;
   create_datasets(writer);
   write_whole(writer, VERSION_SET, H5T_NATIVE_INT,
-              &(int){writer->contents->mesh->coarse->is_simplex ? VERSION_WITH_SIMPLICES : VERSION_WITH_CUBES});
+              &(int){coarse->is_simplex || coarse->is_from_file ? CHECKPOINT_VERSION : FIRST_CHECKPOINT_VERSION});
   write_whole(writer, PROBLEM_SET, H5T_NATIVE_UCHAR, writer->contents->problem);
   write_whole(writer, STATE_SET, H5T_NATIVE_UCHAR, state);
   PetscCall(write_cells_and_fields(writer));
@@ -106,7 +94,6 @@ PetscErrorCode checkpoint_write(Directory *directory, const CheckpointContents *
   PetscFunctionBeginUser;
   Writer writer = {.contents = contents};
   Path path;
-  PetscCall(directory_draft(directory, CHECKPOINT_FILE, &path));
   char *state = json_dumps(contents->state, 0);
   PetscCheck(state, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
   if (is_first_rank()) {
@@ -118,8 +105,8 @@ PetscErrorCode checkpoint_write(Directory *directory, const CheckpointContents *
   const size_t cell_bytes = CELL_COLUMNS * sizeof(int32_t) + sizeof(double) * contents->field_count * contents->width;
   const size_t bytes = STRUCTURE_BYTES + writer.text_lengths[0] + writer.text_lengths[1] +
                        cell_bytes * contents->mesh->global_cell_count;
-  PetscErrorCode code =
-      directory_require(directory, CHECKPOINT_FILE, !is_first_rank() || disk_has_space(path.text, (off_t)bytes));
+  PetscErrorCode code = directory_try_space(directory, CHECKPOINT_FILE, bytes);
+  if (!code) code = directory_draft(directory, CHECKPOINT_FILE, &path);
   if (!code) code = write_file(&writer, path.text, state);
   free(state);
   PetscCall(code);

@@ -16,7 +16,7 @@ typedef enum {
 
 #define PROBLEM_HEADING "# Written by tessera: the problem with its overrides and defaults filled in.\n"
 #define SERIES_OPENING "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>\n"
-#define FIELD_OPENING "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version=\"2.2\" byte_order="
+#define FIELD_OPENING "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version="
 
 typedef enum { NO_AUTHOR, BY_TESSERA, BY_USER } Author;
 

@@ -1,20 +1,23 @@
 #include "app/output/directory.h"
 #include "problem/yaml/yaml.h"
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static const char *const file_names[OUTPUT_FILE_COUNT] = {
     "solution.vtu", "step.vtu", "solution.pvd", "history.csv", "checkpoint.h5", "problem.yaml", "summary.json"};
 static const char LOCK_NAME[] = ".lock";
-enum { LONGEST_NAME = 64 };
+#define DRAFT_PREFIX ".draft."
+enum { LONGEST_NAME = 64, DRAFT_DIGITS = 16 };
 
 static Path path_in(const Directory *directory, const char *name) {
   Path path;
   snprintf(path.text, sizeof path.text, "%.*s/%.*s", (int)sizeof path.text - LONGEST_NAME, directory->path.text,
-           FILE_NAME_BYTES, name);
+           LONGEST_NAME - 2, name);
   return path;
 }
 
@@ -22,17 +25,39 @@ static const char *file_name(const Directory *directory, OutputFile file) {
   return file == STEP_FILE ? directory->step_name : file_names[file];
 }
 
-static Phrase draft_name(OutputFile file) {
+static Phrase draft_name(const Directory *directory, OutputFile file) {
   Phrase name;
-  snprintf(name.text, sizeof name.text, ".draft.%s", file_names[file]);
+  snprintf(name.text, sizeof name.text, DRAFT_PREFIX "%0*" PRIx64 ".%s", DRAFT_DIGITS, directory->drafts[file],
+           file_names[file]);
   return name;
+}
+
+/* The first release's drafts had no number. */
+static bool is_draft_name(const char *name) {
+  if (strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) != 0) return false;
+  name += strlen(DRAFT_PREFIX);
+  if (strspn(name, "0123456789abcdef") == DRAFT_DIGITS && name[DRAFT_DIGITS] == '.') name += DRAFT_DIGITS + 1;
+  for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
+    if (strcmp(name, file_names[file]) == 0) return true;
+  return false;
+}
+
+/* ROMIO takes whatever precedes a colon for the name of a file system. */
+Path directory_path_for_mpi(const Directory *directory, Path file) {
+  Path path;
+  if (directory->alias <= 0) return file;
+  snprintf(path.text, sizeof path.text, "/proc/self/fd/%d%.*s", directory->alias, LONGEST_NAME,
+           strrchr(file.text, '/'));
+  return path;
 }
 
 Path directory_file(const Directory *directory, OutputFile file) {
   return path_in(directory, file_name(directory, file));
 }
 
-static Path draft_path(const Directory *directory, int file) { return path_in(directory, draft_name(file).text); }
+static Path draft_path(const Directory *directory, int file) {
+  return path_in(directory, draft_name(directory, file).text);
+}
 static Path lock_path(const Directory *directory) { return path_in(directory, LOCK_NAME); }
 
 static Author author_here(const Directory *directory, OutputFile file) {
@@ -85,8 +110,12 @@ static const char *take_lock(Directory *directory) {
 static const char *open_and_tidy(Directory *directory) {
   directory->handle = open(directory->path.text, O_PATH | O_DIRECTORY | O_CLOEXEC);
   if (directory->handle < 0 || access(directory->path.text, W_OK) != 0) return strerror(errno);
-  for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
-    unlinkat(directory->handle, draft_name(file).text, 0); /* of a run that was killed */
+  DIR *folder = opendir(directory->path.text);
+  for (const struct dirent *entry; folder && (entry = readdir(folder));)
+    if (is_draft_name(entry->d_name)) unlinkat(directory->handle, entry->d_name, 0); /* of a run that was killed */
+  if (folder) closedir(folder);
+  if (getentropy(&directory->last_draft, sizeof directory->last_draft) != 0) return strerror(errno);
+  directory->last_draft /= 2; /* so that the count never wraps to 0 */
   return NULL;
 }
 
@@ -113,6 +142,9 @@ PetscErrorCode directory_claim(const Value *setting, Directory *directory) {
     if (!trouble) trouble = open_and_tidy(directory);
   }
   PetscCall(refuse_directory(directory, trouble));
+  PetscCallMPI(MPI_Bcast(&directory->last_draft, 1, MPI_UINT64_T, 0, PETSC_COMM_WORLD));
+  if (strchr(directory->path.text, ':'))
+    directory->alias = open(directory->path.text, O_PATH | O_DIRECTORY | O_CLOEXEC);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -155,10 +187,60 @@ static PetscErrorCode spare_users_file(const Directory *directory, OutputFile fi
   return fail_to_write(directory, file, is_users ? "a file that Tessera did not write has appeared there" : NULL);
 }
 
+static void drop_draft(Directory *directory, OutputFile file) {
+  if (directory->drafts[file] && is_first_rank()) unlinkat(directory->handle, draft_name(directory, file).text, 0);
+  directory->drafts[file] = 0;
+}
+
 PetscErrorCode directory_draft(Directory *directory, OutputFile file, Path *draft) {
-  directory->drafted[file] = true;
-  *draft = draft_path(directory, file);
+  drop_draft(directory, file);
+  directory->drafts[file] = ++directory->last_draft;
+  *draft = directory_path_for_mpi(directory, draft_path(directory, file));
   return fail_to_write(directory, file, NULL);
+}
+
+/* File systems that cannot reserve space answer in many ways, so only these errors count. */
+static bool has_space(const Directory *directory, OutputFile file, size_t bytes) {
+  const int draft =
+      openat(directory->handle, draft_name(directory, file).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (draft < 0) return false;
+  const int cause = fallocate(draft, 0, 0, (off_t)bytes) == 0 ? 0 : errno;
+  close(draft);
+  errno = cause;
+  return cause != ENOSPC && cause != EDQUOT && cause != EFBIG;
+}
+
+PetscErrorCode directory_try_space(Directory *directory, OutputFile file, size_t bytes) {
+  PetscFunctionBeginUser;
+  PetscCall(directory_draft(directory, file, &(Path){""}));
+  PetscCall(directory_require(directory, file, !is_first_rank() || has_space(directory, file, bytes)));
+  drop_draft(directory, file);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each rank writes one byte. */
+PetscErrorCode directory_try_writing(Directory *directory, OutputFile file) {
+  PetscFunctionBeginUser;
+  Path draft;
+  MPI_File opened;
+  char reason[MPI_MAX_ERROR_STRING] = "";
+  int rank, ranks;
+  PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  PetscCall(directory_draft(directory, file, &draft));
+  const char *unshared = "all nodes must see the output directory, on one file system";
+  /* MPI would hang if only some ranks could open the file. */
+  PetscCall(directory_require(directory, file, rank > 0 || has_space(directory, file, (size_t)ranks)));
+  PetscCall(fail_to_write(directory, file, access(draft.text, W_OK) == 0 ? NULL : unshared));
+  int error = MPI_File_open(PETSC_COMM_WORLD, draft.text, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &opened);
+  if (error) MPI_Error_string(error, reason, &(int){0});
+  PetscCall(fail_to_write(directory, file, error ? reason : NULL));
+  error = MPI_File_write_at(opened, rank, "", 1, MPI_BYTE, MPI_STATUS_IGNORE);
+  const int closed = MPI_File_close(&opened);
+  if (error || closed) MPI_Error_string(error ? error : closed, reason, &(int){0});
+  PetscCall(fail_to_write(directory, file, error || closed ? reason : NULL));
+  drop_draft(directory, file);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode directory_draft_text(Directory *directory, OutputFile file, bool (*write_text)(const void *, FILE *),
@@ -166,7 +248,7 @@ PetscErrorCode directory_draft_text(Directory *directory, OutputFile file, bool 
   PetscFunctionBeginUser;
   PetscCall(directory_draft(directory, file, &(Path){""}));
   const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC;
-  const int draft = is_first_rank() ? openat(directory->handle, draft_name(file).text, flags, 0666) : -1;
+  const int draft = is_first_rank() ? openat(directory->handle, draft_name(directory, file).text, flags, 0666) : -1;
   FILE *stream = draft >= 0 ? fdopen(draft, "w") : NULL;
   const bool written = stream && write_text(content, stream), closed = stream && fclose(stream) == 0;
   PetscCall(directory_require(directory, file, !is_first_rank() || (written && closed)));
@@ -227,16 +309,16 @@ bool sync_file(const char *path) {
 PetscErrorCode directory_publish(Directory *directory) {
   PetscFunctionBeginUser;
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
-    if (directory->drafted[file])
+    if (directory->drafts[file])
       PetscCall(directory_require(directory, file, !is_first_rank() || sync_file(draft_path(directory, file).text)));
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
-    if (directory->drafted[file]) PetscCall(spare_users_file(directory, file));
+    if (directory->drafts[file]) PetscCall(spare_users_file(directory, file));
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++) {
-    if (!directory->drafted[file]) continue;
-    const bool is_renamed = !is_first_rank() || renameat(directory->handle, draft_name(file).text, directory->handle,
-                                                         file_name(directory, file)) == 0;
+    if (!directory->drafts[file]) continue;
+    const bool is_renamed = !is_first_rank() || renameat(directory->handle, draft_name(directory, file).text,
+                                                         directory->handle, file_name(directory, file)) == 0;
     PetscCall(directory_require(directory, file, is_renamed));
-    directory->drafted[file] = false;
+    directory->drafts[file] = 0;
   }
   if (is_first_rank()) sync_file(directory->path.text); /* the new names; some file systems cannot, and need not */
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -246,7 +328,7 @@ static void unlock(Directory *directory) {
   struct stat status;
   if (holds_lock(directory)) {
     for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
-      if (directory->drafted[file]) unlinkat(directory->handle, draft_name(file).text, 0);
+      if (directory->drafts[file]) unlinkat(directory->handle, draft_name(directory, file).text, 0);
     /* Our lock files are empty. Any other is the user's, though it serves as a lock all the same. */
     if (lstat(lock_path(directory).text, &status) == 0 && status.st_size == 0) unlink(lock_path(directory).text);
   } else {
@@ -258,6 +340,7 @@ static void unlock(Directory *directory) {
 
 void directory_release(Directory *directory) {
   if (directory->locked) unlock(directory);
+  if (directory->alias > 0) close(directory->alias);
   Path path = directory->path;
   for (int level = 0; level < directory->created_levels && rmdir(path.text) == 0; level++) {
     char *slash = strrchr(path.text, '/');

@@ -16,7 +16,10 @@ typedef struct {
   Path path;
   const Value *setting;
   char step_name[FILE_NAME_BYTES]; /* the name that STEP_FILE stands for */
-  bool drafted[OUTPUT_FILE_COUNT];
+  /* A node of a network file system may remember what a name stood for. So each draft has a new number in its name,
+   * and each run counts from a random one. */
+  uint64_t last_draft, drafts[OUTPUT_FILE_COUNT]; /* 0 for a file that has no draft */
+  int alias; /* if the path has a colon, a handle of the directory on each rank; otherwise 0 */
   /* On the first rank. */
   bool locked;
   int lock;
@@ -32,7 +35,13 @@ PetscErrorCode directory_reserve(const Directory *directory, OutputFile file);
 
 Path directory_file(const Directory *directory, OutputFile file);
 Author directory_author(const Directory *directory, OutputFile file);
-/* *draft is where to write a file that directory_publish will rename. */
+/* Not collective. The name under which MPI can open a file of the directory. */
+Path directory_path_for_mpi(const Directory *directory, Path file);
+/* Fails unless the disk has room for a file of this size, as far as the file system can tell. */
+PetscErrorCode directory_try_space(Directory *directory, OutputFile file, size_t bytes);
+/* Fails unless all ranks can write such a file together. */
+PetscErrorCode directory_try_writing(Directory *directory, OutputFile file);
+/* *draft is where MPI is to write a file that directory_publish will rename. */
 PetscErrorCode directory_draft(Directory *directory, OutputFile file, Path *draft);
 PetscErrorCode directory_draft_problem(Directory *directory, const Problem *problem);
 PetscErrorCode directory_draft_summary(Directory *directory, const json_t *summary);

@@ -7,10 +7,11 @@ typedef struct {
   char at[4]; /* per direction: '0', '1', or '*' for the interior nodes */
 } CellPart;
 
-/* VTK's order of corners, edges, faces and interior. */
+/* The order of corners, edges, faces and interior in VTK's files of version 1.0, which other programs read too. From
+ * version 2.1 on, the last two edges are swapped; VTK does that as it reads. */
 static const CellPart hexahedron_parts[] = {{"000"}, {"100"}, {"110"}, {"010"}, {"001"}, {"101"}, {"111"},
                                             {"011"}, {"*00"}, {"1*0"}, {"*10"}, {"0*0"}, {"*01"}, {"1*1"},
-                                            {"*11"}, {"0*1"}, {"00*"}, {"10*"}, {"11*"}, {"01*"}, {"0**"},
+                                            {"*11"}, {"0*1"}, {"00*"}, {"10*"}, {"01*"}, {"11*"}, {"0**"},
                                             {"1**"}, {"*0*"}, {"*1*"}, {"**0"}, {"**1"}, {"***"}};
 
 static void order_cube(int dim, int degree, bool mirrored, int *order) {

@@ -68,7 +68,7 @@ static PetscErrorCode write_frame(Writer *writer) {
   FILE *text = open_memstream(&xml, &length);
   PetscCheck(text, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
   fprintf(text,
-          FIELD_OPENING "\"%s\" header_type=\"UInt64\">\n"
+          FIELD_OPENING "\"1.0\" byte_order=\"%s\" header_type=\"UInt64\">\n"
                         "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
           __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian", cells * writer->points_per_cell,
           cells);
@@ -163,26 +163,38 @@ static PetscErrorCode fail_if_any_did(const Writer *writer, const char *path) {
   return fail_together(PETSC_ERR_FILE_WRITE, message);
 }
 
-PetscErrorCode vtu_write(const char *path, const FieldArrays *field, const Frame *frame) {
-  PetscFunctionBeginUser;
-  const Solution *solution = frame->solution;
-  const Model *model = solution->model;
+static void lay_out_arrays(const FieldArrays *field, const Model *model, bool has_errors, Writer *writer) {
   const Elements *cells = &model->regions[CELLS].elements;
   const int degree = PetscMax(cells->degree, cells->curved_degree);
-  Writer writer = {.model = model,
-                   .solution = solution->values.values,
-                   .field = field,
-                   .errors = frame->cell_errors,
-                   .basis = model_basis(model, equidistant_rule(degree + 1)),
-                   .points_per_cell = node_count(type_of(cells), degree)};
-  order_vtk_nodes(type_of(cells), degree, cells->orientation < 0, writer.order);
-  Array *arrays = memcpy(writer.arrays, common_arrays, sizeof writer.arrays);
+  *writer = (Writer){.model = model,
+                     .field = field,
+                     .basis = model_basis(model, equidistant_rule(degree + 1)),
+                     .points_per_cell = node_count(type_of(cells), degree)};
+  order_vtk_nodes(type_of(cells), degree, cells->orientation < 0, writer->order);
+  Array *arrays = memcpy(writer->arrays, common_arrays, sizeof writer->arrays);
   for (int a = 0; a < field->count; a++)
     arrays[a] = (Array){"", field->arrays[a].name, "Float64", "", field->arrays[a].components, 8, true};
   for (int a = 0; a < ARRAY_COUNT; a++)
-    writer.cell_bytes[a] =
-        (size_t)arrays[a].components * arrays[a].bytes * (arrays[a].per_point ? writer.points_per_cell : 1);
-  if (!frame->has_cell_errors) writer.cell_bytes[ERROR] = 0;
+    writer->cell_bytes[a] =
+        (size_t)arrays[a].components * arrays[a].bytes * (arrays[a].per_point ? writer->points_per_cell : 1);
+  if (!has_errors) writer->cell_bytes[ERROR] = 0;
+}
+
+size_t vtu_bytes(const FieldArrays *field, const Model *model) {
+  Writer writer;
+  size_t bytes = 0;
+  lay_out_arrays(field, model, false, &writer);
+  for (int a = 0; a < ARRAY_COUNT; a++) bytes += writer.cell_bytes[a] * model->mesh->global_cell_count;
+  return bytes;
+}
+
+PetscErrorCode vtu_write(const char *path, const FieldArrays *field, const Frame *frame) {
+  PetscFunctionBeginUser;
+  const Model *model = frame->solution->model;
+  Writer writer;
+  lay_out_arrays(field, model, frame->has_cell_errors, &writer);
+  writer.solution = frame->solution->values.values;
+  writer.errors = frame->cell_errors;
   PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &writer.rank));
   writer.error = MPI_File_open(model->mesh->comm, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &writer.file);
   PetscCall(fail_if_any_did(&writer, path));

@@ -8,6 +8,7 @@ typedef struct {
   MeshFile *file;
   CoarseMesh *mesh;
   MeshFacts *facts;
+  CellOrder order;
 
   LIST(int32_t) cells;      /* the elements of the highest dimension, each once */
   int32_t *cell_of_element; /* or -1 */
@@ -29,6 +30,7 @@ void unite_paired_nodes(const MeshFile *file, int32_t *sets);
 
 void choose_cells(MeshBuilder *builder);
 void order_cells(MeshBuilder *builder);
+void untangle_cells(MeshBuilder *builder);
 void make_cubes(MeshBuilder *builder);
 void make_simplices(MeshBuilder *builder, bool periodic);
 void measure_trees(MeshBuilder *builder);

@@ -6,6 +6,9 @@ enum { TREES_PER_LEAF = 4, NEWTON_STEPS = 12 };
 /* These are relative to the size of a tree. */
 static const double STEP_OUTSIDE = 1e-3, ON_BORDER = 1e-6, BULGE = 0.1;
 
+/* Parts that are meant to be pressed together overlap by less than this share of either. */
+static const double SLIGHT_OVERLAP = 0.1;
+
 typedef struct {
   double lower[3], upper[3];
 } Bounds;
@@ -107,19 +110,44 @@ static void look_beyond_face(MeshBuilder *builder, const Search *search, int32_t
   builder->facts->touching[1] = describe_tree(builder, other, at);
 }
 
-static void reject_overlap(MeshBuilder *builder, const Search *search, int32_t tree) {
+/* Returns the tree of another body that holds this tree's center, or -1. */
+static int32_t tree_around(const Search *search, int32_t tree) {
   double at[3], center[3];
   center_point(tree_type(search->mesh), at);
   tree_point(search->mesh, tree, at, center);
-  const int32_t other = other_tree_at(search, 1, tree, true, center);
-  if (other >= 0)
-    reject(builder->file, NULL, "separate parts overlap: %s and %s both hold the point (%g, %g, %g)",
-           tree_name(builder, tree).text, tree_name(builder, other).text, center[0], center[1], center[2]);
+  return other_tree_at(search, 1, tree, true, center);
+}
+
+static void measure_overlap(MeshBuilder *builder, const Search *search) {
+  const CoarseMesh *mesh = builder->mesh;
+  struct {
+    double volume, covered;
+    int32_t tree, other;
+  } *bodies = allocate(builder->file, (size_t)mesh->body_count, sizeof *bodies), *worst = bodies;
+  double at[3], axes[3][3];
+  center_point(tree_type(mesh), at);
+  for (int32_t tree = 0; tree < mesh->tree_count; tree++) {
+    tree_tangents(mesh, tree, at, axes);
+    const double volume = triple_product(axes[0], axes[1], axes[2]);
+    const int32_t body = mesh->bodies[tree], other = tree_around(search, tree);
+    bodies[body].volume += volume;
+    if (other >= 0 && bodies[body].covered == 0) bodies[body].tree = tree, bodies[body].other = other;
+    if (other >= 0) bodies[body].covered += volume;
+  }
+  for (int32_t body = 0; body < mesh->body_count; body++)
+    if (bodies[body].covered / bodies[body].volume > worst->covered / worst->volume + ON_BORDER) worst = &bodies[body];
+  builder->facts->overlap_share = worst->covered / worst->volume;
+  const NotedCell *cell = &builder->facts->overlapping;
+  builder->facts->overlapping = describe_tree(builder, worst->tree, at);
+  if (builder->facts->overlap_share > SLIGHT_OVERLAP)
+    reject(builder->file, NULL, "separate parts overlap: %s and %s both hold the point (%g, %g, %g)", cell->name,
+           tree_name(builder, worst->other).text, cell->at[0], cell->at[1], cell->at[2]);
 }
 
 void find_contacts(MeshBuilder *builder) {
   const CoarseMesh *mesh = builder->mesh;
   const Search search = prepare_search(builder);
+  bool overlaps = false;
   for (int32_t tree = 0; tree < mesh->tree_count; tree++) {
     bool is_outermost = false;
     for (int face = 0; face < face_count(tree_type(mesh)); face++) {
@@ -127,7 +155,8 @@ void find_contacts(MeshBuilder *builder) {
       is_outermost = true;
       if (!builder->facts->has_unconnected_contact) look_beyond_face(builder, &search, tree, face);
     }
-    if (is_outermost && mesh->body_count > 1) reject_overlap(builder, &search, tree);
+    overlaps = overlaps || (is_outermost && mesh->body_count > 1 && tree_around(&search, tree) >= 0);
   }
+  if (overlaps) measure_overlap(builder, &search);
   release(builder->file, search.bounds);
 }

@@ -1,6 +1,7 @@
 /* What the import learns about a mesh file, for reports and warnings. */
 #pragma once
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* What the file's cells are split into. Left open, it is cubes unless the file has pyramids or collapsed cells. */
@@ -17,7 +18,18 @@ typedef struct {
   int64_t pairs; /* of the trees' faces */
 } PeriodicJoin;
 
-enum { MAX_CELL_TYPES = 12, MAX_NOTED_JOINS = 12 };
+/* The parts that METIS divided the cells into, which decide their order. Another build of METIS may find other parts,
+ * so a checkpoint keeps them. A run is a stretch of cells along the Z curve that are in one part. */
+typedef struct {
+  int32_t part, length;
+} PartRun;
+
+typedef struct {
+  size_t run_count;
+  PartRun *runs;
+} CellOrder;
+
+enum { MAX_CELL_TYPES = 16, MAX_NOTED_JOINS = 12 };
 
 /* What the file holds, in its own coordinates. */
 typedef struct {
@@ -38,4 +50,10 @@ typedef struct {
   PeriodicJoin joins[MAX_NOTED_JOINS];
   bool has_unconnected_contact;
   NotedCell touching[2]; /* two cells that touch without sharing nodes */
+  double overlap_share;  /* the largest share of a body that lies in others */
+  NotedCell overlapping;
+  int64_t left_out_count; /* shells, beams, springs and the like */
+  int64_t untangled_count;
+  double largest_move; /* of a node, to untangle a cell */
+  NotedCell untangled;
 } MeshFacts;

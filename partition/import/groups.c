@@ -98,21 +98,41 @@ static bool add_piece(GroupBuilder *grouper, Piece piece) {
   return true;
 }
 
-/* Adds the piece of a cell that has exactly these corners. Returns false if no cell has one. */
-static bool add_corners(GroupBuilder *grouper, const int32_t *nodes, unsigned corners, int dim) {
+/* Finds the piece of a cell that has exactly these corners. Returns false if no cell has one. */
+static bool find_piece(const GroupBuilder *grouper, const int32_t *nodes, unsigned corners, int dim, Piece *piece) {
   corners = distinct_corners(grouper->builder, nodes, corners);
   const Key wanted = key_of_set(nodes, corners);
   const int count = __builtin_popcount(corners);
   for (int32_t i = grouper->start[wanted.at[0]]; i < grouper->start[wanted.at[0] + 1]; i++) {
-    Piece piece = {grouper->cells_at[i], 0, dim};
-    const FileElement *element = cell_element(grouper->builder, (size_t)piece.cell);
+    *piece = (Piece){grouper->cells_at[i], 0, dim};
+    const FileElement *element = cell_element(grouper->builder, (size_t)piece->cell);
     for (int k = 0; k < element->type->shape->corner_count; k++)
       for (int w = 0; w < count; w++)
-        piece.corners |= (unsigned)(nodes_of(grouper->file, element)[k] == wanted.at[w]) << k;
-    piece.corners = distinct_corners(grouper->builder, nodes_of(grouper->file, element), piece.corners);
-    if (__builtin_popcount(piece.corners) == count && add_piece(grouper, piece)) return true;
+        piece->corners |= (unsigned)(nodes_of(grouper->file, element)[k] == wanted.at[w]) << k;
+    piece->corners = distinct_corners(grouper->builder, nodes_of(grouper->file, element), piece->corners);
+    TreePart parts[8];
+    if (__builtin_popcount(piece->corners) == count && parts_of(grouper->builder, *piece, parts)) return true;
   }
   return false;
+}
+
+static bool add_corners(GroupBuilder *grouper, const int32_t *nodes, unsigned corners, int dim) {
+  Piece piece;
+  return find_piece(grouper, nodes, corners, dim, &piece) && add_piece(grouper, piece);
+}
+
+/* Surfaces and lines that are no cells usually mark the cells' faces and edges. Any others are parts of the model. */
+static int64_t count_left_out(const GroupBuilder *grouper) {
+  const MeshFile *file = grouper->file;
+  int64_t count = file->meshless_count;
+  for (size_t e = 0; e < file->elements.count; e++) {
+    const FileElement *element = &file->elements.items[e];
+    const ElementShape *shape = element->type->shape;
+    if (shape->dim == 0 || shape->dim == grouper->builder->mesh->dim) continue;
+    count += element->has_section ||
+             !find_piece(grouper, nodes_of(file, element), all_corners(shape), shape->dim, &(Piece){0});
+  }
+  return count;
 }
 
 static bool add_element_member(GroupBuilder *grouper, Member member) {
@@ -201,10 +221,14 @@ static void finish_group(GroupBuilder *grouper, MeshGroup group, int dim) {
 static void add_group(GroupBuilder *grouper, const FileGroup *source) {
   MeshGroup group = source->named;
   const size_t before = grouper->groups.count;
+  bool has_strays = false;
   if (source->of_nodes) add_node_members(grouper, source);
   for (size_t m = 0; m < source->members.count && !source->of_nodes; m++)
-    group.has_unmatched_members |= !add_element_member(grouper, source->members.items[m]);
+    has_strays |= !add_element_member(grouper, source->members.items[m]);
   for (int dim = 3; dim >= 0; dim--) {
+    /* Shells and beams that are left out take nothing from a group of cells. */
+    group.has_unmatched_members =
+        source->named.has_unmatched_members || (has_strays && dim != grouper->builder->mesh->dim);
     group.first = grouper->members.count;
     if (grouper->sizes[dim]) finish_group(grouper, group, dim);
   }
@@ -219,6 +243,7 @@ void make_groups(MeshBuilder *builder) {
   GroupBuilder grouper = {
       .builder = builder, .file = file, .marks = allocate(file, file->nodes.count, 1), .seen.width = 4};
   list_cells_at_nodes(&grouper);
+  builder->facts->left_out_count = count_left_out(&grouper);
   for (size_t g = 0; g < file->groups.count; g++) add_group(&grouper, &file->groups.items[g]);
   builder->mesh->group_count = (int32_t)grouper.groups.count;
   builder->mesh->groups = grouper.groups.items;

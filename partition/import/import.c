@@ -1,33 +1,18 @@
 #include "partition/import/import.h"
 #include "partition/import/builder.h"
-#include "partition/import/readers/abaqus.h"
+#include "partition/import/readers/abaqus/abaqus.h"
+#include "partition/import/readers/exodus.h"
 #include "partition/import/readers/gmsh.h"
 #include "partition/simplex/connect.h"
-#include <errno.h>
-#include <sys/stat.h>
-
-static void load_text(MeshFile *file) {
-  struct stat status;
-  if (stat(file->path, &status) != 0) reject(file, NULL, "cannot read the mesh file: %s", strerror(errno));
-  if (!S_ISREG(status.st_mode)) reject(file, NULL, "cannot read the mesh file: it is not a regular file");
-  char *text = allocate(file, (size_t)status.st_size + 1, 1);
-  FILE *stream = fopen(file->path, "rb");
-  if (!stream) reject(file, NULL, "cannot read the mesh file: %s", strerror(errno));
-  const size_t length = fread(text, 1, (size_t)status.st_size, stream);
-  const int error = ferror(stream) ? errno : 0;
-  fclose(stream);
-  if (error) reject(file, NULL, "cannot read the mesh file: %s", strerror(error));
-  if (strncmp(text, "\xef\xbb\xbf", 3) == 0) memset(text, ' ', 3);
-  file->text = text;
-  file->end = text + length;
-}
 
 static void parse(MeshFile *file) {
   const char *first = file->text + strspn(file->text, " \t\r\n");
   if (first == file->end) reject(file, NULL, "the mesh file is empty");
-  if (*first != '$' && *first != '*')
-    reject(file, first, "this is neither a Gmsh mesh (.msh) nor an Abaqus input file (.inp), in ASCII or UTF-8");
-  (*first == '$' ? read_gmsh : read_abaqus)(file);
+  const bool is_netcdf = strncmp(first, "CDF", 3) == 0 || strncmp(first, "\211HDF", 4) == 0;
+  if (*first != '$' && *first != '*' && !is_netcdf)
+    reject(file, first,
+           "this is neither a Gmsh mesh (.msh), an Abaqus input file (.inp) in ASCII or UTF-8, nor an Exodus II file");
+  (is_netcdf ? read_exodus : *first == '$' ? read_gmsh : read_abaqus)(file);
   release(file, file->text);
 }
 
@@ -37,6 +22,7 @@ static bool build(MeshBuilder *builder, bool periodic) {
   parse(builder->file);
   choose_cells(builder);
   order_cells(builder);
+  untangle_cells(builder);
   const bool is_simplex = builder->mesh->is_simplex;
   if (is_simplex) make_simplices(builder, periodic);
   if (!is_simplex) make_cubes(builder);
@@ -86,14 +72,26 @@ static PetscErrorCode finish(MeshBuilder *builder, bool *is_sound) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode mesh_import(const char *path, ElementChoice choice, bool periodic, CoarseMesh *mesh, MeshFacts *facts) {
+static PetscErrorCode take_order(const MeshBuilder *builder, CellOrder *order) {
+  PetscFunctionBeginUser;
+  if (builder->order.runs == order->runs) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscFree(order->runs));
+  order->run_count = builder->order.run_count;
+  PetscCall(PetscMalloc1(order->run_count, &order->runs));
+  PetscCall(PetscArraycpy(order->runs, builder->order.runs, order->run_count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode mesh_import(const char *path, ElementChoice choice, bool periodic, CellOrder *order, CoarseMesh *mesh,
+                           MeshFacts *facts) {
   PetscFunctionBeginUser;
   MeshFile file = {.path = path, .choice = choice};
   CoarseMesh built = {.is_from_file = true};
-  MeshBuilder builder = {.file = &file, .mesh = &built, .facts = facts};
+  MeshBuilder builder = {.file = &file, .mesh = &built, .facts = facts, .order = *order};
   *facts = (MeshFacts){0};
   bool is_sound = build(&builder, periodic);
-  const PetscErrorCode code = is_sound ? finish(&builder, &is_sound) : PETSC_SUCCESS;
+  PetscErrorCode code = is_sound ? finish(&builder, &is_sound) : PETSC_SUCCESS;
+  if (is_sound && !code) code = take_order(&builder, order);
   release_all(&file);
   PetscCall(code);
   PetscCheck(is_sound, PETSC_COMM_SELF, file.failure, "%s", file.mistake);

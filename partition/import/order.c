@@ -97,12 +97,30 @@ static void bisect(MeshBuilder *builder, const int32_t *neighbors, idx_t part_co
     file->failure = PETSC_ERR_LIB;
     reject(file, NULL, "METIS failed to partition the cells");
   }
-  KeyedCell *keyed = allocate(file, (size_t)count, sizeof *keyed);
-  for (idx_t cell = 0; cell < count; cell++) keyed[cell].key = (uint64_t)parts[cell];
-  sort_cells(builder, keyed);
+  LIST(PartRun) runs = {0};
+  for (idx_t cell = 0; cell < count; cell++) {
+    if (cell == 0 || parts[cell] != parts[cell - 1]) PUSH(file, runs, (PartRun){(int32_t)parts[cell], 0});
+    runs.items[runs.count - 1].length++;
+  }
+  builder->order = (CellOrder){runs.count, runs.items};
   release(file, start);
   release(file, parts);
   release(file, adjacent);
+}
+
+static bool fits(CellOrder order, size_t cell_count) {
+  for (size_t r = 0; r < order.run_count; r++) {
+    if (order.runs[r].length < 0 || (size_t)order.runs[r].length > cell_count) return false;
+    cell_count -= (size_t)order.runs[r].length;
+  }
+  return cell_count == 0;
+}
+
+static void sort_by_parts(MeshBuilder *builder) {
+  KeyedCell *keyed = allocate(builder->file, builder->cells.count, sizeof *keyed), *next = keyed;
+  for (size_t r = 0; r < builder->order.run_count; r++)
+    for (int32_t k = 0; k < builder->order.runs[r].length; k++) (next++)->key = (uint64_t)builder->order.runs[r].part;
+  sort_cells(builder, keyed);
 }
 
 void order_cells(MeshBuilder *builder) {
@@ -113,6 +131,7 @@ void order_cells(MeshBuilder *builder) {
   const int32_t *neighbors = find_neighbors(builder);
   idx_t parts = MOST_PARTS;
   while ((size_t)parts * CELLS_PER_PART > count) parts /= 2;
-  if (parts > 1) bisect(builder, neighbors, parts);
+  if (parts > 1 && !fits(builder->order, count)) bisect(builder, neighbors, parts);
+  if (parts > 1) sort_by_parts(builder);
   release(builder->file, neighbors);
 }

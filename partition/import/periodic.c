@@ -143,14 +143,35 @@ static int32_t *ring_paired_nodes(MeshFile *file) {
   return next;
 }
 
+/* What remains of the way from a link's first source to its copy, once the source has been turned. */
+static Node shift_of_first_pair(const MeshFile *file, const PeriodicLink *link) {
+  const double *source = file->nodes.items[link->pairs.items->source].x;
+  Node shift = file->nodes.items[link->pairs.items->copy];
+  for (int c = 0; c < 3; c++) shift.x[c] -= link->has_map ? dot_product(link->map[c], source) : source[c];
+  return shift;
+}
+
+/* Gmsh's Mesh.ScalingFactor scales the nodes that it writes, but not the links' shifts. The pair with the longest shift
+ * tells the factor best. */
+static double scale_of_nodes(const MeshFile *file, double tolerance) {
+  double longest = tolerance, scale = 1;
+  for (const PeriodicLink *link = file->links.items; link != file->links.items + file->links.count; link++) {
+    if (!link->has_map || link->pairs.count == 0) continue;
+    const double origin[3] = {0}, actual = distance_between(shift_of_first_pair(file, link).x, origin),
+                 written = distance_between((double[]){link->map[0][3], link->map[1][3], link->map[2][3]}, origin);
+    if (actual > longest && written > 0)
+      longest = actual, scale = fabs(actual - written) > tolerance ? actual / written : 1;
+  }
+  return scale;
+}
+
 /* A link without a map is taken for a translation. */
-static void choose_map(const MeshFile *file, Pairing *pairing) {
+static void choose_map(const MeshFile *file, double scale, Pairing *pairing) {
   const PeriodicLink *link = pairing->link;
   memcpy(pairing->map, link->map, sizeof link->map);
-  for (int c = 0; c < 3 && !link->has_map && link->pairs.count; c++) {
-    pairing->map[c][c] = 1;
-    pairing->map[c][3] =
-        file->nodes.items[link->pairs.items->copy].x[c] - file->nodes.items[link->pairs.items->source].x[c];
+  for (int c = 0; c < 3; c++) {
+    if (!link->has_map) pairing->map[c][c] = 1;
+    pairing->map[c][3] = link->has_map ? scale * link->map[c][3] : shift_of_first_pair(file, link).x[c];
   }
 }
 
@@ -193,11 +214,12 @@ size_t join_periodic(const FaceJoiner *joiner) {
                      .tolerance = PERIODIC_TOLERANCE * distance_between(facts->lower, facts->upper),
                      .dim = joiner->mesh->dim};
   list_unjoined_sides(joiner, &pairing);
+  const double scale = scale_of_nodes(file, pairing.tolerance);
   size_t total = 0;
   for (size_t l = 0; l < file->links.count; l++) {
     const PeriodicLink *link = pairing.link = &file->links.items[l];
     if (link->dim != joiner->mesh->dim - 1 || !(link->has_map || link->pairs.count)) continue;
-    choose_map(file, &pairing);
+    choose_map(file, scale, &pairing);
     for (size_t p = 0; p < link->pairs.count; p++) listed[link->pairs.items[p].copy] = link->pairs.items[p].source;
     size_t joined = join_by_pairs(joiner, &pairing);
     for (size_t p = 0; p < link->pairs.count; p++) listed[link->pairs.items[p].copy] = -1;

@@ -56,7 +56,7 @@ static void measure_at(MeshBuilder *builder, int32_t tree, const double at[3], b
   if (is_tangled)
     reject(builder->file, NULL, "%s is tangled: it is turned inside out or flat at (%g, %g, %g)%s", facts->worst.name,
            facts->worst.at[0], facts->worst.at[1], facts->worst.at[2],
-           is_curved(builder->mesh, tree) ? "; it is curved, so try smaller cells there, or Gmsh's -optimize_ho" : "");
+           is_curved(builder->mesh, tree) ? "; try smaller cells there, or Gmsh's -optimize_ho" : "");
 }
 
 void measure_trees(MeshBuilder *builder) {

@@ -1,6 +1,7 @@
 #include "problem/mesh/file.h"
 #include "device/profile.h"
 #include "problem/values.h"
+#include "problem/warnings.h"
 
 /* A relative path starts at the problem file's folder. */
 static PetscErrorCode locate(const ProblemReader *reader, const char *written, const char **path) {
@@ -18,7 +19,9 @@ static PetscErrorCode locate(const ProblemReader *reader, const char *written, c
 static PetscErrorCode import_and_broadcast(ElementChoice choice, ImportedMesh *file) {
   PetscFunctionBeginUser;
   PetscCall(profile_begin(EVENT_READ_MESH));
-  int code = is_first_rank() ? (int)mesh_import(file->path, choice, file->is_periodic, &file->coarse, &file->facts) : 0;
+  int code = is_first_rank()
+                 ? (int)mesh_import(file->path, choice, file->is_periodic, &file->order, &file->coarse, &file->facts)
+                 : 0;
   PetscCallMPI(MPI_Bcast(&code, 1, MPI_INT, 0, PETSC_COMM_WORLD));
   PetscCall(fail_together((PetscErrorCode)code, code && is_first_rank() ? last_error_message().text : ""));
   PetscCall(coarse_mesh_broadcast(PETSC_COMM_WORLD, &file->coarse));
@@ -32,7 +35,7 @@ PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, Eleme
   Value *setting = value_find(section, "file"), *periodic;
   const char *written;
   char *absolute, resolved[PATH_MAX];
-  PetscCall(read_text(setting, &written));
+  PetscCall(read_path(reader->document, setting, &written));
   PetscCall(key_or_default(reader->document, section, "periodic", "false", &periodic));
   PetscCall(read_boolean(periodic, &file->is_periodic));
   PetscCall(locate(reader, written, &file->path));
@@ -42,4 +45,45 @@ PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, Eleme
   PetscCall(document_copy_text(reader->document, resolved, strlen(resolved), &absolute));
   setting->text = absolute;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode reorder_mesh_file(CellOrder order, ImportedMesh *file) {
+  PetscFunctionBeginUser;
+  const ElementChoice choice = file->coarse.is_simplex ? CHOICE_SIMPLICES : CHOICE_CUBES;
+  PetscCall(coarse_mesh_destroy(&file->coarse));
+  PetscCall(PetscFree(file->order.runs));
+  file->order = order;
+  PetscCall(import_and_broadcast(choice, file));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation) {
+  const MeshFacts *facts = &file->facts;
+  if (facts->has_unconnected_contact)
+    warn(WARNING_LOOSE_CONTACT,
+         "%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "
+         "mesh them as one (in Gmsh, with BooleanFragments or Coherence)",
+         file->path, facts->touching[0].name, facts->touching[1].name,
+         point_phrase(file->coarse.dim, facts->touching[0].at).text, equation->unjoined, equation->transmitted);
+  if (facts->overlap_share > 0)
+    warn(WARNING_MESH_OVERLAP,
+         "%s: about %.2g%% of a body lies inside another, as does %s at %s. Both count in the results, and contact is "
+         "not solved; "
+         "mesh them as one",
+         file->path, 100 * facts->overlap_share, facts->overlapping.name,
+         point_phrase(file->coarse.dim, facts->overlapping.at).text);
+  if (facts->left_out_count)
+    warn(WARNING_LEFT_OUT_ELEMENTS,
+         "%s: %s element%s left out, as Tessera solves on no shells, beams, springs, masses or networks; "
+         "mesh what matters with solid cells",
+         file->path, count_phrase((double)facts->left_out_count).text, facts->left_out_count == 1 ? " is" : "s are");
+  if (facts->untangled_count)
+    warn(WARNING_UNTANGLED_CELLS,
+         "%s: %s curved cell%s tangled, so nodes between the corners were moved, by up to %.3g in %s at %s, "
+         "in the file's units; for the true shape use smaller cells there, or Gmsh's -optimize_ho",
+         file->path, count_phrase((double)facts->untangled_count).text, facts->untangled_count == 1 ? " was" : "s were",
+         facts->largest_move, facts->untangled.name, point_phrase(file->coarse.dim, facts->untangled.at).text);
+  if (facts->is_axisymmetric)
+    warn(WARNING_AXISYMMETRIC_ELEMENTS, "%s: the elements are axisymmetric, but are solved as a plane section",
+         file->path);
 }

@@ -29,7 +29,7 @@ static const Key local_keys[] = {
     {0}};
 static const Key mesh_keys[] = {
     {"box", SECTION, "A box, whose sides are the groups xmin, xmax, ymin and so on.", .keys = box_keys},
-    {"file", SCALAR, .help = "A Gmsh or Abaqus file, relative to the problem file."},
+    {"file", SCALAR, .help = "A Gmsh, Abaqus or Exodus II file, relative to the problem file."},
     {"elements", CHOICE, "What is solved on; other cells are split into these.", .choices = element_choices},
  {"periodic", BOOLEAN, .help = "Joins the sides that the file pairs."},
     {"scale", SCALAR, "Multiplies the coordinates.", .fallback = "1"},

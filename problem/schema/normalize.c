@@ -102,13 +102,17 @@ static PetscErrorCode next_name(Document *document, const char *source, const ch
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The item that `name` means in a map of the kind `key`, or NULL. *key moves on to the item's. */
+/* The item that `name` means in a map of the kind `key`, or NULL. *key moves on to the item's. Keys may be in any
+ * letter case, and so may entries, since groups are. The names of `define` and of probes differ by their case. */
 static Value *step_into(const Value *map, const char *name, Key *key) {
-  const bool any_case = key->shape == SECTION;
-  const Key *known = any_case ? find_key(key->keys, name) : NULL;
+  const bool any_case = key->shape == SECTION || key->shape == SECTIONS;
+  const Key *known = key->shape == SECTION ? find_key(key->keys, name) : NULL;
   *key = known ? *known : entry_key(key);
+  if (key->shape == LISTED) key->shape = SECTION;
+  Value *exact = value_find(map, name);
+  if (exact || !any_case) return exact;
   FOR_EACH_ITEM (item, map)
-    if ((any_case ? strcasecmp : strcmp)(item->key, name) == 0) return item;
+    if (strcasecmp(item->key, name) == 0) return item;
   return NULL;
 }
 

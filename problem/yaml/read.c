@@ -28,7 +28,7 @@ typedef struct {
 static int compare_anchors(const void *a, const void *b) {
   return strcmp(((const Anchor *)a)->name, ((const Anchor *)b)->name);
 }
-static void keep_anchor(void *anchor) { (void)anchor; }
+static void keep_entry(void *entry) { (void)entry; }
 
 static PetscErrorCode refuse_syntax(Reader *reader) {
   const yaml_parser_t *parser = &reader->parser;
@@ -106,14 +106,55 @@ static PetscErrorCode read_scalar(Reader *reader, bool in_flow, Value *value) {
 
 static PetscErrorCode read_value(Reader *reader, int depth, bool in_flow, Value **value);
 
+static const char MERGE_KEY[] = "<<";
+
+static int compare_keys(const void *a, const void *b) { return strcasecmp(a, b); }
+
+/* Appends the items whose keys are not yet `taken`, in any letter case. */
+static PetscErrorCode merge_map(const Value *source, void **taken, Value *map) {
+  PetscFunctionBeginUser;
+  if (source->kind != VALUE_MAP)
+    Refuse("%s: << takes a map, such as an alias of one, or a list of maps", value_origin(source).text);
+  const Value *before = map->last;
+  for (Value *item = source->first, *next; item; item = next) {
+    next = item->next;
+    if (!tfind(item->key, taken, compare_keys)) value_append(map, item->key, item);
+  }
+  for (const Value *item = before ? before->next : map->first; item; item = item->next)
+    PetscCheck(tsearch(item->key, taken, compare_keys), PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Replaces each merge key by the items of its maps. The map's own keys win, and then the earlier maps'. */
+static PetscErrorCode merge_keys(Value *map, void **taken) {
+  PetscFunctionBeginUser;
+  Value *item = map->first;
+  FOR_EACH_ITEM (own, map)
+    PetscCheck(tsearch(own->key, taken, compare_keys), PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
+  map->first = map->last = NULL;
+  map->count = 0;
+  for (Value *next; item; item = next) {
+    next = item->next;
+    if (item->key != MERGE_KEY)
+      value_append(map, item->key, item);
+    else if (item->kind != VALUE_LIST)
+      PetscCall(merge_map(item, taken, map));
+    else
+      FOR_EACH_ITEM (source, item) PetscCall(merge_map(source, taken, map));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_items(Reader *reader, int depth, bool in_flow, Value *container) {
   PetscFunctionBeginUser;
+  bool merges = false;
   PetscCall(advance(reader));
   while (reader->event.type != YAML_SEQUENCE_END_EVENT && reader->event.type != YAML_MAPPING_END_EVENT) {
     Value *key = NULL, *item;
     if (container->kind == VALUE_MAP) {
       PetscCall(read_value(reader, depth + 1, in_flow, &key));
       if (!key->text || !*key->text) RefuseHere(reader, "%s", "a key must be a name");
+      if (!key->quoted && strcmp(key->text, MERGE_KEY) == 0) key->text = MERGE_KEY, merges = true;
       PetscCall(advance(reader));
     }
     PetscCall(read_value(reader, depth + 1, in_flow, &item));
@@ -121,7 +162,10 @@ static PetscErrorCode read_items(Reader *reader, int depth, bool in_flow, Value 
     if (key) item->line = key->line;
     PetscCall(advance(reader));
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
+  void *taken = NULL;
+  const PetscErrorCode code = merges ? merge_keys(container, &taken) : PETSC_SUCCESS;
+  tdestroy(taken, keep_entry);
+  PetscFunctionReturn(code);
 }
 
 static PetscErrorCode remember_anchor(Reader *reader, const char *name, const Value *value) {
@@ -204,6 +248,6 @@ PetscErrorCode yaml_read(Document *document, const char *source, bool numbered, 
   const PetscErrorCode code = read_stream(&reader, root);
   yaml_event_delete(&reader.event);
   yaml_parser_delete(&reader.parser);
-  tdestroy(reader.anchors, keep_anchor);
+  tdestroy(reader.anchors, keep_entry);
   PetscFunctionReturn(code);
 }

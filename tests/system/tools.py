@@ -3,6 +3,7 @@
 import importlib
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -26,3 +27,10 @@ def require_module(tool, name):
         return importlib.import_module(name)
     except ImportError:
         miss(tool)
+
+
+def shared_library(folder, source):
+    """Compiles C code, for LD_PRELOAD."""
+    library = folder / "preloaded.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library], input=source, text=True, check=True)
+    return library

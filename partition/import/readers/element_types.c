@@ -28,12 +28,15 @@ static const ElementType gmsh_types[] = {
     {&line_shape, 3, 4, 26, "line4", NULL},
     {&triangle_shape, 1, 3, 2, "tri3", NULL},
     {&triangle_shape, 2, 6, 9, "tri6", "00 20 02 10 11 01"},
+    {&triangle_shape, 3, 10, 21, "tri10", "00 30 03 10 20 21 12 02 01 11"},
     {&quadrilateral_shape, 1, 4, 3, "quad4", NULL},
     {&quadrilateral_shape, 2, 8, 16, "quad8", QUAD9},
     {&quadrilateral_shape, 2, 9, 10, "quad9", QUAD9},
     {&quadrilateral_shape, 3, 16, 36, "quad16", QUAD16},
     {&tetrahedron_shape, 1, 4, 4, "tet4", NULL},
     {&tetrahedron_shape, 2, 10, 11, "tet10", "000 200 020 002 100 110 010 001 011 101"},
+    {&tetrahedron_shape, 3, 20, 29, "tet20",
+     "000 300 030 003 100 200 210 120 020 010 002 001 012 021 102 201 110 101 011 111"},
     {&prism_shape, 1, 6, 6, "prism6", NULL},
     {&prism_shape, 2, 15, 18, "prism15", PRISM18},
     {&prism_shape, 2, 18, 13, "prism18", PRISM18},
@@ -54,6 +57,16 @@ static const ElementType abaqus_types[] = {
     {&hexahedron_shape, 2, 27, 12, "hex27", ABAQUS_HEX27},
     {&pyramid_shape, 2, 13, 19, "pyr13", "012344445896:7;<4444"},
     {0}};
+
+/* The types whose nodes Exodus II orders differently from Abaqus. */
+static const char EXODUS_PRISM18[] = "000 200 020 002 202 022 100 110 010 001 201 021 102 112 012 101 111 011";
+static const char EXODUS_HEX27[] =
+    "000 200 220 020 002 202 222 022 100 210 120 010 001 201 221 021 102 212 122 012 111 110 112 011 211 101 121";
+static const ElementType exodus_types[] = {{&prism_shape, 2, 15, 18, "prism15", EXODUS_PRISM18},
+                                           {&prism_shape, 2, 18, 13, "prism18", EXODUS_PRISM18},
+                                           {&hexahedron_shape, 2, 20, 17, "hex20", EXODUS_HEX27},
+                                           {&hexahedron_shape, 2, 27, 12, "hex27", EXODUS_HEX27},
+                                           {0}};
 
 static const ElementType collapsed_pyramids[] = {{&pyramid_shape, 1, 8, 7, "pyr5", NULL},
                                                  {&pyramid_shape, 2, 20, 19, "pyr13", HEX27},
@@ -87,6 +100,12 @@ const ElementType *type_in_gmsh_order(const ElementShape *shape, int node_count)
 const ElementType *type_in_abaqus_order(const ElementShape *shape, int node_count) {
   const ElementType *type = find_type(abaqus_types, shape, node_count);
   return type ? type : type_in_gmsh_order(shape, node_count);
+}
+
+const ElementType *type_in_exodus_order(const ElementShape *shape, int node_count) {
+  const ElementType *type = find_type(exodus_types, shape, node_count);
+  if (!type) type = type_in_abaqus_order(shape, node_count);
+  return type && type->order <= 2 && !(shape == &pyramid_shape && node_count == 14) ? type : NULL;
 }
 
 bool is_edge(const ElementShape *shape, int a, int b) {
@@ -139,6 +158,11 @@ double monomial_at(const int exponents[3], const double at[3]) {
   for (int d = 0; d < 3; d++)
     for (int k = 0; k < exponents[d]; k++) value *= 2 * at[d] - 1;
   return value;
+}
+
+double monomial_slope(const int exponents[3], int d, const double at[3]) {
+  int lowered[3] = {exponents[0], exponents[1], exponents[2]};
+  return lowered[d]-- ? 2 * exponents[d] * monomial_at(lowered, at) : 0;
 }
 
 /* Lists the monomials whose degree in each factor of the shape (its simplex, and each interval) is at most the order.

@@ -29,6 +29,7 @@ const ElementType *collapse_pyramid(const ElementType *pyramid, const int32_t *n
 const ElementType *gmsh_type(int64_t code);
 const ElementType *type_in_gmsh_order(const ElementShape *shape, int node_count);
 const ElementType *type_in_abaqus_order(const ElementShape *shape, int node_count);
+const ElementType *type_in_exodus_order(const ElementShape *shape, int node_count);
 
 static inline unsigned all_corners(const ElementShape *shape) { return (1u << shape->corner_count) - 1; }
 
@@ -53,3 +54,5 @@ typedef struct {
 
 void interpolation_for(const ElementType *type, Interpolation *interpolation);
 double monomial_at(const int exponents[3], const double at[3]);
+/* Its derivative along direction d. */
+double monomial_slope(const int exponents[3], int d, const double at[3]);

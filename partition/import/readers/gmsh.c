@@ -5,10 +5,17 @@
 
 typedef LIST(int32_t) GroupList;
 
+/* A name of version 2.0, which holds for the groups of that number in every dimension. */
+typedef struct {
+  int64_t number;
+  char name[GROUP_NAME_BYTES];
+} LooseName;
+
 typedef struct {
   Scanner scanner;
   MeshFile *file;
-  bool is_version_4;
+  bool is_version_4, is_version_4_0;
+  LIST(LooseName) loose_names;
   /* their indices are those of the file's nodes and groups, and of `entities` */
   Tuples node_numbers, group_numbers, entity_numbers;
   Tuples entities_with_nodes;
@@ -18,10 +25,11 @@ typedef struct {
 static void read_format(Gmsh *gmsh) {
   Scanner *scanner = &gmsh->scanner;
   const double version = scan_real(scanner);
-  if (!(version >= 2 && version < 3) && version != 4.1)
+  if (!(version >= 2 && version < 3) && version != 4 && version != 4.1)
     reject(gmsh->file, scanner->at, "this is version %g of Gmsh's format; save the mesh as version 4.1 or 2.2",
            version);
-  gmsh->is_version_4 = version == 4.1;
+  gmsh->is_version_4 = version >= 4;
+  gmsh->is_version_4_0 = version == 4;
   const bool is_binary = scan_int(scanner) != 0;
   const int64_t size_bytes = scan_int(scanner);
   end_line(scanner);
@@ -51,10 +59,36 @@ static int32_t group_numbered(Gmsh *gmsh, int dim, int64_t number) {
 
 static void read_names(Gmsh *gmsh) {
   for (size_t count = scan_count(&gmsh->scanner, 3); count > 0; count--) {
+    if (!gmsh->is_version_4 && !line_begins_with_two_numbers(&gmsh->scanner)) {
+      LooseName loose = {.number = scan_int(&gmsh->scanner)};
+      scan_name(&gmsh->scanner, loose.name, sizeof loose.name);
+      PUSH(gmsh->file, gmsh->loose_names, loose);
+      continue;
+    }
     const int dim = scan_dimension(gmsh);
     const int32_t group = group_numbered(gmsh, dim, scan_int(&gmsh->scanner));
     scan_name(&gmsh->scanner, gmsh->file->groups.items[group].named.name, GROUP_NAME_BYTES);
   }
+}
+
+static void apply_loose_names(Gmsh *gmsh) {
+  for (size_t k = 0; k < gmsh->loose_names.count; k++)
+    for (int dim = 0; dim <= 3; dim++) {
+      const LooseName *loose = &gmsh->loose_names.items[k];
+      const int32_t group = tuples_find(&gmsh->group_numbers, key_of_number(dim, loose->number).at);
+      if (group >= 0) memcpy(gmsh->file->groups.items[group].named.name, loose->name, sizeof loose->name);
+    }
+}
+
+/* The number of a node or an element. In binary files of version 4.0 it is shorter than a count. */
+static int64_t scan_tag(Gmsh *gmsh) { return (gmsh->is_version_4_0 ? scan_int : scan_size)(&gmsh->scanner); }
+
+/* Returns the entity that a block of nodes or elements belongs to. Version 4.0 has its number before its dimension. */
+static Key scan_entity(Gmsh *gmsh, int *dim) {
+  *dim = gmsh->is_version_4_0 ? 0 : scan_dimension(gmsh);
+  const int64_t number = scan_int(&gmsh->scanner);
+  if (gmsh->is_version_4_0) *dim = scan_dimension(gmsh);
+  return key_of_number(*dim, number);
 }
 
 static void skip_ints(Scanner *scanner, size_t count) {
@@ -76,7 +110,7 @@ static void read_entity(Gmsh *gmsh, int dim, bool is_partitioned) {
     scan_int(scanner);
     skip_ints(scanner, scan_count(scanner, 1));
   }
-  skip_reals(scanner, dim == 0 ? 3 : 6);
+  skip_reals(scanner, dim == 0 && !gmsh->is_version_4_0 ? 3 : 6);
   for (size_t count = scan_count(scanner, 1); count > 0; count--) {
     const int64_t number = scan_int(scanner);
     if (has_own_groups) PUSH(gmsh->file, gmsh->entities.items[entity], group_numbered(gmsh, dim, number));
@@ -97,7 +131,7 @@ static void read_entities(Gmsh *gmsh, bool is_partitioned) {
 }
 
 static void read_node_number(Gmsh *gmsh) {
-  const int64_t number = scan_size(&gmsh->scanner);
+  const int64_t number = scan_tag(gmsh);
   int32_t node;
   if (!tuples_insert(gmsh->file, &gmsh->node_numbers, key_of_number(0, number).at, &node))
     reject(gmsh->file, gmsh->scanner.at, "node %" PRId64 " is defined twice", number);
@@ -121,11 +155,11 @@ static size_t scan_text_count(Gmsh *gmsh, int numbers_each) {
 }
 
 /* Returns the number of blocks. */
-static size_t scan_heading(Scanner *scanner, size_t *items) {
+static size_t scan_heading(Gmsh *gmsh, size_t *items) {
+  Scanner *scanner = &gmsh->scanner;
   const size_t blocks = scan_count(scanner, 4);
   *items = scan_count(scanner, 2);
-  scan_size(scanner);
-  scan_size(scanner);
+  for (int k = 0; k < 2 && !gmsh->is_version_4_0; k++) scan_size(scanner); /* the range of the numbers */
   return blocks;
 }
 
@@ -145,14 +179,17 @@ static void read_nodes_4(Gmsh *gmsh) {
   Scanner *scanner = &gmsh->scanner;
   const size_t before = gmsh->file->nodes.count;
   size_t total;
-  for (size_t blocks = scan_heading(scanner, &total); blocks > 0; blocks--) {
-    const int dim = scan_dimension(gmsh);
-    const Key entity = key_of_number(dim, scan_int(scanner));
+  for (size_t blocks = scan_heading(gmsh, &total); blocks > 0; blocks--) {
+    int dim = 0;
+    const Key entity = scan_entity(gmsh, &dim);
     const int parameters = scan_int(scanner) ? dim : 0;
     const size_t count = scan_count(scanner, 4);
     if (count) tuples_insert(gmsh->file, &gmsh->entities_with_nodes, entity.at, &(int32_t){0});
-    for (size_t n = 0; n < count; n++) read_node_number(gmsh);
-    for (size_t n = 0; n < count; n++) read_coordinates(gmsh, parameters);
+    for (size_t n = 0; n < count && !gmsh->is_version_4_0; n++) read_node_number(gmsh);
+    for (size_t n = 0; n < count; n++) {
+      if (gmsh->is_version_4_0) read_node_number(gmsh);
+      read_coordinates(gmsh, parameters);
+    }
   }
   require_total(gmsh, total, gmsh->file->nodes.count - before);
 }
@@ -163,8 +200,7 @@ static const ElementType *scan_type(Gmsh *gmsh) {
   if (type) return type;
   reject(gmsh->file, gmsh->scanner.at,
          "Gmsh's element type %" PRId64
-         " cannot be read: triangles, tetrahedra, prisms and pyramids may be of order 1 or 2, and "
-         "complete quadrilaterals and hexahedra also of order 3",
+         " cannot be read: cells may be of order 1 or 2, and complete ones also of order 3, except prisms and pyramids",
          code);
 }
 
@@ -172,7 +208,7 @@ static void read_element(Gmsh *gmsh, int64_t number, const ElementType *type, Gr
   MeshFile *file = gmsh->file;
   int32_t nodes[MAX_FILE_ELEMENT_NODES];
   int64_t numbers[MAX_FILE_ELEMENT_NODES]; /* read ahead, so that the lookups' cache misses overlap */
-  for (int k = 0; k < type->node_count; k++) numbers[k] = scan_size(&gmsh->scanner);
+  for (int k = 0; k < type->node_count; k++) numbers[k] = scan_tag(gmsh);
   for (int k = 0; k < type->node_count; k++) {
     nodes[k] = tuples_find(&gmsh->node_numbers, key_of_number(0, numbers[k]).at);
     if (nodes[k] < 0)
@@ -190,6 +226,18 @@ static void read_tagged_element(Gmsh *gmsh, int64_t number, const ElementType *t
   int32_t group = tags ? group_numbered(gmsh, type->shape->dim, scan_int(&gmsh->scanner)) : 0;
   skip_ints(&gmsh->scanner, tags ? tags - 1 : 0);
   read_element(gmsh, number, type, (GroupList){&group, tags > 0});
+}
+
+/* A line has the element's number, type, group, entity, and count of nodes. */
+static void read_elements_1(Gmsh *gmsh) {
+  Scanner *scanner = &gmsh->scanner;
+  for (size_t count = scan_text_count(gmsh, 6); count > 0; count--) {
+    const int64_t number = scan_int(scanner);
+    const ElementType *type = scan_type(gmsh);
+    int32_t group = group_numbered(gmsh, type->shape->dim, scan_int(scanner));
+    skip_ints(scanner, 2);
+    read_element(gmsh, number, type, (GroupList){&group, 1});
+  }
 }
 
 static void read_elements_2(Gmsh *gmsh) {
@@ -211,13 +259,11 @@ static void read_elements_4(Gmsh *gmsh) {
   Scanner *scanner = &gmsh->scanner;
   const size_t before = gmsh->file->elements.count;
   size_t total;
-  for (size_t blocks = scan_heading(scanner, &total); blocks > 0; blocks--) {
-    const int dim = scan_dimension(gmsh);
-    const int32_t entity = tuples_find(&gmsh->entity_numbers, key_of_number(dim, scan_int(scanner)).at);
+  for (size_t blocks = scan_heading(gmsh, &total); blocks > 0; blocks--) {
+    const int32_t entity = tuples_find(&gmsh->entity_numbers, scan_entity(gmsh, &(int){0}).at);
     const ElementType *type = scan_type(gmsh);
     const GroupList groups = entity >= 0 && gmsh->entities.items ? gmsh->entities.items[entity] : (GroupList){0};
-    for (size_t count = scan_count(scanner, 2); count > 0; count--)
-      read_element(gmsh, scan_size(scanner), type, groups);
+    for (size_t count = scan_count(scanner, 2); count > 0; count--) read_element(gmsh, scan_tag(gmsh), type, groups);
   }
   require_total(gmsh, total, gmsh->file->elements.count - before);
 }
@@ -227,7 +273,9 @@ static void read_link(Gmsh *gmsh) {
   PeriodicLink link = {.dim = scan_dimension(gmsh)};
   link.has_inner_nodes = tuples_find(&gmsh->entities_with_nodes, key_of_number(link.dim, scan_int(scanner)).at) >= 0;
   scan_int(scanner);
-  const size_t entries = gmsh->is_version_4 ? scan_count(scanner, 1) : take_word(scanner, "Affine") ? 16 : 0;
+  const size_t entries = gmsh->is_version_4 && !gmsh->is_version_4_0 ? scan_count(scanner, 1)
+                         : take_word(scanner, "Affine")              ? 16
+                                                                     : 0;
   link.has_map = entries == 16;
   for (int k = 0; k < 12 && link.has_map; k++) link.map[k / 4][k % 4] = scan_real(scanner);
   skip_reals(scanner, link.has_map ? 4 : entries);
@@ -257,7 +305,10 @@ static bool read_section(Gmsh *gmsh) {
     (gmsh->is_version_4 ? read_nodes_4 : read_nodes_2)(gmsh);
   else if (strcasecmp(name, "Elements") == 0)
     (gmsh->is_version_4 ? read_elements_4 : read_elements_2)(gmsh);
-  else if (strcasecmp(name, "Periodic") == 0)
+
+  else if (strcasecmp(name, "ELM") == 0)
+    read_elements_1(gmsh);
+  else if (strcasecmp(name, "Periodic") == 0 && !(gmsh->is_version_4_0 && scanner->in_binary))
     for (size_t count = scan_count(scanner, 4); count > 0; count--) read_link(gmsh);
   else if (strcasecmp(name, "ParametricNodes") == 0)
     reject(gmsh->file, scanner->at - 1, "$ParametricNodes cannot be read; save the mesh as version 4.1");
@@ -274,10 +325,14 @@ void read_gmsh(MeshFile *file) {
                .entity_numbers.width = 3,
                .entities_with_nodes.width = 3};
   while (open_section(&gmsh.scanner) && strcasecmp(gmsh.scanner.section, "Comments") == 0) skip_section(&gmsh.scanner);
-  if (strcasecmp(gmsh.scanner.section, "MeshFormat") != 0)
+  if (strcasecmp(gmsh.scanner.section, "MeshFormat") == 0)
+    read_format(&gmsh);
+  else if (strcasecmp(gmsh.scanner.section, "NOD") == 0 || strcasecmp(gmsh.scanner.section, "NOE") == 0)
+    read_nodes_2(&gmsh); /* version 1 does not announce itself */
+  else
     reject(file, file->text, "the file does not begin with $MeshFormat; save the mesh as version 4.1 or 2.2");
-  read_format(&gmsh);
   close_section(&gmsh.scanner);
   while (open_section(&gmsh.scanner)) (read_section(&gmsh) ? close_section : skip_section)(&gmsh.scanner);
+  apply_loose_names(&gmsh);
   tuples_release(file, &gmsh.node_numbers);
 }

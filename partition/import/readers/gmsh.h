@@ -1,4 +1,4 @@
-/* Reads Gmsh's formats 2.2 and 4.1, as text or binary. */
+/* Reads Gmsh's formats 1, 2, 4.0 and 4.1, as text or binary. */
 #pragma once
 #include "partition/import/readers/mesh_file.h"
 

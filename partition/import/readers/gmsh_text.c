@@ -34,6 +34,13 @@ bool take_word(Scanner *scanner, const char *word) {
   return true;
 }
 
+bool line_begins_with_two_numbers(const Scanner *scanner) {
+  const char *at = scanner->at + strspn(scanner->at, SPACE);
+  at += strcspn(at, SPACE);
+  at += strspn(at, " \t");
+  return isdigit((unsigned char)*at) || *at == '-';
+}
+
 bool open_section(Scanner *scanner) {
   skip_space(scanner);
   if (scanner->at == scanner->file->end) return false;

@@ -21,6 +21,9 @@ void end_line(Scanner *scanner);
 /* Whether `word` comes next in the text; if so it is read. */
 bool take_word(Scanner *scanner, const char *word);
 
+/* Reads nothing. */
+bool line_begins_with_two_numbers(const Scanner *scanner);
+
 int64_t scan_int(Scanner *scanner);
 int64_t scan_size(Scanner *scanner);
 double scan_real(Scanner *scanner);

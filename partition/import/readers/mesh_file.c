@@ -1,5 +1,7 @@
 #include "partition/import/readers/mesh_file.h"
+#include <errno.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 /* Version 2 of Gmsh's format repeats a cell for each of its groups, so the true limit is checked after merging. */
 static const double MOST_LISTED_TREES = 3.0 * MAX_COARSE_CELLS;
@@ -13,17 +15,21 @@ typedef struct Block {
 
 static Block *block_of(const void *array) { return (Block *)((const char *)array - offsetof(Block, data)); }
 
-static size_t line_at(const MeshFile *file, const char *at) {
-  size_t line = 1;
-  for (const char *c = file->text; c < at; c++) line += *c == '\n' || (*c == '\r' && c[1] != '\n');
-  return line;
+size_t count_line_ends(const char *start, const char *end) {
+  size_t count = 0;
+  for (const char *c = start; c < end; c++) count += *c == '\n' || (*c == '\r' && c[1] != '\n');
+  return count;
 }
 
 _Noreturn void reject(MeshFile *file, const char *at, const char *format, ...) {
+  TextSource source = {0, file->path, 1};
+  for (size_t s = 0; at && s < file->source_count && file->text + file->sources[s].offset <= at; s++)
+    source = file->sources[s];
   char place[40] = "";
   if (at && file->is_binary) snprintf(place, sizeof place, ": at byte %td", at - file->text);
-  if (at && !file->is_binary) snprintf(place, sizeof place, ":%zu", line_at(file, at));
-  const int length = snprintf(file->mistake, sizeof file->mistake, "%.200s%s: ", file->path, place);
+  if (at && !file->is_binary)
+    snprintf(place, sizeof place, ":%zu", source.first_line + count_line_ends(file->text + source.offset, at));
+  const int length = snprintf(file->mistake, sizeof file->mistake, "%.200s%s: ", source.path, place);
   va_list values;
   va_start(values, format);
   vsnprintf(file->mistake + length, sizeof file->mistake - (size_t)length, format, values);
@@ -79,6 +85,22 @@ void release_all(MeshFile *file) {
     free(block);
   }
   file->blocks = NULL;
+}
+
+void load_text(MeshFile *file) {
+  struct stat status;
+  if (stat(file->path, &status) != 0) reject(file, NULL, "cannot read the mesh file: %s", strerror(errno));
+  if (!S_ISREG(status.st_mode)) reject(file, NULL, "cannot read the mesh file: it is not a regular file");
+  char *text = allocate(file, (size_t)status.st_size + 1, 1);
+  FILE *stream = fopen(file->path, "rb");
+  if (!stream) reject(file, NULL, "cannot read the mesh file: %s", strerror(errno));
+  const size_t length = fread(text, 1, (size_t)status.st_size, stream);
+  const int error = ferror(stream) ? errno : 0;
+  fclose(stream);
+  if (error) reject(file, NULL, "cannot read the mesh file: %s", strerror(error));
+  if (strncmp(text, "\xef\xbb\xbf", 3) == 0) memset(text, ' ', 3);
+  file->text = text;
+  file->end = text + length;
 }
 
 void add_node(MeshFile *file, const char *at, Node node) {

@@ -29,7 +29,8 @@ typedef struct {
   int64_t number;
   const char *instance; /* the Abaqus instance that the number is local to; or NULL */
   const ElementType *type;
-  size_t first_node; /* in element_nodes */
+  size_t first_node;          /* in element_nodes */
+  bool is_shell, has_section; /* in Abaqus's terms */
 } FileElement;
 
 enum { WHOLE_ELEMENT = -1, OUTER_FACETS = -2 };
@@ -58,11 +59,21 @@ typedef struct {
   LIST(NodePair) pairs;
 } PeriodicLink;
 
+/* From this offset on, the text is that of another file, or of another line. */
+typedef struct {
+  size_t offset;
+  const char *path;
+  size_t first_line;
+} TextSource;
+
 typedef struct {
   const char *path;
   ElementChoice choice;
-  const char *text, *end; /* with a NUL at the end; freed once it is parsed */
+  const char *text, *end;    /* with a NUL at the end; freed once it is parsed */
+  const TextSource *sources; /* if the text includes other files */
+  size_t source_count;
   bool is_binary, is_axisymmetric;
+  int64_t meshless_count; /* elements that are not listed, such as springs */
 
   LIST(Node) nodes;
   LIST(FileElement) elements;
@@ -80,6 +91,10 @@ typedef struct {
 
 /* Ends the import with a message. `at` is the position in the text that it refers to, or NULL. */
 __attribute__((format(printf, 3, 4))) _Noreturn void reject(MeshFile *file, const char *at, const char *format, ...);
+
+/* Reads the file at `path` into `text`. */
+void load_text(MeshFile *file);
+size_t count_line_ends(const char *start, const char *end);
 
 /* The array is zeroed. */
 void *allocate(MeshFile *file, size_t count, size_t item_bytes);

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from meshes import lattice
 from pytest import approx
+from tools import shared_library
 
 from study.test_time import fields
 
@@ -71,17 +72,17 @@ def test_killed_at_random_moments(tessera, same_ranks):
     settings = [f"time.end={KILLS}", "time.step=0.02", "output.every=7"]
     unbroken = unbroken_record(tessera, *settings, ranks=2)
     chance, torn = random.Random(1), 0
-    drafts = [tessera.results / name for name in (".draft.checkpoint.h5", ".draft.checkpoint.h5", ".draft.step.vtu")]
+    drafts = [lambda name=name: any(tessera.results.glob(f".draft.*.{name}")) for name in ("checkpoint.h5", "checkpoint.h5", "step.vtu")]
     for kill in range(KILLS):
         job, ranks = start(tessera, *settings, ranks=2 if same_ranks else chance.choice([1, 3, 4]))
         time.sleep(chance.uniform(0, 0.05))
-        draft = drafts[kill // 2 % 3]
-        wait_for(draft.exists if kill % 2 else lambda: True, job)
+        has_draft = drafts[kill // 2 % 3]
+        wait_for(has_draft if kill % 2 else lambda: True, job)
         for rank in chance.sample(ranks, len(ranks)):
             os.kill(rank, signal.SIGKILL)
         job.communicate()
         assert job.returncode != 0
-        torn += draft.exists()
+        torn += has_draft()
     assert torn > 0
     tessera.solve(PROBLEM, *settings, petsc=RESTART, ranks=2)
     assert_same(record(tessera), unbroken, same_ranks)
@@ -117,7 +118,7 @@ def test_a_step_for_each_job(tessera):
 
 
 @pytest.mark.quick
-@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGUSR1, signal.SIGTERM])
 def test_a_signal_to_one_rank_stops_all(tessera, number):
     job, ranks = start(tessera, "time.end=1e4", "time.checkpoint_every=1e6", ranks=3)
     wait_for((tessera.results / "history.csv").exists, job)
@@ -262,3 +263,48 @@ def test_version_1_checkpoints_open(tessera, name, setting):
     result = tessera.attempt(STORED / f"{name}.yaml", setting, petsc=RESTART, ranks=2)
     assert "Going on after" in result.out
     assert result.summary["l2_norm"] == approx(unbroken["l2_norm"], rel=1e-7)
+
+
+@pytest.mark.parametrize(("name", "setting"), [("in_time", "time.end=1"), ("adaptive", "adapt.cycles=4")])
+def test_version_2_checkpoints_open(tessera, name, setting):
+    """These files must never be made again either. The mesh's cells were ordered by another partitioner than METIS."""
+    stored = STORED.with_name("version_2")
+    shutil.copy(stored / "plate.msh", tessera.folder)
+    unbroken = tessera.solve(stored / f"{name}.yaml", setting)
+    shutil.copy(stored / f"{name}.h5", tessera.results / "checkpoint.h5")
+    result = tessera.attempt(stored / f"{name}.yaml", setting, petsc=RESTART, ranks=3)
+    assert "Going on after" in result.out, result.err
+    assert result.summary["l2_norm"] == approx(unbroken["l2_norm"], rel=1e-7)
+
+
+OTHER_METIS = """
+int METIS_PartGraphRecursive(int *count, void *a, void *b, void *c, void *d, void *e, void *f, int *part_count,
+                             void *g, void *h, void *i, void *cut, int *parts) {
+  for (int k = 0; k < *count; k++) parts[k] = k / 5 % *part_count;
+  return 1;
+}
+"""
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("elements", ["quadrilaterals", "triangles"])
+def test_a_checkpoint_does_not_depend_on_metis(tessera, elements):
+    (tessera.folder / "a.msh").write_text(lattice(12, 12).text())
+    problem = {**PROBLEM, "mesh": {"file": "a.msh", "elements": elements}, "boundaries": {}}
+    unbroken = tessera.solve(problem)["l2_norm"]
+    library = shared_library(tessera.folder, OTHER_METIS)
+    assert tessera.attempt(problem, "time.end=0.5", preload=library, ranks=2).status == 0
+    assert b'"cell_order": [0, 5, 1, 5,' in (tessera.results / "checkpoint.h5").read_bytes()
+    assert tessera.attempt(problem, petsc=AT_ONCE, ranks=3).status == 4
+    assert tessera.solve(problem, petsc=RESTART)["l2_norm"] == approx(unbroken, rel=1e-7)
+
+
+@pytest.mark.unsanitized
+def test_a_checkpoint_of_several_pieces(tessera):
+    """A rank writes and reads 4 MiB at a time."""
+    problem = {"degree": 4, "mesh": {"box": {"cells": [3, 2, 2]}, "refine": 3}, "output": {"field": False}}
+    problem["time"] = {"end": 2, "step": 1, "initial": 1}
+    problem["materials"] = {"default": {"source": "x"}}
+    assert tessera.attempt(problem,  petsc=AT_ONCE).status == 4
+    assert (tessera.results / "checkpoint.h5").stat().st_size > 2 * (4 << 20)
+    assert tessera.solve(problem,  petsc=RESTART)["integral"] == approx(2)

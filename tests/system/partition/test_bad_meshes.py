@@ -24,7 +24,7 @@ SQUARE = {1: (0, 0, 0), 2: (1, 0, 0), 3: (1, 1, 0), 4: (0, 1, 0)}
 BAD = [
     ("", "part: the mesh file is empty"),
     ("Point(1) = {0, 0, 0};\n", "part:1: this is neither a Gmsh mesh"),
-    (GOOD.replace("2.2 0", "4 0"), "part:2: this is version 4 of Gmsh's format"),
+    (GOOD.replace("2.2 0", "3 0"), "part:2: this is version 3 of Gmsh's format"),
     (GOOD[: GOOD.index("$EndElements") - 4], "cut short: it ends inside $Elements"),
     (GOOD[: GOOD.index("$Elements")], "the file has no elements"),
     (GOOD.replace("$Nodes\n9", "$Nodes\n900000000000"), "part:8: $Nodes counts 900000000000 items"),
@@ -33,17 +33,16 @@ BAD = [
     (GOOD.replace("2 0.0 0.5", "2 0.0 nan"), "part:10: the coordinate nan"),
     (GOOD.replace("2 0.0 0.5", "1 0.0 0.5"), "part:10: node 1 is defined twice"),
     (GOOD.replace("1 4 5 2", "1 4 55 2"), "part:21: element 1 has node 55"),
-    (GOOD.replace("1 4 5 2", "1 4 5 5"), "part: cell 1 has one node at two corners"),
+    (GOOD.replace("1 4 5 2", "1 4 4 4"), "part: cell 1 has one node at so many corners"),
     (with_node(lattice(2, 2), 9, (0.6, 0.6, 0)).text(), "part: cell 4 is tangled"),
     (with_node(lattice(1, 1, 2), 12, (1, 1, 0.3)).text(), "part: cell 2 is tangled"),
     (with_element(with_node(lattice(2, 1), 9, (0.7, 0.5, 0)), TRIANGLE, 3, 4, 9).text(), "three cells share one edge"),
     (Mesh(SQUARE, [(TRIANGLE, 1, [1, 2, 3]), (TRIANGLE, 1, [1, 2, 4])]).text(), "overlap: one of them is tangled"),
     (with_node(lattice(2, 2), 9, (1, 1, 0.1)).text(), "only a surface mesh"),
     (Mesh(SQUARE, [(LINE, 1, [1, 2])]).text(), "only lines and points"),
-    (with_element(lattice(1, 1, 1), PYRAMID, 1, 2, 3, 4, 5).text(), "part:21: the mesh has pyramids"),
-    (Mesh(SQUARE, [(21, 1, [1] * 10)]).text(), "element type 21 cannot be read"),
+    (Mesh(SQUARE, [(23, 1, [1] * 15)]).text(), "element type 23 cannot be read"),
     (ASSEMBLY.replace("0., 0., 5.", "0., 0., 0."), "separate parts overlap: cell 1 of Bar-"),
-    (ASSEMBLY.replace("DC3D8", "C3D5"), "part:17: the mesh has pyramids (C3D5)"),
+    
     (ASSEMBLY.replace("DC3D8", "U1"), "elements of the type U1 cannot be read"),
     (ASSEMBLY.replace("11, 10\n", "11\n"), "part:18: element 1 has 7 nodes, but its type has 8"),
     (ASSEMBLY.replace("11, 10\n", "11, 13\n"), "part:18: element 1 has node 13"),
@@ -57,7 +56,15 @@ BAD = [
         SHEET + "*Node\n9, 2, -3\n10, 2, -0.3\n11, 1, -1.5\n12, 3, -1.5\n*Element, type=DC2D6\n2, 1, 2, 9, 10, 12, 11",
         "curve apart",
     ),
-    ("*Include, input=mesh.inp\n", "part:1: *Include cannot be read"),
+    ("*Include, input=mesh.inp\n", "part:1: there is no file mesh.inp"),
+    ("**\n*Include, input=part\n", "part:2: this includes a file within itself"),
+    (SHEET.replace("type=DC2D8", "type=DC2D8, offset=10"), 'part:11: the parameter "offset" of *Element cannot be read'),
+    (SHEET.replace("nset=Sides", "nset=Sides, in=Bar"), 'the parameter "in" of *Nset is too short'),
+    (SHEET.replace("*Element", "*El"), "the keyword *El is too short"),
+    (SHEET.replace("*Node", "*Node, system=S"), "only rectangular and cylindrical"),
+    (SHEET + "*Ng\n1, 2\n", "*Ng cannot be read"),
+    (SHEET.replace("3, 4, 1", "3, 1, 0.2"), "cell 1 is tangled"),
+    ("CDF\1 and no more", "part: this is no Exodus II file"),
 ]
 
 
@@ -73,6 +80,19 @@ def refusal(tessera, text, *settings, **problem):
 @pytest.mark.parametrize(("text", "cause"), BAD, ids=[cause for _, cause in BAD])
 def test_bad_files(tessera, text, cause):
     assert cause in refusal(tessera, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "elements", "cause"),
+    [
+        (GOOD.replace("1 4 5 2", "1 4 5 5"), "quadrilaterals", "part: cell 1 has one node at two corners"),
+        (with_element(lattice(1, 1, 1), PYRAMID, 1, 2, 3, 4, 5).text(), "hexahedra", "part:21: the mesh has pyramids"),
+        (ASSEMBLY.replace("DC3D8", "C3D5"), "hexahedra", "part:18: the mesh has pyramids"),
+    ],
+    ids=["collapsed", "Gmsh's pyramid", "Abaqus's pyramid"],
+)
+def test_cells_that_make_no_cubes(tessera, text, elements, cause):
+    assert cause in refusal(tessera, text, f"mesh.elements={elements}")
 
 
 @pytest.mark.parametrize("version", ["msh22", "msh41"])

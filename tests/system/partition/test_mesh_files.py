@@ -150,7 +150,7 @@ RADIAL = {
 @pytest.mark.quick
 @pytest.mark.parametrize(
     ("shape", "order"),
-    [(shape, order) for shape in SHAPES for order in ORDERS if order != "cubic" or shape in ("quad", "hex")],
+    [(shape, order) for shape in SHAPES for order in ORDERS if order != "cubic" or "prism" not in shape],
 )
 def test_cells_and_formats(tessera, shape, order):
     setting, tolerance = ORDERS[order]
@@ -170,7 +170,7 @@ def test_cells_and_formats(tessera, shape, order):
 
 @pytest.mark.parametrize(
     "options",
-    [["-part", "3"], ["-part", "2", "-bin"], ["-part", "3", "-format", "msh22"], ["-save_parametric"], ["-save_all"]],
+    [["-part", "3"], ["-part", "2", "-bin"], ["-part", "3", "-format", "msh22"], ["-save_parametric"], ["-save_all"], ["-format", "msh40"]],
     ids=" ".join,
 )
 def test_gmsh_options_change_nothing(tessera, options):

@@ -45,6 +45,24 @@ def test_a_cpu_job_solves(slurm, tessera):
     assert "\r" not in job.log and "\x1b" not in job.log
 
 
+def test_a_cpu_job_takes_the_ranks_of_each_node(slurm, tessera):
+    tessera.write(ROD)
+    job = Job(slurm, tessera, ["--nodes=1", "--ntasks-per-node=2"], "cpu.sbatch", "case.yaml")
+    assert slurm.wait(job.number) == 0, job.log
+    assert json.loads((tessera.results / "summary.json").read_text())["ranks"] == 2
+
+
+def test_a_scaling_study_needs_no_count_of_tasks(slurm, tessera):
+    """Newer releases of SLURM set none unless the job asks with --ntasks."""
+    tessera.write(ROD)
+    script = f"env -u SLURM_NTASKS -u SLURM_NPROCS bash '{ROOT}/scripts/scaling.sbatch' case.yaml {' '.join(ON_CPU)}"
+    command = ["sbatch", "--parsable", "--nodes=1", "--ntasks-per-node=2", "--wrap", script]
+    number = slurm.run(*command, cwd=tessera.folder, TESSERA=PROGRAM)
+    assert slurm.wait(number) == 0
+    rows = csv.DictReader((tessera.folder / f"scaling-{number}/table.csv").read_text().splitlines())
+    assert [row["ranks"] for row in rows] == ["1", "2"]
+
+
 def test_a_gpu_job_does_not_fall_back_to_the_cpu(slurm, tessera):
     tessera.write({**ROD, "solver": {"device": "cpu"}})
     program = tessera.folder / "without-gpus"

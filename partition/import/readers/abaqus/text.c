@@ -1,4 +1,4 @@
-#include "partition/import/readers/abaqus_text.h"
+#include "partition/import/readers/abaqus/text.h"
 #include <ctype.h>
 #include <strings.h>
 
@@ -8,7 +8,7 @@ static Text trimmed(Text text) {
   return text;
 }
 
-static Text unquoted(Text text) {
+Text unquoted(Text text) {
   text = trimmed(text);
   if (text.end - text.start >= 2 && *text.start == '"' && text.end[-1] == '"') text.start++, text.end--;
   return text;
@@ -40,11 +40,12 @@ bool next_card(Text *rest, Card *card) {
   do
     if (!next_line(rest, &line)) return false;
   while (*line.start != '*');
-  *card = (Card){.keyword = {line.end, line.end}, .parameters = {line.start + 1, line.end}};
+  *card = (Card){.start = line.start, .keyword = {line.end, line.end}, .parameters = {line.start + 1, line.end}};
   /* After a trailing comma the parameters may continue on the next line. But some programs end every keyword line with
    * a comma, so that line must look like parameters. */
   for (Text ahead = *rest; card->parameters.end[-1] == ',' && next_line(&ahead, &line); *rest = ahead) {
-    if (*line.start == '*' || !(memchr(line.start, '=', (size_t)(line.end - line.start)) || is_word(line, "generate")))
+    if (*line.start == '*' ||
+        !(memchr(line.start, '=', (size_t)(line.end - line.start)) || letters_of(line, "generate") >= 3))
       break;
     card->parameters.end = line.end;
   }
@@ -55,34 +56,19 @@ bool next_card(Text *rest, Card *card) {
   return true;
 }
 
-bool is_word(Text text, const char *word) {
+int letters_of(Text text, const char *word) {
+  int count = 0;
   for (const char *c = text.start; c < text.end; c++)
-    if (!isspace((unsigned char)*c) && (!*word || tolower((unsigned char)*c) != *word++)) return false;
-  return !*word;
+    if (!isspace((unsigned char)*c) && (!word[count] || tolower((unsigned char)*c) != word[count++])) return 0;
+  return count;
 }
 
 bool is_same_name(Text a, Text b) {
   return a.end - a.start == b.end - b.start && strncasecmp(a.start, b.start, (size_t)(a.end - a.start)) == 0;
 }
 
-bool find_parameter(const Card *card, const char *name, Text *value) {
-  for (Text rest = card->parameters, field; next_field(&rest, &field);) {
-    const char *sign = memchr(field.start, '=', (size_t)(field.end - field.start));
-    *value = unquoted((Text){sign ? sign + 1 : field.end, field.end});
-    if (is_word((Text){field.start, sign ? sign : field.end}, name)) return true;
-  }
-  *value = (Text){card->keyword.end, card->keyword.end};
-  return false;
-}
-
-Text required_parameter(MeshFile *file, const Card *card, const char *name) {
-  Text value;
-  find_parameter(card, name, &value);
-  if (is_empty(value)) reject(file, card->keyword.start, "*%.*s lacks its %s=", SHOW_TEXT(card->keyword), name);
-  return value;
-}
-
 bool parse_whole(Text field, int64_t *number) {
+  if (!is_empty(field) && *field.start == '+') field.start++;
   if (is_empty(field) || !isdigit((unsigned char)*field.start)) return false;
   char *end;
   *number = strtoll(field.start, &end, 10);
@@ -96,16 +82,25 @@ int64_t whole_in(MeshFile *file, Text field) {
   return number;
 }
 
+/* Fortran also writes 1.5e-3 as 1.5D-3, or as 1.5-3. */
+static double real_in(MeshFile *file, Text field) {
+  char digits[64], *end;
+  size_t length = 0;
+  const char *c = field.start;
+  for (; c < field.end && length + 2 < sizeof digits; c++) {
+    if ((*c == '-' || *c == '+') && c > field.start && (isdigit((unsigned char)c[-1]) || c[-1] == '.'))
+      digits[length++] = 'e';
+    digits[length++] = (char)(tolower((unsigned char)*c) == 'd' ? 'e' : *c);
+  }
+  digits[length] = '\0';
+  const double number = strtod(digits, &end);
+  if (c < field.end || end != digits + length)
+    reject(file, field.start, "expected a number, but found \"%.*s\"", SHOW_TEXT(field));
+  return number;
+}
+
 int reals_in(MeshFile *file, Text line, int most, double *numbers) {
   int count = 0;
-  for (Text field; count < most && next_field(&line, &field); count++) {
-    char digits[64] = "", *end;
-    const size_t length = (size_t)(field.end - field.start);
-    for (size_t i = 0; i < length && i + 1 < sizeof digits; i++) /* Fortran writes 1.5D3 */
-      digits[i] = (char)(tolower((unsigned char)field.start[i]) == 'd' ? 'e' : field.start[i]);
-    numbers[count] = strtod(digits, &end);
-    if ((size_t)(end - digits) != length)
-      reject(file, field.start, "expected a number, but found \"%.*s\"", SHOW_TEXT(field));
-  }
+  for (Text field; count < most && next_field(&line, &field); count++) numbers[count] = real_in(file, field);
   return count;
 }

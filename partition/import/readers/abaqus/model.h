@@ -1,6 +1,6 @@
-/* The state of the Abaqus reader, which abaqus.c and abaqus_sets.c share. */
+/* The state of the Abaqus reader, which the files of this folder share. */
 #pragma once
-#include "partition/import/readers/abaqus_text.h"
+#include "partition/import/readers/abaqus/keywords.h"
 #include "partition/import/readers/tuples.h"
 
 typedef LIST(Card) Cards;
@@ -17,4 +17,5 @@ typedef struct {
   LIST(Scope) scopes;
   /* their indices are those of the file's nodes, elements and groups */
   Tuples node_numbers, element_numbers, group_names;
+  Tuples meshless_numbers; /* of springs, masses and the like */
 } Abaqus;

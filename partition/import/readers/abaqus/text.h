@@ -11,6 +11,7 @@ typedef struct {
 
 /* A keyword's line and the lines of data under it. */
 typedef struct {
+  const char *start; /* of the keyword's line */
   Text keyword, parameters, data;
 } Card;
 
@@ -23,13 +24,14 @@ bool next_line(Text *rest, Text *line);
 /* A field runs up to the next comma. The spaces and quotes around it are dropped. */
 bool next_field(Text *rest, Text *field);
 
-/* Letter case and spaces do not count. `word` is in lower case. */
-bool is_word(Text text, const char *word);
+/* Without the spaces and quotes around it. */
+Text unquoted(Text text);
+
+/* If the text is the word or its beginning, the number of its letters, and otherwise 0. Letter case and spaces do not
+ * count. `word` is in lower case. */
+int letters_of(Text text, const char *word);
+static inline bool is_word(Text text, const char *word) { return letters_of(text, word) == (int)strlen(word); }
 bool is_same_name(Text a, Text b);
-/* Returns whether the card has the parameter. The value is empty if it is missing or has no value. */
-bool find_parameter(const Card *card, const char *name, Text *value);
-/* Rejects the file if the card has no value for the parameter. */
-Text required_parameter(MeshFile *file, const Card *card, const char *name);
 
 bool parse_whole(Text field, int64_t *number);
 int64_t whole_in(MeshFile *file, Text field);

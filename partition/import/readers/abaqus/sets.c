@@ -1,4 +1,4 @@
-#include "partition/import/readers/abaqus_sets.h"
+#include "partition/import/readers/abaqus/sets.h"
 #include <ctype.h>
 
 /* Fills in the group's full name, and returns its key: a 64-bit hash that ignores letter case. */
@@ -31,6 +31,7 @@ typedef struct {
   Abaqus *abaqus;
   SetKind kind; /* NODE_SET or ELEMENT_SET */
   int32_t scope, group, facet;
+  bool is_side; /* the facet was written with an S, as in S3 */
 } SetReader;
 
 static const Tuples *numbers_of(const SetReader *reader) {
@@ -45,9 +46,16 @@ static void take_item(const SetReader *reader, const char *at, int32_t index) {
       add_member(file, at, reader->group, (Member){nodes_of(file, element)[k], WHOLE_ELEMENT});
     return;
   }
-  if (reader->facet >= 0 && reader->facet >= file->elements.items[index].type->shape->facet_count)
-    reject(file, at, "%s has no side %d", cell_name(&file->elements.items[index]).text, reader->facet + 1);
-  add_member(file, at, reader->group, (Member){index, reader->facet});
+  int32_t facet = reader->facet;
+  if (facet >= 0) {
+    const FileElement *element = &file->elements.items[index];
+    /* In CalculiX, the first two sides of a shell are its faces, and its edges follow. A beam's sides lie along it. */
+    if (reader->is_side && element->is_shell) facet = facet < 2 ? WHOLE_ELEMENT : facet - 2;
+    if (element->type->shape->dim == 1) facet = WHOLE_ELEMENT;
+    if (facet >= element->type->shape->facet_count)
+      reject(file, at, "%s has no side %d", cell_name(element).text, reader->facet + 1);
+  }
+  add_member(file, at, reader->group, (Member){index, facet});
 }
 
 static int32_t scope_named(const Abaqus *abaqus, Text name) {
@@ -69,7 +77,9 @@ static void take_reference(const SetReader *reader, Text field) {
   if (scope >= 0 && parse_whole((Text){dot ? dot + 1 : field.start, field.end}, &number)) {
     const int32_t index = tuples_find(numbers_of(reader), key_of_number(scope, number).at);
     if (index >= 0) take_item(reader, field.start, index);
-    file->groups.items[reader->group].named.has_unmatched_members |= index < 0;
+    file->groups.items[reader->group].named.has_unmatched_members |=
+        index < 0 &&
+        (reader->kind == NODE_SET || tuples_find(&abaqus->meshless_numbers, key_of_number(scope, number).at) < 0);
     return;
   }
   MeshGroup named;
@@ -109,11 +119,11 @@ static void take_range(const SetReader *reader, Text line) {
 }
 
 void read_set(Abaqus *abaqus, int32_t scope, const Card *card) {
-  const bool of_nodes = is_word(card->keyword, "nset");
-  if (!of_nodes && !is_word(card->keyword, "elset")) return;
+  const bool of_nodes = keyword_of(card) == KEYWORD_NSET;
+  if (!of_nodes && keyword_of(card) != KEYWORD_ELSET) return;
   const SetKind kind = of_nodes ? NODE_SET : ELEMENT_SET;
   const Text name = required_parameter(abaqus->file, card, of_nodes ? "nset" : "elset");
-  SetReader reader = {abaqus, kind, scope, define_set(abaqus, kind, scope, name), WHOLE_ELEMENT};
+  SetReader reader = {abaqus, kind, scope, define_set(abaqus, kind, scope, name), WHOLE_ELEMENT, false};
   Text value, line, field;
   if (find_parameter(card, "instance", &value) && (reader.scope = scope_named(abaqus, value)) < 0)
     reject(abaqus->file, value.start, "there is no instance \"%.*s\"", SHOW_TEXT(value));
@@ -132,7 +142,7 @@ void read_set(Abaqus *abaqus, int32_t scope, const Card *card) {
 /* S1 to S6 are the sides of a cell, and E1 to E4 the edges of a shell. */
 static int32_t facet_named(MeshFile *file, Text side) {
   if (is_empty(side)) return OUTER_FACETS;
-  if (is_word(side, "spos") || is_word(side, "sneg")) return WHOLE_ELEMENT;
+  if (letters_of(side, "spos") > 1 || letters_of(side, "sneg") > 1) return WHOLE_ELEMENT;
   if (side.end - side.start != 2 || !strchr("SsEe", side.start[0]) || side.start[1] < '1' || side.start[1] > '6')
     reject(file, side.start, "\"%.*s\" is not the side of an element", SHOW_TEXT(side));
   return side.start[1] - '1';
@@ -160,30 +170,43 @@ static void combine_surfaces(Abaqus *abaqus, int32_t scope, const Card *card, bo
 static void read_surface(Abaqus *abaqus, int32_t scope, const Card *card) {
   Text type, line, field, side;
   find_parameter(card, "type", &type);
-  const bool of_nodes = is_word(type, "node");
-  if (!of_nodes && !is_empty(type) && !is_word(type, "element")) return;
+  const bool of_nodes = letters_of(type, "node") > 0;
+  if (!of_nodes && !is_empty(type) && !letters_of(type, "element")) return;
   const int32_t group = define_set(abaqus, SURFACE, scope, required_parameter(abaqus->file, card, "name"));
   Text combination;
   if (find_parameter(card, "combine", &combination) || find_parameter(card, "crop", &field)) {
-    combine_surfaces(abaqus, scope, card, is_word(combination, "union"), group);
+    combine_surfaces(abaqus, scope, card, letters_of(combination, "union") > 0, group);
     return;
   }
+  /* CalculiX allows a surface of nodes and one of faces to share a name. The name then means the faces. */
   FileGroup *surface = &abaqus->file->groups.items[group];
-  if (surface->members.count > 0 && surface->of_nodes != of_nodes)
-    reject(abaqus->file, card->keyword.start, "the surface is made both of nodes and of elements");
+  if (surface->members.count > 0 && of_nodes && !surface->of_nodes) return;
+  if (surface->of_nodes && !of_nodes) surface->members.count = 0;
   surface->of_nodes = of_nodes;
   for (Text rest = card->data; next_line(&rest, &line) && next_field(&line, &field);) {
     if (!next_field(&line, &side)) side = line;
     const int32_t facet = of_nodes ? WHOLE_ELEMENT : facet_named(abaqus->file, side);
-    take_reference(&(SetReader){abaqus, of_nodes ? NODE_SET : ELEMENT_SET, scope, group, facet}, field);
+    const bool is_side = facet >= 0 && tolower((unsigned char)*side.start) == 's';
+    take_reference(&(SetReader){abaqus, of_nodes ? NODE_SET : ELEMENT_SET, scope, group, facet, is_side}, field);
   }
 }
 
+/* A section gives stiffness to its elements. Elements of a lower dimension that have none only mark faces and lines. */
+static void read_section(Abaqus *abaqus, int32_t scope, const Card *card) {
+  MeshFile *file = abaqus->file;
+  Text material, name;
+  MeshGroup named;
+  if (!find_parameter(card, "elset", &name)) return;
+  const int32_t set = tuples_find(&abaqus->group_names, name_in_scope(abaqus, ELEMENT_SET, scope, name, &named).at);
+  for (size_t m = 0; set >= 0 && m < file->groups.items[set].members.count; m++)
+    file->elements.items[file->groups.items[set].members.items[m].index].has_section = true;
+  if (keyword_of(card) == KEYWORD_OTHER_SECTION || !find_parameter(card, "material", &material)) return;
+  const int32_t group = define_set(abaqus, IMPLIED_SET, 0, material);
+  take_reference(&(SetReader){abaqus, ELEMENT_SET, scope, group, WHOLE_ELEMENT, false}, name);
+}
+
 void read_use_of_sets(Abaqus *abaqus, int32_t scope, const Card *card) {
-  Text material, set;
-  if (is_word(card->keyword, "surface")) read_surface(abaqus, scope, card);
-  if ((is_word(card->keyword, "solidsection") || is_word(card->keyword, "shellsection")) &&
-      find_parameter(card, "material", &material) && find_parameter(card, "elset", &set))
-    take_reference(
-        &(SetReader){abaqus, ELEMENT_SET, scope, define_set(abaqus, IMPLIED_SET, 0, material), WHOLE_ELEMENT}, set);
+  const Keyword keyword = keyword_of(card);
+  if (keyword == KEYWORD_SURFACE) read_surface(abaqus, scope, card);
+  if (keyword == KEYWORD_CELL_SECTION || keyword == KEYWORD_OTHER_SECTION) read_section(abaqus, scope, card);
 }

@@ -1,6 +1,6 @@
 /* The sets and surfaces of an Abaqus input file. Those of an instance are named INSTANCE.SET. */
 #pragma once
-#include "partition/import/readers/abaqus_model.h"
+#include "partition/import/readers/abaqus/model.h"
 
 typedef enum { ELEMENT_SET, NODE_SET, SURFACE, IMPLIED_SET } SetKind;
 
