@@ -1,9 +1,10 @@
 # A steel bracket on a wall, with a load on its pin. bracket.geo makes the mesh; docs/elasticity.md walks through it.
 # In millimeters, newtons and megapascals.
 equation: elasticity
-degree: 2
+degree: 4
 mesh:
   file: bracket.msh
+  elements: tetrahedra
 materials:
   steel:
     youngs_modulus: 210000

@@ -1,7 +1,8 @@
 # A processor's cooler under a fan. heat_sink.geo makes the mesh and names its groups; docs/meshes.md walks through it.
-degree: 2
+degree: 4
 mesh:
   file: heat_sink.msh
+  elements: tetrahedra
   scale: 0.001                     # the file is in millimeters
 materials:
   copper: {conductivity: 390}      # W/(m K)

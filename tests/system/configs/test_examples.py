@@ -14,13 +14,15 @@ from pytest import approx
 from configs.fingerprint import fingerprint
 
 STORED = Path(__file__).parent / "release_0.1.0"
+# The release split the tetrahedra of two examples, as a file without these keys still does.
+SPLIT = ["mesh.elements=null", "degree=null"]
 # The large examples are shrunk, to keep the test cheap. The others run at their full size.
 SETTINGS = {
-    "bracket": [],
+    "bracket": SPLIT,
     "cook": [],
     "cube": ["mesh.refine=1"],
     "fichera": ["adapt.cycles=4"],
-    "heat_sink": [],
+    "heat_sink": SPLIT,
     "helmholtz": ["mesh.refine=1"],
     "laser": ["mesh.refine=1", "time.end=0.5"],
     "nafems_le1": [],

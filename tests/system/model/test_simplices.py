@@ -232,11 +232,12 @@ def test_adaptive_refinement_beats_uniform(tessera):
 
 
 def test_check_counts_what_the_solve_uses(tessera):
-    mesh = {"file": str(tessera.configs / "heat_sink.msh"), "scale": 0.001}
-    summary = tessera.solve(tessera.configs / "heat_sink.yaml", f"mesh={json.dumps(mesh)}", ON_TETRAHEDRA)
-    report = json.loads(tessera.run("check", "case.yaml", "--json", f"--set=mesh.file={mesh['file']}", f"--set={ON_TETRAHEDRA}").out)
-    assert (report["cells"], report["dofs"]) == (summary["cells"], summary["dofs"]) == (1957, 4128)
-    assert summary["max"]["value"] == approx(65.66, abs=0.1)
+    settings = [f"mesh.file={tessera.configs / 'heat_sink.msh'}", "degree=3"]
+    summary = tessera.solve(tessera.configs / "heat_sink.yaml", *settings)
+    report = json.loads(tessera.run("check", "case.yaml", "--json", *(f"--set={s}" for s in settings)).out)
+    assert (report["cells"], report["dofs"]) == (summary["cells"], summary["dofs"]) == (1957, 12131)
+    split = tessera.run("check", "case.yaml", f"--set={settings[0]}", "--set=mesh.elements=null", "--set=degree=3")
+    assert "mesh.elements: tetrahedra keeps them whole, with 12,131 DoFs" in split.out
 
 
 @pytest.mark.quick
