@@ -1,9 +1,12 @@
-/* Each row of blocks is computed on its own: first that row of P^T A, and then its product with P. */
+/* Each row of blocks is computed on its own: first that row of P^T A, and then its product with P.
+ *
+ * A rank fetches the rows of A and P that its rows of the product need. So nothing is summed across ranks. */
 #include "solver/galerkin.h"
 #include "device/portable.h"
 
 /* PETSc's compressed rows, seen as dense blocks. The rows of a block follow each other, and have the same columns. */
 typedef struct {
+  Mat matrix;
   const PetscInt *start, *columns;
   const PetscScalar *values;
   PetscInt rows;
@@ -19,15 +22,19 @@ typedef struct {
 } RowSum;
 
 typedef struct {
+  Mat *parts[2]; /* on several ranks, those of A and P that this rank needs */
   Blocks a, p;
   PetscInt fine_count, coarse_count; /* of blocks */
-  /* The blocks in column c of P are in the rows p_rows[p_start[c] .. p_start[c + 1]], from the entries p_entries. */
+  PetscInt first, own_count;         /* this rank's rows of blocks in the product */
+  /* The blocks in column first + c of P are in the rows p_rows[p_start[c] .. p_start[c + 1]], from the entries
+   * p_entries. */
   PetscInt *p_start, *p_rows, *p_entries;
 } Factors;
 
 static bool has_dense_blocks(const Blocks *blocks) {
   const PetscInt *start = blocks->start, *columns = blocks->columns;
   bool has = true;
+  if (blocks->rows % blocks->height) return false;
 #pragma omp parallel for reduction(&& : has)
   for (PetscInt row = 0; row < blocks->rows; row++) {
     const PetscInt lead = row - row % blocks->height, length = start[lead + 1] - start[lead];
@@ -44,14 +51,15 @@ static bool has_dense_blocks(const Blocks *blocks) {
 static PetscErrorCode open_blocks(Mat matrix, PetscInt height, PetscInt width, Blocks *blocks) {
   PetscFunctionBeginUser;
   PetscBool done;
-  *blocks = (Blocks){.height = (int)height, .width = (int)width};
+  *blocks = (Blocks){.matrix = matrix, .height = (int)height, .width = (int)width};
   PetscCall(MatGetRowIJ(matrix, 0, PETSC_FALSE, PETSC_FALSE, &blocks->rows, &blocks->start, &blocks->columns, &done));
   PetscCall(MatSeqAIJGetArrayRead(matrix, &blocks->values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode close_blocks(Mat matrix, Blocks *blocks) {
+static PetscErrorCode close_blocks(Blocks *blocks) {
   PetscFunctionBeginUser;
+  Mat matrix = blocks->matrix;
   PetscBool done;
   PetscCall(
       MatRestoreRowIJ(matrix, 0, PETSC_FALSE, PETSC_FALSE, &blocks->rows, &blocks->start, &blocks->columns, &done));
@@ -64,18 +72,53 @@ static PetscErrorCode list_columns_of_p(Factors *factors) {
   const Blocks *p = &factors->p;
   const PetscInt count = p->start[p->rows] / (p->height * p->width);
   PetscCall(
-      PetscCalloc3(factors->coarse_count + 2, &factors->p_start, count, &factors->p_rows, count, &factors->p_entries));
+      PetscCalloc3(factors->own_count + 2, &factors->p_start, count, &factors->p_rows, count, &factors->p_entries));
   PetscInt *next = factors->p_start + 1; /* ends as the start of the following column */
-  for (PetscInt row = 0; row < p->rows; row += p->height)
-    for (PetscInt k = p->start[row]; k < p->start[row + 1]; k += p->width) next[p->columns[k] / p->width + 1]++;
-  for (PetscInt column = 0; column < factors->coarse_count; column++) next[column + 1] += next[column];
-  for (PetscInt row = 0; row < p->rows; row += p->height)
-    for (PetscInt k = p->start[row]; k < p->start[row + 1]; k += p->width) {
-      const PetscInt place = next[p->columns[k] / p->width]++;
-      factors->p_rows[place] = row;
-      factors->p_entries[place] = k;
-    }
+  for (int is_filling = 0; is_filling < 2; is_filling++) {
+    for (PetscInt row = 0; row < p->rows; row += p->height)
+      for (PetscInt k = p->start[row]; k < p->start[row + 1]; k += p->width) {
+        const PetscInt column = p->columns[k] / p->width - factors->first;
+        if (column < 0 || column >= factors->own_count) continue;
+        const PetscInt place = next[column + !is_filling]++;
+        if (is_filling) factors->p_rows[place] = row, factors->p_entries[place] = k;
+      }
+    for (PetscInt column = 0; column < factors->own_count && !is_filling; column++) next[column + 1] += next[column];
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The rows of P that are this rank's, or have an entry in its columns. */
+static PetscErrorCode find_rows_of_own_columns(Mat p, IS *rows) {
+  PetscFunctionBeginUser;
+  Mat transpose, merged;
+  PetscCall(MatTranspose(p, MAT_INITIAL_MATRIX, &transpose));
+  PetscCall(MatMPIAIJGetLocalMatMerge(transpose, MAT_INITIAL_MATRIX, rows, &merged));
+  PetscCall(MatDestroy(&merged));
+  PetscCall(MatDestroy(&transpose));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode fetch_parts(Mat a, Mat p, Mat *parts[2]) {
+  PetscFunctionBeginUser;
+  IS rows, all_columns;
+  PetscInt columns;
+  PetscCall(find_rows_of_own_columns(p, &rows));
+  PetscCall(MatIncreaseOverlap(a, 1, &rows, 1));
+  PetscCall(ISSort(rows));
+  PetscCall(MatGetSize(p, NULL, &columns));
+  PetscCall(ISCreateStride(PETSC_COMM_SELF, columns, 0, 1, &all_columns));
+  PetscCall(ISSetIdentity(all_columns));
+  PetscCall(MatCreateSubMatrices(a, 1, &rows, &rows, MAT_INITIAL_MATRIX, &parts[0]));
+  PetscCall(MatCreateSubMatrices(p, 1, &rows, &all_columns, MAT_INITIAL_MATRIX, &parts[1]));
+  PetscCall(ISDestroy(&rows));
+  PetscCall(ISDestroy(&all_columns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool is_distributed(Mat matrix) {
+  int ranks;
+  MPI_Comm_size(PetscObjectComm((PetscObject)matrix), &ranks);
+  return ranks > 1;
 }
 
 /* The sizes of the blocks in use, of the fine and of the coarse level. Any matrix has dense blocks of size 1. */
@@ -85,27 +128,31 @@ enum { LARGEST_BLOCK = 6 };
 static PetscErrorCode open_factors(Mat product, Factors *factors) {
   PetscFunctionBeginUser;
   Mat a, p;
-  PetscInt fine, coarse, columns;
+  PetscInt fine, coarse, columns, first, end;
+  *factors = (Factors){0};
   PetscCall(MatProductGetMats(product, &a, &p, NULL));
+  PetscCall(MatGetOwnershipRangeColumn(p, &first, &end));
   PetscCall(MatGetBlockSizes(p, &fine, &coarse));
   PetscCall(MatGetSize(p, NULL, &columns));
-  PetscCall(open_blocks(a, fine, fine, &factors->a));
-  PetscCall(open_blocks(p, fine, coarse, &factors->p));
+  if (is_distributed(a)) PetscCall(fetch_parts(a, p, factors->parts));
+  PetscCall(open_blocks(factors->parts[0] ? *factors->parts[0] : a, fine, fine, &factors->a));
+  PetscCall(open_blocks(factors->parts[1] ? *factors->parts[1] : p, fine, coarse, &factors->p));
 #define OR_SIZES_ARE(height, width) || (fine == (height) && coarse == (width))
   if (!(false BLOCK_SIZES(OR_SIZES_ARE)) || !has_dense_blocks(&factors->a) || !has_dense_blocks(&factors->p))
     factors->a.height = factors->a.width = factors->p.height = factors->p.width = 1;
   factors->fine_count = factors->p.rows / factors->p.height;
   factors->coarse_count = columns / factors->p.width;
+  factors->first = first / factors->p.width;
+  factors->own_count = (end - first) / factors->p.width;
   PetscCall(list_columns_of_p(factors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode close_factors(Mat product, Factors *factors) {
+static PetscErrorCode close_factors(Factors *factors) {
   PetscFunctionBeginUser;
-  Mat a, p;
-  PetscCall(MatProductGetMats(product, &a, &p, NULL));
-  PetscCall(close_blocks(a, &factors->a));
-  PetscCall(close_blocks(p, &factors->p));
+  PetscCall(close_blocks(&factors->a));
+  PetscCall(close_blocks(&factors->p));
+  for (int k = 0; k < 2 && factors->parts[k]; k++) PetscCall(MatDestroySubMatrices(1, &factors->parts[k]));
   PetscCall(PetscFree3(factors->p_start, factors->p_rows, factors->p_entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -170,9 +217,18 @@ static PetscErrorCode store_row(Mat product, PetscInt row, int size, RowSum *sum
   return code;
 }
 
+/* lengths[0] counts the entries in this rank's own columns, and lengths[1] the others. */
+static void note_lengths(const Factors *factors, PetscInt row, const RowSum *sum, PetscInt *lengths[2]) {
+  const int size = factors->p.width;
+  for (PetscInt k = 0; k < sum->count; k++) {
+    const PetscInt column = sum->columns[k] - factors->first;
+    for (int i = 0; i < size; i++) lengths[column < 0 || column >= factors->own_count][row * size + i] += size;
+  }
+}
+
 /* Finds only the lengths of the product's rows if `lengths` is given, and otherwise stores them. Each thread's arrays
  * have room for a dense row, but only the pages that it touches take memory. */
-static PetscErrorCode multiply(Mat product, PetscInt *lengths) {
+static PetscErrorCode multiply(Mat product, PetscInt *lengths[2]) {
   PetscFunctionBeginUser;
   Factors factors;
   PetscCall(open_factors(product, &factors));
@@ -186,7 +242,7 @@ static PetscErrorCode multiply(Mat product, PetscInt *lengths) {
     const size_t block_numbers = (size_t)coarse * coarse * count;
     if (!indices || !numbers) failure = PETSC_ERR_MEM;
 #pragma omp for schedule(dynamic, 16)
-    for (PetscInt row = 0; row < factors.coarse_count; row++) {
+    for (PetscInt row = 0; row < factors.own_count; row++) {
       if (failure) continue;
       RowSum sums[2] = {{0, indices, indices + count, numbers},
                         {0, indices + 2 * count, indices + 3 * count, numbers + block_numbers}};
@@ -195,16 +251,17 @@ static PetscErrorCode multiply(Mat product, PetscInt *lengths) {
     lengths ? multiply_row(&factors, row, height, width, 0, sums)                                                      \
             : multiply_row(&factors, row, height, width, width, sums);
       BLOCK_SIZES(MULTIPLY_ROW)
-      for (int i = 0; lengths && i < coarse; i++) lengths[row * coarse + i] = sums[1].count * coarse;
+      if (lengths) note_lengths(&factors, row, &sums[1], lengths);
       if (!lengths)
-        failure = (int)store_row(product, row, coarse, &sums[1], indices + 4 * count, numbers + 2 * block_numbers);
+        failure = (int)store_row(product, factors.first + row, coarse, &sums[1], indices + 4 * count,
+                                 numbers + 2 * block_numbers);
       clear(&sums[0]);
       clear(&sums[1]);
     }
     free(indices);
     free(numbers);
   }
-  PetscCall(close_factors(product, &factors));
+  PetscCall(close_factors(&factors));
   PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory for a coarse matrix of multigrid");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -220,17 +277,18 @@ static PetscErrorCode fill_product(Mat product) {
 static PetscErrorCode allocate_product(Mat product) {
   PetscFunctionBeginUser;
   Mat p;
-  PetscInt size, block_size, *lengths;
+  PetscInt size, block_size, *lengths[2];
   PetscCall(MatProductGetMats(product, NULL, &p, NULL));
-  PetscCall(MatGetSize(p, NULL, &size));
+  PetscCall(MatGetLocalSize(p, NULL, &size));
   PetscCall(MatGetBlockSizes(p, NULL, &block_size));
-  PetscCall(PetscMalloc1(size, &lengths));
+  PetscCall(PetscCalloc2(size, &lengths[0], size, &lengths[1]));
   PetscCall(multiply(product, lengths));
-  PetscCall(MatSetSizes(product, size, size, size, size));
+  PetscCall(MatSetSizes(product, size, size, PETSC_DETERMINE, PETSC_DETERMINE));
   PetscCall(MatSetBlockSize(product, block_size));
-  PetscCall(MatSetType(product, MATSEQAIJ));
-  PetscCall(MatSeqAIJSetPreallocation(product, 0, lengths));
-  PetscCall(PetscFree(lengths));
+  PetscCall(MatSetType(product, MATAIJ));
+  PetscCall(MatSeqAIJSetPreallocation(product, 0, lengths[0]));
+  PetscCall(MatMPIAIJSetPreallocation(product, 0, lengths[0], 0, lengths[1]));
+  PetscCall(PetscFree2(lengths[0], lengths[1]));
   PetscCall(MatSetOperation(product, MATOP_PRODUCTNUMERIC, (void (*)(void))fill_product));
   PetscCall(use_threaded_galerkin_products(product));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -245,7 +303,9 @@ static PetscErrorCode choose_algorithm(Mat product) {
     PetscFunctionReturn(MatSetOperation(product, MATOP_PRODUCTSYMBOLIC, (void (*)(void))allocate_product));
   Mat plain;
   void (*choose)(void);
-  PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, 0, 0, 0, NULL, &plain));
+  PetscCall(MatCreate(PetscObjectComm((PetscObject)product), &plain));
+  PetscCall(MatSetSizes(plain, 0, 0, 0, 0));
+  PetscCall(MatSetType(plain, MATAIJ));
   PetscCall(MatGetOperation(plain, MATOP_PRODUCTSETFROMOPTIONS, &choose));
   PetscCall(MatDestroy(&plain));
   PetscFunctionReturn(((PetscErrorCode(*)(Mat))choose)(product));
@@ -255,7 +315,9 @@ static PetscErrorCode choose_algorithm(Mat product) {
 PetscErrorCode use_threaded_galerkin_products(Mat matrix) {
   PetscFunctionBeginUser;
   PetscCall(MatSetOperation(matrix, MATOP_PRODUCTSETFROMOPTIONS, (void (*)(void))choose_algorithm));
-  PetscCall(
-      PetscObjectComposeFunction((PetscObject)matrix, "MatProductSetFromOptions_seqaij_seqaij_C", choose_algorithm));
+  PetscCall(PetscObjectComposeFunction((PetscObject)matrix,
+                                       is_distributed(matrix) ? "MatProductSetFromOptions_mpiaij_mpiaij_C"
+                                                              : "MatProductSetFromOptions_seqaij_seqaij_C",
+                                       choose_algorithm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -135,13 +135,14 @@ static void measure_overlap(MeshBuilder *builder, const Search *search) {
     if (other >= 0) bodies[body].covered += volume;
   }
   for (int32_t body = 0; body < mesh->body_count; body++)
-    if (bodies[body].covered / bodies[body].volume > worst->covered / worst->volume + ON_BORDER) worst = &bodies[body];
+    if (bodies[body].covered / bodies[body].volume > worst->covered / worst->volume) worst = &bodies[body];
   builder->facts->overlap_share = worst->covered / worst->volume;
   const NotedCell *cell = &builder->facts->overlapping;
   builder->facts->overlapping = describe_tree(builder, worst->tree, at);
+  const int32_t first = PetscMin(worst->tree, worst->other), second = PetscMax(worst->tree, worst->other);
   if (builder->facts->overlap_share > SLIGHT_OVERLAP)
-    reject(builder->file, NULL, "separate parts overlap: %s and %s both hold the point (%g, %g, %g)", cell->name,
-           tree_name(builder, worst->other).text, cell->at[0], cell->at[1], cell->at[2]);
+    reject(builder->file, NULL, "separate parts overlap: %s and %s both hold the point (%g, %g, %g)",
+           tree_name(builder, first).text, tree_name(builder, second).text, cell->at[0], cell->at[1], cell->at[2]);
 }
 
 void find_contacts(MeshBuilder *builder) {

@@ -155,7 +155,8 @@ static Node shift_of_first_pair(const MeshFile *file, const PeriodicLink *link) 
  * tells the factor best. */
 static double scale_of_nodes(const MeshFile *file, double tolerance) {
   double longest = tolerance, scale = 1;
-  for (const PeriodicLink *link = file->links.items; link != file->links.items + file->links.count; link++) {
+  for (size_t l = 0; l < file->links.count; l++) {
+    const PeriodicLink *link = &file->links.items[l];
     if (!link->has_map || link->pairs.count == 0) continue;
     const double origin[3] = {0}, actual = distance_between(shift_of_first_pair(file, link).x, origin),
                  written = distance_between((double[]){link->map[0][3], link->map[1][3], link->map[2][3]}, origin);

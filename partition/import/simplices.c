@@ -41,8 +41,9 @@ static bool precedes(const SimplexMaker *maker, int32_t a, int32_t b) {
 static int32_t *find_originals(MeshFile *file, bool periodic) {
   int32_t *sets = allocate_indices(file, file->nodes.count);
   bool turns = false;
-  for (const PeriodicLink *link = file->links.items; periodic && link != file->links.items + file->links.count; link++)
-    for (int c = 0; c < 3 && link->has_map; c++) turns |= fabs(link->map[c][c] - 1) > 1e-12;
+  for (size_t l = 0; periodic && l < file->links.count; l++)
+    for (int c = 0; c < 3 && file->links.items[l].has_map; c++)
+      turns |= fabs(file->links.items[l].map[c][c] - 1) > 1e-12;
   if (turns) unite_paired_nodes(file, sets);
   return sets;
 }

@@ -18,10 +18,11 @@ static double strong_coupling(const LevelSpace *space) {
 
 static const char GALERKIN_OPTION[] = "-matptap_via";
 
-/* Chooses how the Galerkin products are computed, unless the user has. One rank uses all its threads.
+/* Chooses how the Galerkin products are computed, unless the user has.
  *
- * On several ranks, PETSc's `backend` algorithm sums their parts in a fixed order, so runs are repeatable. GAMG takes
- * that choice only from the global options. So this adds the option, and the caller removes it again. */
+ * When GAMG moves a small level onto fewer ranks, the copy gets PETSc's own product again. Its `backend` algorithm sums
+ * the ranks' parts in a fixed order, so runs are repeatable. GAMG takes that choice only from the global options. So
+ * this adds the option, and the caller removes it again. */
 static PetscErrorCode choose_products(Mat matrix, bool *added_option) {
   PetscFunctionBeginUser;
   int ranks;
@@ -30,7 +31,7 @@ static PetscErrorCode choose_products(Mat matrix, bool *added_option) {
   PetscCall(PetscOptionsHasName(NULL, NULL, GALERKIN_OPTION, &user_chose));
   *added_option = ranks > 1 && !user_chose;
   if (*added_option) PetscCall(PetscOptionsSetValue(NULL, GALERKIN_OPTION, "backend"));
-  if (ranks == 1 && !user_chose) PetscCall(use_threaded_galerkin_products(matrix));
+  if (!user_chose) PetscCall(use_threaded_galerkin_products(matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

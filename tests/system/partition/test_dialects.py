@@ -208,4 +208,4 @@ def test_a_coarse_mesh_of_a_tube_is_untangled(tessera, elements):
     assert result.status == 0, result.err
     assert "untangled_cells" in result.warnings
     assert result.summary["volume"] == approx(2 * math.pi * 0.19, rel=0.05)
-    assert json.loads(tessera.run("check", "case.yaml", "--json").out)["file"]["worst_cell"]["scaled_jacobian"] > 0
+    assert json.loads(tessera.run("check", "case.yaml", "--json", "--set=quadrature=gauss").out)["file"]["worst_cell"]["scaled_jacobian"] > 0
