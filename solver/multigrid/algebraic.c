@@ -186,13 +186,13 @@ PetscErrorCode create_assembled_levels(Multigrid *multigrid, const LevelSpace *s
 /* Round figures for each row of the first assembled matrix of a scalar field in 3D: what all levels keep, what PETSc
  * needs to build them, and what adding up the ranks' matrices needs on top of that. */
 static const double BYTES_PER_ROW = 400, SETUP_BYTES_PER_ROW = 650, SUMMING_BYTES_PER_ROW = 800;
-/* The rigid body motions make the coarser levels denser. */
-static const double RIGID_MOTION_FACTOR = 1.6;
+/* The rigid body motions make the coarser levels denser, and more so with the smaller aggregates of simplices. */
+static const double RIGID_MOTION_FACTOR = 1.6, SIMPLEX_FACTOR = 1.5;
 
 /* A row is longer by the number of components, and a third as long in 2D. */
 static double equivalent_scalar_rows(const DiscretizationSize *size) {
   return size->dofs * (size->components > 1 ? size->components * RIGID_MOTION_FACTOR : 1) *
-         (size->type.dim == 3 ? 1 : 1.0 / 3);
+         (size->type.dim == 3 ? 1 : 1.0 / 3) * (size->type.is_simplex && size->components > 1 ? SIMPLEX_FACTOR : 1);
 }
 
 double assembled_levels_estimate_bytes(const DiscretizationSize *first) {
