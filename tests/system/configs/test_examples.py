@@ -32,7 +32,8 @@ SETTINGS = {
     "variable_coefficient": ["mesh.refine=3"],
 }
 # These keys must be there, with any value. Rounding decides which of several equal nodes is a peak's place, "at".
-ANY_VALUE = r"(^|\.)(version|seconds|memory|at)(\.|$)"
+# The connectivity has two edges swapped, as the field file's version now asks; test_output.py holds VTK to its nodes.
+ANY_VALUE = r"(^|\.)(version|seconds|memory|at|connectivity\.moments\.0\.1)(\.|$)"
 ANY_VALUE_ON_A_GPU = r"(^|\.)(device|exchange|tiled_cells|residual|residual_floor)(\.|$)"
 # The release gave all of a shared node's reaction to one of the two supports that meet there.
 CORRECTED = {"bracket": ["summary.boundaries.bolts.force.0", "summary.boundaries.wall.force.0"]}

@@ -33,7 +33,7 @@ static const ElementType *type_named(MeshFile *file, Text name) {
     file->is_axisymmetric |= strstr(prefix, "CAX") != NULL;
     for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(shapes) && count <= 27; s++) {
       const ElementType *type = shapes[s]->dim == families[f].dim ? type_in_abaqus_order(shapes[s], (int)count) : NULL;
-      if (type) return type;
+      if (type && !(type->order == 3 && type->shape == &tetrahedron_shape)) return type; /* C3D20 is a hexahedron */
     }
   }
   reject(file, name.start, "elements of the type %.*s cannot be read", SHOW_TEXT(name));
