@@ -14,6 +14,7 @@
   X(LOOSE_CONTACT, "loose_contact")                                                                                    \
   X(AXISYMMETRIC_ELEMENTS, "axisymmetric_elements")                                                                    \
   X(LEFT_OUT_ELEMENTS, "left_out_elements")                                                                            \
+  X(SURPLUS_NODES, "surplus_nodes")                                                                                    \
   X(UNTANGLED_CELLS, "untangled_cells")                                                                                \
   X(MESH_OVERLAP, "mesh_overlap")                                                                                      \
   X(OPEN_SEAM, "open_seam")                                                                                            \

@@ -34,9 +34,15 @@ function(add_tessera_test name device)
     ENVIRONMENT "${environment};TESSERA_DEVICE=${device}" LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 1200)
 endfunction()
 
+# The sanitizers take one count of ranks: the first that is above 1, if there is one.
 function(add_suite suite devices)
+  set(listed_suites ${listed_suites} ${suite} PARENT_SCOPE)
+  set(counts ${ARGN})
+  if(TESSERA_SANITIZE AND ARGC GREATER 3)
+    set(counts ${ARGV3})
+  endif()
   foreach(device ${devices})
-    foreach(ranks ${ARGN})
+    foreach(ranks ${counts})
       add_tessera_test(${suite}_${device}_${ranks} ${device}
         ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:unit_tests> ${suite})
     endforeach()
@@ -62,7 +68,7 @@ add_suite(device cuda 1)
 # A suite is named after its file. One that has no line above runs on one rank of each device.
 foreach(file ${unit_sources})
   if(file MATCHES "/test_([^/]*)\\.c$")
-    if(NOT TEST ${CMAKE_MATCH_1}_cpu_1 AND NOT TEST ${CMAKE_MATCH_1}_cuda_1)
+        if(NOT CMAKE_MATCH_1 IN_LIST listed_suites)
       add_suite(${CMAKE_MATCH_1} "cpu;cuda" 1)
     endif()
   endif()
@@ -102,6 +108,9 @@ endif()
 
 # The quick tier is "ctest -C quick -L quick": these unit suites, and the system tests that are marked quick.
 # A layer's folder without such a test fails.
+if(TESSERA_SANITIZE)
+  return()
+endif()
 set_property(TEST expression_cpu_1 dofs_cpu_4 ghost_cpu_4 loop_cpu_3 schedule_cpu_1 multigrid_cpu_1 launcher_cpu_1
   gpu_choice_cpu_1 APPEND PROPERTY LABELS quick)
 foreach(folder configs ${layers})

@@ -53,6 +53,7 @@ typedef struct {
   double overlap_share;  /* the largest share of a body that lies in others */
   NotedCell overlapping;
   int64_t left_out_count; /* shells, beams, springs and the like */
+  int64_t surplus_count;  /* elements that list more nodes than they have */
   int64_t untangled_count;
   double largest_move; /* of a node, to untangle a cell */
   NotedCell untangled;

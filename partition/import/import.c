@@ -96,6 +96,7 @@ PetscErrorCode mesh_import(const char *path, ElementChoice choice, bool periodic
   PetscCall(code);
   PetscCheck(is_sound, PETSC_COMM_SELF, file.failure, "%s", file.mistake);
   facts->is_axisymmetric = file.is_axisymmetric && built.dim == 2;
+  facts->surplus_count = file.surplus_count;
   *mesh = built;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -77,7 +77,12 @@ void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation) {
          "%s: %s element%s left out, as Tessera solves on no shells, beams, springs, masses or networks; "
          "mesh what matters with solid cells",
          file->path, count_phrase((double)facts->left_out_count).text, facts->left_out_count == 1 ? " is" : "s are");
+  if (facts->surplus_count)
+    warn(WARNING_SURPLUS_NODES,
+         "%s: %s element%s more nodes than the type has. Those are passed over, so check the type", file->path,
+         count_phrase((double)facts->surplus_count).text, facts->surplus_count == 1 ? " lists" : "s list");
   if (facts->untangled_count)
+
     warn(WARNING_UNTANGLED_CELLS,
          "%s: %s curved cell%s tangled, so nodes between the corners were moved, by up to %.3g in %s at %s, "
          "in the file's units; for the true shape use smaller cells there, or Gmsh's -optimize_ho",

@@ -108,17 +108,19 @@ static PetscErrorCode read_value(Reader *reader, int depth, bool in_flow, Value 
 
 static const char MERGE_KEY[] = "<<";
 
-static int compare_keys(const void *a, const void *b) { return strcasecmp(a, b); }
+static int compare_keys(const void *a, const void *b) { return strcmp(a, b); }
 
-/* Appends the items whose keys are not yet `taken`, in any letter case. */
-static PetscErrorCode merge_map(const Value *source, void **taken, Value *map) {
+/* Appends the items whose keys are not yet `taken`. They are copied, since an anchor may still lead to them. */
+static PetscErrorCode merge_map(Reader *reader, const Value *source, void **taken, Value *map) {
   PetscFunctionBeginUser;
   if (source->kind != VALUE_MAP)
     Refuse("%s: << takes a map, such as an alias of one, or a list of maps", value_origin(source).text);
   const Value *before = map->last;
-  for (Value *item = source->first, *next; item; item = next) {
-    next = item->next;
-    if (!tfind(item->key, taken, compare_keys)) value_append(map, item->key, item);
+  FOR_EACH_ITEM (item, source) {
+    Value *copy;
+    if (tfind(item->key, taken, compare_keys)) continue;
+    PetscCall(clone(reader, item, 0, &copy));
+    value_append(map, item->key, copy);
   }
   for (const Value *item = before ? before->next : map->first; item; item = item->next)
     PetscCheck(tsearch(item->key, taken, compare_keys), PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
@@ -126,7 +128,7 @@ static PetscErrorCode merge_map(const Value *source, void **taken, Value *map) {
 }
 
 /* Replaces each merge key by the items of its maps. The map's own keys win, and then the earlier maps'. */
-static PetscErrorCode merge_keys(Value *map, void **taken) {
+static PetscErrorCode merge_keys(Reader *reader, Value *map, void **taken) {
   PetscFunctionBeginUser;
   Value *item = map->first;
   FOR_EACH_ITEM (own, map)
@@ -138,9 +140,9 @@ static PetscErrorCode merge_keys(Value *map, void **taken) {
     if (item->key != MERGE_KEY)
       value_append(map, item->key, item);
     else if (item->kind != VALUE_LIST)
-      PetscCall(merge_map(item, taken, map));
+      PetscCall(merge_map(reader, item, taken, map));
     else
-      FOR_EACH_ITEM (source, item) PetscCall(merge_map(source, taken, map));
+      FOR_EACH_ITEM (source, item) PetscCall(merge_map(reader, source, taken, map));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -163,7 +165,7 @@ static PetscErrorCode read_items(Reader *reader, int depth, bool in_flow, Value 
     PetscCall(advance(reader));
   }
   void *taken = NULL;
-  const PetscErrorCode code = merges ? merge_keys(container, &taken) : PETSC_SUCCESS;
+  const PetscErrorCode code = merges ? merge_keys(reader, container, &taken) : PETSC_SUCCESS;
   tdestroy(taken, keep_entry);
   PetscFunctionReturn(code);
 }

@@ -16,6 +16,13 @@
     if (!((value) <= (bound))) fail_msg("%s is %g, not below %g", #value, (double)(value), (double)(bound));           \
   } while (0)
 
+/* The sanitizers look at paths, which are the same at higher degrees, and the dense reference is slow under them. */
+#ifdef TESSERA_SANITIZE
+#define HIGHEST_DEGREE_IN(dim) ((dim) == 3 ? 3 : MAX_DEGREE)
+#else
+#define HIGHEST_DEGREE_IN(dim) MAX_DEGREE
+#endif
+
 extern Device test_device;
 /* What `solver.kernel: auto` means in the fixtures. */
 extern Structure test_structure;

@@ -6,7 +6,7 @@
 
 typedef Real Number;
 
-/* Measured on an H100; docs/performance.md has the method. */
+/* The cells' slots then take at most 54 kB, so that several blocks share a multiprocessor. */
 static constexpr __host__ __device__ int cells_in(SimplexForm form) {
   return NODES * COMPONENTS_IN(form) * sizeof(Real) <= 256 ? 128 : 64;
 }

@@ -9,7 +9,7 @@ void read_exodus(MeshFile *file) {
 #include <strings.h>
 
 /* A compressed file is at most about this much smaller than its numbers. */
-enum { HIGHEST_COMPRESSION = 100 };
+enum { HIGHEST_COMPRESSION = 2500 };
 
 typedef struct {
   const char *prefix;
@@ -134,6 +134,9 @@ static void add_side(const Exodus *exodus, int32_t group, int64_t element, int64
   }
   const int faces = family->is_shell || (family->shape == &triangle_shape && exodus->sizes.num_dim == 3) ? 2 : 0;
   const int32_t place = index_of(exodus, side, faces + family->shape->facet_count, "side") - faces;
+  /* A flat mesh has no use for its triangles' faces. Their numbers show that the writer counted the edges from 1. */
+  if (place < 0 && !family->is_shell && exodus->file->trees_by_dim[3] == 0)
+    exodus->file->groups.items[group].named.has_unmatched_members = true;
   add_member(exodus->file, NULL, group,
              (Member){exodus->elements[position], place < 0 ? WHOLE_ELEMENT : family->facets[place]});
 }

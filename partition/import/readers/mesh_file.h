@@ -73,6 +73,7 @@ typedef struct {
   const TextSource *sources; /* if the text includes other files */
   size_t source_count;
   bool is_binary, is_axisymmetric;
+  int64_t surplus_count;  /* elements that list more nodes than they have */
   int64_t meshless_count; /* elements that are not listed, such as springs */
 
   LIST(Node) nodes;

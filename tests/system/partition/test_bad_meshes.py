@@ -62,6 +62,7 @@ BAD = [
     (SHEET.replace("nset=Sides", "nset=Sides, in=Bar"), 'the parameter "in" of *Nset is too short'),
     (SHEET.replace("*Element", "*El"), "the keyword *El is too short"),
     (SHEET.replace("*Node", "*Node, system=S"), "only rectangular and cylindrical"),
+    (SHEET + "*Element, type=CPS3\n2" + ", 1" * 15, "element 2 has 15 nodes, but its type has 3"),
     (SHEET + "*Ng\n1, 2\n", "*Ng cannot be read"),
     (SHEET.replace("3, 4, 1", "3, 1, 0.2"), "cell 1 is tangled"),
     ("CDF\1 and no more", "part: this is no Exodus II file"),

@@ -19,7 +19,7 @@ BAR = {
     "materials": {"block": {"conductivity": 2}},
     "boundaries": {"cold": {"value": 0}, "hot": {"flux": 1}},
 }
-SHORT = """*Nod e, sys=C, ns=all
+SHORT = """*Nodes, sys=C, ns=all
 1
 2, 1.
 3, 1.4142135623730951, 4.5+1
@@ -84,7 +84,7 @@ def test_decks(tessera, name, ranks):
     result = tessera.attempt(BAR, ranks=ranks)
     assert result.status == 0, result.err
     assert (result.summary["volume"], result.summary["max"]["value"]) == approx((1, 0.5))
-    assert list(result.warnings) == ["left_out_elements"] * (left_out > 0)
+    assert list(result.warnings) == ["left_out_elements"] * (left_out > 0) + ["surplus_nodes"] * ("surplus" in name)
     assert not left_out or f"part.inp: {left_out} element" in result.warnings["left_out_elements"]
 
 

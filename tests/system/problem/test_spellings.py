@@ -8,7 +8,7 @@ MERGED = """
 mesh: {box: {cells: [4, 1]}}
 materials:
   default: &copper {conductivity: 2, source: 0}
-  a: &right {where: x > 0.5, <<: *copper, Conductivity: 4}
+  a: &right {where: x > 0.5, <<: *copper, conductivity: 4}
   b: {<<: [{where: abs(x - 0.375) < 0.1}, *right]}
 boundaries: {xmin: {value: 0}, xmax: {value: 1}}
 """
@@ -17,6 +17,13 @@ boundaries: {xmin: {value: 0}, xmax: {value: 1}}
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_own_keys_win_over_merged_ones_and_earlier_maps_over_later(tessera, ranks):
     assert tessera.solve(MERGED, ranks=ranks)["boundaries"]["xmax"]["flux"] == approx(1 / (0.25 / 2 + 0.75 / 4))
+
+
+def test_an_anchor_within_a_merge_keeps_its_own_keys(tessera):
+    materials = "materials={a: {<<: &base {conductivity: 2}, where: x < 0.5, source: 100}, default: *base}"
+    probes = "output.probes={<<: {A: [0, 0]}, a: [1, 1]}"
+    summary = tessera.solve(MERGED, materials, probes)
+    assert (summary["balance"]["sources"], list(summary["probes"])) == (approx(50), ["A", "a"])
 
 
 def test_only_maps_are_merged(tessera):

@@ -58,7 +58,7 @@ static void create_case(Fixture *fixture, const Case *test, int dim, int degree,
 static Form form_of_cells(const Operator *op) { return op->groups[op->group_count - 1].variant.form; }
 
 static void check_dimension(int dim) {
-  for (int degree = 1; degree <= MAX_DEGREE; degree++)
+  for (int degree = 1; degree <= HIGHEST_DEGREE_IN(dim); degree++)
     for (int quadrature = 0; quadrature < QUADRATURE_COUNT; quadrature++)
       for (size_t c = 0; c < PETSC_STATIC_ARRAY_LENGTH(cases); c++) {
         Fixture fixture;
@@ -74,7 +74,7 @@ TEST(kernels_in_2d) { check_dimension(2); }
 TEST(kernels_in_3d) { check_dimension(3); }
 
 TEST(mass_kernels_in_3d) {
-  for (int degree = 1; degree <= MAX_DEGREE; degree++)
+  for (int degree = 1; degree <= HIGHEST_DEGREE_IN(3); degree++)
     for (int quadrature = 0; quadrature < QUADRATURE_COUNT; quadrature++) {
       Fixture fixture;
       create_case(&fixture, &cases[4], 3, degree, quadrature);

@@ -91,7 +91,7 @@ static void check_kernels(int dim, int degree, const char *quadrature, const cha
 TEST(kernels_resolve_every_mask) {
   const char *const quadratures[] = {"gauss", "gauss_extra", "lobatto"};
   for (int dim = 2; dim <= 3; dim++)
-    for (int degree = 1; degree <= MAX_DEGREE; degree++) {
+    for (int degree = 1; degree <= HIGHEST_DEGREE_IN(dim); degree++) {
       char bent[128];
       snprintf(bent, sizeof bent, "geometry_degree: %d, transform: [x + (x + y + z)^2/20, y + x*y/9%s]", 1 + degree % 2,
                dim == 3 ? ", z - x*y*z/7" : "");

@@ -86,7 +86,10 @@ static void read_element_nodes(Abaqus *abaqus, int32_t scope, FileElement *eleme
   NodeFields list;
   list_node_fields(element->type->node_count, line, rest, &list);
   const ElementType *type = element->type = type_with_nodes(element->type, list.count);
-  if (list.count < type->node_count)
+  /* So many more nodes are those of a higher order, without which the cell would lose its shape. */
+  const bool is_of_higher_order = type->shape->dim > 1 && type->order == 1 && list.count >= 3 * type->node_count;
+  abaqus->file->surplus_count += list.count > type->node_count;
+  if (list.count < type->node_count || is_of_higher_order)
     reject(abaqus->file, line.start, "element %" PRId64 " has %d nodes, but its type has %d", element->number,
            list.count, type->node_count);
   for (int k = 0; k < type->node_count; k++) {

@@ -41,10 +41,17 @@ static const KeywordForm forms[] = {
 
     {0}};
 
+/* CalculiX looks only at a keyword's beginning, so its files have *NODES and *ELEMENTS too. */
+static bool is_plural_of(Text keyword, const char *name) {
+  return !is_empty(keyword) && strchr("Ss", keyword.end[-1]) && is_word((Text){keyword.start, keyword.end - 1}, name);
+}
+
 /* The form whose name the keyword is, or begins. Otherwise the empty one at the end. */
 static const KeywordForm *form_of(const Card *card) {
   const KeywordForm *form = forms;
-  while (form->name && letters_of(card->keyword, form->name) < form->shortest) form++;
+  while (form->name && letters_of(card->keyword, form->name) < form->shortest &&
+         !is_plural_of(card->keyword, form->name))
+    form++;
   return form;
 }
 
