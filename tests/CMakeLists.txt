@@ -68,7 +68,7 @@ add_suite(device cuda 1)
 # A suite is named after its file. One that has no line above runs on one rank of each device.
 foreach(file ${unit_sources})
   if(file MATCHES "/test_([^/]*)\\.c$")
-        if(NOT CMAKE_MATCH_1 IN_LIST listed_suites)
+    if(NOT CMAKE_MATCH_1 IN_LIST listed_suites)
       add_suite(${CMAKE_MATCH_1} "cpu;cuda" 1)
     endif()
   endif()
