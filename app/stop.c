@@ -70,4 +70,6 @@ static void discard_output(int number) {
   errno = cause;
 }
 
-void outlive_closed_pipes(void) { signal(SIGPIPE, discard_output); }
+void outlive_closed_pipes(void) {
+  sigaction(SIGPIPE, &(struct sigaction){.sa_handler = discard_output, .sa_flags = SA_RESTART}, NULL);
+}

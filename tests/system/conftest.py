@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("TESSERA", ROOT / "build/tessera")).resolve())
 DEVICE = os.environ.get("TESSERA_DEVICE", "cpu")
 SKIPPED = 77
+TIMEOUT = 600 if "sanitize" in PROGRAM else 150
 
 
 @dataclass
@@ -62,7 +63,7 @@ class Tessera:
         program = ["env", f"LD_PRELOAD={preload}", self.program] if preload else [self.program]
         return [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks), *program, *arguments]
 
-    def run(self, *arguments, ranks=1, preload=None, timeout=150, **options):
+    def run(self, *arguments, ranks=1, preload=None, timeout=TIMEOUT, **options):
         command = self.command(*arguments, ranks=ranks, preload=preload)
         # A failing rank makes mpirun wait for a second or two.
         environment = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0"}

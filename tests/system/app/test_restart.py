@@ -72,7 +72,10 @@ def test_killed_at_random_moments(tessera, same_ranks):
     settings = [f"time.end={KILLS}", "time.step=0.02", "output.every=7"]
     unbroken = unbroken_record(tessera, *settings, ranks=2)
     chance, torn = random.Random(1), 0
-    drafts = [lambda name=name: any(tessera.results.glob(f".draft.*.{name}")) for name in ("checkpoint.h5", "checkpoint.h5", "step.vtu")]
+    drafts = [
+        lambda name=name: any(tessera.results.glob(f".draft.*.{name}"))
+        for name in ("checkpoint.h5", "checkpoint.h5", "step.vtu")
+    ]
     for kill in range(KILLS):
         job, ranks = start(tessera, *settings, ranks=2 if same_ranks else chance.choice([1, 3, 4]))
         time.sleep(chance.uniform(0, 0.05))
@@ -305,6 +308,6 @@ def test_a_checkpoint_of_several_pieces(tessera):
     problem = {"degree": 4, "mesh": {"box": {"cells": [3, 2, 2]}, "refine": 3}, "output": {"field": False}}
     problem["time"] = {"end": 2, "step": 1, "initial": 1}
     problem["materials"] = {"default": {"source": "x"}}
-    assert tessera.attempt(problem,  petsc=AT_ONCE).status == 4
+    assert tessera.attempt(problem, petsc=AT_ONCE).status == 4
     assert (tessera.results / "checkpoint.h5").stat().st_size > 2 * (4 << 20)
-    assert tessera.solve(problem,  petsc=RESTART)["integral"] == approx(2)
+    assert tessera.solve(problem, petsc=RESTART)["integral"] == approx(2)

@@ -85,8 +85,10 @@ def test_elastic_patch(tessera, dim, degree, ranks):
     assert summary["relative_error"] < 1e-8
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
-    ("dim", "degree", "refine"), [(2, 1, 3), (2, 2, 3), (2, 3, 2), (2, 4, 2), (3, 1, 2), (3, 2, 1), (3, 3, 1), (3, 4, 1)]
+    ("dim", "degree", "refine"),
+    [(2, 1, 3), (2, 2, 3), (2, 3, 2), (2, 4, 2), (3, 1, 2), (3, 2, 1), (3, 3, 1), (3, 4, 1)],
 )
 def test_order_on_curved_cells(tessera, dim, degree, refine):
     """The estimate of the error is near the true one, too."""
@@ -108,6 +110,7 @@ def test_order_on_curved_cells(tessera, dim, degree, refine):
     assert 0.6 < fine["relative_error"] / true_error < 1.5
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_nafems_le1_on_triangles(tessera, ranks):
     summary = tessera.solve(tessera.configs / "nafems_le1.yaml", "mesh.elements=triangles", ranks=ranks)
@@ -147,6 +150,7 @@ def test_the_peak_in_a_refined_fillet(tessera):
     assert (peak["value"], peak["singular"]) == (approx(194, rel=0.03), False)
 
 
+@pytest.mark.unsanitized
 def test_same_answer_on_any_ranks_and_the_same_bits_each_time(tessera):
     """The problem has a periodic join, a notch, two materials and every kind of boundary."""
     settings = [ON_TETRAHEDRA, "mesh.refine=1"]

@@ -42,7 +42,6 @@ BAD = [
     (Mesh(SQUARE, [(LINE, 1, [1, 2])]).text(), "only lines and points"),
     (Mesh(SQUARE, [(23, 1, [1] * 15)]).text(), "element type 23 cannot be read"),
     (ASSEMBLY.replace("0., 0., 5.", "0., 0., 0."), "separate parts overlap: cell 1 of Bar-"),
-    
     (ASSEMBLY.replace("DC3D8", "U1"), "elements of the type U1 cannot be read"),
     (ASSEMBLY.replace("11, 10\n", "11\n"), "part:18: element 1 has 7 nodes, but its type has 8"),
     (ASSEMBLY.replace("11, 10\n", "11, 13\n"), "part:18: element 1 has node 13"),
@@ -58,7 +57,10 @@ BAD = [
     ),
     ("*Include, input=mesh.inp\n", "part:1: there is no file mesh.inp"),
     ("**\n*Include, input=part\n", "part:2: this includes a file within itself"),
-    (SHEET.replace("type=DC2D8", "type=DC2D8, offset=10"), 'part:11: the parameter "offset" of *Element cannot be read'),
+    (
+        SHEET.replace("type=DC2D8", "type=DC2D8, offset=10"),
+        'part:11: the parameter "offset" of *Element cannot be read',
+    ),
     (SHEET.replace("nset=Sides", "nset=Sides, in=Bar"), 'the parameter "in" of *Nset is too short'),
     (SHEET.replace("*Element", "*El"), "the keyword *El is too short"),
     (SHEET.replace("*Node", "*Node, system=S"), "only rectangular and cylindrical"),

@@ -116,7 +116,9 @@ def test_mistakes_among_included_files(tessera, files, message):
 
 def test_parts_that_are_pressed_together(tessera):
     """The thin first layer of the second bar lies inside the first bar."""
-    nodes = [f"{4 * i + k + 1}, {x}, {k in (1, 2):d}, {k > 1:d}" for i, x in enumerate([0, 1, 0.98, 1, 2]) for k in range(4)]
+    nodes = [
+        f"{4 * i + k + 1}, {x}, {k in (1, 2):d}, {k > 1:d}" for i, x in enumerate([0, 1, 0.98, 1, 2]) for k in range(4)
+    ]
     cells = [f"{i + 1}, {', '.join(str(4 * i + k + 1) for k in range(8))}" for i in (0, 2, 3)]
     put(tessera, {"part.inp": "\n".join(["*NODE", *nodes, "*ELEMENT, TYPE=C3D8", *cells])})
     result = tessera.attempt(patch("deck/part.inp"), ranks=3)
@@ -208,4 +210,9 @@ def test_a_coarse_mesh_of_a_tube_is_untangled(tessera, elements):
     assert result.status == 0, result.err
     assert "untangled_cells" in result.warnings
     assert result.summary["volume"] == approx(2 * math.pi * 0.19, rel=0.05)
-    assert json.loads(tessera.run("check", "case.yaml", "--json", "--set=quadrature=gauss").out)["file"]["worst_cell"]["scaled_jacobian"] > 0
+    assert (
+        json.loads(tessera.run("check", "case.yaml", "--json", "--set=quadrature=gauss").out)["file"]["worst_cell"][
+            "scaled_jacobian"
+        ]
+        > 0
+    )

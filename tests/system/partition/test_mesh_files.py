@@ -170,7 +170,14 @@ def test_cells_and_formats(tessera, shape, order):
 
 @pytest.mark.parametrize(
     "options",
-    [["-part", "3"], ["-part", "2", "-bin"], ["-part", "3", "-format", "msh22"], ["-save_parametric"], ["-save_all"], ["-format", "msh40"]],
+    [
+        ["-part", "3"],
+        ["-part", "2", "-bin"],
+        ["-part", "3", "-format", "msh22"],
+        ["-save_parametric"],
+        ["-save_all"],
+        ["-format", "msh40"],
+    ],
     ids=" ".join,
 )
 def test_gmsh_options_change_nothing(tessera, options):

@@ -242,14 +242,16 @@ def test_the_forecast_is_near_the_peak(tessera):
     assert forecast["memory"] == approx(summary["memory"], rel=0.15)
 
 
-@pytest.mark.parametrize(("name", "ranks"), [("heat_sink", 2), ("bracket", 1), ("bracket", 3)])
+@pytest.mark.parametrize(("name", "ranks"), [("bracket", 1), ("bracket", 3), ("heat_sink", 2)])
 def test_our_galerkin_products_are_petscs_on_any_number_of_threads(tessera, monkeypatch, name, ranks):
     """A residual that stops short of the tolerance shows any change in the preconditioner."""
     settings = [f"mesh.file={tessera.configs / name}.msh", "mesh.refine=1", "degree=1", "solver.max_iterations=4"]
     residuals = []
     for threads, options in ((1, []), (3, []), (1, ["-matptap_via", "scalable"])):
         monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
-        result = tessera.attempt(tessera.configs / f"{name}.yaml", *settings, petsc=["-ksp_view", *options], ranks=ranks)
+        result = tessera.attempt(
+            tessera.configs / f"{name}.yaml", *settings, petsc=["-ksp_view", *options], ranks=ranks
+        )
         assert "algebraic" in result.out
         residuals.append(result.summary["residual"])
     assert residuals[0] == residuals[1] == approx(residuals[2], rel=1e-3)
@@ -259,4 +261,7 @@ def test_our_galerkin_products_are_petscs_on_any_number_of_threads(tessera, monk
 @pytest.mark.parametrize(("degree", "ranks"), [(2, 1), (3, 3)])
 def test_iterations_on_the_tetrahedra_of_a_part(tessera, degree, ranks):
     settings = [f"mesh.file={tessera.configs / 'bracket.msh'}", "mesh.refine=1", f"degree={degree}"]
-    assert tessera.solve(tessera.configs / "bracket.yaml", *settings, "output.field=false", ranks=ranks)["iterations"] <= 30
+    assert (
+        tessera.solve(tessera.configs / "bracket.yaml", *settings, "output.field=false", ranks=ranks)["iterations"]
+        <= 30
+    )
