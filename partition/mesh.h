@@ -34,7 +34,9 @@ PetscErrorCode cell_migration_destroy(CellMigration *migration);
 Cell cell_ancestor(const CoarseMesh *coarse, Cell cell, int level);
 
 /* How many of a cell's levels make one refinement, which halves its edges. */
-static inline int levels_per_refinement(const CoarseMesh *coarse) { return coarse->is_simplex ? coarse->dim : 1; }
+static inline int levels_per_refinement(const CoarseMesh *coarse) {
+  return !coarse->is_simplex ? 1 : coarse->dim == 2 ? 2 : 3;
+}
 
 /* The affine map from a cell's reference coordinates to those of its tree. */
 typedef struct {
