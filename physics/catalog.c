@@ -12,7 +12,7 @@ const Equations *all_equations(void) {
 }
 
 const Physics *physics_of(const Equation *equation) {
-  const Physics *const *physics = catalog;
-  while ((*physics)->equation != equation) physics++;
-  return *physics;
+  size_t e = 0;
+  while (e + 1 < PETSC_STATIC_ARRAY_LENGTH(catalog) && catalog[e]->equation != equation) e++;
+  return catalog[e];
 }

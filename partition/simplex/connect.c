@@ -103,7 +103,7 @@ static bool outranks(EdgeRank a, EdgeRank b) {
 /* The longest edge among the corners other than `skipped`. */
 static void find_longest(int dim, const EdgeRank *ranks, int skipped, uint8_t ends[2]) {
   EdgeRank longest = {-1, 0, 0};
-  for (uint8_t b = 1; b <= dim; b++)
+  for (uint8_t b = 1; b <= (uint8_t)dim; b++)
     for (uint8_t a = 0; a < b; a++) {
       if (a == skipped || b == skipped || !outranks(ranks[simplex_edge(a, b)], longest)) continue;
       longest = ranks[simplex_edge(a, b)];

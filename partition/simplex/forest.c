@@ -161,7 +161,7 @@ static PetscErrorCode sweep_cells(Refiner *refiner, const uint8_t *marks, int si
 static PetscErrorCode spread_news(Refiner *refiner) {
   PetscFunctionBeginUser;
   enum { WIDTH = sizeof(Midpoint) / sizeof(int32_t) };
-  const MPI_Comm comm = refiner->mesh->comm;
+  MPI_Comm comm = refiner->mesh->comm;
   const int own = WIDTH * refiner->news_count;
   int ranks, *counts, *start;
   Midpoint *all;
