@@ -38,6 +38,7 @@ def test_a_steady_solve_shows_each_step_once(tessera, ranks):
     assert stages["Results"]["ComputeResults"] == stages["Output"]["WriteField"] == 1
 
 
+@pytest.mark.quick
 def test_adaptive_cycles_are_counted(tessera):
     _, stages = profile_of(tessera, "fichera.yaml", "degree=2", "adapt.cycles=3")
     cycles = len(tessera.history())
