@@ -77,7 +77,6 @@ static ExitStatus run_under_mpi(Arguments *arguments) {
   initialize_mpi();
   if (PetscInitialize(&arguments->petsc_count, &arguments->petsc_arguments, NULL, NULL)) return EXIT_BAD_INPUT;
   signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
-
   ExitStatus status = EXIT_SOLVED;
   const PetscErrorCode code = run(arguments, &status);
   if (code)

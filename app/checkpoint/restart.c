@@ -148,9 +148,9 @@ static PetscErrorCode compare_problems(const Checkpoint *checkpoint, Problem *pr
   PetscFunctionBeginUser;
   PetscCall(read_stored_problem(checkpoint, problem, stored));
   PetscCall(require_same_problem(checkpoint, problem, stored->root));
-  if (problem->mesh.file_origin && mesh != mesh_checksum(problem))
-    PetscCall(restore_cell_order(checkpoint, &problem->mesh.file));
-  if (mesh != mesh_checksum(problem))
+  const bool is_same = mesh == mesh_checksum(problem);
+  if (!is_same && problem->mesh.file_origin) PetscCall(restore_cell_order(checkpoint, &problem->mesh.file));
+  if (!is_same && mesh != mesh_checksum(problem))
 
     RefuseValue(problem->mesh.file_origin ? problem->mesh.file_origin : problem->mesh.origin,
                 " is not the mesh that %s was made on", checkpoint->path.text);

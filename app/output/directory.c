@@ -327,8 +327,7 @@ PetscErrorCode directory_publish(Directory *directory) {
 static void unlock(Directory *directory) {
   struct stat status;
   if (holds_lock(directory)) {
-    for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
-      if (directory->drafts[file]) unlinkat(directory->handle, draft_name(directory, file).text, 0);
+    for (int file = 0; file < OUTPUT_FILE_COUNT; file++) drop_draft(directory, file);
     /* Our lock files are empty. Any other is the user's, though it serves as a lock all the same. */
     if (lstat(lock_path(directory).text, &status) == 0 && status.st_size == 0) unlink(lock_path(directory).text);
   } else {

@@ -68,8 +68,7 @@ void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation) {
   if (facts->overlap_share > 0)
     warn(WARNING_MESH_OVERLAP,
          "%s: about %.2g%% of a body lies inside another, as does %s at %s. Both count in the results, and contact is "
-         "not solved; "
-         "mesh them as one",
+         "not solved; mesh them as one",
          file->path, 100 * facts->overlap_share, facts->overlapping.name,
          point_phrase(file->coarse.dim, facts->overlapping.at).text);
   if (facts->left_out_count)
@@ -82,7 +81,6 @@ void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation) {
          "%s: %s element%s more nodes than the type has. Those are passed over, so check the type", file->path,
          count_phrase((double)facts->surplus_count).text, facts->surplus_count == 1 ? " lists" : "s list");
   if (facts->untangled_count)
-
     warn(WARNING_UNTANGLED_CELLS,
          "%s: %s curved cell%s tangled, so nodes between the corners were moved, by up to %.3g in %s at %s, "
          "in the file's units; for the true shape use smaller cells there, or Gmsh's -optimize_ho",

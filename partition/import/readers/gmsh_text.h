@@ -21,7 +21,7 @@ void end_line(Scanner *scanner);
 /* Whether `word` comes next in the text; if so it is read. */
 bool take_word(Scanner *scanner, const char *word);
 
-/* Reads nothing. */
+/* Looks at the next line without moving on. */
 bool line_begins_with_two_numbers(const Scanner *scanner);
 
 int64_t scan_int(Scanner *scanner);
