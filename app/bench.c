@@ -65,7 +65,8 @@ static const char *quadrature_for(const Arguments *arguments) {
   const char *quadrature = benchmark_of(arguments).quadrature;
   for (int k = 0; k < arguments->overrides.count; k++) {
     const char *assignment = arguments->overrides.assignments[k];
-    const bool is_simplex = strcasestr(assignment, "tetrahedra") || strcasestr(assignment, "triangles");
+    const bool is_simplex = strcasestr(assignment, "elements") &&
+                            (strcasestr(assignment, "tetrahedra") || strcasestr(assignment, "triangles"));
     if (is_simplex && strcmp(quadrature, "gauss_extra") == 0) return "gauss";
   }
   return quadrature;
