@@ -4,6 +4,7 @@
 #include "device/gpu.h"
 #include "device/node.h"
 #include "device/profile.h"
+#include "host/progress.h"
 #include "operator/kernels/args.h"
 #include "physics/catalog.h"
 #include "problem/schema/json_schema.h"
@@ -11,6 +12,7 @@
 #include <omp.h>
 #include <p4est_config.h>
 #include <signal.h>
+#include <unistd.h>
 
 static void print_version(void) {
   char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
@@ -43,6 +45,21 @@ static PetscErrorCode warn_of_lone_tasks(void) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode choose_threads(bool advises) {
+  PetscFunctionBeginUser;
+  Node node;
+  PetscCall(node_query(PETSC_COMM_WORLD, &node));
+  const char *wanted = getenv("OMP_NUM_THREADS");
+  const bool is_given = wanted && *wanted;
+  if (!is_given) omp_set_num_threads(node.threads);
+  const int possible = is_given ? PetscMin(omp_get_max_threads(), node.threads_if_unbound) : node.threads_if_unbound;
+  if (advises && possible >= 2 * node.threads)
+    say("Note: mpirun has bound each rank to %d of the %d cores that it could use; set-up and output are faster with "
+        "mpirun --bind-to none",
+        node.threads, node.threads_if_unbound);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   PetscFunctionBeginUser;
   PetscCall(capture_errors());
@@ -50,10 +67,9 @@ static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   PetscCall(profile_initialize());
   if (*arguments->mistake) Refuse("tessera: %s; see tessera --help", arguments->mistake);
   PetscCall(warn_of_lone_tasks());
-  Node node;
-  PetscCall(node_query(PETSC_COMM_WORLD, &node));
-  if (!getenv("OMP_NUM_THREADS")) omp_set_num_threads(node.threads);
   set_quiet(arguments->json);
+  PetscCall(choose_threads(arguments->command == COMMAND_SOLVE));
+  if (!arguments->json && is_first_rank() && isatty(STDOUT_FILENO)) progress_start();
   if (arguments->command == COMMAND_SOLVE) PetscCall(run_solve(arguments, status));
   if (arguments->command == COMMAND_CHECK) PetscCall(run_check(arguments));
   if (arguments->command == COMMAND_BENCH) PetscCall(run_bench(arguments));
@@ -79,6 +95,8 @@ static ExitStatus run_under_mpi(Arguments *arguments) {
   signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
   ExitStatus status = EXIT_SOLVED;
   const PetscErrorCode code = run(arguments, &status);
+  progress_stop();
+  gpu_finish_waking();
   if (code)
     status = report_error(code);
   else if (PetscFinalize())

@@ -2,7 +2,6 @@
 #include "app/checkpoint/restart.h"
 #include "app/output/history.h"
 #include "app/output/series.h"
-#include "app/output/vtu.h"
 #include "app/petsc_options.h"
 #include "app/stop.h"
 #include "device/gpu.h"
@@ -21,6 +20,7 @@ typedef struct {
   json_t *summary;      /* of the latest state */
   bool summary_is_whole;
   const char *stopped_by; /* NULL unless the run was asked to stop */
+  NodalField nodal;       /* of a single solve; it has cells once it is computed */
 } Run;
 
 static PetscErrorCode add_costs(Run *run) {
@@ -37,10 +37,19 @@ static PetscErrorCode add_costs(Run *run) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The field of a single solve shows the fluxes that are assessed, so one recovery serves both. */
 static PetscErrorCode assess(Run *run) {
   PetscFunctionBeginUser;
+  Study *study = run->study;
+  const FieldKind kind = run->problem->output.field;
+  const bool fills_field = !study->type->counter && (kind == FIELD_COMPACT || kind == FIELD_SURFACE);
+  RecoveryVisitor visitor;
   PetscCall(profile_stage_begin(STAGE_RESULTS));
-  ProfileCall(EVENT_RECOVERY, run->study->type->assess(run->study, run->summary));
+  PetscCall(profile_begin(EVENT_RECOVERY));
+  if (fills_field) PetscCall(nodal_field_begin(study->model, &run->nodal, &visitor));
+  PetscCall(study->type->assess(study, fills_field ? &visitor : NULL, run->summary));
+  if (fills_field) PetscCall(nodal_field_end(study->model, &run->nodal));
+  PetscCall(profile_end(EVENT_RECOVERY));
   PetscCall(profile_stage_end());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -82,12 +91,14 @@ static PetscErrorCode begin_series(Run *run) {
 static PetscErrorCode write_due_frames(Run *run) {
   PetscFunctionBeginUser;
   Study *study = run->study;
+  PetscCall(series_publish_if_done(&run->series));
   while (study->type->has_series) {
     Frame frame;
     PetscCall(study->type->take_frame(study, &frame));
     if (!frame.solution) break;
     if (frame.step == 0) PetscCall(begin_series(run));
-    if (run->problem->output.write_field) PetscCall(series_add(&run->series, &study->context.physics->field, &frame));
+    if (run->problem->output.field != FIELD_NONE)
+      PetscCall(series_add(&run->series, &study->context.physics->field, &frame));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -96,6 +107,7 @@ static PetscErrorCode save(Run *run) {
   PetscFunctionBeginUser;
   const Study *study = run->study;
   if (!study->type->save) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(series_finish(&run->series));
   const StateToSave state = study->type->save(study);
   if (study->type->has_series) json_object_set_new(state.progress, "last_field", json_integer(run->series.last_step));
   PetscCall(history_sync(&run->history));
@@ -134,7 +146,7 @@ static PetscErrorCode fail_on_the_way(const Study *study, PetscErrorCode code) {
 static PetscErrorCode reserve_files(const Run *run) {
   PetscFunctionBeginUser;
   const StudyType *type = run->study->type;
-  const bool wants_field = run->problem->output.write_field;
+  const bool wants_field = run->problem->output.field != FIELD_NONE;
   const bool is_written[OUTPUT_FILE_COUNT] = {[FIELD_FILE] = wants_field && !type->has_series,
                                               [SERIES_FILE] = wants_field && type->has_series,
                                               [HISTORY_FILE] = type->counter != NULL,
@@ -153,8 +165,9 @@ static PetscErrorCode try_disk_space(const Run *run) {
   PetscFunctionBeginUser;
   const Study *study = run->study;
   if (!study->model) PetscFunctionReturn(PETSC_SUCCESS);
-  if (run->problem->output.write_field)
-    PetscCall(directory_try_space(run->directory, FIELD_FILE, vtu_bytes(&study->context.physics->field, study->model)));
+  if (run->problem->output.field != FIELD_NONE)
+    PetscCall(directory_try_space(run->directory, FIELD_FILE,
+                                  field_file_bytes(&study->context.physics->field, study->model)));
   if (study->type->save)
     PetscCall(directory_try_space(run->directory, CHECKPOINT_FILE,
                                   sizeof(double) * saved_values_per_cell(run->problem) *
@@ -168,7 +181,8 @@ static PetscErrorCode set_up(Run *run, const SavedState *saved) {
   Study *study = run->study;
   PetscCall(reserve_files(run));
   PetscCall(study->type->set_up(study, saved));
-  if (study->type->has_series && run->problem->output.write_field) PetscCall(series_reserve(&run->series, study));
+  if (study->type->has_series && run->problem->output.field != FIELD_NONE)
+    PetscCall(series_reserve(&run->series, study));
   PetscCall(try_disk_space(run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -206,14 +220,18 @@ static PetscErrorCode write_last_files(Run *run) {
   Study *study = run->study;
   const StudyType *type = study->type;
   Directory *directory = run->directory;
-  const bool wants_field = run->problem->output.write_field;
+  PetscCall(series_finish(&run->series));
+  const bool wants_field = run->problem->output.field != FIELD_NONE;
   const bool with_field = wants_field && !type->has_series && study->report.converged && !run->stopped_by;
   if (with_field) {
     Frame frame;
     PetscCall(type->take_frame(study, &frame));
-    Path draft;
-    PetscCall(directory_draft(directory, FIELD_FILE, &draft));
-    ProfileCall(EVENT_WRITE_FIELD, vtu_write(draft.text, &study->context.physics->field, &frame));
+    if (run->nodal.cells) frame.nodal = &run->nodal;
+    FieldFile *file;
+    PetscCall(profile_begin(EVENT_WRITE_FIELD));
+    PetscCall(field_file_start(directory, FIELD_FILE, &study->context.physics->field, &frame, &file));
+    PetscCall(field_file_finish(&file));
+    PetscCall(profile_end(EVENT_WRITE_FIELD));
   }
   PetscCall(directory_draft_problem(directory, run->problem));
   PetscCall(add_costs(run));
@@ -265,6 +283,8 @@ PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpo
     const bool is_under_way = study->has_state;
     if (is_under_way) stop_on_termination();
     const PetscErrorCode code = take_step(&run);
+    /* All ranks refuse data together, so they can still finish the last field. */
+    if (code == PETSC_ERR_USER_INPUT) PetscCall(series_finish(&run.series));
     PetscCall(is_under_way ? fail_on_the_way(study, code) : code);
   }
   PetscCall(conclude(&run, status));

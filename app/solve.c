@@ -4,6 +4,7 @@
 #include "app/hardware.h"
 #include "app/run.h"
 #include "app/stop.h"
+#include "device/gpu.h"
 #include "device/profile.h"
 #include "physics/catalog.h"
 #include "study/catalog.h"
@@ -30,6 +31,16 @@ static PetscErrorCode solve(Problem *problem, bool restarts, double start, Direc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode read_problem(const Arguments *arguments, Problem *problem) {
+  PetscFunctionBeginUser;
+  DeviceChoice device = DEVICE_CPU;
+  PetscCall(problem_load_document(all_equations(), arguments->problem_path, arguments->overrides, problem));
+  PetscCall(problem_read_device(problem, &device));
+  if (device != DEVICE_CPU) gpu_wake(PETSC_COMM_WORLD);
+  PetscCall(problem_interpret(all_equations(), problem));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode run_solve(const Arguments *arguments, ExitStatus *status) {
   PetscFunctionBeginUser;
   const double start = MPI_Wtime();
@@ -37,8 +48,7 @@ PetscErrorCode run_solve(const Arguments *arguments, ExitStatus *status) {
   Directory directory = {0};
   stop_listen(arguments->max_seconds);
   PetscCall(profile_stage_begin(STAGE_READ));
-  ProfileCall(EVENT_READ_PROBLEM,
-              problem_load(all_equations(), arguments->problem_path, arguments->overrides, &problem));
+  ProfileCall(EVENT_READ_PROBLEM, read_problem(arguments, &problem));
   PetscCall(profile_stage_end());
   const PetscErrorCode code = solve(&problem, arguments->restart, start, &directory, status);
   directory_release(&directory);

@@ -20,6 +20,10 @@ const char *gpu_runtime_version(void);
  * build's kernels, and otherwise says why not. */
 PetscErrorCode gpu_open(MPI_Comm comm, const char **missing);
 PetscErrorCode gpu_close(void);
+/* Starting CUDA takes about as long as reading a large mesh. So gpu_wake begins that on another thread, ahead of
+ * gpu_open. The program must not end before the waking has finished. */
+void gpu_wake(MPI_Comm comm);
+void gpu_finish_waking(void);
 const GpuInfo *gpu_info(void);
 PetscErrorCode gpu_synchronize(void);
 
@@ -28,6 +32,7 @@ PetscErrorCode gpu_allocate(size_t bytes, void **pointer);
 PetscErrorCode gpu_free(void *pointer);
 PetscErrorCode gpu_zero(void *pointer, size_t bytes);
 PetscErrorCode gpu_copy(void *to, const void *from, size_t bytes);
+PetscErrorCode gpu_copy_and_wait(void *to, const void *from, size_t bytes);
 size_t gpu_peak_bytes(void);
 
 /* Page-locked host memory, which kernels can write too. */

@@ -34,4 +34,7 @@ PetscErrorCode gpu_record_begin(void) { return absent(); }
 PetscErrorCode gpu_record_end(GpuGraph **graph) { return absent(); }
 PetscErrorCode gpu_replay(GpuGraph *graph) { return absent(); }
 PetscErrorCode gpu_graph_destroy(GpuGraph *graph) { return absent(); }
+PetscErrorCode gpu_copy_and_wait(void *to, const void *from, size_t bytes) { return absent(); }
+void gpu_wake(MPI_Comm comm) {}
+void gpu_finish_waking(void) {}
 // NOLINTEND(misc-unused-parameters)

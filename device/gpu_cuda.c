@@ -1,5 +1,7 @@
 #include "device/gpu.h"
 #include <cuda_runtime_api.h>
+#include <omp.h>
+#include <pthread.h>
 
 typedef struct Allocation {
   void *pointer;
@@ -11,9 +13,12 @@ static struct {
   GpuInfo info;
   cudaStream_t work, transfers;
   cudaEvent_t work_reached;
-  bool is_recording;
+  bool is_recording, is_waking, is_alone;
+  pthread_t waker;
   Allocation *allocations;
   size_t bytes, peak_bytes;
+  char *stage; /* two page-locked buffers */
+  cudaEvent_t stage_is_done[2];
 } gpu;
 
 extern GpuKernel empty_kernel;
@@ -86,8 +91,29 @@ static PetscErrorCode assign_gpus(MPI_Comm comm, const VisibleGpus *mine, GpuCho
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* It opens the first GPU only if there is no doubt that the rank will get that one. gpu_open reports any failure. */
+static void *wake(void *unused) {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess && (count == 1 || gpu.is_alone)) (void)select_gpu(0);
+  return unused;
+}
+
+void gpu_wake(MPI_Comm comm) {
+  int ranks;
+  if (gpu.is_waking || gpu.work) return;
+  MPI_Comm_size(comm, &ranks);
+  gpu.is_alone = ranks == 1;
+  gpu.is_waking = pthread_create(&gpu.waker, NULL, wake, NULL) == 0;
+}
+
+void gpu_finish_waking(void) {
+  if (gpu.is_waking) pthread_join(gpu.waker, NULL);
+  gpu.is_waking = false;
+}
+
 PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
   PetscFunctionBeginUser;
+  gpu_finish_waking();
   VisibleGpus visible = {0};
   PetscCall(agree_on_missing(comm, list_gpus(&visible), missing));
   if (*missing) PetscFunctionReturn(PETSC_SUCCESS);
@@ -115,6 +141,9 @@ PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
 PetscErrorCode gpu_close(void) {
   PetscFunctionBeginUser;
   if (!gpu.work) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int k = 0; k < 2 && gpu.stage; k++) CudaCall(cudaEventDestroy(gpu.stage_is_done[k]));
+  if (gpu.stage) PetscCall(gpu_free_pinned(gpu.stage));
+  gpu.stage = NULL;
   CudaCall(cudaEventDestroy(gpu.work_reached));
   CudaCall(cudaStreamDestroy(gpu.transfers));
   CudaCall(cudaStreamDestroy(gpu.work));
@@ -170,6 +199,56 @@ PetscErrorCode gpu_zero(void *pointer, size_t bytes) {
 PetscErrorCode gpu_copy(void *to, const void *from, size_t bytes) {
   PetscFunctionBeginUser;
   CudaCall(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu.work));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The driver copies pageable memory through its own buffers on one thread, at a fraction of the link's speed. Here all
+ * threads fill or empty one buffer while the other travels. */
+enum { STAGE_BYTES = 8 << 20, THREAD_BYTES = 1 << 18, FEWEST_STAGED_BYTES = 4 * STAGE_BYTES };
+
+static void copy_on_threads(char *to, const char *from, size_t bytes) {
+#pragma omp parallel for
+  for (size_t start = 0; start < bytes; start += THREAD_BYTES)
+    memcpy(to + start, from + start, PetscMin((size_t)THREAD_BYTES, bytes - start));
+}
+
+static PetscErrorCode send_through_stage(size_t chunk, void *to, const void *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  CudaCall(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu.work));
+  CudaCall(cudaEventRecord(gpu.stage_is_done[chunk % 2], gpu.work));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static char *stage_of(size_t chunk) { return gpu.stage + chunk % 2 * STAGE_BYTES; }
+
+static PetscErrorCode copy_in_stages(bool goes_up, char *to, const char *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  for (int k = 0; k < 2 && !gpu.stage; k++)
+    CudaCall(cudaEventCreateWithFlags(&gpu.stage_is_done[k], cudaEventDisableTiming));
+  if (!gpu.stage) PetscCall(gpu_allocate_pinned((size_t)2 * STAGE_BYTES, (void **)&gpu.stage));
+  if (!goes_up) PetscCall(send_through_stage(0, stage_of(0), from, STAGE_BYTES));
+  for (size_t chunk = 0, start = 0; start < bytes; chunk++, start += STAGE_BYTES) {
+    const size_t length = PetscMin((size_t)STAGE_BYTES, bytes - start), rest = bytes - start - length;
+    if (!goes_up && rest > 0)
+      PetscCall(send_through_stage(chunk + 1, stage_of(chunk + 1), from + start + length,
+                                   PetscMin((size_t)STAGE_BYTES, rest)));
+    CudaCall(cudaEventSynchronize(gpu.stage_is_done[chunk % 2]));
+    copy_on_threads(goes_up ? stage_of(chunk) : to + start, goes_up ? from + start : stage_of(chunk), length);
+    if (goes_up) PetscCall(send_through_stage(chunk, to + start, stage_of(chunk), length));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode gpu_copy_and_wait(void *to, const void *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  struct cudaPointerAttributes target = {0}, source = {0};
+  const bool is_large = bytes >= FEWEST_STAGED_BYTES && omp_get_max_threads() > 1;
+  if (is_large) CudaCall(cudaPointerGetAttributes(&target, to));
+  if (is_large) CudaCall(cudaPointerGetAttributes(&source, from));
+  const bool goes_up = target.type == cudaMemoryTypeDevice;
+  PetscCall(goes_up != (source.type == cudaMemoryTypeDevice) ? copy_in_stages(goes_up, to, from, bytes)
+                                                             : gpu_copy(to, from, bytes));
+  PetscCall(gpu_synchronize());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

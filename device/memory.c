@@ -1,17 +1,15 @@
 #include "device/memory.h"
 #include "device/gpu.h"
-#include <sys/mman.h>
+#include "host/huge_pages.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64 };
 
 static PetscErrorCode host_allocate(size_t bytes, void **array) {
   PetscFunctionBeginUser;
   const bool large = bytes >= (size_t)2 * HUGE_PAGE;
   PetscCheck(posix_memalign(array, large ? HUGE_PAGE : CACHE_LINE, bytes) == 0, PETSC_COMM_SELF, PETSC_ERR_MEM,
              "out of memory: cannot get %.2f GB more", 1e-9 * (double)bytes);
-  /* Huge pages save page faults in set-up and TLB misses in the kernels. This is only advice, so failure does not
-   * matter. */
-  if (large) (void)madvise(*array, bytes, MADV_HUGEPAGE);
+  advise_huge_pages(*array, bytes);
 #pragma omp parallel for if (large)
   for (size_t start = 0; start < bytes; start += HUGE_PAGE)
     memset((char *)*array + start, 0, PetscMin((size_t)HUGE_PAGE, bytes - start));
@@ -57,8 +55,7 @@ PetscErrorCode memory_copy(Device device, void *to, const void *from, size_t byt
 
 PetscErrorCode memory_transfer(Device device, void *to, const void *from, size_t bytes) {
   PetscFunctionBeginUser;
-  PetscCall(memory_copy(device, to, from, bytes));
-  PetscCall(device_synchronize(device));
+  PetscCall(device == ON_GPU && bytes ? gpu_copy_and_wait(to, from, bytes) : memory_copy(device, to, from, bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -78,6 +75,19 @@ PetscErrorCode memory_move(Device device, size_t bytes, void *pointer) {
   memcpy(&host, pointer, sizeof host);
   PetscCall(memory_clone(device, host, bytes, pointer));
   PetscCall(memory_free(ON_HOST, &host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode memory_fetch(Device device, size_t bytes, void *pointer) {
+  PetscFunctionBeginUser;
+  if (device == ON_HOST) PetscFunctionReturn(PETSC_SUCCESS);
+  void *array;
+  memcpy(&array, pointer, sizeof array);
+  PetscCall(memory_allocate(ON_HOST, bytes, pointer));
+  void *host;
+  memcpy(&host, pointer, sizeof host);
+  PetscCall(memory_transfer(device, host, array, bytes));
+  PetscCall(memory_free(device, &array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

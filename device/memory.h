@@ -17,6 +17,8 @@ PetscErrorCode memory_clone(Device device, const void *host, size_t bytes, void 
 
 /* Moves an array that memory_allocate made on the host to `device`. */
 PetscErrorCode memory_move(Device device, size_t bytes, void *pointer);
+/* The reverse of memory_move. */
+PetscErrorCode memory_fetch(Device device, size_t bytes, void *pointer);
 
 /* A read-only view of `host` on `device`: a copy on the GPU, the array itself on the host. NULL gives NULL. */
 PetscErrorCode memory_mirror(Device device, const void *host, size_t bytes, void *pointer);

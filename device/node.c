@@ -1,20 +1,36 @@
 #include "device/node.h"
 #include <math.h>
+#include <omp.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+/* Under OMP_PROC_BIND or OMP_PLACES, OpenMP has already bound this thread to one of the rank's places. */
+static cpu_set_t cores_of_rank(void) {
+  cpu_set_t cores;
+  int numbers[CPU_SETSIZE];
+  CPU_ZERO(&cores);
+  (void)sched_getaffinity(0, sizeof cores, &cores); /* an empty set gives one thread */
+  for (int place = 0; place < omp_get_num_places() && omp_get_place_num_procs(place) <= CPU_SETSIZE; place++) {
+    omp_get_place_proc_ids(place, numbers);
+    for (int k = 0; k < omp_get_place_num_procs(place); k++) CPU_SET(numbers[k], &cores);
+  }
+  return cores;
+}
 
 PetscErrorCode node_query(MPI_Comm comm, Node *node) {
   PetscFunctionBeginUser;
   MPI_Comm shared;
   PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared));
   PetscCallMPI(MPI_Comm_size(shared, &node->ranks));
-  cpu_set_t mine, all;
-  CPU_ZERO(&mine);
-  (void)sched_getaffinity(0, sizeof mine, &mine); /* an empty set gives one thread */
+  cpu_set_t mine = cores_of_rank(), all, of_launcher;
   PetscCallMPI(MPI_Allreduce(&mine, &all, sizeof mine, MPI_BYTE, MPI_BOR, shared));
   const int own_cores = CPU_COUNT(&mine), fair_share = CPU_COUNT(&all) / node->ranks;
   node->threads = PetscMax(1, PetscMin(own_cores, fair_share));
+  const bool by_open_mpi =
+      getenv("OMPI_COMM_WORLD_SIZE") && sched_getaffinity(getppid(), sizeof of_launcher, &of_launcher) == 0;
+  node->threads_if_unbound = by_open_mpi ? CPU_COUNT(&of_launcher) / node->ranks : node->threads;
   PetscCallMPI(MPI_Comm_free(&shared));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

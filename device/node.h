@@ -3,8 +3,9 @@
 #include <petscsys.h>
 
 typedef struct {
-  int ranks;   /* on this node */
-  int threads; /* the cores that this rank may use without crowding the others */
+  int ranks;              /* on this node */
+  int threads;            /* the cores that this rank may use without crowding the others */
+  int threads_if_unbound; /* what it would have if Open MPI's mpirun had not bound it */
 } Node;
 
 /* Collective. */

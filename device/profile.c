@@ -1,5 +1,6 @@
 #include "device/profile.h"
 #include "device/gpu.h"
+#include "host/progress.h"
 
 static const char *const stage_names[STAGE_COUNT] = {[STAGE_READ] = "Read",
                                                      [STAGE_SETUP] = "Set-up",
@@ -23,6 +24,21 @@ static const char *const event_names[EVENT_FIRST_LEVEL_SETUP] = {
     [EVENT_WRITE_FIELD] = "WriteField",
     [EVENT_WRITE_CHECKPOINT] = "WriteCheckpoint",
 };
+
+/* In the lines of progress. A solve prints its own. */
+static const char *const stage_activities[STAGE_COUNT] = {[STAGE_READ] = "reading",
+                                                          [STAGE_SETUP] = "setting up",
+                                                          [STAGE_RESULTS] = "computing the results",
+                                                          [STAGE_OUTPUT] = "writing"};
+static const char *const event_activities[EVENT_COUNT] = {[EVENT_READ_MESH] = "reading the mesh",
+                                                          [EVENT_PARTITION] = "refining and partitioning the mesh",
+                                                          [EVENT_NUMBER_DOFS] = "numbering the DoFs",
+                                                          [EVENT_GEOMETRY] = "computing the geometry",
+                                                          [EVENT_OPERATOR_SETUP] = "setting up the operator",
+                                                          [EVENT_MULTIGRID_SETUP] = "setting up multigrid",
+                                                          [EVENT_RECOVERY] = "recovering the fluxes",
+                                                          [EVENT_WRITE_FIELD] = "writing the field",
+                                                          [EVENT_WRITE_CHECKPOINT] = "writing the checkpoint"};
 
 /* PETSc has one log for the process, so its handles are global too. */
 static struct {
@@ -56,6 +72,7 @@ static PetscErrorCode wait_for_gpu(void) {
 
 PetscErrorCode profile_stage_begin(ProfileStage stage) {
   PetscFunctionBeginUser;
+  progress_begin(stage_activities[stage]);
   if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wait_for_gpu());
   PetscCall(PetscLogStagePush(profile.stages[stage]));
@@ -64,6 +81,7 @@ PetscErrorCode profile_stage_begin(ProfileStage stage) {
 
 PetscErrorCode profile_stage_end(void) {
   PetscFunctionBeginUser;
+  progress_end();
   if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wait_for_gpu());
   PetscCall(PetscLogStagePop());
@@ -72,6 +90,7 @@ PetscErrorCode profile_stage_end(void) {
 
 PetscErrorCode profile_begin(ProfileEvent event) {
   PetscFunctionBeginUser;
+  if (event_activities[event]) progress_begin(event_activities[event]);
   if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wait_for_gpu());
   PetscCall(PetscLogEventBegin(profile.events[event], NULL, NULL, NULL, NULL));
@@ -80,6 +99,7 @@ PetscErrorCode profile_begin(ProfileEvent event) {
 
 PetscErrorCode profile_end(ProfileEvent event) {
   PetscFunctionBeginUser;
+  if (event_activities[event]) progress_end();
   if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wait_for_gpu());
   PetscCall(PetscLogEventEnd(profile.events[event], NULL, NULL, NULL, NULL));

@@ -1,4 +1,4 @@
-/* The stages and events that PETSc's -log_view shows. Unless PETSc is logging, each call only tests a flag.
+/* The stages and events that PETSc's -log_view shows, and that the lines of progress name.
  *
  * Kernels run asynchronously, so while PETSc is logging, each call first waits for the GPU. The times are then
  * those of the work, not of its launch. Nothing can wait while a GPU graph is recorded, so no event may lie in one. */

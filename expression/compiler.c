@@ -95,17 +95,28 @@ static void mark_used(Graph *graph, size_t first) {
   }
 }
 
-/* Returns the number of nodes that the root needs, itself included. */
+/* Returns the number of instructions that the root needs. */
 static int32_t mark_needed(const Graph *graph, int32_t root, Usage *usage) {
   int32_t count = 0;
   usage[root].last_use = INT32_MAX;
   for (int32_t n = root; n > 0; n--) {
     if (!usage[n].last_use) continue;
-    count++;
+    count += 1 + (graph->nodes[n].operation == OP_TABLE ? 2 * (int32_t)graph->nodes[n].constant : 0);
     for (int k = 0; k < operand_count(graph->nodes[n].operation); k++)
       if (!usage[graph->nodes[n].operands[k]].last_use) usage[graph->nodes[n].operands[k]].last_use = n;
   }
   return count;
+}
+
+/* Each blend has the rows before it, its own value, and the ramp from the point before to its own. */
+static void emit_rows(const Graph *graph, const GraphNode *blend, Instruction *table) {
+  Instruction *entry = table + (next_instruction(table) - table);
+  for (const GraphNode *nodes = graph->nodes, *ramp; entry > table + 1; blend = &nodes[blend->operands[0]]) {
+    ramp = &nodes[blend->operands[2]];
+    const int32_t sources[4] = {blend->operands[1], ramp->operands[2], blend->operands[0], ramp->operands[1]};
+    for (int k = 0, count = entry == table + 5 ? 4 : 2; k < count; k++)
+      *--entry = (Instruction){OP_ENTRY, table->result, {0}, nodes[sources[k]].constant};
+  }
 }
 
 /* Writes the code of the needed nodes, and assigns their registers. Returns false if the registers run out. */
@@ -124,7 +135,9 @@ static bool emit(const Graph *graph, int32_t root, Usage *usage, Instruction *co
     if (step.result == MAX_REGISTERS) return false;
     taken[step.result] = true;
     usage[n].held_in = step.result;
-    *code++ = step;
+    *code = step;
+    if (node->operation == OP_TABLE) emit_rows(graph, &graph->nodes[node->operands[1]], code);
+    code += next_instruction(code) - code;
   }
   return true;
 }

@@ -1,68 +1,8 @@
 #include "expression/expression.h"
 
-/* The derivatives of an operation by its operands. */
-typedef struct {
-  double by[3];
-} Slopes;
-
-static Slopes slopes_of(int operation, double a, double b, double c, double value) {
-  switch (operation) {
-  case OP_NEGATE: return (Slopes){{-1}};
-  case OP_SIN: return (Slopes){{cos(a)}};
-  case OP_COS: return (Slopes){{-sin(a)}};
-  case OP_TAN: return (Slopes){{1 + value * value}};
-  case OP_ASIN: return (Slopes){{1 / sqrt(1 - a * a)}};
-  case OP_ACOS: return (Slopes){{-1 / sqrt(1 - a * a)}};
-  case OP_ATAN: return (Slopes){{1 / (1 + a * a)}};
-  case OP_SINH: return (Slopes){{cosh(a)}};
-  case OP_COSH: return (Slopes){{sinh(a)}};
-  case OP_TANH: return (Slopes){{1 - value * value}};
-  case OP_EXP: return (Slopes){{value}};
-  case OP_LOG: return (Slopes){{1 / a}};
-  case OP_SQRT: return (Slopes){{0.5 / value}};
-  case OP_ABS: return (Slopes){{(a > 0) - (a < 0)}};
-  case OP_ADD: return (Slopes){{1, 1}};
-  case OP_SUBTRACT: return (Slopes){{1, -1}};
-  case OP_MULTIPLY: return (Slopes){{b, a}};
-  case OP_DIVIDE: return (Slopes){{1 / b, -value / b}};
-  case OP_POWER: return (Slopes){{b == 0 ? 0 : b * pow(a, b - 1), value == 0 ? 0 : value * log(a)}};
-  case OP_ATAN2: return (Slopes){{b / (a * a + b * b), -a / (a * a + b * b)}};
-  case OP_MIN:
-  case OP_MAX: return (Slopes){{value == a, value != a}};
-  case OP_IF: return (Slopes){{0, a != 0, a == 0}};
-  case OP_RAMP: return (Slopes){{a >= b && a < c ? 1 / (c - b) : 0}};
-  case OP_BLEND: return (Slopes){{1 - c, c, b - a}};
-  default: return (Slopes){{0}};
-  }
-}
-
-double expression_gradient(const Expression *expression, const double point[3], double gradient[3]) {
-  typedef struct {
-    double value, gradient[3];
-  } Dual;
-  Dual registers[MAX_REGISTERS], result = {expression->constant, {0}};
-  registers[0] = (Dual){0};
-  for (int32_t i = 0; i < expression->length; i++) {
-    const Instruction *step = &expression->code[i];
-    const Dual in[3] = {registers[step->operands[0]], registers[step->operands[1]], registers[step->operands[2]]};
-    result = (Dual){step->constant, {step->operation == OP_X, step->operation == OP_Y, step->operation == OP_Z}};
-    if (step->operation > OP_TIME)
-      result.value = operation_value(step->operation, in[0].value, in[1].value, in[2].value, point);
-    const Slopes slopes = slopes_of(step->operation, in[0].value, in[1].value, in[2].value, result.value);
-    /* Zero factors are skipped, because the other factor may be NaN: in a branch that is not taken, or in the
-     * logarithm of the base under a constant exponent. */
-    for (int k = 0; k < operand_count(step->operation); k++)
-      for (int d = 0; d < 3; d++)
-        if (slopes.by[k] != 0 && in[k].gradient[d] != 0) result.gradient[d] += slopes.by[k] * in[k].gradient[d];
-    registers[step->result] = result;
-  }
-  for (int d = 0; d < 3; d++) gradient[d] = result.gradient[d];
-  return result.value;
-}
-
 bool expression_uses(const Expression *expression, Operation operation) {
-  for (int32_t i = 0; i < expression->length; i++)
-    if (expression->code[i].operation == operation) return true;
+  FOR_EACH_INSTRUCTION (step, expression)
+    if (step->operation == operation) return true;
   return false;
 }
 
@@ -120,7 +60,7 @@ static int32_t drop_unused(int32_t length, Instruction *code) {
   is_needed[code[length - 1].result] = true;
   for (int32_t i = length - 1; i >= 0; i--) {
     if (!is_needed[code[i].result]) continue;
-    is_needed[code[i].result] = false;
+    if (code[i].operation != OP_ENTRY) is_needed[code[i].result] = false;
     for (int k = 0; k < 3; k++) is_needed[code[i].operands[k]] = true;
     code[--first] = code[i];
   }
@@ -132,12 +72,15 @@ Expression expression_folded(const Expression *expression, Instruction *code) {
   if (!expression_varies(expression)) return *expression;
   bool is_known[MAX_REGISTERS] = {true};
   double known[MAX_REGISTERS] = {0};
-  for (int32_t i = 0; i < expression->length; i++) {
-    Instruction step = expression->code[i];
+  int32_t length = 0;
+  FOR_EACH_INSTRUCTION (original, expression) {
+    Instruction step = *original;
     uint8_t *in = step.operands;
     const bool folds = can_fold(step.operation) && is_known[in[0]] && is_known[in[1]] && is_known[in[2]];
     if (folds && step.operation > OP_TIME)
-      step.constant = operation_value(step.operation, known[in[0]], known[in[1]], known[in[2]], (double[3]){0});
+      step.constant = step.operation == OP_TABLE
+                          ? table_value(original, known[in[0]])
+                          : operation_value(step.operation, known[in[0]], known[in[1]], known[in[2]], (double[3]){0});
     if (folds) step = (Instruction){OP_CONSTANT, step.result, {0}, step.constant};
     for (int k = 0; k < operand_count(step.operation); k++) {
       if (!is_known[in[k]]) continue;
@@ -147,7 +90,9 @@ Expression expression_folded(const Expression *expression, Instruction *code) {
     }
     is_known[step.result] = folds;
     known[step.result] = step.constant;
-    code[i] = step;
+    code[length++] = step;
+    for (const Instruction *entry = original + 1; !folds && entry < next_instruction(original); entry++)
+      code[length++] = *entry;
   }
-  return (Expression){code, drop_unused(expression->length, code), 0};
+  return (Expression){code, drop_unused(length, code), 0};
 }

@@ -27,6 +27,8 @@ typedef enum {
   OP_SQRT,
   OP_ABS,
   OP_FLOOR,
+  OP_TABLE, /* `constant` rows follow it, each as two OP_ENTRY: a point, and the value there */
+  OP_ENTRY, /* it is not run, and has its table's `result` */
   /* two operands */
   OP_ADD,
   OP_SUBTRACT,
@@ -67,6 +69,41 @@ typedef struct {
 
 PORTABLE int operand_count(int operation) {
   return operation < OP_NEGATE ? 0 : operation < OP_ADD ? 1 : operation < OP_IF ? 2 : 3;
+}
+
+PORTABLE const Instruction *next_instruction(const Instruction *step) {
+  return step + 1 + (step->operation == OP_TABLE ? 2 * (int32_t)step->constant : 0);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none */
+#define FOR_EACH_INSTRUCTION(step, expression)                                                                         \
+  for (const Instruction *step = (expression)->code; step - (expression)->code < (expression)->length;                 \
+       step = next_instruction(step))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+PORTABLE double table_point(const Instruction *table, int32_t row) { return table[1 + 2 * row].constant; }
+PORTABLE double table_entry_of(const Instruction *table, int32_t row) { return table[2 + 2 * row].constant; }
+
+/* The last row whose point is at most `at`, or -1. */
+PORTABLE int32_t table_row_below(const Instruction *table, double at) {
+  int32_t low = -1;
+  for (int32_t high = (int32_t)table->constant; high - low > 1;) {
+    const int32_t middle = (low + high) / 2;
+    if (table_point(table, middle) <= at)
+      low = middle;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+PORTABLE double table_value(const Instruction *table, double at) {
+  const int32_t row = table_row_below(table, at);
+  if (isnan(at)) return at;
+  if (row < 0 || row + 1 == (int32_t)table->constant || at == table_point(table, row))
+    return table_entry_of(table, row < 0 ? 0 : row);
+  const double share = (at - table_point(table, row)) / (table_point(table, row + 1) - table_point(table, row));
+  return table_entry_of(table, row) + share * (table_entry_of(table, row + 1) - table_entry_of(table, row));
 }
 
 /* Compares with a relative tolerance. Zero gives no scale for that, so a comparison with zero uses the size of the
@@ -131,7 +168,7 @@ PORTABLE double operation_value(int operation, double a, double b, double c, con
 
 PORTABLE double run_instructions(const Instruction *code, int32_t length, const double point[3]) {
   double registers[MAX_REGISTERS], value = 0;
-  for (const Instruction *step = code; step < code + length; step++) {
+  for (const Instruction *step = code; step < code + length; step = next_instruction(step)) {
     DEVICE_ASSERT(step->result < MAX_REGISTERS);
     const uint8_t *in = step->operands;
     const double constant = step->constant;
@@ -139,7 +176,9 @@ PORTABLE double run_instructions(const Instruction *code, int32_t length, const 
     const double a = in[0] ? registers[in[0]] : constant, b = in[1] ? registers[in[1]] : constant,
                  c = in[2] ? registers[in[2]] : constant;
     /* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
-    value = step->operation <= OP_TIME ? constant : operation_value(step->operation, a, b, c, point);
+    value = step->operation <= OP_TIME    ? constant
+            : step->operation == OP_TABLE ? table_value(step, a)
+                                          : operation_value(step->operation, a, b, c, point);
     registers[step->result] = value;
   }
   return value;
@@ -152,8 +191,8 @@ PORTABLE bool expression_is_zero(const Expression *expression) {
 
 /* Whether the expression has a comparison or a floor, and so may be discontinuous. */
 PORTABLE bool expression_jumps(const Expression *expression) {
-  for (int32_t i = 0; i < expression->length; i++) {
-    const int operation = expression->code[i].operation;
+  FOR_EACH_INSTRUCTION (step, expression) {
+    const int operation = step->operation;
     if (operation == OP_FLOOR || (operation >= OP_LESS && operation <= OP_NOT_EQUAL)) return true;
   }
   return false;
@@ -165,8 +204,6 @@ PORTABLE double expression_value(const Expression *expression, const double poin
 }
 
 #ifndef __CUDACC__
-/* The value, with the exact gradient. */
-double expression_gradient(const Expression *expression, const double point[3], double gradient[3]);
 /* Returns factor * expression, or factor * |expression|. `code` must hold SCALING_STEPS more instructions than the
  * expression has. */
 enum { SCALING_STEPS = 3 };
@@ -174,8 +211,8 @@ Expression expression_scaled(const Expression *expression, double factor, bool m
 /* These return 1 / expression, and 1 where a condition holds and 0 elsewhere. `code` is as for expression_scaled. */
 Expression expression_reciprocal(const Expression *expression, Instruction *code);
 Expression expression_indicator(const Expression *condition, Instruction *code);
-/* Folds the constants, and the present time, into shorter code. The result serves expression_value but not
- * expression_gradient. `code` must hold as many instructions as the expression has. */
+/* Folds the constants, and the present time, into shorter code. `code` must hold as many instructions as the expression
+ * has. */
 Expression expression_folded(const Expression *expression, Instruction *code);
 bool expression_uses(const Expression *expression, Operation operation);
 /* Whether both are the same constant to rounding, or have the same code. */

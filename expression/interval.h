@@ -17,3 +17,5 @@ static inline Interval interval_hull(Interval a, Interval b) {
 
 /* A bound that cannot be found is infinite. */
 Interval expression_bounds(const Expression *expression, const Interval box[3], Interval time);
+/* Whether the expression is certainly zero, and so a number, everywhere in the box. */
+bool expression_vanishes(const Expression *expression, const Interval box[3]);

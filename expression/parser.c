@@ -127,10 +127,12 @@ static bool has_further_argument(Parser *parser) {
   return *parser->next == ',';
 }
 
-/* Each row blends the result so far toward its value, so a table of any length needs few registers. */
+/* Each row blends the result so far toward its value, so a table of any length needs few registers. If all values are
+ * constants, that chain only holds the rows for a search. */
 static int32_t table_rows(Parser *parser, int32_t argument) {
   int32_t previous = 0, result = 0;
-  bool first = true;
+  int32_t rows = 0;
+  bool first = true, has_constants = true;
   do {
     const int32_t knot = further_argument(parser, "table"), value = further_argument(parser, "table");
     if (!is_constant(parser, knot) || !(first || value_of(parser, knot) > value_of(parser, previous)))
@@ -138,8 +140,12 @@ static int32_t table_rows(Parser *parser, int32_t argument) {
     result = first ? value : apply(parser, OP_BLEND, result, value, apply(parser, OP_RAMP, argument, previous, knot));
     previous = knot;
     first = false;
+    has_constants &=
+        is_constant(parser, value) && isfinite(value_of(parser, value)) && isfinite(value_of(parser, knot));
+    rows++;
   } while (has_further_argument(parser));
-  return result;
+  if (!has_constants || is_constant(parser, result)) return result;
+  return add_node(parser, (GraphNode){OP_TABLE, {argument, result}, rows});
 }
 
 static int32_t call(Parser *parser, const Spelling *function) {

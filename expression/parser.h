@@ -3,7 +3,7 @@
 #include "expression/expression.h"
 #include <petscsys.h>
 
-/* Operands come before the nodes that use them. */
+/* Operands come before the nodes that use them. A table also names the last blend of its rows, as a second operand. */
 typedef struct {
   Operation operation;
   int32_t operands[3];

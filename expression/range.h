@@ -123,6 +123,13 @@ PORTABLE Range range_of_operation(int operation, Range a, Range b, Range c, cons
   }
 }
 
+PORTABLE Range range_of_table(const Instruction *table, Range at) {
+  Range range = range_of(table_value(table, at.low), table_value(table, at.high));
+  for (int32_t row = table_row_below(table, at.high), below = table_row_below(table, at.low); row > below; row--)
+    range = range_union(range, range_of(table_entry_of(table, row), table_entry_of(table, row)));
+  return range;
+}
+
 PORTABLE Range range_of_step(const Instruction *step, const Range *registers, const double point[3]) {
   const uint8_t *in = step->operands;
   const Range constant = {step->constant, step->constant, false};
@@ -134,7 +141,8 @@ PORTABLE Range range_of_step(const Instruction *step, const Range *registers, co
   if (step->operation == OP_IF && !range_truth(a).jumps) return range_has(a, 0) ? c : b;
   const bool inherits_jump = a.jumps || b.jumps || c.jumps;
   if (step->operation == OP_MULTIPLY && in[0] == in[1]) a = b = range_magnitude(a);
-  Range result = range_of_operation(step->operation, a, b, c, point);
+  Range result =
+      step->operation == OP_TABLE ? range_of_table(step, a) : range_of_operation(step->operation, a, b, c, point);
   result.jumps = (result.jumps || inherits_jump) && result.low != result.high;
   return result;
 }
@@ -143,7 +151,7 @@ PORTABLE Range range_of_step(const Instruction *step, const Range *registers, co
 PORTABLE Range expression_range(const Expression *expression, const double lower[3], const double upper[3],
                                 const Range *time) {
   Range registers[MAX_REGISTERS], result = {expression->constant, expression->constant, false};
-  for (const Instruction *step = expression->code; step < expression->code + expression->length; step++) {
+  FOR_EACH_INSTRUCTION (step, expression) {
     const int axis = step->operation - OP_X;
     result = axis >= 0 && axis < 3 ? range_of(lower[axis], upper[axis]) : range_of_step(step, registers, upper);
     if (time && step->operation == OP_TIME) result = *time;

@@ -62,6 +62,8 @@ PetscErrorCode remote_entries_create(const GhostLayout *source, size_t count, co
   PetscInt first, end, ghost_count = 0, *ghosts;
   PetscCall(PetscLayoutCreateFromSizes(source->comm, source->pattern.owned_count, PETSC_DECIDE, 1, &ownership));
   PetscCall(PetscLayoutGetRange(ownership, &first, &end));
+
+#pragma omp parallel for reduction(+ : ghost_count)
   for (size_t i = 0; i < count; i++) ghost_count += is_foreign(wanted[i], first, end);
   PetscCall(PetscMalloc1(ghost_count + 1, &ghosts));
   for (size_t i = 0, next = 0; next < (size_t)ghost_count; i++)

@@ -48,6 +48,8 @@ static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
       claim_node(model, &model->problem->boundaries.entries[inner->entry], fixed_node(model, inner, node),
                  values->values);
   PetscCall(share_maximum(values));
+
+#pragma omp parallel for
   for (size_t i = 0; i < local_length(values->layout); i++) {
     if (values->values[i] == 0) continue;
     model->constrained[i] = true;

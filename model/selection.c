@@ -1,6 +1,11 @@
 #include "model/selection.h"
+#include "expression/interval.h"
+#include <omp.h>
 
 enum { UNSELECTED = -1, NO_FACE = -1 };
+/* Elements go in blocks, which are halved for as long as many entries may select something in them. So many entries
+ * cost little more than a few. */
+enum { BLOCK = 4096, SMALLEST_BLOCK = 8, FEW_ENTRIES = 4 };
 
 static CellFace element_of(const Model *model, int region, int32_t element) {
   return region == CELLS ? (CellFace){element, NO_FACE} : model->faces[element];
@@ -20,15 +25,15 @@ static void center_of(const Model *model, CellFace element, double center[3]) {
   domain_point(model->domain, &ancestor, reference, center);
 }
 
-/* Nonzero if the entry selects the element; NaN if its condition is not a number. */
-static double selects(const Model *model, int region, int index, CellFace element) {
+/* Nonzero if the entry selects the element; NaN if its condition is not a number. `known_center` may be NULL. */
+static double selects(const Model *model, int region, int index, CellFace element, const double *known_center) {
   const Entry *entry = &region_entries(model, region)->entries[index];
   const GroupList *named = groups_of(model, region, index);
   if (entry->is_default) return false;
   if (entry->where) {
     double center[3];
-    center_of(model, element, center);
-    return expression_value(&entry->condition, center);
+    if (!known_center) center_of(model, element, center);
+    return expression_value(&entry->condition, known_center ? known_center : center);
   }
   const CellType type = mesh_type(model->mesh);
   const int32_t tree = model->mesh->cells[element.cell].tree;
@@ -42,27 +47,44 @@ bool boundary_selects(const Model *model, int entry, int32_t face) {
   const Entry *boundary = &model->problem->boundaries.entries[entry];
   if (boundary->role != ROLE_REPORTED || boundary->is_default)
     return model->regions[FACES].elements.materials[face] == entry;
-  return selects(model, FACES, entry, model->faces[face]) != 0;
+  return selects(model, FACES, entry, model->faces[face], NULL) != 0;
 }
 
+typedef struct {
+  Model *model;
+  int region;
+  const Entries *list;
+  int fallback;
+  int *used;
+  bool has_conditions;
+} Selection;
+
+/* Some entries, in ascending order. */
+typedef struct {
+  int count, *entries;
+} Candidates;
+
 /* Sets the element's entry and marks it as used; or returns false, and says why if `message` is not NULL. */
-static bool assign(Model *model, int region, const Entries *list, int32_t index, int *used, char *message) {
+static bool assign(const Selection *selection, Candidates candidates, int32_t index, const double *known_center,
+                   char *message) {
+  Model *model = selection->model;
+  const int region = selection->region, fallback = selection->fallback;
+  const Entries *list = selection->list;
   const CellFace element = element_of(model, region, index);
   const char *noun = region == CELLS ? "cell" : "face";
-  int chosen = UNSELECTED, fallback = region == FACES ? list->count : UNSELECTED, rival = UNSELECTED,
-      broken = UNSELECTED;
-  for (int e = 0; e < list->count; e++) {
+  int chosen = UNSELECTED, rival = UNSELECTED, broken = UNSELECTED;
+  for (int k = 0; k < candidates.count; k++) {
+    const int e = candidates.entries[k];
     const Entry *entry = &list->entries[e];
-    const double truth = selects(model, region, e, element);
-    if (entry->is_default) fallback = e;
+    const double truth = selects(model, region, e, element, known_center);
     if (isnan(truth)) broken = e;
-    if (truth != 0 && entry->role == ROLE_REPORTED) used[e] = true;
+    if (truth != 0 && entry->role == ROLE_REPORTED) selection->used[e] = true;
     if (truth != 0 && entry->role != ROLE_REPORTED) *(chosen == UNSELECTED ? &chosen : &rival) = e;
   }
   if (chosen == UNSELECTED) chosen = fallback;
   if (chosen != UNSELECTED && rival == UNSELECTED && broken == UNSELECTED) {
     model->regions[region].elements.materials[index] = chosen;
-    used[chosen] = true;
+    selection->used[chosen] = true;
     return true;
   }
   if (!message) return false;
@@ -82,6 +104,86 @@ static bool assign(Model *model, int region, const Entries *list, int32_t index,
   return false;
 }
 
+static bool has_member_in_trees(const CoarseMesh *coarse, const GroupList *named, int32_t first, int32_t last) {
+  for (int g = 0; g < named->count; g++) {
+    const MeshGroup *group = &coarse->groups[named->groups[g]];
+    const TreePart *end, *member = group_parts_in(coarse, named->groups[g], first, &end);
+    if (group->count > 0 && member < &coarse->members[group->first + group->count] && part_tree(*member) <= last)
+      return true;
+  }
+  return false;
+}
+
+/* Moves the entries that may select one of the elements to `kept`. */
+static void narrow_down(const Selection *selection, int32_t first, int32_t end, const double (*centers)[3],
+                        Candidates all, Candidates *kept) {
+  const Model *model = selection->model;
+  const Cell *cells = model->mesh->cells;
+  const int32_t first_tree = cells[element_of(model, selection->region, first).cell].tree,
+                last_tree = cells[element_of(model, selection->region, end - 1).cell].tree;
+  Interval box[3] = {EMPTY_INTERVAL, EMPTY_INTERVAL, EMPTY_INTERVAL};
+  for (int32_t k = 0; selection->has_conditions && k < 3 * (end - first); k++)
+    box[k % 3] = interval_hull(box[k % 3], interval_at(centers[k / 3][k % 3]));
+  kept->count = 0;
+  for (const int *e = all.entries; e < all.entries + all.count; e++) {
+    const Entry *entry = &selection->list->entries[*e];
+    if (entry->where
+            ? !expression_vanishes(&entry->condition, box)
+            : has_member_in_trees(model->mesh->coarse, groups_of(model, selection->region, *e), first_tree, last_tree))
+      kept->entries[kept->count++] = *e;
+  }
+}
+
+/* Returns the first element that cannot be assigned, or INT32_MAX. `spare` has room for the lists of smaller blocks. */
+static int32_t assign_block(const Selection *selection, int32_t first, int32_t end, const double (*centers)[3],
+                            Candidates candidates, int *spare) {
+  if (candidates.count > FEW_ENTRIES) {
+    Candidates kept = {0, spare};
+    narrow_down(selection, first, end, centers, candidates, &kept);
+    candidates = kept;
+    spare += kept.count;
+  }
+  if (candidates.count > FEW_ENTRIES && end - first > SMALLEST_BLOCK) {
+    const int32_t half = (end - first) / 2,
+                  bad = assign_block(selection, first, first + half, centers, candidates, spare);
+    return bad < INT32_MAX ? bad : assign_block(selection, first + half, end, centers + half, candidates, spare);
+  }
+  for (int32_t e = first; e < end; e++)
+    if (!assign(selection, candidates, e, centers[e - first], NULL)) return e;
+  return INT32_MAX;
+}
+
+static PetscErrorCode assign_elements(Selection selection, char message[MESSAGE_BYTES]) {
+  PetscFunctionBeginUser;
+  const Entries *list = selection.list;
+  const int32_t count = selection.model->regions[selection.region].elements.count;
+  const size_t slots = (size_t)list->count + 1, spare_length = slots * (size_t)log2(2.0 * BLOCK);
+  Candidates all = {0};
+  int *spare, *used = selection.used;
+  PetscCall(PetscMalloc2(slots, &all.entries, spare_length * omp_get_max_threads(), &spare));
+  for (int e = 0; e < list->count; e++) {
+    *(list->entries[e].is_default ? &selection.fallback : &all.entries[all.count++]) = e;
+    selection.has_conditions |= list->entries[e].where != NULL;
+  }
+  int32_t first_bad = INT32_MAX;
+#pragma omp parallel for schedule(dynamic) firstprivate(selection) reduction(min                                       \
+                                                                             : first_bad) reduction(|                  \
+                                                                                                    : used[:slots])
+  for (int32_t first = 0; first < count; first += BLOCK) {
+    const int32_t end = PetscMin(count, first + BLOCK);
+    double centers[BLOCK][3];
+    for (int32_t e = first; e < end && selection.has_conditions; e++)
+      center_of(selection.model, element_of(selection.model, selection.region, e), centers[e - first]);
+    selection.used = used;
+    const int32_t bad = assign_block(&selection, first, end, (const double(*)[3])centers, all,
+                                     &spare[spare_length * omp_get_thread_num()]);
+    first_bad = PetscMin(first_bad, bad);
+  }
+  if (first_bad < INT32_MAX) assign(&selection, all, first_bad, NULL, message);
+  PetscCall(PetscFree2(all.entries, spare));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode assign_all(Model *model, int region, const Entries *list) {
   PetscFunctionBeginUser;
   Elements *elements = &model->regions[region].elements;
@@ -89,12 +191,9 @@ static PetscErrorCode assign_all(Model *model, int region, const Entries *list) 
   int *used;
   PetscCall(PetscMalloc1(elements->count, &elements->materials));
   PetscCall(PetscCalloc1(slots, &used));
-  int32_t first_bad = INT32_MAX;
-#pragma omp parallel for reduction(min : first_bad) reduction(| : used[:slots])
-  for (int32_t e = 0; e < elements->count; e++)
-    if (e < first_bad && !assign(model, region, list, e, used, NULL)) first_bad = e;
   char message[MESSAGE_BYTES] = "";
-  if (first_bad < INT32_MAX) assign(model, region, list, first_bad, used, message);
+  PetscCall(assign_elements((Selection){model, region, list, region == FACES ? list->count : UNSELECTED, used, false},
+                            message));
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, used, slots, MPI_INT, MPI_LOR, model->mesh->comm));
   for (int e = 0; e < list->count; e++) {

@@ -7,7 +7,7 @@ typedef struct TimedCopy {
 } TimedCopy;
 
 static void write_time(TimedCopy *copy, double time) {
-  for (Instruction *step = copy->code; step < copy->code + copy->length; step++)
+  for (Instruction *step = copy->code; step < copy->code + copy->length; step += next_instruction(step) - step)
     if (step->operation == OP_TIME) step->constant = time;
 }
 

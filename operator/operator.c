@@ -8,11 +8,17 @@
 static PetscErrorCode list_constrained(Operator *op, const bool *constrained) {
   PetscFunctionBeginUser;
   const int32_t owned = op->layout->pattern.owned_count;
-  for (int32_t i = 0; i < owned; i++) op->constrained_count += constrained[i];
+  int32_t count = 0;
+#pragma omp parallel for reduction(+ : count)
+  for (int32_t i = 0; i < owned; i++) count += constrained[i];
+  op->constrained_count = count;
   int32_t *entries;
   PetscCall(PetscMalloc1(op->constrained_count, &entries));
-  for (int32_t i = 0, next = 0; next < op->constrained_count; i++)
-    if (constrained[i]) entries[next++] = i;
+  const bool *found = constrained, *end = constrained + owned;
+  for (int32_t k = 0; k < count; k++, found++) {
+    found = memchr(found, true, (size_t)(end - found)); /* most entries are free, and this skips them fastest */
+    entries[k] = (int32_t)(found - constrained);
+  }
   PetscCall(memory_clone(op->layout->device, entries, op->constrained_count * sizeof *entries, &op->constrained));
   PetscCall(PetscFree(entries));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,48 +1,17 @@
 #include "operator/reference.h"
 #include "ghost/exchange.h"
+#include "operator/geometry/shape_functions.h"
 #include "operator/laws/law.h"
 
-enum { MAX_ELEMENT_NODES = MAX_NODES * MAX_NODES * MAX_NODES };
-
-/* One row of the dense matrices: every basis function's value and reference gradient at one point. */
-typedef struct {
-  int count;
-  double value[MAX_ELEMENT_NODES], gradient[MAX_ELEMENT_NODES][3];
-} Functions;
-
-static void tabulate_simplex(CellType type, int degree, const double at[3], Functions *functions) {
-  SimplexFactors factors;
-  simplex_factors(type.dim, degree, at, &factors);
-  functions->count = node_count(type, degree);
-  for (int i = 0, steps[3] = {0}; i < functions->count; i++, next_node(type, degree, steps))
-    functions->value[i] = simplex_function(&factors, steps, functions->gradient[i]);
-}
-
-static void tabulate_cube(const Table *table, int dim, const int at[3], Functions *functions) {
-  functions->count = integer_power(table->nodes, dim);
-  for (int i = 0; i < functions->count; i++) {
-    double value[3] = {1, 1, 1}, slope[3] = {0, 0, 0};
-    for (int d = 0, rest = i; d < dim; d++, rest /= table->nodes) {
-      value[d] = table->value[at[d]][rest % table->nodes];
-      slope[d] = table->derivative[at[d]][rest % table->nodes];
-    }
-    functions->value[i] = value[0] * value[1] * value[2];
-    for (int d = 0; d < 3; d++) functions->gradient[i][d] = slope[d] * value[(d + 1) % 3] * value[(d + 2) % 3];
-  }
-}
-
 /* The functions of the field and of the shape at point q. Returns its weight. */
-static double tabulate(const Elements *elements, const Basis *basis, int q, Functions *field, Functions *shape) {
-  if (elements->is_simplex) {
-    tabulate_simplex(type_of(elements), elements->degree, basis->listed.at[q], field);
-    tabulate_simplex(type_of(elements), elements->nodes ? elements->curved_degree : 1, basis->listed.at[q], shape);
-    return basis->listed.weights[q];
-  }
-  const int n = basis->rule.count, at[3] = {q % n, q / n % n, q / n / n};
+static double tabulate(const Elements *elements, const Basis *basis, int q, ShapeFunctions *field,
+                       ShapeFunctions *shape) {
+  shape_functions_at(elements, basis, elements->degree, q, field);
+  shape_functions_at(elements, basis, elements->nodes ? elements->curved_degree : 1, q, shape);
+  if (elements->is_simplex) return basis->listed.weights[q];
   double weight = 1;
-  for (int d = 0; d < elements->dim; d++) weight *= basis->rule.weights[at[d]];
-  tabulate_cube(&basis->field, elements->dim, at, field);
-  tabulate_cube(elements->nodes ? &basis->curved : &basis->straight, elements->dim, at, shape);
+  for (int d = 0, rest = q; d < elements->dim; d++, rest /= basis->rule.count)
+    weight *= basis->rule.weights[rest % basis->rule.count];
   return weight;
 }
 
@@ -54,7 +23,7 @@ typedef struct {
 
 /* If the mesh has the nodes of curved elements, every element uses them. A wrongly classified shape then shows in a
  * test. */
-static PointForm form_at(const Region *region, int32_t element, const Rule *rule, const Functions *shape,
+static PointForm form_at(const Region *region, int32_t element, const Rule *rule, const ShapeFunctions *shape,
                          double weight) {
   const Elements *elements = &region->elements;
   const double *nodes = (elements->nodes ? elements->nodes : elements->corners) + (size_t)3 * element * shape->count;
@@ -77,7 +46,7 @@ typedef struct {
   double value[3], gradient[3][3];
 } State;
 
-static void add_function(const PointForm *form, const Functions *field, int i, int component, double factor,
+static void add_function(const PointForm *form, const ShapeFunctions *field, int i, int component, double factor,
                          State *state) {
   state->value[component] += factor * field->value[i];
   for (int d = 0; d < 3; d++)
@@ -99,15 +68,13 @@ static State weigh(const PointForm *form, const State *state) {
 }
 
 /* The functions of the DoFs that an element names: its own, unless some of its nodes hang. */
-static const Functions *constrain(const Elements *elements, int32_t element, const Functions *own, Functions *storage) {
-  const unsigned mask = mask_of(elements, element);
-  if (!mask) return own;
-  const Halving *halving = halving_of_degree(elements->degree);
+static const ShapeFunctions *constrain(const Elements *elements, int32_t element, const ShapeFunctions *own,
+                                       ShapeFunctions *storage) {
+  if (!mask_of(elements, element)) return own;
   storage->count = own->count;
   memcpy(storage->value, own->value, own->count * sizeof *own->value);
   memcpy(storage->gradient, own->gradient, own->count * sizeof *own->gradient);
-  resolve_hanging(halving, mask, elements->dim, true, 1, storage->value);
-  for (int d = 0; d < 3; d++) resolve_hanging(halving, mask, elements->dim, true, 3, (double *)storage->gradient + d);
+  constrain_shape_functions(elements, element, storage);
   return storage;
 }
 
@@ -116,11 +83,11 @@ static void add_region(const ReferenceOperator *op, const Region *region, const 
   const Elements *elements = &region->elements;
   const Basis basis = basis_of(elements, quadrature_rule(op->quadrature, elements->degree));
   const int components = components_of(elements);
-  Functions own, storage, shape;
+  ShapeFunctions own, storage, shape;
   for (int q = 0; q < point_count(&basis); q++) {
     const double weight = tabulate(elements, &basis, q, &own, &shape);
     for (int32_t element = 0; element < elements->count; element++) {
-      const Functions *field = constrain(elements, element, &own, &storage);
+      const ShapeFunctions *field = constrain(elements, element, &own, &storage);
       const int32_t *dofs = &elements->dofs[(size_t)element * field->count];
       const PointForm form = form_at(region, element, &basis.rule, &shape, weight);
       State state = {{0}, {{0}}};

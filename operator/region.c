@@ -89,3 +89,22 @@ PetscErrorCode upload_basis(const Region *region, Rule rule, Basis **uploaded) {
   const Basis basis = basis_of(&region->elements, rule);
   return memory_clone(region->device, &basis, sizeof basis, uploaded);
 }
+
+PetscErrorCode upload_expressions(Device device, int count, const Expression *expressions, void *uploaded,
+                                  Instruction **uploaded_code) {
+  PetscFunctionBeginUser;
+  size_t length = 0, next = 0;
+  for (int m = 0; m < count; m++) length += (size_t)expressions[m].length;
+  Expression *copies;
+  Instruction *code;
+  PetscCall(PetscMalloc2(count, &copies, length + 1, &code));
+  PetscCall(memory_allocate(device, (length + 1) * sizeof *code, uploaded_code));
+  for (int m = 0; m < count; next += (size_t)copies[m++].length) {
+    copies[m] = expression_folded(&expressions[m], code + next);
+    copies[m].code = *uploaded_code + next;
+  }
+  PetscCall(memory_transfer(device, *uploaded_code, code, next * sizeof *code));
+  PetscCall(memory_clone(device, copies, count * sizeof *copies, uploaded));
+  PetscCall(PetscFree2(copies, code));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

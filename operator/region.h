@@ -36,3 +36,6 @@ PetscErrorCode region_free_upload(Region *region);
 
 /* The region's basis at `rule`, in a new array on the region's device. */
 PetscErrorCode upload_basis(const Region *region, Rule rule, Basis **uploaded);
+/* Folded copies of the expressions, and their code, in two new arrays on the device. `uploaded` points at a pointer. */
+PetscErrorCode upload_expressions(Device device, int count, const Expression *expressions, void *uploaded,
+                                  Instruction **uploaded_code);

@@ -97,17 +97,19 @@ void label_bodies(CoarseMesh *mesh) {
     bodies[tree] = bodies[tree] < 0 ? mesh->body_count++ : bodies[bodies[tree]];
 }
 
-/* The Lagrange polynomials on equidistant nodes, or their derivatives. */
-static void equidistant_weights(int degree, double at, bool derivative, double weights[MAX_CURVED_NODES]) {
-  for (int i = 0; i <= degree; i++) {
+/* The Lagrange polynomials on equidistant nodes, and their derivatives. */
+PORTABLE_INLINE void equidistant_weights(int degree, double at, double values[MAX_CURVED_NODES],
+                                         double slopes[MAX_CURVED_NODES]) {
+  UNROLLED_FOR (i, degree + 1) {
     double value = 1, slope = 0;
-    for (int j = 0; j <= degree; j++) {
+    UNROLLED_FOR (j, degree + 1) {
       if (j == i) continue;
-      const double factor = (at * degree - j) / (i - j);
-      slope = slope * factor + value * degree / (i - j);
+      const double reciprocal = 1.0 / (i - j), factor = (at * degree - j) * reciprocal;
+      slope = slope * factor + value * degree * reciprocal;
       value *= factor;
     }
-    weights[i] = derivative ? slope : value;
+    values[i] = value;
+    slopes[i] = slope;
   }
 }
 
@@ -121,19 +123,43 @@ const double *tree_node(const CoarseMesh *mesh, int32_t tree, int node) {
   return &mesh->vertices[3 * (size_t)vertices_of(mesh, tree)[node]];
 }
 
-/* The point at `at`, relative to the tree's first node. If `direction` is not -1, the derivative along it instead. */
-static void interpolate(const CoarseMesh *mesh, int32_t tree, const double at[3], int direction, double sum[3]) {
-  const int degree = is_curved(mesh, tree) ? mesh->curved_degree : 1;
-  const double *first = tree_node(mesh, tree, 0);
-  double weights[3][MAX_CURVED_NODES] = {{0}, {0}, {1}};
-  for (int d = 0; d < mesh->dim; d++) equidistant_weights(degree, at[d], d == direction, weights[d]);
-  sum[0] = sum[1] = sum[2] = 0;
-  for (int k = 0, index = 0; k <= (mesh->dim == 3 ? degree : 0); k++)
-    for (int j = 0; j <= degree; j++)
-      for (int i = 0; i <= degree; i++) {
-        const double weight = weights[0][i] * weights[1][j] * weights[2][k], *node = tree_node(mesh, tree, index++);
-        for (int c = 0; c < 3; c++) sum[c] += weight * (node[c] - first[c]);
+/* The sums are relative to the first node, so that a small cell far from the origin loses no digits. */
+PORTABLE_INLINE void interpolate_on_cube(int dim, int degree, const double *nodes, const double at[3], double point[3],
+                                         double tangents[3][3]) {
+  double values[3][MAX_CURVED_NODES] = {{0}, {0}, {1}}, slopes[3][MAX_CURVED_NODES] = {{0}}, sums[4][3] = {{0}};
+  for (int d = 0; d < dim; d++) equidistant_weights(degree, at[d], values[d], slopes[d]);
+  const double *node = nodes;
+  for (int k = 0; k <= (dim == 3 ? degree : 0); k++)
+    UNROLLED_FOR (j, degree + 1) {
+      double along[3] = {0}, slope[3] = {0};
+      UNROLLED_FOR (i, degree + 1)
+        UNROLLED_FOR (c, 3) {
+          along[c] += values[0][i] * (*node - nodes[c]);
+          slope[c] += slopes[0][i] * (*node++ - nodes[c]);
+        }
+      UNROLLED_FOR (c, 3) {
+        sums[0][c] += values[1][j] * values[2][k] * slope[c];
+        sums[1][c] += slopes[1][j] * values[2][k] * along[c];
+        sums[2][c] += values[1][j] * slopes[2][k] * along[c];
+        sums[3][c] += values[1][j] * values[2][k] * along[c];
       }
+    }
+  memcpy(tangents, sums, sizeof(double[3][3]));
+  if (dim == 2) tangents[2][2] = 1;
+  for (int c = 0; c < 3; c++) point[c] = nodes[c] + sums[3][c];
+}
+
+static void map_cube(const CoarseMesh *mesh, int32_t tree, const double at[3], double point[3], double tangents[3][3]) {
+  if (is_curved(mesh, tree)) {
+    if (mesh->curved_degree == 2)
+      interpolate_on_cube(mesh->dim, 2, tree_node(mesh, tree, 0), at, point, tangents);
+    else
+      interpolate_on_cube(mesh->dim, MAX_CURVED_NODES - 1, tree_node(mesh, tree, 0), at, point, tangents);
+    return;
+  }
+  double corners[8][3] = {{0}};
+  for (int k = 0; k < 1 << mesh->dim; k++) memcpy(corners[k], tree_node(mesh, tree, k), sizeof corners[k]);
+  interpolate_on_cube(mesh->dim, 1, (double *)corners, at, point, tangents);
 }
 
 static void map_simplex(const CoarseMesh *mesh, int32_t tree, const double at[3], double point[3],
@@ -149,13 +175,8 @@ static void map_simplex(const CoarseMesh *mesh, int32_t tree, const double at[3]
 }
 
 void tree_point(const CoarseMesh *mesh, int32_t tree, const double at[3], double point[3]) {
-  if (mesh->is_simplex) {
-    map_simplex(mesh, tree, at, point, (double[3][3]){{0}});
-    return;
-  }
-  if (is_curved(mesh, tree)) {
-    interpolate(mesh, tree, at, -1, point);
-    for (int c = 0; c < 3; c++) point[c] += tree_node(mesh, tree, 0)[c];
+  if (mesh->is_simplex || is_curved(mesh, tree)) {
+    (mesh->is_simplex ? map_simplex : map_cube)(mesh, tree, at, point, (double[3][3]){{0}});
     return;
   }
   const int32_t *corners = vertices_of(mesh, tree);
@@ -167,12 +188,7 @@ void tree_point(const CoarseMesh *mesh, int32_t tree, const double at[3], double
 }
 
 void tree_tangents(const CoarseMesh *mesh, int32_t tree, const double at[3], double tangents[3][3]) {
-  if (mesh->is_simplex) {
-    map_simplex(mesh, tree, at, (double[3]){0}, tangents);
-    return;
-  }
-  for (int c = 0; c < 3; c++) tangents[2][c] = c == 2;
-  for (int d = 0; d < mesh->dim; d++) interpolate(mesh, tree, at, d, tangents[d]);
+  (mesh->is_simplex ? map_simplex : map_cube)(mesh, tree, at, (double[3]){0}, tangents);
 }
 
 bool is_boundary_part(const CoarseMesh *mesh, TreePart part) {

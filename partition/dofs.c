@@ -5,6 +5,8 @@
  * starts at the leader and runs fastest toward the leader's lower neighbor. All ranks order a part's p4est nodes alike,
  * so they all find the same canonical order. */
 #include "partition/dofs.h"
+#include "host/claims.h"
+#include "host/huge_pages.h"
 #include "partition/forest.h"
 #include "partition/simplex/numbering.h"
 
@@ -108,15 +110,30 @@ static Frame frame_of(const Numbering *numbering, int32_t cell, const Part *part
   return frame;
 }
 
-static void claim_parts(const Mesh *mesh, Numbering *numbering) {
+static int32_t leader_of(const Numbering *numbering, int32_t cell, const Part *part) {
+  const int32_t *node = &numbering->nodes->cell_nodes[(size_t)cell * numbering->nodes_per_cell + part->first];
+  int32_t leader = node[0];
+  for (int k = 1; k < 1 << part->axes; k++)
+    leader =
+        PetscMin(leader, node[(k & 1) * part->stride[0] + (k >> 1 & 1) * part->stride[1] + (k >> 2) * part->stride[2]]);
+  return leader;
+}
+
+/* `first_cells` has a claim for each p4est node. */
+static void claim_parts(const Mesh *mesh, uint32_t *first_cells, Numbering *numbering) {
   const ForestNodes *nodes = numbering->nodes;
   int32_t *claimed = numbering->first_number, *size = numbering->start + 1;
+#pragma omp parallel for
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    for (const Part *part = numbering->parts; part < numbering->parts + numbering->part_count; part++)
+      if (part->size > 0) stake_claim(&first_cells[leader_of(numbering, cell, part)], (uint32_t)cell);
+#pragma omp parallel for
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     for (int p = 0; p < numbering->part_count; p++) {
       const Part *part = &numbering->parts[p];
       if (part->size == 0) continue;
-      const int32_t leader = frame_of(numbering, cell, part).leader;
-      if (size[leader]) continue;
+      const int32_t leader = leader_of(numbering, cell, part);
+      if (first_claimant(first_cells[leader]) != (uint32_t)cell || size[leader]) continue;
       size[leader] = part->size;
       if (leader >= nodes->owned_count) continue;
       numbering->claims[cell] |= 1u << p;
@@ -188,16 +205,19 @@ static PetscErrorCode number_parts(const Mesh *mesh, int degree, void (*describe
   PetscCall(forest_methods(mesh)->number_nodes(mesh, PetscMin(degree, FOREST_DEGREE), &nodes));
   Numbering numbering = {.nodes = &nodes, .degree = degree};
   describe(mesh->dim, &numbering);
-  PetscCall(PetscCalloc3((size_t)nodes.local_count + 1, &numbering.start, mesh->cell_count, &numbering.claims,
-                         mesh->cell_count, &numbering.first_number));
-  claim_parts(mesh, &numbering);
+  uint32_t *first_cells;
+  PetscCall(PetscCalloc2(mesh->cell_count, &numbering.claims, mesh->cell_count, &numbering.first_number));
+  PetscCall(CallocLarge((size_t)nodes.local_count + 1, &numbering.start));
+  PetscCall(CallocLarge(nodes.local_count, &first_cells));
+  claim_parts(mesh, first_cells, &numbering);
+  PetscCall(PetscFree(first_cells));
 
   *dofs = (Dofs){
       .masks = nodes.masks, .per_cell = numbering.dofs_per_cell, .owned_count = numbering.start[nodes.owned_count]};
   dofs->ghost_count = numbering.start[nodes.local_count] - dofs->owned_count;
   const size_t entries = (size_t)mesh->cell_count * dofs->per_cell;
-  PetscCall(PetscMalloc1(entries, &dofs->of_cells));
-  PetscCall(PetscMalloc1(dofs->owned_count, &numbering.number));
+  PetscCall(CallocLarge(entries, &dofs->of_cells));
+  PetscCall(CallocLarge(dofs->owned_count, &numbering.number));
 #pragma omp parallel for
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     number_claimed(&numbering, cell, &dofs->of_cells[(size_t)cell * dofs->per_cell]);
@@ -209,7 +229,8 @@ static PetscErrorCode number_parts(const Mesh *mesh, int degree, void (*describe
   dofs->global_count = dofs->owned_count;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &dofs->global_count, 1, MPI_INT64_T, MPI_SUM, mesh->comm));
   PetscCall(PetscFree(numbering.number));
-  PetscCall(PetscFree3(numbering.start, numbering.claims, numbering.first_number));
+  PetscCall(PetscFree(numbering.start));
+  PetscCall(PetscFree2(numbering.claims, numbering.first_number));
   PetscCall(PetscFree(nodes.cell_nodes));
   PetscCall(PetscFree(nodes.neighbors));
   PetscCall(PetscFree(nodes.exports));

@@ -1,7 +1,9 @@
 /* Numbers the nodes of a forest. forest_2d.c and forest_3d.c both include this; it uses p4est's 2D names. */
+#include "host/huge_pages.h"
 #include "partition/forest.h"
 
-enum { MAX_BLOCK_DEGREE = 12 };
+/* The highest degrees of a block: for p4est, and for a whole tree. */
+enum { MAX_BLOCK_DEGREE = 12, MAX_TREE_DEGREE = 1024 };
 
 static int always_coarsen(p4est_t *forest, p4est_topidx_t tree, p4est_quadrant_t *family[]) {
   (void)forest, (void)tree, (void)family;
@@ -41,18 +43,21 @@ static PetscErrorCode list_masks(const p4est_lnodes_t *lnodes, uint16_t **masks)
 }
 
 /* Collective. How many levels above the cells the blocks are. It is 0 unless the mesh is uniform and every rank begins
- * with a whole block. */
+ * with a whole block. Whole trees are numbered fastest. */
 static PetscErrorCode count_block_levels(const Mesh *mesh, int degree, int *levels) {
   PetscFunctionBeginUser;
-  enum { SHALLOWEST, MINUS_DEEPEST, WHOLE_BLOCKS, LIMITS };
-  int least[LIMITS] = {P4EST_MAXLEVEL, 0, BLOCK_LEVELS};
+  enum { SHALLOWEST, MINUS_DEEPEST, WHOLE_BLOCKS, WHOLE_TREES, LIMITS };
+  int least[LIMITS] = {P4EST_MAXLEVEL, 0, BLOCK_LEVELS, true};
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     least[SHALLOWEST] = PetscMin(least[SHALLOWEST], mesh->cells[cell].level);
     least[MINUS_DEEPEST] = PetscMin(least[MINUS_DEEPEST], -mesh->cells[cell].level);
   }
   while (degree << least[WHOLE_BLOCKS] > MAX_BLOCK_DEGREE || mesh->first_cell % (1 << P4EST_DIM * least[WHOLE_BLOCKS]))
     least[WHOLE_BLOCKS]--;
+  for (int d = 0; d < P4EST_DIM && mesh->cell_count > 0; d++) least[WHOLE_TREES] &= mesh->cells[0].at[d] == 0;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, least, LIMITS, MPI_INT, MPI_MIN, mesh->comm));
+  if (least[WHOLE_TREES] && (int64_t)degree << least[SHALLOWEST] <= MAX_TREE_DEGREE)
+    least[WHOLE_BLOCKS] = least[SHALLOWEST];
   *levels = least[SHALLOWEST] == -least[MINUS_DEEPEST] ? PetscMin(least[SHALLOWEST], least[WHOLE_BLOCKS]) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -64,7 +69,7 @@ static PetscErrorCode split_blocks(const Mesh *mesh, int levels, ForestNodes *no
   const size_t per_cell = (size_t)(degree + 1) * (degree + 1) * depth,
                per_block = (size_t)width * width * (P4EST_DIM == 3 ? width : 1);
   int32_t *of_cells;
-  PetscCall(PetscMalloc1(per_cell * mesh->cell_count, &of_cells));
+  PetscCall(CallocLarge(per_cell * mesh->cell_count, &of_cells));
 #pragma omp parallel for
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const int32_t *first = &nodes->cell_nodes[(size_t)(cell >> P4EST_DIM * levels) * per_block];
@@ -103,8 +108,6 @@ static PetscErrorCode list_sharers(const p4est_lnodes_t *lnodes, int own_rank, F
 
 static PetscErrorCode number_blocks(const Mesh *mesh, p4est_t *blocks, int degree, ForestNodes *nodes) {
   PetscFunctionBeginUser;
-  if (blocks->global_num_quadrants == mesh->coarse->tree_count)
-    PetscFunctionReturn(number_tree_nodes(mesh, blocks->global_first_quadrant, degree, nodes));
   p4est_ghost_t *ghost = ghost_layer(mesh, blocks);
   p4est_lnodes_t *lnodes = p4est_lnodes_new(blocks, ghost, degree);
   p4est_ghost_destroy(ghost);
@@ -122,11 +125,20 @@ static PetscErrorCode number_nodes(const Mesh *mesh, int degree, ForestNodes *no
   PetscFunctionBeginUser;
   int levels;
   PetscCall(count_block_levels(mesh, degree, &levels));
-  p4est_t *blocks = levels ? p4est_copy((p4est_t *)mesh->forest, 0) : (p4est_t *)mesh->forest;
-  for (int level = 0; level < levels; level++) p4est_coarsen(blocks, 0, always_coarsen, NULL);
-  PetscCall(number_blocks(mesh, blocks, degree << levels, nodes));
-  if (levels == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  p4est_destroy(blocks);
-  PetscCall(split_blocks(mesh, levels, nodes));
+  p4est_t *blocks = (p4est_t *)mesh->forest;
+  if (mesh->global_cell_count >> P4EST_DIM * levels == mesh->coarse->tree_count) {
+    int64_t *first_trees;
+    PetscCall(PetscMalloc1(blocks->mpisize + 1, &first_trees));
+    for (int rank = 0; rank <= blocks->mpisize; rank++)
+      first_trees[rank] = blocks->global_first_quadrant[rank] >> P4EST_DIM * levels;
+    PetscCall(number_tree_nodes(mesh, first_trees, degree << levels, nodes));
+    PetscCall(PetscFree(first_trees));
+  } else {
+    if (levels) blocks = p4est_copy(blocks, 0);
+    for (int level = 0; level < levels; level++) p4est_coarsen(blocks, 0, always_coarsen, NULL);
+    PetscCall(number_blocks(mesh, blocks, degree << levels, nodes));
+    if (levels) p4est_destroy(blocks);
+  }
+  if (levels) PetscCall(split_blocks(mesh, levels, nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

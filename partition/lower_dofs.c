@@ -1,5 +1,7 @@
 /* The numbering of a lower degree, as a subset of the nodes of a higher one. The subset is symmetric, so all cells and
  * ranks that share a node agree on whether to keep it, whatever their orientation. */
+#include "host/huge_pages.h"
+#include "host/prefix_sums.h"
 #include "partition/dofs.h"
 #include "partition/simplex/numbering.h"
 
@@ -10,14 +12,13 @@ static int kept_node(int degree, int lower_degree, int i) {
   return 2 * i < lower_degree ? i : degree - (lower_degree - i);
 }
 
-static int list_kept_nodes(int dim, int degree, int lower_degree, int kept[MAX_LOWER_NODES]) {
-  int count = 0;
-  for (int k = 0; k <= (dim == 3 ? lower_degree : 0); k++)
-    for (int j = 0; j <= lower_degree; j++)
-      for (int i = 0; i <= lower_degree; i++)
-        kept[count++] =
-            (kept_node(degree, lower_degree, k) * (degree + 1) + kept_node(degree, lower_degree, j)) * (degree + 1) +
-            kept_node(degree, lower_degree, i);
+static int list_kept_nodes(CellType type, int degree, int lower_degree, int kept[MAX_LOWER_NODES]) {
+  const int count = node_count(type, lower_degree);
+  for (int node = 0, steps[3] = {0}; node < count; node++, next_node(type, lower_degree, steps)) {
+    int higher[3];
+    for (int d = 0; d < 3; d++) higher[d] = kept_node(degree, lower_degree, steps[d]);
+    kept[node] = node_at_steps(type, degree, higher);
+  }
   return count;
 }
 
@@ -42,16 +43,16 @@ static PetscErrorCode lower_neighbors(const Dofs *dofs, const int32_t *before, D
 PetscErrorCode dofs_lower(const Mesh *mesh, const Dofs *dofs, int degree, int lower_degree, Dofs *lower,
                           int32_t **origins) {
   PetscFunctionBeginUser;
-  if (mesh->coarse->is_simplex)
+  if (mesh->coarse->is_simplex && degree % lower_degree)
     PetscFunctionReturn(number_lower_simplex_nodes(mesh, dofs, degree, lower_degree, lower, origins));
   int kept[MAX_LOWER_NODES];
-  const int per_cell = list_kept_nodes(mesh->dim, degree, lower_degree, kept);
+  const int per_cell = list_kept_nodes(mesh_type(mesh), degree, lower_degree, kept);
   const size_t entries = (size_t)mesh->cell_count * per_cell;
   const int32_t length = dofs->owned_count + dofs->ghost_count;
   int32_t *before;
   *lower = (Dofs){.per_cell = per_cell};
-  PetscCall(PetscMalloc1(entries, &lower->of_cells));
-  PetscCall(PetscCalloc1((size_t)length + 1, &before));
+  PetscCall(CallocLarge(entries, &lower->of_cells));
+  PetscCall(CallocLarge((size_t)length + 1, &before));
 #pragma omp parallel for
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     for (int node = 0; node < per_cell; node++) {
@@ -60,7 +61,7 @@ PetscErrorCode dofs_lower(const Mesh *mesh, const Dofs *dofs, int degree, int lo
 #pragma omp atomic write
       before[dof + 1] = 1;
     }
-  for (int32_t i = 0; i < length; i++) before[i + 1] += before[i];
+  accumulate((size_t)length + 1, (uint32_t *)before);
 #pragma omp parallel for
   for (size_t i = 0; i < entries; i++) lower->of_cells[i] = before[lower->of_cells[i]];
   PetscCall(PetscMalloc1(before[length], origins));

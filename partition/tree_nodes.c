@@ -1,8 +1,10 @@
-/* Numbers the nodes of unrefined trees without p4est, which needs 30 microseconds for each tree. The coarse mesh
- * already says which trees meet where.
+/* Numbers the nodes of whole trees, each as one cell, without p4est, which needs 30 microseconds for each tree. The
+ * coarse mesh already says which trees meet where.
  *
  * A node belongs to the first tree that has it. That tree and the node's index in it form a key, which every rank can
  * compute without messages. The nodes are numbered in the order of their keys. */
+#include "host/equals.h"
+#include "host/huge_pages.h"
 #include "partition/forest.h"
 #include <sc.h>
 
@@ -124,37 +126,55 @@ static PetscErrorCode export_node(TreeNumbering *numbering, NodeOwner owner, int
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Numbers the owned nodes. It leaves -1 for another rank's nodes, and for those whose key comes later in the same
- * tree. */
-static PetscErrorCode number_owned(TreeNumbering *numbering, int32_t *owned_count) {
-  PetscFunctionBeginUser;
-  const int64_t first_key = (int64_t)numbering->first * numbering->per_tree;
-  const int last = numbering->degree, depth = numbering->coarse->dim == 3 ? last : 0;
-  int64_t key = first_key;
-  for (int32_t tree = numbering->first; tree < numbering->end; tree++)
-    for (int z = 0; z <= depth; z++)
-      for (int y = 0; y <= last; y++)
-        for (int x = 0; x <= last; x++, key++) {
-          const NodeOwner owner = owner_of(numbering, tree, (int[]){x, y, z});
-          int32_t *number = &numbering->numbers[key - first_key];
-          *number = owner.key >= first_key && owner.key < key ? numbering->numbers[owner.key - first_key] : -1;
-          if (owner.key == key) PetscCall(export_node(numbering, owner, *number = (*owned_count)++));
-          if (owner.key < first_key) PetscCall(add_key(&numbering->ghosts, owner.key));
-        }
-  PetscFunctionReturn(PETSC_SUCCESS);
+static bool is_exported(const TreeNumbering *numbering, NodeOwner owner) {
+  for (const int32_t *tree = owner.sharers; tree != owner.end_of_sharers; tree++)
+    if (*tree >= numbering->end) return true;
+  return false;
 }
 
-static void number_the_rest(const TreeNumbering *numbering, int32_t owned_count) {
+/* A row is a line of a tree's nodes along x. */
+static int32_t row_count(const TreeNumbering *numbering) {
+  return (numbering->end - numbering->first) * (numbering->per_tree / (numbering->degree + 1));
+}
+
+static NodeOwner owner_in_row(const TreeNumbering *numbering, int32_t row, int x) {
+  const int width = numbering->degree + 1, rows = numbering->per_tree / width;
+  return owner_of(numbering, numbering->first + row / rows, (int[]){x, row % rows % width, row % rows / width});
+}
+
+/* `firsts` gets each node's owner, by its place among this rank's nodes. A ghost gets -1.
+ * `is_at_border` flags the rows with ghosts or exports. */
+static void find_owners(const TreeNumbering *numbering, int32_t *firsts, bool *is_at_border) {
   const int64_t first_key = (int64_t)numbering->first * numbering->per_tree;
   const int width = numbering->degree + 1;
-  const Keys *ghosts = &numbering->ghosts;
-  for (int64_t i = 0; i < (int64_t)(numbering->end - numbering->first) * numbering->per_tree; i++) {
-    if (numbering->numbers[i] >= 0) continue;
-    const int node = (int)(i % numbering->per_tree), at[3] = {node % width, node / width % width, node / width / width};
-    const int64_t key = owner_of(numbering, numbering->first + (int32_t)(i / numbering->per_tree), at).key;
-    numbering->numbers[i] = key >= first_key ? numbering->numbers[key - first_key]
-                                             : owned_count + (int32_t)count_below(ghosts->items, ghosts->count, key);
-  }
+#pragma omp parallel for schedule(dynamic, 256)
+  for (int32_t row = 0; row < row_count(numbering); row++)
+    for (int x = 0; x < width; x++) {
+      const NodeOwner owner = owner_in_row(numbering, row, x);
+      firsts[row * width + x] = owner.key < first_key ? -1 : (int32_t)(owner.key - first_key);
+      is_at_border[row] |= owner.key < first_key || is_exported(numbering, owner);
+    }
+}
+
+static PetscErrorCode number_border(TreeNumbering *numbering, const int32_t *firsts, const bool *is_at_border,
+                                    int32_t owned_count) {
+  PetscFunctionBeginUser;
+  const int width = numbering->degree + 1;
+  Keys *ghosts = &numbering->ghosts;
+  for (int32_t row = 0; row < row_count(numbering); row++)
+    for (int32_t x = 0, slot = row * width; is_at_border[row] && x < width; x++, slot++) {
+      if (firsts[slot] < 0) PetscCall(add_key(ghosts, owner_in_row(numbering, row, x).key));
+      if (firsts[slot] == slot)
+        PetscCall(export_node(numbering, owner_in_row(numbering, row, x), numbering->numbers[slot]));
+    }
+  sort_distinct(ghosts);
+  sort_distinct(&numbering->exports);
+  for (int32_t row = 0; row < row_count(numbering); row++)
+    for (int32_t x = 0, slot = row * width; is_at_border[row] && x < width; x++, slot++)
+      if (firsts[slot] < 0)
+        numbering->numbers[slot] =
+            owned_count + (int32_t)count_below(ghosts->items, ghosts->count, owner_in_row(numbering, row, x).key);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Ghosts come from lower ranks, and exports go to higher ones. */
@@ -187,12 +207,18 @@ PetscErrorCode number_tree_nodes(const Mesh *mesh, const int64_t *first_trees, i
   numbering.per_tree = (degree + 1) * (degree + 1) * (mesh->dim == 3 ? degree + 1 : 1);
   numbering.first = (int32_t)first_trees[rank];
   numbering.end = (int32_t)first_trees[rank + 1];
-  PetscCall(PetscMalloc1((size_t)(numbering.end - numbering.first) * numbering.per_tree, &numbering.numbers));
+  const size_t count = (size_t)(numbering.end - numbering.first) * numbering.per_tree;
+  int32_t *firsts;
+  bool *is_at_border;
+  PetscCall(CallocLarge(count, &numbering.numbers));
+  PetscCall(CallocLarge(count, &firsts));
+  PetscCall(CallocLarge(row_count(&numbering), &is_at_border));
   *nodes = (ForestNodes){.degree = degree, .cell_nodes = numbering.numbers};
-  PetscCall(number_owned(&numbering, &nodes->owned_count));
-  sort_distinct(&numbering.ghosts);
-  sort_distinct(&numbering.exports);
-  number_the_rest(&numbering, nodes->owned_count);
+  find_owners(&numbering, firsts, is_at_border);
+  nodes->owned_count = number_distinct(count, firsts, numbering.numbers);
+  PetscCall(number_border(&numbering, firsts, is_at_border, nodes->owned_count));
+  PetscCall(PetscFree(firsts));
+  PetscCall(PetscFree(is_at_border));
   nodes->local_count = nodes->owned_count + (int32_t)numbering.ghosts.count;
   PetscCall(list_neighbors(&numbering, nodes));
   PetscCall(PetscFree(numbering.ghosts.items));

@@ -1,6 +1,6 @@
 /* All that differs between the equations. Nothing outside physics/ asks which one it is solving. */
 #pragma once
-#include "model/solution.h"
+#include "model/recovery/recovery.h"
 #include "operator/sampling.h"
 
 /* A steady operator may be blind to some fields: uniform ones, or rigid motions. All of it is collective. */
@@ -24,7 +24,7 @@ typedef struct {
   } arrays[MAX_FIELD_ARRAYS];
   const char *scalars, *vectors; /* the arrays that a viewer shows first */
   /* Fills in the components of all arrays at one point, one array after the other. */
-  void (*evaluate)(const Sample *sample, const double flux[3][3], double values[MAX_FIELD_VALUES]);
+  void (*evaluate)(const double value[3], const double flux[3][3], double values[MAX_FIELD_VALUES]);
 } FieldArrays;
 
 /* A problem for `tessera bench`. */
@@ -45,8 +45,8 @@ typedef struct {
    * and then has no cells. May be NULL. */
   void (*warn_of_defaults)(const Problem *problem, bool default_has_cells);
   /* Collective. Recovers the fluxes, adds what follows from them to a whole summary, and warns if the mesh is too
-   * coarse for the solution. */
-  PetscErrorCode (*assess)(const Solution *solution, json_t *summary);
+   * coarse for the solution. The visitor, which may be NULL, is shown the fluxes last. */
+  PetscErrorCode (*assess)(const Solution *solution, const RecoveryVisitor *visitor, json_t *summary);
   /* Prints the equation's own part of a summary. */
   void (*print_results)(const json_t *summary);
   /* An equation without bake-off problems ignores that number. */

@@ -1,4 +1,5 @@
 #include "problem/messages.h"
+#include "host/progress.h"
 #include <ctype.h>
 
 /* How long a rank that has failed waits for the others to fail too, before it aborts the job. */
@@ -107,10 +108,13 @@ void say(const char *format, ...) {
   if (state.quiet || !is_first_rank()) return;
   va_list arguments;
   va_start(arguments, format);
+  flockfile(stdout); /* the lines of progress come from another thread */
   vprintf(format, arguments);
   va_end(arguments);
   putchar('\n');
+  funlockfile(stdout);
   fflush(stdout);
+  progress_note_output();
 }
 
 Phrase point_phrase(int dim, const double point[3]) {

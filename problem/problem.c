@@ -126,12 +126,12 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   PetscCall(read_exact(problem));
   PetscCall(read_solver(&reader, &problem->solver, &problem->operator_settings, &problem->hardware));
   PetscCall(read_adapt(&reader, &problem->adapt));
-  PetscCall(read_output(&reader, &problem->output));
+  PetscCall(read_output(&reader, problem->mesh.type.is_simplex, &problem->output));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode problem_parse(const Equations *equations, const char *path, const char *text, size_t length,
-                             Overrides overrides, Problem *problem) {
+static PetscErrorCode parse_document(const Equations *equations, const char *path, const char *text, size_t length,
+                                     Overrides overrides, Problem *problem) {
   PetscFunctionBeginUser;
   *problem = (Problem){.path = path};
   schema_create(equations, &problem->schema);
@@ -139,6 +139,20 @@ PetscErrorCode problem_parse(const Equations *equations, const char *path, const
   for (int i = 0; i < overrides.count; i++)
     PetscCall(schema_override(&problem->schema, &problem->document, overrides.assignments[i]));
   PetscCall(schema_normalize(&problem->schema, &problem->document));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode problem_read_device(const Problem *problem, DeviceChoice *device) {
+  PetscFunctionBeginUser;
+  int choice = 0;
+  PetscCall(read_choice(value_find(value_find(problem->document.root, "solver"), "device"), device_choices, &choice));
+  *device = (DeviceChoice)choice;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode problem_interpret(const Equations *equations, Problem *problem) {
+  PetscFunctionBeginUser;
+  const char *path = problem->path;
   PetscCall(compiler_create(&problem->compiler));
   PetscCall(read_sections(equations, problem));
   char message[MESSAGE_BYTES] = "";
@@ -152,6 +166,14 @@ PetscErrorCode problem_parse(const Equations *equations, const char *path, const
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode problem_parse(const Equations *equations, const char *path, const char *text, size_t length,
+                             Overrides overrides, Problem *problem) {
+  PetscFunctionBeginUser;
+  PetscCall(parse_document(equations, path, text, length, overrides, problem));
+  PetscCall(problem_interpret(equations, problem));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Returns the length, or minus the error number. */
 static long read_file(const char *path, char *text, size_t capacity) {
   FILE *file = fopen(path, "rb");
@@ -162,7 +184,8 @@ static long read_file(const char *path, char *text, size_t capacity) {
   return result;
 }
 
-PetscErrorCode problem_load(const Equations *equations, const char *path, Overrides overrides, Problem *problem) {
+PetscErrorCode problem_load_document(const Equations *equations, const char *path, Overrides overrides,
+                                     Problem *problem) {
   PetscFunctionBeginUser;
   static char text[MAX_FILE_BYTES + 2];
   long length = is_first_rank() ? read_file(path, text, MAX_FILE_BYTES + 1) : 0;
@@ -171,7 +194,14 @@ PetscErrorCode problem_load(const Equations *equations, const char *path, Overri
   if (length > MAX_FILE_BYTES) Refuse("%s: the problem file is larger than the limit of 1 MiB", path);
   PetscCallMPI(MPI_Bcast(text, (int)length, MPI_CHAR, 0, PETSC_COMM_WORLD));
   text[length] = '\0';
-  PetscCall(problem_parse(equations, path, text, (size_t)length, overrides, problem));
+  PetscCall(parse_document(equations, path, text, (size_t)length, overrides, problem));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode problem_load(const Equations *equations, const char *path, Overrides overrides, Problem *problem) {
+  PetscFunctionBeginUser;
+  PetscCall(problem_load_document(equations, path, overrides, problem));
+  PetscCall(problem_interpret(equations, problem));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -36,6 +36,11 @@ typedef struct {
 PetscErrorCode problem_load(const Equations *equations, const char *path, Overrides overrides, Problem *problem);
 PetscErrorCode problem_parse(const Equations *equations, const char *path, const char *text, size_t length,
                              Overrides overrides, Problem *problem);
+/* The two halves of problem_load. The second reads the mesh, and the device may be asked for before that. */
+PetscErrorCode problem_load_document(const Equations *equations, const char *path, Overrides overrides,
+                                     Problem *problem);
+PetscErrorCode problem_read_device(const Problem *problem, DeviceChoice *device);
+PetscErrorCode problem_interpret(const Equations *equations, Problem *problem);
 PetscErrorCode problem_destroy(Problem *problem);
 
 /* The refinement level that `refine`, `refine_where` and `adapt` can reach together. */

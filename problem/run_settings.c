@@ -1,5 +1,6 @@
 #include "problem/run_settings.h"
 #include "problem/values.h"
+#include "solver/direct/cholesky.h"
 
 PetscErrorCode read_time(const ProblemReader *reader, TimeSettings *time) {
   PetscFunctionBeginUser;
@@ -46,8 +47,12 @@ PetscErrorCode read_solver(const ProblemReader *reader, SolverSettings *solver, 
   PetscCall(read_positive(reader->compiler, tolerance, &solver->tolerance));
   if (solver->tolerance >= 1) RefuseValue(tolerance, " must be below 1, not %g", solver->tolerance);
   PetscCall(read_integer(reader->compiler, value_find(section, "max_iterations"), 1, INT_MAX, &solver->max_iterations));
-  PetscCall(read_choice(value_find(section, "preconditioner"), preconditioner_choices, &choice));
+  const Value *preconditioner = value_find(section, "preconditioner");
+  PetscCall(read_choice(preconditioner, preconditioner_names, &choice));
   solver->preconditioner = (PreconditionerType)choice;
+  if (choice == PRECONDITIONER_DIRECT && !cholesky_is_built_in())
+    RefuseValue(preconditioner, " is %s, but this build has no CHOLMOD; use multigrid, or see docs/installing.md",
+                preconditioner_names[choice]);
   hardware->device_origin = value_find(section, "device");
   PetscCall(read_choice(hardware->device_origin, device_choices, &choice));
   hardware->device = (DeviceChoice)choice;
@@ -76,14 +81,19 @@ static PetscErrorCode add_default_directory(const ProblemReader *reader, Value *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_output(const ProblemReader *reader, OutputSettings *settings) {
+PetscErrorCode read_output(const ProblemReader *reader, bool has_simplices, OutputSettings *settings) {
   PetscFunctionBeginUser;
   Value *output = value_find(reader->document->root, "output");
   Value *directory = value_find(output, "directory");
   const char *path;
   PetscCall(directory ? read_path(reader->document, directory, &path) : add_default_directory(reader, output));
   settings->directory = value_find(output, "directory");
-  PetscCall(read_boolean(value_find(output, "field"), &settings->write_field));
+  int choice = 0;
+  PetscCall(read_choice(value_find(output, "field"), field_choices, &choice));
+  const FieldKind usual = has_simplices ? FIELD_COMPACT : FIELD_FULL;
+  settings->field = choice < NAMED_FIELD_COUNT         ? (FieldKind)(FIELD_FULL + choice)
+                    : (choice - NAMED_FIELD_COUNT) % 2 ? FIELD_NONE
+                                                       : usual;
   Value *every = value_find(output, "every");
   if (reader->is_transient) PetscCall(key_or_default(reader->document, output, "every", "10", &every));
   if (every) PetscCall(read_integer(reader->compiler, every, 1, INT_MAX, &settings->field_every));

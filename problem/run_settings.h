@@ -32,9 +32,11 @@ typedef struct {
   double point[3];
 } Probe;
 
+typedef enum { FIELD_NONE, FIELD_FULL, FIELD_COMPACT, FIELD_SURFACE } FieldKind;
+
 typedef struct {
   const Value *directory;
-  bool write_field;
+  FieldKind field;
   int field_every; /* in time steps */
   int probe_count;
   Probe *probes;
@@ -45,4 +47,4 @@ PetscErrorCode read_adapt(const ProblemReader *reader, AdaptSettings *adapt);
 /* The section `solver` has settings for three parts of the program. */
 PetscErrorCode read_solver(const ProblemReader *reader, SolverSettings *solver, OperatorSettings *operator_settings,
                            HardwareSettings *hardware);
-PetscErrorCode read_output(const ProblemReader *reader, OutputSettings *output);
+PetscErrorCode read_output(const ProblemReader *reader, bool has_simplices, OutputSettings *output);

@@ -7,8 +7,12 @@
  * divided by its diagonal entry. */
 #include "solver/linear_solver.h"
 #include "ghost/algebra.h"
+#include "solver/algebraic/coarse_options.h"
+#include "solver/lines/proportions.h"
 #include "solver/petsc_vector.h"
 #include "solver/shell_matrix.h"
+#include "solver/smoother/chebyshev.h"
+#include "solver/stall.h"
 #include <float.h>
 
 /* The rounding floor of the residual is this multiple of eps |diag(A) x|. */
@@ -23,6 +27,11 @@ static const double SCALED_SLACK = 10;
 /* Methods other than CG assume an exactly linear preconditioner, and can stall at the rounding error of an FP32 cycle.
  * They are restarted each time that their residual has fallen by this factor. */
 static const double FP32_DROP = 1e-4;
+
+/* After multigrid has broken down, Jacobi's method takes as long as this many iterations of it, or longer. */
+static const double ITERATIONS_AFTER_BREAKDOWN = 2000;
+/* What multigrid can be expected to take on stretched cells, with its set-up. */
+static const double ITERATIONS_IF_STRETCHED = 40;
 
 /* The state of one linear solve, which may run KSP several times. Plain residuals are relative to |b|, and scaled
  * residuals are |diag(A)^-1 r|. */
@@ -40,6 +49,8 @@ typedef struct {
   double first_norm;   /* in the norm that KSP uses */
   double residual_at_last_floor;
   PC suspended_multigrid;
+  StallWatch stall;
+  DirectSolver *successor; /* takes over once this KSP run has ended */
 } SolveState;
 
 static GhostedVector *inside(const LinearSolver *solver, Vec vec) {
@@ -73,18 +84,48 @@ static PetscErrorCode estimate_floor(KSP ksp, SolveState *state) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode note_preconditioner(SolveState *state) {
+  PetscFunctionBeginUser;
+  PC pc;
+  PetscCall(KSPGetPC(state->solver->ksp, &pc));
+  PetscCall(preconditioner_get_type(pc, &state->report->preconditioner));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode seek_successor(SolveState *state, double iterations) {
+  LinearSolver *solver = state->solver;
+  const PreconditionerType present = state->report->preconditioner;
+  if (solver->settings.preconditioner != PRECONDITIONER_AUTO || present == PRECONDITIONER_DIRECT ||
+      present == PRECONDITIONER_NONE || state->suspended_multigrid)
+    return PETSC_SUCCESS;
+  return direct_create_if_faster(&solver->fine, solver->op, iterations * solver->effort, &solver->direct_cost,
+                                 &state->successor);
+}
+
+static PetscErrorCode follow_progress(SolveState *state, int iteration, double residual) {
+  PetscFunctionBeginUser;
+  const LinearSolver *solver = state->solver;
+  SolveProgress progress = {
+      .iteration = iteration, .residual = residual, .preconditioner = state->report->preconditioner};
+  if (iteration < solver->settings.max_iterations)
+    progress.iterations_to_come =
+        stall_watch_step(&state->stall, iteration, residual, fmax(state->goal, state->report->residual_floor));
+  if (progress.iterations_to_come > 0) PetscCall(seek_successor(state, progress.iterations_to_come));
+  progress.turns_direct = state->successor;
+  if (solver->monitor) PetscCall(solver->monitor(&progress, solver->monitor_context));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal norm, KSPConvergedReason *reason,
                                        void *context) {
   PetscFunctionBeginUser;
   SolveState *state = context;
-  const LinearSolver *solver = state->solver;
   if (iteration == 0) state->first_norm = norm;
   *reason = isfinite(norm) ? KSP_CONVERGED_ITERATING : KSP_DIVERGED_NANORINF;
   if (*reason || iteration == 0) PetscFunctionReturn(PETSC_SUCCESS);
   const double residual = state->report->residual * norm / state->first_norm;
-  if (solver->monitor)
-    PetscCall(solver->monitor(state->report->iterations + (int)iteration, residual, solver->monitor_context));
-  if (norm <= state->largest_drop * state->first_norm) *reason = KSP_CONVERGED_RTOL;
+  PetscCall(follow_progress(state, state->report->iterations + (int)iteration, residual));
+  if (state->successor || norm <= state->largest_drop * state->first_norm) *reason = KSP_CONVERGED_RTOL;
   if (state->scaled_drop > 0) {
     if (norm <= state->scaled_drop * state->first_norm) *reason = KSP_CONVERGED_RTOL;
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -115,11 +156,32 @@ static PetscErrorCode choose_norm(KSP ksp) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* `auto` starts with the direct solver if the cells show that multigrid would be far slower, unless the user has given
+ * options for multigrid's coarse solver. */
+static PetscErrorCode install_preconditioner(LinearSolver *solver, PC pc) {
+  PetscFunctionBeginUser;
+  const PreconditionerType type = solver->settings.preconditioner;
+  DirectSolver *direct = NULL;
+  Proportions proportions = {0};
+  bool has_coarse_options = false;
+  PetscCall(user_wants_petsc_coarse_solver(&has_coarse_options));
+  if (type == PRECONDITIONER_AUTO && !has_coarse_options)
+    PetscCall(proportions_measure(solver->fine.mesh, solver->fine.regions, &proportions));
+  solver->effort = smoothing_effort(proportions.stretch);
+  if (solver->effort > 1)
+    PetscCall(direct_create_if_faster(&solver->fine, solver->op, ITERATIONS_IF_STRETCHED * solver->effort,
+                                      &solver->direct_cost, &direct));
+  PetscCall(direct ? preconditioner_install_factor(pc, solver->op, direct)
+                   : preconditioner_install(pc, type, &solver->fine, solver->op, &solver->diagonal));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,
                                     LinearSolver *solver) {
   PetscFunctionBeginUser;
   const GhostLayout *layout = operator_layout(op);
-  *solver = (LinearSolver){.op = op, .settings = settings, .is_scalar = !fine->regions[CELLS].elements.is_vector};
+  *solver = (LinearSolver){
+      .fine = *fine, .op = op, .settings = settings, .is_scalar = !fine->regions[CELLS].elements.is_vector};
   PetscCall(vector_create(layout, &solver->diagonal));
   PetscCall(operator_diagonal(op, &solver->diagonal));
   PetscCall(shell_matrix_create(op, &solver->diagonal, &solver->matrix));
@@ -131,7 +193,7 @@ PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, So
   PetscCall(KSPSetType(solver->ksp, KSPCG));
   PetscCall(KSPSetTolerances(solver->ksp, settings.tolerance, PETSC_DEFAULT, PETSC_DEFAULT, settings.max_iterations));
   PetscCall(KSPGetPC(solver->ksp, &pc));
-  PetscCall(preconditioner_install(pc, settings.preconditioner, fine, op, &solver->diagonal));
+  PetscCall(install_preconditioner(solver, pc));
   PetscCall(KSPSetFromOptions(solver->ksp));
   /* KSP solves for a correction. A guess is in the solution that it corrects, where the study has one. */
   PetscCall(KSPSetInitialGuessNonzero(solver->ksp, PETSC_FALSE));
@@ -224,8 +286,21 @@ static PetscErrorCode check_true_residual(SolveState *state, const GhostedVector
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The direct solver stays for later solves. */
+static PetscErrorCode hand_over_to_direct(SolveState *state) {
+  PetscFunctionBeginUser;
+  PC pc;
+  PetscCall(KSPGetPC(state->solver->ksp, &pc));
+  PetscCall(preconditioner_adopt(pc, state->successor));
+  state->successor = NULL;
+  state->stall.next_check = INT_MAX;
+  PetscCall(note_preconditioner(state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static bool uses_multigrid(const SolveState *state) {
-  return state->solver->settings.preconditioner == PRECONDITIONER_MULTIGRID && !state->suspended_multigrid;
+  return starts_as_multigrid(state->solver->settings.preconditioner) &&
+         state->report->preconditioner != PRECONDITIONER_DIRECT && !state->suspended_multigrid;
 }
 
 /* Switches to Jacobi for the rest of this solve. Later solves use multigrid again, so that they do not depend on this
@@ -241,6 +316,8 @@ static PetscErrorCode replace_multigrid(SolveState *state) {
   PetscCall(preconditioner_install(jacobi, PRECONDITIONER_JACOBI, NULL, solver->op, &solver->diagonal));
   PetscCall(KSPSetPC(solver->ksp, jacobi));
   PetscCall(PCDestroy(&jacobi));
+  state->report->had_trouble = true;
+  PetscCall(note_preconditioner(state));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -276,9 +353,11 @@ static PetscErrorCode add_ksp_correction(SolveState *state, GhostedVector *x, KS
   PetscCall(KSPGetConvergedReason(solver->ksp, reason));
   state->report->iterations += (int)iterations;
   /* FP32 can break down on a nearly singular problem that FP64 still solves. */
-  if (*reason < 0 && *reason != KSP_DIVERGED_ITS && uses_multigrid(state)) {
-    PetscCall(replace_multigrid(state));
-    state->report->had_trouble = true;
+  const bool broke_down = *reason < 0 && *reason != KSP_DIVERGED_ITS && uses_multigrid(state);
+  if (broke_down && !state->successor) PetscCall(seek_successor(state, ITERATIONS_AFTER_BREAKDOWN));
+  /* The direct solver gains nothing from the correction so far. */
+  if (broke_down || state->successor) {
+    PetscCall(state->successor ? hand_over_to_direct(state) : replace_multigrid(state));
     PetscFunctionReturn(state->report->iterations < solver->settings.max_iterations
                             ? add_ksp_correction(state, x, reason)
                             : PETSC_SUCCESS);
@@ -298,6 +377,7 @@ PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, Ghoste
   PetscFunctionBeginUser;
   *report = (SolveReport){.converged = true};
   SolveState state = {.solver = solver, .report = report};
+  PetscCall(note_preconditioner(&state));
   PetscCall(vector_norm(b, &state.b_norm));
   if (state.b_norm == 0) PetscFunctionReturn(vector_zero(x));
   PetscCall(KSPSetConvergenceTest(solver->ksp, test_convergence, &state, NULL));

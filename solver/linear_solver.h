@@ -12,15 +12,25 @@ typedef struct {
   bool converged;
   bool had_trouble; /* multigrid broke down, or a goal beyond the tolerance was missed */
   int iterations;
-  double residual;         /* |b - A x| / |b|, recomputed from x; not finite if the solve broke down */
-  double residual_floor;   /* the lowest residual that rounding errors allow */
-  const char *stop_reason; /* for the user, if it did not converge */
+  double residual;                   /* |b - A x| / |b|, recomputed from x; not finite if the solve broke down */
+  double residual_floor;             /* the lowest residual that rounding errors allow */
+  const char *stop_reason;           /* for the user, if it did not converge */
+  PreconditionerType preconditioner; /* the one that it ended with */
 } SolveReport;
 
+typedef struct {
+  int iteration;
+  double residual;
+  PreconditionerType preconditioner;
+  int iterations_to_come; /* a forecast if the solve is found to be stalling at this iteration, and otherwise 0 */
+  bool turns_direct;      /* the direct solver takes over after this iteration */
+} SolveProgress;
+
 /* Called by all ranks after each iteration. */
-typedef PetscErrorCode SolveMonitor(int iteration, double residual, void *context);
+typedef PetscErrorCode SolveMonitor(const SolveProgress *progress, void *context);
 
 typedef struct {
+  Discretization fine;
   Operator *op;
   SolverSettings settings; /* -ksp_rtol and -ksp_max_it override them */
   SolveMonitor *monitor;
@@ -30,14 +40,16 @@ typedef struct {
   Mat matrix;
   KSP ksp;
   Vec residual, correction;
+  double effort; /* of an iteration of multigrid on these cells, over that on well-shaped ones; only for `auto` */
+  DirectCost direct_cost; /* as far as it is known */
 } LinearSolver;
 
 /* For memory estimates: the FP64 vectors that a solver holds besides its preconditioner's. During set-up they are the
  * diagonal and a copy of it. During a solve they are the diagonal, the residual, the correction and CG's three. */
 enum { LINEAR_SOLVER_SETUP_VECTORS = 2, LINEAR_SOLVER_VECTORS = 6 };
 
-/* Collective. The operator's regions must be uploaded. PETSc keeps pointers into the solver, so it must not be
- * moved. */
+/* Collective. The operator's regions must be uploaded. The solver borrows what `fine` points to on the host. PETSc
+ * keeps pointers into the solver, so it must not be moved. */
 PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,
                                     LinearSolver *solver);
 /* Collective. Allocates the Krylov method's vectors. Call it after set-up's own arrays are freed, to keep the peak of

@@ -9,9 +9,12 @@ enum { CHEBYSHEV_DEGREE = 5, CHEBYSHEV_RANGE = 50, ESTIMATE_ITERATIONS = 20 };
 /* The estimate approaches the largest eigenvalue from below. */
 static const double ESTIMATE_MARGIN = 1.15;
 
-/* It is multigrid if it has that, or else Chebyshev if it has a smoother, or else Jacobi. */
+const char *const preconditioner_names[] = {"auto", "multigrid", "direct", "chebyshev", "jacobi", "none", NULL};
+
+/* It is multigrid or the direct solver if it has that, or else Chebyshev if it has a smoother, or else Jacobi. */
 typedef struct {
   Operator *op;
+  DirectSolver *direct;
   Multigrid *multigrid;
   Smoother *smoother;
   GhostedVector work;             /* the smoother's */
@@ -30,6 +33,9 @@ static PetscErrorCode apply(PC pc, Vec in, Vec out) {
     PetscCall(VecNorm(in, NORM_2, &norm)); /* PETSc remembers it from the convergence test */
     PetscCall(multigrid_apply(preconditioner->multigrid, rhs, norm, solution));
     PetscCall(copy_constrained_values(preconditioner->op, rhs, solution));
+  } else if (preconditioner->direct) {
+    PetscCall(direct_solve(preconditioner->direct, rhs, solution));
+    PetscCall(copy_constrained_values(preconditioner->op, rhs, solution));
   } else if (preconditioner->smoother) {
     PetscCall(smoother_apply(preconditioner->smoother, rhs, START_FROM_ZERO, solution));
   } else {
@@ -45,7 +51,17 @@ static PetscErrorCode view_levels(PC pc, PetscViewer viewer) {
   PetscBool is_text;
   PetscCall(PCShellGetContext(pc, &preconditioner));
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_text));
-  if (is_text) PetscCall(multigrid_view(preconditioner->multigrid, viewer));
+  if (is_text && preconditioner->multigrid) PetscCall(multigrid_view(preconditioner->multigrid, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode free_parts(Preconditioner *preconditioner) {
+  PetscFunctionBeginUser;
+  PetscCall(multigrid_destroy(preconditioner->multigrid));
+  PetscCall(direct_destroy(preconditioner->direct));
+  PetscCall(smoother_destroy(preconditioner->smoother));
+  PetscCall(vector_destroy(&preconditioner->work));
+  PetscCall(vector_destroy(&preconditioner->inverse_diagonal));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -53,11 +69,44 @@ static PetscErrorCode destroy(PC pc) {
   PetscFunctionBeginUser;
   Preconditioner *preconditioner;
   PetscCall(PCShellGetContext(pc, &preconditioner));
-  PetscCall(multigrid_destroy(preconditioner->multigrid));
-  PetscCall(smoother_destroy(preconditioner->smoother));
-  PetscCall(vector_destroy(&preconditioner->work));
-  PetscCall(vector_destroy(&preconditioner->inverse_diagonal));
+  PetscCall(free_parts(preconditioner));
   PetscCall(PetscFree(preconditioner));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode preconditioner_adopt(PC pc, DirectSolver *direct) {
+  PetscFunctionBeginUser;
+  Preconditioner *preconditioner;
+  PetscCall(PCShellGetContext(pc, &preconditioner));
+  PetscCall(free_parts(preconditioner));
+  *preconditioner = (Preconditioner){.op = preconditioner->op, .direct = direct};
+  PetscCall(PCShellSetName(pc, "direct"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode preconditioner_get_type(PC pc, PreconditionerType *type) {
+  PetscFunctionBeginUser;
+  Preconditioner *preconditioner;
+  PetscCall(PCShellGetContext(pc, &preconditioner));
+  *type = !preconditioner             ? PRECONDITIONER_NONE
+          : preconditioner->multigrid ? PRECONDITIONER_MULTIGRID
+          : preconditioner->direct    ? PRECONDITIONER_DIRECT
+          : preconditioner->smoother  ? PRECONDITIONER_CHEBYSHEV
+                                      : PRECONDITIONER_JACOBI;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode install_direct(PC pc, const Discretization *fine, const Operator *op) {
+  PetscFunctionBeginUser;
+  DirectCost limit = {INFINITY, 0}, cost;
+  DirectSolver *direct;
+  PetscCall(direct_memory_limit(fine->mesh->comm, &limit.bytes));
+  PetscCall(direct_create_finest(fine, operator_settings(op).quadrature, limit, &cost, &direct));
+  PetscCheck(direct, fine->mesh->comm, PETSC_ERR_USER_INPUT,
+             "solver.preconditioner: direct needs at least %.3g GB on the first rank's node, which can spare %.3g GB; "
+             "use auto or multigrid",
+             cost.bytes / 1e9, limit.bytes / 1e9);
+  PetscCall(preconditioner_adopt(pc, direct));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -110,14 +159,32 @@ static PetscErrorCode estimate_largest_eigenvalue(Operator *op, const GhostedVec
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode tune_chebyshev(SystemMatrix matrix, const GhostedVector *inverse_diagonal, GhostedVector *work[2],
-                                     ChebyshevPolynomial *polynomial) {
+static PetscErrorCode tune_chebyshev(const Recurrence *recurrence, double stretch, ChebyshevPolynomial *polynomial) {
   PetscFunctionBeginUser;
+  (void)stretch;
   double largest = 0;
-  PetscCall(estimate_largest_eigenvalue(matrix.op, inverse_diagonal, work[0], &largest));
+  PetscCall(
+      estimate_largest_eigenvalue(recurrence->matrix.op, recurrence->inverse_diagonal, recurrence->previous, &largest));
   /* D^-1 A has ones on its diagonal, so its largest eigenvalue is at least 1. */
   const double upper = ESTIMATE_MARGIN * fmax(largest, 1);
   *polynomial = (ChebyshevPolynomial){CHEBYSHEV_DEGREE, upper / CHEBYSHEV_RANGE, upper};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode install_empty(PC pc, Operator *op, Preconditioner **created) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(created));
+  (*created)->op = op;
+  PetscCall(make_shell(pc, *created));
+  PetscCall(PCShellSetDestroy(pc, destroy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode preconditioner_install_factor(PC pc, Operator *op, DirectSolver *direct) {
+  PetscFunctionBeginUser;
+  Preconditioner *preconditioner;
+  PetscCall(install_empty(pc, op, &preconditioner));
+  PetscCall(preconditioner_adopt(pc, direct));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,11 +193,9 @@ PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, const Disc
   PetscFunctionBeginUser;
   if (type == PRECONDITIONER_NONE) PetscFunctionReturn(PCSetType(pc, PCNONE));
   Preconditioner *preconditioner;
-  PetscCall(PetscNew(&preconditioner));
-  preconditioner->op = op;
-  PetscCall(make_shell(pc, preconditioner));
-  PetscCall(PCShellSetDestroy(pc, destroy));
-  if (type == PRECONDITIONER_MULTIGRID) PetscCall(multigrid_create(fine, op, diagonal, &preconditioner->multigrid));
+  PetscCall(install_empty(pc, op, &preconditioner));
+  if (type == PRECONDITIONER_DIRECT) PetscFunctionReturn(install_direct(pc, fine, op));
+  if (starts_as_multigrid(type)) PetscCall(multigrid_create(fine, op, diagonal, &preconditioner->multigrid));
   PetscCall(PCShellSetName(pc, preconditioner->multigrid       ? "multigrid"
                                : type == PRECONDITIONER_JACOBI ? "Jacobi"
                                                                : "Chebyshev"));
@@ -146,13 +211,17 @@ PetscErrorCode preconditioner_install(PC pc, PreconditionerType type, const Disc
     PetscFunctionReturn(vector_invert(&preconditioner->inverse_diagonal));
   }
   PetscCall(vector_create(diagonal->layout, &preconditioner->work));
-  PetscCall(chebyshev_set_up((SystemMatrix){.op = op}, &magnitudes, &preconditioner->work, tune_chebyshev,
-                             &preconditioner->smoother));
+  PetscCall(chebyshev_set_up((SystemMatrix){.op = op}, &magnitudes, (CellHints){0}, &preconditioner->work,
+                             tune_chebyshev, &preconditioner->smoother));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PreconditionerBytes preconditioner_estimate_bytes(PreconditionerType type, const DiscretizationSize *size, int ranks) {
-  if (type == PRECONDITIONER_MULTIGRID) return multigrid_estimate_bytes(*size, ranks);
+  if (starts_as_multigrid(type)) return multigrid_estimate_bytes(*size, ranks);
+  /* The factor's size is known only once the matrix is ordered. */
+  if (type == PRECONDITIONER_DIRECT)
+    return (PreconditionerBytes){
+        .setup_on_host = direct_assembly_cost(size->type, size->degree, size->components, size->cells).bytes};
   const int vectors = type == PRECONDITIONER_CHEBYSHEV ? CHEBYSHEV_VECTORS + 1 : type == PRECONDITIONER_JACOBI;
   return (PreconditionerBytes){.lasting = size->dofs * vectors * sizeof(double)};
 }

@@ -2,6 +2,7 @@
 #include "study/forecast.h"
 #include "model/adapt/estimate.h"
 #include "model/cell_values.h"
+#include "model/field/nodal_field.h"
 #include "model/mesh/size_estimate.h"
 #include "model/setup.h"
 #include "study/transient/step_balance.h"
@@ -15,6 +16,12 @@ static double vector_bytes(const DiscretizationSize *size) { return size->dofs *
  * guess is held twice while it moves between ranks. */
 static double adaptation_bytes(const DiscretizationSize *size) {
   return error_estimator_bytes(size) + dofs_estimate_setup_bytes(size->cells) + 2 * cell_values_estimate_bytes(size);
+}
+
+/* A compact field or a surface is computed whole, before it is written. */
+static double field_bytes(const Problem *problem, const DiscretizationSize *size) {
+  const FieldKind kind = problem->output.field;
+  return kind == FIELD_COMPACT || kind == FIELD_SURFACE ? nodal_field_estimate_bytes(size, kind == FIELD_SURFACE) : 0;
 }
 
 /* What stays on the host for the whole run, whatever the device. */
@@ -38,15 +45,17 @@ static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize
   const double vector = vector_bytes(size), rhs = vector, solution = vector;
   const double fine_operator = operator_estimate_bytes(size, FP64);
   /* Of the preconditioners, only multigrid is counted during the set-up. */
-  const double levels = problem->solver.preconditioner == PRECONDITIONER_MULTIGRID ? preconditioner.lasting : 0;
+  const double levels = starts_as_multigrid(problem->solver.preconditioner) ? preconditioner.lasting : 0;
   /* A GPU has a copy of the geometry for as long as integrals are computed. */
   const double geometry =
       size->device == ON_GPU ? geometry_estimate_bytes(size->type, size->curved_degree, size->cells) : 0;
-  return (DeviceBytes){
-      .in_setup = fine_operator + operator_estimate_setup_bytes(size) + levels + geometry + rhs +
-                  (LINEAR_SOLVER_SETUP_VECTORS + (is_transient ? STEPPER_VECTORS : 0)) * vector,
-      .in_solve = fine_operator + preconditioner.lasting + rhs + solution + LINEAR_SOLVER_VECTORS * vector +
-                  (is_transient ? stepper_estimate_bytes(size) + STEP_BALANCE_VECTORS * vector + geometry : 0)};
+  return (DeviceBytes){.in_setup = fine_operator + operator_estimate_setup_bytes(size) + levels + geometry + rhs +
+                                   (LINEAR_SOLVER_SETUP_VECTORS + (is_transient ? STEPPER_VECTORS : 0)) * vector,
+                       .in_solve = fine_operator + preconditioner.lasting + rhs + solution +
+                                   LINEAR_SOLVER_VECTORS * vector +
+                                   (is_transient ? stepper_estimate_bytes(size) + STEP_BALANCE_VECTORS * vector +
+                                                       geometry + field_bytes(problem, size)
+                                                 : 0)};
 }
 
 static double cpu_peak_bytes(const DiscretizationSize *size, DeviceBytes device, PreconditionerBytes preconditioner) {
@@ -62,7 +71,7 @@ static double peak_bytes_beside_gpu(const Problem *problem, const Discretization
   const double cell_dofs = dofs_estimate_bytes(size->type, size->degree, size->cells);
   const double for_operator = operator_estimate_staging_bytes(size) + (problem->time.origin ? 2 * cell_dofs : 0);
   const double for_preconditioner = size->components * cell_dofs + preconditioner.setup_on_host;
-  const double for_results = 2 * vector_bytes(size);
+  const double for_results = fmax(2 * vector_bytes(size), vector_bytes(size) + field_bytes(problem, size));
   return CUDA_BYTES + fmax(fmax(for_operator, for_preconditioner), for_results);
 }
 

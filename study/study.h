@@ -2,6 +2,7 @@
  * run loop in app/run.c drives it, and takes care of stopping, checkpoints, the history and the fields.
  * All of it is collective. */
 #pragma once
+#include "model/field/nodal_field.h"
 #include "physics/physics.h"
 #include "study/saved_state.h"
 
@@ -39,6 +40,7 @@ typedef struct {
   const Solution *solution; /* NULL if there is none */
   bool has_cell_errors;
   const double *cell_errors; /* [cell] */
+  NodalField *nodal;         /* NULL unless it has been computed already; the field file then takes over its arrays */
   int step;
   double time;
 } Frame;
@@ -58,7 +60,7 @@ struct StudyType {
    * it sets *is_whole to say which it did. */
   PetscErrorCode (*summarize)(Study *study, bool *is_whole, json_t **summary);
   /* Lets the physics assess the latest state, whose summary is whole. Without full rows, no step follows. */
-  PetscErrorCode (*assess)(Study *study, json_t *summary);
+  PetscErrorCode (*assess)(Study *study, const RecoveryVisitor *visitor, json_t *summary);
   /* With a series: the earliest frame that is due and has not been taken. Otherwise: the latest solution. */
   PetscErrorCode (*take_frame)(Study *study, Frame *frame);
   /* With a series, after set_up: whether this run is going to have a frame of that step. Not collective. */

@@ -1,6 +1,6 @@
 #include "study/summary.h"
 #include "model/measure/boundary_results.h"
-#include "model/measure/cell_results.h"
+#include "model/measure/cells/cell_results.h"
 #include "model/measure/json.h"
 #include "model/setup.h"
 
@@ -23,7 +23,8 @@ PetscErrorCode describe_model(const Model *model, json_t **summary) {
 }
 
 void add_solve_report(const SolveReport *report, json_t *summary) {
-  json_object_update_new(summary, json_pack("{sb si so so}", "converged", report->converged, "iterations",
+  json_object_update_new(summary, json_pack("{sb ss si so so}", "converged", report->converged, "preconditioner",
+                                            preconditioner_names[report->preconditioner], "iterations",
                                             report->iterations, "residual", json_number(report->residual),
                                             "residual_floor", json_number(report->residual_floor)));
 }

@@ -199,6 +199,20 @@ PetscErrorCode directory_draft(Directory *directory, OutputFile file, Path *draf
   return fail_to_write(directory, file, NULL);
 }
 
+PetscErrorCode directory_draft_slowly(Directory *directory, OutputFile file, Path *draft) {
+  directory->is_unfinished[file] = true;
+  return directory_draft(directory, file, draft);
+}
+
+PetscErrorCode directory_finish_draft(Directory *directory, OutputFile file, int error) {
+  PetscFunctionBeginUser;
+  Label trouble;
+  snprintf(trouble.text, sizeof trouble.text, "%s (is the disk full?)", strerror(error));
+  PetscCall(fail_to_write(directory, file, error ? trouble.text : NULL));
+  directory->is_unfinished[file] = false;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* File systems that cannot reserve space answer in many ways, so only these errors count. */
 static bool has_space(const Directory *directory, OutputFile file, size_t bytes) {
   const int draft =
@@ -306,15 +320,19 @@ bool sync_file(const char *path) {
   return synced;
 }
 
+static bool is_ready(const Directory *directory, int file) {
+  return directory->drafts[file] && !directory->is_unfinished[file];
+}
+
 PetscErrorCode directory_publish(Directory *directory) {
   PetscFunctionBeginUser;
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
-    if (directory->drafts[file])
+    if (is_ready(directory, file))
       PetscCall(directory_require(directory, file, !is_first_rank() || sync_file(draft_path(directory, file).text)));
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
-    if (directory->drafts[file]) PetscCall(spare_users_file(directory, file));
+    if (is_ready(directory, file)) PetscCall(spare_users_file(directory, file));
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++) {
-    if (!directory->drafts[file]) continue;
+    if (!is_ready(directory, file)) continue;
     const bool is_renamed = !is_first_rank() || renameat(directory->handle, draft_name(directory, file).text,
                                                          directory->handle, file_name(directory, file)) == 0;
     PetscCall(directory_require(directory, file, is_renamed));

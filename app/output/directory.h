@@ -19,6 +19,7 @@ typedef struct {
   /* A node of a network file system may remember what a name stood for. So each draft has a new number in its name,
    * and each run counts from a random one. */
   uint64_t last_draft, drafts[OUTPUT_FILE_COUNT]; /* 0 for a file that has no draft */
+  bool is_unfinished[OUTPUT_FILE_COUNT];
   int alias; /* if the path has a colon, a handle of the directory on each rank; otherwise 0 */
   /* On the first rank. */
   bool locked;
@@ -43,6 +44,9 @@ PetscErrorCode directory_try_space(Directory *directory, OutputFile file, size_t
 PetscErrorCode directory_try_writing(Directory *directory, OutputFile file);
 /* *draft is where MPI is to write a file that directory_publish will rename. */
 PetscErrorCode directory_draft(Directory *directory, OutputFile file, Path *draft);
+/* Such a draft is not published before it is finished. `error` is this rank's errno, or 0. */
+PetscErrorCode directory_draft_slowly(Directory *directory, OutputFile file, Path *draft);
+PetscErrorCode directory_finish_draft(Directory *directory, OutputFile file, int error);
 PetscErrorCode directory_draft_problem(Directory *directory, const Problem *problem);
 PetscErrorCode directory_draft_summary(Directory *directory, const json_t *summary);
 /* The first rank writes it. */

@@ -1,6 +1,6 @@
 #include "app/output/series.h"
 #include "app/output/text_lines.h"
-#include "app/output/vtu.h"
+
 #include "device/profile.h"
 #include <dirent.h>
 
@@ -54,35 +54,47 @@ static void remove_fields(Directory *directory, int after, int but) {
   closedir(folder);
 }
 
-typedef struct {
-  const Series *series;
-  int step;
-  double time;
-} Addition;
-
 static bool write_collection(const void *context, FILE *stream) {
-  const Addition *addition = context;
+  const Series *series = context;
   fputs(SERIES_OPENING, stream);
-  FILE *old = fopen(directory_file(addition->series->directory, SERIES_FILE).text, "r");
+  FILE *old = fopen(directory_file(series->directory, SERIES_FILE).text, "r");
   for (char line[256]; old && next_line(line, sizeof line, old);) {
     const int step = step_in_name(strstr(line, FIELD_PREFIX), '"');
-    if (step != NO_FIELD && step <= addition->series->last_step && step < addition->step) fputs(line, stream);
+    if (step != NO_FIELD && step <= series->last_step && step < series->pending_step) fputs(line, stream);
   }
   if (old) fclose(old);
-  fprintf(stream, "<DataSet timestep=\"%.15g\" file=\"" FIELD_NAME "\"/>\n</Collection>\n</VTKFile>\n", addition->time,
-          addition->step);
+  fprintf(stream, "<DataSet timestep=\"%.15g\" file=\"" FIELD_NAME "\"/>\n</Collection>\n</VTKFile>\n",
+          series->pending_time, series->pending_step);
   return !ferror(stream);
 }
 
 PetscErrorCode series_add(Series *series, const FieldArrays *field, const Frame *frame) {
   PetscFunctionBeginUser;
+  PetscCall(series_finish(series));
+  series->pending_step = frame->step;
+  series->pending_time = frame->time;
+  choose_step(series->directory, frame->step);
+  ProfileCall(EVENT_WRITE_FIELD, field_file_start(series->directory, STEP_FILE, field, frame, &series->pending));
+  /* The first field replaces those of an earlier run, so it must be there before any other result. */
+  PetscCall(series->is_tidy ? series_publish_if_done(series) : series_finish(series));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode series_publish_if_done(Series *series) {
+  PetscFunctionBeginUser;
+  bool is_done = false;
+  if (series->pending) PetscCall(field_file_is_done(series->pending, &is_done));
+  if (is_done) PetscCall(series_finish(series));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode series_finish(Series *series) {
+  PetscFunctionBeginUser;
   Directory *directory = series->directory;
-  const int step = frame->step;
-  Path draft;
-  choose_step(directory, step);
-  PetscCall(directory_draft(directory, STEP_FILE, &draft));
-  ProfileCall(EVENT_WRITE_FIELD, vtu_write(draft.text, field, frame));
-  PetscCall(directory_draft_text(directory, SERIES_FILE, write_collection, &(Addition){series, step, frame->time}));
+  const int step = series->pending_step;
+  if (!series->pending) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(field_file_finish(&series->pending));
+  PetscCall(directory_draft_text(directory, SERIES_FILE, write_collection, series));
   PetscCall(directory_publish(directory));
   if (!series->is_tidy) remove_fields(directory, series->last_step, step);
   if (!series->is_tidy) directory_remove(directory, FIELD_FILE);

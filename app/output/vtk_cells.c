@@ -1,7 +1,7 @@
 #include "app/output/vtk_cells.h"
 #include <petscsys.h>
 
-enum { LAGRANGE_TRIANGLE = 69, LAGRANGE_QUADRILATERAL, LAGRANGE_TETRAHEDRON, LAGRANGE_HEXAHEDRON };
+enum { LAGRANGE_CURVE = 68, LAGRANGE_TRIANGLE, LAGRANGE_QUADRILATERAL, LAGRANGE_TETRAHEDRON, LAGRANGE_HEXAHEDRON };
 
 typedef struct {
   char at[4]; /* per direction: '0', '1', or '*' for the interior nodes */
@@ -18,7 +18,8 @@ static void order_cube(int dim, int degree, bool mirrored, int *order) {
   const int n = degree + 1;
   for (size_t p = 0; p < PETSC_STATIC_ARRAY_LENGTH(hexahedron_parts); p++) {
     const char *at = hexahedron_parts[p].at;
-    if (dim == 2 && at[2] != '0') continue; /* a quadrilateral is ordered like the bottom face */
+    /* A quadrilateral is ordered like the bottom face, and a curve like its first edge. */
+    if ((dim < 3 && at[2] != '0') || (dim < 2 && at[1] != '0')) continue;
     int first[3], last[3];
     for (int d = 0; d < 3; d++) {
       first[d] = at[d] == '0' ? 0 : at[d] == '1' ? degree : 1;
@@ -51,12 +52,13 @@ static void order_simplex(CellType type, int degree, bool mirrored, int *order) 
 }
 
 uint8_t vtk_cell_code(CellType type) {
+  if (type.dim == 1) return LAGRANGE_CURVE;
   if (type.is_simplex) return type.dim == 2 ? LAGRANGE_TRIANGLE : LAGRANGE_TETRAHEDRON;
   return type.dim == 2 ? LAGRANGE_QUADRILATERAL : LAGRANGE_HEXAHEDRON;
 }
 
 void order_vtk_nodes(CellType type, int degree, bool mirrored, int *order) {
-  if (type.is_simplex)
+  if (type.is_simplex && type.dim > 1)
     order_simplex(type, degree, mirrored, order);
   else
     order_cube(type.dim, degree, mirrored, order);

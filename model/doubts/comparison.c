@@ -1,5 +1,6 @@
 #include "model/doubts/comparison.h"
 #include "device/memory.h"
+#include "host/huge_pages.h"
 #include "model/doubts/fine_integral.h"
 
 /* About this many elements are integrated finely. Each gets a few pieces, and a share of some more. */
@@ -9,25 +10,23 @@ enum { LEAST_EXPONENT = -1075, EXPONENTS = 2100 };
 /* The share of the magnitude that the picked elements together may leave in doubt. */
 static const double TOLERANCE = 1e-3;
 
-/* Both are new arrays on the region's device. */
-static PetscErrorCode upload_expressions(const Region *region, const Expression *expressions, Expression **uploaded,
-                                         Instruction **uploaded_code) {
+/* The elements that need a look, by their places in a list. */
+static int32_t support_count(const Model *model, const Datum *datum) {
+  return datum->support ? datum->support_count : model->regions[datum->region].elements.count;
+}
+static int32_t support_element(const Datum *datum, int32_t place) {
+  return datum->support ? datum->support[place] : place;
+}
+
+/* A few elements are not worth a trip to the device. The bounds of the others stay unset. */
+static PetscErrorCode bound_support(const Region *region, const Datum *datum, ElementBounds **all_bounds) {
   PetscFunctionBeginUser;
-  const size_t count = (size_t)region->material_count;
-  size_t length = 0;
-  for (size_t m = 0; m < count; m++) length += (size_t)expressions[m].length;
-  Expression *copies;
-  Instruction *code;
-  PetscCall(PetscMalloc2(count, &copies, length + 1, &code));
-  PetscCall(memory_allocate(region->device, (length + 1) * sizeof *code, uploaded_code));
-  size_t next = 0;
-  for (size_t m = 0; m < count; next += (size_t)copies[m++].length) {
-    copies[m] = expression_folded(&expressions[m], code + next);
-    copies[m].code = *uploaded_code + next;
-  }
-  PetscCall(memory_transfer(region->device, *uploaded_code, code, next * sizeof *code));
-  PetscCall(memory_clone(region->device, copies, count * sizeof *copies, uploaded));
-  PetscCall(PetscFree2(copies, code));
+  const Basis center = basis_of(&region->elements, gauss_rule(1));
+  PetscCall(PetscMalloc1(region->elements.count, all_bounds));
+  const BoundArgs args = {region->elements,     &center,    datum->expressions, datum->selection,
+                          datum->only_at_jumps, *all_bounds};
+#pragma omp parallel for
+  for (int32_t k = 0; k < datum->support_count; k++) bound_element(&args, (size_t)datum->support[k]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -36,13 +35,13 @@ static PetscErrorCode bound_region(const Region *region, const Datum *datum, Ele
   PetscFunctionBeginUser;
   const Device device = region->device;
   const size_t count = (size_t)region->elements.count, bytes = count * sizeof(ElementBounds);
-  PetscCall(memory_allocate(ON_HOST, bytes, all_bounds));
+  PetscCall(CallocLarge(count, all_bounds));
   if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   Basis *center;
   Expression *expressions;
   Instruction *code;
   PetscCall(upload_basis(region, gauss_rule(1), &center));
-  PetscCall(upload_expressions(region, datum->expressions, &expressions, &code));
+  PetscCall(upload_expressions(region->device, region->material_count, datum->expressions, &expressions, &code));
   BoundArgs args = {region->device_elements, center, expressions, datum->selection, datum->only_at_jumps, *all_bounds};
   if (device == ON_GPU) PetscCall(memory_allocate(device, bytes, &args.all_bounds));
   RUN_SETUP_LOOP(device, bound_element, count, &args);
@@ -59,12 +58,15 @@ static PetscErrorCode bound_region(const Region *region, const Datum *datum, Ele
 }
 
 /* An element is picked if its doubt reaches *threshold, and otherwise with a chance in proportion to its doubt. */
-static PetscErrorCode find_threshold(MPI_Comm comm, int32_t count, const ElementBounds *all_bounds, double *threshold) {
+static PetscErrorCode find_threshold(const Model *model, const Datum *datum, const ElementBounds *all_bounds,
+                                     double *threshold) {
   PetscFunctionBeginUser;
   int64_t counts[EXPONENTS] = {0};
-  for (int32_t e = 0; e < count; e++)
-    if (all_bounds[e].doubt > 0) counts[ilogb(all_bounds[e].doubt) - LEAST_EXPONENT]++;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, EXPONENTS, MPI_INT64_T, MPI_SUM, comm));
+  for (int32_t k = 0; k < support_count(model, datum); k++) {
+    const double doubt = all_bounds[support_element(datum, k)].doubt;
+    if (doubt > 0) counts[ilogb(doubt) - LEAST_EXPONENT]++;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, EXPONENTS, MPI_INT64_T, MPI_SUM, model->mesh->comm));
   double certain = 0, by_chance = 0;
   int bin = 0;
   for (int b = 0; b < EXPONENTS; b++) certain += (double)counts[b];
@@ -207,11 +209,11 @@ typedef struct {
 static PetscErrorCode pick_elements(const Model *model, const Datum *datum, const ElementBounds *all_bounds,
                                     Census *census) {
   PetscFunctionBeginUser;
-  const int32_t count = model->regions[datum->region].elements.count;
   double *sums = census->sums;
   int capacity = 0;
-  PetscCall(find_threshold(model->mesh->comm, count, all_bounds, &census->threshold));
-  for (int32_t e = 0; e < count; e++) {
+  PetscCall(find_threshold(model, datum, all_bounds, &census->threshold));
+  for (int32_t k = 0; k < support_count(model, datum); k++) {
+    const int32_t e = support_element(datum, k);
     const ElementBounds *bounds = &all_bounds[e];
     const bool is_lesser = bounds->doubt == 0 || bounds->doubt < census->threshold;
     sums[LEAST] += bounds->least;
@@ -307,13 +309,13 @@ PetscErrorCode compare_with_finer(const Model *model, const Datum *datum, Compar
   const Basis basis = basis_of(&model->regions[datum->region].elements, datum->rule);
   ElementBounds *all_bounds;
   Census census = {0};
-  PetscCall(bound_region(&model->regions[datum->region], datum, &all_bounds));
+  PetscCall((datum->support ? bound_support : bound_region)(&model->regions[datum->region], datum, &all_bounds));
   PetscCall(pick_elements(model, datum, all_bounds, &census));
 #pragma omp parallel for schedule(dynamic) if (census.count > 1)
   for (int p = 0; p < census.count; p++)
     integrate_pick(&census, &basis, all_bounds[census.picks[p].element].doubt, &census.picks[p]);
   PetscCall(add_up(model, &census, all_bounds, comparison));
   PetscCall(PetscFree(census.picks));
-  PetscCall(memory_free(ON_HOST, &all_bounds));
+  PetscCall(PetscFree(all_bounds));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -16,6 +16,10 @@ typedef struct {
    * material and as 0 elsewhere. */
   int selection;
   const bool *is_trusted; /* [element], or NULL */
+  /* Unless this is NULL, the datum and what is taken for it are zero outside these elements, which are in ascending
+   * order. */
+  const int32_t *support;
+  int32_t support_count;
 } Datum;
 
 /* The element that errs most. */

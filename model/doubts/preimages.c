@@ -1,4 +1,5 @@
 #include "model/doubts/preimages.h"
+#include "expression/gradient.h"
 
 enum { NEWTON_STEPS = 20, TRIED_SEEDS = 6, MOST_TREE_VISITS = 2000000 };
 /* As shares of the box: the longest step of Newton's method, the distance that counts as none, and how far outside a

@@ -1,4 +1,5 @@
 #include "model/doubts/unresolved_selection.h"
+#include "model/doubts/box_tree.h"
 #include "model/doubts/comparison.h"
 #include "model/doubts/fine_integral.h"
 #include "problem/warnings.h"
@@ -68,8 +69,9 @@ static PetscErrorCode trust_other_sides(const Model *model, int entry, bool **is
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* `tree` may be NULL. */
 static PetscErrorCode compare_selection(const Model *model, int region, int entry, const Expression *condition,
-                                        Comparison *comparison) {
+                                        const BoxTree *tree, Comparison *comparison) {
   PetscFunctionBeginUser;
   const int count = model->regions[region].material_count;
   Expression *expressions, indicator;
@@ -79,9 +81,17 @@ static PetscErrorCode compare_selection(const Model *model, int region, int entr
   PetscCall(PetscMalloc1(count, &expressions));
   for (int m = 0; m < count; m++) expressions[m] = indicator;
   if (region == FACES) PetscCall(trust_other_sides(model, entry, &is_trusted));
-  const Datum datum = {region, expressions, operator_rule(model->problem), .selection = entry,
-                       .is_trusted = is_trusted};
+  int32_t *support = NULL;
+  if (tree) PetscCall(PetscMalloc1(tree->element_count + 1, &support));
+  const Datum datum = {region,
+                       expressions,
+                       operator_rule(model->problem),
+                       .selection = entry,
+                       .is_trusted = is_trusted,
+                       .support = support,
+                       .support_count = tree ? box_tree_search(tree, condition, support) : 0};
   PetscCall(compare_with_finer(model, &datum, comparison));
+  PetscCall(PetscFree(support));
   PetscCall(PetscFree(is_trusted));
   PetscCall(PetscFree(expressions));
   PetscCall(PetscFree(code));
@@ -107,7 +117,7 @@ static PetscErrorCode judge_default(const Model *model, const Comparison *others
     if (!list->entries[e].is_default) continue;
     Comparison rest;
     /* A condition that never holds misses all that the entry has. */
-    PetscCall(compare_selection(model, CELLS, e, &(Expression){0}, &rest));
+    PetscCall(compare_selection(model, CELLS, e, &(Expression){0}, NULL, &rest));
     rest.missed = -others->missed;
     rest.worst = others->worst;
     if (differ(rest.taken, rest.taken + rest.missed, others->uncertainty))
@@ -121,11 +131,16 @@ static PetscErrorCode judge_region(const Model *model, int region) {
   const Entries *list = region_entries(model, region);
   Comparison sum = {0};
   bool is_explained = false;
+  /* Each of many materials has only a small part of the cells. */
+  enum { FEW_MATERIALS = 16 };
+  BoxTree tree = {0};
+  if (region == CELLS && list->count > FEW_MATERIALS)
+    PetscCall(box_tree_create(&model->regions[CELLS].elements, &tree));
   for (int e = 0; e < list->count; e++) {
     const Entry *entry = &list->entries[e];
     if (!entry->where || entry->role == ROLE_REPORTED) continue;
     Comparison found;
-    PetscCall(compare_selection(model, region, e, &entry->condition, &found));
+    PetscCall(compare_selection(model, region, e, &entry->condition, tree.boxes ? &tree : NULL, &found));
     const double written = found.taken + found.missed;
     /* An equation that holds only at the centers is a way to name single cells or faces. */
     const bool names_centers = expression_uses(&entry->condition, OP_EQUAL) && written < TOLERANCE * found.taken;
@@ -137,6 +152,7 @@ static PetscErrorCode judge_region(const Model *model, int region) {
     sum.uncertainty += found.uncertainty;
     if (found.worst.error > sum.worst.error) sum.worst = found.worst;
   }
+  PetscCall(box_tree_destroy(&tree));
   if (region == CELLS && !is_explained) PetscCall(judge_default(model, &sum));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -11,8 +11,7 @@ typedef struct {
   const char *inflow_key; /* of a boundary: what enters the body there */
   const char *moment_key; /* of that inflow's moment, or NULL if it has none */
 
-  /* One number for the size of a flux, and the key of its largest value. Both are NULL if that is not reported. */
-  double (*flux_intensity)(const double flux[3][3]);
+  /* The key of the largest von Mises value of the raw flux, or NULL if that is not reported. */
   const char *largest_intensity_key;
 
   /* Adds what the equation reports at a probe besides the value. */

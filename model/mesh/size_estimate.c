@@ -103,7 +103,8 @@ PetscErrorCode size_estimate_create(const Problem *problem, double all_cells, in
                                .materials = materials,
                                .cells = cells,
                                .dofs = estimate_dof_count(problem, all_cells) / ranks * (1 + ghost_share),
-                               .cells_per_tree = all_cells / estimate_tree_count(problem)};
+                               .cells_per_tree = all_cells / estimate_tree_count(problem),
+                               .is_split = problem->mesh.file.coarse.is_split};
   PetscCall(sample_shapes(problem, &size->shapes));
   size->curved_degree = size->shapes.curved > 0 ? problem->mesh.transform.degree : 0;
   PetscFunctionReturn(PETSC_SUCCESS);

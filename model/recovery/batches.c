@@ -1,4 +1,5 @@
 #include "model/recovery/batches.h"
+#include "device/memory.h"
 #include "ghost/exchange.h"
 
 enum { NO_ROUND = -1 };
@@ -30,8 +31,7 @@ static PetscErrorCode fill_round(const Model *model, int round, GhostedVector *h
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* `rounds` starts as zeros, and gets each material's round. */
-static PetscErrorCode assign_rounds(const Model *model, int *rounds, int *round_count) {
+PetscErrorCode assign_rounds(const Model *model, int *rounds, int *round_count) {
   PetscFunctionBeginUser;
   const int materials = model->regions[CELLS].material_count;
   *round_count = 1;
@@ -49,43 +49,69 @@ static PetscErrorCode assign_rounds(const Model *model, int *rounds, int *round_
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Marks the cell's corners as used by a batch, unless one of them is so already. Cells that share any node share a
- * corner. */
-static bool claim_corners(const Elements *cells, int32_t cell, int32_t batch, int32_t *used_by) {
-  for (int k = 0; k < corners_per_element(cells); k++)
-    if (used_by[corner_dof(cells, cell, k)] == batch + 1) return false;
-  for (int k = 0; k < corners_per_element(cells); k++) used_by[corner_dof(cells, cell, k)] = batch + 1;
-  return true;
+enum { COLORS = 32 };
+
+typedef struct {
+  int corners;
+  int32_t *corner_dofs;
+  uint32_t *taken; /* [node]: a bit for each color that its cells have. Cells that share any node share a corner */
+  uint8_t *colors; /* [waiting cell] */
+  int32_t *waiting, waiting_count;
+  int32_t batch_count;
+} Coloring;
+
+/* Gives each waiting cell the first color that is free at its corners, and makes a batch of each color. The cells for
+ * which the colors run out go on waiting. */
+static void add_batches(Coloring *coloring, RecoveryBatches *batches) {
+  const size_t corners = (size_t)coloring->corners;
+  const int32_t count = coloring->waiting_count;
+  int32_t next[COLORS + 1] = {0};
+  for (int32_t i = 0; i < count; i++) {
+    const int32_t *dofs = &coloring->corner_dofs[coloring->waiting[i] * corners];
+    uint64_t taken = 0;
+    for (size_t k = 0; k < corners; k++) taken |= coloring->taken[dofs[k]];
+    const int color = coloring->colors[i] = (uint8_t)__builtin_ctzll(~taken);
+    for (size_t k = 0; k < corners && color < COLORS; k++) coloring->taken[dofs[k]] |= 1u << color;
+    next[color]++;
+  }
+  for (int color = 0; color < COLORS && next[color] > 0; color++) {
+    int32_t *start = &batches->batch_start[coloring->batch_count++];
+    batches->largest_batch = PetscMax(batches->largest_batch, next[color]);
+    start[1] = start[0] + next[color];
+    next[color] = start[0];
+  }
+  coloring->waiting_count = 0;
+  for (int32_t i = 0; i < count; i++) {
+    const int32_t cell = coloring->waiting[i], color = coloring->colors[i];
+    *(color < COLORS ? &batches->cells[next[color]++] : &coloring->waiting[coloring->waiting_count++]) = cell;
+    for (size_t k = 0; k < corners; k++) coloring->taken[coloring->corner_dofs[cell * corners + k]] = 0;
+  }
 }
 
 PetscErrorCode recovery_batches_create(const Model *model, int32_t window, RecoveryBatches *batches) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
+  const int32_t most = PetscMin(window, cells->count);
   int *rounds;
-  int32_t *used_by, *waiting, batch = 0, placed = 0;
+  Coloring coloring = {.corners = corners_per_element(cells)};
   *batches = (RecoveryBatches){0};
-  PetscCall(PetscCalloc3(model->regions[CELLS].material_count, &rounds,
-                         (size_t)model->dofs.owned_count + model->dofs.ghost_count, &used_by,
-                         PetscMin(window, cells->count), &waiting));
+  PetscCall(
+      PetscCalloc3(model->regions[CELLS].material_count, &rounds, most, &coloring.waiting, most, &coloring.colors));
+  PetscCall(memory_allocate(ON_HOST, ((size_t)model->dofs.owned_count + model->dofs.ghost_count) * sizeof(uint32_t),
+                            &coloring.taken));
+  PetscCall(list_corner_dofs(cells, &coloring.corner_dofs));
   PetscCall(assign_rounds(model, rounds, &batches->round_count));
   PetscCall(PetscCalloc3(batches->round_count + 1, &batches->round_start, cells->count + 1, &batches->batch_start,
                          cells->count, &batches->cells));
-  for (int round = 0; round < batches->round_count; batches->round_start[++round] = batch)
+  for (int round = 0; round < batches->round_count; batches->round_start[++round] = coloring.batch_count)
     for (int32_t next = 0; next < cells->count;) {
-      int32_t left = 0;
-      for (; next < cells->count && left < window; next++)
-        if (rounds[cells->materials[next]] == round) waiting[left++] = next;
-      while (left > 0) {
-        const int32_t count = left;
-        left = 0;
-        for (int32_t i = 0; i < count; i++)
-          *(claim_corners(cells, waiting[i], batch, used_by) ? &batches->cells[placed++] : &waiting[left++]) =
-              waiting[i];
-        batches->largest_batch = PetscMax(batches->largest_batch, count - left);
-        batches->batch_start[++batch] = placed;
-      }
+      for (; next < cells->count && coloring.waiting_count < window; next++)
+        if (rounds[cells->materials[next]] == round) coloring.waiting[coloring.waiting_count++] = next;
+      while (coloring.waiting_count > 0) add_batches(&coloring, batches);
     }
-  PetscCall(PetscFree3(rounds, used_by, waiting));
+  PetscCall(PetscFree3(rounds, coloring.waiting, coloring.colors));
+  PetscCall(memory_free(ON_HOST, &coloring.taken));
+  PetscCall(memory_free(ON_HOST, &coloring.corner_dofs));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -11,6 +11,9 @@ typedef struct {
   int32_t largest_batch;
 } RecoveryBatches;
 
+/* Collective. `rounds` starts as zeros, and gets each material's round. */
+PetscErrorCode assign_rounds(const Model *model, int *rounds, int *round_count);
+
 /* Collective. A batch is taken from `window` cells in a row, so it has no more than that. */
 PetscErrorCode recovery_batches_create(const Model *model, int32_t window, RecoveryBatches *batches);
 PetscErrorCode recovery_batches_destroy(RecoveryBatches *batches);

@@ -1,6 +1,7 @@
 #include "model/recovery/recovery.h"
 #include "device/memory.h"
 #include "ghost/exchange.h"
+#include "model/device_solution.h"
 #include "model/fixed_values.h"
 #include "model/measure/peaks.h"
 #include "model/recovery/batches.h"
@@ -15,10 +16,10 @@ enum { WARP_THREADS = 32, BUSY_GPU_THREADS = 1 << 16 };
 static const double COARSE_MESH_ERROR = 0.15;
 
 typedef struct {
-  Region cells;    /* shares the model's host arrays */
+  DeviceSolution solution;
   Region boundary; /* only its materials */
   GhostLayout node_layout;
-  GhostedVector solution, sums[1 + MAX_RECOVERED]; /* the weights first */
+  GhostedVector sums[1 + MAX_RECOVERED]; /* the weights first */
   int sum_count;
   RecoveryBatches batches;
   const int32_t *ordered_cells;
@@ -62,15 +63,12 @@ static PetscErrorCode upload_slopes(Device device, const Elements *cells, const 
 static PetscErrorCode recovery_create(const Solution *solution, Recovery *recovery) {
   PetscFunctionBeginUser;
   const Model *model = solution->model;
-  const Region *region = &model->regions[CELLS];
-  const Elements *cells = &region->elements;
+  const Elements *cells = &model->regions[CELLS].elements;
   const Device device = model->hardware.device;
   const size_t count = (size_t)cells->count, per_cell = (size_t)dofs_per_element(cells);
   const Basis basis = model_basis(model, lobatto_rule(cells->degree + 1));
   RecoveryArgs *args = &recovery->args;
-  *recovery = (Recovery){
-      .cells = {.elements = *cells, .material_count = region->material_count, .materials = region->materials},
-      .sum_count = 1 + averaged_count(cells)};
+  *recovery = (Recovery){.sum_count = 1 + averaged_count(cells)};
   PetscCall(recovery_batches_create(
       model, (device == ON_GPU ? GPU_WINDOW_NODES : HOST_WINDOW_NODES) / (int32_t)per_cell, &recovery->batches));
   /* A GPU's scratch takes less memory than the solver has freed. A thread's stays in its core's cache. */
@@ -82,17 +80,17 @@ static PetscErrorCode recovery_create(const Solution *solution, Recovery *recove
   while (device == ON_GPU && args->spacing < WARP_THREADS &&
          2 * args->spacing * recovery->scratch_cells <= BUSY_GPU_THREADS)
     args->spacing *= 2;
-  PetscCall(region_upload(&recovery->cells, device));
+  PetscCall(device_solution_create(solution, &recovery->solution));
   PetscCall(upload_conditions(model, recovery));
-  args->cells = recovery->cells.device_elements;
-  args->materials = recovery->cells.device_materials;
-  PetscCall(memory_mirror(device, cells->dofs, count * per_cell * sizeof(int32_t), &args->cells.dofs));
+  args->cells = recovery->solution.cells;
+  args->materials = recovery->solution.region.device_materials;
+  args->halving = recovery->solution.halving;
+  args->solution = recovery->solution.values;
   PetscCall(memory_mirror(device, recovery->batches.cells, count * sizeof(int32_t), &recovery->ordered_cells));
-  PetscCall(
-      memory_mirror(device, solution->values.values, local_length(&model->layout) * sizeof(double), &args->solution));
+
   PetscCall(memory_clone(device, &basis, sizeof basis, &args->basis));
   if (cells->is_simplex) PetscCall(upload_slopes(device, cells, &basis, args));
-  PetscCall(memory_clone(device, halving_of_degree(cells->degree), sizeof(Halving), &args->halving));
+
   PetscCall(memory_allocate(device, recovery->scratch_cells * per_cell * sizeof(RecoveryNode), &args->nodes));
   PetscCall(memory_allocate(device, count * sizeof(CellEnergies), &args->energies));
   PetscCall(ghost_layout_create(model->mesh->comm, model->hardware, FP64, ghost_pattern_of(&model->dofs),
@@ -106,26 +104,26 @@ static PetscErrorCode recovery_create(const Solution *solution, Recovery *recove
 
 static PetscErrorCode recovery_destroy(Recovery *recovery) {
   PetscFunctionBeginUser;
-  const Device device = recovery->cells.device;
+  const Device device = recovery->solution.region.device;
   RecoveryArgs *args = &recovery->args;
-  void *mirrored[] = {&args->cells.dofs, &recovery->ordered_cells, &args->solution};
-  void *owned[] = {&args->conditions, &args->basis, &args->halving, &args->slopes, &args->nodes, &args->energies};
-  for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(mirrored); a++) PetscCall(memory_unmirror(device, mirrored[a]));
+
+  void *owned[] = {&args->conditions, &args->basis, &args->slopes, &args->nodes, &args->energies};
+  PetscCall(memory_unmirror(device, &recovery->ordered_cells));
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(owned); a++) PetscCall(memory_free(device, owned[a]));
   for (int k = 0; k < recovery->sum_count; k++) PetscCall(vector_destroy(&recovery->sums[k]));
   PetscCall(ghost_layout_destroy(&recovery->node_layout));
-  PetscCall(region_free_upload(&recovery->cells));
+  PetscCall(device_solution_destroy(&recovery->solution));
   PetscCall(region_free_upload(&recovery->boundary));
   PetscCall(recovery_batches_destroy(&recovery->batches));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode run_round(Recovery *recovery, int round, RecoveryVisitor *visitor, void *context) {
+static PetscErrorCode run_round(Recovery *recovery, int round, const RecoveryVisitor *visitor) {
   PetscFunctionBeginUser;
   const RecoveryBatches *batches = &recovery->batches;
   const int32_t *start = batches->batch_start, first = batches->round_start[round],
                 end = batches->round_start[round + 1];
-  const Device device = recovery->cells.device;
+  const Device device = recovery->solution.region.device;
   RecoveryArgs *args = &recovery->args;
   for (int k = 0; round > 0 && k < recovery->sum_count; k++) PetscCall(vector_zero(&recovery->sums[k]));
   for (int32_t b = first; b < end; b++)
@@ -142,7 +140,8 @@ static PetscErrorCode run_round(Recovery *recovery, int round, RecoveryVisitor *
     const int32_t count = PetscMin(recovery->scratch_cells, start[end] - i);
     args->batch = recovery->ordered_cells + i;
     RUN_SETUP_LOOP(device, compare_fluxes, (size_t)count * args->spacing, args);
-    if (visitor) PetscCall(visitor(context, device, args, count));
+    for (const RecoveryVisitor *next = visitor; next; next = next->next)
+      PetscCall(next->visit(next->context, device, args, count));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -184,7 +183,16 @@ static PetscErrorCode add_up(const Model *model, double energy, ErrorEstimate *e
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode recover_fluxes(const Solution *solution, RecoveryVisitor *visitor, void *context, json_t *summary,
+PetscErrorCode visit_recovered_fluxes(const Solution *solution, const RecoveryVisitor *visitor) {
+  PetscFunctionBeginUser;
+  Recovery recovery;
+  PetscCall(recovery_create(solution, &recovery));
+  for (int round = 0; round < recovery.batches.round_count; round++) PetscCall(run_round(&recovery, round, visitor));
+  PetscCall(recovery_destroy(&recovery));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode recover_fluxes(const Solution *solution, const RecoveryVisitor *visitor, json_t *summary,
                               ErrorEstimate *estimate) {
   PetscFunctionBeginUser;
   const Model *model = solution->model;
@@ -192,8 +200,7 @@ PetscErrorCode recover_fluxes(const Solution *solution, RecoveryVisitor *visitor
   Recovery recovery;
   *estimate = (ErrorEstimate){0};
   PetscCall(recovery_create(solution, &recovery));
-  for (int round = 0; round < recovery.batches.round_count; round++)
-    PetscCall(run_round(&recovery, round, visitor, context));
+  for (int round = 0; round < recovery.batches.round_count; round++) PetscCall(run_round(&recovery, round, visitor));
   PetscCall(PetscMalloc1(count, &estimate->of_cells));
   PetscCall(memory_transfer(model->hardware.device, estimate->of_cells, recovery.args.energies,
                             count * sizeof(CellEnergies)));

@@ -5,8 +5,13 @@
 #include "model/solution.h"
 #include <jansson.h>
 
-/* Is shown each cell's recovered values once. `args` has a batch of `count` cells, on the device. */
-typedef PetscErrorCode RecoveryVisitor(void *context, Device device, const RecoveryArgs *args, int32_t count);
+/* Is shown each cell's recovered values once, and then hands them to the next visitor. */
+typedef struct RecoveryVisitor {
+  /* `args` has a batch of `count` cells, on the device. */
+  PetscErrorCode (*visit)(void *context, Device device, const RecoveryArgs *args, int32_t count);
+  void *context;
+  const struct RecoveryVisitor *next; /* may be NULL */
+} RecoveryVisitor;
 
 typedef struct {
   CellEnergies *of_cells; /* on the host */
@@ -18,9 +23,11 @@ typedef struct {
 } ErrorEstimate;
 
 /* Takes the solution's `energy` from the summary, and adds `relative_error` to it. The visitor may be NULL. */
-PetscErrorCode recover_fluxes(const Solution *solution, RecoveryVisitor *visitor, void *context, json_t *summary,
+PetscErrorCode recover_fluxes(const Solution *solution, const RecoveryVisitor *visitor, json_t *summary,
                               ErrorEstimate *estimate);
 PetscErrorCode error_estimate_destroy(ErrorEstimate *estimate);
+/* The same without the estimate. */
+PetscErrorCode visit_recovered_fluxes(const Solution *solution, const RecoveryVisitor *visitor);
 
 /* The side of a cube that is the cell, or that would be split into such cells. */
 static inline double size_of_cell(const Elements *cells, const CellEnergies *energies) {

@@ -3,6 +3,7 @@
 #pragma once
 #include "operator/geometry/hanging.h"
 #include "partition/reference_cell.h"
+#include <math.h>
 
 /* An element is given a cheaper shape if that moves no node by more than this fraction of its coordinates, which is
  * 16 rounding errors. */
@@ -71,6 +72,16 @@ PORTABLE const double *shape_nodes(const Elements *elements, int32_t element) {
 PORTABLE void first_edge(const Elements *elements, int32_t element, int d, double edge[3]) {
   const double *corners = element_corners(elements, element);
   for (int c = 0; c < 3; c++) edge[c] = corners[3 * corner_along(type_of(elements), d) + c] - corners[c];
+}
+
+PORTABLE double shortest_first_edge(const Elements *elements, int32_t element) {
+  double shortest = INFINITY;
+  for (int d = 0; d < elements->dim; d++) {
+    double edge[3];
+    first_edge(elements, element, d, edge);
+    shortest = fmin(shortest, fabs(edge[0]) + fabs(edge[1]) + fabs(edge[2]));
+  }
+  return shortest;
 }
 
 /* These two are for cubes, with so many points or nodes along an edge. */

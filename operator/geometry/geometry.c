@@ -82,10 +82,13 @@ void dof_point(const Mesh *mesh, const MeshTransform *transform, const Elements 
 static int compute_nodes(const Mesh *mesh, const MeshTransform *transform, const Rule *rule, const Elements *cells,
                          int32_t cell, double (*nodes)[3]) {
   const unsigned mask = transform->bends ? mask_of(cells, cell) : 0;
-  for (int node = 0; node < nodes_per_curved_element(cells); node++) {
-    double reference[3];
+  const CellFrame frame = cell_frame(mesh->coarse, &mesh->cells[cell]);
+  const Cell tree = {.tree = mesh->cells[cell].tree};
+  for (int node = 0, count = node_count(type_of(cells), rule->count - 1); node < count; node++) {
+    double reference[3], in_tree[3];
     source_of_node(cells, mask, rule, node, reference);
-    transformed_point(mesh, transform, &mesh->cells[cell], reference, nodes[node]);
+    point_in_frame(&frame, reference, in_tree);
+    transformed_point(mesh, transform, &tree, in_tree, nodes[node]);
     if (!isfinite(nodes[node][0] + nodes[node][1] + nodes[node][2])) return node;
   }
   for (int c = 0; c < mesh->dim && mask; c++)
@@ -156,7 +159,10 @@ static int shape_cell(const Mesh *mesh, const MeshTransform *transform, const Ru
                       int32_t cell) {
   const CellType type = type_of(cells);
   double(*corners)[3] = (double(*)[3])element_corners(cells, cell);
-  double(*nodes)[3] = cells->nodes ? (double(*)[3])cells->nodes + (size_t)cell * nodes_per_curved_element(cells) : NULL;
+  const bool may_bend = cells->nodes && (transform->has_map || is_curved(mesh->coarse, mesh->cells[cell].tree));
+  static const Rule ends = {.count = 2, .points = {0, 1}};
+  if (!may_bend) rule = &ends;
+  double(*nodes)[3] = may_bend ? (double(*)[3])cells->nodes + (size_t)cell * nodes_per_curved_element(cells) : NULL;
   const int nonfinite = compute_nodes(mesh, transform, rule, cells, cell, nodes ? nodes : corners);
   for (int k = 0; nodes && k < corner_count(type); k++)
     memcpy(corners[k], nodes[node_at_corner(type, cells->curved_degree, k)], sizeof corners[k]);
@@ -236,6 +242,8 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
   PetscCall(allocate_shapes(faces, cells->nodes != NULL));
   PetscCall(memory_allocate(ON_HOST, (size_t)count * dofs_per_element(faces) * sizeof(int32_t), &faces->dofs));
   if (cells->masks && dim == 3) PetscCall(memory_allocate(ON_HOST, count * sizeof(HangingMask), &faces->masks));
+
+#pragma omp parallel for
   for (int32_t f = 0; f < count; f++) {
     if (cells->masks && faces->masks) faces->masks[f] = mask_on_face(cells->masks[list[f].cell], list[f].face);
     faces->sides[f] = (int8_t)(turns_outward(type, list[f].face) ? cells->orientation : -cells->orientation);
@@ -250,13 +258,19 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
 PetscErrorCode boundary_geometry_create(const Mesh *mesh, const Elements *cells, CellFace **list, Elements *faces) {
   PetscFunctionBeginUser;
   int32_t count = 0;
-  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
-    for (int face = 0; face < face_count(mesh_type(mesh)); face++) count += is_boundary_face(mesh, cell, face);
+  uint8_t *outer_faces; /* [cell], as bits */
+  PetscCall(PetscCalloc1(mesh->cell_count, &outer_faces));
+#pragma omp parallel for reduction(+ : count)
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    for (int face = 0; face < face_count(mesh_type(mesh)); face++)
+      outer_faces[cell] |= is_boundary_face(mesh, cell, face) << face;
+    count += __builtin_popcount(outer_faces[cell]);
+  }
   PetscCall(PetscMalloc1(count, list));
   CellFace *next = *list;
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
-    for (int face = 0; face < face_count(mesh_type(mesh)); face++)
-      if (is_boundary_face(mesh, cell, face)) *next++ = (CellFace){cell, face};
+    for (unsigned rest = outer_faces[cell]; rest; rest &= rest - 1) *next++ = (CellFace){cell, __builtin_ctz(rest)};
+  PetscCall(PetscFree(outer_faces));
   PetscCall(face_geometry_create(cells, count, *list, faces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -276,4 +290,26 @@ PetscErrorCode geometry_destroy(Elements *elements) {
 double geometry_estimate_bytes(CellType type, int curved_degree, double cells) {
   const double points = corner_count(type) + (curved_degree > 0 ? node_count(type, curved_degree) : 0);
   return cells * (points * sizeof(double[3]) + sizeof(uint8_t) + sizeof(int32_t));
+}
+
+PetscErrorCode list_corner_dofs(const Elements *elements, int32_t **corners) {
+  PetscFunctionBeginUser;
+  const size_t count = (size_t)corners_per_element(elements), nodes = (size_t)dofs_per_element(elements);
+  int node_of_corner[8];
+  for (size_t k = 0; k < count; k++) node_of_corner[k] = node_at_corner(type_of(elements), elements->degree, (int)k);
+  PetscCall(memory_allocate(ON_HOST, elements->count * count * sizeof(int32_t), corners));
+  int32_t *listed = *corners;
+#pragma omp parallel for
+  for (size_t e = 0; e < (size_t)elements->count; e++)
+    for (size_t k = 0; k < count; k++) listed[e * count + k] = elements->dofs[e * nodes + node_of_corner[k]];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+double longest_first_edge(const Elements *elements, int32_t element) {
+  double longest = 0, edge[3];
+  for (int d = 0; d < elements->dim; d++) {
+    first_edge(elements, element, d, edge);
+    longest = fmax(longest, dot_product(edge, edge));
+  }
+  return sqrt(longest);
 }

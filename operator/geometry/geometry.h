@@ -42,8 +42,14 @@ PetscErrorCode boundary_geometry_create(const Mesh *mesh, const Elements *cells,
 /* Takes the shapes and the DoFs from the cells. */
 PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const CellFace *list, Elements *faces);
 
+/* Of the edges at an element's first corner. */
+double longest_first_edge(const Elements *elements, int32_t element);
+
 /* Frees the shapes, and the DoFs and masks of faces. */
 PetscErrorCode geometry_destroy(Elements *elements);
 
 /* The memory of the shapes and material numbers of so many cells. `curved_degree` is 0 if none of them is curved. */
 double geometry_estimate_bytes(CellType type, int curved_degree, double cells);
+
+/* A new array on the host, [element][corner]. Loops that go in order read it far faster than the elements' DoFs. */
+PetscErrorCode list_corner_dofs(const Elements *elements, int32_t **corners);

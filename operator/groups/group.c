@@ -2,6 +2,7 @@
 #include "operator/groups/group.h"
 #include "device/gpu.h"
 #include "device/memory.h"
+#include "host/claims.h"
 #include "operator/groups/coefficient_loops.h"
 #include "operator/groups/kernel_tables.h"
 #include "operator/simplex/clusters.h"
@@ -23,8 +24,9 @@ enum { SIMPLEX_WINDOW = 8192, NO_KERNEL_CLUSTER = 64 };
 /* What is known about each entry of a vector while the groups are built. */
 typedef struct {
   const bool *constrained;
-  bool *written;     /* [DoF]: an earlier element adds to it */
-  uint32_t *scratch; /* for schedule_create */
+  bool *written;           /* [DoF]: an earlier element adds to it */
+  uint32_t *first_batches; /* [DoF]: the claims of the batches that add to it first */
+  uint32_t *scratch;       /* for schedule_create */
 } EntryState;
 
 static int variant_number(Form form, bool conductivity, bool reaction) {
@@ -95,14 +97,14 @@ static void write_batch_indices(const Group *group, int32_t batch, const bool *c
 }
 
 /* Flags the first write to each entry. The loops must follow the order in which the kernels write. */
-static void mark_first_writes(BatchLayout layout, bool *written, uint32_t *indices) {
+static void mark_first_writes(BatchLayout layout, uint32_t batch, const EntryState *entry_state, uint32_t *indices) {
   for (int line = 0; line < layout.lines; line++)
     for (int item = 0; item < layout.items; item++)
       for (int cell = 0; cell < layout.cells; cell++) {
-        uint32_t *index = &indices[offset_in_batch(layout, cell, line, item)];
-        bool *is_written = &written[*index & INDEX_ENTRY];
-        *index |= *is_written ? 0 : INDEX_FIRST_WRITE;
-        *is_written = true;
+        uint32_t *index = &indices[offset_in_batch(layout, cell, line, item)], entry = *index & INDEX_ENTRY;
+        if (first_claimant(entry_state->first_batches[entry]) != batch || entry_state->written[entry]) continue;
+        *index |= INDEX_FIRST_WRITE;
+        entry_state->written[entry] = true;
       }
 }
 
@@ -111,11 +113,16 @@ static PetscErrorCode create_indices(const Operator *op, Group *group, const Ent
   const size_t per_batch = batch_size(group->index_layout), count = per_batch * group->schedule.batch_count;
   uint32_t *indices;
   PetscCall(memory_allocate(ON_HOST, count * sizeof *indices, &indices));
+  const bool stores_first = group->kernel && !adds_in_any_order(op);
 #pragma omp parallel for
-  for (int32_t batch = 0; batch < group->schedule.batch_count; batch++)
+  for (int32_t batch = 0; batch < group->schedule.batch_count; batch++) {
     write_batch_indices(group, batch, entry_state->constrained, &indices[batch * per_batch]);
-  for (int32_t batch = 0; group->kernel && !adds_in_any_order(op) && batch < group->schedule.batch_count; batch++)
-    mark_first_writes(group->index_layout, entry_state->written, &indices[batch * per_batch]);
+    for (size_t k = 0; stores_first && k < per_batch; k++)
+      stake_claim(&entry_state->first_batches[indices[batch * per_batch + k] & INDEX_ENTRY], (uint32_t)batch);
+  }
+#pragma omp parallel for
+  for (int32_t batch = 0; batch < (stores_first ? group->schedule.batch_count : 0); batch++)
+    mark_first_writes(group->index_layout, (uint32_t)batch, entry_state, &indices[batch * per_batch]);
   group->indices = indices;
   PetscCall(memory_move(op->layout->device, count * sizeof *indices, &group->indices));
   group->bytes += group->kernel ? count * sizeof *indices : 0;
@@ -320,8 +327,11 @@ PetscErrorCode create_groups(Operator *op, int region_count, const Region *regio
   EntryState entry_state = {.constrained = constrained};
   PetscCall(memory_allocate(ON_HOST, length + 1, &entry_state.written));
   entry_state.written[length] = true;
+  if (!regions->elements.is_simplex)
+    PetscCall(memory_allocate(ON_HOST, (length + 1) * sizeof(uint32_t), &entry_state.first_batches));
   if (op->layout->device == ON_GPU)
-    PetscCall(memory_allocate(ON_HOST, length * sizeof(uint32_t), &entry_state.scratch));
+    PetscCall(
+        memory_allocate(ON_HOST, length / components_of(&regions->elements) * sizeof(uint32_t), &entry_state.scratch));
   bool *is_structured;
   PetscCall(choose_structures(op, regions, constrained, &is_structured));
   SortedElements *sorted; /* one for each region, and a last one for the bricks */
@@ -342,6 +352,7 @@ PetscErrorCode create_groups(Operator *op, int region_count, const Region *regio
   PetscCall(PetscFree(sorted));
   PetscCall(memory_free(ON_HOST, &entry_state.written));
   PetscCall(memory_free(ON_HOST, &entry_state.scratch));
+  PetscCall(memory_free(ON_HOST, &entry_state.first_batches));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
   int curved_degree;  /* 0 if no cell is curved */
   double cells, dofs; /* the DoFs count all components, and the ghosts */
   double cells_per_tree;
+  bool is_split; /* its trees are hexahedra that a file's cells were split into */
 } DiscretizationSize;
 
 static inline double nodes_per_cell(const DiscretizationSize *size) { return node_count(size->type, size->degree); }

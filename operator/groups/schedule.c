@@ -1,4 +1,6 @@
 #include "operator/groups/schedule.h"
+#include "device/memory.h"
+#include "operator/geometry/geometry.h"
 
 /* Some 20 to 50 cells share a corner of a hanging face. That many colors would make small waves, which stall the GPU
  * because each waits for the one before. So the colors are limited, and elements that a window cannot color move to
@@ -10,7 +12,7 @@ enum { COLORS = 10, UNCOLORED = COLORS, EARLY_WINDOWS = 3, FAMILY = 64, CLUSTER_
  * parent's corners. */
 typedef struct {
   int count;
-  int32_t dofs[8];
+  const int32_t *dofs;
 } Corners;
 
 typedef struct {
@@ -18,24 +20,27 @@ typedef struct {
   uint32_t *at_corner;
   Schedule *schedule;
   size_t batch_capacity;
+  int corner_count;
+  int32_t *corner_dofs; /* of all elements; only for coloring */
 } Builder;
 
-static Corners corners_of(const Elements *elements, int32_t element) {
-  Corners corners = {.count = element == IDLE_SLOT ? 0 : corners_per_element(elements)};
-  for (int k = 0; k < corners.count; k++) corners.dofs[k] = corner_dof(elements, element, k);
-  return corners;
+static Corners corners_of(const Builder *builder, int32_t element) {
+  if (element == IDLE_SLOT) return (Corners){0};
+  return (Corners){builder->corner_count, &builder->corner_dofs[(size_t)element * builder->corner_count]};
 }
 
 bool touches_itself(const Elements *elements, int32_t element) {
-  const Corners corners = corners_of(elements, element);
-  for (int k = 1; k < corners.count; k++)
+  int32_t dofs[8];
+  for (int k = 0; k < corners_per_element(elements); k++) {
+    dofs[k] = corner_dof(elements, element, k);
     for (int earlier = 0; earlier < k; earlier++)
-      if (corners.dofs[k] == corners.dofs[earlier]) return true;
+      if (dofs[k] == dofs[earlier]) return true;
+  }
   return false;
 }
 
 static void mark_corners(const Builder *builder, int32_t element, uint32_t mark) {
-  const Corners corners = corners_of(builder->elements, element);
+  const Corners corners = corners_of(builder, element);
   for (int k = 0; k < corners.count; k++) builder->at_corner[corners.dofs[k]] = mark;
 }
 
@@ -44,12 +49,12 @@ static void mark_corners(const Builder *builder, int32_t element, uint32_t mark)
 static uint8_t take_first_free_color(const Builder *builder, int count, const int32_t *members, int limit) {
   uint32_t taken = 0;
   for (int i = 0; i < count; i++) {
-    const Corners corners = corners_of(builder->elements, members[i]);
+    const Corners corners = corners_of(builder, members[i]);
     for (int k = 0; k < corners.count; k++) taken |= builder->at_corner[corners.dofs[k]];
   }
   const int color = __builtin_ctz(~taken | 1u << limit);
   for (int i = 0; i < count && color < limit; i++) {
-    const Corners corners = corners_of(builder->elements, members[i]);
+    const Corners corners = corners_of(builder, members[i]);
     for (int k = 0; k < corners.count; k++) builder->at_corner[corners.dofs[k]] |= 1u << color;
   }
   return (uint8_t)color;
@@ -97,41 +102,29 @@ static PetscErrorCode append_waves(Builder *builder, bool colored, int32_t *coun
 }
 
 /* For each corner of each slot, finds the latest batch that touched the same DoF before, or -1. */
-static PetscErrorCode trace_corners(const Builder *builder, int32_t **created) {
-  PetscFunctionBeginUser;
+static void trace_corners(const Builder *builder, int32_t *last) {
   const Schedule *schedule = builder->schedule;
-  const size_t per_slot = (size_t)corners_per_element(builder->elements);
-  const size_t slots = (size_t)schedule->batch_count * schedule->cells_per_batch, count = slots * per_slot;
-  int32_t *dofs, *last;
-  PetscCall(PetscMalloc1(count, &dofs));
-  PetscCall(PetscMalloc1(count, &last));
+  const int32_t *slot = schedule->slots;
+  for (int32_t batch = 0; batch < schedule->batch_count; batch++)
+    for (int cell = 0; cell < schedule->cells_per_batch; cell++) {
+      const Corners corners = corners_of(builder, *slot++);
+      for (int k = 0; k < builder->corner_count; k++) {
+        *last++ = k < corners.count ? (int32_t)builder->at_corner[corners.dofs[k]] - 1 : -1;
+        if (k < corners.count) builder->at_corner[corners.dofs[k]] = (uint32_t)batch + 1;
+      }
+    }
 #pragma omp parallel for
-  for (size_t slot = 0; slot < slots; slot++) {
-    const Corners corners = corners_of(builder->elements, schedule->slots[slot]);
-    for (size_t k = 0; k < per_slot; k++) {
-      dofs[slot * per_slot + k] = corners.count ? corners.dofs[k] : -1;
-      last[slot * per_slot + k] = -1;
-    }
-  }
-  for (size_t k = 0, per_batch = schedule->cells_per_batch * per_slot, batch = 0; k < count; batch++)
-    for (const size_t end = k + per_batch; k < end; k++) {
-      if (dofs[k] < 0) continue;
-      last[k] = (int32_t)builder->at_corner[dofs[k]] - 1;
-      builder->at_corner[dofs[k]] = (uint32_t)batch + 1;
-    }
-  for (size_t k = 0; k < count; k++)
-    if (dofs[k] >= 0) builder->at_corner[dofs[k]] = 0;
-  PetscCall(PetscFree(dofs));
-  *created = last;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  for (size_t k = 0; k < (size_t)builder->elements->count * builder->corner_count; k++)
+    __atomic_store_n(&builder->at_corner[builder->corner_dofs[k]], 0, __ATOMIC_RELAXED);
 }
 
 static PetscErrorCode find_predecessors(const Builder *builder) {
   PetscFunctionBeginUser;
   Schedule *schedule = builder->schedule;
-  const int32_t per_batch = schedule->cells_per_batch * corners_per_element(builder->elements);
-  int32_t *last = NULL, *listed_for, *lengths;
-  PetscCall(trace_corners(builder, &last));
+  const int32_t per_batch = schedule->cells_per_batch * builder->corner_count;
+  int32_t *last, *listed_for, *lengths;
+  PetscCall(memory_allocate(ON_HOST, (size_t)schedule->batch_count * per_batch * sizeof *last, &last));
+  trace_corners(builder, last);
   PetscCall(PetscCalloc2(schedule->batch_count, &listed_for, schedule->batch_count, &lengths));
   for (int32_t batch = 0; batch < schedule->batch_count; batch++) {
     int32_t *list = &last[(size_t)batch * per_batch];
@@ -149,7 +142,7 @@ static PetscErrorCode find_predecessors(const Builder *builder) {
     for (int32_t k = 0; k < schedule->predecessor_width; k++)
       schedule->predecessors[batch * width + k] = k < lengths[batch] ? last[(size_t)batch * per_batch + k] : -1;
   PetscCall(PetscFree2(listed_for, lengths));
-  PetscCall(PetscFree(last));
+  PetscCall(memory_free(ON_HOST, &last));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -217,9 +210,11 @@ PetscErrorCode schedule_create(const Elements *elements, int32_t count, const in
   PetscFunctionBeginUser;
   *schedule = (Schedule){.cells_per_batch = settings.cells_per_batch};
   PetscCall(PetscCalloc1(1, &schedule->wave_start));
-  Builder builder = {elements, scratch, schedule, 0};
+  Builder builder = {elements, scratch, schedule, .corner_count = corners_per_element(elements)};
+  if (settings.colored) PetscCall(list_corner_dofs(elements, &builder.corner_dofs));
   PetscCall((elements->is_simplex ? schedule_clusters : schedule_one_by_one)(&builder, count, members, settings));
   if (settings.colored && !settings.wave_by_wave) PetscCall(find_predecessors(&builder));
+  PetscCall(memory_free(ON_HOST, &builder.corner_dofs));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -161,7 +161,7 @@ PORTABLE_INLINE void kronecker_phase(const Batch *batch, Line line, int directio
   const Number factor = cell_constant(batch, line, FIRST_STIFFNESS_CONSTANT + direction);
   UNROLLED_FOR (i, NODES) scaled[i] = factor * plain[i];
   multiply_folded(mass, NODES, KEEPS_PARITY, false, false, stiff, result);
-  multiply_folded(stiffness, NODES, KEEPS_PARITY, false, true, scaled, result);
+  multiply_by_stiffness(stiffness, true, scaled, result);
   fold(NODES, result, result);
   store(span, WITH_STIFFNESS, NODES, result);
   if (direction == X) return;
@@ -181,10 +181,12 @@ PORTABLE_INLINE void kronecker_phases(const Batch *batch) {
 /* The first phase, which works on the values just read from the source vector. */
 PORTABLE_INLINE void evaluate_along_last(const Batch *batch, Span span, const Number *nodal) {
   if (batch->form == FORM_KRONECKER) {
-    Number product[NODES];
+    Number folded[NODES], product[NODES];
     multiply(batch->args->TABLES.value, NODES, KEEPS_PARITY, nodal, product);
     store(span, MASS_ONLY, NODES, product);
-    multiply(batch->args->TABLES.derivative, NODES, KEEPS_PARITY, nodal, product);
+    fold(NODES, nodal, folded);
+    multiply_by_stiffness(batch->args->TABLES.derivative, false, folded, product);
+    fold(NODES, product, product);
     store(span, WITH_STIFFNESS, NODES, product);
   } else if (DIM == 1) {
     store(span, VALUES, NODES, nodal);

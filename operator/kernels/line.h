@@ -37,6 +37,29 @@ PORTABLE_INLINE void multiply_folded(const Real *matrix, int rows, Parity parity
   }
 }
 
+/* The same with a stiffness matrix, which gives nothing for a constant. So the line's level is taken out of it first,
+ * which also spares a column. In a very flat cell, the rounding errors of that level would otherwise outweigh the true
+ * couplings along the layer. Double precision has digits to spare, and is faster on a GPU without this. */
+PORTABLE_INLINE void multiply_by_stiffness(const Real *matrix, bool add, const Number *in, Number *out) {
+#if KERNEL_QUADRATURE != FP32_SET
+  multiply_folded(matrix, NODES, KEEPS_PARITY, false, add, in, out);
+#else
+  Number varying[NODES];
+  UNROLLED_FOR (i, NODES)
+    varying[i] = !is_sum(i, NODES) ? in[i] : 2 * i + 1 == NODES ? in[i] - (Real)0.5 * in[0] : in[i] - in[0];
+  UNROLLED_FOR (o, NODES) {
+    bool started = add;
+    UNROLLED_FOR (i, NODES) {
+      if (i == 0 || is_sum(o, NODES) != is_sum(i, NODES)) continue;
+      const Number term = matrix[o * NODES + i] * varying[i];
+      out[o] = started ? out[o] + term : term;
+      started = true;
+    }
+    if (!started) out[o] = (Number){0};
+  }
+#endif
+}
+
 PORTABLE_INLINE void multiply(const Real *matrix, int rows, Parity parity, const Number *in, Number *out) {
   Number folded[NODES];
   fold(NODES, in, folded);

@@ -119,14 +119,10 @@ PORTABLE void move_off_border(const Elements *elements, int32_t element, const M
   if (!jumps) return;
   const int count = corners_per_element(elements);
   const double *corners = element_corners(elements, element);
-  double inward[3] = {0}, shortest = INFINITY;
+  double inward[3] = {0};
   for (int k = 0; k < 3 * count; k++) inward[k % 3] += (corners[k] - x[k % 3]) / count;
-  for (int d = 0; d < elements->dim; d++) {
-    double edge[3];
-    first_edge(elements, element, d, edge);
-    shortest = fmin(shortest, fabs(edge[0]) + fabs(edge[1]) + fabs(edge[2]));
-  }
-  const double share = fmin(1e-4, 1e-11 * (1 + (fabs(x[0]) + fabs(x[1]) + fabs(x[2])) / shortest));
+  const double share =
+      fmin(1e-4, 1e-11 * (1 + (fabs(x[0]) + fabs(x[1]) + fabs(x[2])) / shortest_first_edge(elements, element)));
   for (int c = 0; c < 3; c++) x[c] += share * inward[c];
 }
 

@@ -2,13 +2,14 @@
  * import has succeeded. */
 #pragma once
 #include "partition/import/facts.h"
-#include "partition/import/readers/tuples.h"
+#include "partition/import/lists/tuples.h"
 
 typedef struct {
   MeshFile *file;
   CoarseMesh *mesh;
   MeshFacts *facts;
   CellOrder order;
+  bool is_periodic;
 
   LIST(int32_t) cells;      /* the elements of the highest dimension, each once */
   int32_t *cell_of_element; /* or -1 */
@@ -16,7 +17,8 @@ typedef struct {
   int32_t *first_tree; /* [cell + 1] */
   int32_t *cell_of_tree;
   uint8_t (*spans)[8]; /* [tree][corner]: a bit for each of the cell's corners whose center it is */
-  Tuples vertex_nodes; /* [vertex]: the nodes whose center it is; for a cell's center, -1 and the cell */
+  /* Only for periodic joins, [vertex]: the nodes whose center it is; for a cell's center, -1 and the cell. */
+  Tuples vertex_nodes;
 } MeshBuilder;
 
 static const char SMALLER_CELLS_ADVICE[] = "use smaller cells there, all of one order";
@@ -32,9 +34,9 @@ void choose_cells(MeshBuilder *builder);
 void order_cells(MeshBuilder *builder);
 void untangle_cells(MeshBuilder *builder);
 void make_cubes(MeshBuilder *builder);
-void make_simplices(MeshBuilder *builder, bool periodic);
+void make_simplices(MeshBuilder *builder);
 void measure_trees(MeshBuilder *builder);
-void connect_faces(MeshBuilder *builder, bool periodic);
+void connect_faces(MeshBuilder *builder);
 void find_junctions(MeshBuilder *builder); /* of cubes */
 void make_groups(MeshBuilder *builder);
 void find_contacts(MeshBuilder *builder);

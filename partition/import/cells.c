@@ -24,23 +24,38 @@ static void require_same_nodes(MeshFile *file, const FileElement *first, const F
   }
 }
 
+static bool corners_of_cell(const void *context, int32_t item, Key *key) {
+  const MeshBuilder *builder = context;
+  const FileElement *element = &builder->file->elements.items[item];
+  *key = key_of_set(nodes_of(builder->file, element), all_corners(element->type->shape));
+  return element->type->shape->dim == builder->mesh->dim;
+}
+
+static bool is_collapsed(const MeshFile *file, const FileElement *element) {
+  const int32_t *nodes = nodes_of(file, element);
+  bool repeats = false;
+  for (int b = 1; b < element->type->shape->corner_count; b++)
+    for (int a = 0; a < b; a++) repeats |= nodes[a] == nodes[b];
+  return repeats;
+}
+
 static void merge_repeated(MeshBuilder *builder) {
   MeshFile *file = builder->file;
-  Tuples corner_sets = {.width = 1 << builder->mesh->dim};
-  builder->cell_of_element = allocate_indices(file, file->elements.count);
+  int32_t *cells = builder->cell_of_element = find_first_equals(file, file->elements.count, corners_of_cell, builder);
   for (size_t e = 0; e < file->elements.count; e++) {
     const FileElement *element = &file->elements.items[e];
     const ElementShape *shape = element->type->shape;
-    if (shape->dim != builder->mesh->dim) continue;
-    const Key key = key_of_set(nodes_of(file, element), all_corners(shape));
-    for (int k = 1; k < shape->corner_count; k++) builder->facts->has_collapsed_cells |= key.at[k] == key.at[k - 1];
+    if (cells[e] < 0) continue;
+    builder->facts->has_collapsed_cells |= is_collapsed(file, element);
     if (builder->facts->has_collapsed_cells && file->choice == CHOICE_CUBES)
       reject(file, NULL,
              "%s has one node at two corners; write a collapsed cell as the triangle, prism or tetrahedron that it is, "
              "or leave out mesh.elements",
              cell_name(element).text);
-    if (!tuples_insert(file, &corner_sets, key.at, &builder->cell_of_element[e])) {
-      require_same_nodes(file, cell_element(builder, (size_t)builder->cell_of_element[e]), element);
+    const bool is_repeat = cells[e] != (int32_t)e;
+    cells[e] = is_repeat ? cells[cells[e]] : (int32_t)builder->cells.count;
+    if (is_repeat) {
+      require_same_nodes(file, cell_element(builder, (size_t)cells[e]), element);
       continue;
     }
     PUSH(file, builder->cells, (int32_t)e);
@@ -48,13 +63,14 @@ static void merge_repeated(MeshBuilder *builder) {
     builder->facts->is_split |= shape->simplex_dim > 0;
     builder->facts->simplex_count += shape->simplex_dim == shape->dim;
   }
-  tuples_release(file, &corner_sets);
 }
 
 static void find_bounds(MeshBuilder *builder) {
   MeshFile *file = builder->file;
   double *lower = builder->facts->lower, *upper = builder->facts->upper;
   for (int c = 0; c < 3; c++) lower[c] = INFINITY, upper[c] = -INFINITY;
+
+#pragma omp parallel for reduction(min : lower[:3]) reduction(max : upper[:3])
   for (size_t cell = 0; cell < builder->cells.count; cell++) {
     const FileElement *element = cell_element(builder, cell);
     for (int k = 0; k < element->type->node_count; k++) {
@@ -98,7 +114,7 @@ void allocate_trees(MeshBuilder *builder, int64_t count) {
   builder->first_tree = allocate(file, builder->cells.count + 1, sizeof(int32_t));
   builder->cell_of_tree = allocate_indices(file, trees);
   builder->spans = allocate(file, trees, sizeof *builder->spans);
-  builder->vertex_nodes.width = 4;
+
   mesh->tree_vertices = allocate_indices(file, trees * corner_count(tree_type(mesh)));
   mesh->file_numbers = allocate(file, trees, sizeof *mesh->file_numbers);
   mesh->curved = allocate_indices(file, trees);

@@ -17,7 +17,7 @@ typedef struct {
  * their order keeps neighbors together. */
 typedef struct {
   const CoarseMesh *mesh;
-  Bounds *bounds;
+  Bounds *bounds, *of_trees;
   int32_t leaves;
 } Search;
 
@@ -38,32 +38,43 @@ static bool is_within(const Bounds *bounds, const double point[3]) {
 
 static Bounds bounds_of_tree(const CoarseMesh *mesh, int32_t tree) {
   Bounds tight = NOWHERE, bounds = NOWHERE;
-  for (int node = 0; node < tree_node_count(mesh, tree); node++)
-    enclose(&tight, tree_node(mesh, tree, node), tree_node(mesh, tree, node), 0);
+  for (int node = 0, count = tree_node_count(mesh, tree); node < count; node++) {
+    const double *x = tree_node(mesh, tree, node);
+    enclose(&tight, x, x, 0);
+  }
   enclose(&bounds, tight.lower, tight.upper,
           (is_curved(mesh, tree) ? BULGE : ON_BORDER) * distance_between(tight.lower, tight.upper));
   return bounds;
 }
 
 static Search prepare_search(const MeshBuilder *builder) {
-  Search search = {builder->mesh, NULL, 1};
+  Search search = {.mesh = builder->mesh, .leaves = 1};
   while (search.leaves * TREES_PER_LEAF < search.mesh->tree_count) search.leaves *= 2;
+  search.of_trees = allocate(builder->file, (size_t)search.mesh->tree_count, sizeof(Bounds));
   Bounds *heap = search.bounds = allocate(builder->file, 2 * (size_t)search.leaves, sizeof(Bounds));
-  for (int32_t node = 0; node < 2 * search.leaves; node++) heap[node] = NOWHERE;
-  for (int32_t tree = 0; tree < search.mesh->tree_count; tree++) {
-    const Bounds bounds = bounds_of_tree(search.mesh, tree);
-    enclose(&heap[search.leaves + tree / TREES_PER_LEAF], bounds.lower, bounds.upper, 0);
+
+#pragma omp parallel for
+  for (int32_t leaf = 0; leaf < search.leaves; leaf++) {
+    heap[search.leaves + leaf] = NOWHERE;
+    for (int32_t tree = leaf * TREES_PER_LEAF; tree < PetscMin((leaf + 1) * TREES_PER_LEAF, search.mesh->tree_count);
+         tree++) {
+      const Bounds bounds = search.of_trees[tree] = bounds_of_tree(search.mesh, tree);
+      enclose(&heap[search.leaves + leaf], bounds.lower, bounds.upper, 0);
+    }
   }
-  for (int32_t node = 2 * search.leaves - 1; node > 1; node--)
-    enclose(&heap[node / 2], heap[node].lower, heap[node].upper, 0);
+  for (size_t node = (size_t)search.leaves - 1; node > 0; node--) {
+    heap[node] = heap[2 * node];
+    enclose(&heap[node], heap[2 * node + 1].lower, heap[2 * node + 1].upper, 0);
+  }
   return search;
 }
 
-static bool tree_holds(const CoarseMesh *mesh, int32_t tree, const double target[3]) {
-  const Bounds bounds = bounds_of_tree(mesh, tree);
+static bool tree_holds(const Search *search, int32_t tree, const double target[3]) {
+  const CoarseMesh *mesh = search->mesh;
+  if (!is_within(&search->of_trees[tree], target)) return false;
   double at[3];
   center_point(tree_type(mesh), at);
-  for (int iteration = 0; iteration < NEWTON_STEPS && is_within(&bounds, target); iteration++) {
+  for (int iteration = 0; iteration < NEWTON_STEPS; iteration++) {
     double gap[3], axes[3][3], longest = 0;
     tree_point(mesh, tree, at, gap);
     tree_tangents(mesh, tree, at, axes);
@@ -92,22 +103,20 @@ static int32_t other_tree_at(const Search *search, int32_t node, int32_t own, bo
   }
   const int32_t first = (node - search->leaves) * TREES_PER_LEAF;
   for (int32_t tree = first; tree < first + TREES_PER_LEAF && tree < mesh->tree_count; tree++)
-    if (tree != own && !(of_other_body && mesh->bodies[tree] == mesh->bodies[own]) && tree_holds(mesh, tree, point))
+    if (tree != own && !(of_other_body && mesh->bodies[tree] == mesh->bodies[own]) && tree_holds(search, tree, point))
       return tree;
   return -1;
 }
 
-static void look_beyond_face(MeshBuilder *builder, const Search *search, int32_t tree, int face) {
-  double at[3], beyond[3], point[3];
-  center_point(tree_type(search->mesh), beyond);
-  face_center_point(tree_type(search->mesh), face, at);
+/* Returns the tree that lies just outside a side, or -1. `at` becomes the side's center in its own tree. */
+static int32_t tree_beyond(const Search *search, int32_t side, double at[3]) {
+  const CellType type = tree_type(search->mesh);
+  double beyond[3], point[3];
+  center_point(type, beyond);
+  face_center_point(type, side % face_count(type), at);
   for (int d = 0; d < 3; d++) beyond[d] = at[d] + 2 * STEP_OUTSIDE * (at[d] - beyond[d]);
-  tree_point(search->mesh, tree, beyond, point);
-  const int32_t other = other_tree_at(search, 1, tree, false, point);
-  if (other < 0) return;
-  builder->facts->has_unconnected_contact = true;
-  builder->facts->touching[0] = describe_tree(builder, tree, at);
-  builder->facts->touching[1] = describe_tree(builder, other, at);
+  tree_point(search->mesh, side / face_count(type), beyond, point);
+  return other_tree_at(search, 1, side / face_count(type), false, point);
 }
 
 /* Returns the tree of another body that holds this tree's center, or -1. */
@@ -148,16 +157,27 @@ static void measure_overlap(MeshBuilder *builder, const Search *search) {
 void find_contacts(MeshBuilder *builder) {
   const CoarseMesh *mesh = builder->mesh;
   const Search search = prepare_search(builder);
+  const int faces = face_count(tree_type(mesh));
+  int32_t touching = INT32_MAX; /* the first such side */
   bool overlaps = false;
+#pragma omp parallel for schedule(dynamic, 256) reduction(min : touching) reduction(|| : overlaps)
   for (int32_t tree = 0; tree < mesh->tree_count; tree++) {
     bool is_outermost = false;
-    for (int face = 0; face < face_count(tree_type(mesh)); face++) {
+    for (int face = 0, side = tree * faces; face < faces; face++, side++) {
       if (!is_boundary(mesh, tree, face)) continue;
       is_outermost = true;
-      if (!builder->facts->has_unconnected_contact) look_beyond_face(builder, &search, tree, face);
+      if (side < touching && tree_beyond(&search, side, (double[3]){0}) >= 0) touching = side;
     }
     overlaps = overlaps || (is_outermost && mesh->body_count > 1 && tree_around(&search, tree) >= 0);
   }
+  if (touching < INT32_MAX) {
+    double at[3];
+    const int32_t other = tree_beyond(&search, touching, at);
+    builder->facts->has_unconnected_contact = true;
+    builder->facts->touching[0] = describe_tree(builder, touching / faces, at);
+    builder->facts->touching[1] = describe_tree(builder, other, at);
+  }
   if (overlaps) measure_overlap(builder, &search);
   release(builder->file, search.bounds);
+  release(builder->file, search.of_trees);
 }

@@ -1,14 +1,8 @@
 /* Makes each cell a cube, or splits it into one for each of its corners. */
 #include "partition/import/builder.h"
 #include "partition/import/cell_map.h"
-#include "partition/vectors.h"
 
-typedef struct {
-  MeshBuilder *builder;
-  CellMap map;
-  LIST(Node) vertices;
-  LIST(Node) curved_nodes;
-} TreeMaker;
+#include "partition/vectors.h"
 
 /* Where a tree lies in its cell and in space, before `align` turns it. */
 typedef struct {
@@ -69,28 +63,16 @@ static void align(int dim, const UnalignedTree *unaligned, int cell_handedness, 
   }
 }
 
-static int32_t vertex_at_center_of(TreeMaker *maker, size_t cell, unsigned span) {
-  MeshFile *file = maker->builder->file;
-  const CellMap *map = &maker->map;
-  const bool is_center = span == all_corners(map->shape);
-  const Key key = is_center ? (Key){{-1, (int32_t)cell}} : key_of_set(map->nodes, span);
-  int32_t vertex;
-  if (!tuples_insert(file, &maker->builder->vertex_nodes, key.at, &vertex)) return vertex;
-  double at[3];
-  center_of_corners(map->shape, span, at);
-  PUSH(file, maker->vertices, span & (span - 1) ? mapped_point(map, at) : file->nodes.items[key.at[0]]);
-  return vertex;
-}
-
 /* Stores the nodes of a curved tree. They represent the cell's shape exactly: on a multilinear part of the cell, its
  * polynomials keep their degree along each direction. */
-static void curve_tree(TreeMaker *maker, int32_t tree) {
-  CoarseMesh *mesh = maker->builder->mesh;
+static void curve_tree(const MeshBuilder *builder, const CellMap *map, int32_t tree) {
+  const CoarseMesh *mesh = builder->mesh;
   const int dim = mesh->dim, degree = mesh->curved_degree, n = degree + 1;
-  double corners[8][3];
-  for (int k = 0; k < 1 << dim; k++) center_of_corners(maker->map.shape, maker->builder->spans[tree][k], corners[k]);
-  mesh->curved[tree] = mesh->curved_count++;
-  for (int node = 0; node < (dim == 3 ? n : 1) * n * n; node++) {
+  double corners[8][3] = {{0}};
+  for (int k = 0; k < (dim == 3 ? 8 : 4); k++) center_of_corners(map->shape, builder->spans[tree][k], corners[k]);
+  const int count = (dim == 3 ? n : 1) * n * n;
+  Node *nodes = (Node *)mesh->curved_nodes + (size_t)mesh->curved[tree] * count;
+  for (int node = 0; node < count; node++) {
     const int steps[3] = {node % n, node / n % n, node / n / n};
     const double in_tree[3] = {(double)steps[0] / degree, (double)steps[1] / degree, (double)steps[2] / degree};
     double at[3];
@@ -99,43 +81,92 @@ static void curve_tree(TreeMaker *maker, int32_t tree) {
       for (int k = 0; k < 1 << dim; k++) values[k] = corners[k][c];
       at[c] = multilinear(dim, values, in_tree);
     }
-    PUSH(maker->builder->file, maker->curved_nodes, mapped_point(&maker->map, at));
+    nodes[node] = mapped_point(map, at);
   }
 }
 
-static void make_trees_of_cell(TreeMaker *maker, size_t cell) {
-  MeshBuilder *builder = maker->builder;
-  CoarseMesh *mesh = builder->mesh;
+/* Returns whether the cell is mirrored. For now, `curved` is only a flag. */
+static bool make_trees_of_cell(const MeshBuilder *builder, size_t cell, CellMap *map) {
+  const CoarseMesh *mesh = builder->mesh;
   const FileElement *element = cell_element(builder, cell);
-  const bool is_split = builder->facts->is_split;
-  const int count = is_split ? element->type->shape->corner_count : 1;
+  const int32_t first = builder->first_tree[cell], count = builder->first_tree[cell + 1] - first;
   UnalignedTree unaligned[8];
   double volume = 0;
-  map_cell(builder->file, element, &maker->map);
-  for (int child = 0; child < count; child++)
-    volume += shape_tree(&maker->map, is_split ? child : -1, &unaligned[child]);
-  builder->facts->mirrored_count += volume < 0;
-  builder->first_tree[cell + 1] = builder->first_tree[cell] + count;
-  for (int child = 0; child < count; child++) {
-    const int32_t tree = builder->first_tree[cell] + child;
+  map_cell(builder->file, element, map);
+  for (int child = 0; child < count; child++) volume += shape_tree(map, mesh->is_split ? child : -1, &unaligned[child]);
+  for (int32_t tree = first; tree < first + count; tree++) {
     builder->cell_of_tree[tree] = (int32_t)cell;
     mesh->file_numbers[tree] = element->number;
-    align(mesh->dim, &unaligned[child], volume < 0 ? -1 : 1, builder->spans[tree]);
-    for (int k = 0; k < 1 << mesh->dim; k++)
-      mesh->tree_vertices[((size_t)tree << mesh->dim) + k] = vertex_at_center_of(maker, cell, builder->spans[tree][k]);
-    if (maker->map.is_curved) curve_tree(maker, tree);
+    mesh->curved[tree] = map->is_curved ? 0 : -1;
+    align(mesh->dim, &unaligned[tree - first], volume < 0 ? -1 : 1, builder->spans[tree]);
+  }
+  return volume < 0;
+}
+
+/* A slot is a corner of a tree. Its key has the nodes whose center it is; for a cell's center, -1 and the cell. */
+static bool nodes_around(const void *context, int32_t slot, Key *key) {
+  const MeshBuilder *builder = context;
+  const int32_t tree = slot >> builder->mesh->dim;
+  const FileElement *element = tree_element(builder, tree);
+  const unsigned span = builder->spans[tree][slot - (tree << builder->mesh->dim)];
+  *key = span == all_corners(element->type->shape) ? (Key){{-1, builder->cell_of_tree[tree]}}
+                                                   : key_of_set(nodes_of(builder->file, element), span);
+  return true;
+}
+
+/* In the order in which the trees come to them. */
+static void number_vertices(MeshBuilder *builder, const int32_t *firsts) {
+  CoarseMesh *mesh = builder->mesh;
+  mesh->vertex_count = number_distinct((size_t)mesh->tree_count << mesh->dim, firsts, mesh->tree_vertices);
+  for (int32_t slot = 0; builder->is_periodic && slot < mesh->tree_count << mesh->dim; slot++) {
+    Key key;
+    if (firsts[slot] == slot && nodes_around(builder, slot, &key))
+      tuples_insert(builder->file, &builder->vertex_nodes, key.at, &(int32_t){0});
+  }
+  for (int32_t tree = 0; tree < mesh->tree_count; tree++)
+    if (mesh->curved[tree] >= 0) mesh->curved[tree] = mesh->curved_count++;
+}
+
+/* The first tree that has a vertex places it. */
+static void place_nodes_of_cell(const MeshBuilder *builder, const int32_t *firsts, size_t cell, CellMap *map) {
+  const CoarseMesh *mesh = builder->mesh;
+  map_cell(builder->file, cell_element(builder, cell), map);
+  for (int32_t tree = builder->first_tree[cell]; tree < builder->first_tree[cell + 1]; tree++) {
+    for (int32_t k = 0, slot = tree << mesh->dim; k < 1 << mesh->dim; k++, slot++) {
+      if (firsts[slot] != slot) continue;
+      const unsigned span = builder->spans[tree][k];
+      double at[3];
+      center_of_corners(map->shape, span, at);
+      ((Node *)mesh->vertices)[mesh->tree_vertices[slot]] =
+          span & (span - 1) ? mapped_point(map, at) : builder->file->nodes.items[map->nodes[__builtin_ctz(span)]];
+    }
+    if (map->is_curved) curve_tree(builder, map, tree);
   }
 }
 
 void make_cubes(MeshBuilder *builder) {
+  MeshFile *file = builder->file;
   CoarseMesh *mesh = builder->mesh;
+  const size_t cells = builder->cells.count;
   allocate_trees(builder, cube_count(builder));
   mesh->is_split = builder->facts->is_split;
   mesh->spans = (uint8_t *)builder->spans;
-  TreeMaker maker = {.builder = builder};
-  for (size_t cell = 0; cell < builder->cells.count; cell++) make_trees_of_cell(&maker, cell);
+  for (size_t cell = 0; cell < cells; cell++)
+    builder->first_tree[cell + 1] =
+        builder->first_tree[cell] + (mesh->is_split ? cell_element(builder, cell)->type->shape->corner_count : 1);
+  CellMap map = {0};
+  int64_t mirrored_count = 0;
+#pragma omp parallel for schedule(dynamic, 256) firstprivate(map) reduction(+ : mirrored_count)
+  for (size_t cell = 0; cell < cells; cell++) mirrored_count += make_trees_of_cell(builder, cell, &map);
+  builder->facts->mirrored_count = mirrored_count;
+
+  const int32_t *firsts = find_first_equals(file, (size_t)mesh->tree_count << mesh->dim, nodes_around, builder);
+  number_vertices(builder, firsts);
+  mesh->vertices = allocate(file, (size_t)mesh->vertex_count, sizeof(Node));
+  mesh->curved_nodes =
+      allocate(file, (size_t)mesh->curved_count * node_count(tree_type(mesh), mesh->curved_degree), sizeof(Node));
+#pragma omp parallel for schedule(dynamic, 256) firstprivate(map)
+  for (size_t cell = 0; cell < cells; cell++) place_nodes_of_cell(builder, firsts, cell, &map);
+  release(file, firsts);
   if (mesh->curved_count == 0) mesh->curved_degree = 1;
-  mesh->vertex_count = (int32_t)maker.vertices.count;
-  mesh->vertices = (double *)maker.vertices.items;
-  mesh->curved_nodes = (double *)maker.curved_nodes.items;
 }

@@ -1,5 +1,6 @@
 /* Turns the file's groups, of elements or nodes, into groups of the trees' parts: one for each dimension. */
 #include "partition/import/builder.h"
+#include "partition/import/lists/sort.h"
 
 /* A cell itself, or one of its facets, edges or corners. */
 typedef struct {
@@ -11,9 +12,10 @@ typedef struct {
 typedef struct {
   MeshBuilder *builder;
   MeshFile *file;
-  int32_t *cells_at, *start; /* node n is a corner of cells_at[start[n] .. start[n + 1]] */
-  uint8_t *marks;            /* [node] */
-  Tuples seen;               /* the pieces of the current group */
+  int32_t *cells_at, *start;  /* node n is a corner of cells_at[start[n] .. start[n + 1]] */
+  uint8_t *marks;             /* [node] */
+  int32_t group, *last_group; /* [cell]: the last group that has it whole */
+  Tuples seen;                /* the other pieces of the current group */
   LIST(TreePart) parts[4];
   LIST(MeshGroup) groups;
   LIST(TreePart) members;
@@ -84,15 +86,21 @@ static bool is_outer(const MeshBuilder *builder, Piece facet) {
   return parts_of(builder, facet, parts) && is_boundary_part(builder->mesh, parts[0]);
 }
 
+static bool is_new_in_group(GroupBuilder *grouper, Piece piece) {
+  if (piece.dim == grouper->builder->mesh->dim) {
+    const bool is_new = grouper->last_group[piece.cell] != grouper->group;
+    grouper->last_group[piece.cell] = grouper->group;
+    return is_new;
+  }
+  const int32_t *nodes = nodes_of(grouper->file, cell_element(grouper->builder, (size_t)piece.cell));
+  const Key key = key_of_set(nodes, distinct_corners(grouper->builder, nodes, piece.corners));
+  return tuples_insert(grouper->file, &grouper->seen, key.at, &(int32_t){0});
+}
+
 static bool add_piece(GroupBuilder *grouper, Piece piece) {
   TreePart parts[8];
   const int count = parts_of(grouper->builder, piece, parts);
-  const int32_t *nodes = nodes_of(grouper->file, cell_element(grouper->builder, (size_t)piece.cell));
-  const Key key = piece.dim == grouper->builder->mesh->dim
-                      ? (Key){{-1, piece.cell}}
-                      : key_of_set(nodes, distinct_corners(grouper->builder, nodes, piece.corners));
-  int32_t index;
-  if (count == 0 || !tuples_insert(grouper->file, &grouper->seen, key.at, &index)) return count > 0;
+  if (count == 0 || !is_new_in_group(grouper, piece)) return count > 0;
   grouper->sizes[piece.dim]++;
   for (int p = 0; p < count; p++) PUSH(grouper->file, grouper->parts[piece.dim], parts[p]);
   return true;
@@ -125,6 +133,7 @@ static bool add_corners(GroupBuilder *grouper, const int32_t *nodes, unsigned co
 static int64_t count_left_out(const GroupBuilder *grouper) {
   const MeshFile *file = grouper->file;
   int64_t count = file->meshless_count;
+#pragma omp parallel for schedule(dynamic, 1024) reduction(+ : count)
   for (size_t e = 0; e < file->elements.count; e++) {
     const FileElement *element = &file->elements.items[e];
     const ElementShape *shape = element->type->shape;
@@ -208,11 +217,14 @@ static void finish_group(GroupBuilder *grouper, MeshGroup group, int dim) {
   group.dim = dim;
   group.size = grouper->sizes[dim];
   group.count = grouper->parts[dim].count;
-  qsort(parts, group.count, sizeof *parts, compare_parts);
+  KeyedItem *sorted = allocate(grouper->file, group.count, sizeof *sorted);
+  for (size_t p = 0; p < group.count; p++) sorted[p].key = (uint64_t)parts[p];
+  sort_by_keys(grouper->file, group.count, sorted);
   for (size_t p = 0; p < group.count; p++) {
-    group.has_inner_parts |= dim < mesh->dim && !is_boundary_part(mesh, parts[p]);
-    PUSH(grouper->file, grouper->members, parts[p]);
+    group.has_inner_parts |= dim < mesh->dim && !is_boundary_part(mesh, (TreePart)sorted[p].key);
+    PUSH(grouper->file, grouper->members, (TreePart)sorted[p].key);
   }
+  release(grouper->file, sorted);
   PUSH(grouper->file, grouper->groups, group);
   grouper->sizes[dim] = 0;
   grouper->parts[dim].count = 0;
@@ -244,9 +256,12 @@ void make_groups(MeshBuilder *builder) {
       .builder = builder, .file = file, .marks = allocate(file, file->nodes.count, 1), .seen.width = 4};
   list_cells_at_nodes(&grouper);
   builder->facts->left_out_count = count_left_out(&grouper);
-  for (size_t g = 0; g < file->groups.count; g++) add_group(&grouper, &file->groups.items[g]);
+  grouper.last_group = allocate_indices(file, builder->cells.count);
+  for (; (size_t)grouper.group < file->groups.count; grouper.group++)
+    add_group(&grouper, &file->groups.items[grouper.group]);
   builder->mesh->group_count = (int32_t)grouper.groups.count;
   builder->mesh->groups = grouper.groups.items;
   builder->mesh->members = grouper.members.items;
   release(file, grouper.cells_at);
+  release(file, grouper.last_group);
 }

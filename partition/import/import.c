@@ -1,4 +1,6 @@
 #include "partition/import/import.h"
+#include "host/huge_pages.h"
+#include "host/progress.h"
 #include "partition/import/builder.h"
 #include "partition/import/readers/abaqus/abaqus.h"
 #include "partition/import/readers/exodus.h"
@@ -16,18 +18,21 @@ static void parse(MeshFile *file) {
   release(file, file->text);
 }
 
-static bool build(MeshBuilder *builder, bool periodic) {
+static bool build(MeshBuilder *builder) {
   if (setjmp(builder->file->escape)) return false;
   load_text(builder->file);
   parse(builder->file);
+  progress_step("ordering the cells");
   choose_cells(builder);
   order_cells(builder);
+  progress_step("shaping the cells");
   untangle_cells(builder);
   const bool is_simplex = builder->mesh->is_simplex;
-  if (is_simplex) make_simplices(builder, periodic);
+  if (is_simplex) make_simplices(builder);
   if (!is_simplex) make_cubes(builder);
   measure_trees(builder);
-  connect_faces(builder, periodic);
+  progress_step("connecting the cells");
+  connect_faces(builder);
   if (!is_simplex) find_junctions(builder);
   make_groups(builder);
   return true;
@@ -37,9 +42,12 @@ static bool build(MeshBuilder *builder, bool periodic) {
 static bool inspect(MeshBuilder *builder, int32_t twisted) {
   if (setjmp(builder->file->escape)) return false;
   if (twisted >= 0) reject_twisted_edge(builder, twisted);
+  progress_step("looking for loose contacts");
   find_contacts(builder);
   return true;
 }
+
+enum { COPY_BYTES = 1 << 18 };
 
 /* Copies the arrays that have been built so far. */
 static PetscErrorCode take_arrays(MeshFile *file, CoarseMesh *mesh) {
@@ -49,7 +57,11 @@ static PetscErrorCode take_arrays(MeshFile *file, CoarseMesh *mesh) {
     void *built = mesh_array_data(array), *copy = NULL;
     if (!built) continue;
     if (array.bytes) PetscCall(PetscMalloc(array.bytes, &copy));
-    PetscCall(PetscMemcpy(copy, built, array.bytes));
+    advise_huge_pages(copy, array.bytes);
+
+#pragma omp parallel for if (array.bytes > COPY_BYTES)
+    for (size_t done = 0; done < array.bytes; done += COPY_BYTES)
+      memcpy((char *)copy + done, (char *)built + done, PetscMin((size_t)COPY_BYTES, array.bytes - done));
     mesh_array_set_data(array, copy);
     release(file, built);
   }
@@ -87,9 +99,10 @@ PetscErrorCode mesh_import(const char *path, ElementChoice choice, bool periodic
   PetscFunctionBeginUser;
   MeshFile file = {.path = path, .choice = choice};
   CoarseMesh built = {.is_from_file = true};
-  MeshBuilder builder = {.file = &file, .mesh = &built, .facts = facts, .order = *order};
+  MeshBuilder builder = {
+      .file = &file, .mesh = &built, .facts = facts, .order = *order, .is_periodic = periodic, .vertex_nodes.width = 4};
   *facts = (MeshFacts){0};
-  bool is_sound = build(&builder, periodic);
+  bool is_sound = build(&builder);
   PetscErrorCode code = is_sound ? finish(&builder, &is_sound) : PETSC_SUCCESS;
   if (is_sound && !code) code = take_order(&builder, order);
   release_all(&file);

@@ -5,8 +5,8 @@
 typedef struct {
   MeshBuilder *builder;
   CoarseMesh *mesh;
-  int faces, corners; /* of a tree, and of a face */
-  Tuples vertex_sets;
+  int faces, corners;  /* of a tree, and of a face */
+  Tuples vertex_sets;  /* only periodic joins need these two */
   LIST(int32_t) sides; /* [vertex set]: the first side that has it */
 } FaceJoiner;
 

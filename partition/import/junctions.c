@@ -23,12 +23,13 @@ static int32_t item_of(const JunctionSets *sets, int32_t tree, int a, int b) {
 static const int ROUND_FACE[4][2] = {{0, 1}, {1, 3}, {3, 2}, {2, 0}};
 
 static void unite_items(const JunctionSets *sets, int32_t a, int32_t b) {
-  unite(sets->parents, a, b);
-  if (sets->of_edges) unite(sets->parents, a ^ 1, b ^ 1);
+  unite_concurrently(sets->parents, a, b);
+  if (sets->of_edges) unite_concurrently(sets->parents, a ^ 1, b ^ 1);
 }
 
 static void unite_through_faces(const JunctionSets *sets) {
   const CoarseMesh *mesh = sets->builder->mesh;
+#pragma omp parallel for
   for (int32_t tree = 0; tree < mesh->tree_count; tree++)
     for (int face = 0; face < 2 * mesh->dim; face++) {
       const int32_t neighbor = mesh->face_neighbors[(size_t)tree * 2 * mesh->dim + face];
@@ -103,12 +104,21 @@ static int32_t list_junctions(const JunctionSets *sets, Junctions *junctions) {
   return distinct;
 }
 
+/* Points each item straight at its root. */
+static void flatten_sets(size_t count, int32_t *parents) {
+#pragma omp parallel for
+  for (size_t item = 0; item < count; item++)
+    for (int32_t above = parents[item]; above >= 0; above = __atomic_load_n(&parents[above], __ATOMIC_RELAXED))
+      __atomic_store_n(&parents[item], above, __ATOMIC_RELAXED);
+}
+
 void find_junctions(MeshBuilder *builder) {
   CoarseMesh *mesh = builder->mesh;
   for (int of_edges = 0; of_edges < mesh->dim - 1; of_edges++) {
     JunctionSets sets = {builder, of_edges, of_edges ? 24 : 1 << mesh->dim, NULL};
     sets.parents = allocate_indices(builder->file, (size_t)mesh->tree_count * sets.per_tree);
     unite_through_faces(&sets);
+    flatten_sets((size_t)mesh->tree_count * sets.per_tree, sets.parents);
     unite_at_pinches(&sets);
     builder->facts->part_counts[of_edges] = list_junctions(&sets, of_edges ? &mesh->edges : &mesh->corners);
     release(builder->file, sets.parents);

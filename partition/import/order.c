@@ -1,31 +1,30 @@
 /* Orders the cells so that any range of them is compact: by recursive bisection of their graph, and within each part
  * along the Z curve. The order does not depend on the number of ranks. */
 #include "partition/import/builder.h"
+
+#include "partition/import/lists/sort.h"
 #include <metis.h>
 
 enum { MOST_PARTS = 128, CELLS_PER_PART = 32, CURVE_BITS = 21 };
 
-typedef struct {
-  uint64_t key;
-  int32_t cell;
-} KeyedCell;
-
-static int compare_keyed_cells(const void *left, const void *right) {
-  const KeyedCell *a = left, *b = right;
-  return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->cell - b->cell;
-}
+/* METIS works on one thread, so it gets the graph of runs of simplices along the curve, of at most this many. Cubes go
+ * one by one, since their checkpoints of version 1 rely on that order. */
+enum { MOST_RUNS = 1 << 15 };
 
 /* Sorts the cells by their keys in `keyed`, which it frees. */
-static void sort_cells(MeshBuilder *builder, KeyedCell *keyed) {
+static void sort_cells(MeshBuilder *builder, KeyedItem *keyed) {
   MeshFile *file = builder->file;
   const size_t count = builder->cells.count;
   int32_t *elements = allocate_indices(file, count), *new_place = allocate_indices(file, count);
-  for (size_t cell = 0; cell < count; cell++) keyed[cell].cell = (int32_t)cell;
-  qsort(keyed, count, sizeof *keyed, compare_keyed_cells);
+  for (size_t cell = 0; cell < count; cell++) keyed[cell].item = (int32_t)cell;
+  sort_by_keys(file, count, keyed);
+#pragma omp parallel for
   for (size_t place = 0; place < count; place++) {
-    elements[place] = builder->cells.items[keyed[place].cell];
-    new_place[keyed[place].cell] = (int32_t)place;
+    elements[place] = builder->cells.items[keyed[place].item];
+    new_place[keyed[place].item] = (int32_t)place;
   }
+
+#pragma omp parallel for
   for (int32_t *cell = builder->cell_of_element; cell < builder->cell_of_element + file->elements.count; cell++)
     if (*cell >= 0) *cell = new_place[*cell];
   release(file, builder->cells.items);
@@ -50,62 +49,86 @@ static uint64_t z_curve_key(const MeshBuilder *builder, const FileElement *eleme
   return key;
 }
 
+static bool corners_of_facet(const void *context, int32_t side, Key *key) {
+  const MeshBuilder *builder = context;
+  const FileElement *element = cell_element(builder, (size_t)side / MAX_FACETS);
+  if (side % MAX_FACETS >= element->type->shape->facet_count) return false;
+  const int32_t *nodes = nodes_of(builder->file, element);
+  const unsigned corners = distinct_corners(builder, nodes, element->type->shape->facets[side % MAX_FACETS]);
+  *key = key_of_set(nodes, corners);
+  return __builtin_popcount(corners) >= builder->mesh->dim;
+}
+
 /* [cell][facet]: the cell across it, or -1. */
 static int32_t *find_neighbors(const MeshBuilder *builder) {
   MeshFile *file = builder->file;
-  int32_t *neighbors = allocate_indices(file, builder->cells.count * MAX_FACETS);
-  LIST(int32_t) first_side = {0};
-  Tuples facets = {.width = 1 << (builder->mesh->dim - 1)};
-  for (int32_t cell = 0; cell < (int32_t)builder->cells.count; cell++) {
-    const FileElement *element = cell_element(builder, (size_t)cell);
-    for (int f = 0; f < element->type->shape->facet_count; f++) {
-      const unsigned corners = distinct_corners(builder, nodes_of(file, element), element->type->shape->facets[f]);
-      if (__builtin_popcount(corners) < builder->mesh->dim) continue;
-      int32_t facet;
-      if (tuples_insert(file, &facets, key_of_set(nodes_of(file, element), corners).at, &facet))
-        PUSH(file, first_side, cell * MAX_FACETS + f);
-      /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the first tuple is new */
-      const int32_t side = first_side.items[facet], other = side / MAX_FACETS;
-      if (other == cell) continue;
-      if (neighbors[side] >= 0)
-        reject(file, NULL, "three cells share one %s: %s, %s and %s", builder->mesh->dim == 3 ? "face" : "edge",
-               cell_name(cell_element(builder, (size_t)other)).text,
-               cell_name(cell_element(builder, (size_t)neighbors[side])).text, cell_name(element).text);
-      neighbors[side] = cell;
-      neighbors[cell * MAX_FACETS + f] = other;
-    }
+  const int32_t sides = (int32_t)builder->cells.count * MAX_FACETS;
+  int32_t *neighbors = find_first_equals(file, (size_t)sides, corners_of_facet, builder);
+  for (int32_t side = 0; side < sides; side++) {
+    const int32_t first = neighbors[side], cell = side / MAX_FACETS, other = first / MAX_FACETS;
+    neighbors[side] = -1;
+    if (first < 0 || other == cell) continue;
+    if (neighbors[first] >= 0)
+      reject(file, NULL, "three cells share one %s: %s, %s and %s", builder->mesh->dim == 3 ? "face" : "edge",
+             cell_name(cell_element(builder, (size_t)other)).text,
+             cell_name(cell_element(builder, (size_t)neighbors[first])).text,
+             cell_name(cell_element(builder, (size_t)cell)).text);
+    neighbors[first] = cell;
+    neighbors[side] = other;
   }
-  tuples_release(file, &facets);
-  release(file, first_side.items);
   return neighbors;
+}
+
+typedef struct {
+  idx_t count, *start, *adjacent;
+  idx_t *weights; /* the number of facets that two runs share */
+} Graph;
+
+/* Each run's neighbors are in ascending order. */
+static Graph graph_of_runs(const MeshBuilder *builder, const int32_t *neighbors, int32_t length) {
+  MeshFile *file = builder->file;
+  const size_t sides = builder->cells.count * MAX_FACETS, per_run = (size_t)length * MAX_FACETS;
+  const idx_t count = (idx_t)((sides + per_run - 1) / per_run);
+  const Graph graph = {count, allocate(file, (size_t)count + 1, sizeof(idx_t)), allocate(file, sides, sizeof(idx_t)),
+                       allocate(file, sides, sizeof(idx_t))};
+  for (idx_t run = 0, end = 0; run < count; graph.start[++run] = end)
+    for (size_t side = run * per_run; side < PetscMin(sides, (run + 1) * per_run); side++) {
+      if (neighbors[side] < 0 || neighbors[side] / length == run) continue;
+      const idx_t other = neighbors[side] / length;
+      idx_t place = end;
+      while (place > graph.start[run] && graph.adjacent[place - 1] >= other) place--;
+      if (place == end || graph.adjacent[place] != other) {
+        for (idx_t k = end++; k > place; k--)
+          graph.adjacent[k] = graph.adjacent[k - 1], graph.weights[k] = graph.weights[k - 1];
+        graph.adjacent[place] = other;
+        graph.weights[place] = 0;
+      }
+      graph.weights[place]++;
+    }
+  return graph;
 }
 
 /* If the number of parts is a power of two, METIS numbers them in the order of its bisections. */
 static void bisect(MeshBuilder *builder, const int32_t *neighbors, idx_t part_count) {
   MeshFile *file = builder->file;
-  idx_t count = (idx_t)builder->cells.count, constraints = 1, cut;
-  idx_t *start = allocate(file, (size_t)count + 1, sizeof *start),
-        *parts = allocate(file, (size_t)count, sizeof *parts),
-        *adjacent = allocate(file, (size_t)count * MAX_FACETS, sizeof *adjacent);
-  for (idx_t cell = 0, next = 0; cell < count; start[++cell] = next) {
-    const Key across = key_of_set(&neighbors[cell * MAX_FACETS], (1 << MAX_FACETS) - 1);
-    for (int f = 0; f < MAX_FACETS; f++)
-      if (across.at[f] >= 0 && (f == 0 || across.at[f] != across.at[f - 1])) adjacent[next++] = across.at[f];
-  }
-  if (METIS_PartGraphRecursive(&count, &constraints, start, adjacent, NULL, NULL, NULL, &part_count, NULL, NULL, NULL,
-                               &cut, parts) != METIS_OK) {
+  const int32_t cells = (int32_t)builder->cells.count,
+                length = builder->mesh->is_simplex ? (cells + MOST_RUNS - 1) / MOST_RUNS : 1;
+  Graph graph = graph_of_runs(builder, neighbors, length);
+  idx_t constraints = 1, cut, *parts = allocate(file, (size_t)graph.count, sizeof *parts);
+  if (METIS_PartGraphRecursive(&graph.count, &constraints, graph.start, graph.adjacent, NULL, NULL,
+                               length > 1 ? graph.weights : NULL, &part_count, NULL, NULL, NULL, &cut,
+                               parts) != METIS_OK) {
     file->failure = PETSC_ERR_LIB;
     reject(file, NULL, "METIS failed to partition the cells");
   }
   LIST(PartRun) runs = {0};
-  for (idx_t cell = 0; cell < count; cell++) {
-    if (cell == 0 || parts[cell] != parts[cell - 1]) PUSH(file, runs, (PartRun){(int32_t)parts[cell], 0});
-    runs.items[runs.count - 1].length++;
+  for (idx_t run = 0; run < graph.count; run++) {
+    if (run == 0 || parts[run] != parts[run - 1]) PUSH(file, runs, (PartRun){(int32_t)parts[run], 0});
+    runs.items[runs.count - 1].length += PetscMin(length, cells - (int32_t)run * length);
   }
   builder->order = (CellOrder){runs.count, runs.items};
-  release(file, start);
-  release(file, parts);
-  release(file, adjacent);
+  const void *arrays[] = {graph.start, graph.adjacent, graph.weights, parts};
+  for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++) release(file, arrays[a]);
 }
 
 static bool fits(CellOrder order, size_t cell_count) {
@@ -117,7 +140,7 @@ static bool fits(CellOrder order, size_t cell_count) {
 }
 
 static void sort_by_parts(MeshBuilder *builder) {
-  KeyedCell *keyed = allocate(builder->file, builder->cells.count, sizeof *keyed), *next = keyed;
+  KeyedItem *keyed = allocate(builder->file, builder->cells.count, sizeof *keyed), *next = keyed;
   for (size_t r = 0; r < builder->order.run_count; r++)
     for (int32_t k = 0; k < builder->order.runs[r].length; k++) (next++)->key = (uint64_t)builder->order.runs[r].part;
   sort_cells(builder, keyed);
@@ -125,7 +148,9 @@ static void sort_by_parts(MeshBuilder *builder) {
 
 void order_cells(MeshBuilder *builder) {
   const size_t count = builder->cells.count;
-  KeyedCell *keyed = allocate(builder->file, count, sizeof *keyed);
+  KeyedItem *keyed = allocate(builder->file, count, sizeof *keyed);
+
+#pragma omp parallel for
   for (size_t cell = 0; cell < count; cell++) keyed[cell].key = z_curve_key(builder, cell_element(builder, cell));
   sort_cells(builder, keyed);
   const int32_t *neighbors = find_neighbors(builder);

@@ -37,40 +37,66 @@ static double simplex_edge_product(int dim, double tangents[3][3]) {
   return largest * sqrt(dim == 2 ? 0.75 : 0.5);
 }
 
-static void measure_at(MeshBuilder *builder, int32_t tree, const double at[3], bool is_center) {
-  MeshFacts *facts = builder->facts;
-  const CoarseMesh *mesh = builder->mesh;
+typedef struct {
+  double quality, at[3];
+  bool is_tangled;
+  int32_t tree;
+} WorstPoint;
+
+/* Of tangled points the first is reported, and otherwise the first of the worst. */
+static WorstPoint worse_of(WorstPoint a, WorstPoint b) {
+  if (a.is_tangled != b.is_tangled) return a.is_tangled ? a : b;
+  if (!a.is_tangled && a.quality != b.quality) return a.quality < b.quality ? a : b;
+  return a.tree <= b.tree ? a : b;
+}
+
+static WorstPoint measure_at(const CoarseMesh *mesh, int32_t tree, const double at[3], double *shortest_edge) {
+  const bool is_center = shortest_edge != NULL;
   double tangents[3][3], lengths = 1;
   (is_center || is_curved(mesh, tree) ? tree_tangents : corner_tangents)(mesh, tree, at, tangents);
   for (int d = 0; d < mesh->dim; d++) {
     const double length = sqrt(dot_product(tangents[d], tangents[d]));
     lengths *= length;
-    if (is_center) facts->shortest_edge = fmin(facts->shortest_edge, length);
+    if (is_center) *shortest_edge = PetscMin(*shortest_edge, length);
   }
   if (mesh->is_simplex) lengths = simplex_edge_product(mesh->dim, tangents);
   const double quality = lengths > 0 ? triple_product(tangents[0], tangents[1], tangents[2]) / lengths : 0;
-  const bool is_tangled = !(quality > (is_center ? LEAST_INSIDE : LEAST_AT_NODES));
-  if (quality >= facts->worst_quality && !is_tangled) return;
-  facts->worst_quality = quality;
-  facts->worst = describe_tree(builder, tree, at);
-  if (is_tangled)
-    reject(builder->file, NULL, "%s is tangled: it is turned inside out or flat at (%g, %g, %g)%s", facts->worst.name,
-           facts->worst.at[0], facts->worst.at[1], facts->worst.at[2],
-           is_curved(builder->mesh, tree) ? "; try smaller cells there, or Gmsh's -optimize_ho" : "");
+  return (WorstPoint){quality, {at[0], at[1], at[2]}, !(quality > (is_center ? LEAST_INSIDE : LEAST_AT_NODES)), tree};
+}
+
+static WorstPoint measure_tree(const CoarseMesh *mesh, int32_t tree, double *shortest_edge) {
+  const CellType type = tree_type(mesh);
+  const int degree = is_curved(mesh, tree) ? mesh->curved_degree : 1;
+  double at[3];
+  center_point(type, at);
+  WorstPoint worst = measure_at(mesh, tree, at, shortest_edge);
+  if (type.is_simplex && degree == 1) return worst; /* it is the same everywhere */
+  for (int node = 0, steps[3] = {0}; node < node_count(type, degree); node++, next_node(type, degree, steps)) {
+    for (int d = 0; d < 3; d++) at[d] = (double)steps[d] / degree;
+    worst = worse_of(worst, measure_at(mesh, tree, at, NULL));
+  }
+  return worst;
 }
 
 void measure_trees(MeshBuilder *builder) {
   const CoarseMesh *mesh = builder->mesh;
-  builder->facts->worst_quality = builder->facts->shortest_edge = INFINITY;
-  const CellType type = tree_type(mesh);
-  double center[3];
-  center_point(type, center);
-  for (int32_t tree = 0; tree < mesh->tree_count; tree++) {
-    const int degree = is_curved(mesh, tree) ? mesh->curved_degree : 1;
-    measure_at(builder, tree, center, true);
-    if (type.is_simplex && degree == 1) continue; /* it is the same everywhere */
-    for (int node = 0, steps[3] = {0}; node < node_count(type, degree); node++, next_node(type, degree, steps))
-      measure_at(builder, tree,
-                 (double[3]){(double)steps[0] / degree, (double)steps[1] / degree, (double)steps[2] / degree}, false);
+  MeshFacts *facts = builder->facts;
+  WorstPoint worst = {.quality = INFINITY};
+  double shortest_edge = INFINITY;
+#pragma omp parallel reduction(min : shortest_edge)
+  {
+    WorstPoint own = {.quality = INFINITY};
+#pragma omp for schedule(dynamic, 1024) nowait
+    for (int32_t tree = 0; tree < mesh->tree_count; tree++)
+      own = worse_of(own, measure_tree(mesh, tree, &shortest_edge));
+#pragma omp critical
+    worst = worse_of(worst, own);
   }
+  facts->shortest_edge = shortest_edge;
+  facts->worst_quality = worst.quality;
+  facts->worst = describe_tree(builder, worst.tree, worst.at);
+  if (worst.is_tangled)
+    reject(builder->file, NULL, "%s is tangled: it is turned inside out or flat at (%g, %g, %g)%s", facts->worst.name,
+           facts->worst.at[0], facts->worst.at[1], facts->worst.at[2],
+           is_curved(mesh, worst.tree) ? "; try smaller cells there, or Gmsh's -optimize_ho" : "");
 }

@@ -23,6 +23,7 @@ typedef struct {
   MeshBuilder *builder;
   LIST(Lattice) lattices;
   Node *originals; /* NULL until a node has moved */
+  bool *has_moved; /* [node] */
 } Untangler;
 
 static void add_lattice_point(MeshFile *file, const Interpolation *basis, const double at[3], Lattice *lattice) {
@@ -87,10 +88,12 @@ static bool gather_nodes(const MeshFile *file, const FileElement *element, CellN
 static double jacobian_at(const Lattice *lattice, size_t point, const Node *nodes, double tangents[3][3]) {
   const int count = lattice->type->node_count;
   const double(*slopes)[3] = (const double(*)[3]) & lattice->slopes[point * count];
-  memset(tangents, 0, sizeof(double[3][3]));
-  tangents[2][2] = lattice->type->shape->dim == 2;
+
+  double sums[9] = {0}; /* unlike the tangents, these can stay in registers */
   for (int n = 0; n < count; n++)
-    UNROLLED_FOR (k, 9) tangents[k / 3][k % 3] += slopes[n][k / 3] * nodes[n].x[k % 3];
+    UNROLLED_FOR (k, 9) sums[k] += slopes[n][k / 3] * nodes[n].x[k % 3];
+  memcpy(tangents, sums, sizeof sums);
+  tangents[2][2] += lattice->type->shape->dim == 2;
   return triple_product(tangents[0], tangents[1], tangents[2]);
 }
 
@@ -147,6 +150,7 @@ static void store_nodes(Untangler *untangler, const FileElement *element, const 
         memcpy(allocate(file, file->nodes.count, sizeof(Node)), file->nodes.items, file->nodes.count * sizeof(Node));
   for (int n = cell->type->shape->corner_count; n < cell->type->node_count; n++) {
     double *x = file->nodes.items[nodes[n]].x;
+    untangler->has_moved[nodes[n]] = true;
     for (int c = 0; c < 3; c++) x[c] = file->nodes.items[nodes[0]].x[c] + cell->curved[n].x[c];
     const double move = distance_between(x, untangler->originals[nodes[n]].x);
     if (move <= facts->largest_move) continue;
@@ -156,16 +160,22 @@ static void store_nodes(Untangler *untangler, const FileElement *element, const 
   }
 }
 
+static bool may_curve(const ElementType *type) { return type->order > 1 && type->shape != &pyramid_shape; }
+
+static bool is_tangled(Untangler *untangler, const FileElement *element, CellNodes *cell, WorstPoint *worst) {
+  if (!may_curve(element->type) || !gather_nodes(untangler->builder->file, element, cell)) return false;
+  const Lattice *lattice = lattice_for(untangler, element->type);
+  if (worst_of(lattice, lattice->coarse_count, cell).share > SURELY_SOUND) return false;
+  *worst = worst_of(lattice, lattice->count, cell);
+  return worst->share < TANGLED;
+}
+
 /* Returns whether it has moved any node. */
 static bool untangle_cell(Untangler *untangler, const FileElement *element) {
   CellNodes cell;
-  if (element->type->order == 1 || element->type->shape == &pyramid_shape ||
-      !gather_nodes(untangler->builder->file, element, &cell))
-    return false;
+  WorstPoint worst;
+  if (!is_tangled(untangler, element, &cell, &worst)) return false;
   const Lattice *lattice = lattice_for(untangler, element->type);
-  if (worst_of(lattice, lattice->coarse_count, &cell).share > SURELY_SOUND) return false;
-  WorstPoint worst = worst_of(lattice, lattice->count, &cell);
-  if (!(worst.share < TANGLED)) return false;
   for (int step = 0; step < 2 * MOST_STEPS && worst.share < MENDED; step++) {
     mend_point(lattice, worst, step >= MOST_STEPS, &cell);
     worst = worst_of(lattice, lattice->count, &cell);
@@ -174,18 +184,36 @@ static bool untangle_cell(Untangler *untangler, const FileElement *element) {
   return true;
 }
 
+static bool has_moved_node(const Untangler *untangler, const FileElement *element) {
+  for (int n = 0; n < element->type->node_count; n++)
+    if (untangler->has_moved[nodes_of(untangler->builder->file, element)[n]]) return true;
+  return false;
+}
+
 /* A move may tangle a neighbor, so the sweeps go on until none is needed. What is left is rejected later. */
 void untangle_cells(MeshBuilder *builder) {
-  Untangler untangler = {.builder = builder};
-  bool *was_tangled = allocate(builder->file, builder->cells.count, sizeof *was_tangled), has_moved = true;
-  for (int sweep = 0; sweep < MOST_SWEEPS && has_moved; sweep++) {
-    has_moved = false;
-    for (size_t cell = 0; cell < builder->cells.count; cell++) {
-      if (!untangle_cell(&untangler, cell_element(builder, cell))) continue;
-      builder->facts->untangled_count += !was_tangled[cell];
-      was_tangled[cell] = has_moved = true;
+  MeshFile *file = builder->file;
+  const size_t count = builder->cells.count;
+  Untangler untangler = {.builder = builder, .has_moved = allocate(file, file->nodes.count, sizeof(bool))};
+  bool *is_suspect = allocate(file, count, sizeof(bool)), *was_mended = allocate(file, count, sizeof(bool)),
+       goes_on = false;
+  for (size_t cell = 0; cell < count; cell++) /* the threads then only read the lattices */
+    if (may_curve(cell_element(builder, cell)->type)) lattice_for(&untangler, cell_element(builder, cell)->type);
+#pragma omp parallel for schedule(dynamic, 256) reduction(|| : goes_on)
+  for (size_t cell = 0; cell < count; cell++) {
+    CellNodes nodes;
+    is_suspect[cell] = is_tangled(&untangler, cell_element(builder, cell), &nodes, &(WorstPoint){0});
+    goes_on = goes_on || is_suspect[cell];
+  }
+  for (int sweep = 0; sweep < MOST_SWEEPS && goes_on; sweep++) {
+    goes_on = false;
+    for (size_t cell = 0; cell < count; cell++) {
+      const FileElement *element = cell_element(builder, cell);
+      if (!(is_suspect[cell] || has_moved_node(&untangler, element)) || !untangle_cell(&untangler, element)) continue;
+      builder->facts->untangled_count += !was_mended[cell];
+      was_mended[cell] = goes_on = true;
     }
   }
-  release(builder->file, was_tangled);
-  release(builder->file, untangler.originals);
+  const void *arrays[] = {is_suspect, was_mended, untangler.has_moved, untangler.originals};
+  for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++) release(file, arrays[a]);
 }

@@ -38,28 +38,68 @@ PORTABLE_INLINE double simplex_function(const SimplexFactors *factors, const int
   return first * values[0] * values[1] * values[2];
 }
 
-/* Interpolates `nodal`, which has three numbers for each node. slopes[d] is the derivative along direction d. The sums
- * are relative to the first node, so that a small cell far from the origin loses no digits. */
-PORTABLE void simplex_interpolate(int dim, int degree, const double *nodal, const double at[3], double value[3],
-                                  double slopes[3][3]) {
+/* De Casteljau's scheme, which takes a third of the work at the most common degree. */
+PORTABLE_INLINE double interpolate_quadratic(int dim, const double *nodal, size_t stride, const double at[3],
+                                             double slopes[3]) {
+  const int node_between[4][4] = {{0, 1, 3, 6}, {1, 2, 4, 7}, {3, 4, 5, 8}, {6, 7, 8, 9}};
+  double weights[4] = {0}, corners[4] = {0}, blends[4] = {0}, offset = 0;
+  UNROLLED_FOR (a, 4) {
+    if (a > dim) break;
+    weights[a] = corner_function(cell_type(dim, true), a, at);
+    corners[a] = nodal[stride * node_between[a][a]] - *nodal;
+    blends[a] = weights[a] * corners[a];
+    UNROLLED_FOR (b, 3) {
+      if (b >= a) break;
+      const double control = 2 * (nodal[stride * node_between[a][b]] - *nodal) - (corners[a] + corners[b]) / 2;
+      blends[a] += weights[b] * control;
+      blends[b] += weights[a] * control;
+    }
+  }
+  UNROLLED_FOR (a, 4) offset += weights[a] * blends[a];
+  UNROLLED_FOR (d, 3) slopes[d] = d < dim ? 2 * (blends[1 + d] - blends[0]) : 0;
+  return offset;
+}
+
+/* Interpolates `count` fields, of at most 3. Field c has the value nodal[c * field_stride + node * node_stride].
+ * slopes[d][c] is its derivative along direction d. The sums are relative to the first node, so that a small cell far
+ * from the origin loses no digits. */
+PORTABLE_INLINE void interpolate_on_simplex(int dim, int degree, int count, const double *nodal, size_t field_stride,
+                                            size_t node_stride, const double at[3], double value[3],
+                                            double slopes[3][3]) {
   const CellType type = cell_type(dim, true);
   double offset[3] = {0};
   UNROLLED_FOR (k, 9) slopes[k / 3][k % 3] = 0;
-  if (degree == 1) {
-    for (int d = 0; d < dim; d++)
-      UNROLLED_FOR (c, 3) offset[c] += at[d] * (slopes[d][c] = nodal[3 * (1 + d) + c] - nodal[c]);
-  } else {
+  if (degree > 2) {
     SimplexFactors factors;
     simplex_factors(dim, degree, at, &factors);
     for (int node = 1, steps[3] = {1, 0, 0}; node < node_count(type, degree); node++, next_node(type, degree, steps)) {
       double gradient[3];
       const double weight = simplex_function(&factors, steps, gradient);
       UNROLLED_FOR (c, 3) {
-        const double relative = nodal[3 * node + c] - nodal[c];
+        if (c >= count) break;
+        const double relative = nodal[c * field_stride + node * node_stride] - nodal[c * field_stride];
         offset[c] += weight * relative;
         UNROLLED_FOR (d, 3) slopes[d][c] += gradient[d] * relative;
       }
     }
   }
-  UNROLLED_FOR (c, 3) value[c] = nodal[c] + offset[c];
+  UNROLLED_FOR (c, 3) {
+    if (c >= count) break;
+    const double *field = &nodal[c * field_stride];
+    double own[3] = {0};
+    if (degree == 2)
+      offset[c] = dim == 3 ? interpolate_quadratic(3, field, node_stride, at, own)
+                           : interpolate_quadratic(dim, field, node_stride, at, own);
+    UNROLLED_FOR (d, 3) {
+      if (degree == 1 && d < dim) offset[c] += at[d] * (own[d] = field[(1 + d) * node_stride] - *field);
+      if (degree <= 2) slopes[d][c] = own[d];
+    }
+    value[c] = *field + offset[c];
+  }
+}
+
+/* For three numbers at each node, such as its coordinates. */
+PORTABLE void simplex_interpolate(int dim, int degree, const double *nodal, const double at[3], double value[3],
+                                  double slopes[3][3]) {
+  interpolate_on_simplex(dim, degree, 3, nodal, 1, 3, at, value, slopes);
 }

@@ -1,6 +1,8 @@
 /* Each rank numbers the distinct points of its cells. A point that several ranks have belongs to the lowest of them.
  * They find each other at the point's home, a rank that its hash chooses. */
 #include "partition/simplex/numbering.h"
+#include "host/equals.h"
+#include "host/huge_pages.h"
 #include "partition/simplex/points.h"
 
 enum { MAX_CELL_POINTS = 64, PRIVATE = -1 };
@@ -20,28 +22,64 @@ typedef struct {
   const Mesh *mesh;
   int rank, ranks;
   MPI_Datatype key_type;
-  PointTable table;
-  int *addressees; /* [point]: the rank that its key is sent to next, or PRIVATE */
+  int32_t point_count;
+  PointTable table; /* of the points that other ranks may have too */
+  int32_t *points;  /* [point in the table]: its number among all */
+  int *addressees;  /* likewise: the rank that its key is sent to next, or PRIVATE */
 } Numbering;
 
+static bool key_of_slot(const void *keys, int32_t slot, Key *key) {
+  *key = (Key){{0}};
+  memcpy(key, (const PointKey *)keys + slot, sizeof(PointKey));
+  return true;
+}
+
+static PetscErrorCode list_shared_points(Numbering *numbering, size_t count, const PointKey *keys,
+                                         const bool *is_shared, const int32_t *firsts, const int32_t *of_cells) {
+  PetscFunctionBeginUser;
+  size_t shared = 0;
+  for (size_t slot = 0; slot < count; slot++) shared += is_shared[slot] && (size_t)firsts[slot] == slot;
+  PetscCall(PetscMalloc2(shared, &numbering->points, shared, &numbering->addressees));
+  for (size_t slot = 0; slot < count; slot++) {
+    if (!is_shared[slot] || (size_t)firsts[slot] != slot) continue;
+    int32_t entry = 0;
+    PetscCall(point_table_insert(&numbering->table, keys[slot], &entry));
+    numbering->points[entry] = of_cells[slot];
+    numbering->addressees[entry] = (int)(hash_of_point(keys[slot]) % (uint32_t)numbering->ranks);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A slot is a point of a cell. */
 static PetscErrorCode collect_points(Numbering *numbering, const CellPoints *points, int32_t *of_cells) {
   PetscFunctionBeginUser;
   const Mesh *mesh = numbering->mesh;
-  PointTable *table = &numbering->table;
-  for (int32_t cell = 0, capacity = 0; cell < mesh->cell_count; cell++) {
+  const size_t count = (size_t)mesh->cell_count * points->count;
+  PointKey *keys;
+  bool *is_shared;
+  uint64_t *table;
+  int32_t *firsts;
+  PetscCheck(count < INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_SUP, "a rank has too many cells; use more ranks");
+  PetscCall(CallocLarge(count, &keys));
+  PetscCall(CallocLarge(count, &is_shared));
+  PetscCall(CallocLarge(count, &firsts));
+  PetscCall(CallocLarge(equals_table_length(count), &table));
+#pragma omp parallel for
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const Simplex simplex = simplex_of_cell(mesh->coarse, &mesh->cells[cell]);
-    for (int k = 0; k < points->count; k++, of_cells++) {
+    for (size_t k = 0, slot = (size_t)cell * points->count; k < (size_t)points->count; k++, slot++) {
       const TreePoint point = point_in_simplex(mesh->cells[cell].tree, &simplex, points->weights[k]);
-      const PointKey key = key_of_point(mesh->coarse, &point);
-      const int32_t next = table->count;
-      PetscCall(point_table_insert(table, key, of_cells));
-      if (*of_cells != next) continue;
-      if (next == capacity)
-        PetscCall(PetscRealloc((size_t)(capacity = table->capacity) * sizeof(int), &numbering->addressees));
-      numbering->addressees[next] =
-          may_be_shared(mesh, &point) ? (int)(hash_of_point(key) % (uint32_t)numbering->ranks) : PRIVATE;
+      keys[slot] = key_of_point(mesh->coarse, &point);
+      is_shared[slot] = numbering->ranks > 1 && may_be_shared(mesh, &point);
     }
   }
+  find_equals(count, key_of_slot, keys, table, firsts);
+  PetscCall(PetscFree(table));
+  numbering->point_count = number_distinct(count, firsts, of_cells);
+  PetscCall(list_shared_points(numbering, numbering->ranks > 1 ? count : 0, keys, is_shared, firsts, of_cells));
+  PetscCall(PetscFree(keys));
+  PetscCall(PetscFree(is_shared));
+  PetscCall(PetscFree(firsts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -116,16 +154,17 @@ static PetscErrorCode separate_ghosts(const Numbering *numbering, Dofs *dofs) {
   int32_t *numbers;
   PetscCall(send_keys(numbering, &ghosts, &exports));
   dofs->ghost_count = ghosts.start[ranks];
-  dofs->owned_count = table->count - dofs->ghost_count;
-  PetscCall(PetscMalloc1(table->count, &numbers));
-  for (int32_t i = 0, next = 0; i < table->count; i++)
-    if (numbering->addressees[i] == PRIVATE) numbers[i] = next++;
-  for (int k = 0; k < dofs->ghost_count; k++) numbers[point_table_find(table, ghosts.keys[k])] = dofs->owned_count + k;
+  dofs->owned_count = numbering->point_count - dofs->ghost_count;
+  PetscCall(CallocLarge(numbering->point_count, &numbers));
+  for (int k = 0; k < dofs->ghost_count; k++)
+    numbers[numbering->points[point_table_find(table, ghosts.keys[k])]] = ~(dofs->owned_count + k);
+  for (int32_t i = 0, next = 0; i < numbering->point_count; i++) numbers[i] = numbers[i] < 0 ? ~numbers[i] : next++;
   for (size_t k = 0; dofs->ghost_count > 0 && k < (size_t)numbering->mesh->cell_count * dofs->per_cell; k++)
     dofs->of_cells[k] = numbers[dofs->of_cells[k]];
 
   PetscCall(PetscMalloc1(exports.start[ranks], &dofs->exports));
-  for (int k = 0; k < exports.start[ranks]; k++) dofs->exports[k] = numbers[point_table_find(table, exports.keys[k])];
+  for (int k = 0; k < exports.start[ranks]; k++)
+    dofs->exports[k] = numbers[numbering->points[point_table_find(table, exports.keys[k])]];
   PetscCall(PetscCalloc3(ranks, &dofs->neighbor_ranks, ranks + 1, &dofs->ghost_start, ranks + 1, &dofs->export_start));
   for (int r = 0; r < ranks; r++) {
     if (ghosts.counts[r] + exports.counts[r] == 0) continue;
@@ -147,7 +186,7 @@ static PetscErrorCode number_points(const Mesh *mesh, const CellPoints *points, 
   PetscCallMPI(MPI_Type_contiguous(sizeof(PointKey) / sizeof(int32_t), MPI_INT32_T, &numbering.key_type));
   PetscCallMPI(MPI_Type_commit(&numbering.key_type));
   *dofs = (Dofs){.per_cell = points->count};
-  PetscCall(PetscMalloc1((size_t)mesh->cell_count * points->count, &dofs->of_cells));
+  PetscCall(CallocLarge((size_t)mesh->cell_count * points->count, &dofs->of_cells));
   PetscCall(collect_points(&numbering, points, dofs->of_cells));
   PetscCall(find_owners(&numbering));
   PetscCall(separate_ghosts(&numbering, dofs));
@@ -155,7 +194,7 @@ static PetscErrorCode number_points(const Mesh *mesh, const CellPoints *points, 
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &dofs->global_count, 1, MPI_INT64_T, MPI_SUM, mesh->comm));
   PetscCallMPI(MPI_Type_free(&numbering.key_type));
   PetscCall(point_table_destroy(&numbering.table));
-  PetscCall(PetscFree(numbering.addressees));
+  PetscCall(PetscFree2(numbering.points, numbering.addressees));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -11,15 +11,15 @@ static void describe_probe(int dim, const ProbeReading *reading, json_t *probe) 
 }
 
 /* The law gives conductivity times gradient, and heat flows the other way. */
-static void evaluate_field(const Sample *sample, const double flux[3][3], double values[MAX_FIELD_VALUES]) {
-  values[0] = sample->value[0];
+static void evaluate_field(const double value[3], const double flux[3][3], double values[MAX_FIELD_VALUES]) {
+  values[0] = value[0];
   for (int c = 0; c < 3; c++) values[1 + c] = finite_or_nan(-flux[0][c]);
 }
 
-static PetscErrorCode assess(const Solution *solution, json_t *summary) {
+static PetscErrorCode assess(const Solution *solution, const RecoveryVisitor *visitor, json_t *summary) {
   PetscFunctionBeginUser;
   ErrorEstimate estimate;
-  PetscCall(recover_fluxes(solution, NULL, NULL, summary, &estimate));
+  PetscCall(recover_fluxes(solution, visitor, summary, &estimate));
   if (is_mesh_too_coarse(solution->model, &estimate)) warn_of_coarse_mesh(solution->model, &estimate);
   PetscCall(error_estimate_destroy(&estimate));
   PetscFunctionReturn(PETSC_SUCCESS);

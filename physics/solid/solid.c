@@ -21,8 +21,8 @@ static void describe_probe(int dim, const ProbeReading *reading, json_t *probe) 
   json_object_set_new(probe, "von_mises", json_number(von_mises(reading->flux)));
 }
 
-static void evaluate_field(const Sample *sample, const double stress[3][3], double values[MAX_FIELD_VALUES]) {
-  for (int c = 0; c < 3; c++) *values++ = sample->value[c];
+static void evaluate_field(const double value[3], const double stress[3][3], double values[MAX_FIELD_VALUES]) {
+  for (int c = 0; c < 3; c++) *values++ = value[c];
   for (int k = 0; k < SYMMETRIC_ENTRIES; k++) *values++ = finite_or_nan(stress_component(stress, k));
   *values = finite_or_nan(von_mises(stress));
 }
@@ -80,7 +80,7 @@ const Physics solid_physics = {.equation = &elasticity_equation,
                                .null_space = {.prepare = forbid_rigid_motions},
                                .quantities = {.inflow_key = "force",
                                               .moment_key = "moment",
-                                              .flux_intensity = von_mises,
+
                                               .largest_intensity_key = "max_von_mises",
                                               .describe_probe = describe_probe},
                                .field = {3,

@@ -52,15 +52,15 @@ static PetscErrorCode visit_cells(void *context, Device device, const RecoveryAr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode recover_stresses(const Solution *solution, CellParts *parts, json_t *summary,
-                                       ErrorEstimate *estimate) {
+static PetscErrorCode recover_stresses(const Solution *solution, const RecoveryVisitor *visitor, CellParts *parts,
+                                       json_t *summary, ErrorEstimate *estimate) {
   PetscFunctionBeginUser;
   const Device device = solution->model->hardware.device;
   const size_t cells = (size_t)solution->model->mesh->cell_count, bytes = parts->start[cells] * sizeof(PartPeaks);
   StressPeakArgs args;
   PetscCall(memory_clone(device, parts->start, (cells + 1) * sizeof(int32_t), &args.part_start));
   PetscCall(memory_clone(device, parts->list, bytes, &args.parts));
-  PetscCall(recover_fluxes(solution, visit_cells, &args, summary, estimate));
+  PetscCall(recover_fluxes(solution, &(RecoveryVisitor){visit_cells, &args, visitor}, summary, estimate));
   PetscCall(memory_transfer(device, parts->list, args.parts, bytes));
   PetscCall(memory_free(device, &args.part_start));
   PetscCall(memory_free(device, &args.parts));
@@ -195,7 +195,7 @@ static void warn_of_doubts(const StressField *field, const StressPeak *peak) {
   }
 }
 
-PetscErrorCode assess_stresses(const Solution *solution, json_t *summary) {
+PetscErrorCode assess_stresses(const Solution *solution, const RecoveryVisitor *visitor, json_t *summary) {
   PetscFunctionBeginUser;
   const Model *model = solution->model;
   const Entries *materials = &model->problem->materials, *boundaries = &model->problem->boundaries;
@@ -205,7 +205,7 @@ PetscErrorCode assess_stresses(const Solution *solution, json_t *summary) {
   PetscCall(PetscMalloc2(regions, &peaks, model->mesh->cell_count, &field.singularities));
   PetscCall(find_singularities(model, field.singularities));
   PetscCall(list_parts(model, &field.parts));
-  PetscCall(recover_stresses(solution, &field.parts, summary, &field.estimate));
+  PetscCall(recover_stresses(solution, visitor, &field.parts, summary, &field.estimate));
   PetscCall(find_peaks(&field, regions, peaks));
   add_peaks(dim, peaks[0], summary);
   for (int m = 0; m < materials->count; m++)

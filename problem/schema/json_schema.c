@@ -30,7 +30,8 @@ static json_t *section(const Key *keys) {
 static json_t *values_of(const Key *key) {
   switch (key->shape) {
   case SCALAR: return scalar();
-  case BOOLEAN: return either(json_pack("{ss}", "type", "boolean"), one_of(boolean_choices));
+  case BOOLEAN:
+    return either(json_pack("{ss}", "type", "boolean"), one_of(key->choices ? key->choices : boolean_choices));
   case CHOICE: return one_of(key->choices);
   case VECTOR: return vector_of(scalar());
   case SCALAR_OR_LIST: return either(scalar(), list_of(scalar()));

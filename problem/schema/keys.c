@@ -1,15 +1,17 @@
 #include "problem/schema/keys.h"
+#include "solver/preconditioner.h"
 #include <stddef.h>
 #include <strings.h>
 
 const char *const element_choices[] = {"quadrilaterals", "triangles", "hexahedra", "tetrahedra", NULL};
 const char *const quadrature_choices[] = {"gauss", "gauss_extra", "lobatto", NULL};
-const char *const preconditioner_choices[] = {"multigrid", "chebyshev", "jacobi", "none", NULL};
+
 const char *const device_choices[] = {"auto", "cuda", "cpu", NULL};
 const char *const scatter_choices[] = {"colored", "atomic", NULL};
 const char *const kernel_choices[] = {"auto", "cells", NULL};
 const char *const exchange_choices[] = {"auto", "staged", "direct", NULL};
 const char *const boolean_choices[] = {"true", "false", "yes", "no", "on", "off", NULL};
+const char *const field_choices[] = {"full", "compact", "surface", "true", "false", "yes", "no", "on", "off", NULL};
 
 /* clang-format off */
 #define SELECTORS(parts) \
@@ -48,8 +50,7 @@ const Key common_boundary_keys[] = {
 static const Key solver_keys[] = {
     {"tolerance", SCALAR, "The true residual over the right-hand side.", .fallback = "1e-8"},
     {"max_iterations", SCALAR, "Of one solve.", .fallback = "10000"},
-    {"preconditioner", CHOICE, "The others need less memory, but more iterations.", "multigrid",
-     .choices = preconditioner_choices},
+    {"preconditioner", CHOICE, "auto is multigrid, or direct where that is far faster.", "auto", .choices = preconditioner_names},
     {"device", CHOICE, "cuda is an error without a GPU.", "auto", .choices = device_choices},
     {"scatter", CHOICE, "colored is bitwise repeatable.", "colored", .choices = scatter_choices},
     {"kernel", CHOICE, "cells turns off tiles and bricks.", "auto", .choices = kernel_choices},
@@ -68,7 +69,7 @@ static const Key time_keys[] = {
     {0}};
 static const Key output_keys[] = {
     {"directory", SCALAR, .help = "Relative to the working directory; the file's name with .out if left out."},
-    {"field", BOOLEAN, "Whether to write the solution for ParaView.", .fallback = "true"},
+    {"field", BOOLEAN, "The solution for ParaView; true is compact on tetrahedra and triangles, else full.", "true", .choices = field_choices},
     {"every", SCALAR, .help = "Time steps between fields."},
     {"probes", NAMED_VECTORS, .help = "Points at which to report the solution."},
     {0}};

@@ -5,8 +5,8 @@
 
 typedef enum {
   /* Settings, which have a value. */
-  SCALAR, /* a number, an expression or a name */
-  BOOLEAN,
+  SCALAR,  /* a number, an expression or a name */
+  BOOLEAN, /* with `choices`, it takes other words too */
   CHOICE,
   VECTOR, /* a list with a scalar for each direction */
   SCALAR_OR_LIST,
@@ -34,12 +34,14 @@ extern const Key common_problem_keys[], common_material_keys[], common_boundary_
 
 extern const char *const element_choices[]; /* by dimension, and in each the cube before the simplex */
 extern const char *const quadrature_choices[];
-extern const char *const preconditioner_choices[];
+
 extern const char *const device_choices[];
 extern const char *const scatter_choices[];
 extern const char *const kernel_choices[];
 extern const char *const exchange_choices[];
 extern const char *const boolean_choices[];
+enum { NAMED_FIELD_COUNT = 3 };
+extern const char *const field_choices[]; /* the named kinds, and then the booleans */
 
 /* In any letter case. NULL if the list has no such key. */
 const Key *find_key(const Key *keys, const char *name);

@@ -1,9 +1,14 @@
-/* Each rank assembles a local matrix over its owned DoFs and ghosts. These are then added up in a fixed order. */
+/* Each rank assembles the rows of its owned nodes and of its ghosts. The latter are then added to their owners'. */
 #include "solver/multigrid/assemble.h"
+#include "device/memory.h"
 #include "ghost/exchange.h"
-#include "operator/element_matrix.h"
+#include "operator/matrices/element_matrix.h"
+#include "solver/algebraic/row_exchange.h"
+#include <omp.h>
 
-enum { CHUNK = 4096 };
+/* The entries of element matrices that a thread computes at a time, and the consecutive rows that one thread adds to.
+ */
+enum { ENTRIES_PER_THREAD = 1 << 16, ROWS_PER_STRIPE = 8 };
 /* A body's matrix is nearly singular if the energy of a uniform field is below this share of the sum of the fine
  * diagonal. Its response to a load is then so large that FP32 would round away everything else. */
 static const double NEARLY_SINGULAR_ENERGY = 1e-13;
@@ -14,36 +19,43 @@ typedef struct {
 
 typedef struct {
   const LevelSpace *space;
-  int components;
-  PetscInt size, *rows; /* [node]: its block of rows on this rank, or -1 */
-  Mat matrix;
-  double *diagonal;
+  Rule rule;
+  const CellMatrices *given; /* NULL for the matrices of the space itself */
+  PetscInt *rows;            /* [node]: its row on this rank, or -1 */
+  PetscInt *columns;         /* [row]: its global number */
+  /* The nodes of cells that name a row are a linked list, which counts from 1. */
+  int32_t *last_slot, *earlier_slot;
+  BlockMatrix matrix;
   BodySums *sums;
 } Assembly;
 
 /* A boundary face has only DoFs of its cell, so the cells alone give the whole sparsity pattern. */
-static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *lengths) {
+static void find_columns(const void *context, PetscInt row, RowSum *sum) {
+  const Assembly *assembly = context;
+  const Elements *cells = &assembly->space->regions[CELLS].elements;
+  const int nodes = dofs_per_element(cells);
+  for (int32_t slot = assembly->last_slot[row]; slot > 0; slot = assembly->earlier_slot[slot - 1])
+    for (int k = 0, first = (slot - 1) / nodes * nodes; k < nodes; k++) {
+      const PetscInt other = assembly->rows[cells->dofs[first + k]];
+      if (other >= 0) place_in_row(sum, assembly->columns[other]);
+    }
+}
+
+static PetscErrorCode create_pattern(Assembly *assembly) {
   PetscFunctionBeginUser;
   const Elements *cells = &assembly->space->regions[CELLS].elements;
-  const int corners = corners_per_element(cells);
-  const size_t slots = (size_t)cells->count * corners;
-  int32_t *last_slot, *earlier_slot, *seen_by; /* they count from 1, so that 0 means none */
-  PetscCall(PetscCalloc3(assembly->size, &last_slot, slots, &earlier_slot, assembly->size, &seen_by));
+  const size_t slots = (size_t)cells->count * dofs_per_element(cells);
+  PetscCall(memory_allocate(ON_HOST, assembly->matrix.rows.count * sizeof(int32_t), &assembly->last_slot));
+  PetscCall(memory_allocate(ON_HOST, slots * sizeof(int32_t), &assembly->earlier_slot));
   for (size_t slot = 0; slot < slots; slot++) {
     const PetscInt row = assembly->rows[cells->dofs[slot]];
     if (row < 0) continue;
-    earlier_slot[slot] = last_slot[row];
-    last_slot[row] = (int32_t)slot + 1;
+    assembly->earlier_slot[slot] = assembly->last_slot[row];
+    assembly->last_slot[row] = (int32_t)slot + 1;
   }
-  for (PetscInt row = 0; row < assembly->size; row++)
-    for (int32_t slot = last_slot[row]; slot > 0; slot = earlier_slot[slot - 1])
-      for (int k = 0; k < corners; k++) {
-        const PetscInt column = assembly->rows[cells->dofs[(slot - 1) / corners * corners + k]];
-        if (column < 0 || seen_by[column] == row + 1) continue;
-        seen_by[column] = (int32_t)row + 1;
-        for (int c = 0; c < assembly->components; c++) lengths[row * assembly->components + c] += assembly->components;
-      }
-  PetscCall(PetscFree3(last_slot, earlier_slot, seen_by));
+  PetscCall(block_matrix_build(find_columns, assembly, &assembly->matrix));
+  PetscCall(memory_free(ON_HOST, &assembly->last_slot));
+  PetscCall(memory_free(ON_HOST, &assembly->earlier_slot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -51,58 +63,99 @@ static PetscErrorCode count_row_lengths(const Assembly *assembly, PetscInt *leng
  * diagonal entry. */
 static void decouple_constrained_rows(const LevelSpace *space, const Elements *elements, int32_t element,
                                       double *matrix) {
-  const int components = components_of(elements), width = matrix_width(elements),
-            size = components * corners_per_element(elements);
-  const int32_t *dofs = &elements->dofs[(size_t)element * corners_per_element(elements)];
-  for (int i = 0; i < size; i++) {
-    if (!space->constrained[dofs[i / components] * components + i % components]) continue;
-    for (int j = 0; j < size; j++)
-      if (j != i) matrix[i * width + j] = matrix[j * width + i] = 0;
+  const int components = components_of(elements), width = matrix_width(elements), nodes = dofs_per_element(elements);
+  const int32_t *dofs = &elements->dofs[(size_t)element * nodes];
+  for (int node = 0, i = 0; node < nodes; node++)
+    for (int c = 0; c < components; c++, i++) {
+      if (!space->constrained[dofs[node] * components + c]) continue;
+      for (int j = 0; j < components * nodes; j++)
+        if (j != i) matrix[i * width + j] = matrix[j * width + i] = 0;
+    }
+}
+
+/* Of a scalar field. */
+static BodySums sums_of_element(const Assembly *assembly, const Elements *elements, int32_t element,
+                                const double *matrix) {
+  const int nodes = dofs_per_element(elements), width = matrix_width(elements);
+  const int32_t *dofs = &elements->dofs[(size_t)element * nodes];
+  BodySums sums = {0};
+  for (int i = 0; i < nodes; i++) {
+    if (assembly->rows[dofs[i]] < 0) continue;
+    for (int j = 0; j < nodes; j++) sums.uniform_energy += assembly->rows[dofs[j]] < 0 ? 0 : matrix[i * width + j];
+    sums.diagonal += matrix[i * width + i];
+  }
+  return sums;
+}
+
+static int width_of(const Assembly *assembly, const Elements *elements) {
+  return assembly->given ? assembly->given->unknowns * dofs_per_element(elements) : matrix_width(elements);
+}
+
+static void compute_matrix(const Assembly *assembly, const Region *region, const Basis *basis, int32_t element,
+                           double *matrix) {
+  if (assembly->given) {
+    assembly->given->compute(assembly->given->context, element, matrix);
+    return;
+  }
+  element_matrix(region, basis, element, matrix);
+  decouple_constrained_rows(assembly->space, &region->elements, element, matrix);
+}
+
+/* Adds the rows of the element's matrix that fall to this thread. `places` has room for an entry for each column. */
+static void add_own_rows(const Assembly *assembly, const Elements *elements, int32_t element, const double *matrix,
+                         int thread, int threads, int32_t *places) {
+  const BlockMatrix *sum = &assembly->matrix;
+  const int size = sum->height, width = width_of(assembly, elements), nodes = dofs_per_element(elements);
+  const int32_t *dofs = &elements->dofs[(size_t)element * nodes];
+  for (int a = 0; a < nodes; a++) {
+    const PetscInt row = assembly->rows[dofs[a]];
+    if (row < 0 || row / ROWS_PER_STRIPE % threads != thread) continue;
+    for (int64_t k = sum->start[row]; k < sum->start[row + 1]; k++)
+      places[sum->column[k]] = (int32_t)(k - sum->start[row]);
+    for (int b = 0; b < nodes; b++) {
+      if (assembly->rows[dofs[b]] < 0) continue;
+      double *block = block_at(sum, sum->start[row] + places[assembly->columns[assembly->rows[dofs[b]]]]);
+      for (int i = 0; i < size; i++)
+        for (int j = 0; j < size; j++) block[i * size + j] += matrix[(a * size + i) * width + b * size + j];
+    }
   }
 }
 
-static PetscErrorCode add_element(Assembly *assembly, int region, int32_t element, const double *matrix) {
-  PetscFunctionBeginUser;
-  const LevelSpace *space = assembly->space;
-  const Elements *elements = &space->regions[region].elements;
-  const int components = assembly->components, width = matrix_width(elements),
-            count = components * corners_per_element(elements);
-  BodySums *sums =
-      &assembly->sums[mesh_cell_body(&space->mesh, region == CELLS ? element : space->faces[element].cell)];
-  PetscInt rows[3 * MAX_CORNERS];
-  double energy = 0;
-  for (int k = 0; k < width; k++) {
-    const PetscInt block = k < count ? assembly->rows[corner_dof(elements, element, k / components)] : -1;
-    rows[k] = block < 0 ? -1 : block * components + k % components;
-  }
-  for (int i = 0; components == 1 && i < count; i++) {
-    if (rows[i] < 0) continue;
-    for (int j = 0; j < count; j++) energy += rows[j] < 0 ? 0 : matrix[i * width + j];
-    sums->diagonal += matrix[i * width + i];
-    assembly->diagonal[rows[i]] += matrix[i * width + i];
-  }
-  sums->uniform_energy += energy;
-  PetscCall(MatSetValues(assembly->matrix, count, rows, width, rows, matrix, ADD_VALUES));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
+/* Each row is summed by one thread, in the order of the elements. */
 static PetscErrorCode add_region(Assembly *assembly, int r) {
   PetscFunctionBeginUser;
-  const Region *region = &assembly->space->regions[r];
-  const Basis basis = basis_of(&region->elements, gauss_rule(2));
-  const size_t entries = (size_t)matrix_width(&region->elements) * matrix_width(&region->elements);
+  const LevelSpace *space = assembly->space;
+  const Region *region = &space->regions[r];
+  const Elements *elements = &region->elements;
+  const Basis basis = basis_of(elements, assembly->rule);
+  const size_t entries = (size_t)width_of(assembly, elements) * width_of(assembly, elements);
+  const int32_t chunk = PetscMin((int32_t)(1 + ENTRIES_PER_THREAD / entries) * omp_get_max_threads(), elements->count);
+  const bool is_scalar = !elements->is_vector;
   double *matrices;
-  PetscCall(PetscMalloc1(PetscMin(CHUNK, region->elements.count) * entries, &matrices));
-  for (int32_t first = 0; first < region->elements.count; first += CHUNK) {
-    const int32_t count = PetscMin(CHUNK, region->elements.count - first);
-#pragma omp parallel for
+  BodySums *sums;
+  int32_t *places; /* only the pages that a thread touches take memory */
+  const size_t columns = (size_t)assembly->matrix.columns.total;
+  PetscCall(PetscMalloc3(chunk * entries, &matrices, chunk, &sums, columns * omp_get_max_threads(), &places));
+#pragma omp parallel
+  for (int32_t first = 0; first < elements->count; first += chunk) {
+    const int32_t count = PetscMin(chunk, elements->count - first);
+#pragma omp for schedule(guided)
     for (int32_t k = 0; k < count; k++) {
-      element_matrix(region, &basis, first + k, &matrices[k * entries]);
-      decouple_constrained_rows(assembly->space, &region->elements, first + k, &matrices[k * entries]);
+      compute_matrix(assembly, region, &basis, first + k, &matrices[k * entries]);
+      if (is_scalar) sums[k] = sums_of_element(assembly, elements, first + k, &matrices[k * entries]);
     }
-    for (int32_t k = 0; k < count; k++) PetscCall(add_element(assembly, r, first + k, &matrices[k * entries]));
+    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    for (int32_t k = 0; k < count; k++)
+      add_own_rows(assembly, elements, first + k, &matrices[k * entries], thread, threads, &places[thread * columns]);
+    for (int32_t k = 0; k < count && is_scalar && thread == 0; k++) {
+      BodySums *of_body =
+          &assembly->sums[mesh_cell_body(&space->mesh, r == CELLS ? first + k : space->faces[first + k].cell)];
+      of_body->uniform_energy += sums[k].uniform_energy;
+      of_body->diagonal += sums[k].diagonal;
+    }
+#pragma omp barrier
   }
-  PetscCall(PetscFree(matrices));
+  PetscCall(PetscFree3(matrices, sums, places));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -115,122 +168,96 @@ static PetscErrorCode ground_nearly_singular_bodies(Assembly *assembly) {
   const LevelSpace *space = assembly->space;
   const Mesh *mesh = &space->mesh;
   const int32_t bodies = mesh->coarse->body_count;
-  struct {
-    double diagonal;
-    int rank;
-  } * stiffest;
-  PetscInt *rows;
-  int rank;
-  PetscCallMPI(MPI_Comm_rank(mesh->comm, &rank));
-  PetscCall(PetscCalloc2(bodies, &stiffest, bodies, &rows));
-  for (size_t slot = 0; slot < (size_t)mesh->cell_count * space->dofs.per_cell; slot++) {
-    const int32_t body = mesh_cell_body(mesh, (int32_t)(slot / space->dofs.per_cell));
-    const PetscInt row = assembly->rows[space->dofs.of_cells[slot]];
-    if (row < 0 || assembly->diagonal[row] <= stiffest[body].diagonal) continue;
-    stiffest[body].diagonal = assembly->diagonal[row];
-    stiffest[body].rank = rank;
-    rows[body] = row;
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, stiffest, bodies, MPI_DOUBLE_INT, MPI_MAXLOC, mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, assembly->sums, 2 * bodies, MPI_DOUBLE, MPI_SUM, mesh->comm));
   /* Estimates the fine diagonal's sum from this level's: it grows with the square of the resolution. */
   const double growth =
       pow((double)space->fine->dofs->global_count / (double)space->dofs.global_count, 2.0 / mesh->dim);
-  for (int32_t body = 0; body < bodies; body++) {
-    const BodySums *sums = &assembly->sums[body];
-    if (stiffest[body].rank == rank && sums->uniform_energy < NEARLY_SINGULAR_ENERGY * growth * sums->diagonal)
-      PetscCall(MatSetValue(assembly->matrix, rows[body], rows[body], stiffest[body].diagonal, ADD_VALUES));
-  }
-  PetscCall(PetscFree2(stiffest, rows));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Adds up the ranks' local matrices. MatSetValues would add them in the order of their arrival, which is not
- * repeatable. */
-static PetscErrorCode sum_over_ranks(const Assembly *assembly, const PetscInt *numbers, int32_t owned_count,
-                                     Mat *matrix) {
-  PetscFunctionBeginUser;
-  const Dofs *dofs = &assembly->space->dofs;
-  PetscInt size, *number_of_row, *rows, *columns;
-  const PetscInt *start, *local_columns;
-  const PetscScalar *values;
-  PetscBool done;
-  PetscCall(MatGetRowIJ(assembly->matrix, 0, PETSC_FALSE, PETSC_FALSE, &size, &start, &local_columns, &done));
-  const PetscInt count = start[size];
-  PetscCall(PetscMalloc3(size, &number_of_row, count, &rows, count, &columns));
-  for (int32_t i = 0; i < dofs->owned_count + dofs->ghost_count; i++)
-    for (int c = 0; assembly->rows[i] >= 0 && c < assembly->components; c++)
-      number_of_row[assembly->rows[i] * assembly->components + c] = number_of_node(assembly->space, numbers, i) + c;
-  for (PetscInt row = 0; row < size; row++)
-    for (PetscInt k = start[row]; k < start[row + 1]; k++) {
-      rows[k] = number_of_row[row];
-      columns[k] = number_of_row[local_columns[k]];
+  struct {
+    double diagonal;
+    int rank;
+  } * stiffest;
+  double **entries;
+  int rank;
+  PetscCallMPI(MPI_Comm_rank(mesh->comm, &rank));
+  PetscCall(PetscCalloc2(bodies, &stiffest, bodies, &entries));
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    const int32_t body = mesh_cell_body(mesh, cell);
+    if (assembly->sums[body].uniform_energy >= NEARLY_SINGULAR_ENERGY * growth * assembly->sums[body].diagonal)
+      continue;
+    for (int k = 0; k < space->dofs.per_cell; k++) {
+      const PetscInt row = assembly->rows[space->dofs.of_cells[(size_t)cell * space->dofs.per_cell + k]];
+      double *entry = row < 0 ? NULL : find_block(&assembly->matrix, row, assembly->columns[row]);
+      if (!entry || *entry <= stiffest[body].diagonal) continue;
+      stiffest[body].diagonal = *entry;
+      stiffest[body].rank = rank;
+      entries[body] = entry;
     }
-  PetscCall(MatRestoreRowIJ(assembly->matrix, 0, PETSC_FALSE, PETSC_FALSE, &size, &start, &local_columns, &done));
-
-  Mat joined;
-  PetscCall(MatCreate(assembly->space->mesh.comm, &joined));
-  PetscCall(MatSetSizes(joined, owned_count, owned_count, PETSC_DETERMINE, PETSC_DETERMINE));
-  PetscCall(MatSetBlockSize(joined, assembly->components));
-  PetscCall(MatSetType(joined, MATMPIAIJ));
-  PetscCall(MatSetPreallocationCOO(joined, count, rows, columns));
-  PetscCall(PetscFree3(number_of_row, rows, columns));
-  PetscCall(MatSeqAIJGetArrayRead(assembly->matrix, &values));
-  PetscCall(MatSetValuesCOO(joined, values, INSERT_VALUES));
-  PetscCall(MatSeqAIJRestoreArrayRead(assembly->matrix, &values));
-  /* the copy lacks the COO maps, which are larger than the matrix */
-  PetscCall(MatDuplicate(joined, MAT_COPY_VALUES, matrix));
-  PetscCall(MatDestroy(&joined));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode assemble_operator(const LevelSpace *space, const PetscInt *numbers, int32_t owned_count, Mat *matrix) {
-  PetscFunctionBeginUser;
-  const int32_t length = space->dofs.owned_count + space->dofs.ghost_count;
-  Assembly assembly = {.space = space, .components = space_components(space)};
-  PetscInt *lengths;
-  int ranks;
-  PetscCallMPI(MPI_Comm_size(space->mesh.comm, &ranks));
-  PetscCall(PetscCalloc4(length, &assembly.rows, length * assembly.components, &lengths, length, &assembly.diagonal,
-                         space->mesh.coarse->body_count, &assembly.sums));
-  for (int32_t i = 0; i < length; i++) assembly.rows[i] = number_of_node(space, numbers, i) < 0 ? -1 : assembly.size++;
-  const PetscInt size = assembly.size * assembly.components;
-  PetscCall(count_row_lengths(&assembly, lengths));
-  PetscCall(MatCreate(ranks == 1 ? space->mesh.comm : PETSC_COMM_SELF, &assembly.matrix));
-  PetscCall(MatSetSizes(assembly.matrix, size, size, size, size));
-  PetscCall(MatSetBlockSize(assembly.matrix, assembly.components));
-  PetscCall(MatSetType(assembly.matrix, MATSEQAIJ));
-  PetscCall(MatSeqAIJSetPreallocation(assembly.matrix, 0, lengths));
-  for (int r = 0; r < REGION_COUNT; r++) PetscCall(add_region(&assembly, r));
-  if (assembly.components == 1) PetscCall(ground_nearly_singular_bodies(&assembly));
-  PetscCall(MatAssemblyBegin(assembly.matrix, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(assembly.matrix, MAT_FINAL_ASSEMBLY));
-  *matrix = assembly.matrix;
-  if (ranks > 1) {
-    PetscCall(sum_over_ranks(&assembly, numbers, owned_count, matrix));
-    PetscCall(MatDestroy(&assembly.matrix));
   }
-  PetscCall(PetscFree4(assembly.rows, lengths, assembly.diagonal, assembly.sums));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, stiffest, bodies, MPI_DOUBLE_INT, MPI_MAXLOC, mesh->comm));
+  for (int32_t body = 0; body < bodies; body++)
+    if (stiffest[body].rank == rank && entries[body]) *entries[body] *= 2;
+  PetscCall(PetscFree2(stiffest, entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode assemble_positions(const LevelSpace *space, const PetscInt *numbers, Mat matrix, Vec *positions) {
+/* Only a solid needs them. A rank may have a node that it owns only as a hanging one, so the ranks share them. */
+static PetscErrorCode find_positions(const Assembly *assembly, double (*positions)[3]) {
   PetscFunctionBeginUser;
+  const LevelSpace *space = assembly->space;
   const Elements *cells = &space->regions[CELLS].elements;
   const int dim = cells->dim, corners = corners_per_element(cells);
   GhostedVector of_nodes;
   PetscCall(vector_create(&space->layout, &of_nodes));
   for (size_t i = 0; i < local_length(&space->layout); i++) of_nodes.values[i] = -INFINITY;
-  for (size_t slot = 0; slot < (size_t)cells->count * corners; slot++)
-    if (!hanging_directions(mask_of(cells, (int32_t)(slot / corners)), dim, 2, (int)(slot % corners)))
-      memcpy(&of_nodes.values[(size_t)cells->dofs[slot] * dim], &cells->corners[3 * slot], dim * sizeof(double));
+  for (int32_t cell = 0; cell < cells->count; cell++)
+    for (int k = 0; k < corners; k++) {
+      if (mask_of(cells, cell) && hanging_directions(mask_of(cells, cell), dim, 2, k)) continue;
+      double *position = &of_nodes.values[(size_t)cells->dofs[(size_t)cell * corners + k] * dim];
+      for (int d = 0; d < dim; d++) position[d] = cells->corners[3 * ((size_t)cell * corners + k) + d];
+    }
   PetscCall(share_maximum(&of_nodes));
-  PetscScalar *values;
-  PetscCall(MatCreateVecs(matrix, positions, NULL));
-  PetscCall(VecGetArray(*positions, &values));
-  for (int32_t i = 0, row = 0; i < space->layout.pattern.owned_count; i++)
-    if (number_of_node(space, numbers, i / dim) >= 0) values[row++] = of_nodes.values[i];
-  PetscCall(VecRestoreArray(*positions, &values));
+  for (int32_t node = 0; node < space->dofs.owned_count; node++)
+    for (int d = 0; d < dim && assembly->rows[node] >= 0; d++)
+      positions[assembly->rows[node]][d] = of_nodes.values[(size_t)node * dim + d];
   PetscCall(vector_destroy(&of_nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode assemble(Assembly assembly, const PetscInt *numbers, int32_t owned_count, AssembledLevel *level) {
+  PetscFunctionBeginUser;
+  const LevelSpace *space = assembly.space;
+  const int32_t length = space->dofs.owned_count + space->dofs.ghost_count;
+  const int components = space_components(space), unknowns = assembly.given ? assembly.given->unknowns : components;
+  assembly.matrix = (BlockMatrix){space->mesh.comm, .height = unknowns, .width = unknowns};
+  BlockMatrix *matrix = &assembly.matrix;
+  PetscCall(share_create(matrix->comm, owned_count / components, &matrix->columns));
+  PetscCall(PetscCalloc3(length, &assembly.rows, length + 1, &assembly.columns, space->mesh.coarse->body_count,
+                         &assembly.sums));
+  for (int32_t node = 0; node < length; node++) {
+    const PetscInt number = number_of_node(space, numbers, node);
+    assembly.rows[node] = number < 0 ? -1 : matrix->rows.count;
+    if (number >= 0) assembly.columns[matrix->rows.count++] = number / components;
+  }
+  PetscCall(create_pattern(&assembly));
+  PetscCall(add_region(&assembly, CELLS));
+  if (!assembly.given) PetscCall(add_region(&assembly, FACES));
+  if (components == 1) PetscCall(ground_nearly_singular_bodies(&assembly));
+  PetscCall(add_rows_to_owners(matrix->columns, assembly.columns + matrix->columns.count, matrix));
+  *level = (AssembledLevel){.matrix = *matrix};
+  if (components > 1 && space_degree(space) == 1) {
+    PetscCall(memory_allocate(ON_HOST, matrix->rows.count * sizeof *level->positions, &level->positions));
+    PetscCall(find_positions(&assembly, level->positions));
+  }
+  PetscCall(PetscFree3(assembly.rows, assembly.columns, assembly.sums));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode assemble_level(const LevelSpace *space, Rule rule, const PetscInt *numbers, int32_t owned_count,
+                              AssembledLevel *level) {
+  return assemble((Assembly){space, .rule = rule}, numbers, owned_count, level);
+}
+
+PetscErrorCode assemble_cell_matrices(const LevelSpace *space, const CellMatrices *matrices, const PetscInt *numbers,
+                                      int32_t owned_count, AssembledLevel *level) {
+  return assemble((Assembly){space, gauss_rule(2), .given = matrices}, numbers, owned_count, level);
 }

@@ -1,5 +1,6 @@
 /* The matrix-free levels. They first lower the degree to 1, and then merge cubes. */
 #include "solver/multigrid/hierarchy.h"
+#include "solver/multigrid/rotations/rotations.h"
 
 /* Makes the next coarser space. *made is false if there is none, or if its cells or data are not valid at its
  * quadrature points. */
@@ -38,6 +39,23 @@ static PetscErrorCode add_level_below(Multigrid *multigrid, const LevelSpace *sp
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Ends the matrix-free levels with `space` if it is a thin solid, and then frees the next coarser space. The user's
+ * options for PETSc's coarse solver are meant for plain linear elements. */
+static PetscErrorCode end_if_thin(Multigrid *multigrid, const LevelSpace *space, LevelSpace *coarse, Nesting *nesting,
+                                  bool *goes_on) {
+  PetscFunctionBeginUser;
+  Proportions proportions;
+  bool by_petsc = false, is_thin = false;
+  PetscCall(user_wants_petsc_coarse_solver(&by_petsc));
+  if (!by_petsc) PetscCall(wants_rotations(space, &proportions, &is_thin));
+  if (!is_thin) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(nesting_destroy(nesting));
+  PetscCall(create_levels_with_rotations(multigrid, space, coarse, &proportions));
+  PetscCall(space_destroy(coarse));
+  *goes_on = false;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, OperatorSettings settings,
                              GhostedVector *diagonal) {
   PetscFunctionBeginUser;
@@ -64,6 +82,7 @@ PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, O
     if (!is_assembled)
       PetscCall(
           level_add_operator(last_level(multigrid), &space, settings, space.kind == SPACE_FINEST ? diagonal : NULL));
+    if (goes_on) PetscCall(end_if_thin(multigrid, &space, &coarse, &below, &goes_on));
     PetscCall(space_destroy(&space));
     settings.quadrature = QUADRATURE_GAUSS;
   }

@@ -2,15 +2,16 @@
 #pragma once
 #include "device/gpu.h"
 #include "device/profile.h"
+#include "solver/algebraic/coarse_options.h"
+#include "solver/direct/direct.h"
+#include "solver/lines/proportions.h"
+#include "solver/multigrid/assemble.h"
 #include "solver/multigrid/level.h"
 #include <petscksp.h>
 
 enum { MAX_LEVELS = PROFILED_LEVELS };
 /* Coarsening stops at SMALL_SIZE DoFs. A last level of up to DIRECT_SIZE DoFs is solved directly. */
 enum { SMALL_SIZE = 400, DIRECT_SIZE = 1000 };
-
-/* The prefix of the PETSc options for the solver of the assembled levels. */
-#define COARSE_PREFIX "mg_coarse_"
 
 typedef struct Multigrid {
   MPI_Comm comm;
@@ -21,8 +22,9 @@ typedef struct Multigrid {
   Level levels[MAX_LEVELS];
   int timed_level; /* whose set-up the profile is timing; or NO_LEVEL */
 
-  /* The last level is solved by one of these two, or else only smoothed. */
+  /* The last level is solved by one of these three, or else only smoothed. */
   SparseMatrix inverse;
+  DirectSolver *direct;
   KSP on_host;
 
   GpuGraph *graph; /* the recorded cycle from first_in_graph down, which sends no messages on this rank */
@@ -55,11 +57,22 @@ PetscErrorCode create_levels(Multigrid *multigrid, const Discretization *fine, O
 /* The last level so far must consist of the free DoFs of `space`. Assembles its matrix, and adds all coarser levels. */
 PetscErrorCode create_assembled_levels(Multigrid *multigrid, const LevelSpace *space, const PetscInt *numbers);
 
-/* Not collective. What the assembled levels keep on the device, and what PETSc needs on the host to build them. */
+/* The last level so far must be `fine`. Adds the level of `linear` with rotations, and all coarser ones. */
+PetscErrorCode create_levels_with_rotations(Multigrid *multigrid, const LevelSpace *fine, const LevelSpace *linear,
+                                            const Proportions *proportions);
+
+/* Appends the level that `interpolation` interpolates from, and frees that. Unless `matrix` is NULL, it is the last
+ * level's so far, and becomes the new level's. */
+PetscErrorCode append_algebraic_level(Multigrid *multigrid, BlockMatrix *interpolation, BlockMatrix *matrix);
+
+/* Either sets on_host, or adds GAMG's levels and leaves the last one's matrix in `level`. */
+PetscErrorCode set_up_petsc_coarse_solver(Multigrid *multigrid, const LevelSpace *space, AssembledLevel *level);
+
+/* Not collective. What the assembled levels keep on the device, and what building them needs on the host. */
 double assembled_levels_estimate_bytes(const DiscretizationSize *first);
 double assembled_levels_estimate_setup_bytes(const DiscretizationSize *first, int ranks);
 
 /* Stores the inverse of `matrix`, which is the last level's. */
-PetscErrorCode invert_last_level(Multigrid *multigrid, Mat matrix);
+PetscErrorCode invert_last_level(Multigrid *multigrid, const BlockMatrix *matrix);
 /* Computes the last level's solution from its right-hand side. */
 PetscErrorCode solve_last_level(Multigrid *multigrid);

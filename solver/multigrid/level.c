@@ -1,5 +1,9 @@
 #include "solver/multigrid/level.h"
 #include "device/memory.h"
+#include "solver/lines/proportions.h"
+#include "solver/smoother/recurrence.h"
+
+static const double STRETCH_OF_ROTATIONS = 4;
 
 PetscErrorCode level_create(MPI_Comm comm, Hardware hardware, GhostPattern pattern, int degree,
                             SmootherSetUp *set_up_smoother, Level *level) {
@@ -31,8 +35,22 @@ PetscErrorCode level_destroy(Level *level) {
 static SystemMatrix matrix_of(Level *level) { return (SystemMatrix){level->op, &level->matrix}; }
 
 /* Frees the diagonal, which is FP64 and zero at constrained DoFs. */
-static PetscErrorCode add_smoother(Level *level, GhostedVector *diagonal) {
-  return level->set_up_smoother(matrix_of(level), diagonal, &level->product, &level->smoother);
+static PetscErrorCode add_smoother(Level *level, GhostedVector *diagonal, CellHints hints) {
+  return level->set_up_smoother(matrix_of(level), diagonal, hints, &level->product, &level->smoother);
+}
+
+static PetscErrorCode find_hints(const Level *level, const LevelSpace *space, CellHints *hints) {
+  PetscFunctionBeginUser;
+  Proportions proportions;
+  PetscInt *numbers;
+  int32_t owned_count;
+  PetscCall(proportions_measure(&space->mesh, space->regions, &proportions));
+  *hints = (CellHints){.stretch = proportions.stretch};
+  if (!proportions.wants_lines) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(space_number(space, false, &numbers, &owned_count));
+  PetscCall(lines_create(&level->layout, space->regions, numbers, &hints->lines));
+  PetscCall(PetscFree(numbers));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode level_add_operator(Level *level, const LevelSpace *space, OperatorSettings settings,
@@ -41,40 +59,42 @@ PetscErrorCode level_add_operator(Level *level, const LevelSpace *space, Operato
   const GhostLayout *layout = &level->layout;
   GhostLayout fp64_layout;
   GhostedVector diagonal;
+  CellHints hints;
+  PetscCall(find_hints(level, space, &hints));
   settings.no_integrals = known_diagonal != NULL;
   PetscCall(operator_create(layout, settings, REGION_COUNT, space->regions, space->constrained, &level->op));
   if (known_diagonal) {
     PetscCall(operator_finish_setup(level->op));
-    PetscFunctionReturn(add_smoother(level, known_diagonal));
+    PetscFunctionReturn(add_smoother(level, known_diagonal, hints));
   }
   PetscCall(ghost_layout_create(layout->comm, hardware_of(layout), FP64, layout->pattern, &fp64_layout));
   PetscCall(vector_create(&fp64_layout, &diagonal));
   PetscCall(operator_diagonal(level->op, &diagonal));
   PetscCall(set_constrained_values(level->op, 0, &diagonal));
   PetscCall(operator_finish_setup(level->op));
-  PetscCall(add_smoother(level, &diagonal));
+  PetscCall(add_smoother(level, &diagonal, hints));
   PetscCall(ghost_layout_destroy(&fp64_layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode level_add_matrix(Level *level, Mat matrix) {
+PetscErrorCode level_add_matrix(Level *level, const BlockMatrix *matrix) {
   PetscFunctionBeginUser;
   const GhostLayout *layout = &level->layout;
   GhostLayout fp64_layout;
   GhostedVector diagonal;
-  Vec on_host;
-  const PetscScalar *entries;
+  const int size = matrix->height;
   PetscCall(sparse_create(matrix, layout, FP32, &level->matrix));
   PetscCall(ghost_layout_create(layout->comm, hardware_of(layout), FP64, layout->pattern, &fp64_layout));
+  double *entries;
+  PetscCall(PetscMalloc1(local_length(layout), &entries));
+#pragma omp parallel for
+  for (PetscInt row = 0; row < matrix->rows.count; row++)
+    for (int i = 0; i < size; i++) entries[row * size + i] = diagonal_block(matrix, row)[i * size + i];
   PetscCall(vector_create(&fp64_layout, &diagonal));
-  PetscCall(MatCreateVecs(matrix, NULL, &on_host));
-  PetscCall(MatGetDiagonal(matrix, on_host));
-  PetscCall(VecGetArrayRead(on_host, &entries));
-  PetscCall(
-      memory_transfer(layout->device, diagonal.values, entries, bytes_of(&fp64_layout, local_length(&fp64_layout))));
-  PetscCall(VecRestoreArrayRead(on_host, &entries));
-  PetscCall(VecDestroy(&on_host));
-  PetscCall(add_smoother(level, &diagonal));
+  PetscCall(memory_transfer(layout->device, diagonal.values, entries, local_length(layout) * sizeof *entries));
+  PetscCall(PetscFree(entries));
+  /* Rotations and displacements nearly stand in for each other, which slows a smoother as stretched cells do. */
+  PetscCall(add_smoother(level, &diagonal, (CellHints){.stretch = level->has_rotations ? STRETCH_OF_ROTATIONS : 0}));
   PetscCall(ghost_layout_destroy(&fp64_layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -96,7 +116,12 @@ PetscErrorCode level_restrict_residual(Level *level, Level *coarse) {
     PetscFunctionReturn(restrict_residual(level->transfer, &level->rhs, &level->product, &coarse->rhs));
   }
   const StepArgs residual = {.rhs = level->rhs.singles, .next = level->product.singles};
-  PetscCall(sparse_multiply(&level->matrix, &level->solution, SPARSE_RESIDUAL, residual));
+  if (level->op) {
+    PetscCall(system_matrix_multiply(matrix_of(level), &level->solution, &level->product));
+    PetscCall(add_singles(&level->rhs, -1, &level->product, &level->product));
+  } else {
+    PetscCall(sparse_multiply(&level->matrix, &level->solution, SPARSE_RESIDUAL, residual));
+  }
   PetscCall(
       sparse_multiply(&level->restriction, &level->product, SPARSE_ASSIGN, (StepArgs){.next = coarse->rhs.singles}));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -109,7 +134,7 @@ PetscErrorCode level_add_correction(Level *level, const Level *coarse) {
 }
 
 bool level_is_local(const Level *level) {
-  return has_no_neighbors(&level->layout) && (!level->transfer || transfer_is_local(level->transfer)) &&
-         has_no_neighbors(&level->matrix.columns.layout) && has_no_neighbors(&level->prolongation.columns.layout) &&
-         has_no_neighbors(&level->restriction.columns.layout);
+  return has_no_neighbors(&level->layout) && !(level->smoother && level->smoother->sends_messages) &&
+         (!level->transfer || transfer_is_local(level->transfer)) && has_no_neighbors(&level->matrix.columns.layout) &&
+         has_no_neighbors(&level->prolongation.columns.layout) && has_no_neighbors(&level->restriction.columns.layout);
 }

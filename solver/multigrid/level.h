@@ -9,8 +9,9 @@ enum { LEVEL_VECTORS = 3 };
 /* It holds pointers to its own members, so it must not be moved. */
 typedef struct {
   GhostLayout layout;
-  int degree;   /* 0 for an algebraic level */
-  int64_t size; /* DoFs on all ranks */
+  int degree;         /* 0 for an algebraic level */
+  bool has_rotations; /* it is the linear elements of a thin solid, with rotations at their vertices */
+  int64_t size;       /* DoFs on all ranks */
   int ranks_with_dofs;
   GhostedVector rhs, solution, product;
 
@@ -34,7 +35,7 @@ PetscErrorCode level_create(MPI_Comm comm, Hardware hardware, GhostPattern patte
 PetscErrorCode level_add_operator(Level *level, const LevelSpace *space, OperatorSettings settings,
                                   GhostedVector *known_diagonal);
 /* Gives the level a copy of an assembled matrix, and its smoother. */
-PetscErrorCode level_add_matrix(Level *level, Mat matrix);
+PetscErrorCode level_add_matrix(Level *level, const BlockMatrix *matrix);
 PetscErrorCode level_destroy(Level *level);
 
 /* Presmoothing starts from zero, and postsmoothing from the level's solution. */

@@ -44,7 +44,8 @@ static PetscErrorCode cycle(Multigrid *multigrid, int depth) {
  * launch. */
 static PetscErrorCode record_local_levels(Multigrid *multigrid) {
   PetscFunctionBeginUser;
-  if (multigrid->on_host || !has_no_neighbors(&multigrid->inverse.columns.layout)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (multigrid->on_host || multigrid->direct || !has_no_neighbors(&multigrid->inverse.columns.layout))
+    PetscFunctionReturn(PETSC_SUCCESS);
   int first = multigrid->level_count;
   while (first > 0 && level_is_local(&multigrid->levels[first - 1])) first--;
   if (first == multigrid->level_count || multigrid->levels[first].layout.pattern.owned_count == 0)
@@ -94,6 +95,7 @@ PetscErrorCode multigrid_destroy(Multigrid *multigrid) {
   if (!multigrid) PetscFunctionReturn(PETSC_SUCCESS);
   if (multigrid->graph) PetscCall(gpu_graph_destroy(multigrid->graph));
   PetscCall(KSPDestroy(&multigrid->on_host));
+  PetscCall(direct_destroy(multigrid->direct));
   PetscCall(sparse_destroy(&multigrid->inverse));
   for (int depth = 0; depth < multigrid->level_count; depth++) PetscCall(level_destroy(&multigrid->levels[depth]));
   PetscCall(PetscFree(multigrid));
@@ -121,7 +123,12 @@ PetscErrorCode multigrid_view(const Multigrid *multigrid, PetscViewer viewer) {
     char kind[32] = "algebraic", method[96] = "passed on";
     if (level->degree > 0)
       snprintf(kind, sizeof kind, "degree %d%s", level->degree, level->op || depth == 0 ? "" : ", assembled");
-    if (is_last) snprintf(method, sizeof method, multigrid->on_host ? "solved on the host" : "solved directly");
+    if (level->has_rotations) snprintf(kind, sizeof kind, "degree 1 with rotations");
+    if (is_last)
+      snprintf(method, sizeof method,
+               multigrid->on_host  ? "solved on the host"
+               : multigrid->direct ? "solved by its sparse factor"
+                                   : "solved directly");
     if (level->smoother) smoother_describe(level->smoother, method, sizeof method);
     PetscCall(PetscViewerASCIIPrintf(viewer, "level %d: %s, %" PRId64 " DoFs on %d rank(s), %s\n", depth, kind,
                                      level->size, level->ranks_with_dofs, method));

@@ -39,7 +39,7 @@ PetscErrorCode space_create_layout(LevelSpace *space) {
                                  ghost_pattern_of(&space->dofs), &space->layout);
 }
 
-PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, LevelSpace *space) {
+PetscErrorCode space_create_on_host(const Discretization *fine, const LevelMaterials *materials, LevelSpace *space) {
   PetscFunctionBeginUser;
   *space = (LevelSpace){.kind = SPACE_FINEST,
                         .fine = fine,
@@ -53,8 +53,14 @@ PetscErrorCode space_create_finest(const Discretization *fine, const LevelMateri
                                  .material_count = fine->regions[r].material_count,
                                  .materials = materials->of_region[r],
                                  .patches = fine->regions[r].patches};
-    PetscCall(region_upload_sharing(&space->regions[r], &fine->regions[r]));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, LevelSpace *space) {
+  PetscFunctionBeginUser;
+  PetscCall(space_create_on_host(fine, materials, space));
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_upload_sharing(&space->regions[r], &fine->regions[r]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -108,7 +114,9 @@ PetscErrorCode space_lower_degree(const LevelSpace *space, LevelSpace *coarse, N
   PetscCall(space_create_layout(coarse));
   const size_t length = local_length(&coarse->layout);
   PetscCall(PetscMalloc1(length, &coarse->constrained));
-  for (size_t i = 0, components = (size_t)space_components(space); i < length / components; i++)
+  const size_t components = (size_t)space_components(space);
+#pragma omp parallel for
+  for (size_t i = 0; i < length / components; i++)
     memcpy(&coarse->constrained[components * (new_entries ? (size_t)new_entries[i] : i)],
            &space->constrained[components * origins[i]], components);
   PetscCall(PetscFree(origins));
@@ -181,6 +189,8 @@ PetscErrorCode space_number(const LevelSpace *space, bool only_free, PetscInt **
   }
   PetscCall(update_ghosts(&global));
   PetscCall(PetscMalloc1(local_length(layout), numbers));
+
+#pragma omp parallel for
   for (size_t i = 0; i < local_length(layout); i++) (*numbers)[i] = (PetscInt)global.values[i];
   *owned_count = (int32_t)count;
   PetscCall(vector_destroy(&global));

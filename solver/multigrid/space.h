@@ -55,6 +55,8 @@ typedef struct {
 } Nesting;
 
 PetscErrorCode space_create_finest(const Discretization *fine, const LevelMaterials *materials, LevelSpace *space);
+/* The same with nothing uploaded, which is enough to assemble it. `fine` then needs no uploads or forest either. */
+PetscErrorCode space_create_on_host(const Discretization *fine, const LevelMaterials *materials, LevelSpace *space);
 /* Makes a space of about half the degree on the same mesh. */
 PetscErrorCode space_lower_degree(const LevelSpace *space, LevelSpace *coarse, Nesting *nesting);
 /* For a space of degree 1. Merges the families of cells whose data are alike. *made is false if too few can be

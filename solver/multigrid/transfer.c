@@ -2,9 +2,13 @@
 #include "device/memory.h"
 #include "ghost/exchange.h"
 #include "ghost/remote_entries.h"
+#include "host/claims.h"
+#include "host/huge_pages.h"
+#include "host/prefix_sums.h"
 #include "operator/geometry/line_values.h"
 #include "solver/multigrid/simplex_transfer.h"
 #include "solver/multigrid/transfer_kernel.h"
+#include <omp.h>
 
 typedef struct {
   int dim, fine_nodes;
@@ -89,15 +93,23 @@ PetscErrorCode nesting_claim_dofs(const LevelSpace *fine, Nesting *nesting) {
   nesting->components = space_components(fine);
   if (nesting->components > 1) PetscCall(spread_over_components(nesting));
   const size_t count = part_count(nesting) * fine_nodes_per_cell(nesting);
+  const size_t length = local_length(&fine->layout);
+  int32_t *dofs = nesting->fine_dofs;
   bool *claimable;
-  PetscCall(memory_allocate(ON_HOST, local_length(&fine->layout) + 1, &claimable));
-  PetscCall(find_claimable(fine, nesting, count, claimable + 1));
-  for (size_t k = 0; k < count; k++) { /* a DoF of -1 reads the first flag, which is false */
-    const int32_t dof = nesting->fine_dofs[k];
-    nesting->fine_dofs[k] = claimable[dof + 1] ? dof : -1;
-    claimable[dof + 1] = false;
-  }
+  uint32_t *claims;
+  PetscCheck(count < UINT32_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
+             "a rank has too many cells for multigrid; use more ranks");
+  PetscCall(memory_allocate(ON_HOST, length, &claimable));
+  PetscCall(memory_allocate(ON_HOST, length * sizeof *claims, &claims));
+  PetscCall(find_claimable(fine, nesting, count, claimable));
+#pragma omp parallel for
+  for (size_t k = 0; k < count; k++)
+    if (dofs[k] >= 0 && claimable[dofs[k]]) stake_claim(&claims[dofs[k]], (uint32_t)k);
+#pragma omp parallel for
+  for (size_t k = 0; k < count; k++)
+    if (dofs[k] >= 0 && first_claimant(claims[dofs[k]]) != k) dofs[k] = -1;
   PetscCall(memory_free(ON_HOST, &claimable));
+  PetscCall(memory_free(ON_HOST, &claims));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -145,6 +157,21 @@ static PetscErrorCode upload_masks(const Nesting *nesting, const LevelSpace *coa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Counts each DoF's places in `dofs`, and lists them if `positions` is given. A thread takes a stretch of the DoFs. */
+static void visit_places(size_t count, const int32_t *dofs, size_t length, uint32_t *next, uint32_t *positions) {
+#pragma omp parallel
+  {
+    const size_t thread = (size_t)omp_get_thread_num(), threads = (size_t)omp_get_num_threads();
+    const uint32_t first = (uint32_t)(length * thread / threads),
+                   own = (uint32_t)(length * (thread + 1) / threads) - first;
+    for (size_t k = 0; k < count; k++) {
+      if ((uint32_t)dofs[k] - first >= own) continue;
+      if (positions) positions[next[dofs[k]]] = (uint32_t)k;
+      next[dofs[k]]++;
+    }
+  }
+}
+
 static PetscErrorCode invert_coarse_dofs(size_t count, const int32_t *dofs, const GhostLayout *layout,
                                          CellSumArgs *sums) {
   PetscFunctionBeginUser;
@@ -154,10 +181,9 @@ static PetscErrorCode invert_coarse_dofs(size_t count, const int32_t *dofs, cons
              "a rank has too many cells for multigrid; use more ranks");
   PetscCall(memory_allocate(ON_HOST, (length + 2) * sizeof *start, &start));
   PetscCall(memory_allocate(ON_HOST, count * sizeof *positions, &positions));
-  for (size_t k = 0; k < count; k++) start[dofs[k] + 2] += dofs[k] >= 0;
-  for (size_t i = 0; i < length; i++) start[i + 2] += start[i + 1];
-  for (size_t k = 0; k < count; k++)
-    if (dofs[k] >= 0) positions[start[dofs[k] + 1]++] = (uint32_t)k;
+  visit_places(count, dofs, length, start + 2, NULL);
+  accumulate(length + 2, start);
+  visit_places(count, dofs, length, start + 1, positions);
   sums->start = start;
   sums->positions = positions;
   PetscCall(memory_move(layout->device, start[length] * sizeof *positions, &sums->positions));
@@ -172,7 +198,7 @@ static PetscErrorCode upload_coarse_dofs(const Nesting *nesting, const LevelSpac
   const size_t per_cell = nodes * components, count = per_cell * nesting->cell_count;
   PetscInt *wanted;
   int32_t *dofs;
-  PetscCall(PetscMalloc1(per_cell * coarse->mesh.cell_count, &wanted));
+  PetscCall(CallocLarge(per_cell * coarse->mesh.cell_count, &wanted));
 #pragma omp parallel for
   for (size_t part = 0; part < components * coarse->mesh.cell_count; part++) {
     const int32_t *of_cell = &coarse->dofs.of_cells[part / components * nodes];

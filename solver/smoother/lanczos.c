@@ -1,6 +1,5 @@
 #include "solver/smoother/lanczos.h"
 #include "ghost/algebra.h"
-#include "solver/smoother/recurrence.h"
 
 enum { LANCZOS_STEPS = 12 };
 
@@ -18,38 +17,74 @@ static double largest_of_tridiagonal(int count, const double *diagonal, const do
   return high;
 }
 
-/* The iteration uses the inner product of D, in which D^-1 A is symmetric. To save a pass over the vectors, they are
- * not normalized. Their lengths go into the weights of the next step instead. */
-PetscErrorCode lanczos_largest_eigenvalue(SystemMatrix matrix, const GhostedVector *inverse_diagonal,
-                                          GhostedVector *work[2], double *largest) {
-  PetscFunctionBeginUser;
-  const GhostLayout *layout = inverse_diagonal->layout;
-  GhostedVector current;
-  int rank, count = 0;
-  PetscCallMPI(MPI_Comm_rank(layout->comm, &rank));
-  PetscCall(vector_create(layout, &current));
-  const LanczosStartArgs start = {inverse_diagonal->singles, current.singles, (uint64_t)rank};
-  RUN_ENTRY_LOOP(layout->device, lanczos_start, layout->pattern.owned_count, &start);
-
-  const Recurrence recurrence = {.matrix = matrix,
-                                 .inverse_diagonal = inverse_diagonal,
-                                 .current = &current,
-                                 .previous = work[0],
-                                 .product = work[1]};
+/* To save a pass over the vectors, they are not normalized. Their lengths go into the weights of the next step instead.
+ */
+typedef struct {
+  int count;
   double diagonal[LANCZOS_STEPS], lengths[LANCZOS_STEPS];
-  for (; count < LANCZOS_STEPS; count++) {
+} Tridiagonal;
+
+/* Below this, the Krylov space is exhausted, up to rounding. */
+static const double LEAST_SQUARE = 1e-8;
+
+/* Adds a row, and returns the weights of the current and the previous vector in the next one, and in c that of D^-1 A
+ * current. */
+static RecurrenceWeights add_row(Tridiagonal *matrix, double square, double product) {
+  const int k = matrix->count++;
+  const double length = matrix->lengths[k] = sqrt(square);
+  matrix->diagonal[k] = product / square;
+  return (RecurrenceWeights){-matrix->diagonal[k] / length, k > 0 ? -length / matrix->lengths[k - 1] : 0, 1 / length,
+                             0};
+}
+
+/* D^-1 A is symmetric in the inner product of D. */
+static PetscErrorCode iterate_with_diagonal(const Recurrence *recurrence, Tridiagonal *matrix) {
+  PetscFunctionBeginUser;
+  GhostedVector *current = recurrence->current;
+  int rank;
+  PetscCallMPI(MPI_Comm_rank(current->layout->comm, &rank));
+  const LanczosStartArgs start = {recurrence->inverse_diagonal->singles, current->singles, (uint64_t)rank};
+  RUN_ENTRY_LOOP(current->layout->device, lanczos_start, current->layout->pattern.owned_count, &start);
+  while (matrix->count < LANCZOS_STEPS) {
     double square, energy;
-    PetscCall(vector_reduce(REDUCE_SQUARES_OVER, &current, inverse_diagonal, &square));
-    if (!(square > 1e-8)) break; /* the Krylov space is exhausted, up to rounding */
-    PetscCall(system_matrix_multiply(matrix, &current, recurrence.product));
-    PetscCall(vector_reduce(REDUCE_DOT, &current, recurrence.product, &energy));
-    const double length = lengths[count] = sqrt(square);
-    diagonal[count] = energy / square;
-    const RecurrenceWeights weights = {
-        .a = -diagonal[count] / length, .b = count > 0 ? -length / lengths[count - 1] : 0, .d = -1 / length};
-    PetscCall(recurrence_step(&recurrence, weights));
+    PetscCall(vector_reduce(REDUCE_SQUARES_OVER, current, recurrence->inverse_diagonal, &square));
+    if (!(square > LEAST_SQUARE)) break;
+    PetscCall(system_matrix_multiply(recurrence->matrix, current, recurrence->product));
+    PetscCall(vector_reduce(REDUCE_DOT, current, recurrence->product, &energy));
+    const RecurrenceWeights weights = add_row(matrix, square, energy);
+    PetscCall(recurrence_step(recurrence, (RecurrenceWeights){weights.a, weights.b, 0, -weights.c}));
   }
-  *largest = largest_of_tridiagonal(count, diagonal, lengths);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* It is also symmetric in the inner product of A, which needs no product with the lines' matrix. */
+static PetscErrorCode iterate_with_lines(const Recurrence *recurrence, Tridiagonal *matrix) {
+  PetscFunctionBeginUser;
+  GhostedVector *current = recurrence->current, *product = recurrence->product, solved;
+  PetscCall(vector_create(current->layout, &solved));
+  PetscCall(lines_randomize(recurrence->lines, current));
+  while (matrix->count < LANCZOS_STEPS) {
+    double square, energy;
+    PetscCall(system_matrix_multiply(recurrence->matrix, current, product));
+    PetscCall(vector_reduce(REDUCE_DOT, current, product, &square));
+    if (!(square > LEAST_SQUARE)) break;
+    PetscCall(vector_copy(product, &solved));
+    PetscCall(lines_solve(recurrence->lines, &solved));
+    PetscCall(vector_reduce(REDUCE_DOT, &solved, product, &energy));
+    PetscCall(recurrence_add_update(recurrence, add_row(matrix, square, energy), &solved));
+  }
+  PetscCall(vector_destroy(&solved));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode lanczos_largest_eigenvalue(Recurrence recurrence, double *largest) {
+  PetscFunctionBeginUser;
+  GhostedVector current;
+  Tridiagonal matrix = {0};
+  recurrence.current = &current;
+  PetscCall(vector_create(recurrence.product->layout, &current));
+  PetscCall((recurrence.lines ? iterate_with_lines : iterate_with_diagonal)(&recurrence, &matrix));
+  *largest = largest_of_tridiagonal(matrix.count, matrix.diagonal, matrix.lengths);
   PetscCall(vector_destroy(&current));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

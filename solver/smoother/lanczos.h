@@ -1,7 +1,7 @@
-/* Estimates the largest eigenvalue of D^-1 A, where D is the diagonal of A. */
+/* Estimates the largest eigenvalue of D^-1 A, as a recurrence has them. */
 #pragma once
-#include "solver/smoother/system_matrix.h"
+#include "solver/smoother/recurrence.h"
 
-/* Collective. The vectors are FP32, and both `work` vectors are overwritten. The estimate is a little too low. */
-PetscErrorCode lanczos_largest_eigenvalue(SystemMatrix matrix, const GhostedVector *inverse_diagonal,
-                                          GhostedVector *work[2], double *largest);
+/* Collective. The vectors are FP32. It overwrites `previous` and `product`, and needs no `current` or `rhs`. The
+ * estimate is a little too low. */
+PetscErrorCode lanczos_largest_eigenvalue(Recurrence recurrence, double *largest);

@@ -1,6 +1,7 @@
 /* A smoother: a cheap iteration for A x = b that damps the oscillating parts of the error. Multigrid levels and
  * preconditioners use every kind through this interface. All functions are collective. */
 #pragma once
+#include "solver/lines/lines.h"
 #include "solver/smoother/system_matrix.h"
 
 typedef enum { START_FROM_ZERO, START_FROM_SOLUTION } SmootherStart;
@@ -22,11 +23,19 @@ typedef struct {
 /* Each kind of smoother has this as the first member of its own struct. */
 struct Smoother {
   const SmootherMethods *methods;
+  double largest_eigenvalue; /* of D^-1 A, or a little more; D is the diagonal, if there are no lines */
+  bool sends_messages;       /* beyond those of the matrix */
 };
 
-/* Creates a smoother of one kind, ready to apply. It frees `diagonal`, as an update does. It borrows the matrix and
- * `work`, a vector of the matrix's layout that the caller may use between calls. */
-typedef PetscErrorCode SmootherSetUp(SystemMatrix matrix, GhostedVector *diagonal, GhostedVector *work,
+/* What a smoother knows of the cells, beyond the matrix. Zero stands for well-shaped ones. */
+typedef struct {
+  Lines *lines;   /* may be NULL */
+  double stretch; /* as in Proportions */
+} CellHints;
+
+/* Creates a smoother of one kind, ready to apply. It frees `diagonal`, as an update does, and keeps the lines. It
+ * borrows the matrix and `work`, a vector of the matrix's layout that the caller may use between calls. */
+typedef PetscErrorCode SmootherSetUp(SystemMatrix matrix, GhostedVector *diagonal, CellHints hints, GhostedVector *work,
                                      Smoother **created);
 
 static inline PetscErrorCode smoother_update(Smoother *smoother, GhostedVector *diagonal) {

@@ -1,8 +1,8 @@
-/* A copy of a PETSc matrix that multiplies FP32 vectors on their device. All functions are collective. */
+/* A copy of a block matrix that multiplies FP32 vectors on their device. All functions are collective. */
 #pragma once
 #include "ghost/remote_entries.h"
+#include "solver/algebraic/block_matrix.h"
 #include "solver/smoother/loops.h"
-#include <petscmat.h>
 
 /* It holds pointers to its own members, so it must not be moved. */
 typedef struct {
@@ -11,7 +11,8 @@ typedef struct {
 } SparseMatrix;
 
 /* `columns` is the layout of the vectors that it will multiply, and `precision` that of its own entries. */
-PetscErrorCode sparse_create(Mat matrix, const GhostLayout *columns, Precision precision, SparseMatrix *sparse);
+PetscErrorCode sparse_create(const BlockMatrix *matrix, const GhostLayout *columns, Precision precision,
+                             SparseMatrix *sparse);
 PetscErrorCode sparse_destroy(SparseMatrix *sparse);
 
 static inline bool sparse_exists(const SparseMatrix *sparse) { return sparse->args.lanes > 0; }

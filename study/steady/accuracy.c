@@ -15,6 +15,8 @@ enum { MAX_CORRECTIONS = 5 };
 static const double HIDES_IN_RESIDUAL = 1e3, HIDES_IN_ROUNDING = 1e9;
 /* Rounding errors in a stiff part's fluxes may be this share of the largest flow. */
 static const double ALLOWED_ROUNDING = 0.01;
+/* A direct solution is refined until it changes by less than the first share. More than the second gets a warning. */
+static const double SETTLED_SHARE = 1e-7, UNSETTLED_SHARE = 1e-3;
 
 typedef struct {
   double contrast;
@@ -99,6 +101,7 @@ static PetscErrorCode correct_once(const FirstSolve *first, double tolerance, Gh
   PetscCall(blame_options(linear_solve(solver, first->scratch, change, &report)));
   solver->settings = settings;
   first->report->iterations += report.iterations;
+  first->report->preconditioner = report.preconditioner;
   *succeeded = report.converged || report.residual < 0.5;
   if (!*succeeded) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(add_on_host(change, on_host, &solution->values));
@@ -128,6 +131,32 @@ static PetscErrorCode go_on_solving(const FirstSolve *first, const Stiffness *st
   PetscCall(vector_norm(first->scratch, &first->report->residual));
   first->report->residual /= first->rhs_norm;
   PetscCall(vector_destroy(&change));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Rounding, in the factor or in the right-hand side, can move a very soft body far, and leave a residual that is too
+ * small to show it. The reactions are more exact than either. *share gets the last change, over the solution. */
+static PetscErrorCode refine_direct_solution(const FirstSolve *first, double *share) {
+  PetscFunctionBeginUser;
+  GhostedVector change, on_host;
+  Stiffness stiffness;
+  double before = INFINITY, size;
+  bool goes_on = true;
+  PetscCall(vector_create(first->scratch->layout, &change));
+  PetscCall(vector_create(&first->solution->model->host_layout, &on_host));
+  PetscCall(vector_copy(&first->solver->diagonal, &on_host));
+  PetscCall(measure_stiffness(first, &on_host, &stiffness));
+  PetscCall(vector_norm(&first->solution->values, &size));
+  while (goes_on && first->report->iterations < first->solver->settings.max_iterations) {
+    PetscCall(find_reactions(first, stiffness.value, &change, &first->solution->reactions));
+    PetscCall(correct_once(first, SETTLED_SHARE, &change, &on_host, &goes_on));
+    PetscCall(vector_norm(&change, share));
+    *share /= size;
+    goes_on &= *share > SETTLED_SHARE && *share < before / 2;
+    before = *share;
+  }
+  PetscCall(vector_destroy(&change));
+  PetscCall(vector_destroy(&on_host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -214,6 +243,10 @@ PetscErrorCode ensure_accuracy(const FirstSolve *first, Balance *balance) {
   PetscFunctionBeginUser;
   const SolveReport *report = first->report;
   const double tolerance = first->solver->settings.tolerance, allowed = allowed_share(tolerance);
+  double unsettled = 0;
+  if (report->converged && first->rhs_norm > 0 && !first->has_null_space &&
+      report->preconditioner == PRECONDITIONER_DIRECT)
+    PetscCall(refine_direct_solution(first, &unsettled));
   Flows flows;
   PetscCall(measure_flows(first->loads, first->solution, &flows));
   const Balance solved = balance_as_solved(first, &flows);
@@ -227,7 +260,12 @@ PetscErrorCode ensure_accuracy(const FirstSolve *first, Balance *balance) {
     PetscCall(settle_doubts(first, &flows, &on_host, &has_warned));
     PetscCall(vector_destroy(&on_host));
   }
-  if (!has_warned && report->converged && report->residual > tolerance && report->residual_floor > HIGH_FLOOR)
+  if (!has_warned && unsettled > UNSETTLED_SHARE)
+    warn(WARNING_ROUNDING,
+         "rounding leaves the solution uncertain by about %.2g%%: the problem is badly conditioned; hold the body "
+         "better, or make an extreme coefficient less extreme",
+         100 * unsettled);
+  else if (!has_warned && report->converged && report->residual > tolerance && report->residual_floor > HIGH_FLOOR)
     warn(WARNING_ROUNDING,
          "rounding stopped the residual at %.1e (its floor is %.1e): the problem is badly conditioned, and the results "
          "may have few digits",

@@ -8,6 +8,7 @@
 typedef struct {
   const Loads *loads;
   const double *removed_load; /* [component]: what the null space has taken from the loads to balance them */
+  bool has_null_space;
   LinearSolver *solver;
   GhostedVector *load, *scratch; /* on the model's device */
   double rhs_norm;

@@ -186,8 +186,8 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode assess(Study *study, json_t *summary) {
-  return study->context.physics->assess(&((AdaptiveStudy *)study)->current->solve.solution, summary);
+static PetscErrorCode assess(Study *study, const RecoveryVisitor *visitor, json_t *summary) {
+  return study->context.physics->assess(&((AdaptiveStudy *)study)->current->solve.solution, visitor, summary);
 }
 
 static PetscErrorCode take_frame(Study *study, Frame *frame) {

@@ -8,6 +8,22 @@ static void add_flow(double flow, int component, FlowSums *sums) {
   sums->largest = PetscMax(sums->largest, fabs(flow));
 }
 
+/* The threads sum up this many parts of the nodes, so that the order of the sums does not depend on them. */
+enum { PARTS = 64 };
+
+static int32_t first_node_of(const Model *model, int part) {
+  return (int32_t)((int64_t)model->dofs.owned_count * part / PARTS);
+}
+
+static void add_parts(const FlowSums parts[PARTS], FlowSums *sums) {
+  for (const FlowSums *part = parts; part < parts + PARTS; part++) {
+    for (int c = 0; c < 3; c++) sums->totals[c] += part->totals[c];
+    sums->magnitudes += part->magnitudes;
+    sums->squares += part->squares;
+    sums->largest = PetscMax(sums->largest, part->largest);
+  }
+}
+
 static bool has_load(const Material *material) {
   for (int p = SOURCE; p <= PRESSURE; p++)
     if (!expression_is_zero(&material->properties[p])) return true;
@@ -66,12 +82,21 @@ static PetscErrorCode sum_cell_loads(Loads *loads, const GhostedVector *load, Gh
   const int components = model->problem->components;
   GhostedVector forces = {0};
   if (is_strained) PetscCall(integrate_region(model, CELLS, INTEGRAND_FORCES, scratch, &forces));
-  for (int32_t node = 0, dof = 0, face = 0; node < model->dofs.owned_count; node++)
-    for (int c = 0; c < components; c++, dof++) {
-      const bool is_on_face = face < loads->face_count && loads->face_loads[face].dof == dof;
-      const double of_faces = is_on_face ? loads->face_loads[face++].load : 0;
-      add_flow(is_strained ? entry_or_zero(&forces, dof) : load->values[dof] - of_faces, c, &loads->cell_loads);
-    }
+  FlowSums parts[PARTS];
+#pragma omp parallel for
+  for (int part = 0; part < PARTS; part++) {
+    FlowSums sums = {0};
+    int32_t dof = first_node_of(model, part) * components, face = 0;
+    while (face < loads->face_count && loads->face_loads[face].dof < dof) face++;
+    while (dof < first_node_of(model, part + 1) * components)
+      for (int c = 0; c < components; c++, dof++) {
+        const bool is_on_face = face < loads->face_count && loads->face_loads[face].dof == dof;
+        const double of_faces = is_on_face ? loads->face_loads[face++].load : 0;
+        add_flow(is_strained ? entry_or_zero(&forces, dof) : load->values[dof] - of_faces, c, &sums);
+      }
+    parts[part] = sums;
+  }
+  add_parts(parts, &loads->cell_loads);
   PetscCall(vector_destroy(&forces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -121,14 +146,21 @@ PetscErrorCode measure_flows(const Loads *loads, const Solution *solution, Flows
   const int components = model->problem->components;
   const double *u = solution->values.values, *weights = loads->cell_weights.values;
   FlowSums cells = loads->cell_loads, boundaries = {0}, residual = {0};
-  for (int32_t node = 0, dof = 0; node < model->dofs.owned_count; node++)
-    for (int c = 0; c < components; c++, dof++) {
-      if (model->constrained[dof])
-        add_flow(solution->reactions.values[dof], c, &boundaries);
-      else
-        add_flow(solution->reactions.values[dof], c, &residual);
-      if (weights) add_flow(-weights[dof] * u[dof], c, &cells);
-    }
+  FlowSums parts[3][PARTS];
+#pragma omp parallel for
+  for (int part = 0; part < PARTS; part++) {
+    FlowSums of_cells = {0}, of_fixed = {0}, of_free = {0};
+    for (int32_t dof = first_node_of(model, part) * components, end = first_node_of(model, part + 1) * components;
+         dof < end;)
+      for (int c = 0; c < components; c++, dof++) {
+        add_flow(solution->reactions.values[dof], c, model->constrained[dof] ? &of_fixed : &of_free);
+        if (weights) add_flow(-weights[dof] * u[dof], c, &of_cells);
+      }
+    parts[0][part] = of_cells, parts[1][part] = of_fixed, parts[2][part] = of_free;
+  }
+  add_parts(parts[0], &cells);
+  add_parts(parts[1], &boundaries);
+  add_parts(parts[2], &residual);
   for (int32_t k = 0; k < loads->face_count; k++) {
     const FaceLoad *face = &loads->face_loads[k];
     add_flow(face->load - face->weight * u[face->dof], face->dof % components, &boundaries);

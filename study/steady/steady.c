@@ -49,8 +49,8 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode assess(Study *study, json_t *summary) {
-  return study->context.physics->assess(&((SteadyStudy *)study)->solve.solution, summary);
+static PetscErrorCode assess(Study *study, const RecoveryVisitor *visitor, json_t *summary) {
+  return study->context.physics->assess(&((SteadyStudy *)study)->solve.solution, visitor, summary);
 }
 
 static PetscErrorCode take_frame(Study *study, Frame *frame) {

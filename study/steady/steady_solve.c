@@ -9,16 +9,17 @@
 
 static const double PROGRESS_SECONDS = 2;
 
-static PetscErrorCode follow_iteration(int iteration, double residual, void *context) {
+static PetscErrorCode follow_iteration(const SolveProgress *progress, void *context) {
   PetscFunctionBeginUser;
   SteadySolve *steady = context;
   const char *cause = NULL;
   if (steady->stop_requested) PetscCall(steady->stop_requested(&cause));
   PetscCheck(!cause, PETSC_COMM_WORLD, STOPPED_EARLY,
              "stopped by %s; a steady solve keeps no checkpoint, so it needs the time to finish in one run", cause);
+  PetscCall(print_solve_notes(progress, &steady->notes));
   if (MPI_Wtime() < steady->next_progress) PetscFunctionReturn(PETSC_SUCCESS);
-  say("  iteration %d, residual %.1e", iteration, residual);
-  steady->next_progress = MPI_Wtime() + PROGRESS_SECONDS * (1 + log10(iteration));
+  say("  iteration %d, residual %.1e", progress->iteration, progress->residual);
+  steady->next_progress = MPI_Wtime() + PROGRESS_SECONDS * (1 + log10(progress->iteration));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -42,8 +43,10 @@ static PetscErrorCode assemble_rhs(SteadySolve *steady, const GhostedVector *loa
 
 PetscErrorCode steady_solve_create(const Physics *physics, Model *model, SteadySolve *steady) {
   PetscFunctionBeginUser;
-  *steady = (SteadySolve){
-      .physics = physics, .model = model, .solution = {.model = model, .quantities = &physics->quantities}};
+  *steady = (SteadySolve){.physics = physics,
+                          .model = model,
+                          .notes.model = model,
+                          .solution = {.model = model, .quantities = &physics->quantities}};
   GhostedVector load;
   PetscCall(vector_create(&model->layout, &load));
   PetscCall(vector_create(&model->layout, &steady->rhs));
@@ -87,6 +90,7 @@ static PetscErrorCode complete_solution(SteadySolve *steady, GhostedVector *u) {
   PetscFunctionBeginUser;
   FirstSolve first = {.loads = &steady->loads,
                       .removed_load = steady->removed_load,
+                      .has_null_space = steady->null_space,
                       .solver = &steady->solver,
                       .load = u,
                       .scratch = &steady->rhs,

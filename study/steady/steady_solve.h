@@ -1,6 +1,7 @@
 /* One steady solve on a model. All of it is collective. */
 #pragma once
 #include "physics/physics.h"
+#include "study/solve_notes.h"
 #include "study/steady/flows.h"
 
 /* It points into itself, so it must stay where it is. */
@@ -12,6 +13,7 @@ typedef struct {
   Loads loads;
   double removed_load[3]; /* by the NullSpace */
   LinearSolver solver;
+  SolveNotes notes;
   PetscErrorCode (*stop_requested)(const char **cause); /* asked after each iteration, unless it is NULL */
   double next_progress;                                 /* when to print the next line */
 

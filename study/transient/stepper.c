@@ -43,16 +43,22 @@ static PetscErrorCode build_solver(Stepper *stepper) {
   const Model *model = model_of(stepper);
   const Discretization fine = model_discretization(model);
   PetscCall(linear_solver_destroy(&stepper->solver));
-  PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &stepper->solver)));
+  SolverSettings settings = model->problem->solver;
+  /* A restart could not turn to the direct solver at the same step as the whole run. */
+  if (settings.preconditioner == PRECONDITIONER_AUTO) settings.preconditioner = PRECONDITIONER_MULTIGRID;
+  stepper->report.preconditioner = settings.preconditioner;
+  PetscCall(blame_options(linear_solver_create(&fine, model->op, settings, &stepper->solver)));
   PetscCall(blame_options(linear_solver_finish_setup(&stepper->solver)));
   stepper->solver.solves_for_changes = true;
+  stepper->solver.monitor = print_solve_notes;
+  stepper->solver.monitor_context = &stepper->notes;
   stepper->preconditioned = stepper->system.state;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode stepper_create(Model *model, Stepper *stepper) {
   PetscFunctionBeginUser;
-  *stepper = (Stepper){.levels.known_states = 1, .report.converged = true};
+  *stepper = (Stepper){.levels.known_states = 1, .report.converged = true, .notes.model = model};
   PetscCall(system_create(model, &stepper->system));
   stepper->preconditioned = stepper->system.state;
   GhostedVector *vectors[] = {&stepper->reactions, &stepper->rhs, &stepper->change};

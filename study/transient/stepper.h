@@ -1,5 +1,6 @@
 /* Takes the time steps of a model. All of it is collective. */
 #pragma once
+#include "study/solve_notes.h"
 #include "study/transient/system.h"
 
 /* It points into itself, so it must stay where it is. */
@@ -16,6 +17,7 @@ typedef struct {
   GhostedVector rhs, change; /* between the steps, scratch */
   double timed_load;         /* the total, in the latest step, of the loads that depend on time */
   LinearSolver solver;
+  SolveNotes notes;
   SolveReport report;
   bool has_warned;
 } Stepper;

@@ -211,12 +211,12 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode assess(Study *study, json_t *summary) {
+static PetscErrorCode assess(Study *study, const RecoveryVisitor *visitor, json_t *summary) {
   PetscFunctionBeginUser;
   TransientStudy *transient = (TransientStudy *)study;
   PetscCall(linear_solver_destroy(&transient->stepper.solver)); /* the recovery takes its memory */
   PetscCall(bring_to_host(transient, 0, transient->stepper.levels.time));
-  PetscCall(study->context.physics->assess(&transient->solution, summary));
+  PetscCall(study->context.physics->assess(&transient->solution, visitor, summary));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

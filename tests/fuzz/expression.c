@@ -1,5 +1,6 @@
 /* An expression that compiles has one value: written out, under a defined name, and beside its gradient. */
 #include "expression/compiler.h"
+#include "expression/gradient.h"
 #include "tests/fuzz/support.h"
 
 static bool is_same(double a, double b) { return a == b || (isnan(a) && isnan(b)); }

@@ -11,7 +11,7 @@ def read_field(path):
     return reader.GetOutput()
 
 
-def interpolate(grid, index, reference, array):
+def interpolate(grid, index, reference, array, component=0):
     """By VTK's own shape functions: the position, and the array's value there."""
     from vtkmodules.vtkCommonCore import reference as mutable
 
@@ -19,4 +19,4 @@ def interpolate(grid, index, reference, array):
     position, weights = [0.0] * 3, [0.0] * cell.GetNumberOfPoints()
     cell.EvaluateLocation(mutable(0), reference, position, weights)
     data = grid.GetPointData().GetArray(array)
-    return position, sum(w * data.GetComponent(cell.GetPointId(i), 0) for i, w in enumerate(weights))
+    return position, sum(w * data.GetComponent(cell.GetPointId(i), component) for i, w in enumerate(weights))

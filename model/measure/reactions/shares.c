@@ -42,10 +42,14 @@ static PetscErrorCode list_owned_dofs(ReactionShares *shares, const double *high
   PetscFunctionBeginUser;
   const bool *constrained = shares->model->constrained;
   const int32_t owned = shares->model->host_layout.pattern.owned_count;
+  int32_t lone_count = 0, shared_count = 0;
+#pragma omp parallel for reduction(+ : lone_count, shared_count)
   for (int32_t i = 0; i < owned; i++) {
-    shares->lone_count += constrained[i] && highest[i] < WINNER;
-    shares->shared_count += constrained[i] && is_shared[i] > 0;
+    lone_count += constrained[i] && highest[i] < WINNER;
+    shared_count += constrained[i] && is_shared[i] > 0;
   }
+  shares->lone_count = lone_count;
+  shares->shared_count = shared_count;
   PetscCall(PetscMalloc1(shares->lone_count, &shares->lone));
   PetscCall(PetscMalloc1(shares->shared_count, &shares->shared));
   for (int32_t i = 0, lone = 0, shared = 0; lone < shares->lone_count || shared < shares->shared_count; i++) {
@@ -106,7 +110,8 @@ static PetscErrorCode divide_by_area(ReactionShares *shares, const double *areas
       if (entry->value_origins[k % components] && totals->values[dof_on_face(faces, face, k)] >= WINNER)
         share[face * width + k] = area_at_node(faces, &nodes, areas[face], (int)(k / components));
   }
-  PetscCall(vector_zero(totals));
+  PetscCall(vector_destroy(totals)); /* a new one is zeroed on all threads */
+  PetscCall(vector_create(&shares->model->host_layout, totals));
   for (int32_t face = 0; face < faces->count; face++)
     for (size_t k = 0; k < width; k++)
       if (share[face * width + k] > 0) totals->values[dof_on_face(faces, face, k)] += share[face * width + k];

@@ -14,14 +14,15 @@ static constexpr __host__ __device__ int cells_in(SimplexForm form) {
 struct CellWork {
   const SimplexArgs *args;
   SimplexForm form;
-  const uint32_t *links;
+  const uint32_t *links; /* of the cluster */
+  int place;             /* of the cell in its cluster */
   Real *slots, *values;
 };
 
 #include "operator/simplex/kernels/kernel.h"
 
 PORTABLE_INLINE uint32_t link_of(const CellWork *cell, int node) {
-  return __ldg(&cell->links[node * cells_in(cell->form)]);
+  return __ldg(&cell->links[node * cells_in(cell->form) + cell->place]);
 }
 
 PORTABLE_INLINE void read_node(const CellWork *cell, int node, Number values[DIM]) {
@@ -35,8 +36,15 @@ PORTABLE_INLINE void add_to_node(const CellWork *cell, int node, bool is_first, 
 }
 
 PORTABLE_INLINE Number cell_datum(const CellWork *cell, const void *data, int items, int item) {
-  return __ldg((const Real *)data + ((size_t)blockIdx.x * items + item) * cells_in(cell->form) + threadIdx.x);
+  return __ldg((const Real *)data + ((size_t)blockIdx.x * items + item) * cells_in(cell->form) + cell->place);
 }
+
+#if KERNEL_DIM == 3 && KERNEL_QUADRATURE != FP32_SET && __CUDA_ARCH__ >= 800
+#include "operator/simplex/kernels/tensor_cores.h"
+#else
+static constexpr __device__ bool takes_tensor_cores(SimplexForm) { return false; }
+PORTABLE_INLINE void apply_on_tensor_cores(CellWork, int) {}
+#endif
 
 template <SimplexForm form>
 static __global__ void __launch_bounds__(cells_in(form)) apply_clusters(const __grid_constant__ SimplexArgs args) {
@@ -61,9 +69,12 @@ static __global__ void __launch_bounds__(cells_in(form)) apply_clusters(const __
   __pipeline_wait_prior(0);
   __syncthreads();
 
-  const CellWork cell = {&args, form, &args.clusters.links[(size_t)blockIdx.x * NODES * cells + threadIdx.x], slots,
-                         values};
-  if (threadIdx.x < cluster.cell_count) apply_cell(&cell);
+  const uint32_t *links = &args.clusters.links[(size_t)blockIdx.x * NODES * cells];
+  const CellWork cell = {&args, form, links, (int)threadIdx.x, slots, values};
+  if (takes_tensor_cores(form))
+    apply_on_tensor_cores(cell, cluster.cell_count);
+  else if (threadIdx.x < cluster.cell_count)
+    apply_cell(&cell);
   __syncthreads();
 
   for (int k = threadIdx.x; k < count; k += cells) {

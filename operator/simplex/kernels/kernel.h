@@ -34,6 +34,10 @@ PORTABLE_INLINE Number cell_constant(const CellWork *cell, int item) {
   return cell_datum(cell, cell->args->constants, CONSTANTS_IN_USE(form, geometry, DIM), item);
 }
 
+/* This many nodes are unrolled at a time. With all of them unrolled, the compiler keeps the table's entries from the
+ * first pass for the second. On a GPU they then spill from the registers, which makes degree 3 twenty times slower. */
+enum { NODE_RUN = NODES % 5 == 0 ? 5 : NODES % 3 == 0 ? 3 : NODES };
+
 #if KERNEL_DIM > 1
 enum { CHUNK = (int)POINT_CHUNK > (int)MODE_CHUNK ? (int)POINT_CHUNK : (int)MODE_CHUNK };
 
@@ -74,30 +78,44 @@ PORTABLE_INLINE Real table_entry(const CellWork *cell, int row, int node, int d)
   return IS_AFFINE(cell->form) ? mode_gradients[row][node][d] : point_gradients[row][node][d];
 }
 
+PORTABLE_INLINE void gather_gradients(const CellWork *cell, int node, int first, int chunk,
+                                      Number gradients[CHUNK][DIM][DIM]) {
+  const int components = COMPONENTS_IN(cell->form);
+  Number values[DIM];
+  read_node(cell, node, values);
+  UNROLLED_FOR (k, chunk * DIM)
+    UNROLLED_FOR (c, components)
+      gradients[k / DIM][c][k % DIM] += table_entry(cell, first + k / DIM, node, k % DIM) * values[c];
+}
+
+PORTABLE_INLINE void scatter_fluxes(const CellWork *cell, int node, int first, int chunk,
+                                    Number fluxes[CHUNK][DIM][DIM]) {
+  const int components = COMPONENTS_IN(cell->form);
+  Number sums[DIM] = {0};
+  UNROLLED_FOR (k, chunk * DIM)
+    UNROLLED_FOR (c, components)
+      sums[c] += table_entry(cell, first + k / DIM, node, k % DIM) * fluxes[k / DIM][c][k % DIM];
+  add_to_node(cell, node, first == 0, sums);
+}
+
 PORTABLE_INLINE void apply_stiffness(const CellWork *cell) {
   const int components = COMPONENTS_IN(cell->form);
   const int rows = IS_AFFINE(cell->form) ? MODES : POINTS, chunk = IS_AFFINE(cell->form) ? MODE_CHUNK : POINT_CHUNK;
+  /* The entries of a single chunk are constants in the code. */
+  const int run = rows == chunk ? (int)NODES : (int)NODE_RUN;
   KEEP_ROLLED for (int first = 0; first < rows; first += chunk) {
     Number gradients[CHUNK][DIM][DIM]; /* [row][component][direction] */
     UNROLLED_FOR (k, chunk * DIM)
       UNROLLED_FOR (c, components) gradients[k / DIM][c][k % DIM] = (Number){0};
-    UNROLLED_FOR (node, NODES) {
-      Number values[DIM];
-      read_node(cell, node, values);
-      UNROLLED_FOR (k, chunk * DIM)
-        UNROLLED_FOR (c, components)
-          gradients[k / DIM][c][k % DIM] += table_entry(cell, first + k / DIM, node, k % DIM) * values[c];
+    KEEP_ROLLED for (int node = 0; node < NODES; node += run) {
+      UNROLLED_FOR (n, run) gather_gradients(cell, node + n, first, chunk, gradients);
     }
     UNROLLED_FOR (q, chunk) {
       if (components == 1) conduct(cell, first + q, gradients[q][0]);
       if (components > 1) strain(cell, first + q, gradients[q]);
     }
-    UNROLLED_FOR (node, NODES) {
-      Number sums[DIM] = {0};
-      UNROLLED_FOR (k, chunk * DIM)
-        UNROLLED_FOR (c, components)
-          sums[c] += table_entry(cell, first + k / DIM, node, k % DIM) * gradients[k / DIM][c][k % DIM];
-      add_to_node(cell, node, first == 0, sums);
+    KEEP_ROLLED for (int node = 0; node < NODES; node += run) {
+      UNROLLED_FOR (n, run) scatter_fluxes(cell, node + n, first, chunk, gradients);
     }
   }
 }
@@ -111,16 +129,20 @@ PORTABLE_INLINE Number reaction_weight(const CellWork *cell, int q) {
 PORTABLE_INLINE void apply_reaction(const CellWork *cell) {
   KEEP_ROLLED for (int first = 0; first < POINTS; first += POINT_CHUNK) {
     Number at_points[POINT_CHUNK] = {0};
-    UNROLLED_FOR (node, NODES) {
-      Number values[DIM];
-      read_node(cell, node, values);
-      UNROLLED_FOR (q, POINT_CHUNK) at_points[q] += point_values[first + q][node] * values[0];
+    KEEP_ROLLED for (int node = 0; node < NODES; node += NODE_RUN) {
+      UNROLLED_FOR (n, NODE_RUN) {
+        Number values[DIM];
+        read_node(cell, node + n, values);
+        UNROLLED_FOR (q, POINT_CHUNK) at_points[q] += point_values[first + q][node + n] * values[0];
+      }
     }
     UNROLLED_FOR (q, POINT_CHUNK) at_points[q] *= reaction_weight(cell, first + q);
-    UNROLLED_FOR (node, NODES) {
-      Number sums[DIM] = {0};
-      UNROLLED_FOR (q, POINT_CHUNK) sums[0] += point_values[first + q][node] * at_points[q];
-      add_to_node(cell, node, cell->form == SCALAR_MASS && first == 0, sums);
+    KEEP_ROLLED for (int node = 0; node < NODES; node += NODE_RUN) {
+      UNROLLED_FOR (n, NODE_RUN) {
+        Number sums[DIM] = {0};
+        UNROLLED_FOR (q, POINT_CHUNK) sums[0] += point_values[first + q][node + n] * at_points[q];
+        add_to_node(cell, node + n, cell->form == SCALAR_MASS && first == 0, sums);
+      }
     }
   }
 }

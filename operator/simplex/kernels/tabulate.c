@@ -82,6 +82,28 @@ static void print_gradients(FILE *header, const char *name, int rows, const Tabl
   fputs("};\n", header);
 }
 
+/* The same for tensor_cores.h, which explains the order. Each line has one number for each thread of a warp. The tables
+ * are zero past their ends. */
+static void print_fragments(FILE *header, const char *name, int rows, int nodes,
+                            const double gradients[][MAX_SIMPLEX_NODES][3]) {
+  enum { WARP = 32, TILE = 8, THREADS_PER_CELL = 4 };
+  fprintf(header, "TABLE Real %s_forward[] = {", name);
+  for (int first = 0; first < rows; first += TILE)
+    for (int k = 0; k < padded(nodes, THREADS_PER_CELL) / THREADS_PER_CELL * 3; k++)
+      for (int lane = 0; lane < WARP; lane++) {
+        const int row = first + lane / THREADS_PER_CELL, node = k / 3 * THREADS_PER_CELL + lane % THREADS_PER_CELL;
+        fprintf(header, "%s%.17g,", lane ? " " : "\n", node < nodes ? gradients[row][node][k % 3] : 0);
+      }
+  fprintf(header, "};\nTABLE Real %s_back[] = {", name);
+  for (int first = 0; first < rows; first += TILE)
+    for (int k = 0; k < 2 * 3; k++)
+      for (int place = 0; place < padded(nodes, TILE) * THREADS_PER_CELL; place++) {
+        const int row = first + 2 * (place % THREADS_PER_CELL) + k / 3, node = place / THREADS_PER_CELL;
+        fprintf(header, "%s%.17g,", place % WARP ? " " : "\n", node < nodes ? gradients[row][node][k % 3] : 0);
+      }
+  fputs("};\n", header);
+}
+
 static void print_tables(FILE *header, const Tables *tables) {
   const int points = tables->points.count, rows = padded(points, chunk_for(points));
   fprintf(header, "enum { NODES = %d, POINTS = %d, POINT_CHUNK = %d, MODES = %d, MODE_CHUNK = %d };\n", tables->nodes,
@@ -89,6 +111,12 @@ static void print_tables(FILE *header, const Tables *tables) {
   if (tables->type.dim > 1) {
     print_gradients(header, "point_gradients", points, tables, tables->gradients);
     print_gradients(header, "mode_gradients", tables->modes, tables, tables->mode_gradients);
+  }
+  if (tables->type.dim == 3) {
+    fputs("#if KERNEL_QUADRATURE != FP32_SET && defined __CUDACC__\n", header);
+    print_fragments(header, "point_gradients", points, tables->nodes, tables->gradients);
+    print_fragments(header, "mode_gradients", tables->modes, tables->nodes, tables->mode_gradients);
+    fputs("#endif\n", header);
   }
   fprintf(header, "TABLE Real point_values[%d][NODES] = {\n", rows);
   for (int k = 0; k < rows * tables->nodes; k++)

@@ -1,6 +1,6 @@
 #include "partition/import/readers/gmsh.h"
+#include "partition/import/lists/tuples.h"
 #include "partition/import/readers/gmsh_text.h"
-#include "partition/import/readers/tuples.h"
 #include <strings.h>
 
 typedef LIST(int32_t) GroupList;
@@ -16,8 +16,12 @@ typedef struct {
   MeshFile *file;
   bool is_version_4, is_version_4_0;
   LIST(LooseName) loose_names;
-  /* their indices are those of the file's nodes and groups, and of `entities` */
-  Tuples node_numbers, group_numbers, entity_numbers;
+  /* Node numbers are normally small, and index a table of 1 + the node. Any others are hashed. */
+  size_t table_length;
+  int32_t *node_table, node_count;
+  Tuples large_numbers;
+  LIST(int32_t) nodes_of_large_numbers;
+  Tuples group_numbers, entity_numbers; /* their indices are those of the file's groups, and of `entities` */
   Tuples entities_with_nodes;
   LIST(GroupList) entities;
 } Gmsh;
@@ -130,11 +134,23 @@ static void read_entities(Gmsh *gmsh, bool is_partitioned) {
     for (size_t e = 0; e < counts[dim]; e++) read_entity(gmsh, dim, is_partitioned);
 }
 
+/* Returns -1 if there is none. */
+static int32_t node_numbered(const Gmsh *gmsh, int64_t number) {
+  if ((uint64_t)number < gmsh->table_length) return gmsh->node_table[number] - 1;
+  const int32_t index = tuples_find(&gmsh->large_numbers, key_of_number(0, number).at);
+  return index < 0 ? -1 : gmsh->nodes_of_large_numbers.items[index];
+}
+
 static void read_node_number(Gmsh *gmsh) {
   const int64_t number = scan_tag(gmsh);
-  int32_t node;
-  if (!tuples_insert(gmsh->file, &gmsh->node_numbers, key_of_number(0, number).at, &node))
+  if (node_numbered(gmsh, number) >= 0)
     reject(gmsh->file, gmsh->scanner.at, "node %" PRId64 " is defined twice", number);
+  if ((uint64_t)number < gmsh->table_length) {
+    gmsh->node_table[number] = ++gmsh->node_count;
+    return;
+  }
+  tuples_insert(gmsh->file, &gmsh->large_numbers, key_of_number(0, number).at, &(int32_t){0});
+  PUSH(gmsh->file, gmsh->nodes_of_large_numbers, gmsh->node_count++);
 }
 
 static void read_coordinates(Gmsh *gmsh, int parameters) {
@@ -175,6 +191,18 @@ static void read_nodes_2(Gmsh *gmsh) {
   }
 }
 
+enum { FEWEST_LINES_FOR_THREADS = 256 };
+
+static bool read_plain_coordinates(Gmsh *gmsh, size_t count) {
+  MeshFile *file = gmsh->file;
+  if (file->is_binary || gmsh->is_version_4_0 || count < FEWEST_LINES_FOR_THREADS) return false;
+  Node *points = allocate(file, count, sizeof *points);
+  const bool is_plain = scan_plain_points(&gmsh->scanner, count, points);
+  for (size_t n = 0; n < count && is_plain; n++) add_node(file, gmsh->scanner.at, points[n]);
+  release(file, points);
+  return is_plain;
+}
+
 static void read_nodes_4(Gmsh *gmsh) {
   Scanner *scanner = &gmsh->scanner;
   const size_t before = gmsh->file->nodes.count;
@@ -186,6 +214,7 @@ static void read_nodes_4(Gmsh *gmsh) {
     const size_t count = scan_count(scanner, 4);
     if (count) tuples_insert(gmsh->file, &gmsh->entities_with_nodes, entity.at, &(int32_t){0});
     for (size_t n = 0; n < count && !gmsh->is_version_4_0; n++) read_node_number(gmsh);
+    if (parameters == 0 && read_plain_coordinates(gmsh, count)) continue;
     for (size_t n = 0; n < count; n++) {
       if (gmsh->is_version_4_0) read_node_number(gmsh);
       read_coordinates(gmsh, parameters);
@@ -210,7 +239,7 @@ static void read_element(Gmsh *gmsh, int64_t number, const ElementType *type, Gr
   int64_t numbers[MAX_FILE_ELEMENT_NODES]; /* read ahead, so that the lookups' cache misses overlap */
   for (int k = 0; k < type->node_count; k++) numbers[k] = scan_tag(gmsh);
   for (int k = 0; k < type->node_count; k++) {
-    nodes[k] = tuples_find(&gmsh->node_numbers, key_of_number(0, numbers[k]).at);
+    nodes[k] = node_numbered(gmsh, numbers[k]);
     if (nodes[k] < 0)
       reject(file, gmsh->scanner.at, "element %" PRId64 " has node %" PRId64 ", which the file does not define", number,
              numbers[k]);
@@ -281,8 +310,8 @@ static void read_link(Gmsh *gmsh) {
   skip_reals(scanner, link.has_map ? 4 : entries);
   for (size_t count = scan_count(scanner, 2); count > 0; count--) {
     NodePair pair;
-    pair.copy = tuples_find(&gmsh->node_numbers, key_of_number(0, scan_size(scanner)).at);
-    pair.source = tuples_find(&gmsh->node_numbers, key_of_number(0, scan_size(scanner)).at);
+    pair.copy = node_numbered(gmsh, scan_size(scanner));
+    pair.source = node_numbered(gmsh, scan_size(scanner));
     /* Gmsh also pairs the nodes of entities that it did not save. */
     if (pair.copy >= 0 && pair.source >= 0) PUSH(gmsh->file, link.pairs, pair);
   }
@@ -320,10 +349,12 @@ static bool read_section(Gmsh *gmsh) {
 void read_gmsh(MeshFile *file) {
   Gmsh gmsh = {.scanner = {.file = file, .at = file->text},
                .file = file,
-               .node_numbers.width = 3,
+               .table_length = (size_t)(file->end - file->text) / 8,
+               .large_numbers.width = 3,
                .group_numbers.width = 3,
                .entity_numbers.width = 3,
                .entities_with_nodes.width = 3};
+  gmsh.node_table = allocate(file, gmsh.table_length, sizeof *gmsh.node_table);
   while (open_section(&gmsh.scanner) && strcasecmp(gmsh.scanner.section, "Comments") == 0) skip_section(&gmsh.scanner);
   if (strcasecmp(gmsh.scanner.section, "MeshFormat") == 0)
     read_format(&gmsh);
@@ -334,5 +365,6 @@ void read_gmsh(MeshFile *file) {
   close_section(&gmsh.scanner);
   while (open_section(&gmsh.scanner)) (read_section(&gmsh) ? close_section : skip_section)(&gmsh.scanner);
   apply_loose_names(&gmsh);
-  tuples_release(file, &gmsh.node_numbers);
+  release(file, gmsh.node_table);
+  tuples_release(file, &gmsh.large_numbers);
 }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+enum { LONGEST_SHORT_NUMBER = 15 };
 static const char SPACE[] = " \t\r\n";
 
 static _Noreturn void reject_truncated(const Scanner *scanner) {
@@ -91,8 +92,19 @@ int64_t scan_int(Scanner *scanner) {
     take_bytes(scanner, &value, sizeof value);
     return value;
   }
-  char *end;
   skip_space(scanner);
+  /* A large file is mostly short numbers without a sign, on which strtoll spends five times as long. */
+  int64_t short_value = 0;
+  for (int length = 0; length <= LONGEST_SHORT_NUMBER; length++) {
+    const char next = scanner->at[length];
+    if (length > 0 && (next == ' ' || next == '\n')) {
+      scanner->at += length;
+      return short_value;
+    }
+    if (next < '0' || next > '9') break;
+    short_value = 10 * short_value + (next - '0');
+  }
+  char *end;
   const long long value = strtoll(scanner->at, &end, 10);
   take_number(scanner, end, value > LLONG_MIN && value < LLONG_MAX, "a whole number");
   return value;
@@ -116,6 +128,34 @@ double scan_real(Scanner *scanner) {
   value = strtod(scanner->at, &end);
   take_number(scanner, end, true, "a number");
   return value;
+}
+
+/* Reads a line of exactly three numbers, up to its end. */
+static bool scan_point(const char *line, const char *end_of_line, Node *point) {
+  for (int c = 0; c < 3; c++) {
+    char *end;
+    point->x[c] = strtod(line, &end);
+    if (end == line || !isspace((unsigned char)*end) || !(fabs(point->x[c]) <= LONGEST_LENGTH)) return false;
+    line = end;
+  }
+  return line + strspn(line, " \t\r") == end_of_line;
+}
+
+bool scan_plain_points(Scanner *scanner, size_t count, Node *points) {
+  const char **starts = allocate(scanner->file, count + 1, sizeof *starts);
+  starts[0] = scanner->at + strspn(scanner->at, SPACE);
+  bool is_plain = true;
+  for (size_t n = 0; n < count && is_plain; n++) {
+    const char *end = memchr(starts[n], '\n', (size_t)(scanner->file->end - starts[n]));
+    is_plain = end != NULL;
+    if (end) starts[n + 1] = end + 1;
+  }
+  const size_t lines = is_plain ? count : 0;
+#pragma omp parallel for reduction(&& : is_plain)
+  for (size_t n = 0; n < lines; n++) is_plain = is_plain && scan_point(starts[n], starts[n + 1] - 1, &points[n]);
+  if (is_plain) scanner->at = starts[count];
+  release(scanner->file, starts);
+  return is_plain;
 }
 
 size_t scan_count(Scanner *scanner, int numbers_each) {

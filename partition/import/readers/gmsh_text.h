@@ -32,3 +32,7 @@ double scan_real(Scanner *scanner);
 size_t scan_count(Scanner *scanner, int numbers_each);
 /* The rest of the line, without its quotes. */
 void scan_name(Scanner *scanner, char *name, size_t capacity);
+
+/* Reads so many lines of three coordinates each, on all threads. If any line is different, it returns false and stays
+ * where it was. */
+bool scan_plain_points(Scanner *scanner, size_t count, Node *points);

@@ -1,11 +1,12 @@
 #include "partition/import/readers/mesh_file.h"
+#include "host/huge_pages.h"
 #include <errno.h>
-#include <sys/mman.h>
+
 #include <sys/stat.h>
 
 /* Version 2 of Gmsh's format repeats a cell for each of its groups, so the true limit is checked after merging. */
 static const double MOST_LISTED_TREES = 3.0 * MAX_COARSE_CELLS;
-enum { MAX_FILE_NODES = 300000000, MAX_MEMBERS = 300000000, MOST_GROUPS_EACH = 1000, HUGE_PAGE = 2 << 20 };
+enum { MAX_FILE_NODES = 300000000, MAX_MEMBERS = 300000000, MOST_GROUPS_EACH = 1000 };
 
 typedef struct Block {
   struct Block *previous, *next;
@@ -44,10 +45,7 @@ static void *link_block(MeshFile *file, Block *block, size_t capacity) {
     file->failure = PETSC_ERR_MEM;
     reject(file, NULL, "out of memory");
   }
-  /* Failure is harmless here. A file's nodes may come in any order, and huge pages save TLB misses when they are looked
-   * up. */
-  const size_t lead = -(uintptr_t)block % HUGE_PAGE;
-  if (capacity > lead + HUGE_PAGE) (void)madvise((char *)block + lead, capacity - lead, MADV_HUGEPAGE);
+  advise_huge_pages(block, capacity);
   block->capacity = capacity;
   *(block->previous ? &block->previous->next : &file->blocks) = block;
   /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that each realloc is relinked here */
@@ -62,7 +60,10 @@ void *allocate(MeshFile *file, size_t count, size_t item_bytes) {
 }
 
 int32_t *allocate_indices(MeshFile *file, size_t count) {
-  return memset(allocate(file, count, sizeof(int32_t)), -1, count * sizeof(int32_t));
+  int32_t *indices = allocate(file, count, sizeof *indices);
+#pragma omp parallel for if (count > HUGE_PAGE)
+  for (size_t k = 0; k < count; k++) indices[k] = -1;
+  return indices;
 }
 
 void *grow(MeshFile *file, void *array, size_t bytes) {
@@ -131,7 +132,9 @@ void add_element(MeshFile *file, const char *at, FileElement element, const int3
   if (file->trees_by_dim[shape->dim] > MOST_LISTED_TREES)
     reject(file, at, "the elements make more coarse cells than the limit of %s", cell_limit_advice(file));
   element.first_node = file->element_nodes.count;
-  for (int k = 0; k < element.type->node_count; k++) PUSH(file, file->element_nodes, nodes[k]);
+  file->element_nodes.count += (size_t)element.type->node_count;
+  file->element_nodes.items = grow(file, file->element_nodes.items, file->element_nodes.count * sizeof *nodes);
+  memcpy(&file->element_nodes.items[element.first_node], nodes, element.type->node_count * sizeof *nodes);
   PUSH(file, file->elements, element);
 }
 

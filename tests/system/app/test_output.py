@@ -53,7 +53,7 @@ def test_the_written_problem_repeats_the_run(tessera):
     name = 'a: "b" <&> \\ é, #1'
     first = tessera.solve({**CUBIC, "output": {"probes": {name: [0.1, 0.2, 0.3], "null": [0, 0, 0]}}}, "degree=2")
     written = (tessera.results / "problem.yaml").read_text()
-    assert "preconditioner: multigrid" in written
+    assert "preconditioner: auto" in written
     assert tessera.run("solve", "case.out/problem.yaml").status == 0
     again = json.loads((tessera.results / "summary.json").read_text())
     assert list(again["probes"]) == [name, "null"]

@@ -66,6 +66,7 @@ def wait_for(condition, job):
         time.sleep(0.0002)
 
 
+@pytest.mark.unsanitized  # it takes minutes there, and a killed run is not checked for leaks
 @pytest.mark.parametrize("same_ranks", [True, False])
 def test_killed_at_random_moments(tessera, same_ranks):
     """Every other kill waits for a file that is being written."""

@@ -37,6 +37,8 @@ ANY_VALUE = r"(^|\.)(version|seconds|memory|at|connectivity\.moments\.0\.1)(\.|$
 ANY_VALUE_ON_A_GPU = r"(^|\.)(device|exchange|tiled_cells|residual|residual_floor)(\.|$)"
 # The release gave all of a shared node's reaction to one of the two supports that meet there.
 CORRECTED = {"bracket": ["summary.boundaries.bolts.force.0", "summary.boundaries.wall.force.0"]}
+# The release took its algebraic levels from PETSc, and needed more iterations with them.
+FASTER = {"bracket": ["summary.iterations", "summary.residual"]}
 # Another instruction set moves the values by up to 1e-10. A GPU gathers the coarse levels on fewer ranks, so it may stop
 # at another iteration; what the solver's tolerance leaves open is up to 5e-7.
 TOLERANCE = 1e-9 if DEVICE == "cpu" else 2e-6
@@ -106,5 +108,6 @@ def test_keys_and_values_are_those_of_the_release(tessera, name, ranks):
     found = outcome(tessera, name, ranks)
     assert [key for key in stored if key not in found] == []
     changed = [key for key in stored if is_compared(key) and found[key] != allowed(key, stored)]
-    changed = [key for key in changed if key not in CORRECTED.get(name, [])]
+    changed = [key for key in changed if key not in CORRECTED.get(name, []) + FASTER.get(name, [])]
+    assert name not in FASTER or found["summary.iterations"] <= stored["summary.iterations"]
     assert {key: found[key] for key in changed} == {key: stored[key] for key in changed}

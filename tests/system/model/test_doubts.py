@@ -207,3 +207,16 @@ def sound_problems():
 @pytest.mark.parametrize("problem", list(sound_problems()))
 def test_sound_problems_are_silent(tessera, problem):
     assert doubts(tessera, problem) == []
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_one_unresolved_layer_among_many_materials(tessera, ranks):
+    def warning(count):
+        layers = {f"layer{k}": {"where": f"abs(x - {(k + 0.5) / 40}) < {0.5 / 40}"} for k in range(count)}
+        materials = {"default": {"conductivity": 1}, **layers, "film": {"where": "abs(x - 0.9125) < 0.003"}}
+        problem = {"mesh": {"box": {"cells": [40, 5]}}, "materials": materials, "boundaries": {"xmin": {"value": 1}}}
+        return tessera.attempt(problem, ranks=ranks).warnings["unresolved_selection"]
+
+    many = warning(30)
+    assert (many.count("\n"), "materials.film.where" in many) == (1, True)
+    assert many == warning(2)

@@ -215,7 +215,7 @@ def test_vtk_reads_the_field(tessera, mesh, degree):
         "boundaries": {"default": {"value": "x^3 + 2*x*y^2 + x*y*z"}},
         "solver": {"tolerance": 1e-14},
     }
-    summary = tessera.solve(problem, "output.field=true", ranks=3)
+    summary = tessera.solve(problem, "output.field=full", ranks=3)
     grid = read_field(tessera.results / "solution.vtu")
     assert grid.GetNumberOfCells() == summary["cells"]
     for index in range(summary["cells"]):

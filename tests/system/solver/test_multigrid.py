@@ -243,18 +243,20 @@ def test_the_forecast_is_near_the_peak(tessera):
 
 
 @pytest.mark.parametrize(("name", "ranks"), [("bracket", 1), ("bracket", 3), ("heat_sink", 2)])
-def test_our_galerkin_products_are_petscs_on_any_number_of_threads(tessera, monkeypatch, name, ranks):
+def test_the_coarse_levels_are_the_same_on_any_number_of_threads(tessera, monkeypatch, name, ranks):
     """A residual that stops short of the tolerance shows any change in the preconditioner."""
     settings = [f"mesh.file={tessera.configs / name}.msh", "mesh.refine=1", "degree=1", "solver.max_iterations=4"]
     residuals = []
-    for threads, options in ((1, []), (3, []), (1, ["-matptap_via", "scalable"])):
+    gamg = ["-mg_coarse_pc_type", "gamg"]
+    for threads, options in ((1, []), (3, []), (3, gamg), (1, [*gamg, "-matptap_via", "scalable"])):
         monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
         result = tessera.attempt(
             tessera.configs / f"{name}.yaml", *settings, petsc=["-ksp_view", *options], ranks=ranks
         )
         assert "algebraic" in result.out
         residuals.append(result.summary["residual"])
-    assert residuals[0] == residuals[1] == approx(residuals[2], rel=1e-3)
+    assert residuals[0] == residuals[1]
+    assert residuals[2] == approx(residuals[3], rel=1e-3)  # our Galerkin products are PETSc's
 
 
 @pytest.mark.unsanitized

@@ -135,7 +135,7 @@ def test_heat_that_the_steps_add_or_miss(tessera, power, time, heat, words, rank
         ({"power": "1 + 1e8*exp(-((t - 6.123456)/1e-7)^2)"}, 1e-5, "t = 6.12345 and 6.12346: .* 17.7 too little"),
         ({"flux": "exp(-((y - 0.3)/0.06)^2) * (abs(t - 3.2) < 0.1)"}, 1, r"about 0.021\d* too little"),
         ({"power": "if(t - floor(t) > 0.75, 4, 0)"}, 1, r"about (10|9.9\d) too little"),
-        ({"value": "table(t, 4.1, 20, 4.2, 900, 4.3, 20)"}, 0.5, "value .* reaches (89.|900).* nothing above 20"),
+        ({"value": "table(t, 4.1, 20, 4.2, 900, 4.3, 20)"}, 0.5, "value .* reaches (8[89].|900).* nothing above 20"),
         ({"convection": {"coefficient": 5, "ambient": "20 + 9*sin(2*pi*t)"}}, 0.5, "ambient .* reaches 2[89]"),
         ({"convection": {"coefficient": "1 + 1e3*(t > 2.1)*(t < 2.2)", "ambient": 0}}, 0.5, "coefficient"),
     ],

@@ -1,3 +1,4 @@
+#include "expression/gradient.h"
 #include "tests/unit/support.h"
 
 static const double point[3] = {0.3, -0.7, 1.9};

@@ -4,7 +4,7 @@
 #include "model/adapt/estimate.h"
 #include "model/adapt/marking.h"
 #include "model/cell_values.h"
-#include "model/measure/cell_results.h"
+#include "model/measure/cells/cell_results.h"
 #include "operator/sampling.h"
 #include "physics/catalog.h"
 #include "study/steady/steady_solve.h"

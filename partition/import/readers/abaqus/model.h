@@ -1,7 +1,7 @@
 /* The state of the Abaqus reader, which the files of this folder share. */
 #pragma once
+#include "partition/import/lists/tuples.h"
 #include "partition/import/readers/abaqus/keywords.h"
-#include "partition/import/readers/tuples.h"
 
 typedef LIST(Card) Cards;
 

@@ -1,4 +1,4 @@
-#include "partition/import/readers/tuples.h"
+#include "partition/import/lists/tuples.h"
 
 static const int32_t *key_at(const Tuples *tuples, int32_t index) {
   return &tuples->keys[(size_t)index * tuples->width];
@@ -56,4 +56,12 @@ Key key_of_set(const int32_t *indices, unsigned mask) {
     key.at[place] = index;
   }
   return key;
+}
+
+int32_t *find_first_equals(MeshFile *file, size_t count, KeyOfItem *key_of, const void *context) {
+  uint64_t *slots = allocate(file, equals_table_length(count), sizeof *slots);
+  int32_t *firsts = allocate(file, count, sizeof *firsts);
+  find_equals(count, key_of, context, slots, firsts);
+  release(file, slots);
+  return firsts;
 }

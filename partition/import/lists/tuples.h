@@ -1,5 +1,6 @@
 /* A hash table that numbers distinct tuples of integers from 0, in the order of their insertion. */
 #pragma once
+#include "host/equals.h"
 #include "partition/import/readers/mesh_file.h"
 
 typedef struct {
@@ -16,9 +17,8 @@ int32_t tuples_find(const Tuples *tuples, const int32_t *key);
 bool tuples_insert(MeshFile *file, Tuples *tuples, const int32_t *key, int32_t *index);
 void tuples_release(MeshFile *file, Tuples *tuples);
 
-typedef struct {
-  int32_t at[8];
-} Key;
+/* find_equals, with a new array for its result. */
+int32_t *find_first_equals(MeshFile *file, size_t count, KeyOfItem *key_of, const void *context);
 
 /* A key of the indices that have a bit in `mask`, sorted and padded with -1. */
 Key key_of_set(const int32_t *indices, unsigned mask);

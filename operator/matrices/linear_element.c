@@ -1,6 +1,6 @@
 /* The loops run over all eight corners, so that they vectorize. The functions of corners that the element lacks are
  * zero. */
-#include "operator/element_matrix.h"
+#include "operator/matrices/linear_element.h"
 #include "operator/laws/law.h"
 
 typedef struct {
@@ -53,8 +53,8 @@ static void add_scalar_form(const Material *material, const MappedPoint *point, 
 }
 
 /* Column (j, d) is the flux of basis function j in component d, tested with the gradients of the others. */
-static void add_coupled_form(const Material *material, const MappedPoint *point, const CornerFunctions *functions,
-                             CellType type, double *restrict matrix) {
+PORTABLE_INLINE void add_coupled_form(const Material *material, const MappedPoint *point,
+                                      const CornerFunctions *functions, CellType type, double *restrict matrix) {
   const int dim = type.dim, corners = corner_count(type);
   const Response response = linear_response_at(material, point->x);
   double in_space[MAX_CORNERS][3] = {{0}};
@@ -69,27 +69,34 @@ static void add_coupled_form(const Material *material, const MappedPoint *point,
       linear_flux(&response, gradient, flux);
       for (int i = j; i < corners; i++)
         UNROLLED_FOR (c, 3)
-          if (c < dim) matrix[(i * dim + c) * MAX_CORNERS * dim + j * dim + d] += dot_product(flux[c], in_space[i]);
+          if (c < dim)
+            matrix[(i * dim + c) * PetscMax(MAX_CORNERS, corners * dim) + j * dim + d] +=
+                dot_product(flux[c], in_space[i]);
     }
 }
 
-void element_matrix(const Region *region, const Basis *basis, int32_t element, double *matrix) {
+void linear_element_matrix(const Region *region, const Basis *basis, int32_t element, double *matrix) {
   const Elements *elements = &region->elements;
   const Material *material = &region->materials[elements->materials[element]];
   const int dim = elements->dim, points = basis->per_line, components = components_of(elements);
-  const int width = matrix_width(elements), size = components * corners_per_element(elements);
-  memset(matrix, 0, sizeof(double) * width * width);
-  if (material->law == LAW_NONE && !has_reaction(material)) return;
-  for (int line = 0; line < basis->lines; line++) {
+  const int size = components * corners_per_element(elements), width = PetscMax(MAX_CORNERS, size);
+
+  /* The integrand is then the same at all points, whose weights are equal. */
+  const bool is_uniform = elements->is_simplex && elements->shapes[element] != SHAPE_CURVED &&
+                          !stiffness_varies(material) && !has_reaction(material);
+  for (int line = 0; line < (is_uniform ? 1 : basis->lines); line++) {
     MappedLine mapped;
     map_line(elements, basis, element, line, &mapped);
     for (int q = 0; q < points; q++) {
       MappedPoint point = map_point(&mapped, q);
+      if (is_uniform) point.volume *= basis->lines;
       move_off_border(elements, element, material, &basis->rule, point.x);
       const CornerFunctions functions =
           elements->is_simplex ? functions_on_simplex(dim, basis->listed.at[line])
                                : functions_on_cube(&basis->field, dim, (int[]){q, line % points, line / points});
-      if (elements->is_vector)
+      if (elements->is_vector && dim == 3 && !elements->is_simplex) /* the dearest case gets code of its own */
+        add_coupled_form(material, &point, &functions, cell_type(3, false), matrix);
+      else if (elements->is_vector)
         add_coupled_form(material, &point, &functions, type_of(elements), matrix);
       else
         add_scalar_form(material, &point, &functions, matrix);

@@ -1,0 +1,217 @@
+/* In a full field each cell has points of its own, with the raw flux, which jumps between cells. The other kinds share
+ * the points of a NodalField. Either way a cell's points are equidistant, where VTK expects them. */
+#include "app/output/field_file.h"
+#include "app/output/vtk_cells.h"
+#include "app/output/vtu_file.h"
+#include "model/field/nodal_field.h"
+
+/* The equation's own arrays come first. */
+enum { MATERIAL = MAX_FIELD_ARRAYS, LEVEL, ERROR, RANK, POSITIONS, CONNECTIVITY, OFFSETS, TYPES };
+enum { CELL_LIST, POINT_LIST };
+
+struct FieldFile {
+  Directory *directory;
+  OutputFile which;
+  FieldKind kind;
+  const Model *model;
+  const FieldArrays *field;
+  const double *solution, *errors;
+  int rank;
+
+  CellType type; /* of the file's cells, which may be faces */
+  int degree, points_per_cell;
+  int order[2][MAX_SAMPLES]; /* [whether it is mirrored][VTK's node]: the point that it is */
+  Basis basis;
+  NodalField nodal;
+
+  VtuGrid grid;
+  VtuWriter writer;
+};
+
+static void store_index(VtuType type, void *array, size_t i, int64_t index) {
+  if (type == INT32)
+    ((int32_t *)array)[i] = (int32_t)index;
+  else
+    ((int64_t *)array)[i] = index;
+}
+
+static inline void store_point_data(const FieldFile *file, const double value[3], const double flux[3][3], size_t point,
+                                    void *const buffers[MOST_VTU_ARRAYS]) {
+  const Precision precision = file->kind == FIELD_FULL ? FP64 : FP32;
+  double values[MAX_FIELD_VALUES], *next = values;
+  file->field->evaluate(value, flux, values);
+  for (int a = 0; a < file->field->count; a++)
+    for (int c = 0, count = file->field->arrays[a].components; c < count; c++)
+      store_entry(precision, buffers[a], point * count + c, *next++);
+}
+
+static void fill_shared_points(const void *content, int64_t first, int32_t count,
+                               void *const buffers[MOST_VTU_ARRAYS]) {
+  const FieldFile *file = content;
+  const size_t bytes = 3 * entry_bytes(file->nodal.precision);
+  memcpy(buffers[POSITIONS], (const char *)file->nodal.positions + first * bytes, count * bytes);
+  for (int32_t i = 0; i < count; i++) {
+    double value[3], flux[3][3];
+    read_field_point(&file->nodal, (size_t)(first + i), value, flux);
+    store_point_data(file, value, flux, (size_t)i, buffers);
+  }
+}
+
+static void fill_own_points(const FieldFile *file, int32_t cell, size_t first, void *const buffers[MOST_VTU_ARRAYS]) {
+  const Region *region = &file->model->regions[CELLS];
+  const int *order = file->order[region->elements.orientation < 0];
+  Sample samples[MAX_SAMPLES];
+  double fluxes[MAX_SAMPLES][3][3];
+  sample_fluxes(region, &file->basis, cell, file->solution, samples, fluxes);
+  for (int i = 0; i < file->points_per_cell; i++) {
+    memcpy((double *)buffers[POSITIONS] + 3 * (first + i), samples[order[i]].x, sizeof samples->x);
+    store_point_data(file, samples[order[i]].value, fluxes[order[i]], first + i, buffers);
+  }
+}
+
+/* The number in the file of one of VTK's nodes of an item, which is a cell or a face. A face's normal points outward.
+ */
+static int64_t point_of_item(const FieldFile *file, int32_t item, int node) {
+  const Model *model = file->model;
+  const Elements *cells = &model->regions[CELLS].elements;
+  const VtuList *lists = file->grid.lists;
+  if (file->kind == FIELD_FULL) return (lists[CELL_LIST].first + item) * file->points_per_cell + node;
+  if (file->kind == FIELD_COMPACT)
+    return lists[POINT_LIST].first + point_of_node(&file->nodal, item, file->order[cells->orientation < 0][node]);
+  const int on_face = file->order[model->regions[FACES].elements.sides[item] < 0][node];
+  const CellFace face = model->faces[item];
+  return lists[POINT_LIST].first +
+         point_of_node(&file->nodal, face.cell, node_on_face(type_of(cells), cells->degree, face.face, on_face));
+}
+
+static void fill_cells(const void *content, int64_t first, int32_t count, void *const buffers[MOST_VTU_ARRAYS]) {
+  const FieldFile *file = content;
+  const Model *model = file->model;
+  const VtuType index_type = file->grid.arrays[CONNECTIVITY].type;
+  for (int32_t i = 0, item = (int32_t)first; i < count; i++, item++) {
+    const int32_t cell = file->kind == FIELD_SURFACE ? model->faces[item].cell : item;
+    const size_t first_node = (size_t)i * file->points_per_cell;
+    if (file->kind == FIELD_FULL) fill_own_points(file, cell, first_node, buffers);
+    for (int node = 0; node < file->points_per_cell; node++)
+      store_index(index_type, buffers[CONNECTIVITY], first_node + node, point_of_item(file, item, node));
+    store_index(index_type, buffers[OFFSETS], (size_t)i,
+                (file->grid.lists[CELL_LIST].first + item + 1) * file->points_per_cell);
+    ((int32_t *)buffers[MATERIAL])[i] = model->regions[CELLS].elements.materials[cell];
+    ((int32_t *)buffers[LEVEL])[i] = refinement_level(model->mesh, cell);
+    if (file->errors) ((double *)buffers[ERROR])[i] = file->errors[cell];
+    ((int32_t *)buffers[RANK])[i] = file->rank;
+    ((uint8_t *)buffers[TYPES])[i] = vtk_cell_code(file->type);
+  }
+}
+
+/* Only a full field has the points to show a shape of a higher degree than the solution's. */
+static void choose_cells(const FieldArrays *field, const Model *model, FieldFile *file) {
+  const Elements *cells = &model->regions[CELLS].elements;
+  file->model = model;
+  file->field = field;
+  file->kind = model->problem->output.field;
+  file->type = file->kind == FIELD_SURFACE ? face_type(type_of(cells)) : type_of(cells);
+  file->degree = PetscMax(cells->degree, file->kind == FIELD_FULL ? cells->curved_degree : 1);
+  file->points_per_cell = node_count(file->type, file->degree);
+}
+
+/* The grid must have its lists. */
+static void list_arrays(FieldFile *file, bool has_errors) {
+  VtuGrid *grid = &file->grid;
+  const bool is_full = file->kind == FIELD_FULL;
+  const int nodes = file->points_per_cell, list = is_full ? CELL_LIST : POINT_LIST, points = is_full ? nodes : 1;
+  grid->cell_count = grid->lists[CELL_LIST].total;
+  grid->point_count = grid->lists[list].total * points;
+  grid->scalars = file->field->scalars;
+  grid->vectors = file->field->vectors;
+  grid->content = file;
+  const VtuType index_type = is_full || grid->cell_count * nodes > INT32_MAX ? INT64 : INT32;
+  VtuArray *arrays = grid->arrays;
+  for (int a = 0; a < file->field->count; a++) {
+    const int count = file->field->arrays[a].components;
+    arrays[a] =
+        (VtuArray){file->field->arrays[a].name, POINT_DATA, is_full ? FLOAT64 : FLOAT32, count, list, count * points};
+  }
+  arrays[MATERIAL] = (VtuArray){"material", CELL_DATA, INT32, 1, CELL_LIST, 1};
+  arrays[LEVEL] = (VtuArray){"level", CELL_DATA, INT32, 1, CELL_LIST, 1};
+  arrays[ERROR] = (VtuArray){has_errors ? "error" : NULL, CELL_DATA, FLOAT64, 1, CELL_LIST, 1};
+  arrays[RANK] = (VtuArray){"rank", CELL_DATA, INT32, 1, CELL_LIST, 1};
+  arrays[POSITIONS] =
+      (VtuArray){"Points", POINT_POSITIONS, file->nodal.precision == FP32 ? FLOAT32 : FLOAT64, 3, list, 3 * points};
+  arrays[CONNECTIVITY] = (VtuArray){"connectivity", CELL_NODES, index_type, 1, CELL_LIST, nodes};
+  arrays[OFFSETS] = (VtuArray){"offsets", CELL_NODES, index_type, 1, CELL_LIST, 1};
+  arrays[TYPES] = (VtuArray){"types", CELL_NODES, UINT8, 1, CELL_LIST, 1};
+}
+
+size_t field_file_bytes(const FieldArrays *field, const Model *model) {
+  FieldFile file = {0};
+  choose_cells(field, model, &file);
+  int64_t faces = model->regions[FACES].elements.count;
+  MPI_Allreduce(MPI_IN_PLACE, &faces, 1, MPI_INT64_T, MPI_SUM, model->mesh->comm);
+  const bool is_surface = file.kind == FIELD_SURFACE;
+  file.grid.lists[CELL_LIST].total = is_surface ? faces : model->mesh->global_cell_count;
+  file.grid.lists[POINT_LIST].total =
+      is_surface ? faces * integer_power(file.degree, file.type.dim) / cells_per_cube(file.type)
+                 : model->dofs.global_count;
+  file.nodal.precision = file.kind == FIELD_FULL ? FP64 : FP32;
+  list_arrays(&file, false);
+  return vtu_array_bytes(&file.grid);
+}
+
+static PetscErrorCode count_items(MPI_Comm comm, VtuList *list) {
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Scan(&list->count, &list->first, 1, MPI_INT64_T, MPI_SUM, comm));
+  list->first -= list->count;
+  PetscCallMPI(MPI_Allreduce(&list->count, &list->total, 1, MPI_INT64_T, MPI_SUM, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode field_file_start(Directory *directory, OutputFile which, const FieldArrays *field, const Frame *frame,
+                                FieldFile **started) {
+  PetscFunctionBeginUser;
+  const Model *model = frame->solution->model;
+  FieldFile *file;
+  Path draft;
+  PetscCall(directory_draft_slowly(directory, which, &draft));
+  PetscCall(PetscNew(&file));
+  *file = (FieldFile){directory, which, .solution = frame->solution->values.values, .errors = frame->cell_errors};
+  choose_cells(field, model, file);
+  PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &file->rank));
+  for (int mirrored = 0; mirrored < 2; mirrored++)
+    order_vtk_nodes(file->type, file->degree, mirrored, file->order[mirrored]);
+  if (file->kind == FIELD_FULL)
+    file->basis = model_basis(model, equidistant_rule(file->degree + 1));
+  else if (frame->nodal)
+    file->nodal = *frame->nodal;
+  else
+    PetscCall(nodal_field_create(frame->solution, &file->nodal));
+  VtuList *lists = file->grid.lists;
+  lists[CELL_LIST] = (VtuList){.count = model->regions[file->kind == FIELD_SURFACE ? FACES : CELLS].elements.count,
+                               .fill = fill_cells};
+  lists[POINT_LIST] = (VtuList){.count = file->nodal.point_count, .fill = fill_shared_points};
+  for (int l = 0; l < MOST_VTU_LISTS; l++) PetscCall(count_items(model->mesh->comm, &lists[l]));
+  list_arrays(file, frame->has_cell_errors);
+  vtu_start(draft.text, &file->grid, file->rank == 0, &file->writer);
+  /* These are computed from the frame as they are written. */
+  if (file->kind == FIELD_FULL || frame->has_cell_errors) vtu_wait(&file->writer);
+  *started = file;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode field_file_is_done(const FieldFile *file, bool *is_done) {
+  PetscFunctionBeginUser;
+  *is_done = vtu_is_done(&file->writer);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, is_done, 1, MPI_C_BOOL, MPI_LAND, file->model->mesh->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode field_file_finish(FieldFile **file) {
+  PetscFunctionBeginUser;
+  const int error = vtu_wait(&(*file)->writer);
+  Directory *directory = (*file)->directory;
+  const OutputFile which = (*file)->which;
+  PetscCall(nodal_field_destroy(&(*file)->nodal));
+  PetscCall(PetscFree(*file));
+  PetscCall(directory_finish_draft(directory, which, error));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

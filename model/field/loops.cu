@@ -1,0 +1,3 @@
+#include "model/field/loops.h"
+
+DEFINE_LOOP(store_field_points, FieldPointArgs);

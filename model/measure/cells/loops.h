@@ -1,0 +1,260 @@
+/* The loop bodies that integrate the solution over the cells, and find its extremes.
+ *
+ * An item measures one slice of a cell: a plane of a hexahedron's points, or all points of any other cell. The slices
+ * are then added up in runs of cells of one material. So the sums have a fixed order, on any device. */
+#pragma once
+#include "device/loop.h"
+#include "expression/gradient.h"
+#include "operator/laws/law.h"
+
+enum { VOLUME, INTEGRAL, SQUARE = INTEGRAL + 3, ENERGY, ERROR_SQUARE, GRADIENT_ERROR_SQUARE, INTEGRAL_COUNT };
+/* The minimum is negated. The last is 1 at the points where the exact solution is not finite. */
+enum { MINIMUM, MAXIMUM, LARGEST_INTENSITY, PEAK_COUNT, UNSOUND_EXACT = PEAK_COUNT, EXTREME_COUNT };
+
+typedef struct {
+  double value;
+  int32_t cell, point; /* the first that has it */
+} Extreme;
+
+typedef struct {
+  double integrals[INTEGRAL_COUNT];
+  Extreme extremes[EXTREME_COUNT];
+} CellResults;
+
+typedef struct {
+  Elements cells;
+  const Material *materials;
+  const Expression *exact; /* [component] */
+  const Basis *basis, *at_nodes;
+  const Halving *halving;
+  const double *solution;
+  bool finds_intensity;
+  int slices; /* of a cell */
+
+  /* The cells and runs that are being worked on. */
+  int32_t first_cell, first_run;
+  const int32_t *run_start;
+  double *nodal; /* [cell][component][node] */
+  CellResults *of_slices, *of_runs;
+} CellResultArgs;
+
+PORTABLE_INLINE CellResults no_results(void) {
+  CellResults results = {{0}, {{0, 0, 0}}};
+  UNROLLED_FOR (k, PEAK_COUNT) results.extremes[k].value = -INFINITY;
+  return results;
+}
+
+PORTABLE_INLINE void raise_extreme(Extreme *extreme, double value, int32_t cell, int point) {
+  if (value > extreme->value) extreme->value = value, extreme->cell = cell, extreme->point = point;
+}
+
+PORTABLE_INLINE void add_results(CellResults *sum, const CellResults *part) {
+  UNROLLED_FOR (k, INTEGRAL_COUNT) sum->integrals[k] += part->integrals[k];
+  UNROLLED_FOR (k, EXTREME_COUNT)
+    if (part->extremes[k].value > sum->extremes[k].value) sum->extremes[k] = part->extremes[k];
+}
+
+/* One item for each component of each cell. */
+PORTABLE void gather_nodal_values(const CellResultArgs *args, size_t item) {
+  const Elements *cells = &args->cells;
+  const int count = dofs_per_element(cells), components = components_of(cells), component = (int)(item % components);
+  const int32_t cell = args->first_cell + (int32_t)(item / components), *dofs = &cells->dofs[(size_t)cell * count];
+  double *nodal = &args->nodal[item * count];
+  for (int i = 0; i < count; i++) nodal[i] = args->solution[(size_t)dofs[i] * components + component];
+  resolve_hanging(args->halving, mask_of(cells, cell), cells->dim, false, 1, nodal);
+}
+DECLARE_LOOP(gather_nodal_values);
+
+/* The solution along one line of a cell's points. */
+typedef struct {
+  MappedLine mapped;
+  MappedPoint point; /* the latest one */
+  bool knows_jacobian;
+  /* On a cube, [component][node along the line]: the value, and its slopes along the other two directions. */
+  double along[3][MAX_NODES][3];
+  double value[3], gradient[3][3];
+} SampledLine;
+
+PORTABLE_INLINE void sum_across_line(const Elements *cells, const Basis *basis, int line, const double *nodal,
+                                     double along[MAX_NODES][3]) {
+  const Table *table = &basis->field;
+  const int n = table->nodes, y = line % basis->per_line, z = line / basis->per_line;
+  for (int i = 0; i < n; i++) {
+    double sums[3] = {0};
+    for (int k = 0; k < (cells->dim == 3 ? n : 1); k++) {
+      double value = 0, slope = 0;
+      for (int j = 0; j < n; j++) {
+        value += table->value[y][j] * nodal[(k * n + j) * n + i];
+        slope += table->derivative[y][j] * nodal[(k * n + j) * n + i];
+      }
+      const double weight = cells->dim == 3 ? table->value[z][k] : 1;
+      sums[0] += weight * value;
+      sums[1] += weight * slope;
+      if (cells->dim == 3) sums[2] += table->derivative[z][k] * value;
+    }
+    UNROLLED_FOR (a, 3) along[i][a] = sums[a];
+  }
+}
+
+/* An affine cell keeps its Jacobian, so only the position and the weight change. */
+PORTABLE_INLINE void move_affine_point(const Elements *cells, const Basis *basis, int32_t cell, int line, int q,
+                                       MappedPoint *point) {
+  const double *corners = element_corners(cells, cell);
+  const int steps[3] = {q, line % basis->per_line, line / basis->per_line};
+  point->volume = fabs(point->determinant) * (cells->is_simplex ? basis->listed.weights[line] : 1);
+  UNROLLED_FOR (c, 3) point->x[c] = corners[c];
+  UNROLLED_FOR (d, 3) {
+    if (d >= cells->dim) break;
+    const double at = cells->is_simplex ? basis->listed.at[line][d] : basis->rule.points[steps[d]];
+    if (!cells->is_simplex) point->volume *= basis->rule.weights[steps[d]];
+    UNROLLED_FOR (c, 3) point->x[c] += at * (corners[3 * corner_along(type_of(cells), d) + c] - corners[c]);
+  }
+}
+
+/* The points of a line must be taken in order. */
+PORTABLE_CALLED void sample_point(const Elements *cells, const Basis *basis, int32_t cell, const double *nodal,
+                                  int line, int q, SampledLine *sampled) {
+  const int components = components_of(cells), count = dofs_per_element(cells);
+  if (sampled->knows_jacobian) {
+    move_affine_point(cells, basis, cell, line, q, &sampled->point);
+  } else {
+    if (q == 0) map_line(cells, basis, cell, line, &sampled->mapped);
+    sampled->point = map_point(&sampled->mapped, q);
+    sampled->knows_jacobian = cells->shapes[cell] <= SHAPE_AFFINE;
+  }
+  double slopes[3][3] = {{0}};
+  if (cells->is_simplex)
+    interpolate_on_simplex(cells->dim, cells->degree, components, nodal, (size_t)count, 1, basis->listed.at[line],
+                           sampled->value, slopes);
+  UNROLLED_FOR (c, 3) {
+    if (c >= components) break;
+    if (!cells->is_simplex) {
+      if (q == 0) sum_across_line(cells, basis, line, &nodal[(size_t)c * count], sampled->along[c]);
+      double value = 0;
+      for (int i = 0; i < basis->field.nodes; i++) {
+        const double *along = sampled->along[c][i], weight = basis->field.value[q][i];
+        value += weight * along[0];
+        slopes[0][c] += basis->field.derivative[q][i] * along[0];
+        slopes[1][c] += weight * along[1];
+        slopes[2][c] += weight * along[2];
+      }
+      sampled->value[c] = value;
+    }
+    const MappedPoint *point = &sampled->point;
+    UNROLLED_FOR (d, 3)
+      sampled->gradient[c][d] = slopes[0][c] * point->inverse[0][d] + slopes[1][c] * point->inverse[1][d] +
+                                slopes[2][c] * point->inverse[2][d];
+  }
+}
+
+PORTABLE_INLINE void begin_sampling(SampledLine *sampled) {
+  sampled->knows_jacobian = false;
+  UNROLLED_FOR (k, 9) sampled->gradient[k / 3][k % 3] = 0;
+}
+
+PORTABLE_CALLED Response response_inside(const CellResultArgs *args, const Basis *basis, int32_t cell,
+                                         const double x[3]) {
+  const Material *material = &args->materials[args->cells.materials[cell]];
+  double inside[3] = {x[0], x[1], x[2]};
+  if (response_varies(material)) move_off_border(&args->cells, cell, material, &basis->rule, inside);
+  return response_at(material, inside);
+}
+
+PORTABLE_CALLED void add_errors(const CellResultArgs *args, const SampledLine *sampled, int32_t cell, int point,
+                                CellResults *results) {
+  KEEP_ROLLED for (int c = 0; c < components_of(&args->cells); c++) {
+    double slope[3];
+    const double error = expression_gradient(&args->exact[c], sampled->point.x, slope) - sampled->value[c];
+    UNROLLED_FOR (d, 3) slope[d] = d < args->cells.dim ? slope[d] - sampled->gradient[c][d] : 0;
+    results->integrals[ERROR_SQUARE] += sampled->point.volume * error * error;
+    results->integrals[GRADIENT_ERROR_SQUARE] += sampled->point.volume * dot_product(slope, slope);
+    raise_extreme(&results->extremes[UNSOUND_EXACT], !isfinite(error), cell, point);
+  }
+}
+
+/* The lines of `basis` that lie in a slice, which may be none. */
+PORTABLE_INLINE void lines_of_slice(const CellResultArgs *args, const Basis *basis, int slice, int *first, int *end) {
+  const int count = args->slices > 1 ? basis->per_line : basis->lines;
+  *first = slice * count;
+  *end = *first < basis->lines ? *first + count : *first;
+}
+
+PORTABLE_INLINE void integrate_slice(const CellResultArgs *args, bool with_errors, int32_t cell, int slice,
+                                     const double *nodal, SampledLine *sampled, CellResults *results) {
+  const Material *material = &args->materials[args->cells.materials[cell]];
+  const bool varies = stiffness_varies(material);
+  const int components = components_of(&args->cells), points = args->basis->per_line;
+  Response response = {LAW_NONE, {0}, 0};
+  int first, end;
+  lines_of_slice(args, args->basis, slice, &first, &end);
+  begin_sampling(sampled);
+  for (int line = first; line < end; line++)
+    for (int q = 0; q < points; q++) {
+      sample_point(&args->cells, args->basis, cell, nodal, line, q, sampled);
+      if (varies || (line == first && q == 0)) response = response_inside(args, args->basis, cell, sampled->point.x);
+      double flux[3][3] = {{0}}, *sums = results->integrals;
+      const double volume = sampled->point.volume, reaction = property_at(material, REACTION, sampled->point.x);
+      linear_flux(&response, sampled->gradient, flux);
+      sums[VOLUME] += volume;
+      UNROLLED_FOR (c, 3) {
+        if (c >= components) break;
+        const double square = sampled->value[c] * sampled->value[c];
+        sums[INTEGRAL + c] += volume * sampled->value[c];
+        sums[SQUARE] += volume * square;
+        sums[ENERGY] += volume * (dot_product(flux[c], sampled->gradient[c]) + reaction * square);
+      }
+      if (with_errors) add_errors(args, sampled, cell, line * points + q, results);
+    }
+}
+
+/* The level of a vector is its length. A node at which the cell shrinks to nothing has no gradient. */
+PORTABLE_INLINE void search_nodes_of_slice(const CellResultArgs *args, int32_t cell, int slice, const double *nodal,
+                                           SampledLine *sampled, CellResults *results) {
+  const Elements *cells = &args->cells;
+  const bool varies = response_varies(&args->materials[cells->materials[cell]]);
+  const int count = dofs_per_element(cells), points = args->at_nodes->per_line;
+  Response response = {LAW_NONE, {0}, 0};
+  int first, end;
+  lines_of_slice(args, args->at_nodes, slice, &first, &end);
+  begin_sampling(sampled);
+  for (int line = first, node = first * points; line < end; line++)
+    for (int q = 0; q < points; q++, node++) {
+      double level = nodal[node], square = level * level, flux[3][3] = {{0}};
+      for (int c = 1; c < components_of(cells); c++) square += nodal[c * count + node] * nodal[c * count + node];
+      if (cells->is_vector) level = sqrt(square);
+      raise_extreme(&results->extremes[MINIMUM], -level, cell, node);
+      raise_extreme(&results->extremes[MAXIMUM], level, cell, node);
+      if (!args->finds_intensity) continue;
+      sample_point(cells, args->at_nodes, cell, nodal, line, q, sampled);
+      if (varies || node == first * points) response = response_inside(args, args->at_nodes, cell, sampled->point.x);
+      whole_flux(&response, sampled->gradient, flux);
+      if (sampled->point.volume > 1e-13 * args->slices * results->integrals[VOLUME])
+        raise_extreme(&results->extremes[LARGEST_INTENSITY], von_mises(flux), cell, node);
+    }
+}
+
+PORTABLE_INLINE void measure(const CellResultArgs *args, bool with_errors, size_t item) {
+  const size_t place = item / args->slices;
+  const int32_t cell = args->first_cell + (int32_t)place;
+  const double *nodal = &args->nodal[place * components_of(&args->cells) * dofs_per_element(&args->cells)];
+  CellResults results = no_results();
+  SampledLine sampled;
+  integrate_slice(args, with_errors, cell, (int)(item % args->slices), nodal, &sampled, &results);
+  search_nodes_of_slice(args, cell, (int)(item % args->slices), nodal, &sampled, &results);
+  args->of_slices[item] = results;
+}
+
+/* These are two loops, because the errors need a large stack on a GPU. */
+PORTABLE void measure_slice(const CellResultArgs *args, size_t item) { measure(args, false, item); }
+DECLARE_LOOP(measure_slice);
+PORTABLE void measure_slice_with_errors(const CellResultArgs *args, size_t item) { measure(args, true, item); }
+DECLARE_LOOP(measure_slice_with_errors);
+
+PORTABLE void add_up_run(const CellResultArgs *args, size_t item) {
+  const int32_t *start = &args->run_start[args->first_run + item];
+  CellResults sum = no_results();
+  for (int32_t k = (start[0] - args->first_cell) * args->slices; k < (start[1] - args->first_cell) * args->slices; k++)
+    add_results(&sum, &args->of_slices[k]);
+  args->of_runs[args->first_run + item] = sum;
+}
+DECLARE_LOOP(add_up_run);
