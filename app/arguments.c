@@ -5,7 +5,7 @@
 #include <strings.h>
 
 const char *const geometry_names[] = {"stored", "trilinear", "affine"};
-static const char *const command_names[] = {"solve", "check", "bench"};
+static const char *const command_names[] = {"solve", "check", "bench", "init", "report"};
 
 static Label equation_names(const char *separator) {
   Label names = {""};
@@ -19,6 +19,8 @@ static Label equation_names(const char *separator) {
 void print_usage(void) {
   printf("Tessera: a matrix-free, high-order finite element solver for GPUs and clusters.\n"
          "\n"
+         "  tessera init PART [--equation %s]\n"
+         "      Prints a problem file for a CAD file or a mesh, with a list of its groups.\n"
          "  mpirun -n N tessera solve PROBLEM.yaml [--set KEY.PATH=VALUE]... [--restart] [--max-seconds S] [--strict] "
          "[PETSc "
          "options]\n"
@@ -26,6 +28,8 @@ void print_usage(void) {
          "      --restart goes on from the last checkpoint; --max-seconds and SIGUSR1 stop with one.\n"
          "  tessera check PROBLEM.yaml [--set KEY.PATH=VALUE]... [--ranks N] [--json] [--strict]\n"
          "      Checks the problem without a GPU, lists its groups, and forecasts its memory.\n"
+         "  tessera report DIRECTORY | PROBLEM.yaml [--set KEY.PATH=VALUE]...\n"
+         "      Writes report.html, with a run's results, or with a problem's geometry and groups.\n"
          "  tessera bench [--bp 1|3|5] [--degree P[,P...]] [--dofs N] [--geometry stored|trilinear|affine]\n"
          "                [--equation %s] [--dim 2|3] [--mesh FILE] [--set KEY.PATH=VALUE]... [--json]\n"
          "      Times the operator that solve uses.\n"
@@ -35,7 +39,7 @@ void print_usage(void) {
          "--set takes a YAML value; null removes the key.\n"
          "Exit status: 0 solved, 1 failed on its way, 2 bad input, 3 not converged, 4 stopped early,\n"
          "5 a warning under --strict.\n",
-         equation_names("|").text);
+         equation_names("|").text, equation_names("|").text);
 }
 
 __attribute__((format(printf, 2, 3))) static void complain(Arguments *arguments, const char *format, ...) {
@@ -85,7 +89,8 @@ static const char *const option_names[OPTION_COUNT] = {
     "--mesh", "--equation", "--max-seconds", "--restart", "--json", "--strict"};
 
 static bool belongs_to(Option option, Command command) {
-  if (option == SET) return true;
+  if (command == COMMAND_INIT) return option == EQUATION;
+  if (option == SET || command == COMMAND_REPORT) return option == SET;
   if (option == MAX_SECONDS || option == RESTART) return command == COMMAND_SOLVE;
   if (option == STRICT) return command != COMMAND_BENCH;
   if (option == JSON) return command != COMMAND_SOLVE;
@@ -192,10 +197,10 @@ void parse_arguments(int argc, char **argv, const char **assignments, char **pet
     if (!strcmp(argv[i], "--schema")) arguments->command = COMMAND_SCHEMA;
     if (arguments->command >= COMMAND_HELP) return;
   }
-  const int command = argc > 1 ? position_in(command_names, 3, argv[1]) : -1;
+  const int command = argc > 1 ? position_in(command_names, COMMAND_HELP, argv[1]) : -1;
   if (command < 0) {
-    complain(arguments, "the first argument must be solve, check or bench%.60s",
-             argc > 1 ? suggestion(argv[1], command_names, 3).text : "");
+    complain(arguments, "the first argument must be solve, check or bench, or else init or report%.60s",
+             argc > 1 ? suggestion(argv[1], command_names, COMMAND_HELP).text : "");
     return;
   }
   arguments->command = (Command)command;
@@ -213,5 +218,9 @@ void parse_arguments(int argc, char **argv, const char **assignments, char **pet
   }
   if (arguments->has_bp && !arguments->physics->benchmark(arguments->bp, arguments->dim).bake_off_problem)
     complain(arguments, "--equation %s takes the place of --bp", arguments->physics->equation->name);
-  if (command != COMMAND_BENCH && !arguments->problem_path) complain(arguments, "%s needs a problem file", argv[1]);
+  if (command != COMMAND_BENCH && !arguments->problem_path)
+    complain(arguments, "%s needs %s", argv[1],
+             command == COMMAND_INIT     ? "a CAD file or a mesh"
+             : command == COMMAND_REPORT ? "a run's directory or a problem file"
+                                         : "a problem file");
 }

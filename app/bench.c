@@ -87,6 +87,8 @@ static PetscErrorCode describe_case(const Arguments *arguments, const char *mesh
            mesh_path ? mesh : describe_box(arguments, degree, dofs / components_in(arguments)).text,
            benchmark.settings);
   PetscCall(problem_parse(all_equations(), "bench", text, strlen(text), arguments->overrides, problem));
+  if (value_find(problem->document.root, "cases") || value_find(problem->document.root, "sweep"))
+    Refuse("%s", "bench takes neither cases nor a sweep");
   problem->solver.preconditioner = PRECONDITIONER_NONE;
   problem->mesh.transform.degree = problem->mesh.asked_shape_degree; /* it times the geometry that was asked for */
   for (int m = 0; m < problem->materials.count && benchmark.is_mass_only; m++) {

@@ -8,9 +8,11 @@
 #include "model/setup.h"
 #include "operator/kernels/args.h"
 #include "physics/catalog.h"
+#include "problem/cases.h"
 #include "problem/warnings.h"
 #include "study/memory_limits.h"
 #include "study/meshed_problem.h"
+#include "study/results/lines.h"
 #include "study/steady/steady_solve.h"
 #include "study/summary.h"
 #include "study/transient/checks/initial_heat.h"
@@ -18,12 +20,6 @@
 #include "study/transient/initial_state.h"
 
 static const double SMALL_MESH_NODES = 1e6;
-
-static bool any_where(const Entries *list) {
-  for (int e = 0; e < list->count; e++)
-    if (list->entries[e].where) return true;
-  return false;
-}
 
 static void leave_out(json_t *left_out, const char *what) { json_array_append_new(left_out, json_string(what)); }
 
@@ -54,11 +50,12 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
   PetscCall(model_number(domain, mesh, (Hardware){.device = ON_HOST}, &model));
   PetscCall(model_build_geometry(&model));
   PetscCall(probes_locate(&model, &probes));
+  PetscCall(require_lines_in_mesh(&model));
   if (same_selection) {
     PetscCall(model_build_equations(&model));
     if (is_final) PetscCall(warn_of_model(&model, !problem->adapt.origin));
     if (problem->time.origin) PetscCall(check_transient_data(&model, is_final));
-    if (cpu_runs_kernels()) PetscCall(steady_solve_create(physics_of(problem->equation), &model, &steady));
+    if (cpu_runs_kernels()) PetscCall(steady_solve_create(physics_of(problem->equation), &model, false, &steady));
   }
   PetscCall(warn_of_defaults(problem, same_selection ? &model : NULL));
   if (!is_final)
@@ -95,54 +92,57 @@ static PetscErrorCode check_data(const Domain *domain, double cells, json_t *lef
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode run_check(const Arguments *arguments) {
+/* *described is a new object. */
+static PetscErrorCode check_problem(Problem *problem, int ranks, json_t **described) {
   PetscFunctionBeginUser;
-  Problem problem;
   Domain domain;
   Forecast on_cpu, on_gpu;
-  int ranks = arguments->ranks;
   if (ranks == 0) PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  PetscCall(problem_load(all_equations(), arguments->problem_path, arguments->overrides, &problem));
-  double cells = uniform_cell_count(&problem.mesh);
+  PetscCall(problem_interpret(all_equations(), problem));
+  double cells = uniform_cell_count(&problem->mesh);
   bool is_exact;
-  PetscCall(forecast_run(&problem, cells, ranks, ON_HOST, &on_cpu));
-  PetscCall(require_indices(&problem, &on_cpu));
-  PetscCall(domain_create(&problem, ANY_BASE_LEVEL, &domain));
+  PetscCall(forecast_run(problem, cells, ranks, ON_HOST, &on_cpu));
+  PetscCall(require_indices(problem, &on_cpu));
+  PetscCall(domain_create(problem, ANY_BASE_LEVEL, &domain));
   PetscCall(count_initial_cells(&domain, &cells, &is_exact));
   json_t *left_out = json_array();
   if (isnan(cells)) {
     leave_out(left_out, "the cells that refine_where adds");
     cells = on_cpu.cells;
   }
-  PetscCall(forecast_run(&problem, cells, ranks, ON_HOST, &on_cpu));
-  PetscCall(forecast_run(&problem, cells, ranks, ON_GPU, &on_gpu));
+  PetscCall(forecast_run(problem, cells, ranks, ON_HOST, &on_cpu));
+  PetscCall(forecast_run(problem, cells, ranks, ON_GPU, &on_gpu));
   on_cpu.host_bytes = fmax(on_cpu.host_bytes, on_cpu.import_bytes);
   on_gpu.host_bytes = fmax(on_gpu.host_bytes, on_gpu.import_bytes);
-  PetscCall(require_indices(&problem, &on_cpu));
-  if (problem.adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
+  PetscCall(require_indices(problem, &on_cpu));
+  if (problem->adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
   PetscCall(check_data(&domain, on_cpu.cells, left_out));
   PetscCall(warn_of_domain(&domain));
-  if (problem.time.origin) leave_out(left_out, "whether the data stay valid after the first step");
-  if (problem.exact_origin) leave_out(left_out, "the values of exact");
+  if (problem->time.origin) leave_out(left_out, "whether the data stay valid after the first step");
+  if (problem->exact_origin) leave_out(left_out, "the values of exact");
   leave_out(left_out, "the GPU, the memory and the output directory of the machine that will solve it");
 
-  say("%s: no mistakes found", problem.path);
+  say("%s: no mistakes found", problem->path);
   say("Mesh: %s%s cells in %dD, degree %d, %s%s DoFs, %d connected %s", is_exact ? "" : "about ",
-      count_phrase(on_cpu.cells).text, problem.mesh.dim, problem.degree,
-      problem.mesh.box.removed || problem.mesh.local_count ? "about " : "", count_phrase(on_cpu.dofs).text,
+      count_phrase(on_cpu.cells).text, problem->mesh.dim, problem->degree,
+      problem->mesh.box.removed || problem->mesh.local_count ? "about " : "", count_phrase(on_cpu.dofs).text,
       domain.coarse->body_count, domain.coarse->body_count == 1 ? "body" : "bodies");
-  say_lowered_shape(&problem);
-  json_t *file = problem.mesh.file_origin ? describe_mesh_file(&problem) : NULL,
+  say_lowered_shape(problem);
+  json_t *file = problem->mesh.file_origin ? describe_mesh_file(problem) : NULL,
          *groups = describe_groups(domain.coarse);
+  const json_t *cad = problem->mesh.file.cad;
+  if (cad && problem->mesh.transform.scale != 1) say("  with mesh.scale, the solids and faces are:");
+  say_cad_entities("  ", cad, problem->mesh.transform.scale);
+  say_groups("  ", domain.coarse, cad);
   say("Memory for each of %d rank(s):", ranks);
-  if (problem.hardware.device != DEVICE_CPU)
+  if (problem->hardware.device != DEVICE_CPU)
     say("  on a GPU    host_bytes %s, device_bytes %s", bytes_phrase(on_gpu.host_bytes).text,
         bytes_phrase(on_gpu.device_bytes).text);
-  if (problem.hardware.device != DEVICE_CUDA) say("  on the CPU  host_bytes %s", bytes_phrase(on_cpu.host_bytes).text);
+  if (problem->hardware.device != DEVICE_CUDA) say("  on the CPU  host_bytes %s", bytes_phrase(on_cpu.host_bytes).text);
   for (size_t i = 0; i < json_array_size(left_out); i++)
     say("Not checked: %s", json_string_value(json_array_get(left_out, i)));
 
-  const Device device = problem.hardware.device == DEVICE_CPU ? ON_HOST : ON_GPU;
+  const Device device = problem->hardware.device == DEVICE_CPU ? ON_HOST : ON_GPU;
   const Forecast *chosen = device == ON_GPU ? &on_gpu : &on_cpu;
   json_t *report =
       json_pack("{ss ss si sI sI si so s{sI sI} s{sI sI} so}", "version", TESSERA_VERSION, "device",
@@ -151,10 +151,45 @@ PetscErrorCode run_check(const Arguments *arguments) {
                 (json_int_t)chosen->host_bytes, "device_bytes", (json_int_t)chosen->device_bytes, "memory_on_cpu",
                 "host_bytes", (json_int_t)on_cpu.host_bytes, "device_bytes", (json_int_t)0, "not_checked", left_out);
   if (file) json_object_set_new(report, "file", file);
+  if (cad) json_object_set(report, "cad", (json_t *)cad);
+  *described = report;
+  PetscCall(domain_destroy(&domain));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each case lends its mesh to the next. */
+static PetscErrorCode check_cases(const Cases *cases, int ranks, json_t **described) {
+  PetscFunctionBeginUser;
+  Problem problems[2] = {0};
+  json_t *list = json_array();
+  for (int c = 0; c < cases->count; c++) {
+    Problem *problem = &problems[c % 2], *earlier = &problems[1 - c % 2];
+    json_t *report;
+    say("%sCase %d of %d: %s", c ? "\n" : "", c + 1, cases->count, cases->list[c].folder);
+    PetscCall(load_case_document(all_equations(), cases, c, problem));
+    problem->earlier_mesh = &earlier->mesh.file;
+    PetscCall(check_problem(problem, ranks, &report));
+    PetscCall(problem_destroy(earlier));
+    json_object_set_new(report, "folder", json_string(cases->list[c].folder));
+    json_array_append_new(list, report);
+  }
+  for (int k = 0; k < 2; k++) PetscCall(problem_destroy(&problems[k]));
+  *described = json_pack("{ss so}", "version", TESSERA_VERSION, "cases", list);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode run_check(const Arguments *arguments) {
+  PetscFunctionBeginUser;
+  Problem problem;
+  Cases cases;
+  json_t *report;
+  PetscCall(problem_load_document(all_equations(), arguments->problem_path, arguments->overrides, &problem));
+  PetscCall(read_cases(all_equations(), &problem, arguments->overrides, &cases));
+  PetscCall(cases.count > 0 ? check_cases(&cases, arguments->ranks, &report)
+                            : check_problem(&problem, arguments->ranks, &report));
   json_object_set_new(report, "warnings", list_warnings());
   if (arguments->json) print_json(report);
   json_decref(report);
-  PetscCall(domain_destroy(&domain));
   PetscCall(problem_destroy(&problem));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -29,14 +29,16 @@ int __lsan_is_turned_off(void) { return is_over; }
 
 void leak_check_pause(void) { __lsan_disable(); }
 void leak_check_resume(void) { __lsan_enable(); }
+void leak_check_waive(void) { is_over = true; }
 
 static void end_leak_check(bool check_for_leaks) {
-  if (check_for_leaks) __lsan_do_leak_check();
+  if (check_for_leaks && !is_over) __lsan_do_leak_check();
   is_over = true;
 }
 #else
 void leak_check_pause(void) {}
 void leak_check_resume(void) {}
+void leak_check_waive(void) {}
 static void end_leak_check(bool check_for_leaks) { (void)check_for_leaks; }
 #endif
 

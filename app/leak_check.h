@@ -10,3 +10,5 @@ void finalize_mpi(bool check_for_leaks);
 /* What this thread allocates between these two calls is never reported. */
 void leak_check_pause(void);
 void leak_check_resume(void);
+/* For a run that goes on after an error. */
+void leak_check_waive(void);

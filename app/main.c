@@ -60,19 +60,24 @@ static PetscErrorCode choose_threads(bool advises) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool needs_one_rank(Command command) { return command == COMMAND_INIT || command == COMMAND_REPORT; }
+
 static PetscErrorCode run(const Arguments *arguments, ExitStatus *status) {
   PetscFunctionBeginUser;
   PetscCall(capture_errors());
   outlive_closed_pipes();
   PetscCall(profile_initialize());
   if (*arguments->mistake) Refuse("tessera: %s; see tessera --help", arguments->mistake);
-  PetscCall(warn_of_lone_tasks());
+  if (!needs_one_rank(arguments->command)) PetscCall(warn_of_lone_tasks());
   set_quiet(arguments->json);
   PetscCall(choose_threads(arguments->command == COMMAND_SOLVE));
-  if (!arguments->json && is_first_rank() && isatty(STDOUT_FILENO)) progress_start();
+  if (!arguments->json && arguments->command != COMMAND_INIT && is_first_rank() && isatty(STDOUT_FILENO))
+    progress_start();
   if (arguments->command == COMMAND_SOLVE) PetscCall(run_solve(arguments, status));
   if (arguments->command == COMMAND_CHECK) PetscCall(run_check(arguments));
   if (arguments->command == COMMAND_BENCH) PetscCall(run_bench(arguments));
+  if (arguments->command == COMMAND_INIT) PetscCall(run_init(arguments));
+  if (arguments->command == COMMAND_REPORT) PetscCall(run_report(arguments));
   if (arguments->strict && *status == EXIT_SOLVED && has_warnings()) *status = EXIT_WARNED;
   PetscCall(gpu_close());
   PetscCall(PetscPopErrorHandler());
@@ -91,6 +96,13 @@ static ExitStatus run_under_mpi(Arguments *arguments) {
   stop_hold_signal();
   forgo_shared_file_pointers();
   initialize_mpi();
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (needs_one_rank(arguments->command)) PETSC_COMM_WORLD = MPI_COMM_SELF;
+  if (needs_one_rank(arguments->command) && rank > 0) {
+    finalize_mpi(false);
+    return EXIT_SOLVED;
+  }
   if (PetscInitialize(&arguments->petsc_count, &arguments->petsc_arguments, NULL, NULL)) return EXIT_BAD_INPUT;
   signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
   ExitStatus status = EXIT_SOLVED;

@@ -1,14 +1,17 @@
 #include "app/run.h"
 #include "app/checkpoint/restart.h"
+#include "app/output/field/series.h"
 #include "app/output/history.h"
-#include "app/output/series.h"
+#include "app/output/line_files.h"
 #include "app/petsc_options.h"
 #include "app/stop.h"
 #include "device/gpu.h"
 #include "device/node.h"
 #include "device/profile.h"
 #include "model/measure/json.h"
+#include "problem/output/derived.h"
 #include "problem/warnings.h"
+#include "study/results/lines.h"
 
 typedef struct {
   Study *study;
@@ -21,6 +24,8 @@ typedef struct {
   bool summary_is_whole;
   const char *stopped_by; /* NULL unless the run was asked to stop */
   NodalField nodal;       /* of a single solve; it has cells once it is computed */
+  const json_int_t *case_checksum;
+  json_t *line_tables; /* of the latest state that was assessed */
 } Run;
 
 static PetscErrorCode add_costs(Run *run) {
@@ -37,6 +42,19 @@ static PetscErrorCode add_costs(Run *run) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Only the last summary has all the numbers that an expression may need, so only that one warns. */
+static PetscErrorCode add_derived(Run *run, bool warns) {
+  PetscFunctionBeginUser;
+  const Value *root = run->problem->document.root;
+  if (!value_find(value_find(root, "output"), "derive")) PetscFunctionReturn(PETSC_SUCCESS);
+  json_t *numbers = json_object(), *derived;
+  add_flat_numbers(run->summary, numbers);
+  PetscCall(evaluate_derived(root, run->problem->equation, numbers, warns, &derived));
+  json_object_set_new(run->summary, "derived", derived);
+  json_decref(numbers);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The field of a single solve shows the fluxes that are assessed, so one recovery serves both. */
 static PetscErrorCode assess(Run *run) {
   PetscFunctionBeginUser;
@@ -44,12 +62,16 @@ static PetscErrorCode assess(Run *run) {
   const FieldKind kind = run->problem->output.field;
   const bool fills_field = !study->type->counter && (kind == FIELD_COMPACT || kind == FIELD_SURFACE);
   RecoveryVisitor visitor;
+  const Solution *solution;
   PetscCall(profile_stage_begin(STAGE_RESULTS));
   PetscCall(profile_begin(EVENT_RECOVERY));
+  PetscCall(study->type->take_solution(study, &solution));
   if (fills_field) PetscCall(nodal_field_begin(study->model, &run->nodal, &visitor));
-  PetscCall(study->type->assess(study, fills_field ? &visitor : NULL, run->summary));
+  PetscCall(study->context.physics->assess(solution, fills_field ? &visitor : NULL, run->summary));
   if (fills_field) PetscCall(nodal_field_end(study->model, &run->nodal));
   PetscCall(profile_end(EVENT_RECOVERY));
+  json_decref(run->line_tables);
+  PetscCall(measure_lines(study->context.physics, solution, run->summary, &run->line_tables));
   PetscCall(profile_stage_end());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -57,13 +79,15 @@ static PetscErrorCode assess(Run *run) {
 static PetscErrorCode summarize(Run *run, bool must_be_whole) {
   PetscFunctionBeginUser;
   json_decref(run->summary);
+  run->summary = NULL;
   run->summary_is_whole = must_be_whole;
   PetscCall(profile_stage_begin(STAGE_RESULTS));
   ProfileCall(EVENT_RESULTS, run->study->type->summarize(run->study, &run->summary_is_whole, &run->summary));
   PetscCall(profile_stage_end());
-  if (!run->study->type->has_full_rows) PetscFunctionReturn(PETSC_SUCCESS);
-  if (run->study->report.converged) PetscCall(assess(run));
-  PetscCall(add_costs(run));
+  const bool has_full_rows = run->study->type->has_full_rows;
+  if (has_full_rows && run->study->report.converged) PetscCall(assess(run));
+  if (run->study->type->counter) PetscCall(add_derived(run, false));
+  if (has_full_rows) PetscCall(add_costs(run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -82,6 +106,7 @@ static PetscErrorCode add_row(Run *run) {
 static PetscErrorCode begin_series(Run *run) {
   PetscFunctionBeginUser;
   directory_remove(run->directory, CHECKPOINT_FILE);
+  remove_summary_companions(run->directory);
   directory_remove(run->directory, SUMMARY_FILE);
   PetscCall(directory_draft_problem(run->directory, run->problem));
   PetscCall(directory_publish(run->directory));
@@ -155,7 +180,9 @@ static PetscErrorCode reserve_files(const Run *run) {
                                               [SUMMARY_FILE] = true};
   for (int file = 0; file < OUTPUT_FILE_COUNT; file++)
     if (is_written[file]) PetscCall(directory_reserve(run->directory, file));
+  PetscCall(line_files_reserve(run->directory, &run->problem->output));
   if (wants_field || type->save)
+
     PetscCall(directory_try_writing(run->directory, wants_field ? FIELD_FILE : CHECKPOINT_FILE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -213,6 +240,9 @@ static void print_results(const Run *run) {
     if (json_object_get(run->summary, scalars[k][0]))
       say("  %-18s %s", scalars[k][1], number_phrase(run->summary, scalars[k][0]).text);
   run->study->context.physics->print_results(run->summary);
+  const char *name;
+  json_t *derived = json_object_get(run->summary, "derived"), *unused;
+  json_object_foreach (derived, name, unused) say("  derived %-10s %s", name, number_phrase(derived, name).text);
 }
 
 static PetscErrorCode write_last_files(Run *run) {
@@ -235,18 +265,28 @@ static PetscErrorCode write_last_files(Run *run) {
   }
   PetscCall(directory_draft_problem(directory, run->problem));
   PetscCall(add_costs(run));
-  PetscCall(directory_draft_summary(directory, run->summary));
+  PetscCall(directory_draft_json(directory, SUMMARY_FILE, run->summary));
+  remove_summary_companions(directory);
   PetscCall(directory_publish(directory));
+  json_t *lines = json_object_get(run->summary, "lines");
+  if (lines) PetscCall(line_files_write(directory, run->line_tables));
   if (with_field) series_remove(directory);
   if (!type->counter) directory_remove_history(directory);
   const bool with_series = wants_field && type->has_series && run->owns_checkpoint;
-  say("Wrote %s: summary.json, problem.yaml%s%s (%.2f s in all)", directory->path.text,
+  say("Wrote %s: summary.json, problem.yaml%s%s%s (%.2f s in all)", directory->path.text,
+      json_object_size(lines) ? ", a .csv file for each line" : "",
       type->counter && run->owns_checkpoint ? ", history.csv" : "",
       with_field    ? ", solution.vtu"
       : with_series ? ", solution.pvd"
                     : "",
       MPI_Wtime() - study->context.start);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void mark_finished_case(Run *run) {
+  json_t *mark = json_pack("{sI}", "mesh_checksum", *run->case_checksum);
+  if (run->study->type->counter) json_object_set_new(mark, run->study->type->counter, json_real(run->study->position));
+  json_object_set_new(run->summary, "finished_case", mark);
 }
 
 static PetscErrorCode conclude(Run *run, ExitStatus *status) {
@@ -256,9 +296,12 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   if (report->converged && run->study->type->conclude) PetscCall(run->study->type->conclude(run->study));
   const bool is_solved = report->converged && !run->stopped_by;
   if (is_solved && !run->study->type->has_full_rows) PetscCall(assess(run));
+  if (is_solved) PetscCall(add_derived(run, true));
   if (is_solved) print_results(run);
   release_warnings();
   PetscCall(warn_of_unused_options());
+  if (run->stopped_by) json_object_set_new(run->summary, "stopped_by", json_string(run->stopped_by));
+  if (is_solved && run->case_checksum) mark_finished_case(run);
   json_object_set_new(run->summary, "warnings", list_warnings());
   ProfileStageCall(STAGE_OUTPUT, write_last_files(run));
   *status = !report->converged ? EXIT_NOT_CONVERGED : run->stopped_by ? EXIT_STOPPED : EXIT_SOLVED;
@@ -270,25 +313,36 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpoint, ExitStatus *status) {
+static PetscErrorCode drive(Run *run, Checkpoint *checkpoint, ExitStatus *status) {
+  PetscFunctionBeginUser;
+  const Study *study = run->study;
+  ProfileStageCall(STAGE_SETUP, checkpoint->file ? resume(run, checkpoint) : set_up(run, NULL));
+  while (study->report.converged && !study->is_finished && !run->stopped_by) {
+    const bool is_under_way = study->has_state;
+    if (is_under_way) stop_on_termination();
+    const PetscErrorCode code = take_step(run);
+    PetscCall(is_under_way ? fail_on_the_way(study, code) : code);
+  }
+  PetscCall(conclude(run, status));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpoint, const json_int_t *case_checksum,
+                         RunOutcome *outcome) {
   PetscFunctionBeginUser;
   Run run = {.study = study,
              .problem = study->context.domain->problem,
              .directory = directory,
              .history = {.directory = directory, .counter = study->type->counter},
              .series = {.directory = directory, .last_step = NO_FIELD},
-             .owns_checkpoint = checkpoint->file};
-  ProfileStageCall(STAGE_SETUP, checkpoint->file ? resume(&run, checkpoint) : set_up(&run, NULL));
-  while (study->report.converged && !study->is_finished && !run.stopped_by) {
-    const bool is_under_way = study->has_state;
-    if (is_under_way) stop_on_termination();
-    const PetscErrorCode code = take_step(&run);
-    /* All ranks refuse data together, so they can still finish the last field. */
-    if (code == PETSC_ERR_USER_INPUT) PetscCall(series_finish(&run.series));
-    PetscCall(is_under_way ? fail_on_the_way(study, code) : code);
-  }
-  PetscCall(conclude(&run, status));
+             .owns_checkpoint = checkpoint->file,
+             .case_checksum = case_checksum};
+  const PetscErrorCode code = drive(&run, checkpoint, &outcome->status);
+  /* All ranks refuse data together, so they can still finish the last field. */
+  if (is_problems_own_error(code)) PetscCall(series_finish(&run.series));
+  if (!code) outcome->summary = json_incref(run.summary);
   json_decref(run.summary);
+  json_decref(run.line_tables);
   history_destroy(&run.history);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(code);
 }

@@ -4,5 +4,12 @@
 #include "app/checkpoint/checkpoint.h"
 #include "study/study.h"
 
-/* Collective. Goes on from the checkpoint if that is open, and closes it. */
-PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpoint, ExitStatus *status);
+typedef struct {
+  ExitStatus status;
+  json_t *summary; /* the caller frees it */
+} RunOutcome;
+
+/* Collective. Goes on from the checkpoint if that is open, and closes it. A case passes the checksum of
+ * its mesh, and its summary then says whether it is finished. Any other run passes NULL. */
+PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpoint, const json_int_t *case_checksum,
+                         RunOutcome *outcome);

@@ -82,7 +82,7 @@ message(STATUS "MPI: ${MPI_C_COMPILER}")
 
 target_include_directories(tessera_dependencies SYSTEM INTERFACE ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(tessera_dependencies INTERFACE
-  PkgConfig::PETSC ${HDF5_C_LIBRARIES} ZLIB::ZLIB MPI::MPI_C OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+  PkgConfig::PETSC ${HDF5_C_LIBRARIES} ZLIB::ZLIB MPI::MPI_C OpenMP::OpenMP_C ${CMAKE_DL_LIBS} resolv m)
 if(TESSERA_EXODUS)
   find_path(EXODUS_INCLUDE_DIR exodusII.h)
   find_library(EXODUS_LIBRARY NAMES exodus exoIIv2c)

@@ -8,6 +8,10 @@ add_custom_command(TARGET tessera POST_BUILD BYPRODUCTS ${schema}
 # The installed program finds a site's libraries where the build did, with or without their modules.
 set_target_properties(tessera PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS tessera)
+if(TARGET tessera-mesher)
+  set_target_properties(tessera-mesher PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS tessera-mesher)
+endif()
 install(DIRECTORY configs DESTINATION ${data} PATTERN *.out EXCLUDE)
 install(FILES scripts/gpu.sbatch scripts/cpu.sbatch scripts/scaling.sbatch ${schema} DESTINATION ${data})
 install(PROGRAMS scripts/plot scripts/picture DESTINATION ${data})

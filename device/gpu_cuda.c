@@ -114,6 +114,8 @@ void gpu_finish_waking(void) {
 PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
   PetscFunctionBeginUser;
   gpu_finish_waking();
+  *missing = NULL;
+  if (gpu.work) PetscFunctionReturn(PETSC_SUCCESS); /* an earlier case has opened it */
   VisibleGpus visible = {0};
   PetscCall(agree_on_missing(comm, list_gpus(&visible), missing));
   if (*missing) PetscFunctionReturn(PETSC_SUCCESS);

@@ -40,11 +40,14 @@ static const char *const event_activities[EVENT_COUNT] = {[EVENT_READ_MESH] = "r
                                                           [EVENT_WRITE_FIELD] = "writing the field",
                                                           [EVENT_WRITE_CHECKPOINT] = "writing the checkpoint"};
 
+enum { MOST_OPEN = 32, A_STAGE = -1 };
+
 /* PETSc has one log for the process, so its handles are global too. */
 static struct {
   PetscBool is_on;
   PetscLogStage stages[STAGE_COUNT];
   PetscLogEvent events[EVENT_COUNT];
+  int depth, open[MOST_OPEN]; /* the events that have begun, with A_STAGE for each stage */
 } profile;
 
 PetscErrorCode profile_initialize(void) {
@@ -70,8 +73,16 @@ static PetscErrorCode wait_for_gpu(void) {
   return gpu_is_open ? gpu_synchronize() : PETSC_SUCCESS;
 }
 
+static PetscErrorCode note_open(int event) {
+  PetscFunctionBeginUser;
+  PetscCheck(profile.depth < MOST_OPEN, PETSC_COMM_SELF, PETSC_ERR_PLIB, "an event has begun, and never ended");
+  profile.open[profile.depth++] = event;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode profile_stage_begin(ProfileStage stage) {
   PetscFunctionBeginUser;
+  PetscCall(note_open(A_STAGE));
   progress_begin(stage_activities[stage]);
   if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wait_for_gpu());
@@ -81,6 +92,7 @@ PetscErrorCode profile_stage_begin(ProfileStage stage) {
 
 PetscErrorCode profile_stage_end(void) {
   PetscFunctionBeginUser;
+  profile.depth--;
   progress_end();
   if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wait_for_gpu());
@@ -90,6 +102,7 @@ PetscErrorCode profile_stage_end(void) {
 
 PetscErrorCode profile_begin(ProfileEvent event) {
   PetscFunctionBeginUser;
+  PetscCall(note_open((int)event));
   if (event_activities[event]) progress_begin(event_activities[event]);
   if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wait_for_gpu());
@@ -99,9 +112,19 @@ PetscErrorCode profile_begin(ProfileEvent event) {
 
 PetscErrorCode profile_end(ProfileEvent event) {
   PetscFunctionBeginUser;
+  profile.depth--;
   if (event_activities[event]) progress_end();
   if (!profile.is_on) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wait_for_gpu());
   PetscCall(PetscLogEventEnd(profile.events[event], NULL, NULL, NULL, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode profile_unwind(void) {
+  PetscFunctionBeginUser;
+  while (profile.depth > 0) {
+    const int event = profile.open[profile.depth - 1];
+    PetscCall(event == A_STAGE ? profile_stage_end() : profile_end((ProfileEvent)event));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -39,6 +39,9 @@ PetscErrorCode profile_stage_end(void);
 PetscErrorCode profile_begin(ProfileEvent event);
 PetscErrorCode profile_end(ProfileEvent event);
 
+/* Ends the stages and events that an error has left open. */
+PetscErrorCode profile_unwind(void);
+
 /* PetscCall, timed as an event or as a stage. */
 #define ProfileCall(event, ...)                                                                                        \
   do {                                                                                                                 \

@@ -43,6 +43,13 @@ PetscErrorCode compiler_destroy(Compiler *compiler) {
 
 void compiler_allow_time(Compiler *compiler) { compiler->graph.has_time = true; }
 
+void compiler_fix_time(Compiler *compiler, double time) { compiler->graph.time = time; }
+
+void compiler_set_lookup(Compiler *compiler, NameLookup *look_up, void *context) {
+  compiler->graph.look_up = look_up;
+  compiler->graph.lookup_context = context;
+}
+
 bool compiler_saw_time(const Compiler *compiler) { return compiler->graph.saw_time; }
 bool compiler_saw_z(const Compiler *compiler) { return compiler->graph.saw_z; }
 

@@ -1,6 +1,7 @@
 /* Turns the text of expressions into code. A compiler remembers defined names, and owns the code that it made. */
 #pragma once
 #include "expression/expression.h"
+#include "expression/name_lookup.h"
 #include <petscsys.h>
 
 typedef struct Compiler Compiler;
@@ -19,6 +20,11 @@ NameUse compiler_use_of(const Compiler *compiler, const char *name);
 
 /* Makes t a variable in the texts that are compiled from now on. Until then t is the constant 0. */
 void compiler_allow_time(Compiler *compiler);
+
+/* Gives that constant another value. */
+void compiler_fix_time(Compiler *compiler, double time);
+/* For the texts that are compiled from now on. NULL ends it. */
+void compiler_set_lookup(Compiler *compiler, NameLookup *look_up, void *context);
 
 /* Whether any text so far used t. */
 bool compiler_saw_time(const Compiler *compiler);

@@ -172,6 +172,12 @@ static int32_t named(Parser *parser) {
   memcpy(name, parser->next, length);
   name[length] = '\0';
   Definition *const *found = tfind(&(Definition){.name = name}, &parser->graph->definitions, compare_definitions);
+  double value = 0;
+  const size_t known = parser->graph->look_up && (!found || parser->next[length] == '.')
+                           ? parser->graph->look_up(parser->graph->lookup_context, parser->next, &value)
+                           : 0;
+  parser->next += known;
+  if (known) return constant(parser, value);
   if (found) {
     (*found)->is_mentioned = true;
     parser->graph->mentions[parser->graph->mention_count++] = *found;
@@ -183,7 +189,8 @@ static int32_t named(Parser *parser) {
     parser->next++;
     parser->graph->saw_time |= name[0] == 't';
     parser->graph->saw_z |= name[0] == 'z';
-    if (name[0] == 't') return parser->graph->has_time ? apply(parser, OP_TIME, 0, 0, 0) : constant(parser, 0);
+    if (name[0] == 't')
+      return parser->graph->has_time ? apply(parser, OP_TIME, 0, 0, 0) : constant(parser, parser->graph->time);
     return apply(parser, OP_X + (name[0] - 'x'), 0, 0, 0);
   }
   if (accept(parser, "pi")) return constant(parser, M_PI);

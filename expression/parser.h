@@ -1,6 +1,7 @@
 /* Parses expressions into one graph, in which a defined name is a shared node. Private to the compiler. */
 #pragma once
 #include "expression/expression.h"
+#include "expression/name_lookup.h"
 #include <petscsys.h>
 
 /* Operands come before the nodes that use them. A table also names the last blend of its rows, as a second operand. */
@@ -23,13 +24,14 @@ typedef struct {
   void *definitions;     /* a tsearch tree of Definition */
   Definition **mentions; /* each defined name that was read; the array can hold twice as many */
   size_t mention_count, mention_capacity;
-  bool has_time; /* otherwise t is 0 */
+  bool has_time; /* otherwise t is the constant `time` */
+  double time;
+  NameLookup *look_up; /* may be NULL */
+  void *lookup_context;
   bool saw_time, saw_z;
   char mistake[256]; /* empty if the last text was right */
 } Graph;
 
 int compare_definitions(const void *a, const void *b);
-/* The length of the name that the text begins with, or 0. */
-size_t name_length(const char *text);
 
 PetscErrorCode parse_expression(Graph *graph, const char *text, int32_t *root);

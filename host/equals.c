@@ -10,7 +10,7 @@ typedef struct {
   uint64_t *slots;
 } Table;
 
-static uint32_t hash_of(const Key *key) {
+static uint32_t hash_of(const ItemKey *key) {
   uint64_t pairs[4], hash = 0;
   memcpy(pairs, key, sizeof pairs);
   for (int k = 0; k < 4; k++) {
@@ -22,14 +22,14 @@ static uint32_t hash_of(const Key *key) {
 
 static size_t first_slot(const Table *table, uint32_t hash) { return hash * table->slot_count >> 32; }
 
-static bool has_key(const Table *table, uint64_t entry, uint32_t hash, const Key *key) {
-  Key other;
+static bool has_key(const Table *table, uint64_t entry, uint32_t hash, const ItemKey *key) {
+  ItemKey other;
   return entry >> 32 == hash && table->key_of(table->context, (int32_t)entry - 1, &other) &&
          memcmp(&other, key, sizeof other) == 0;
 }
 
 /* Returns the key's slot. In whatever order the threads come, it ends up with the first item. */
-static size_t insert(const Table *table, int32_t item, uint32_t hash, const Key *key) {
+static size_t insert(const Table *table, int32_t item, uint32_t hash, const ItemKey *key) {
   const uint64_t own = (uint64_t)hash << 32 | (uint32_t)(item + 1);
   for (size_t place = first_slot(table, hash);; place = place + 1 < table->slot_count ? place + 1 : 0) {
     uint64_t *slot = &table->slots[place], entry = __atomic_load_n(slot, __ATOMIC_RELAXED);
@@ -49,7 +49,7 @@ void find_equals(size_t count, KeyOfItem *key_of, const void *context, uint64_t 
 #pragma omp parallel for
   for (size_t start = 0; start < count; start += AT_A_TIME) {
     const int length = count - start < AT_A_TIME ? (int)(count - start) : AT_A_TIME;
-    Key keys[AT_A_TIME];
+    ItemKey keys[AT_A_TIME];
     uint32_t hashes[AT_A_TIME];
     for (int k = 0; k < length; k++) {
       firsts[start + k] = key_of(context, (int32_t)start + k, &keys[k]) ? 0 : -1;

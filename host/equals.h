@@ -6,10 +6,10 @@
 
 typedef struct {
   int32_t at[8];
-} Key;
+} ItemKey;
 
 /* Returns false for an item that is to be left out. Any thread may call it, and more than once for an item. */
-typedef bool KeyOfItem(const void *context, int32_t item, Key *key);
+typedef bool KeyOfItem(const void *context, int32_t item, ItemKey *key);
 
 static inline size_t equals_table_length(size_t count) { return count + count / 4 + 1; }
 

@@ -38,9 +38,7 @@ static double selects(const Model *model, int region, int index, CellFace elemen
   const CellType type = mesh_type(model->mesh);
   const int32_t tree = model->mesh->cells[element.cell].tree;
   const TreePart part = element.face == NO_FACE ? whole_part(type, tree) : face_part(type, tree, element.face);
-  for (int g = 0; g < named->count; g++)
-    if (group_has(model->mesh->coarse, named->groups[g], part)) return true;
-  return false;
+  return group_list_has(model->mesh->coarse, named, part);
 }
 
 bool boundary_selects(const Model *model, int entry, int32_t face) {
@@ -105,13 +103,10 @@ static bool assign(const Selection *selection, Candidates candidates, int32_t in
 }
 
 static bool has_member_in_trees(const CoarseMesh *coarse, const GroupList *named, int32_t first, int32_t last) {
-  for (int g = 0; g < named->count; g++) {
-    const MeshGroup *group = &coarse->groups[named->groups[g]];
-    const TreePart *end, *member = group_parts_in(coarse, named->groups[g], first, &end);
-    if (group->count > 0 && member < &coarse->members[group->first + group->count] && part_tree(*member) <= last)
-      return true;
-  }
-  return false;
+  for (int g = 0; g < named->count; g++)
+    if (group_reaches(coarse, named->groups[g], first, last)) return true;
+  return named->face_count > 0 && part_tree(named->faces[0]) <= last &&
+         part_tree(named->faces[named->face_count - 1]) >= first;
 }
 
 /* Moves the entries that may select one of the elements to `kept`. */

@@ -99,12 +99,10 @@ PetscErrorCode model_require_sound(const Model *model) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode build_operator(Model *model) {
+static PetscErrorCode upload_regions(Model *model) {
   PetscFunctionBeginUser;
   for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_upload(&model->regions[r], model->hardware.device));
   PetscCall(model_require_sound(model));
-  PetscCall(operator_create(&model->layout, model->problem->operator_settings, REGION_COUNT, model->regions,
-                            model->constrained, &model->op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -127,14 +125,86 @@ static PetscErrorCode adopt_timed_expressions(Model *model) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode model_build_equations(Model *model) {
+static PetscErrorCode select_entries(Model *model) {
   PetscFunctionBeginUser;
   PetscCall(model_select(model));
   PetscCall(list_inner_parts(model));
   PetscCall(adopt_timed_expressions(model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_build_equations(Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(select_entries(model));
   PetscCall(create_layouts(model));
   PetscCall(model_fix_values(model));
-  PetscCall(build_operator(model));
+  PetscCall(upload_regions(model));
+  PetscCall(operator_create(&model->layout, model->problem->operator_settings, REGION_COUNT, model->regions,
+                            model->constrained, &model->op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* What the model has from the entries of its problem. */
+static PetscErrorCode free_entry_data(Model *model) {
+  PetscFunctionBeginUser;
+  for (int r = 0; r < REGION_COUNT; r++) {
+    PetscCall(PetscFree(model->regions[r].elements.materials));
+    PetscCall(PetscFree(model->regions[r].materials));
+  }
+  PetscCall(PetscFree(model->inner_parts));
+  PetscCall(PetscFree(model->timed_points));
+  PetscCall(PetscFree(model->boundary_values));
+  PetscCall(timed_code_destroy(&model->code));
+  PetscCall(memory_free(ON_HOST, &model->constrained));
+  PetscCall(memory_free(ON_HOST, &model->fixed_by));
+  PetscCall(vector_destroy(&model->fixed_values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool have_same_operator(const Material *a, const Material *b) {
+  for (int p = 0; p < SOURCE; p++)
+    if (!expressions_match(&a->properties[p], &b->properties[p])) return false;
+  return a->law == b->law && a->capacity_weight == b->capacity_weight;
+}
+
+static bool has_operator_of(const Model *model, const Model *old) {
+  for (int r = 0; r < REGION_COUNT; r++) {
+    const Region *now = &model->regions[r], *then = &old->regions[r];
+    const int32_t *entries = now->elements.materials, *old_entries = then->elements.materials;
+    for (int32_t e = 0; e < now->elements.count; e++) {
+      const bool is_like_the_last = e > 0 && entries[e] == entries[e - 1] && old_entries[e] == old_entries[e - 1];
+      if (!is_like_the_last && !have_same_operator(&now->materials[entries[e]], &then->materials[old_entries[e]]))
+        return false;
+    }
+  }
+  const size_t length = local_length(&model->host_layout);
+  return length == 0 || memcmp(model->constrained, old->constrained, length) == 0;
+}
+
+PetscErrorCode model_change_problem(const Domain *domain, Model *model, bool *is_usable) {
+  PetscFunctionBeginUser;
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_free_upload(&model->regions[r]));
+  Model old = *model;
+  *model = (Model){domain->problem,
+                   domain,
+                   old.mesh,
+                   old.hardware,
+                   .faces = old.faces,
+                   .dofs = old.dofs,
+                   .layout = old.layout,
+                   .host_layout = old.host_layout,
+                   .op = old.op};
+  for (int r = 0; r < REGION_COUNT; r++) {
+    model->regions[r] = (Region){.elements = old.regions[r].elements, .patches = old.regions[r].patches};
+    model->regions[r].elements.materials = NULL;
+  }
+  PetscErrorCode code = select_entries(model);
+  if (!code) code = model_fix_values(model);
+  *is_usable = !code && has_operator_of(model, &old);
+  PetscCall(free_entry_data(&old));
+  PetscCall(code);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, is_usable, 1, MPI_C_BOOL, MPI_LAND, model->mesh->comm));
+  if (*is_usable) PetscCall(upload_regions(model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -169,20 +239,10 @@ PetscErrorCode model_destroy(Model *model) {
   PetscFunctionBeginUser;
   PetscCall(model_finish_setup(model));
   PetscCall(operator_destroy(model->op));
-  for (int r = 0; r < REGION_COUNT; r++) {
-    PetscCall(geometry_destroy(&model->regions[r].elements));
-    PetscCall(PetscFree(model->regions[r].elements.materials));
-    PetscCall(PetscFree(model->regions[r].materials));
-  }
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(geometry_destroy(&model->regions[r].elements));
   PetscCall(patches_destroy(&model->regions[CELLS].patches));
   PetscCall(PetscFree(model->faces));
-  PetscCall(PetscFree(model->inner_parts));
-  PetscCall(PetscFree(model->timed_points));
-  PetscCall(PetscFree(model->boundary_values));
-  PetscCall(timed_code_destroy(&model->code));
-  PetscCall(memory_free(ON_HOST, &model->constrained));
-  PetscCall(memory_free(ON_HOST, &model->fixed_by));
-  PetscCall(vector_destroy(&model->fixed_values));
+  PetscCall(free_entry_data(model));
   PetscCall(ghost_layout_destroy(&model->layout));
   PetscCall(ghost_layout_destroy(&model->host_layout));
   PetscCall(dofs_destroy(&model->dofs));

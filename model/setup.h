@@ -12,6 +12,10 @@ PetscErrorCode model_build_geometry(Model *model);
 /* Gives the cells and faces their data, finds the fixed values, and builds the operator. */
 PetscErrorCode model_build_equations(Model *model);
 
+/* Gives a steady model the loads and fixed values of another problem that has the same mesh and elements. If that
+ * needs another operator, the model is not usable, and can only be destroyed. Not after model_finish_setup. */
+PetscErrorCode model_change_problem(const Domain *domain, Model *model, bool *is_usable);
+
 /* Refuses tangled cells, and data that make no sense at the quadrature points. Not after model_finish_setup. */
 PetscErrorCode model_require_sound(const Model *model);
 

@@ -23,9 +23,27 @@ typedef struct {
     int components;
   } arrays[MAX_FIELD_ARRAYS];
   const char *scalars, *vectors; /* the arrays that a viewer shows first */
+  const char *motion;            /* the array that moves the points, or NULL */
   /* Fills in the components of all arrays at one point, one array after the other. */
   void (*evaluate)(const double value[3], const double flux[3][3], double values[MAX_FIELD_VALUES]);
 } FieldArrays;
+
+/* A result that a user looks at first. A star in the path stands for each of the user's entries. */
+typedef struct {
+  const char *path, *title;
+  const char *array; /* of the field in which it is marked, or NULL */
+} Headline;
+
+/* The weighted means of the flux along a line. `slope` makes the linear part, from the middle to the line's end. */
+typedef struct {
+  double mean[3][3], slope[3][3];
+} LinearFlux;
+
+/* What `tessera init` writes for a part whose unit has so many millimeters, or 0 if that is unknown. */
+typedef struct {
+  bool is_in_meters; /* the part is scaled to them */
+  const char *units, *settings, *material, *support, *load;
+} Starter;
 
 /* A problem for `tessera bench`. */
 typedef struct {
@@ -49,9 +67,25 @@ typedef struct {
   PetscErrorCode (*assess)(const Solution *solution, const RecoveryVisitor *visitor, json_t *summary);
   /* Prints the equation's own part of a summary. */
   void (*print_results)(const json_t *summary);
+  const Headline *headlines; /* they end with an empty one */
+  /* Adds what follows from a line's linear flux to its results, and to its rows, which are evenly spaced. May be NULL.
+   */
+  void (*describe_line)(int dim, const LinearFlux *flux, json_t *line, json_t *rows);
+  Starter (*starter)(int dim, double millimeters);
   /* An equation without bake-off problems ignores that number. */
   Benchmark (*benchmark)(int bake_off_problem, int dim);
 } Physics;
+
+/* "x", or "xy" for an array that is a symmetric tensor, in the order in which VTK keeps that. */
+static inline const char *component_name(int components, int k) {
+  static const char *const names[] = {"x", "y", "z", "xx", "yy", "zz", "xy", "yz", "xz"};
+  return names[components == SYMMETRIC_ENTRIES ? 3 + k : k];
+}
+
+/* The others are zero in 2D. */
+static inline int components_in_use(int components, int dim) {
+  return dim == 3 || components == 1 ? components : components == 3 ? 2 : 4;
+}
 
 /* A flux has no value where a cell shrinks to nothing. Viewers skip NaN, but scale their colors by an infinity. */
 static inline double finite_or_nan(double value) { return isfinite(value) ? value : NAN; }

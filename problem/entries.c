@@ -2,17 +2,36 @@
 #include "problem/values.h"
 #include <strings.h>
 
-static PetscErrorCode read_selection(Compiler *compiler, const Value *origin, Entry *entry) {
+static PetscErrorCode read_near_points(const ProblemReader *reader, Entry *entry) {
+  PetscFunctionBeginUser;
+  enum { MOST_POINTS = 1000 };
+  const Value *near = entry->near;
+  PetscCall(refuse_together(entry->origin, "near", "where"));
+  PetscCall(refuse_together(entry->origin, "near", "groups"));
+  if (entry->is_default)
+    RefuseValue(entry->origin, " %s", "takes all that no other entry selects, so it cannot have near");
+  const bool is_list = near->kind == VALUE_LIST && near->first && near->first->kind == VALUE_LIST;
+  if (near->count > MOST_POINTS) RefuseValue(near, " has more than the limit of %d points", MOST_POINTS);
+  PetscCall(document_allocate(reader->document, (size_t)(is_list ? near->count : 1) * sizeof(double[3]),
+                              &entry->near_points));
+  for (const Value *point = is_list ? near->first : near; point; point = is_list ? point->next : NULL)
+    PetscCall(read_point(reader->compiler, point, reader->dim, entry->near_points[entry->near_count++]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_selection(const ProblemReader *reader, const Value *origin, Entry *entry) {
   PetscFunctionBeginUser;
   *entry = (Entry){.name = origin->key,
                    .origin = origin,
                    .where = value_find(origin, "where"),
                    .groups = value_find(origin, "groups"),
+                   .near = value_find(origin, "near"),
                    .is_default = strcasecmp(origin->key, "default") == 0};
   PetscCall(refuse_together(origin, "groups", "where"));
   if (entry->is_default && (entry->where || entry->groups))
     RefuseValue(origin, " %s", "takes all that no other entry selects, so it cannot have groups or where");
-  if (entry->where) PetscCall(read_expression(compiler, entry->where, &entry->condition));
+  if (entry->where) PetscCall(read_expression(reader->compiler, entry->where, &entry->condition));
+  if (entry->near) PetscCall(read_near_points(reader, entry));
   if (!entry->groups) PetscFunctionReturn(PETSC_SUCCESS);
   const char *name;
   FOR_EACH_LISTED (group, entry->groups) PetscCall(read_text(group, &name));
@@ -35,7 +54,7 @@ static PetscErrorCode read_selections(const ProblemReader *reader, const Equatio
     for (int e = 0; e < equations->count; e++)
       PetscCall(refuse_foreign_keys(items[i], keys_in_section(equation, of_materials),
                                     keys_in_section(equations->list[e], of_materials), equations->list[e]->name));
-    PetscCall(read_selection(reader->compiler, items[i], &list->entries[i]));
+    PetscCall(read_selection(reader, items[i], &list->entries[i]));
     if (!list->entries[i].is_default) continue;
     if (*fallback) RefuseValue(items[i], " repeats the key \"%s\"", (*fallback)->name);
     *fallback = &list->entries[i];

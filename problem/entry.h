@@ -11,8 +11,10 @@ typedef struct {
   const Value *origin;
   Role role;
 
-  /* The entry selects by `where`. Without that it selects by `groups`, or as the default, or else by its name. */
-  const Value *where, *groups;
+  /* The entry selects by `where`, `near` or `groups`, or as the default, or else by its name. */
+  const Value *where, *groups, *near;
+  int near_count;
+  double (*near_points)[3];
   Expression condition;
   bool is_default;
 
@@ -34,6 +36,18 @@ typedef struct {
   Entry *entries;
   const Value *origin;
 } Entries;
+
+static inline bool any_where(const Entries *list) {
+  for (int e = 0; e < list->count; e++)
+    if (list->entries[e].where) return true;
+  return false;
+}
+
+static inline bool any_near(const Entries *list) {
+  for (int e = 0; e < list->count; e++)
+    if (list->entries[e].near) return true;
+  return false;
+}
 
 /* Refuses an entry that has both keys. */
 PetscErrorCode refuse_together(const Value *entry, const char *first, const char *second);

@@ -19,6 +19,9 @@ typedef struct {
   PetscErrorCode (*read_material)(const ProblemReader *reader, const Entry *inherited, Entry *entry);
   PetscErrorCode (*read_boundary)(const ProblemReader *reader, Entry *entry);
 
+  /* The keys that its summary has beyond every summary's, at any depth. The list ends with NULL. */
+  const char *const *result_keys;
+
   /* Words for messages. */
   const char *boundary_loads; /* the keys that load a boundary, as a phrase */
   const char *unjoined;       /* two parts without shared nodes are "... each other" */

@@ -50,6 +50,12 @@ PetscErrorCode capture_errors(void) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+bool is_problems_own_error(PetscErrorCode code) {
+  int ranks = 1;
+  MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
+  return (code == PETSC_ERR_USER_INPUT || code == PETSC_ERR_FP) && (state.collective || ranks == 1);
+}
+
 Label last_error_message(void) {
   Label label;
   snprintf(label.text, sizeof label.text, "%.500s", state.message);

@@ -34,6 +34,9 @@ PetscErrorCode capture_errors(void);
 Label last_error_message(void);
 /* Takes the result of a call to the solver. An error that only the user's PETSc options can cause becomes a refusal. */
 PetscErrorCode blame_options(PetscErrorCode code);
+/* Whether every rank has come away with this error, and the fault lay in the problem. Other problems can then still be
+ * solved. */
+bool is_problems_own_error(PetscErrorCode code);
 /* Prints the error once. Aborts the job if the other ranks do not come here too. */
 ExitStatus report_error(PetscErrorCode code);
 

@@ -6,7 +6,8 @@
 #include "problem/warnings.h"
 #include "problem/yaml/yaml.h"
 #include <errno.h>
-#include <jansson.h>
+
+#include "problem/output/derived.h"
 
 static PetscErrorCode read_definitions(Problem *problem) {
   PetscFunctionBeginUser;
@@ -46,12 +47,19 @@ static PetscErrorCode warn_of_unused_names(Problem *problem) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode problem_read_equation(const Equations *equations, const Problem *problem, const Equation **equation) {
+  PetscFunctionBeginUser;
+  int choice = 0;
+  PetscCall(read_choice(value_find(problem->document.root, "equation"), problem->schema.equation_names, &choice));
+  *equation = equations->list[choice];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_equation(const Equations *equations, Problem *problem) {
   PetscFunctionBeginUser;
   const Value *root = problem->document.root;
   int choice;
-  PetscCall(read_choice(value_find(root, "equation"), problem->schema.equation_names, &choice));
-  problem->equation = equations->list[choice];
+  PetscCall(problem_read_equation(equations, problem, &problem->equation));
   PetscCall(read_integer(problem->compiler, value_find(root, "degree"), 1, MAX_DEGREE, &problem->degree));
   PetscCall(read_choice(value_find(root, "quadrature"), quadrature_choices, &choice));
   problem->operator_settings.quadrature = (Quadrature)choice;
@@ -81,21 +89,6 @@ static PetscErrorCode read_exact(Problem *problem) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool is_utf8(const char *text) {
-  json_t *copy = json_string(text ? text : "");
-  const bool is_valid = copy;
-  json_decref(copy);
-  return is_valid;
-}
-
-/* The results hold only UTF-8, but options and paths may be any bytes. */
-static void look_for_other_encodings(const Value *value, char message[MESSAGE_BYTES]) {
-  if (!is_utf8(value->key) || !is_utf8(value->text))
-    snprintf(message, MESSAGE_BYTES, "%s: \"%.300s\" is not UTF-8 text; rename it", value_label(value).text,
-             is_utf8(value->key) ? value->text : value->key);
-  FOR_EACH_ITEM (item, value) look_for_other_encodings(item, message);
-}
-
 /* In an order in which each section finds what it depends on. */
 static PetscErrorCode read_sections(const Equations *equations, Problem *problem) {
   PetscFunctionBeginUser;
@@ -104,9 +97,12 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   PetscCall(read_definitions(problem));
   PetscCall(read_equation(equations, problem));
   const Equation *equation = problem->equation;
+  PetscCall(read_output_directory(&problem->document, problem->path, &problem->output.directory));
   ProblemReader reader = {problem->path,
                           &problem->document,
                           problem->compiler,
+                          problem->mesh_directory ? problem->mesh_directory : problem->output.directory->text,
+                          problem->earlier_mesh,
                           .degree = problem->degree,
                           .is_vector = equation->is_vector,
                           .is_transient = time};
@@ -127,6 +123,7 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   PetscCall(read_solver(&reader, &problem->solver, &problem->operator_settings, &problem->hardware));
   PetscCall(read_adapt(&reader, &problem->adapt));
   PetscCall(read_output(&reader, problem->mesh.type.is_simplex, &problem->output));
+  PetscCall(check_derived(&reader, equation));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -155,9 +152,7 @@ PetscErrorCode problem_interpret(const Equations *equations, Problem *problem) {
   const char *path = problem->path;
   PetscCall(compiler_create(&problem->compiler));
   PetscCall(read_sections(equations, problem));
-  char message[MESSAGE_BYTES] = "";
-  look_for_other_encodings(problem->document.root, message);
-  PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  PetscCall(require_utf8(problem->document.root));
   PetscCall(warn_of_unused_names(problem));
   if (!problem->time.origin && compiler_saw_time(problem->compiler))
     warn(WARNING_ZERO_VARIABLE, "%s: an expression uses t, which is 0 in a steady problem", path);
@@ -207,10 +202,10 @@ PetscErrorCode problem_load(const Equations *equations, const char *path, Overri
 
 PetscErrorCode problem_destroy(Problem *problem) {
   PetscFunctionBeginUser;
-  PetscCall(coarse_mesh_destroy(&problem->mesh.file.coarse));
-  PetscCall(PetscFree(problem->mesh.file.order.runs));
+  PetscCall(imported_mesh_destroy(&problem->mesh.file));
   PetscCall(compiler_destroy(problem->compiler));
   PetscCall(document_destroy(&problem->document));
+  problem->compiler = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

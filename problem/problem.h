@@ -2,6 +2,7 @@
  * and nothing changes it after it has been read. In its expressions t is 0. */
 #pragma once
 #include "problem/mesh/settings.h"
+#include "problem/output/settings.h"
 #include "problem/run_settings.h"
 #include "problem/schema/schema.h"
 
@@ -11,6 +12,9 @@ typedef struct {
   Schema schema;
   Document document;  /* with the overrides and the defaults filled in */
   Compiler *compiler; /* owns the expressions' code */
+  /* A case has these set before it is interpreted; see ProblemReader. */
+  const char *mesh_directory;
+  ImportedMesh *earlier_mesh;
 
   const Equation *equation;
   int degree, components;
@@ -36,10 +40,12 @@ typedef struct {
 PetscErrorCode problem_load(const Equations *equations, const char *path, Overrides overrides, Problem *problem);
 PetscErrorCode problem_parse(const Equations *equations, const char *path, const char *text, size_t length,
                              Overrides overrides, Problem *problem);
-/* The two halves of problem_load. The second reads the mesh, and the device may be asked for before that. */
+/* The two halves of problem_load. The second reads the mesh, and the device and the equation may be asked for before
+ * that. */
 PetscErrorCode problem_load_document(const Equations *equations, const char *path, Overrides overrides,
                                      Problem *problem);
 PetscErrorCode problem_read_device(const Problem *problem, DeviceChoice *device);
+PetscErrorCode problem_read_equation(const Equations *equations, const Problem *problem, const Equation **equation);
 PetscErrorCode problem_interpret(const Equations *equations, Problem *problem);
 PetscErrorCode problem_destroy(Problem *problem);
 

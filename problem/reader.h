@@ -8,6 +8,8 @@ typedef struct {
   const char *path;
   Document *document; /* owns all that the readers allocate */
   Compiler *compiler;
+  const char *mesh_directory;        /* where the meshes of CAD files are kept */
+  struct ImportedMesh *earlier_mesh; /* it is taken over if the problem asks for the same; may be NULL */
 
   /* Settings that are read early, because the later sections depend on them. */
   int dim, degree;

@@ -1,4 +1,4 @@
-/* The sections that say how a problem is run: `time`, `adapt`, `solver` and `output`. */
+/* The sections that say how a problem is run: `time`, `adapt` and `solver`. */
 #pragma once
 #include "problem/reader.h"
 #include "solver/bdf.h"
@@ -27,24 +27,8 @@ typedef struct {
   const Value *device_origin, *exchange_origin;
 } HardwareSettings;
 
-typedef struct {
-  const Value *origin; /* its key is the probe's name */
-  double point[3];
-} Probe;
-
-typedef enum { FIELD_NONE, FIELD_FULL, FIELD_COMPACT, FIELD_SURFACE } FieldKind;
-
-typedef struct {
-  const Value *directory;
-  FieldKind field;
-  int field_every; /* in time steps */
-  int probe_count;
-  Probe *probes;
-} OutputSettings;
-
 PetscErrorCode read_time(const ProblemReader *reader, TimeSettings *time);
 PetscErrorCode read_adapt(const ProblemReader *reader, AdaptSettings *adapt);
 /* The section `solver` has settings for three parts of the program. */
 PetscErrorCode read_solver(const ProblemReader *reader, SolverSettings *solver, OperatorSettings *operator_settings,
                            HardwareSettings *hardware);
-PetscErrorCode read_output(const ProblemReader *reader, bool has_simplices, OutputSettings *output);

@@ -136,3 +136,24 @@ PetscErrorCode read_point(Compiler *compiler, const Value *value, int dim, doubl
   FOR_EACH_ITEM (item, value) PetscCall(read_number(compiler, item, point++));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+static bool is_utf8(const char *text) {
+  json_t *copy = json_string(text ? text : "");
+  const bool is_valid = copy;
+  json_decref(copy);
+  return is_valid;
+}
+
+/* The results hold only UTF-8, but options and paths may be any bytes. */
+static void look_for_other_encodings(const Value *value, char message[MESSAGE_BYTES]) {
+  if (!is_utf8(value->key) || !is_utf8(value->text))
+    snprintf(message, MESSAGE_BYTES, "%s: \"%.300s\" is not UTF-8 text; rename it", value_label(value).text,
+             is_utf8(value->key) ? value->text : value->key);
+  FOR_EACH_ITEM (item, value) look_for_other_encodings(item, message);
+}
+
+PetscErrorCode require_utf8(const Value *root) {
+  char message[MESSAGE_BYTES] = "";
+  look_for_other_encodings(root, message);
+  return fail_together(PETSC_ERR_USER_INPUT, message);
+}

@@ -11,6 +11,9 @@ PetscErrorCode require_key(const Value *map, const char *key, Value **value);
 /* Adds `key: yaml` to the map unless it has the key; then returns its value. */
 PetscErrorCode key_or_default(Document *document, Value *map, const char *key, const char *yaml, Value **value);
 
+/* Collective. Of all keys and texts. */
+PetscErrorCode require_utf8(const Value *root);
+
 PetscErrorCode read_text(const Value *value, const char **text);
 /* Replaces a leading ~ or ~NAME by that home directory, as a shell does. The value's own text changes too. */
 PetscErrorCode read_path(Document *document, Value *value, const char **path);

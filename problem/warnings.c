@@ -55,10 +55,18 @@ void release_warnings(void) {
   held = NULL;
 }
 
+size_t warning_count(void) { return json_array_size(given); }
+
+void forget_warnings_after(size_t count) {
+  while (warning_count() > count) json_array_remove(given, warning_count() - 1);
+  json_decref(held);
+  held = NULL;
+}
+
 json_t *list_warnings(void) { return given ? json_copy(given) : json_array(); }
 
 bool has_warnings(void) {
-  bool has_any = given;
+  bool has_any = warning_count() > 0;
   MPI_Bcast(&has_any, 1, MPI_C_BOOL, 0, PETSC_COMM_WORLD);
   return has_any;
 }

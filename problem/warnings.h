@@ -10,6 +10,8 @@
   X(UNUSED_NAME, "unused_name")                                                                                        \
   X(IDLE_SETTING, "idle_setting")                                                                                      \
   X(ZERO_VARIABLE, "zero_variable")                                                                                    \
+  X(DISTANT_POINT, "distant_point")                                                                                    \
+  X(UNDERIVED, "underived")                                                                                            \
   /* The mesh. */                                                                                                      \
   X(LOOSE_CONTACT, "loose_contact")                                                                                    \
   X(AXISYMMETRIC_ELEMENTS, "axisymmetric_elements")                                                                    \
@@ -52,6 +54,10 @@ __attribute__((format(printf, 2, 3))) void warn_at_once(WarningKind kind, const 
  * the coming ones back until release_warnings. */
 void hold_warnings(void);
 void release_warnings(void);
+
+/* For the cases of one job, each of which has its own. Drops the held warnings too. */
+size_t warning_count(void);
+void forget_warnings_after(size_t count);
 
 /* A new list of the warnings so far, each with its `kind` and its `text`. It is empty on the other ranks. */
 json_t *list_warnings(void);

@@ -10,13 +10,14 @@ const StudyType *study_type_of(const Problem *problem) {
 PetscErrorCode study_create(StudyContext context, Study **study) {
   PetscFunctionBeginUser;
   const StudyType *type = study_type_of(context.domain->problem);
-  PetscCall(PetscCalloc(type->bytes, study));
+  if (!*study) PetscCall(PetscCalloc(type->bytes, study));
   **study = (Study){.type = type, .context = context, .report.converged = true};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode study_destroy(Study **study) {
   PetscFunctionBeginUser;
+  if (!*study) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall((*study)->type->destroy(*study));
   PetscCall(PetscFree(*study));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,6 +4,7 @@
 
 const StudyType *study_type_of(const Problem *problem);
 
-/* The new study is not set up yet. */
+/* The study is not set up yet. *study is NULL, or a reusable one of the same type, whose problem must outlast the
+ * set-up. */
 PetscErrorCode study_create(StudyContext context, Study **study);
 PetscErrorCode study_destroy(Study **study);

@@ -6,6 +6,7 @@
 #include "model/setup.h"
 #include "physics/catalog.h"
 #include "study/memory_limits.h"
+#include "study/results/lines.h"
 
 PetscErrorCode initial_mesh_create(const Domain *domain, Device device, Mesh *mesh) {
   PetscFunctionBeginUser;
@@ -51,7 +52,15 @@ PetscErrorCode warn_of_defaults(const Problem *problem, const Model *model) {
 PetscErrorCode meshed_problem_complete(MeshedProblem *meshed) {
   PetscFunctionBeginUser;
   PetscCall(model_complete(&meshed->model));
+  PetscCall(meshed_problem_review(meshed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode meshed_problem_review(MeshedProblem *meshed) {
+  PetscFunctionBeginUser;
+  PetscCall(probes_destroy(&meshed->probes));
   PetscCall(probes_locate(&meshed->model, &meshed->probes));
+  PetscCall(require_lines_in_mesh(&meshed->model));
   PetscCall(warn_of_domain(meshed->model.domain));
   PetscCall(warn_of_model(&meshed->model, true));
   PetscCall(warn_of_defaults(meshed->model.problem, &meshed->model));

@@ -15,8 +15,10 @@ PetscErrorCode initial_mesh_create(const Domain *domain, Device device, Mesh *me
 
 /* Makes the initial mesh, tells the user of it, and numbers the DoFs. */
 PetscErrorCode meshed_problem_begin(const StudyContext *context, MeshedProblem *meshed);
-/* Builds the rest of the model on numbered DoFs, and finds the probes. */
+/* Builds the rest of the model on numbered DoFs, and reviews it. */
 PetscErrorCode meshed_problem_complete(MeshedProblem *meshed);
+/* Finds the probes and the lines of the model's problem, and warns of its data. */
+PetscErrorCode meshed_problem_review(MeshedProblem *meshed);
 PetscErrorCode meshed_problem_destroy(MeshedProblem *meshed);
 
 /* Records the time since the run began as the study's set-up, and prints it. */

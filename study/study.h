@@ -13,6 +13,7 @@ typedef struct {
   double start; /* of the run, by MPI_Wtime */
   /* For a study that cannot be saved and must stop within a solve. *cause is NULL if the run may go on. */
   PetscErrorCode (*stop_requested)(const char **cause);
+  bool has_successor; /* another case follows, and there is memory to keep what it may reuse */
 } StudyContext;
 
 typedef struct StudyType StudyType;
@@ -26,6 +27,7 @@ typedef struct {
   double position;    /* the latest cycle or time that was solved for, or tried */
   bool has_state;     /* it has passed the checks of its input, and has something to save */
   bool is_finished;
+  bool is_reusable; /* it may get the context of another problem of its type, and be set up again */
   double setup_seconds, solve_seconds;
 } Study;
 
@@ -59,8 +61,8 @@ struct StudyType {
   /* Makes a new summary of the latest state. Unless *is_whole comes in true, the study may leave out costly results;
    * it sets *is_whole to say which it did. */
   PetscErrorCode (*summarize)(Study *study, bool *is_whole, json_t **summary);
-  /* Lets the physics assess the latest state, whose summary is whole. Without full rows, no step follows. */
-  PetscErrorCode (*assess)(Study *study, const RecoveryVisitor *visitor, json_t *summary);
+  /* The latest state, for the physics to assess. Without full rows, no step follows. */
+  PetscErrorCode (*take_solution)(Study *study, const Solution **solution);
   /* With a series: the earliest frame that is due and has not been taken. Otherwise: the latest solution. */
   PetscErrorCode (*take_frame)(Study *study, Frame *frame);
   /* With a series, after set_up: whether this run is going to have a frame of that step. Not collective. */

@@ -10,7 +10,7 @@
 
 /* The mesh file may have moved; its contents are compared instead. */
 static const char *const free_keys[] = {
-    "time.end", "time.checkpoint_every", "adapt.cycles", "adapt.max_dofs", "solver", "output", "mesh.file"};
+    "time.end", "time.checkpoint_every", "adapt.cycles", "adapt.max_dofs", "solver", "output", "mesh.file", "mesh.cad"};
 
 static bool may_differ(const Value *value) {
   const Label path = value_path(value);
@@ -101,8 +101,7 @@ static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const P
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Of the trees of a file, in their order, and of its groups. 0 for a box. */
-static json_int_t mesh_checksum(const Problem *problem) {
+json_int_t mesh_checksum(const Problem *problem) {
   const CoarseMesh *coarse = &problem->mesh.file.coarse;
   uLong sum = 0;
   if (!problem->mesh.file_origin) return 0;

@@ -11,3 +11,6 @@ PetscErrorCode restart_find(const Directory *directory, bool wanted, Problem *pr
 
 /* Takes over the state's progress. */
 PetscErrorCode restart_save(Directory *directory, const Model *model, StateToSave state, bool is_finished);
+
+/* Not collective. Of the trees of a file, in their order, and of its groups. 0 for a box. */
+json_int_t mesh_checksum(const Problem *problem);

@@ -62,20 +62,38 @@ static bool is_checkpoint(FILE *stream) {
 
 static bool is_problem(FILE *stream) { return goes_on_with(stream, PROBLEM_HEADING); }
 
-static bool is_summary(FILE *stream) {
-  static const char *const keys[] = {"version", "exchange", "hanging_cells", "ghost_dofs", "converged", NULL};
-  json_t *summary = json_loadf(stream, 0, NULL);
-  const char *const *key = keys;
-  while (*key && json_object_get(summary, *key)) key++;
-  json_decref(summary);
-  return !*key;
+static bool has_keys(FILE *stream, const char *const *keys) {
+  json_t *object = json_loadf(stream, 0, NULL);
+  while (*keys && json_object_get(object, *keys)) keys++;
+  json_decref(object);
+  return !*keys;
 }
+
+static bool is_summary(FILE *stream) {
+  return has_keys(stream, (const char *[]){"version", "exchange", "hanging_cells", "ghost_dofs", "converged", NULL});
+}
+
+static bool is_line_table(FILE *stream) {
+  char heading[LINE_BYTES];
+  return goes_on_with(stream, "distance,x,y,") && next_line(heading, sizeof heading, stream) &&
+         strstr(heading, ",material\n") && goes_on_with(stream, "0,");
+}
+
+static bool is_cases_table(FILE *stream) {
+  return goes_on_with(stream, "case,") && head_has(stream, (const char *[]){"ranks,cells,hanging_cells,", NULL});
+}
+
+static bool is_cases_list(FILE *stream) {
+  return has_keys(stream, (const char *[]){"version", "swept", "cases", NULL});
+}
+static bool is_report(FILE *stream) { return goes_on_with(stream, REPORT_OPENING); }
 
 Author author_of(const char *path, OutputFile kind) {
   static bool (*const recognizes[OUTPUT_FILE_COUNT])(FILE *) = {
-      [FIELD_FILE] = is_field,     [STEP_FILE] = is_field,      [SERIES_FILE] = is_series,
-      [HISTORY_FILE] = is_history, [PROBLEM_FILE] = is_problem, [CHECKPOINT_FILE] = is_checkpoint,
-      [SUMMARY_FILE] = is_summary};
+      [FIELD_FILE] = is_field,      [STEP_FILE] = is_field,      [SERIES_FILE] = is_series,
+      [HISTORY_FILE] = is_history,  [PROBLEM_FILE] = is_problem, [CHECKPOINT_FILE] = is_checkpoint,
+      [SUMMARY_FILE] = is_summary,  [LINE_FILE] = is_line_table, [CASES_TABLE_FILE] = is_cases_table,
+      [CASES_FILE] = is_cases_list, [REPORT_FILE] = is_report};
   struct stat status;
   if (lstat(path, &status) != 0) return errno == ENOENT ? NO_AUTHOR : BY_USER;
   if (!S_ISREG(status.st_mode)) return BY_USER;

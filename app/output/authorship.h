@@ -2,7 +2,8 @@
  * knows the files of every release, also after they were copied or their line ends were changed. */
 #pragma once
 
-/* In the order in which they are published. STEP_FILE is the field of one time step. */
+/* In the order in which they are published. STEP_FILE is the field of one time step, and LINE_FILE the table of one
+ * line. */
 typedef enum {
   FIELD_FILE,
   STEP_FILE,
@@ -11,10 +12,16 @@ typedef enum {
   CHECKPOINT_FILE,
   PROBLEM_FILE,
   SUMMARY_FILE,
+  LINE_FILE,
+  CASES_TABLE_FILE,
+  CASES_FILE,
+  REPORT_FILE,
+
   OUTPUT_FILE_COUNT
 } OutputFile;
 
 #define PROBLEM_HEADING "# Written by tessera: the problem with its overrides and defaults filled in.\n"
+#define REPORT_OPENING "<!DOCTYPE html>\n<!-- Written by tessera report. -->\n"
 #define SERIES_OPENING "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>\n"
 #define FIELD_OPENING "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version="
 

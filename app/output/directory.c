@@ -1,4 +1,5 @@
 #include "app/output/directory.h"
+#include "host/folders.h"
 #include "problem/yaml/yaml.h"
 #include <dirent.h>
 #include <errno.h>
@@ -9,7 +10,8 @@
 #include <unistd.h>
 
 static const char *const file_names[OUTPUT_FILE_COUNT] = {
-    "solution.vtu", "step.vtu", "solution.pvd", "history.csv", "checkpoint.h5", "problem.yaml", "summary.json"};
+    "solution.vtu", "step.vtu", "solution.pvd", "history.csv", "checkpoint.h5", "problem.yaml",
+    "summary.json", "line.csv", "cases.csv",    "cases.json",  "report.html"};
 static const char LOCK_NAME[] = ".lock";
 #define DRAFT_PREFIX ".draft."
 enum { LONGEST_NAME = 64, DRAFT_DIGITS = 16 };
@@ -22,7 +24,7 @@ static Path path_in(const Directory *directory, const char *name) {
 }
 
 static const char *file_name(const Directory *directory, OutputFile file) {
-  return file == STEP_FILE ? directory->step_name : file_names[file];
+  return file == STEP_FILE ? directory->step_name : file == LINE_FILE ? directory->line_name : file_names[file];
 }
 
 static Phrase draft_name(const Directory *directory, OutputFile file) {
@@ -74,20 +76,8 @@ static bool holds_lock(const Directory *directory) {
 /* These return what went wrong, or NULL. */
 static const char *make_directories(Directory *directory) {
   Path path = directory->path;
-  for (char *end = path.text + 1;; end++) {
-    if (*end && *end != '/') continue;
-    const char separator = *end;
-    *end = '\0';
-    struct stat status;
-    if (stat(path.text, &status) != 0) {
-      if (mkdir(path.text, 0777) == 0)
-        directory->created_levels++;
-      else if (errno != EEXIST)
-        return strerror(errno);
-    }
-    if (!separator) return NULL;
-    *end = separator;
-  }
+  const int error = make_folders(path.text, &directory->created_levels);
+  return error ? strerror(error) : NULL;
 }
 
 /* The system drops the lock of a run that is killed. */
@@ -291,16 +281,43 @@ static bool write_problem(const void *root, FILE *stream) {
   return fputs(PROBLEM_HEADING, stream) >= 0 && yaml_write(root, stream);
 }
 
-static bool write_summary(const void *summary, FILE *stream) {
-  return json_dumpf(summary, stream, JSON_INDENT(2)) == 0 && fputc('\n', stream) != EOF;
+static bool write_json(const void *object, FILE *stream) {
+  return json_dumpf(object, stream, JSON_INDENT(2)) == 0 && fputc('\n', stream) != EOF;
 }
 
 PetscErrorCode directory_draft_problem(Directory *directory, const Problem *problem) {
   return directory_draft_text(directory, PROBLEM_FILE, write_problem, problem->document.root);
 }
 
-PetscErrorCode directory_draft_summary(Directory *directory, const json_t *summary) {
-  return directory_draft_text(directory, SUMMARY_FILE, write_summary, summary);
+PetscErrorCode directory_draft_json(Directory *directory, OutputFile file, const json_t *object) {
+  return directory_draft_text(directory, file, write_json, object);
+}
+
+char *problem_file_text(const Problem *problem) {
+  char *text = NULL;
+  size_t length;
+  FILE *stream = open_memstream(&text, &length);
+  if (stream) write_problem(problem->document.root, stream), fclose(stream);
+  return text;
+}
+
+Directory directory_at(const char *path) {
+  Directory directory = {0};
+  snprintf(directory.path.text, sizeof directory.path.text, "%s", path);
+  return directory;
+}
+
+json_t *directory_read_json(const Directory *directory, OutputFile file) {
+  return author_here(directory, file) == BY_TESSERA ? json_load_file(directory_file(directory, file).text, 0, NULL)
+                                                    : NULL;
+}
+
+char *directory_read_text(const Directory *directory, OutputFile file) {
+  char *text = NULL;
+  FILE *stream = fopen(directory_file(directory, file).text, "r");
+  if (stream && getdelim(&text, &(size_t){0}, '\0', stream) < 0 && text) *text = '\0';
+  if (stream) fclose(stream);
+  return text;
 }
 
 void directory_remove(const Directory *directory, OutputFile file) {

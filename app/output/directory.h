@@ -6,7 +6,7 @@
 #include "problem/problem.h"
 #include <jansson.h>
 
-enum { FILE_NAME_BYTES = 32 };
+enum { FILE_NAME_BYTES = 56 };
 
 typedef struct {
   char text[PETSC_MAX_PATH_LEN];
@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
   Path path;
   const Value *setting;
-  char step_name[FILE_NAME_BYTES]; /* the name that STEP_FILE stands for */
+  char step_name[FILE_NAME_BYTES], line_name[FILE_NAME_BYTES]; /* what STEP_FILE and LINE_FILE stand for */
   /* A node of a network file system may remember what a name stood for. So each draft has a new number in its name,
    * and each run counts from a random one. */
   uint64_t last_draft, drafts[OUTPUT_FILE_COUNT]; /* 0 for a file that has no draft */
@@ -27,6 +27,15 @@ typedef struct {
   int handle;         /* of the directory itself; it does not lead to a new one of the same name */
   int created_levels; /* how many of the path's last components this run made */
 } Directory;
+
+/* Not collective. A directory that is only looked at, and needs no release. */
+Directory directory_at(const char *path);
+/* Not collective. NULL unless the file is there, and is Tessera's. */
+json_t *directory_read_json(const Directory *directory, OutputFile file);
+/* Not collective. A new text, which free takes; or NULL. */
+char *directory_read_text(const Directory *directory, OutputFile file);
+/* Not collective. What directory_draft_problem writes, as such a text. */
+char *problem_file_text(const Problem *problem);
 
 /* Creates the directory and locks it against other runs; or refuses it. */
 PetscErrorCode directory_claim(const Value *setting, Directory *directory);
@@ -48,7 +57,7 @@ PetscErrorCode directory_draft(Directory *directory, OutputFile file, Path *draf
 PetscErrorCode directory_draft_slowly(Directory *directory, OutputFile file, Path *draft);
 PetscErrorCode directory_finish_draft(Directory *directory, OutputFile file, int error);
 PetscErrorCode directory_draft_problem(Directory *directory, const Problem *problem);
-PetscErrorCode directory_draft_summary(Directory *directory, const json_t *summary);
+PetscErrorCode directory_draft_json(Directory *directory, OutputFile file, const json_t *object);
 /* The first rank writes it. */
 PetscErrorCode directory_draft_text(Directory *directory, OutputFile file,
                                     bool (*write_text)(const void *content, FILE *stream), const void *content);

@@ -1,68 +1,7 @@
 #include "app/output/history.h"
+#include "app/output/csv.h"
 #include "app/output/lost_rows.h"
-#include "app/output/text_lines.h"
-
-/* Under their dotted names. A list has the names x, y and z. */
-static void collect_numbers(json_t *value, const char *name, json_t *numbers) {
-  const char *key;
-  json_t *item;
-  json_object_foreach (value, key, item) {
-    json_t *longer = json_sprintf("%s%s%s", name, *name ? "." : "", key);
-    collect_numbers(item, json_string_value(longer), numbers);
-    json_decref(longer);
-  }
-  for (size_t c = 0; c < json_array_size(value); c++) {
-    json_t *longer = json_sprintf("%s.%c", name, "xyz"[c]);
-    collect_numbers(json_array_get(value, c), json_string_value(longer), numbers);
-    json_decref(longer);
-  }
-  if (!json_is_object(value) && !json_is_array(value) && !json_is_string(value)) json_object_set(numbers, name, value);
-}
-
-/* The names of materials, boundaries and probes are the user's own. */
-static void write_heading(json_t *columns, FILE *stream) {
-  const char *name, *separator = "";
-  json_t *unused;
-  json_object_foreach (columns, name, unused) {
-    const char *quote = strpbrk(name, ",\"\r\n") ? "\"" : "";
-    fprintf(stream, "%s%s", separator, quote);
-    for (const char *c = name; *c; c++) fprintf(stream, *c == '"' ? "\"%c" : "%c", *c);
-    fputs(quote, stream);
-    separator = ",";
-  }
-  fputc('\n', stream);
-}
-
-static json_t *read_heading(FILE *stream) {
-  json_t *columns = json_object();
-  for (int c = ','; c == ',';) {
-    char *name;
-    size_t length;
-    FILE *text = open_memstream(&name, &length);
-    if (!text) break;
-    bool is_quoted = false;
-    for (int last = 0; (c = next_character(stream)) != EOF && (is_quoted || (c != ',' && c != '\n')); last = c) {
-      if (c == '"') is_quoted = !is_quoted;
-      if (c != '"' || (is_quoted && last == '"')) fputc(c, text);
-    }
-    fclose(text);
-    json_object_set_new(columns, name, json_null());
-    free(name);
-  }
-  return columns;
-}
-
-/* A new text without the line end, or NULL if no whole line is left. */
-static char *read_row(FILE *stream) {
-  char *row = NULL;
-  size_t length;
-  int character = EOF;
-  FILE *text = open_memstream(&row, &length);
-  while (text && (character = next_character(stream)) != EOF && character != '\n') fputc(character, text);
-  if (text && fclose(text) == 0 && character == '\n') return row;
-  free(row);
-  return NULL;
-}
+#include "model/measure/json.h"
 
 /* Counted from 0. NaN if the row has no number there. */
 static double number_in_column(const char *row, int column) {
@@ -94,12 +33,12 @@ typedef struct {
 static bool write_again(const void *context, FILE *stream) {
   const Rewrite *rewrite = context;
   json_t *columns = rewrite->history->columns;
-  write_heading(columns, stream);
+  csv_write_heading(columns, stream);
   FILE *old = rewrite->keeps_rows ? fopen(directory_file(rewrite->history->directory, HISTORY_FILE).text, "r") : NULL;
   if (!old) return !ferror(stream);
-  json_t *old_columns = read_heading(old);
+  json_t *old_columns = csv_read_heading(old);
   const double last = rewrite->last * (1 + 1e-14); /* a spreadsheet keeps 15 digits */
-  for (char *row; (row = read_row(old)); free(row)) {
+  for (char *row; (row = csv_read_row(old)); free(row)) {
     const double position = number_in_column(row, 0);
     if (!(position <= last)) continue;
     if (rewrite->lost) lost_rows_pass(rewrite->lost, number_in_column(row, rewrite->number_column), position);
@@ -127,7 +66,7 @@ PetscErrorCode history_resume(History *history, double last, const json_t *summa
   LostRows lost = {.expected = steps ? json_number_value(steps) : last};
   const Path path = directory_file(history->directory, HISTORY_FILE);
   FILE *file = is_first_rank() ? fopen(path.text, "r") : NULL;
-  if (file) history->columns = read_heading(file);
+  if (file) history->columns = csv_read_heading(file);
   if (file) fclose(file);
   bool is_usable = history->columns && json_object_size(history->columns) > 0 &&
                    strcmp(json_object_iter_key(json_object_iter(history->columns)), history->counter) == 0;
@@ -140,25 +79,12 @@ PetscErrorCode history_resume(History *history, double last, const json_t *summa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void write_row(const History *history, json_t *numbers, FILE *stream) {
-  const char *name, *separator = "";
-  json_t *unused;
-  json_object_foreach (history->columns, name, unused) {
-    const json_t *number = json_object_get(numbers, name);
-    fputs(separator, stream);
-    if (json_is_number(number) || json_is_boolean(number))
-      fprintf(stream, "%.17g", json_is_true(number) ? 1 : json_number_value(number));
-    separator = ",";
-  }
-  fputc('\n', stream);
-}
-
 PetscErrorCode history_append(History *history, double counter, const json_t *summary) {
   PetscFunctionBeginUser;
   json_t *numbers = json_pack("{sf}", history->counter, counter);
   const size_t known = json_object_size(history->columns);
   if (is_first_rank()) {
-    collect_numbers((json_t *)summary, "", numbers);
+    add_flat_numbers(summary, numbers);
     if (!history->columns) history->columns = json_object();
     json_object_update_missing(history->columns, numbers);
   }
@@ -167,7 +93,7 @@ PetscErrorCode history_append(History *history, double counter, const json_t *su
   char *row = NULL;
   size_t length = 0;
   FILE *text = open_memstream(&row, &length);
-  if (text) write_row(history, numbers, text);
+  if (text) csv_write_row(history->columns, numbers, text);
   json_decref(numbers);
   PetscErrorCode code = directory_require(history->directory, HISTORY_FILE, text && fclose(text) == 0);
   if (!code && widens) code = replace_file((Rewrite){history, known > 0, INFINITY, NULL, 0});

@@ -28,8 +28,7 @@ static bool has_condition(const Domain *domain, TreePart face, const double imag
     const GroupList *named = &domain->boundary_groups[e];
     if (entry->role == ROLE_REPORTED) continue;
     if (entry->is_default || (entry->where && expression_value(&entry->condition, image) != 0)) return true;
-    for (int g = 0; g < named->count; g++)
-      if (group_has(domain->coarse, named->groups[g], face)) return true;
+    if (group_list_has(domain->coarse, named, face)) return true;
   }
   return false;
 }

@@ -33,3 +33,21 @@ void print_json(const json_t *object) {
   putchar('\n');
   fflush(stdout);
 }
+
+static void collect_numbers(json_t *value, const char *name, json_t *numbers) {
+  const char *key;
+  json_t *item;
+  json_object_foreach (value, key, item) {
+    json_t *longer = json_sprintf("%s%s%s", name, *name ? "." : "", key);
+    collect_numbers(item, json_string_value(longer), numbers);
+    json_decref(longer);
+  }
+  for (size_t c = 0; c < PetscMin(3, json_array_size(value)) && !json_is_object(json_array_get(value, c)); c++) {
+    json_t *longer = json_sprintf("%s.%c", name, "xyz"[c]);
+    collect_numbers(json_array_get(value, c), json_string_value(longer), numbers);
+    json_decref(longer);
+  }
+  if (!json_is_object(value) && !json_is_array(value) && !json_is_string(value)) json_object_set(numbers, name, value);
+}
+
+void add_flat_numbers(const json_t *summary, json_t *numbers) { collect_numbers((json_t *)summary, "", numbers); }

@@ -14,5 +14,8 @@ double number_at(const json_t *object, const char *key);
 /* The number or the list under a key, for the terminal. */
 Phrase number_phrase(const json_t *object, const char *key);
 
+/* Adds the summary's numbers under their dotted names, such as max.at.x. */
+void add_flat_numbers(const json_t *summary, json_t *numbers);
+
 /* On one line of the first rank's standard output. */
 void print_json(const json_t *object);

@@ -1,4 +1,5 @@
 #include "model/mesh/domain.h"
+#include "model/mesh/near.h"
 
 static const double CENTER[3] = {0.5, 0.5, 0.5};
 
@@ -42,6 +43,8 @@ PetscErrorCode domain_create(const Problem *problem, int base_level, Domain *dom
   const CoarseMesh *coarse = settings->file_origin ? &settings->file.coarse : &domain->box_trees;
   *domain = (Domain){.problem = problem, .coarse = coarse, .deepest_level = settings->deepest_level};
   Box box = settings->box;
+  /* A map may put a crease between any two cells, and `near` sees only those between trees. */
+  if (settings->transform.has_map && any_near(&problem->boundaries)) base_level = 0;
   if (base_level != ANY_BASE_LEVEL) {
     domain->deepest_level = PetscMin(domain->deepest_level, MAX_REFINEMENT_LEVEL - base_level);
     box.most_merged_levels = base_level;
@@ -51,6 +54,7 @@ PetscErrorCode domain_create(const Problem *problem, int base_level, Domain *dom
   if (!settings->file_origin) PetscCall(coarse_mesh_from_box(&box, deepest, &domain->box_trees));
   PetscCall(find_groups(problem, coarse, &problem->materials, &domain->material_groups));
   PetscCall(find_groups(problem, coarse, &problem->boundaries, &domain->boundary_groups));
+  PetscCall(find_near_faces(problem, coarse, domain->boundary_groups));
   if (coarse->is_pinched && deepest > settings->refinements)
     RefuseValue(problem->adapt.cycles > 1 ? problem->adapt.origin : value_find(settings->origin, "refine_where"),
                 ": this mesh cannot be refined locally, as %s and %s touch only %s; join them by another "
@@ -63,6 +67,7 @@ PetscErrorCode domain_create(const Problem *problem, int base_level, Domain *dom
 
 PetscErrorCode domain_destroy(Domain *domain) {
   PetscFunctionBeginUser;
+  if (!domain->problem) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(group_lists_destroy(&domain->problem->materials, &domain->material_groups));
   PetscCall(group_lists_destroy(&domain->problem->boundaries, &domain->boundary_groups));
   PetscCall(coarse_mesh_destroy(&domain->box_trees));

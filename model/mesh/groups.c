@@ -92,7 +92,7 @@ static PetscErrorCode mark_named(const Problem *problem, const CoarseMesh *coars
 static PetscErrorCode find_entry_groups(const Problem *problem, const CoarseMesh *coarse, const Entry *entry,
                                         bool *chosen, GroupList *list) {
   PetscFunctionBeginUser;
-  if (entry->where || entry->is_default) PetscFunctionReturn(PETSC_SUCCESS);
+  if (entry->where || entry->near || entry->is_default) PetscFunctionReturn(PETSC_SUCCESS);
   if (!entry->groups)
     PetscCall(mark_named(problem, coarse, entry, entry->origin, entry->name, chosen));
   else
@@ -118,7 +118,22 @@ PetscErrorCode find_groups(const Problem *problem, const CoarseMesh *coarse, con
 
 PetscErrorCode group_lists_destroy(const Entries *entries, GroupList **lists) {
   PetscFunctionBeginUser;
-  for (int e = 0; e < entries->count; e++) PetscCall(PetscFree((*lists)[e].groups));
+  for (int e = 0; *lists && e < entries->count; e++) {
+    PetscCall(PetscFree((*lists)[e].groups));
+    PetscCall(PetscFree((*lists)[e].faces));
+  }
   PetscCall(PetscFree(*lists));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool group_list_has(const CoarseMesh *coarse, const GroupList *list, TreePart part) {
+  for (int g = 0; g < list->count; g++)
+    if (group_has(coarse, list->groups[g], part)) return true;
+  return list->face_count > 0 && bsearch(&part, list->faces, list->face_count, sizeof part, compare_parts);
+}
+
+bool group_reaches(const CoarseMesh *coarse, int32_t index, int32_t first, int32_t last) {
+  const MeshGroup *group = &coarse->groups[index];
+  const TreePart *end, *member = group_parts_in(coarse, index, first, &end);
+  return group->count > 0 && member < &coarse->members[group->first + group->count] && part_tree(*member) <= last;
 }

@@ -6,11 +6,17 @@
 typedef struct {
   int count;
   int32_t *groups;
+  size_t face_count; /* of those that `near` has found, which are sorted */
+  TreePart *faces;
 } GroupList;
 
 /* `lists` is a new array with a list for each entry. Refuses a name that the mesh does not have. */
 PetscErrorCode find_groups(const Problem *problem, const CoarseMesh *coarse, const Entries *entries, GroupList **lists);
 PetscErrorCode group_lists_destroy(const Entries *entries, GroupList **lists);
+
+/* Whether the group has a member in one of the trees from `first` to `last`. */
+bool group_reaches(const CoarseMesh *coarse, int32_t group, int32_t first, int32_t last);
+bool group_list_has(const CoarseMesh *coarse, const GroupList *list, TreePart part);
 
 /* Its name, or else its number. */
 Label group_label(const MeshGroup *group);

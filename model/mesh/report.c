@@ -2,6 +2,8 @@
 #include "model/measure/json.h"
 #include "model/mesh/groups.h"
 #include "model/mesh/size_estimate.h"
+#include "partition/cad/protocol.h"
+#include "problem/spelling.h"
 
 static void say_saving(const Problem *problem) {
   const MeshSettings *mesh = &problem->mesh;
@@ -11,6 +13,41 @@ static void say_saving(const Problem *problem) {
   say("  to save time  mesh.elements: %s keeps them whole, with %s DoFs in place of %s",
       cell_type_name(cell_type(mesh->dim, true)), count_phrase(estimate_unsplit_dof_count(problem)).text,
       count_phrase(estimate_dof_count(problem, uniform_cell_count(mesh))).text);
+}
+
+Label cad_phrase(const json_t *cad) {
+  const char *unit = json_string_value(json_object_get(cad, "unit"));
+  const size_t solids = json_array_size(json_object_get(cad, "solids"));
+  Label phrase;
+  snprintf(phrase.text, sizeof phrase.text, "%zu solid%s and %zu faces, %s%.40s", solids, solids == 1 ? "" : "s",
+           json_array_size(json_object_get(cad, "faces")), unit ? "in " : "in a format that has no unit",
+           unit ? unit : "");
+  return phrase;
+}
+
+static void say_entity(const char *margin, const json_t *entity, bool is_solid, double scale) {
+  const json_t *groups = json_object_get(entity, "groups");
+  const char *size_key = is_solid ? "volume" : "area", *names[8];
+  double center[3];
+  int count = 0;
+  for (size_t d = 0; d < 3; d++)
+    center[d] = scale * json_number_value(json_array_get(json_object_get(entity, "center"), d));
+  for (; count < (int)PetscMin(json_array_size(groups), PETSC_STATIC_ARRAY_LENGTH(names)); count++)
+    names[count] = json_string_value(json_array_get(groups, (size_t)count));
+  Label others = count ? listing(", in ", names, count) : (Label){""};
+  make_one_line(others.text);
+  say("%s%-9s %-16s %-6s %-11.5g center %s%s%s", margin, json_string_value(json_object_get(entity, "name")),
+      is_solid ? "solid" : json_string_value(json_object_get(entity, "kind")), size_key,
+      number_at(entity, size_key) * pow(scale, is_solid ? 3 : 2), point_phrase(3, center).text,
+      json_is_true(json_object_get(entity, "inner")) ? ", between two solids" : "", others.text);
+}
+
+void say_cad_entities(const char *margin, const json_t *cad, double scale) {
+  for (int is_solid = 1; is_solid >= 0; is_solid--) {
+    const json_t *entities = json_object_get(cad, is_solid ? "solids" : "faces");
+    for (size_t e = 0; e < json_array_size(entities); e++)
+      say_entity(margin, json_array_get(entities, e), is_solid, scale);
+  }
 }
 
 void say_mesh_file(const Problem *problem) {
@@ -26,6 +63,8 @@ void say_mesh_file(const Problem *problem) {
   if (facts->is_split)
     snprintf(line + length, sizeof line - (size_t)length, "; split into %s %s",
              count_phrase(problem->mesh.file.coarse.tree_count).text, cell_type_name(problem->mesh.type));
+  const json_t *cad = problem->mesh.file.cad;
+  if (cad) say("CAD: %s; cells up to %.3g", cad_phrase(cad).text, number_at(cad, "size"));
   say("File: %s", line);
   say_saving(problem);
   for (const PeriodicJoin *join = facts->joins; join < facts->joins + facts->join_count; join++)
@@ -70,17 +109,24 @@ static const char *noun_for(const CoarseMesh *coarse, const MeshGroup *group) {
                                          : "points";
 }
 
-json_t *describe_groups(const CoarseMesh *coarse) {
-  json_t *groups = json_array();
-  for (int32_t g = 0; g < coarse->group_count; g++) {
-    const MeshGroup *group = &coarse->groups[g];
+void say_groups(const char *margin, const CoarseMesh *coarse, bool is_from_cad) {
+  for (const MeshGroup *group = coarse->groups; group < coarse->groups + coarse->group_count; group++) {
     char number[40] = "";
-    if (*group->name && group->number != NO_NUMBER)
+    if (is_from_cad && is_entity_number(group->number)) continue;
+    if (*group->name && group->number != NO_NUMBER && !(is_from_cad && group->number >= FIRST_NAMED_GROUP))
       snprintf(number, sizeof number, " (number %" PRId64 ")", group->number);
-    say("  group %-16s %9s %s%s%s%s%s", group_label(group).text, count_phrase((double)group->size).text,
+    Label label = group_label(group);
+    make_one_line(label.text);
+    say("%sgroup %-16s %9s %s%s%s%s%s", margin, label.text, count_phrase((double)group->size).text,
         noun_for(coarse, group), number, group->precedence == GROUP_OF_NODES ? ", from a set of nodes" : "",
         group->has_inner_parts && group->dim == coarse->dim - 1 ? ", not all on the boundary" : "",
         group->has_unmatched_members ? ", and some that are no part of the cells" : "");
+  }
+}
+
+json_t *describe_groups(const CoarseMesh *coarse) {
+  json_t *groups = json_array();
+  for (const MeshGroup *group = coarse->groups; group < coarse->groups + coarse->group_count; group++) {
     json_array_append_new(groups,
                           json_pack("{so so so sI}", "name", *group->name ? json_text(group->name) : json_null(),
                                     "number", group->number == NO_NUMBER ? json_null() : json_integer(group->number),

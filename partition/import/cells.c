@@ -24,7 +24,7 @@ static void require_same_nodes(MeshFile *file, const FileElement *first, const F
   }
 }
 
-static bool corners_of_cell(const void *context, int32_t item, Key *key) {
+static bool corners_of_cell(const void *context, int32_t item, ItemKey *key) {
   const MeshBuilder *builder = context;
   const FileElement *element = &builder->file->elements.items[item];
   *key = key_of_set(nodes_of(builder->file, element), all_corners(element->type->shape));

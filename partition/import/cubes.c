@@ -104,12 +104,12 @@ static bool make_trees_of_cell(const MeshBuilder *builder, size_t cell, CellMap 
 }
 
 /* A slot is a corner of a tree. Its key has the nodes whose center it is; for a cell's center, -1 and the cell. */
-static bool nodes_around(const void *context, int32_t slot, Key *key) {
+static bool nodes_around(const void *context, int32_t slot, ItemKey *key) {
   const MeshBuilder *builder = context;
   const int32_t tree = slot >> builder->mesh->dim;
   const FileElement *element = tree_element(builder, tree);
   const unsigned span = builder->spans[tree][slot - (tree << builder->mesh->dim)];
-  *key = span == all_corners(element->type->shape) ? (Key){{-1, builder->cell_of_tree[tree]}}
+  *key = span == all_corners(element->type->shape) ? (ItemKey){{-1, builder->cell_of_tree[tree]}}
                                                    : key_of_set(nodes_of(builder->file, element), span);
   return true;
 }
@@ -119,7 +119,7 @@ static void number_vertices(MeshBuilder *builder, const int32_t *firsts) {
   CoarseMesh *mesh = builder->mesh;
   mesh->vertex_count = number_distinct((size_t)mesh->tree_count << mesh->dim, firsts, mesh->tree_vertices);
   for (int32_t slot = 0; builder->is_periodic && slot < mesh->tree_count << mesh->dim; slot++) {
-    Key key;
+    ItemKey key;
     if (firsts[slot] == slot && nodes_around(builder, slot, &key))
       tuples_insert(builder->file, &builder->vertex_nodes, key.at, &(int32_t){0});
   }

@@ -6,7 +6,7 @@
 /* Two curved trees may disagree about the center of their common face by this share of its diagonal. */
 static const double WIDEST_GAP = 1e-3;
 
-static bool has_gap(const FaceJoiner *joiner, int32_t side, Key vertices, int32_t other) {
+static bool has_gap(const FaceJoiner *joiner, int32_t side, ItemKey vertices, int32_t other) {
   const CoarseMesh *mesh = joiner->mesh;
   if (!is_curved(mesh, side / joiner->faces) && !is_curved(mesh, other / joiner->faces)) return false;
   double own[3], others[3];
@@ -29,7 +29,7 @@ static _Noreturn void reject_pair(const FaceJoiner *joiner, int32_t side, int32_
          second.text);
 }
 
-static bool vertex_set_of(const void *joiner, int32_t side, Key *key) {
+static bool vertex_set_of(const void *joiner, int32_t side, ItemKey *key) {
   *key = sorted(joiner, face_vertices(joiner, side));
   return true;
 }
@@ -49,7 +49,7 @@ static int32_t join_shared(FaceJoiner *joiner, const int32_t *firsts) {
 #pragma omp parallel for schedule(dynamic, 4096) reduction(min : faulty) reduction(+ : distinct)
   for (int32_t side = 0; side < end; side++) {
     if (firsts[side] != side) {
-      const Key vertices = face_vertices(joiner, side);
+      const ItemKey vertices = face_vertices(joiner, side);
       if (has_gap(joiner, side, vertices, firsts[side]) || !join_sides(joiner, side, vertices, firsts[side]))
         faulty = PetscMin(faulty, side);
       continue;

@@ -93,7 +93,7 @@ static bool is_new_in_group(GroupBuilder *grouper, Piece piece) {
     return is_new;
   }
   const int32_t *nodes = nodes_of(grouper->file, cell_element(grouper->builder, (size_t)piece.cell));
-  const Key key = key_of_set(nodes, distinct_corners(grouper->builder, nodes, piece.corners));
+  const ItemKey key = key_of_set(nodes, distinct_corners(grouper->builder, nodes, piece.corners));
   return tuples_insert(grouper->file, &grouper->seen, key.at, &(int32_t){0});
 }
 
@@ -109,7 +109,7 @@ static bool add_piece(GroupBuilder *grouper, Piece piece) {
 /* Finds the piece of a cell that has exactly these corners. Returns false if no cell has one. */
 static bool find_piece(const GroupBuilder *grouper, const int32_t *nodes, unsigned corners, int dim, Piece *piece) {
   corners = distinct_corners(grouper->builder, nodes, corners);
-  const Key wanted = key_of_set(nodes, corners);
+  const ItemKey wanted = key_of_set(nodes, corners);
   const int count = __builtin_popcount(corners);
   for (int32_t i = grouper->start[wanted.at[0]]; i < grouper->start[wanted.at[0] + 1]; i++) {
     *piece = (Piece){grouper->cells_at[i], 0, dim};

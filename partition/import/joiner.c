@@ -1,7 +1,7 @@
 #include "partition/import/joiner.h"
 
-Key face_vertices(const FaceJoiner *joiner, int32_t side) {
-  Key vertices = {{0}};
+ItemKey face_vertices(const FaceJoiner *joiner, int32_t side) {
+  ItemKey vertices = {{0}};
   for (int k = 0; k < joiner->corners; k++)
     vertices.at[k] =
         vertices_of(joiner->mesh, side / joiner->faces)[face_corner(tree_type(joiner->mesh), side % joiner->faces, k)];
@@ -14,10 +14,10 @@ void face_center(const FaceJoiner *joiner, int32_t side, double center[3]) {
   tree_point(joiner->mesh, side / joiner->faces, at, center);
 }
 
-bool join_sides(const FaceJoiner *joiner, int32_t side, Key vertices, int32_t other) {
+bool join_sides(const FaceJoiner *joiner, int32_t side, ItemKey vertices, int32_t other) {
   CoarseMesh *mesh = joiner->mesh;
   const int faces = joiner->faces, face = side % faces, other_face = other % faces;
-  const Key others = face_vertices(joiner, other);
+  const ItemKey others = face_vertices(joiner, other);
   int found[4] = {0}, expected[4], orientation = 0;
   for (int k = 0; k < joiner->corners; k++) {
     while (others.at[found[k]] != vertices.at[k]) found[k]++;

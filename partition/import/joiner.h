@@ -10,13 +10,13 @@ typedef struct {
   LIST(int32_t) sides; /* [vertex set]: the first side that has it */
 } FaceJoiner;
 
-Key face_vertices(const FaceJoiner *joiner, int32_t side);
+ItemKey face_vertices(const FaceJoiner *joiner, int32_t side);
 void face_center(const FaceJoiner *joiner, int32_t side, double center[3]);
 /* Makes two sides neighbors. vertices.at[k] is the vertex of `other` that meets corner k of `side`. Returns false if
  * the trees would overlap. */
-bool join_sides(const FaceJoiner *joiner, int32_t side, Key vertices, int32_t other);
+bool join_sides(const FaceJoiner *joiner, int32_t side, ItemKey vertices, int32_t other);
 
-static inline Key sorted(const FaceJoiner *joiner, Key vertices) {
+static inline ItemKey sorted(const FaceJoiner *joiner, ItemKey vertices) {
   return key_of_set(vertices.at, (1u << joiner->corners) - 1);
 }
 static inline bool is_unjoined(const FaceJoiner *joiner, int32_t side) {

@@ -49,7 +49,7 @@ static uint64_t z_curve_key(const MeshBuilder *builder, const FileElement *eleme
   return key;
 }
 
-static bool corners_of_facet(const void *context, int32_t side, Key *key) {
+static bool corners_of_facet(const void *context, int32_t side, ItemKey *key) {
   const MeshBuilder *builder = context;
   const FileElement *element = cell_element(builder, (size_t)side / MAX_FACETS);
   if (side % MAX_FACETS >= element->type->shape->facet_count) return false;

@@ -38,7 +38,7 @@ static int32_t source_of(const MeshBuilder *builder, const Pairing *pairing, int
 
 /* Finds the vertices that the side's corners are copies of; one that does not exist is -1. Returns false if the side is
  * not part of the link. */
-static bool source_vertices(const FaceJoiner *joiner, const Pairing *pairing, int32_t side, Key *vertices,
+static bool source_vertices(const FaceJoiner *joiner, const Pairing *pairing, int32_t side, ItemKey *vertices,
                             bool *is_listed) {
   const Tuples *vertex_nodes = &joiner->builder->vertex_nodes;
   *vertices = face_vertices(joiner, side);
@@ -56,7 +56,7 @@ static bool source_vertices(const FaceJoiner *joiner, const Pairing *pairing, in
   return true;
 }
 
-static bool join_copies(const FaceJoiner *joiner, int32_t side, Key vertices, int32_t other) {
+static bool join_copies(const FaceJoiner *joiner, int32_t side, ItemKey vertices, int32_t other) {
   if (other == side || !is_unjoined(joiner, other)) return false;
   if (!join_sides(joiner, side, vertices, other))
     reject(joiner->builder->file, NULL,
@@ -70,7 +70,7 @@ static size_t join_by_pairs(const FaceJoiner *joiner, const Pairing *pairing) {
   size_t joined = 0;
   for (size_t i = 0; i < pairing->free.count; i++) {
     const int32_t side = pairing->free.items[i].side;
-    Key vertices;
+    ItemKey vertices;
     bool is_listed;
     if (!is_unjoined(joiner, side) || !source_vertices(joiner, pairing, side, &vertices, &is_listed)) continue;
     const int32_t set = tuples_find(&joiner->vertex_sets, sorted(joiner, vertices).at);
@@ -83,8 +83,8 @@ static size_t join_by_pairs(const FaceJoiner *joiner, const Pairing *pairing) {
 }
 
 /* Whether each corner of `source` is mapped onto one of `copy`, and onto which. */
-static bool maps_onto(const FaceJoiner *joiner, const Pairing *pairing, int32_t source, int32_t copy, Key *met) {
-  const Key from = face_vertices(joiner, source), to = face_vertices(joiner, copy);
+static bool maps_onto(const FaceJoiner *joiner, const Pairing *pairing, int32_t source, int32_t copy, ItemKey *met) {
+  const ItemKey from = face_vertices(joiner, source), to = face_vertices(joiner, copy);
   const Node *vertices = (const Node *)joiner->mesh->vertices;
   unsigned reached = 0;
   for (int k = 0; k < joiner->corners; k++)
@@ -117,7 +117,7 @@ static size_t join_by_position(const FaceJoiner *joiner, const Pairing *pairing)
     double center[3];
     face_center(joiner, sides[i].side, center);
     const double height = dot_product(image_of(pairing, center).x, SKEW_DIRECTION);
-    Key met = {{0}};
+    ItemKey met = {{0}};
     for (size_t j = first_as_high(pairing, height - pairing->tolerance);
          j < pairing->free.count && sides[j].height <= height + pairing->tolerance; j++)
       joined += is_unjoined(joiner, sides[i].side) && maps_onto(joiner, pairing, sides[i].side, sides[j].side, &met) &&

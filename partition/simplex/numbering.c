@@ -28,8 +28,8 @@ typedef struct {
   int *addressees;  /* likewise: the rank that its key is sent to next, or PRIVATE */
 } Numbering;
 
-static bool key_of_slot(const void *keys, int32_t slot, Key *key) {
-  *key = (Key){{0}};
+static bool key_of_slot(const void *keys, int32_t slot, ItemKey *key) {
+  *key = (ItemKey){{0}};
   memcpy(key, (const PointKey *)keys + slot, sizeof(PointKey));
   return true;
 }

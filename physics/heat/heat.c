@@ -40,6 +40,24 @@ static void print_results(const json_t *summary) {
     say("  probe %-12s %.6g%s", name, number_at(entry, "value"), probe_material_phrase(summary, entry, NULL).text);
 }
 
+static const Headline headlines[] = {{"max.value", "Highest temperature", "u"},
+                                     {"min.value", "Lowest temperature", "u"},
+                                     {"materials.*.max.value", "Highest temperature in", NULL},
+                                     {"probes.*.value", "Temperature at", NULL},
+                                     {"boundaries.*.mean", "Mean temperature of", NULL},
+                                     {"boundaries.*.flux", "Heat into the body through", NULL},
+                                     {0}};
+
+static Starter starter(int dim, double millimeters) {
+  (void)dim, (void)millimeters;
+  return (Starter){.is_in_meters = true,
+                   .units = "meters, watts and degrees Celsius",
+                   .settings = "",
+                   .material = "{conductivity: 200}   # aluminum, in W/(m K)",
+                   .support = "convection: {coefficient: 10, ambient: 25}",
+                   .load = "power: 5"};
+}
+
 /* BP1 is the mass operator. BP3 is the Laplacian, and BP5 is the Laplacian with quadrature at the nodes. */
 static Benchmark benchmark(int bake_off_problem, int dim) {
   (void)dim;
@@ -59,4 +77,6 @@ const Physics heat_physics = {
     .warn_of_defaults = warn_of_heat_defaults,
     .assess = assess,
     .print_results = print_results,
+    .headlines = headlines,
+    .starter = starter,
     .benchmark = benchmark};

@@ -116,6 +116,8 @@ static PetscErrorCode read_settings(ProblemReader *reader) {
   return PETSC_SUCCESS;
 }
 
+static const char *const result_keys[] = {"flux", "gradient", NULL};
+
 const Equation diffusion_equation = {.name = "diffusion",
                                      .is_solved_in_time = true,
                                      .material_keys = material_keys,
@@ -124,6 +126,7 @@ const Equation diffusion_equation = {.name = "diffusion",
                                      .fill_defaults = fill_defaults,
                                      .read_material = read_material,
                                      .read_boundary = read_boundary,
+                                     .result_keys = result_keys,
                                      .boundary_loads = "flux, power and convection",
                                      .unjoined = "insulated from",
                                      .transmitted = "heat"};

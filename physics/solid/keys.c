@@ -93,6 +93,29 @@ static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static const char *const result_keys[] = {"peak_stress",
+                                          "max_principal",
+                                          "min_principal",
+                                          "max_von_mises",
+                                          "singular",
+                                          "away",
+                                          "force",
+                                          "moment",
+                                          "stress",
+                                          "von_mises",
+                                          "xx",
+                                          "yy",
+                                          "zz",
+                                          "xy",
+                                          "yz",
+                                          "xz",
+                                          "membrane",
+                                          "bending",
+                                          "membrane_plus_bending",
+                                          "from",
+                                          "to",
+                                          NULL};
+
 const Equation elasticity_equation = {.name = "elasticity",
                                       .is_vector = true,
                                       .problem_keys = problem_keys,
@@ -101,6 +124,7 @@ const Equation elasticity_equation = {.name = "elasticity",
                                       .read_settings = read_plane,
                                       .read_material = read_material,
                                       .read_boundary = read_boundary,
+                                      .result_keys = result_keys,
                                       .boundary_loads = "traction, force and pressure",
                                       .unjoined = "free of",
                                       .transmitted = "forces"};

@@ -6,19 +6,42 @@
 #include "physics/solid/stress_peaks.h"
 #include "physics/solid/supports.h"
 
-/* In the order in which VTK keeps a symmetric tensor. */
-static const char stress_names[SYMMETRIC_ENTRIES][3] = {"xx", "yy", "zz", "xy", "yz", "xz"};
-
 static double stress_component(const double stress[3][3], int k) {
-  return stress[stress_names[k][0] - 'x'][stress_names[k][1] - 'x'];
+  const char *name = component_name(SYMMETRIC_ENTRIES, k);
+  return stress[name[0] - 'x'][name[1] - 'x'];
+}
+
+static json_t *describe_components(int dim, const double stress[3][3]) {
+  json_t *components = json_object();
+  for (int k = 0; k < components_in_use(SYMMETRIC_ENTRIES, dim); k++)
+    json_object_set_new(components, component_name(SYMMETRIC_ENTRIES, k), json_number(stress_component(stress, k)));
+  return components;
 }
 
 static void describe_probe(int dim, const ProbeReading *reading, json_t *probe) {
-  json_t *stress = json_object();
-  for (int k = 0; k < (dim == 2 ? 4 : SYMMETRIC_ENTRIES); k++)
-    json_object_set_new(stress, stress_names[k], json_number(stress_component(reading->flux, k)));
-  json_object_set_new(probe, "stress", stress);
+  json_object_set_new(probe, "stress", describe_components(dim, reading->flux));
   json_object_set_new(probe, "von_mises", json_number(von_mises(reading->flux)));
+}
+
+/* `position` runs from -1 to 1 along the line. */
+static json_t *linear_von_mises(const LinearFlux *linear, double position) {
+  double stress[3][3];
+  for (int k = 0; k < 9; k++)
+    stress[k / 3][k % 3] = linear->mean[k / 3][k % 3] + position * linear->slope[k / 3][k % 3];
+  return json_number(von_mises(stress));
+}
+
+static void describe_line(int dim, const LinearFlux *linear, json_t *line, json_t *rows) {
+  json_t *membrane = describe_components(dim, linear->mean), *bending = describe_components(dim, linear->slope);
+  json_object_set_new(membrane, "von_mises", json_number(von_mises(linear->mean)));
+  json_object_set_new(bending, "von_mises", json_number(von_mises(linear->slope)));
+  json_object_update_new(line, json_pack("{so so s{so so}}", "membrane", membrane, "bending", bending,
+                                         "membrane_plus_bending", "from", linear_von_mises(linear, -1), "to",
+                                         linear_von_mises(linear, 1)));
+  for (size_t r = 0, count = json_array_size(rows); r < count; r++)
+    json_object_update_new(json_array_get(rows, r),
+                           json_pack("{so so}", "membrane", linear_von_mises(linear, 0), "membrane_plus_bending",
+                                     linear_von_mises(linear, 2 * (double)r / (double)(count - 1) - 1)));
 }
 
 static void evaluate_field(const double value[3], const double stress[3][3], double values[MAX_FIELD_VALUES]) {
@@ -57,12 +80,52 @@ static void print_results(const json_t *summary) {
   json_object_foreach (json_object_get(summary, "probes"), name, entry)
     say("  probe %-12s %s, von Mises %.6g%s", name, number_phrase(entry, "value").text, number_at(entry, "von_mises"),
         probe_material_phrase(summary, entry, "von_mises").text);
+  json_object_foreach (json_object_get(summary, "lines"), name, entry) {
+    const json_t *both = json_object_get(entry, "membrane_plus_bending");
+    if (both)
+      say("  line %-13s membrane %.6g, with bending %.6g at its start and %.6g at its end", name,
+          number_at(json_object_get(entry, "membrane"), "von_mises"), number_at(both, "from"), number_at(both, "to"));
+    else
+      say("  line %-13s leaves the body, so it has no membrane or bending stress", name);
+  }
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the NullSpace sets the signature. */
 static PetscErrorCode forbid_rigid_motions(const Model *model, GhostedVector *load, double removed[3], void **state) {
   (void)load, (void)removed, (void)state;
   return require_support(model);
+}
+
+static const Headline headlines[] = {
+    {"peak_stress.value", "Peak stress", "von_mises"},
+    {"peak_stress.away.value", "Peak stress away from singular places", "von_mises"},
+    {"max.value", "Largest displacement", "displacement"},
+    {"max_principal.value", "Largest principal stress", "stress"},
+    {"min_principal.value", "Smallest principal stress", "stress"},
+    {"materials.*.peak_stress.value", "Peak stress in", NULL},
+    {"probes.*.value", "Displacement at", NULL},
+    {"probes.*.von_mises", "Von Mises stress at", NULL},
+    {"lines.*.membrane.von_mises", "Membrane stress along", NULL},
+    {"lines.*.membrane_plus_bending.from", "Membrane plus bending at the start of", NULL},
+    {"lines.*.membrane_plus_bending.to", "Membrane plus bending at the end of", NULL},
+    {"boundaries.*.force", "Force on", NULL},
+    {0}};
+
+static Starter starter(int dim, double millimeters) {
+  Starter text = {.units = "millimeters, newtons and megapascals",
+                  .settings = dim == 2 ? "plane: stress   # a thin plate; strain is a long body\n" : "",
+                  .material = "{youngs_modulus: 210000, poisson_ratio: 0.3}   # steel",
+                  .support = dim == 2 ? "displacement: [0, 0]" : "displacement: [0, 0, 0]",
+                  .load = dim == 2 ? "force: [0, -100]" : "force: [0, 0, -100]"};
+  if (millimeters == 25.4) {
+    text.units = "inches, pounds of force and psi";
+    text.material = "{youngs_modulus: 30e6, poisson_ratio: 0.3}   # steel";
+  } else if (millimeters != 0 && millimeters != 1) {
+    text.is_in_meters = true;
+    text.units = "meters, newtons and pascals";
+    text.material = "{youngs_modulus: 210e9, poisson_ratio: 0.3}   # steel";
+  }
+  return text;
 }
 
 #define BENCH_MATERIAL "materials: {default: {youngs_modulus: 1, poisson_ratio: 0.3}}, "
@@ -87,7 +150,11 @@ const Physics solid_physics = {.equation = &elasticity_equation,
                                          {{"displacement", 3}, {"stress", SYMMETRIC_ENTRIES}, {"von_mises", 1}},
                                          .scalars = "von_mises",
                                          .vectors = "displacement",
+                                         .motion = "displacement",
                                          .evaluate = evaluate_field},
                                .assess = assess_stresses,
                                .print_results = print_results,
+                               .headlines = headlines,
+                               .describe_line = describe_line,
+                               .starter = starter,
                                .benchmark = benchmark};

@@ -1,5 +1,6 @@
 #include "problem/mesh/file.h"
 #include "device/profile.h"
+#include "problem/mesh/cad.h"
 #include "problem/values.h"
 #include "problem/warnings.h"
 
@@ -16,12 +17,12 @@ static PetscErrorCode locate(const ProblemReader *reader, const char *written, c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode import_and_broadcast(ElementChoice choice, ImportedMesh *file) {
+static PetscErrorCode import_and_broadcast(ImportedMesh *file) {
   PetscFunctionBeginUser;
   PetscCall(profile_begin(EVENT_READ_MESH));
-  int code = is_first_rank()
-                 ? (int)mesh_import(file->path, choice, file->is_periodic, &file->order, &file->coarse, &file->facts)
-                 : 0;
+  int code = is_first_rank() ? (int)mesh_import(file->path, file->choice, file->is_periodic, &file->order,
+                                                &file->coarse, &file->facts)
+                             : 0;
   PetscCallMPI(MPI_Bcast(&code, 1, MPI_INT, 0, PETSC_COMM_WORLD));
   PetscCall(fail_together((PetscErrorCode)code, code && is_first_rank() ? last_error_message().text : ""));
   PetscCall(coarse_mesh_broadcast(PETSC_COMM_WORLD, &file->coarse));
@@ -30,17 +31,30 @@ static PetscErrorCode import_and_broadcast(ElementChoice choice, ImportedMesh *f
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool take_over(ImportedMesh *earlier, ImportedMesh *file) {
+  if (!earlier || earlier->is_lent || earlier->coarse.tree_count == 0 || strcmp(earlier->path, file->path) != 0 ||
+      earlier->choice != file->choice || earlier->is_periodic != file->is_periodic)
+    return false;
+  file->order = earlier->order;
+  file->coarse = earlier->coarse;
+  file->facts = earlier->facts;
+  return earlier->is_lent = true;
+}
+
 PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, ElementChoice choice, ImportedMesh *file) {
   PetscFunctionBeginUser;
-  Value *setting = value_find(section, "file"), *periodic;
-  const char *written;
+  Value *cad = value_find(section, "cad"), *setting = cad ? cad : value_find(section, "file"), *periodic;
+  const char *written, *path = "";
   char *absolute, resolved[PATH_MAX];
   PetscCall(read_path(reader->document, setting, &written));
   PetscCall(key_or_default(reader->document, section, "periodic", "false", &periodic));
   PetscCall(read_boolean(periodic, &file->is_periodic));
-  PetscCall(locate(reader, written, &file->path));
-  PetscCall(import_and_broadcast(choice, file));
-  if (!is_first_rank() || !realpath(file->path, resolved)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(locate(reader, written, &path));
+  *(cad ? &file->cad_path : &file->path) = path;
+  file->choice = cad && choice == CHOICE_OPEN ? CHOICE_SIMPLICES : choice;
+  if (cad) PetscCall(provide_cad_mesh(reader, section, path, &file->path, &file->cad));
+  if (!take_over(reader->earlier_mesh, file)) PetscCall(import_and_broadcast(file));
+  if (!is_first_rank() || !realpath(path, resolved)) PetscFunctionReturn(PETSC_SUCCESS);
   /* With an absolute path, the copy of the problem in the output directory can be solved from anywhere. */
   PetscCall(document_copy_text(reader->document, resolved, strlen(resolved), &absolute));
   setting->text = absolute;
@@ -49,16 +63,25 @@ PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, Eleme
 
 PetscErrorCode reorder_mesh_file(CellOrder order, ImportedMesh *file) {
   PetscFunctionBeginUser;
-  const ElementChoice choice = file->coarse.is_simplex ? CHOICE_SIMPLICES : CHOICE_CUBES;
   PetscCall(coarse_mesh_destroy(&file->coarse));
   PetscCall(PetscFree(file->order.runs));
   file->order = order;
-  PetscCall(import_and_broadcast(choice, file));
+  PetscCall(import_and_broadcast(file));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode imported_mesh_destroy(ImportedMesh *file) {
+  PetscFunctionBeginUser;
+  json_decref(file->cad);
+  if (!file->is_lent) PetscCall(coarse_mesh_destroy(&file->coarse));
+  if (!file->is_lent) PetscCall(PetscFree(file->order.runs));
+  *file = (ImportedMesh){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation) {
   const MeshFacts *facts = &file->facts;
+  warn_of_cad_file(file->cad_path, file->cad);
   if (facts->has_unconnected_contact)
     warn(WARNING_LOOSE_CONTACT,
          "%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "

@@ -1,4 +1,5 @@
 #include "problem/mesh/settings.h"
+#include "partition/cad/cad_file.h"
 #include "problem/schema/keys.h"
 #include "problem/values.h"
 #include "problem/warnings.h"
@@ -187,14 +188,27 @@ static PetscErrorCode read_cells(const ProblemReader *reader, MeshSettings *mesh
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode choose_source(const Value *section, MeshSettings *mesh) {
+  PetscFunctionBeginUser;
+  const Value *file = value_find(section, "file"), *cad = value_find(section, "cad");
+  const Value *size = value_find(section, value_find(section, "size") ? "size" : "size_at");
+  mesh->file_origin = cad ? cad : file;
+  if (cad && (file || value_find(section, "box")))
+    RefuseValue(section, " cannot have both cad and %s", file ? "file" : "box");
+  if (!mesh->file_origin == !value_find(section, "box"))
+    RefuseValue(section, " needs either \"box\" or \"file\"%s", file ? ", not both" : ", or else \"cad\"");
+  if (size && !cad) RefuseValue(size, " %s", "is for mesh.cad; refine any other mesh with mesh.refine or refine_where");
+  if (file && file->text && cad_format(file->text))
+    RefuseValue(file, " %s", "names a CAD file; write mesh.cad to have it meshed");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode read_mesh(const ProblemReader *reader, MeshSettings *mesh) {
   PetscFunctionBeginUser;
   Value *section;
   PetscCall(require_key(reader->document->root, "mesh", &section));
   mesh->origin = section;
-  mesh->file_origin = value_find(section, "file");
-  if (!mesh->file_origin == !value_find(section, "box"))
-    RefuseValue(section, " needs either \"box\" or \"file\"%s", mesh->file_origin ? ", not both" : "");
+  PetscCall(choose_source(section, mesh));
   PetscCall(read_positive(reader->compiler, value_find(section, "scale"), &mesh->transform.scale));
   PetscCall(read_integer(reader->compiler, value_find(section, "refine"), 0, MAX_REFINEMENT_LEVEL, &mesh->refinements));
   PetscCall(read_cells(reader, mesh, section));

@@ -14,7 +14,7 @@ typedef struct {
   const Value *origin;
   int dim;
   CellType type;            /* of the cells that are solved on */
-  const Value *file_origin; /* NULL for a box */
+  const Value *file_origin; /* `file` or `cad`; NULL for a box */
   ImportedMesh file;
   Box box;
   Expression removal; /* the condition of `box.remove` */

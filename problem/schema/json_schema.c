@@ -36,6 +36,9 @@ static json_t *values_of(const Key *key) {
   case VECTOR: return vector_of(scalar());
   case SCALAR_OR_LIST: return either(scalar(), list_of(scalar()));
   case TENSOR: return either(scalar(), vector_of(either(scalar(), vector_of(scalar()))));
+  case POINTS: return either(vector_of(scalar()), list_of(vector_of(scalar())));
+  case NAMED_OVERRIDES: return names_for(json_pack("{ss}", "type", "object"));
+  case SWEPT: return names_for(json_object());
   case NAMED_SCALARS: return names_for(scalar());
   case NAMED_VECTORS: return names_for(vector_of(scalar()));
   case SECTIONS: return names_for(section(key->keys));

@@ -29,11 +29,18 @@ static const Key local_keys[] = {
     {"where", SCALAR, .help = "Refines the cells whose center or any corner meets this condition."},
     {"levels", SCALAR, "How many times.", .fallback = "1"},
     {0}};
+static const Key size_keys[] = {
+    {"groups", SCALAR_OR_LIST, .help = "The faces or solids, such as face_12."},
+    {"size", SCALAR, .help = "The largest cell there, in the file's units."},
+    {0}};
 static const Key mesh_keys[] = {
     {"box", SECTION, "A box, whose sides are the groups xmin, xmax, ymin and so on.", .keys = box_keys},
     {"file", SCALAR, .help = "A Gmsh, Abaqus or Exodus II file, relative to the problem file."},
+    {"cad", SCALAR, .help = "A STEP, IGES, BREP or .geo file, which is meshed with curved tetrahedra."},
+    {"size", SCALAR, .help = "With cad: the largest cell, in the file's units. The default follows the part."},
+    {"size_at", LISTED, "With cad: smaller cells on some groups.", .keys = size_keys},
     {"elements", CHOICE, "What is solved on; other cells are split into these.", .choices = element_choices},
- {"periodic", BOOLEAN, .help = "Joins the sides that the file pairs."},
+    {"periodic", BOOLEAN, .help = "Joins the sides that the file pairs."},
     {"scale", SCALAR, "Multiplies the coordinates.", .fallback = "1"},
     {"transform", VECTOR, .help = "An expression for each coordinate, which moves every point."},
     {"geometry_degree", SCALAR, .help = "The degree at which cells follow their curved shape."},
@@ -45,6 +52,7 @@ const Key common_material_keys[] = {
     {0}};
 const Key common_boundary_keys[] = {
     SELECTORS("boundary faces"),
+    {"near", POINTS, .help = "Selects the whole face that is closest to a point, or to each of a list."},
     {"priority", SCALAR, .help = "Where fixed boundaries share a node, the higher one wins."},
     {0}};
 static const Key solver_keys[] = {
@@ -67,11 +75,18 @@ static const Key time_keys[] = {
     {"initial", SCALAR, "u at time 0.", .fallback = "0"},
     {"checkpoint_every", SCALAR, "Steps between checkpoints.", .fallback = "100"},
     {0}};
+static const Key line_keys[] = {
+    {"from", VECTOR, .help = "The first point."},
+    {"to", VECTOR, .help = "The last point."},
+    {"points", SCALAR, "The rows of its table.", .fallback = "101"},
+    {0}};
 static const Key output_keys[] = {
     {"directory", SCALAR, .help = "Relative to the working directory; the file's name with .out if left out."},
     {"field", BOOLEAN, "The solution for ParaView; true is compact on tetrahedra and triangles, else full.", "true", .choices = field_choices},
     {"every", SCALAR, .help = "Time steps between fields."},
     {"probes", NAMED_VECTORS, .help = "Points at which to report the solution."},
+    {"lines", SECTIONS, "Each writes the solution along a straight line into NAME.csv.", .keys = line_keys},
+    {"derive", NAMED_SCALARS, .help = "Expressions of the summary's numbers, such as (max.value - 25) / watts."},
     {0}};
 const Key common_problem_keys[] = {
     {"equation", CHOICE, .help = "What is solved."},
@@ -87,6 +102,8 @@ const Key common_problem_keys[] = {
     {"adapt", SECTION, "Solve, estimate the error, refine, and solve again.", .keys = adapt_keys},
     {"time", SECTION, "Makes the problem transient.", .keys = time_keys},
     {"output", SECTION, "What is written, and where.", "{}", .keys = output_keys},
+    {"cases", NAMED_OVERRIDES, .help = "Each is solved with its own KEY.PATH: VALUE pairs, written as for --set."},
+    {"sweep", SWEPT, .help = "KEY.PATH: [VALUE, ...] pairs. Every combination of them is solved, in every case."},
     {0}};
 /* clang-format on */
 

@@ -10,12 +10,17 @@ typedef enum {
   CHOICE,
   VECTOR, /* a list with a scalar for each direction */
   SCALAR_OR_LIST,
-  TENSOR, /* a scalar, a vector, or a vector of vectors */
+  TENSOR,    /* a scalar, a vector, or a vector of vectors */
+  POINTS,    /* a vector, or a list of them */
+  OVERRIDES, /* a map from paths of keys to their values */
   /* Containers. */
   SECTION,       /* a map of the given keys */
   NAMED_SCALARS, /* maps from the user's names */
   NAMED_VECTORS,
   SECTIONS,
+  NAMED_OVERRIDES,
+  SWEPT, /* a map from paths of keys to lists of their values */
+
   LISTED, /* a list of sections, or just one */
 } KeyShape;
 

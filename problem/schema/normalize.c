@@ -31,7 +31,8 @@ static PetscErrorCode refuse_repeats(Document *document, const Value *map) {
 
 /* The key that describes each item of a map whose names the user chooses. */
 static Key entry_key(const Key *key) {
-  return (Key){.name = "", .shape = key->shape == SECTIONS ? SECTION : SCALAR, .keys = key->keys};
+  const KeyShape shape = key->shape == SECTIONS ? SECTION : key->shape == NAMED_OVERRIDES ? OVERRIDES : SCALAR;
+  return (Key){.name = "", .shape = shape, .keys = key->keys};
 }
 
 static void drop_nulls(Value *map) {
@@ -59,6 +60,8 @@ static PetscErrorCode fill_defaults(Document *document, Value *map, const Key *k
 
 static PetscErrorCode normalize(Document *document, Value *value, const Key *key) {
   PetscFunctionBeginUser;
+  if (key->shape == OVERRIDES && value->kind == VALUE_EMPTY) value->kind = VALUE_MAP;
+  if (key->shape == OVERRIDES && value->kind == VALUE_MAP) PetscCall(refuse_repeats(document, value));
   if (is_setting(key) && value->kind == VALUE_EMPTY) RefuseValue(value, " %s", "has no value");
   if (is_setting(key)) PetscFunctionReturn(PETSC_SUCCESS);
   if (key->shape == LISTED) {
@@ -126,20 +129,28 @@ static void replace(Value *old, const Value *replacement) {
   FOR_EACH_ITEM (item, old) item->parent = old;
 }
 
-PetscErrorCode schema_override(const Schema *schema, Document *document, const char *assignment) {
-  PetscFunctionBeginUser;
-  char *source, *names[MAX_NESTING];
-  const size_t source_bytes = sizeof(Label);
-  PetscCall(document_allocate(document, source_bytes, &source));
-  snprintf(source, source_bytes, "--set %.100s", assignment);
-  int depth = 0;
-  for (char separator = '.'; separator == '.'; separator = *assignment++) {
-    if (depth == MAX_NESTING) Refuse("%s: the nesting is deeper than the limit of %d", source, MAX_NESTING);
-    PetscCall(next_name(document, source, &assignment, &names[depth++]));
-  }
-  Value *setting, *map = document->root;
-  PetscCall(yaml_read(document, source, false, assignment, strlen(assignment), &setting));
+typedef struct {
+  const char *source;
+  int depth;
+  char *names[MAX_NESTING];
+} KeyPath;
 
+/* Moves *text past the "=" that ends the path. */
+static PetscErrorCode read_key_path(Document *document, const char **text, KeyPath *path) {
+  PetscFunctionBeginUser;
+  for (char separator = '.'; separator == '.'; separator = *(*text)++) {
+    if (path->depth == MAX_NESTING) Refuse("%s: the nesting is deeper than the limit of %d", path->source, MAX_NESTING);
+    PetscCall(next_name(document, path->source, text, &path->names[path->depth++]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode set_key(const Schema *schema, Document *document, const KeyPath *path, const Value *setting) {
+  PetscFunctionBeginUser;
+  const char *source = path->source;
+  char *const *names = path->names;
+  const int depth = path->depth;
+  Value *map = document->root;
   Key key = schema->root;
   for (int level = 0; level < depth; level++) {
     if (map->kind == VALUE_EMPTY || map->kind == VALUE_NULL) map->kind = VALUE_MAP;
@@ -158,5 +169,34 @@ PetscErrorCode schema_override(const Schema *schema, Document *document, const c
     map = item;
   }
   replace(map, setting);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode schema_override(const Schema *schema, Document *document, const char *assignment) {
+  PetscFunctionBeginUser;
+  char *source;
+  Value *setting;
+  PetscCall(document_allocate(document, sizeof(Label), &source));
+  snprintf(source, sizeof(Label), "--set %.100s", assignment);
+  KeyPath path = {.source = source};
+  PetscCall(read_key_path(document, &assignment, &path));
+  PetscCall(yaml_read(document, source, false, assignment, strlen(assignment), &setting));
+  PetscCall(set_key(schema, document, &path, setting));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode schema_set(const Schema *schema, Document *document, const char *key_path, const Value *setting) {
+  PetscFunctionBeginUser;
+  const Label label = value_label(setting);
+  KeyPath path = {.source = label.text};
+  char *text;
+  Value *copy;
+  PetscCall(document_allocate(document, strlen(key_path) + sizeof "=", &text));
+  snprintf(text, strlen(key_path) + sizeof "=", "%s=", key_path);
+  const char *rest = text;
+  PetscCall(read_key_path(document, &rest, &path));
+  if (*rest) RefuseValue(setting, ": %s", "write KEY.PATH: VALUE, with a colon and a space");
+  PetscCall(value_copy(document, setting, &copy));
+  PetscCall(set_key(schema, document, &path, copy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

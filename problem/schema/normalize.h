@@ -7,3 +7,5 @@ PetscErrorCode schema_normalize(const Schema *schema, Document *document);
 
 /* Applies KEY.PATH=VALUE to the document. */
 PetscErrorCode schema_override(const Schema *schema, Document *document, const char *assignment);
+/* The same for a value of another document, which must last. */
+PetscErrorCode schema_set(const Schema *schema, Document *document, const char *key_path, const Value *setting);

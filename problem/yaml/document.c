@@ -50,6 +50,20 @@ void value_append(Value *container, const char *key, Value *item) {
   container->count++;
 }
 
+PetscErrorCode value_copy(Document *document, const Value *original, Value **copy) {
+  PetscFunctionBeginUser;
+  PetscCall(value_create(document, original->kind, original, copy));
+  (*copy)->text = original->text;
+  (*copy)->quoted = original->quoted;
+  (*copy)->is_fallback = original->is_fallback;
+  FOR_EACH_ITEM (item, original) {
+    Value *item_copy;
+    PetscCall(value_copy(document, item, &item_copy));
+    value_append(*copy, item->key, item_copy);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 void value_remove(Value *item) {
   Value *container = item->parent, *previous = NULL;
   for (Value *other = container->first; other != item; other = other->next) previous = other;
@@ -97,4 +111,21 @@ Label value_label(const Value *value) {
   Label label;
   snprintf(label.text, sizeof label.text, "%.312s: %.190s", value_origin(value).text, value_path(value).text);
   return label;
+}
+
+json_t *value_as_json(const Value *value) {
+  if (value->kind == VALUE_NULL || value->kind == VALUE_EMPTY) return json_null();
+  if (value->kind == VALUE_SCALAR) {
+    char *end;
+    const double number = strtod(value->text, &end);
+    if (*end || end == value->text || !isfinite(number)) return json_text(value->text);
+    return fabs(number) < 1e15 && number == round(number) ? json_integer((json_int_t)number) : json_real(number);
+  }
+  json_t *container = value->kind == VALUE_MAP ? json_object() : json_array();
+  FOR_EACH_ITEM (item, value)
+    if (item->key)
+      json_object_set_new(container, item->key, value_as_json(item));
+    else
+      json_array_append_new(container, value_as_json(item));
+  return container;
 }

@@ -33,12 +33,17 @@ PetscErrorCode document_destroy(Document *document);
 
 /* A value without a parent, which came from the same place as `beside`. */
 PetscErrorCode value_create(Document *document, ValueKind kind, const Value *beside, Value **value);
+/* With all its items, but without its parent. The texts stay those of the original. */
+PetscErrorCode value_copy(Document *document, const Value *original, Value **copy);
 void value_append(Value *container, const char *key, Value *item);
 void value_remove(Value *item);
 /* NULL if the map, which may be NULL, lacks the key. */
 Value *value_find(const Value *map, const char *key);
 /* The map's items in the order of their keys, in an array that the document owns. */
 PetscErrorCode value_sort_items(Document *document, const Value *map, const Value ***items);
+
+/* A new one, in which the plain numbers are numbers. */
+json_t *value_as_json(const Value *value);
 
 /* "materials.steel" */
 Label value_path(const Value *value);

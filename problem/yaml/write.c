@@ -12,7 +12,9 @@ static bool emit_text(yaml_emitter_t *emitter, const char *text, bool quoted) {
 static bool emit_value(yaml_emitter_t *emitter, const Value *value) {
   yaml_event_t event;
   /* Inside [ ], a lone parenthesis would be read as part of an expression that a comma has split. */
-  if (value->kind != VALUE_LIST && value->kind != VALUE_MAP)
+  if (value->kind == VALUE_NULL || value->kind == VALUE_EMPTY)
+    return emit_text(emitter, value->kind == VALUE_NULL ? "null" : "", false);
+  if (value->kind == VALUE_SCALAR)
     return emit_text(emitter, value->text,
                      value->quoted || (value->parent->kind == VALUE_LIST && strpbrk(value->text, "()")));
   const bool map = value->kind == VALUE_MAP;

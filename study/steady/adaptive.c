@@ -116,7 +116,7 @@ static PetscErrorCode solve_cycle(AdaptiveStudy *adaptive, double setup_start) {
   study->position = adaptive->number;
   hold_warnings();
   PetscCall(meshed_problem_complete(&cycle->meshed));
-  PetscCall(steady_solve_create(study->context.physics, model, &cycle->solve));
+  PetscCall(steady_solve_create(study->context.physics, model, false, &cycle->solve));
   study->setup_seconds += MPI_Wtime() - setup_start;
   if (cycle->has_guess) PetscCall(transfer_to_dofs(model, cycle->guess, &guess));
   PetscCall(PetscFree(cycle->guess));
@@ -186,8 +186,9 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode assess(Study *study, const RecoveryVisitor *visitor, json_t *summary) {
-  return study->context.physics->assess(&((AdaptiveStudy *)study)->current->solve.solution, visitor, summary);
+static PetscErrorCode take_solution(Study *study, const Solution **solution) {
+  *solution = &((AdaptiveStudy *)study)->current->solve.solution;
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode take_frame(Study *study, Frame *frame) {
@@ -214,7 +215,11 @@ static StateToSave save(const Study *study) {
                        &adaptive->current->solve.solution.values};
 }
 
-static PetscErrorCode destroy(Study *study) { return cycle_destroy(((AdaptiveStudy *)study)->current); }
+static PetscErrorCode destroy(Study *study) {
+  PetscFunctionBeginUser;
+  for (int k = 0; k < 2; k++) PetscCall(cycle_destroy(&((AdaptiveStudy *)study)->cycles[k]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 const StudyType adaptive_study = {.bytes = sizeof(AdaptiveStudy),
                                   .counter = "cycle",
@@ -223,7 +228,7 @@ const StudyType adaptive_study = {.bytes = sizeof(AdaptiveStudy),
                                   .set_up = set_up,
                                   .advance = advance,
                                   .summarize = summarize,
-                                  .assess = assess,
+                                  .take_solution = take_solution,
                                   .take_frame = take_frame,
                                   .print_progress = print_progress,
                                   .save = save,

@@ -1,6 +1,8 @@
 #include "study/steady/steady.h"
+#include "model/setup.h"
 #include "problem/warnings.h"
 #include "study/meshed_problem.h"
+#include "study/steady/reuse.h"
 #include "study/steady/steady_solve.h"
 #include "study/summary.h"
 
@@ -10,17 +12,48 @@ typedef struct {
   SteadySolve solve;
 } SteadyStudy;
 
+static PetscErrorCode destroy(Study *study) {
+  PetscFunctionBeginUser;
+  SteadyStudy *steady = (SteadyStudy *)study;
+  PetscCall(steady_solve_destroy(&steady->solve));
+  PetscCall(meshed_problem_destroy(&steady->meshed));
+  *steady = (SteadyStudy){.study = *study};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Leaves the study empty unless the new problem has the operator of the old one. */
+static PetscErrorCode try_reuse(SteadyStudy *steady, bool *is_reused) {
+  PetscFunctionBeginUser;
+  const StudyContext *context = &steady->study.context;
+  MeshedProblem *meshed = &steady->meshed;
+  *is_reused = has_same_discretization(&meshed->model, context->domain, context->hardware);
+  if (*is_reused) {
+    mesh_free_forest(&meshed->mesh); /* it may point into the old domain */
+    meshed->mesh.coarse = context->domain->coarse;
+    PetscCall(model_change_problem(context->domain, &meshed->model, is_reused));
+  }
+  if (!*is_reused) PetscFunctionReturn(destroy(&steady->study));
+  say("Reusing the mesh, the operator and the preconditioner");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   PetscFunctionBeginUser;
   (void)saved;
   SteadyStudy *steady = (SteadyStudy *)study;
-  study->model = &steady->meshed.model;
-  PetscCall(meshed_problem_begin(&study->context, &steady->meshed));
+  const StudyContext *context = &study->context;
+  MeshedProblem *meshed = &steady->meshed;
+  bool is_reused = false;
+  study->model = &meshed->model;
+  if (steady->solve.is_reusable) PetscCall(try_reuse(steady, &is_reused));
+  if (!is_reused) PetscCall(meshed_problem_begin(context, meshed));
   hold_warnings(); /* a refusal of the same data would stand alone */
-  PetscCall(meshed_problem_complete(&steady->meshed));
-  PetscCall(steady_solve_create(study->context.physics, &steady->meshed.model, &steady->solve));
+  PetscCall(is_reused ? meshed_problem_review(meshed) : meshed_problem_complete(meshed));
+  PetscCall(is_reused ? steady_solve_reload(&steady->solve)
+                      : steady_solve_create(context->physics, &meshed->model, context->has_successor, &steady->solve));
   release_warnings();
-  steady->solve.stop_requested = study->context.stop_requested;
+  steady->solve.stop_requested = context->stop_requested;
+  study->is_reusable = steady->solve.is_reusable;
   finish_setup(study);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -49,8 +82,9 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode assess(Study *study, const RecoveryVisitor *visitor, json_t *summary) {
-  return study->context.physics->assess(&((SteadyStudy *)study)->solve.solution, visitor, summary);
+static PetscErrorCode take_solution(Study *study, const Solution **solution) {
+  *solution = &((SteadyStudy *)study)->solve.solution;
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode take_frame(Study *study, Frame *frame) {
@@ -58,18 +92,10 @@ static PetscErrorCode take_frame(Study *study, Frame *frame) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode destroy(Study *study) {
-  PetscFunctionBeginUser;
-  SteadyStudy *steady = (SteadyStudy *)study;
-  PetscCall(steady_solve_destroy(&steady->solve));
-  PetscCall(meshed_problem_destroy(&steady->meshed));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 const StudyType steady_study = {.bytes = sizeof(SteadyStudy),
                                 .set_up = set_up,
                                 .advance = advance,
                                 .summarize = summarize,
-                                .assess = assess,
+                                .take_solution = take_solution,
                                 .take_frame = take_frame,
                                 .destroy = destroy};

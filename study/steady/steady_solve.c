@@ -41,12 +41,10 @@ static PetscErrorCode assemble_rhs(SteadySolve *steady, const GhostedVector *loa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode steady_solve_create(const Physics *physics, Model *model, SteadySolve *steady) {
+static PetscErrorCode integrate_loads(SteadySolve *steady) {
   PetscFunctionBeginUser;
-  *steady = (SteadySolve){.physics = physics,
-                          .model = model,
-                          .notes.model = model,
-                          .solution = {.model = model, .quantities = &physics->quantities}};
+  const Physics *physics = steady->physics;
+  const Model *model = steady->model;
   GhostedVector load;
   PetscCall(vector_create(&model->layout, &load));
   PetscCall(vector_create(&model->layout, &steady->rhs));
@@ -58,11 +56,44 @@ PetscErrorCode steady_solve_create(const Physics *physics, Model *model, SteadyS
   if (steady->null_space) PetscCall(vector_copy(&load, &steady->solution.reactions));
   PetscCall(assemble_rhs(steady, &load));
   PetscCall(vector_destroy(&load));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode free_loads_and_solution(SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  PetscCall(loads_destroy(&steady->loads));
+  if (steady->null_space) PetscCall(steady->physics->null_space.destroy(steady->null_space));
+  steady->null_space = NULL;
+  GhostedVector *vectors[] = {&steady->rhs, &steady->solution.values, &steady->solution.reactions};
+  for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(vector_destroy(vectors[v]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_solve_reload(SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  PetscCall(free_loads_and_solution(steady));
+  memset(steady->removed_load, 0, sizeof steady->removed_load);
+  steady->notes = (SolveNotes){.model = steady->model};
+  steady->solver.fine = model_discretization(steady->model);
+  steady->solver.solves_for_changes = false;
+  PetscCall(integrate_loads(steady));
+  PetscCall(device_synchronize(steady->model->hardware.device));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_solve_create(const Physics *physics, Model *model, bool is_reusable, SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  *steady = (SteadySolve){.physics = physics,
+                          .model = model,
+                          .is_reusable = is_reusable,
+                          .notes.model = model,
+                          .solution = {.model = model, .quantities = &physics->quantities}};
+  PetscCall(integrate_loads(steady));
   const Discretization fine = model_discretization(model);
   PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &steady->solver)));
   steady->solver.monitor = follow_iteration;
   steady->solver.monitor_context = steady;
-  PetscCall(model_finish_setup(model));
+  if (!is_reusable) PetscCall(model_finish_setup(model));
   PetscCall(blame_options(linear_solver_finish_setup(&steady->solver)));
   PetscCall(device_synchronize(model->hardware.device));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -125,7 +156,7 @@ PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess,
   PetscCall(complete_solution(steady, &u));
   /* The reactions and their checks count as results, unless they have made the solve go on. */
   *solve_seconds += (report->iterations > first_iterations ? MPI_Wtime() : first_end) - start;
-  PetscCall(linear_solver_destroy(&steady->solver));
+  if (!steady->is_reusable) PetscCall(linear_solver_destroy(&steady->solver));
   PetscCall(loads_destroy(&steady->loads));
   PetscCall(vector_destroy(&u));
   if (steady->null_space) PetscCall(steady->physics->null_space.conclude(steady->null_space, &steady->solution));
@@ -135,9 +166,6 @@ PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess,
 PetscErrorCode steady_solve_destroy(SteadySolve *steady) {
   PetscFunctionBeginUser;
   PetscCall(linear_solver_destroy(&steady->solver));
-  PetscCall(loads_destroy(&steady->loads));
-  if (steady->null_space) PetscCall(steady->physics->null_space.destroy(steady->null_space));
-  GhostedVector *vectors[] = {&steady->rhs, &steady->solution.values, &steady->solution.reactions};
-  for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(vector_destroy(vectors[v]));
+  PetscCall(free_loads_and_solution(steady));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

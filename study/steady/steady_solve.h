@@ -13,6 +13,7 @@ typedef struct {
   Loads loads;
   double removed_load[3]; /* by the NullSpace */
   LinearSolver solver;
+  bool is_reusable; /* the solver and what the model needs for its loads outlast the solve */
   SolveNotes notes;
   PetscErrorCode (*stop_requested)(const char **cause); /* asked after each iteration, unless it is NULL */
   double next_progress;                                 /* when to print the next line */
@@ -23,7 +24,9 @@ typedef struct {
 } SteadySolve;
 
 /* Refuses a problem that has no solution. */
-PetscErrorCode steady_solve_create(const Physics *physics, Model *model, SteadySolve *steady);
+PetscErrorCode steady_solve_create(const Physics *physics, Model *model, bool is_reusable, SteadySolve *steady);
+/* Readies a reusable solve for the new loads of its model. */
+PetscErrorCode steady_solve_reload(SteadySolve *steady);
 /* Starts from the owned entries of `guess`, a host vector, or from zero if that is NULL. Adds to the seconds. */
 PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess, double *solve_seconds);
 PetscErrorCode steady_solve_destroy(SteadySolve *steady);

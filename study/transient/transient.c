@@ -211,12 +211,12 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode assess(Study *study, const RecoveryVisitor *visitor, json_t *summary) {
+static PetscErrorCode take_solution(Study *study, const Solution **solution) {
   PetscFunctionBeginUser;
   TransientStudy *transient = (TransientStudy *)study;
   PetscCall(linear_solver_destroy(&transient->stepper.solver)); /* the recovery takes its memory */
   PetscCall(bring_to_host(transient, 0, transient->stepper.levels.time));
-  PetscCall(study->context.physics->assess(&transient->solution, visitor, summary));
+  *solution = &transient->solution;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -288,7 +288,7 @@ const StudyType transient_study = {.bytes = sizeof(TransientStudy),
                                    .set_up = set_up,
                                    .advance = advance,
                                    .summarize = summarize,
-                                   .assess = assess,
+                                   .take_solution = take_solution,
                                    .take_frame = take_frame,
                                    .will_have_frame = will_have_frame,
                                    .print_progress = print_progress,

@@ -47,8 +47,8 @@ void tuples_release(MeshFile *file, Tuples *tuples) {
   *tuples = (Tuples){.width = tuples->width};
 }
 
-Key key_of_set(const int32_t *indices, unsigned mask) {
-  Key key = {{-1, -1, -1, -1, -1, -1, -1, -1}};
+ItemKey key_of_set(const int32_t *indices, unsigned mask) {
+  ItemKey key = {{-1, -1, -1, -1, -1, -1, -1, -1}};
   for (int count = 0; mask; mask &= mask - 1, count++) {
     const int32_t index = indices[__builtin_ctz(mask)];
     int place = count;

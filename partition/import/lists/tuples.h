@@ -21,9 +21,9 @@ void tuples_release(MeshFile *file, Tuples *tuples);
 int32_t *find_first_equals(MeshFile *file, size_t count, KeyOfItem *key_of, const void *context);
 
 /* A key of the indices that have a bit in `mask`, sorted and padded with -1. */
-Key key_of_set(const int32_t *indices, unsigned mask);
+ItemKey key_of_set(const int32_t *indices, unsigned mask);
 /* A key of width 3 for a 64-bit number within a scope. */
-static inline Key key_of_number(int32_t scope, int64_t number) {
-  return (Key){{scope, (int32_t)(number >> 32), (int32_t)number}};
+static inline ItemKey key_of_number(int32_t scope, int64_t number) {
+  return (ItemKey){{scope, (int32_t)(number >> 32), (int32_t)number}};
 }
 static inline int64_t number_in_key(const int32_t *key) { return (int64_t)((uint64_t)key[1] << 32 | (uint32_t)key[2]); }

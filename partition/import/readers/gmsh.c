@@ -88,7 +88,7 @@ static void apply_loose_names(Gmsh *gmsh) {
 static int64_t scan_tag(Gmsh *gmsh) { return (gmsh->is_version_4_0 ? scan_int : scan_size)(&gmsh->scanner); }
 
 /* Returns the entity that a block of nodes or elements belongs to. Version 4.0 has its number before its dimension. */
-static Key scan_entity(Gmsh *gmsh, int *dim) {
+static ItemKey scan_entity(Gmsh *gmsh, int *dim) {
   *dim = gmsh->is_version_4_0 ? 0 : scan_dimension(gmsh);
   const int64_t number = scan_int(&gmsh->scanner);
   if (gmsh->is_version_4_0) *dim = scan_dimension(gmsh);
@@ -209,7 +209,7 @@ static void read_nodes_4(Gmsh *gmsh) {
   size_t total;
   for (size_t blocks = scan_heading(gmsh, &total); blocks > 0; blocks--) {
     int dim = 0;
-    const Key entity = scan_entity(gmsh, &dim);
+    const ItemKey entity = scan_entity(gmsh, &dim);
     const int parameters = scan_int(scanner) ? dim : 0;
     const size_t count = scan_count(scanner, 4);
     if (count) tuples_insert(gmsh->file, &gmsh->entities_with_nodes, entity.at, &(int32_t){0});

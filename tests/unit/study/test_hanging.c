@@ -24,7 +24,7 @@ static Label random_refinement(unsigned *seed, int levels) {
 static double solve_for(Fixture *fixture, SteadySolve *steady, const char *key) {
   double seconds = 0;
   json_t *summary = json_object();
-  OK(steady_solve_create(physics_of(fixture->problem.equation), &fixture->model, steady));
+  OK(steady_solve_create(physics_of(fixture->problem.equation), &fixture->model, false, steady));
   OK(steady_solve_run(steady, NULL, &seconds));
   assert_true(steady->report.converged);
   OK(add_cell_results(&steady->solution, summary));

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 /* Fills in the group's full name, and returns its key: a 64-bit hash that ignores letter case. */
-static Key name_in_scope(const Abaqus *abaqus, SetKind kind, int32_t scope, Text name, MeshGroup *named) {
+static ItemKey name_in_scope(const Abaqus *abaqus, SetKind kind, int32_t scope, Text name, MeshGroup *named) {
   const char *instance = abaqus->scopes.items[scope].name;
   *named =
       (MeshGroup){.number = NO_NUMBER, .dim = NO_DIMENSION, .short_name = instance ? (int)strlen(instance) + 1 : 0};
@@ -19,7 +19,7 @@ static Key name_in_scope(const Abaqus *abaqus, SetKind kind, int32_t scope, Text
 int32_t define_set(Abaqus *abaqus, SetKind kind, int32_t scope, Text name) {
   FileGroup group = {.of_nodes = kind == NODE_SET};
   int32_t index;
-  const Key key = name_in_scope(abaqus, kind, scope, name, &group.named);
+  const ItemKey key = name_in_scope(abaqus, kind, scope, name, &group.named);
   group.named.precedence = kind == NODE_SET ? GROUP_OF_NODES : kind == IMPLIED_SET ? GROUP_IMPLIED : GROUP_DECLARED;
   if (tuples_insert(abaqus->file, &abaqus->group_names, key.at, &index))
     PUSH(abaqus->file, abaqus->file->groups, group);

@@ -1,6 +1,6 @@
 /* The field files of a run: solution.vtu, or in time one for each field and solution.pvd. All of it is collective. */
 #pragma once
-#include "app/output/field_file.h"
+#include "app/output/field/field_file.h"
 
 enum { NO_FIELD = -1 };
 
@@ -22,3 +22,8 @@ PetscErrorCode series_finish(Series *series);
 PetscErrorCode series_publish_if_done(Series *series);
 /* Removes an earlier run's series, once a steady run has written its own field. */
 void series_remove(Directory *directory);
+
+/* These two are not collective. The first returns a new list of each field's `step` and `time`. The second lets
+ * STEP_FILE stand for a step's field. */
+json_t *series_list_frames(const Directory *directory);
+void series_choose_step(Directory *directory, int step);

@@ -1,4 +1,4 @@
-#include "app/output/vtu_file.h"
+#include "app/output/field/vtu_file.h"
 #include "app/output/authorship.h"
 #include "host/progress.h"
 #include <errno.h>
@@ -8,13 +8,10 @@
 
 enum { CHUNK_BYTES = 4 << 20 };
 
-static const struct {
-  const char *name;
-  size_t bytes;
-} types[] = {[FLOAT32] = {"Float32", 4}, {"Float64", 8}, {"Int32", 4}, {"Int64", 8}, {"UInt8", 1}};
+const VtuTypeName vtu_types[] = {[FLOAT32] = {"Float32", 4}, {"Float64", 8}, {"Int32", 4}, {"Int64", 8}, {"UInt8", 1}};
 
 static size_t item_bytes(const VtuArray *array) {
-  return array->name ? types[array->type].bytes * array->numbers_per_item : 0;
+  return array->name ? vtu_types[array->type].bytes * array->numbers_per_item : 0;
 }
 
 static uint64_t array_bytes(const VtuGrid *grid, int a) {
@@ -48,7 +45,7 @@ static void write_bytes(VtuWriter *writer, int64_t at, const void *data, size_t 
 
 /* Sets the arrays' starts, counted from the end of the XML. Returns where the last array ends. */
 static int64_t print_xml(VtuWriter *writer, FILE *text) {
-  static const char *const sections[SECTION_COUNT] = {"PointData", "CellData", "Points", "Cells"};
+  static const char *const sections[SECTION_COUNT] = {"PointData", "CellData", "Points", "Cells", "FieldData"};
   const VtuGrid *grid = &writer->grid;
   int64_t offset = 0;
   fprintf(text,
@@ -57,22 +54,22 @@ static int64_t print_xml(VtuWriter *writer, FILE *text) {
           __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian", grid->point_count,
           grid->cell_count);
   for (VtuSection section = 0; section < SECTION_COUNT; section++) {
-    fprintf(text, "<%s", sections[section]);
+    fprintf(text, "%s<%s", section == FIELD_DATA ? "</Piece>\n" : "", sections[section]);
     if (section == POINT_DATA) fprintf(text, " Scalars=\"%s\" Vectors=\"%s\"", grid->scalars, grid->vectors);
     fputs(">\n", text);
     for (int a = 0; a < MOST_VTU_ARRAYS; a++) {
       const VtuArray *array = &grid->arrays[a];
       if (!array->name || array->section != section) continue;
-      fprintf(text,
-              "<DataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%d\" format=\"appended\" offset=\"%" PRId64
-              "\"/>\n",
-              types[array->type].name, array->name, array->components, offset);
+      fprintf(text, "<DataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%d\"", vtu_types[array->type].name,
+              array->name, array->components);
+      if (section == FIELD_DATA) fprintf(text, " NumberOfTuples=\"%" PRId64 "\"", grid->lists[array->list].total);
+      fprintf(text, " format=\"appended\" offset=\"%" PRId64 "\"/>\n", offset);
       writer->start[a] = offset + (int64_t)sizeof(uint64_t); /* each array follows its length */
       offset = writer->start[a] + (int64_t)array_bytes(grid, a);
     }
     fprintf(text, "</%s>\n", sections[section]);
   }
-  fputs("</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_", text);
+  fputs("</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_", text);
   return offset;
 }
 

@@ -1,4 +1,4 @@
-#include "app/output/series.h"
+#include "app/output/field/series.h"
 #include "app/output/text_lines.h"
 
 #include "device/profile.h"
@@ -16,7 +16,7 @@ static int step_in_name(const char *text, char terminator) {
   return step >= 0 && strncmp(text, name, (size_t)length) == 0 && text[length] == terminator ? step : NO_FIELD;
 }
 
-static void choose_step(Directory *directory, int step) {
+void series_choose_step(Directory *directory, int step) {
   snprintf(directory->step_name, sizeof directory->step_name, FIELD_NAME, step);
 }
 
@@ -27,7 +27,7 @@ static int step_in_the_way(Directory *directory, const Study *study) {
   for (const struct dirent *entry; folder && (entry = readdir(folder));) {
     const int step = step_in_name(entry->d_name, '\0');
     if (step == NO_FIELD || (first != NO_FIELD && step > first) || !study->type->will_have_frame(study, step)) continue;
-    choose_step(directory, step);
+    series_choose_step(directory, step);
     if (author_of(directory_file(directory, STEP_FILE).text, STEP_FILE) == BY_USER) first = step;
   }
   if (folder) closedir(folder);
@@ -38,7 +38,7 @@ static int step_in_the_way(Directory *directory, const Study *study) {
 PetscErrorCode series_reserve(Series *series, const Study *study) {
   const int step = step_in_the_way(series->directory, study);
   if (step == NO_FIELD) return PETSC_SUCCESS;
-  choose_step(series->directory, step);
+  series_choose_step(series->directory, step);
   return directory_reserve(series->directory, STEP_FILE);
 }
 
@@ -48,7 +48,7 @@ static void remove_fields(Directory *directory, int after, int but) {
   for (const struct dirent *entry; (entry = readdir(folder));) {
     const int step = step_in_name(entry->d_name, '\0');
     if (step <= after || step == but) continue;
-    choose_step(directory, step);
+    series_choose_step(directory, step);
     directory_remove(directory, STEP_FILE);
   }
   closedir(folder);
@@ -73,7 +73,7 @@ PetscErrorCode series_add(Series *series, const FieldArrays *field, const Frame 
   PetscCall(series_finish(series));
   series->pending_step = frame->step;
   series->pending_time = frame->time;
-  choose_step(series->directory, frame->step);
+  series_choose_step(series->directory, frame->step);
   ProfileCall(EVENT_WRITE_FIELD, field_file_start(series->directory, STEP_FILE, field, frame, &series->pending));
   /* The first field replaces those of an earlier run, so it must be there before any other result. */
   PetscCall(series->is_tidy ? series_publish_if_done(series) : series_finish(series));
@@ -106,4 +106,18 @@ PetscErrorCode series_finish(Series *series) {
 void series_remove(Directory *directory) {
   directory_remove(directory, SERIES_FILE);
   remove_fields(directory, NO_FIELD, NO_FIELD);
+}
+
+json_t *series_list_frames(const Directory *directory) {
+  static const char TIME[] = "timestep=\"";
+  json_t *frames = json_array();
+  FILE *stream = fopen(directory_file(directory, SERIES_FILE).text, "r");
+  for (char line[256]; stream && next_line(line, sizeof line, stream);) {
+    const int step = step_in_name(strstr(line, FIELD_PREFIX), '"');
+    const char *time = strstr(line, TIME);
+    if (step != NO_FIELD && time)
+      json_array_append_new(frames, json_pack("{si sf}", "step", step, "time", strtod(time + strlen(TIME), NULL)));
+  }
+  if (stream) fclose(stream);
+  return frames;
 }

@@ -3,6 +3,12 @@
 #include "app/output/directory.h"
 #include "study/study.h"
 
+/* The file's field data, from which a report draws the boundary. A row of the first has a cell, its face in the order
+ * of partition/reference_cell.h or WHOLE_CELL, and a label of model/field/face_labels.h. The second is JSON text. */
+#define FACE_LABELS_ARRAY "boundary_faces"
+#define LABEL_NAMES_ARRAY "label_names"
+enum { WHOLE_CELL = -1 };
+
 typedef struct FieldFile FieldFile;
 
 /* About the size of the file, and rather too little. */

@@ -4,10 +4,16 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-typedef enum { POINT_DATA, CELL_DATA, POINT_POSITIONS, CELL_NODES, SECTION_COUNT } VtuSection;
+typedef enum { POINT_DATA, CELL_DATA, POINT_POSITIONS, CELL_NODES, FIELD_DATA, SECTION_COUNT } VtuSection;
 typedef enum { FLOAT32, FLOAT64, INT32, INT64, UINT8 } VtuType;
 
-enum { MOST_VTU_ARRAYS = 12, MOST_VTU_LISTS = 2 };
+enum { MOST_VTU_ARRAYS = 14, MOST_VTU_LISTS = 4 };
+
+typedef struct {
+  const char *name;
+  size_t bytes;
+} VtuTypeName;
+extern const VtuTypeName vtu_types[UINT8 + 1];
 
 typedef struct {
   const char *name; /* NULL if the array is left out */

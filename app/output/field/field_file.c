@@ -1,13 +1,14 @@
 /* In a full field each cell has points of its own, with the raw flux, which jumps between cells. The other kinds share
  * the points of a NodalField. Either way a cell's points are equidistant, where VTK expects them. */
-#include "app/output/field_file.h"
-#include "app/output/vtk_cells.h"
-#include "app/output/vtu_file.h"
+#include "app/output/field/field_file.h"
+#include "app/output/field/vtk_cells.h"
+#include "app/output/field/vtu_file.h"
+#include "model/field/face_labels.h"
 #include "model/field/nodal_field.h"
 
 /* The equation's own arrays come first. */
-enum { MATERIAL = MAX_FIELD_ARRAYS, LEVEL, ERROR, RANK, POSITIONS, CONNECTIVITY, OFFSETS, TYPES };
-enum { CELL_LIST, POINT_LIST };
+enum { MATERIAL = MAX_FIELD_ARRAYS, LEVEL, ERROR, RANK, POSITIONS, CONNECTIVITY, OFFSETS, TYPES, LABELS, NAMES };
+enum { CELL_LIST, POINT_LIST, LABEL_LIST, NAME_LIST };
 
 struct FieldFile {
   Directory *directory;
@@ -23,6 +24,8 @@ struct FieldFile {
   int order[2][MAX_SAMPLES]; /* [whether it is mirrored][VTK's node]: the point that it is */
   Basis basis;
   NodalField nodal;
+  FaceLabel *labels;
+  char *names; /* of the labels, as JSON */
 
   VtuGrid grid;
   VtuWriter writer;
@@ -104,6 +107,41 @@ static void fill_cells(const void *content, int64_t first, int32_t count, void *
   }
 }
 
+/* VTK's cell is the mirror image of ours where that turns it the right way out, which swaps two of its faces. */
+static int face_in_file(const Elements *cells, int face) {
+  const int first = cells->is_simplex;
+  return cells->orientation < 0 && (face == first || face == first + 1) ? 2 * first + 1 - face : face;
+}
+
+static void fill_labels(const void *content, int64_t first, int32_t count, void *const buffers[MOST_VTU_ARRAYS]) {
+  const FieldFile *file = content;
+  const bool is_surface = file->kind == FIELD_SURFACE;
+  for (int32_t i = 0; i < count; i++) {
+    const FaceLabel label = file->labels[first + i];
+    const CellFace face = file->model->faces[label.face];
+    const int64_t row[] = {file->grid.lists[CELL_LIST].first + (is_surface ? label.face : face.cell),
+                           is_surface ? WHOLE_CELL : face_in_file(&file->model->regions[CELLS].elements, face.face),
+                           label.label};
+    for (int k = 0; k < 3; k++) store_index(file->grid.arrays[LABELS].type, buffers[LABELS], 3 * (size_t)i + k, row[k]);
+  }
+}
+
+static void fill_names(const void *content, int64_t first, int32_t count, void *const buffers[MOST_VTU_ARRAYS]) {
+  memcpy(buffers[NAMES], ((const FieldFile *)content)->names + first, (size_t)count);
+}
+
+static PetscErrorCode list_labels(FieldFile *file) {
+  PetscFunctionBeginUser;
+  size_t count;
+  PetscCall(list_face_labels(file->model, &count, &file->labels));
+  json_t *names = file->rank == 0 ? name_labels(file->model) : NULL;
+  file->names = names ? json_dumps(names, JSON_COMPACT) : NULL;
+  json_decref(names);
+  file->grid.lists[LABEL_LIST] = (VtuList){.count = (int64_t)count, .fill = fill_labels};
+  file->grid.lists[NAME_LIST] = (VtuList){.count = file->names ? (int64_t)strlen(file->names) : 0, .fill = fill_names};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Only a full field has the points to show a shape of a higher degree than the solution's. */
 static void choose_cells(const FieldArrays *field, const Model *model, FieldFile *file) {
   const Elements *cells = &model->regions[CELLS].elements;
@@ -141,6 +179,13 @@ static void list_arrays(FieldFile *file, bool has_errors) {
   arrays[CONNECTIVITY] = (VtuArray){"connectivity", CELL_NODES, index_type, 1, CELL_LIST, nodes};
   arrays[OFFSETS] = (VtuArray){"offsets", CELL_NODES, index_type, 1, CELL_LIST, 1};
   arrays[TYPES] = (VtuArray){"types", CELL_NODES, UINT8, 1, CELL_LIST, 1};
+  arrays[LABELS] = (VtuArray){grid->lists[LABEL_LIST].total ? FACE_LABELS_ARRAY : NULL,
+                              FIELD_DATA,
+                              grid->cell_count > INT32_MAX ? INT64 : INT32,
+                              3,
+                              LABEL_LIST,
+                              3};
+  arrays[NAMES] = (VtuArray){LABEL_NAMES_ARRAY, FIELD_DATA, UINT8, 1, NAME_LIST, 1};
 }
 
 size_t field_file_bytes(const FieldArrays *field, const Model *model) {
@@ -189,6 +234,7 @@ PetscErrorCode field_file_start(Directory *directory, OutputFile which, const Fi
   lists[CELL_LIST] = (VtuList){.count = model->regions[file->kind == FIELD_SURFACE ? FACES : CELLS].elements.count,
                                .fill = fill_cells};
   lists[POINT_LIST] = (VtuList){.count = file->nodal.point_count, .fill = fill_shared_points};
+  PetscCall(list_labels(file));
   for (int l = 0; l < MOST_VTU_LISTS; l++) PetscCall(count_items(model->mesh->comm, &lists[l]));
   list_arrays(file, frame->has_cell_errors);
   vtu_start(draft.text, &file->grid, file->rank == 0, &file->writer);
@@ -211,6 +257,8 @@ PetscErrorCode field_file_finish(FieldFile **file) {
   Directory *directory = (*file)->directory;
   const OutputFile which = (*file)->which;
   PetscCall(nodal_field_destroy(&(*file)->nodal));
+  PetscCall(PetscFree((*file)->labels));
+  free((*file)->names);
   PetscCall(PetscFree(*file));
   PetscCall(directory_finish_draft(directory, which, error));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,4 +1,4 @@
-#include "app/output/vtk_cells.h"
+#include "app/output/field/vtk_cells.h"
 #include <petscsys.h>
 
 enum { LAGRANGE_CURVE = 68, LAGRANGE_TRIANGLE, LAGRANGE_QUADRILATERAL, LAGRANGE_TETRAHEDRON, LAGRANGE_HEXAHEDRON };

@@ -1,0 +1,36 @@
+#include "study/results/headlines.h"
+
+static const Headline DERIVED = {"derived.*", "", NULL};
+
+/* `path` is what is left of the headline's below `holder`, and `entry` is the name that its star stands for. */
+static void follow_path(const Headline *headline, const json_t *holder, const char *path, const char *entry,
+                        json_t *list) {
+  const size_t length = strcspn(path, ".");
+  const char *name;
+  json_t *value;
+  json_object_foreach ((json_t *)holder, name, value) {
+    const bool is_entry = *path == '*';
+    if (!is_entry && (strlen(name) != length || strncmp(name, path, length) != 0)) continue;
+    if (path[length]) follow_path(headline, value, path + length + 1, is_entry ? name : entry, list);
+    if (path[length] || json_is_null(value)) continue;
+    const char *star = strchrnul(headline->path, '*'), *own = is_entry ? name : entry;
+    const bool is_peak = strcmp(path, "value") == 0;
+    json_array_append_new(
+        list,
+        json_pack("{so so sO sO* sO* ss*}", "key",
+                  json_sprintf("%.*s%s%s", (int)(star - headline->path), headline->path, own, *star ? star + 1 : ""),
+                  "title", json_sprintf("%s%s%s", headline->title, *own && *headline->title ? " " : "", own), "value",
+                  value, "at", is_peak ? json_object_get(holder, "at") : NULL, "singular",
+                  is_peak ? json_object_get(holder, "singular") : NULL, "array", headline->array));
+  }
+}
+
+json_t *list_headlines(const Physics *physics, const json_t *summary) {
+  json_t *list = json_array();
+  const bool has_one_material = json_object_size(json_object_get(summary, "materials")) < 2;
+  follow_path(&DERIVED, summary, DERIVED.path, "", list);
+  for (const Headline *headline = physics->headlines; headline->path; headline++)
+    if (!has_one_material || strncmp(headline->path, "materials.", strlen("materials.")) != 0)
+      follow_path(headline, summary, headline->path, "", list);
+  return list;
+}
