@@ -13,13 +13,14 @@ static void say_path(const char *key, const char *path) {
   json_decref(text);
 }
 
-static void say_opening(const Physics *physics, const Starter *starter) {
+static void say_opening(const Physics *physics, const Starter *starter, bool is_from_cad) {
   say("# Set the material and the boundaries, then run tessera solve on this file.\n"
       "# tessera report on this file shows the part with the names of its groups.\n"
       "# In %s.\n"
-      "equation: %s\n"
-      "%smesh:",
-      starter->units, physics->equation->name, starter->settings);
+      "equation: %s",
+      starter->units, physics->equation->name);
+  if (is_from_cad) say("degree: %d   # for an answer to sign; 2 gives a first look much sooner", starter->degree);
+  say("%smesh:", starter->settings);
 }
 
 static void say_unknown_unit(const Starter *starter) {
@@ -45,7 +46,7 @@ static PetscErrorCode start_from_cad(const Physics *physics, const char *path) {
   warn_of_cad_file(path, cad);
   const Starter starter = physics->starter(3, file.unit ? file.millimeters : 0);
   const double scale = file.unit && starter.is_in_meters ? file.millimeters / 1000 : 1;
-  say_opening(physics, &starter);
+  say_opening(physics, &starter, true);
   say_path("cad", path);
   if (scale != 1) say("  scale: %g   # from the file's %s", scale, file.unit);
   if (!file.unit) say_unknown_unit(&starter);
@@ -64,7 +65,7 @@ static PetscErrorCode start_from_mesh(const Physics *physics, const char *path) 
   PetscCall(mesh_import(path, CHOICE_SIMPLICES, false, &file.order, &file.coarse, &file.facts));
   const int dim = file.coarse.dim;
   const Starter starter = physics->starter(dim, 0);
-  say_opening(physics, &starter);
+  say_opening(physics, &starter, false);
   say_path("file", path);
   if (file.facts.simplex_count == file.facts.cell_count) say("  elements: %s", cell_type_name(cell_type(dim, true)));
   say_unknown_unit(&starter);

@@ -42,6 +42,7 @@ typedef struct {
 /* What `tessera init` writes for a part whose unit has so many millimeters, or 0 if that is unknown. */
 typedef struct {
   bool is_in_meters; /* the part is scaled to them */
+  int degree;        /* that suits the usual mesh of a CAD file */
   const char *units, *settings, *material, *support, *load;
 } Starter;
 

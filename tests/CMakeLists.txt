@@ -87,7 +87,7 @@ file(GLOB_RECURSE system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file ${system_tests})
   get_filename_component(name ${file} NAME_WE)
   set(devices cpu cuda)
-  if(name MATCHES "^test_(benchmark|check_layout|install|scale|slurm|tools)$") # these look at what surrounds the program
+  if(name MATCHES "^test_(benchmark|check_layout|install|scale|slurm|tools|browser|verify|tutorials)$") # these look at what surrounds the program
     if(TESSERA_SANITIZE)
       continue()
     endif()

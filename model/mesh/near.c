@@ -93,7 +93,9 @@ static PetscErrorCode judge_point(const Search *search, const Entry *entry, cons
   const Phrase where = point_phrase(search->problem->mesh.dim, point);
   const Label label = region_label(search, search->regions[closest]);
   if (!isfinite(distance)) RefuseValue(entry->near, ": no face has a finite distance from %s", where.text);
-  const double tie = TIE_SHARE * fmin(distance, 2 * search->faces.list[closest].radius) + ROUNDING * search->size;
+  const double tie =
+      search->faces.transform->bends * TIE_SHARE * fmin(distance, 2 * search->faces.list[closest].radius) +
+      ROUNDING * search->size;
   const char *advice =
       distance > search->size ? "the point lies far outside the mesh, so check its units against mesh.scale" : NULL;
   for (int32_t k = 0; k < search->faces.count; k++)

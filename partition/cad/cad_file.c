@@ -52,10 +52,25 @@ void cad_file_add_to_checksums(CadFile *file, const char *text) {
   file->checksums[1] = (uint32_t)adler32_z(file->checksums[1], (const Bytef *)text, strlen(text));
 }
 
+/* Without a line end after it, Gmsh reads only the first statement of the last line, and says nothing. */
+static bool loses_its_end(const char *script) {
+  const char *line_end = strrchr(script, '\n');
+  bool is_past_a_statement = false;
+  int depth = 0;
+  for (const char *c = line_end ? line_end + 1 : script; *c && strncmp(c, "//", 2) != 0; c++) {
+    if (isalpha((unsigned char)*c) && is_past_a_statement) return true;
+    depth += (*c == '{') - (*c == '}');
+    if (!isspace((unsigned char)*c)) is_past_a_statement = depth <= 0 && (*c == ';' || *c == '}');
+  }
+  return false;
+}
+
 /* A script includes or merges other files by their quoted names. `budget` ends a circle of them. */
-static void add_named_files(const char *path, const char *script, int *budget, CadFile *file) {
-  const char *slash = strrchr(path, '/');
-  for (const char *start = script; (start = strpbrk(start, "\"'")) && *budget > 0; start++) {
+static const char *inspect_script(const char *path, const char *script, int *budget, CadFile *file) {
+  const char *slash = strrchr(path, '/'), *trouble = NULL;
+  if (loses_its_end(script))
+    return "Gmsh would skip a part of the last line of a .geo file; end that line with a line break";
+  for (const char *start = script; (start = strpbrk(start, "\"'")) && *budget > 0 && !trouble; start++) {
     const int length = (int)strcspn(start + 1, "\"'\n"),
               folder = slash && start[1] != '/' ? (int)(slash + 1 - path) : 0;
     char named[PATH_MAX];
@@ -65,9 +80,10 @@ static void add_named_files(const char *path, const char *script, int *budget, C
     if (!text) continue;
     --*budget;
     cad_file_add_to_checksums(file, text);
-    if (format && strcmp(format, "geo") == 0) add_named_files(named, text, budget, file);
+    if (format && strcmp(format, "geo") == 0) trouble = inspect_script(named, text, budget, file);
     free(text);
   }
+  return trouble;
 }
 
 /* The statement "#NUMBER=...;", as a new text; or NULL. */
@@ -138,11 +154,12 @@ const char *cad_file_inspect(const char *path, CadFile *file) {
   const bool is_step = strcmp(file->format, "step") == 0, is_iges = strcmp(file->format, "iges") == 0;
   size_t unit = 0;
   cad_file_add_to_checksums(file, text);
-  if (strcmp(file->format, "geo") == 0) add_named_files(path, text, &(int){MOST_NAMED_FILES}, file);
   const char *trouble = !*text    ? "it is empty"
                         : is_step ? inspect_step(text, &unit)
                         : is_iges ? inspect_iges(text, &unit)
                                   : NULL;
+  if (!trouble && strcmp(file->format, "geo") == 0)
+    trouble = inspect_script(path, text, &(int){MOST_NAMED_FILES}, file);
   if (is_step || is_iges) file->unit = units[unit].name, file->millimeters = units[unit].millimeters;
   free(text);
   return trouble;

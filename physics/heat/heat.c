@@ -51,6 +51,7 @@ static const Headline headlines[] = {{"max.value", "Highest temperature", "u"},
 static Starter starter(int dim, double millimeters) {
   (void)dim, (void)millimeters;
   return (Starter){.is_in_meters = true,
+                   .degree = 3,
                    .units = "meters, watts and degrees Celsius",
                    .settings = "",
                    .material = "{conductivity: 200}   # aluminum, in W/(m K)",

@@ -112,7 +112,8 @@ static const Headline headlines[] = {
     {0}};
 
 static Starter starter(int dim, double millimeters) {
-  Starter text = {.units = "millimeters, newtons and megapascals",
+  Starter text = {.degree = 4,
+                  .units = "millimeters, newtons and megapascals",
                   .settings = dim == 2 ? "plane: stress   # a thin plate; strain is a long body\n" : "",
                   .material = "{youngs_modulus: 210000, poisson_ratio: 0.3}   # steel",
                   .support = dim == 2 ? "displacement: [0, 0]" : "displacement: [0, 0, 0]",

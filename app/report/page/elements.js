@@ -38,7 +38,8 @@ function formatNumber(number, digits = 5) {
 function formatValue(value, digits = 5) {
   if (!Array.isArray(value)) return formatNumber(value, digits);
   const noise = 1e-9 * magnitude(value);
-  return `(${value.map(part => formatNumber(part !== null && Math.abs(part) < noise ? 0 : part, digits)).join(", ")})`;
+  return `(${
+      value.map(part => formatNumber(part !== null && Math.abs(part) < noise ? 0 : part, digits)).join(",\u00a0")})`;
 }
 
 function formatCount(count) { return count.toLocaleString("en-US"); }

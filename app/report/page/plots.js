@@ -3,13 +3,14 @@
 
 const PLOT_CONFIG = {
   responsive : true,
-  displaylogo : false
+  displaylogo : false,
+  modeBarButtonsToRemove : [ "select2d", "lasso2d" ]
 };
 
 // Plotly needs its element to be in the page, so the drawing waits for that.
 function plot(traces, xAxis, yAxis, node = element("div", {className : "plot"})) {
   const layout = {
-    margin : {l : 70, r : 20, t : 30, b : 45},
+    margin : {l : 70, r : 20, t : 55, b : 45},
     xaxis : {exponentformat : "e", automargin : true, ...xAxis, title : {text : plotText(xAxis.title)}},
     yaxis : {exponentformat : "e", automargin : true, ...yAxis, title : {text : plotText(yAxis.title)}},
     showlegend : traces.length > 1 || Boolean(traces[0]?.name),
@@ -98,5 +99,5 @@ function sweepSection(data) {
                                  key = index;
                                  draw();
                                }));
-  return section("sweep", "The cases side by side", controls, node, ...data.convergence.map(convergenceTable));
+  return section("sweep", "The cases side by side", controls, node);
 }

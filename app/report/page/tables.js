@@ -110,7 +110,8 @@ function casesSection(data) {
                       ...shown.map(([ key ]) => cell(resultOf(one, key))), OUTCOMES[one.status] ?? "not begun"];
   return section("cases", "Answer",
                  table([...(isNamed ? [ "Case" ] : []), ...data.swept, ...shown.map(([, title ]) => title), "Status" ],
-                       data.cases.map(row)));
+                       data.cases.map(row)),
+                 ...data.convergence.map(convergenceTable));
 }
 
 function warningsOfCases(cases) {

@@ -3,6 +3,10 @@
 
 const LARGEST_MOTION = 0.08; // as a share of the part's size, at the usual scale
 
+const FIELD_COLORS = [ "#4169e1", "#3fb6e8", "#4fd08a", "#e9e04a", "#f59331", "#d7191c" ];
+
+function evenScale(colors) { return colors.map((color, k) => [k / (colors.length - 1), color]); }
+
 class View {
   constructor(run) {
     this.run = run;
@@ -78,7 +82,7 @@ class View {
     this.legend.replaceChildren();
     return {
       values : valuesOf(this.surface).map(value => Number.isFinite(value) ? value : low),
-      colorscale : "Portland",
+      colorscale : evenScale(FIELD_COLORS),
       cmin : low,
       cmax : high > low ? high : low + (Math.abs(low) || 1),
       showscale : true,
@@ -106,7 +110,7 @@ class View {
       values : this.surface.map(v => shades.get(ofPatches[this.surface.entry(v, 3)]) ?? 0),
       cmin : 0,
       cmax : palette.length - 1,
-      colorscale : palette.map((color, k) => [k / (palette.length - 1), color]),
+      colorscale : evenScale(palette),
       showscale : false
     };
   }
@@ -185,7 +189,7 @@ class View {
     const {isFlat, size} = this.surface,
                    positions = [ 0, 1, 2 ].map(d => this.surface.map(v => this.surface.position(v, d, this.scale)));
     const ranges = positions.map(rangeOf).map(([ low, high ]) => [low - 0.02 * size, high + 0.02 * size]);
-    const [x, y, z] = ranges.map(([ low, high ]) => (isFlat ? 2.2 : 1.9) * (high - low) / size);
+    const [x, y, z] = ranges.map(([ low, high ]) => 2.1 * (high - low) / size);
     const axis = d => ({
       range : ranges[d],
       visible : !isFlat || d < 2,
@@ -196,7 +200,7 @@ class View {
       tickfont : {size : 10},
       color : "#5b6877"
     });
-    const camera = isFlat ? {eye : {x : 0, y : 0, z : 2.6}, up : {x : 0, y : 1, z : 0}}
+    const camera = isFlat ? {eye : {x : 0, y : 0, z : 2.75}, up : {x : 0, y : 1, z : 0}}
                           : {eye : {x : 1.25, y : -1.6, z : 1.1}, center : {x : 0, y : 0, z : -0.1}};
     const scene = {
       xaxis : axis(0),

@@ -93,7 +93,8 @@ static void describe_face(int face, json_t *description) {
   GmshCall(gmshModelGetType, 2, face, &kind);
   GmshCall(gmshModelGetAdjacencies, 2, face, &solids, &solid_count, &edges, &edge_count);
   for (char *c = kind; *c; c++) *c = (char)tolower((unsigned char)*c);
-  json_object_update_new(description, json_pack("{ss sb}", "kind", kind, "inner", solid_count > 1));
+  json_object_update_new(description, json_pack("{ss sb}", "kind", strcmp(kind, "unknown") == 0 ? "curved" : kind,
+                                                "inner", solid_count > 1));
 }
 
 json_t *describe_part(const Part *part, double millimeters) {

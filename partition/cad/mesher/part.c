@@ -130,7 +130,7 @@ static void open_file(const char *path, const char *format) {
     GmshCall(gmshModelMeshClear, NULL, 0);
     return;
   }
-  GmshCall(gmshOptionSetString, "Geometry.OCCTargetUnit", "MM");
+  set_option("Mesh.MeshSizeFromPoints", false); /* it would cap the size at a tenth of the part */
   GmshCall(gmshModelOccImportShapes, path, &shapes.pairs, &shapes.length, false, format);
   GmshCall(gmshModelOccGetEntities, &shapes.pairs, &shapes.length, 3);
   /* IGES usually holds a solid as loose faces. */

@@ -56,6 +56,10 @@ def test_the_examples_and_the_manual_pass():
         ({"output": {"field": "maybe"}}, False),
         ({"mesh": {"box": {"cells": [2]}}}, False),
         ({"time": 3}, False),
+        ({"boundaries": {"a": {"near": [[0, 0.5], [1, "1/2"]]}}, "output": {"derive": {"a": "2 * energy"}}}, True),
+        ({"cases": {"a": {"mesh.refine": 1, "exact": None}}, "sweep": {"degree": [1, 2]}}, True),
+        ({"cases": {"a": 1}}, False),
+        ({"output": {"lines": {"a": {"from": [0, 0], "too": [1, 1]}}}}, False),
     ],
 )
 def test_it_judges_as_the_parser_does(tessera, change, is_valid):
