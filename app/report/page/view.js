@@ -17,7 +17,7 @@ class View {
     this.picked = null;
     this.scale = 0;
     this.marksExtremes = true;
-    this.scene = element("div", {className : "scene", id : "scene"});
+    this.scene = element("div", {className : "scene", id : "picture"});
     this.pointer = element("div", {className : "pointer", id : "pointer", hidden : true});
     this.legend = element("div", {className : "legend", id : "legend"});
   }

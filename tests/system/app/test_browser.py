@@ -47,7 +47,7 @@ class Page:
         self.waiting = require_module("Selenium", "selenium.webdriver.support.ui")
         browser.get_log("performance")
         browser.get((tessera.results / "report.html").as_uri())
-        self.wait_for(lambda: self.evaluate("document.body.dataset.state == 'ready' && !!scene.data"))
+        self.wait_for(lambda: self.evaluate("document.body.dataset.state == 'ready' && !!picture.data"))
 
     def evaluate(self, script):
         return self.browser.execute_script(f"return {script}")
@@ -62,27 +62,27 @@ class Page:
         self.waiting.Select(self.element(menu)).select_by_visible_text(text)
 
     def changes_the_picture(self, action):
-        before = self.element("scene").screenshot_as_png
+        before = self.element("picture").screenshot_as_png
         action()
-        self.wait_for(lambda: self.element("scene").screenshot_as_png != before)
+        self.wait_for(lambda: self.element("picture").screenshot_as_png != before)
 
     def turn(self):
-        eye = "scene._fullLayout.scene._scene.getCamera().eye"
+        eye = "picture._fullLayout.scene._scene.getCamera().eye"
         before = self.evaluate(eye)
-        drag = webdriver.ActionChains(self.browser).move_to_element(self.element("scene")).click_and_hold()
+        drag = webdriver.ActionChains(self.browser).move_to_element(self.element("picture")).click_and_hold()
         drag.move_by_offset(20, 5).move_by_offset(40, 20).release().perform()
         self.wait_for(lambda: self.evaluate(eye) != approx(before, abs=0.05))
 
     def under_the_pointer(self):
         def nudge():
-            webdriver.ActionChains(self.browser).move_to_element(self.element("scene")).move_by_offset(2, 2).perform()
+            webdriver.ActionChains(self.browser).move_to_element(self.element("picture")).move_by_offset(2, 2).perform()
             return self.element("pointer").text
 
-        self.evaluate("scene.scrollIntoView()")
+        self.evaluate("picture.scrollIntoView()")
         return self.wait_for(nudge)
 
     def range_of_colors(self):
-        return self.evaluate("[Math.min(...scene.data[0].intensity), Math.max(...scene.data[0].intensity)]")
+        return self.evaluate("[Math.min(...picture.data[0].intensity), Math.max(...picture.data[0].intensity)]")
 
     def assert_sound(self, sections):
         assert self.evaluate("[...document.querySelectorAll('section')].map(section => section.id)") == sections
@@ -99,14 +99,14 @@ def test_a_steady_run(browser, tessera):
     page = Page(browser, tessera)
     assert NAME in page.element("answer").text
     assert NAME in page.element("loads").text
-    assert f"Peak stress: {summary['peak_stress']['value']:.4g}" in page.element("scene").text
+    assert f"Peak stress: {summary['peak_stress']['value']:.4g}" in page.element("picture").text
     assert "face_" in page.under_the_pointer()
     page.turn()
     page.changes_the_picture(lambda: page.choose("field", "displacement magnitude"))
     assert page.range_of_colors() == approx([0, summary["max"]["value"]], rel=1e-5)
-    assert page.evaluate("Math.max(...scene.data[0].x)") > 42
+    assert page.evaluate("Math.max(...picture.data[0].x)") > 42
     page.changes_the_picture(lambda: page.choose("deformation", "undeformed"))
-    assert page.evaluate("Math.max(...scene.data[0].x)") == approx(40)
+    assert page.evaluate("Math.max(...picture.data[0].x)") == approx(40)
     page.choose("field", "boundaries")
     assert page.evaluate("[...legend.children].map(button => button.textContent)") == [NAME, "pin"]
     page.assert_sound(["answer", "warnings", "view", "loads", "lines", "problem"])
