@@ -71,7 +71,7 @@ def time_run(tessera: Path, device: str, problem: str) -> dict[str, float]:
         values = {stage: float(re.findall(rf"\d: +{stage}: (\S+)", profile)[0]) for stage in STAGES}
         field.unlink(missing_ok=True)
         values["seconds"], values["bytes"], _ = time_command(command, Path.cwd())
-        summary = json.loads((folder / "summary.json").read_text())
+        summary = json.loads(min(folder.rglob("summary.json")).read_text())  # of cases, the first
         values |= {key: summary[key] for key in ("dofs", "iterations")}
         settled = (folder / "problem.yaml").read_text()
         has_peer = shutil.which("ccx") and "peak_stress" in summary and "elements: tetrahedra" in settled

@@ -189,7 +189,7 @@ class View {
     const {isFlat, size} = this.surface,
                    positions = [ 0, 1, 2 ].map(d => this.surface.map(v => this.surface.position(v, d, this.scale)));
     const ranges = positions.map(rangeOf).map(([ low, high ]) => [low - 0.02 * size, high + 0.02 * size]);
-    const [x, y, z] = ranges.map(([ low, high ]) => 2.1 * (high - low) / size);
+    const [x, y, z] = ranges.map(([ low, high ]) => (isFlat ? 2.1 : 1.75) * (high - low) / size);
     const axis = d => ({
       range : ranges[d],
       visible : !isFlat || d < 2,
