@@ -30,12 +30,14 @@ static void say_unknown_unit(const Starter *starter) {
 }
 
 static void say_entries(const Starter *starter, const char *group, int dim) {
+  const char *point = dim == 2 ? "[0, 0]" : "[0, 0, 0]";
   say("materials:\n"
       "  default: %s\n"
       "boundaries:\n"
       "  # first: {groups: [%s], %s}\n"
-      "  # second: {near: %s, %s}   # the whole face that is closest to this point\n",
-      starter->material, group, starter->support, dim == 2 ? "[0, 0]" : "[0, 0, 0]", starter->load);
+      "  # second: {near: %s, %s}   # the whole face that is closest to this point\n"
+      "# output: {probes: {spot: %s}}   # the results at a point\n",
+      starter->material, group, starter->support, point, starter->load, point);
 }
 
 static PetscErrorCode start_from_cad(const Physics *physics, const char *path) {

@@ -8,9 +8,6 @@
 #include "study/catalog.h"
 #include "study/memory_limits.h"
 
-/* A solver that is kept for the next case lies beside the results' arrays, so it needs the memory of a larger mesh. */
-static const double KEEPING_FACTOR = 1.6;
-
 PetscErrorCode job_read(Job *job) {
   PetscFunctionBeginUser;
   DeviceChoice device = DEVICE_CPU;
@@ -38,19 +35,18 @@ static PetscErrorCode solve(Job *job, JobSettings settings, Directory *directory
   PetscFunctionBeginUser;
   Problem *problem = &job->problem;
   StudyContext context = {&job->domain, physics_of(problem->equation), .start = settings.start,
-                          .stop_requested = stop_requested};
+                          .stop_requested = stop_requested, .has_successor = settings.has_successor};
   const double cells = uniform_cell_count(&problem->mesh);
   int base_level;
   PetscCall(take_over_study(settings.earlier, job));
   PetscCall(choose_hardware(&problem->hardware, &context.hardware));
   PetscCall(require_memory(problem, cells, context.hardware.device));
-  if (settings.has_successor)
-    PetscCall(fits_memory(problem, KEEPING_FACTOR * cells, context.hardware.device, &context.has_successor));
+
   PetscCall(directory_claim(problem->output.directory, directory));
   ProfileStageCall(STAGE_READ, restart_find(directory, settings.restarts, problem, checkpoint, &base_level));
   ProfileStageCall(STAGE_SETUP, domain_create(problem, base_level, &job->domain));
   PetscCall(study_create(context, &job->study));
-  PetscCall(run_study(job->study, directory, checkpoint, settings.mesh_checksum, outcome));
+  PetscCall(run_study(job->study, directory, checkpoint, settings.case_checksum, outcome));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

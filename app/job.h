@@ -14,7 +14,7 @@ typedef struct {
   double start;                    /* by MPI_Wtime */
   bool has_successor;              /* another case follows */
   Job *earlier;                    /* its study is taken over or destroyed; may be NULL */
-  const json_int_t *mesh_checksum; /* of a case; otherwise NULL */
+  const json_int_t *case_checksum; /* NULL unless the job is a case */
 } JobSettings;
 
 /* Interprets the problem, while the GPU starts. */

@@ -95,9 +95,15 @@ static void print_progress(const Run *run) {
   if (run->study->type->print_progress) run->study->type->print_progress(run->study, run->summary);
 }
 
-/* A fresh run's first row replaces the earlier run's history, which leaves that run's checkpoint of no use. */
+static void remove_earlier_results(Directory *directory) {
+  directory_remove(directory, CHECKPOINT_FILE);
+  remove_summary_companions(directory);
+  directory_remove(directory, SUMMARY_FILE);
+}
+
+/* A fresh run's first row replaces the earlier run's history, so that run's other results go with it. */
 static PetscErrorCode add_row(Run *run) {
-  if (!run->owns_checkpoint) directory_remove(run->directory, CHECKPOINT_FILE);
+  if (!run->owns_checkpoint) remove_earlier_results(run->directory);
   run->owns_checkpoint = true;
   return history_append(&run->history, run->study->position, run->summary);
 }
@@ -105,9 +111,7 @@ static PetscErrorCode add_row(Run *run) {
 /* The first frame of a series replaces the fields of an earlier run, so that run's other results go with them. */
 static PetscErrorCode begin_series(Run *run) {
   PetscFunctionBeginUser;
-  directory_remove(run->directory, CHECKPOINT_FILE);
-  remove_summary_companions(run->directory);
-  directory_remove(run->directory, SUMMARY_FILE);
+  remove_earlier_results(run->directory);
   PetscCall(directory_draft_problem(run->directory, run->problem));
   PetscCall(directory_publish(run->directory));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -284,7 +288,7 @@ static PetscErrorCode write_last_files(Run *run) {
 }
 
 static void mark_finished_case(Run *run) {
-  json_t *mark = json_pack("{sI}", "mesh_checksum", *run->case_checksum);
+  json_t *mark = json_pack("{sI}", "checksum", *run->case_checksum);
   if (run->study->type->counter) json_object_set_new(mark, run->study->type->counter, json_real(run->study->position));
   json_object_set_new(run->summary, "finished_case", mark);
 }

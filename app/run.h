@@ -9,7 +9,7 @@ typedef struct {
   json_t *summary; /* the caller frees it */
 } RunOutcome;
 
-/* Collective. Goes on from the checkpoint if that is open, and closes it. A case passes the checksum of
- * its mesh, and its summary then says whether it is finished. Any other run passes NULL. */
+/* Collective. Goes on from the checkpoint if that is open, and closes it. A case passes a checksum of what
+ * its problem file does not show, and its summary then says whether it is finished. Any other run passes NULL. */
 PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpoint, const json_int_t *case_checksum,
                          RunOutcome *outcome);

@@ -13,7 +13,8 @@ PetscErrorCode model_build_geometry(Model *model);
 PetscErrorCode model_build_equations(Model *model);
 
 /* Gives a steady model the loads and fixed values of another problem that has the same mesh and elements. If that
- * needs another operator, the model is not usable, and can only be destroyed. Not after model_finish_setup. */
+ * needs another operator, the model is not usable, and can only be destroyed. Not after model_finish_setup. The
+ * operator keeps what it has computed from the old materials, and cannot be updated afterwards. */
 PetscErrorCode model_change_problem(const Domain *domain, Model *model, bool *is_usable);
 
 /* Refuses tangled cells, and data that make no sense at the quadrature points. Not after model_finish_setup. */

@@ -7,6 +7,7 @@
 #include "problem/yaml/yaml.h"
 #include <errno.h>
 
+#include "partition/cad/cad_file.h"
 #include "problem/output/derived.h"
 
 static PetscErrorCode read_definitions(Problem *problem) {
@@ -186,10 +187,14 @@ PetscErrorCode problem_load_document(const Equations *equations, const char *pat
   long length = is_first_rank() ? read_file(path, text, MAX_FILE_BYTES + 1) : 0;
   PetscCallMPI(MPI_Bcast(&length, 1, MPI_LONG, 0, PETSC_COMM_WORLD));
   if (length < 0) Refuse("%s: cannot read the problem file: %s", path, strerror((int)-length));
-  if (length > MAX_FILE_BYTES) Refuse("%s: the problem file is larger than the limit of 1 MiB", path);
+  Phrase hint = {""};
+  if (cad_format(path)) hint = (Phrase){"; for a CAD file, tessera init writes a problem file"};
+  if (length > MAX_FILE_BYTES) Refuse("%s: the problem file is larger than the limit of 1 MiB%s", path, hint.text);
   PetscCallMPI(MPI_Bcast(text, (int)length, MPI_CHAR, 0, PETSC_COMM_WORLD));
   text[length] = '\0';
-  PetscCall(parse_document(equations, path, text, (size_t)length, overrides, problem));
+  const PetscErrorCode code = parse_document(equations, path, text, (size_t)length, overrides, problem);
+  if (code == PETSC_ERR_USER_INPUT && *hint.text) Refuse("%s: this is no problem file%s", path, hint.text);
+  PetscCall(code);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

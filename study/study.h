@@ -13,7 +13,7 @@ typedef struct {
   double start; /* of the run, by MPI_Wtime */
   /* For a study that cannot be saved and must stop within a solve. *cause is NULL if the run may go on. */
   PetscErrorCode (*stop_requested)(const char **cause);
-  bool has_successor; /* another case follows, and there is memory to keep what it may reuse */
+  bool has_successor; /* another case follows, which may reuse the study */
 } StudyContext;
 
 typedef struct StudyType StudyType;

@@ -26,7 +26,7 @@ void case_list_add_summary(CaseList *list, int index, const Problem *problem, co
   json_t *record = case_record(list, index), *row = json_array_get(list->rows, (size_t)index);
   json_t *results = json_copy((json_t *)summary);
   json_object_update(row, json_object_get(summary, "finished_case")); /* for the history's first column */
-  json_object_del(row, "mesh_checksum");
+  json_object_del(row, "checksum");
   json_object_del(results, "finished_case");
   add_flat_numbers(results, row);
   json_decref(results);

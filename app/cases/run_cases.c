@@ -11,6 +11,7 @@
 #include "physics/catalog.h"
 #include "problem/warnings.h"
 #include "study/catalog.h"
+#include <zlib.h>
 
 typedef struct {
   const Cases *cases;
@@ -18,30 +19,55 @@ typedef struct {
   Directory directory;
   CaseList list;
 
-  Job jobs[2], *earlier;       /* the earlier job has what the next one may reuse; or it is NULL */
-  json_int_t mesh_checksum;    /* of the latest mesh, on the first rank; or 0 */
+  Job jobs[2], *earlier; /* the earlier job has what the next one may reuse; or it is NULL */
+  /* On the first rank. The problem file, the mesh, the program and its options make a case's results. */
+  json_int_t mesh_checksum; /* of the latest mesh; or 0 */
+  json_int_t program_checksum, checksum;
+
   int counts[EXIT_WARNED + 1]; /* of the cases, by their status */
   int newly_solved;
   bool has_written;
 } CaseRun;
 
-/* The summary of a case that was finished with the same problem and mesh; or NULL. */
+static bool has_all_files(Directory *folder, const Problem *problem) {
+  const OutputFile field = study_type_of(problem)->has_series ? SERIES_FILE : FIELD_FILE;
+  bool has_all =
+      problem->output.field == FIELD_NONE || author_of(directory_file(folder, field).text, field) == BY_TESSERA;
+  for (int l = 0; l < problem->output.line_count; l++) {
+    choose_line(folder, problem->output.lines[l].origin->key);
+    has_all &= author_of(directory_file(folder, LINE_FILE).text, LINE_FILE) == BY_TESSERA;
+  }
+  return has_all;
+}
+
+/* The summary of a case that was finished, and would give the same results again; or NULL. */
 static json_t *find_finished(const CaseRun *run, const Problem *problem) {
-  const Directory folder = directory_at(problem->output.directory->text);
+  Directory folder = directory_at(problem->output.directory->text);
   char *now = problem_file_text(problem), *then = directory_read_text(&folder, PROBLEM_FILE);
   json_t *summary = now && then && strcmp(now, then) == 0 ? directory_read_json(&folder, SUMMARY_FILE) : NULL;
   free(now);
   free(then);
-  if (number_at(json_object_get(summary, "finished_case"), "mesh_checksum") == (double)run->mesh_checksum)
+  if (number_at(json_object_get(summary, "finished_case"), "checksum") == (double)run->checksum &&
+      has_all_files(&folder, problem))
     return summary;
   json_decref(summary);
   return NULL;
 }
 
+static PetscErrorCode checksum_program(json_int_t *checksum) {
+  PetscFunctionBeginUser;
+  char *options;
+  PetscCall(PetscOptionsGetAll(NULL, &options));
+  const uLong of_version = crc32_z(0, (const Bytef *)TESSERA_VERSION, strlen(TESSERA_VERSION));
+  *checksum = (json_int_t)crc32_z(of_version, (const Bytef *)options, strlen(options));
+  PetscCall(PetscFree(options));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode solve_case(CaseRun *run, int index, Job *job, RunOutcome *outcome) {
   PetscFunctionBeginUser;
   const JobSettings settings = {run->restarts, MPI_Wtime(), index + 1 < run->cases->count, run->earlier,
-                                &run->mesh_checksum};
+                                &run->checksum};
   PetscCall(load_case_document(all_equations(), run->cases, index, &job->problem));
   if (run->earlier) job->problem.earlier_mesh = &run->earlier->problem.mesh.file;
   const bool had_checksum = run->mesh_checksum != 0;
@@ -49,6 +75,7 @@ static PetscErrorCode solve_case(CaseRun *run, int index, Job *job, RunOutcome *
   if (!run->earlier || !run->earlier->problem.mesh.file.is_lent || !had_checksum)
     run->mesh_checksum = is_first_rank() && !code ? mesh_checksum(&job->problem) : 0;
   PetscCall(code);
+  run->checksum = run->mesh_checksum ^ run->program_checksum;
   if (run->restarts && is_first_rank()) outcome->summary = find_finished(run, &job->problem);
   bool is_finished = outcome->summary;
   PetscCallMPI(MPI_Bcast(&is_finished, 1, MPI_C_BOOL, 0, PETSC_COMM_WORLD));
@@ -57,16 +84,21 @@ static PetscErrorCode solve_case(CaseRun *run, int index, Job *job, RunOutcome *
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(job_run(job, settings, outcome));
-
-  run->newly_solved++;
+  run->newly_solved += outcome->status == EXIT_SOLVED;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode note_failure(CaseRun *run, int index, PetscErrorCode code, RunOutcome *outcome) {
   PetscFunctionBeginUser;
+  const char *folder = run->cases->list[index].folder;
   Label message = last_error_message();
   make_one_line(message.text);
-  if (is_first_rank()) fprintf(stderr, "case %s failed: %s\n", run->cases->list[index].folder, message.text);
+  if (is_first_rank()) fprintf(stderr, "case %s failed: %s\n", folder, message.text);
+  Path path;
+  snprintf(path.text, sizeof path.text, "%.3000s/%s", run->directory.path.text, folder);
+  const Directory earlier = directory_at(path.text);
+  if (directory_author(&earlier, SUMMARY_FILE) == BY_TESSERA)
+    say("The results in %s are still those of an earlier job", path.text);
   json_object_set_new(case_record(&run->list, index), "error", json_text(message.text));
   outcome->status = code == PETSC_ERR_USER_INPUT ? EXIT_BAD_INPUT : EXIT_FAILED;
   leak_check_waive();
@@ -110,6 +142,8 @@ static PetscErrorCode write_list(CaseRun *run) {
       0)
     PetscFunctionReturn(PETSC_SUCCESS);
   if (!run->has_written) {
+    if (directory_author(directory, SUMMARY_FILE) == BY_TESSERA)
+      say("The cases replace the results of the single run in %s", directory->path.text);
     remove_summary_companions(directory);
     directory_remove(directory, SUMMARY_FILE);
     directory_remove(directory, FIELD_FILE);
@@ -128,6 +162,10 @@ static PetscErrorCode claim_directory(CaseRun *run) {
   Problem unread = {0};
   PetscCall(directory_claim(run->cases->directory, &run->directory));
   for (size_t f = 0; f < PETSC_STATIC_ARRAY_LENGTH(files); f++) PetscCall(directory_reserve(&run->directory, files[f]));
+  if (run->restarts && directory_author(&run->directory, CHECKPOINT_FILE) == BY_TESSERA)
+    Refuse("%s is of a run without cases or a sweep, so they cannot go on from it. To start them, remove that file or "
+           "choose another output.directory",
+           directory_file(&run->directory, CHECKPOINT_FILE).text);
   PetscCall(restart_find(&run->directory, false, &unread, &checkpoint, &(int){0})); /* it spares an unfinished run */
 
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -143,6 +181,7 @@ static PetscErrorCode run_all(CaseRun *run) {
   PetscFunctionBeginUser;
   const int count = run->cases->count, cases_per_list = 1 + count / 100;
   const char *cause = NULL;
+  PetscCall(checksum_program(&run->program_checksum));
   PetscCall(claim_directory(run));
   for (int index = 0; index < count && !cause && !run->counts[EXIT_STOPPED]; index++) {
     const PetscErrorCode code = run_case(run, index);

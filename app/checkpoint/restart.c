@@ -87,6 +87,17 @@ static PetscErrorCode warn_of_moved_probes(const Problem *problem, const Value *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void warn_of_changed_entries(const Problem *problem, const Value *stored, const char *section) {
+  const Value *earlier = value_find(value_find(stored, "output"), section);
+  FOR_EACH_ITEM (entry, value_find(value_find(problem->document.root, "output"), section)) {
+    const Value *then = value_find(earlier, entry->key);
+    Label difference;
+    if (then && find_difference(entry, then, &difference))
+      warn(WARNING_PROBE_MOVED, "%s, so history.csv mixes the old with the new in one column; give it a new name",
+           difference.text);
+  }
+}
+
 static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const Problem *problem, const Value *stored) {
   PetscFunctionBeginUser;
   Label difference;
@@ -154,6 +165,8 @@ static PetscErrorCode compare_problems(const Checkpoint *checkpoint, Problem *pr
     RefuseValue(problem->mesh.file_origin ? problem->mesh.file_origin : problem->mesh.origin,
                 " is not the mesh that %s was made on", checkpoint->path.text);
   PetscCall(warn_of_moved_probes(problem, stored->root));
+  warn_of_changed_entries(problem, stored->root, "derive");
+  if (problem->adapt.origin) warn_of_changed_entries(problem, stored->root, "lines");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -85,6 +85,14 @@ static Label region_label(const Search *search, int32_t region) {
   return label;
 }
 
+/* A point in meters lies all but at the origin of a mesh in millimeters, which is often a corner of the part. */
+static bool seems_in_meters(const Search *search, const double point[3], int32_t region) {
+  const double in_millimeters[3] = {1000 * point[0], 1000 * point[1], 1000 * point[2]};
+  if (distance_between(point, (double[3]){0}) > search->size / 200) return false;
+  const int32_t closest = closest_face(search, in_millimeters);
+  return search->regions[closest] != region && search->distances[closest] < search->size / 4;
+}
+
 /* A face that the entry has chosen by another point is no rival. */
 static PetscErrorCode judge_point(const Search *search, const Entry *entry, const double point[3]) {
   PetscFunctionBeginUser;
@@ -103,6 +111,8 @@ static PetscErrorCode judge_point(const Search *search, const Entry *entry, cons
       RefuseValue(entry->near, ": %s is as close to %s as to %s; %s", where.text, label.text,
                   region_label(search, search->regions[k]).text,
                   advice ? advice : "move it onto the face that you mean, and list a point for each face");
+  if (!advice && seems_in_meters(search, point, search->regions[closest]))
+    advice = "the point lies next to the origin, as one in meters would, so check its units against mesh.scale";
   if (advice)
     warn(WARNING_DISTANT_POINT, "%s selects %s, at a distance of %.3g from %s; %s", value_label(entry->near).text,
          label.text, distance, where.text, advice);

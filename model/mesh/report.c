@@ -36,9 +36,12 @@ static void say_entity(const char *margin, const json_t *entity, bool is_solid, 
     names[count] = json_string_value(json_array_get(groups, (size_t)count));
   Label others = count ? listing(", in ", names, count) : (Label){""};
   make_one_line(others.text);
-  say("%s%-9s %-16s %-6s %-11.5g center %s%s%s", margin, json_string_value(json_object_get(entity, "name")),
+  Phrase radius = {""};
+  if (json_object_get(entity, "radius"))
+    snprintf(radius.text, sizeof radius.text, ", radius %.5g", scale * number_at(entity, "radius"));
+  say("%s%-9s %-16s %-6s %-11.5g center %s%s%s%s", margin, json_string_value(json_object_get(entity, "name")),
       is_solid ? "solid" : json_string_value(json_object_get(entity, "kind")), size_key,
-      number_at(entity, size_key) * pow(scale, is_solid ? 3 : 2), point_phrase(3, center).text,
+      number_at(entity, size_key) * pow(scale, is_solid ? 3 : 2), point_phrase(3, center).text, radius.text,
       json_is_true(json_object_get(entity, "inner")) ? ", between two solids" : "", others.text);
 }
 
@@ -64,7 +67,8 @@ void say_mesh_file(const Problem *problem) {
     snprintf(line + length, sizeof line - (size_t)length, "; split into %s %s",
              count_phrase(problem->mesh.file.coarse.tree_count).text, cell_type_name(problem->mesh.type));
   const json_t *cad = problem->mesh.file.cad;
-  if (cad) say("CAD: %s; cells up to %.3g", cad_phrase(cad).text, number_at(cad, "size"));
+  if (cad)
+    say("CAD: %s has %s; cells up to %.3g", problem->mesh.file.cad_path, cad_phrase(cad).text, number_at(cad, "size"));
   say("File: %s", line);
   say_saving(problem);
   for (const PeriodicJoin *join = facts->joins; join < facts->joins + facts->join_count; join++)

@@ -230,12 +230,23 @@ bool is_mesh_too_coarse(const Model *model, const ErrorEstimate *estimate) {
   return estimate->relative_error > COARSE_MESH_ERROR && !has_jumping_law(model);
 }
 
+Phrase refinement_advice(const Problem *problem) {
+  const bool is_highest = problem->degree == (problem->mesh.type.is_simplex ? MAX_SIMPLEX_DEGREE : MAX_DEGREE);
+  const char *finer = problem->mesh.file.cad_path ? (is_highest ? "lower mesh.size" : " or lower mesh.size")
+                      : is_highest                ? "raise mesh.refine"
+                                                  : " or mesh.refine";
+  Phrase advice;
+  snprintf(advice.text, sizeof advice.text, "%s%s, or refine there with %s", is_highest ? "" : "raise degree", finer,
+           problem->time.origin    ? "mesh.refine_where"
+           : problem->adapt.origin ? "more cycles"
+                                   : "adapt");
+  return advice;
+}
+
 void warn_of_coarse_mesh(const Model *model, const ErrorEstimate *estimate) {
   warn(WARNING_COARSE_MESH,
        "the mesh is too coarse for its answer: the gradients are off by about %.0f%% (relative_error), most of all in "
-       "the cell at %s, of size %.2g; raise degree or mesh.refine, or refine there with %s",
+       "the cell at %s, of size %.2g; %s",
        100 * estimate->relative_error, point_phrase(model->mesh->dim, estimate->worst_at).text, estimate->worst_size,
-       model->problem->time.origin    ? "mesh.refine_where"
-       : model->problem->adapt.origin ? "more cycles"
-                                      : "adapt");
+       refinement_advice(model->problem).text);
 }

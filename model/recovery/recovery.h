@@ -38,4 +38,6 @@ static inline double size_of_cell(const Elements *cells, const CellEnergies *ene
 double local_relative_error(const ErrorEstimate *estimate, int32_t cell);
 /* Whether the estimate is large enough for a warning, and can be believed. */
 bool is_mesh_too_coarse(const Model *model, const ErrorEstimate *estimate);
+/* The remedies for a coarse mesh that this problem has. */
+Phrase refinement_advice(const Problem *problem);
 void warn_of_coarse_mesh(const Model *model, const ErrorEstimate *estimate);

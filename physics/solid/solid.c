@@ -73,6 +73,9 @@ static void print_results(const json_t *summary) {
   print_peak(summary, "max", "max displacement");
   print_recovered_peaks(summary);
   print_peak(summary, "max_von_mises", "max von Mises");
+  if (number_at(json_object_get(summary, "max_von_mises"), "value") >
+      1.1 * number_at(json_object_get(summary, "peak_stress"), "value"))
+    say("    raw: it is of a single cell, with no averaging; go by the peak stress");
   json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry) print_material(name, entry);
   json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
     say("  boundary %-9s force %s, moment %s", name, number_phrase(entry, "force").text,

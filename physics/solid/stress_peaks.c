@@ -188,10 +188,9 @@ static void warn_of_doubts(const StressField *field, const StressPeak *peak) {
   } else if (doubts[IS_SINGULAR] == 0 && doubts[LOCAL_ERROR] > UNRESOLVED_ERROR) {
     warn(WARNING_UNRESOLVED_PEAK,
          "the mesh does not resolve the peak stress of %.4g at %s: the stress in that cell, of size %.2g, is uncertain "
-         "by "
-         "about %.0f%%; raise degree, or refine there with mesh.refine_where or adapt",
+         "by about %.0f%%; %s",
          peak->peak.value, point_phrase(model->mesh->dim, peak->peak.at).text, doubts[CELL_SIZE],
-         100 * doubts[LOCAL_ERROR]);
+         100 * doubts[LOCAL_ERROR], refinement_advice(model->problem).text);
   }
 }
 

@@ -131,6 +131,20 @@ static json_t *find_or_make(const ProblemReader *reader, const Value *section, j
   return NULL;
 }
 
+static void warn_of_idle_sizes(const Value *section, const json_t *request, const json_t *description) {
+  const json_t *sizes = json_object_get(request, "size_at");
+  const double largest = json_number_value(json_object_get(description, "size"));
+  for (size_t k = 0; k < json_array_size(sizes); k++) {
+    const json_t *entry = json_array_get(sizes, k);
+    const double size = json_number_value(json_object_get(entry, "size"));
+    if (size > largest)
+      warn(WARNING_IDLE_SETTING,
+           "%s has no effect on %.80s: it only makes cells smaller, and %g is above their largest size of %g",
+           value_label(value_find(section, "size_at")).text, json_string_value(json_object_get(entry, "group")), size,
+           largest);
+  }
+}
+
 PetscErrorCode provide_cad_mesh(const ProblemReader *reader, const Value *section, const char *cad_path,
                                 const char **mesh_path, json_t **description) {
   PetscFunctionBeginUser;
@@ -139,6 +153,7 @@ PetscErrorCode provide_cad_mesh(const ProblemReader *reader, const Value *sectio
   json_t *request = json_object();
   const PetscErrorCode code = read_request(reader, section, request);
   if (!code && is_first_rank()) *description = find_or_make(reader, section, request, cad_path, &kept, message);
+  if (!code && !*message) warn_of_idle_sizes(section, request, *description);
   json_decref(request);
   PetscCall(code);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));

@@ -82,7 +82,12 @@ PetscErrorCode imported_mesh_destroy(ImportedMesh *file) {
 void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation) {
   const MeshFacts *facts = &file->facts;
   warn_of_cad_file(file->cad_path, file->cad);
-  if (facts->has_unconnected_contact)
+  if (file->cad_path && file->coarse.body_count > 1)
+    warn(WARNING_LOOSE_CONTACT,
+         "%s: its solids form %d separate bodies, which are %s each other; if %s should pass, close the gaps between "
+         "them in the CAD file, however small they are",
+         file->cad_path, file->coarse.body_count, equation->unjoined, equation->transmitted);
+  else if (facts->has_unconnected_contact)
     warn(WARNING_LOOSE_CONTACT,
          "%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "
          "mesh them as one (in Gmsh, with BooleanFragments or Coherence)",

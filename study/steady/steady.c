@@ -1,10 +1,15 @@
 #include "study/steady/steady.h"
+#include "model/mesh/initial_mesh.h"
 #include "model/setup.h"
 #include "problem/warnings.h"
+#include "study/memory_limits.h"
 #include "study/meshed_problem.h"
 #include "study/steady/reuse.h"
 #include "study/steady/steady_solve.h"
 #include "study/summary.h"
+
+/* A solver that is kept for the next case lies beside the results' arrays, so it needs the memory of a larger mesh. */
+static const double KEEPING_FACTOR = 1.6;
 
 typedef struct {
   Study study;
@@ -34,6 +39,7 @@ static PetscErrorCode try_reuse(SteadyStudy *steady, bool *is_reused) {
   }
   if (!*is_reused) PetscFunctionReturn(destroy(&steady->study));
   say("Reusing the mesh, the operator and the preconditioner");
+  PetscCall(warn_of_idle_conditions(context->domain, &meshed->mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -47,10 +53,14 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   study->model = &meshed->model;
   if (steady->solve.is_reusable) PetscCall(try_reuse(steady, &is_reused));
   if (!is_reused) PetscCall(meshed_problem_begin(context, meshed));
+  bool is_kept = context->has_successor;
+  if (is_kept && !is_reused)
+    PetscCall(fits_memory(context->domain->problem, KEEPING_FACTOR * (double)meshed->mesh.global_cell_count,
+                          context->hardware.device, &is_kept));
   hold_warnings(); /* a refusal of the same data would stand alone */
   PetscCall(is_reused ? meshed_problem_review(meshed) : meshed_problem_complete(meshed));
   PetscCall(is_reused ? steady_solve_reload(&steady->solve)
-                      : steady_solve_create(context->physics, &meshed->model, context->has_successor, &steady->solve));
+                      : steady_solve_create(context->physics, &meshed->model, is_kept, &steady->solve));
   release_warnings();
   steady->solve.stop_requested = context->stop_requested;
   study->is_reusable = steady->solve.is_reusable;

@@ -45,17 +45,17 @@ static PetscErrorCode integrate_loads(SteadySolve *steady) {
   PetscFunctionBeginUser;
   const Physics *physics = steady->physics;
   const Model *model = steady->model;
-  GhostedVector load;
-  PetscCall(vector_create(&model->layout, &load));
+  GhostedVector *load = &steady->work;
+  PetscCall(vector_create(&model->layout, load));
   PetscCall(vector_create(&model->layout, &steady->rhs));
-  PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &load));
+  PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, load));
   PetscCall(vector_create(&model->host_layout, &steady->solution.reactions));
-  PetscCall(vector_copy(&load, &steady->solution.reactions));
+  PetscCall(vector_copy(load, &steady->solution.reactions));
   PetscCall(loads_create(model, &steady->solution.reactions, &steady->rhs, &steady->loads));
-  PetscCall(physics->null_space.prepare(model, &load, steady->removed_load, &steady->null_space));
-  if (steady->null_space) PetscCall(vector_copy(&load, &steady->solution.reactions));
-  PetscCall(assemble_rhs(steady, &load));
-  PetscCall(vector_destroy(&load));
+  PetscCall(physics->null_space.prepare(model, load, steady->removed_load, &steady->null_space));
+  if (steady->null_space) PetscCall(vector_copy(load, &steady->solution.reactions));
+  PetscCall(assemble_rhs(steady, load));
+  PetscCall(vector_destroy(load));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -64,7 +64,7 @@ static PetscErrorCode free_loads_and_solution(SteadySolve *steady) {
   PetscCall(loads_destroy(&steady->loads));
   if (steady->null_space) PetscCall(steady->physics->null_space.destroy(steady->null_space));
   steady->null_space = NULL;
-  GhostedVector *vectors[] = {&steady->rhs, &steady->solution.values, &steady->solution.reactions};
+  GhostedVector *vectors[] = {&steady->rhs, &steady->work, &steady->solution.values, &steady->solution.reactions};
   for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(vector_destroy(vectors[v]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -144,21 +144,21 @@ PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess,
   const SolveReport *report = &steady->report;
   const double start = MPI_Wtime();
   steady->next_progress = start + PROGRESS_SECONDS;
-  GhostedVector u;
-  PetscCall(vector_create(&model->layout, &u));
-  if (guess) PetscCall(vector_copy(guess, &u));
-  PetscCall(set_constrained_values(model->op, 0, &u));
-  PetscCall(blame_options(linear_solve(&steady->solver, &steady->rhs, &u, &steady->report)));
+  GhostedVector *u = &steady->work;
+  PetscCall(vector_create(&model->layout, u));
+  if (guess) PetscCall(vector_copy(guess, u));
+  PetscCall(set_constrained_values(model->op, 0, u));
+  PetscCall(blame_options(linear_solve(&steady->solver, &steady->rhs, u, &steady->report)));
   PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP,
              "%s: the solution stopped being finite after %d iterations", model->problem->path, report->iterations);
   const double first_end = MPI_Wtime();
   const int first_iterations = report->iterations;
-  PetscCall(complete_solution(steady, &u));
+  PetscCall(complete_solution(steady, u));
   /* The reactions and their checks count as results, unless they have made the solve go on. */
   *solve_seconds += (report->iterations > first_iterations ? MPI_Wtime() : first_end) - start;
   if (!steady->is_reusable) PetscCall(linear_solver_destroy(&steady->solver));
   PetscCall(loads_destroy(&steady->loads));
-  PetscCall(vector_destroy(&u));
+  PetscCall(vector_destroy(u));
   if (steady->null_space) PetscCall(steady->physics->null_space.conclude(steady->null_space, &steady->solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

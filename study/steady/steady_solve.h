@@ -8,8 +8,9 @@
 typedef struct {
   const Physics *physics;
   Model *model;
-  GhostedVector rhs; /* on the free DoFs: the load, less what the fixed values contribute */
-  void *null_space;  /* the state of the physics' NullSpace */
+  GhostedVector rhs;  /* on the free DoFs: the load, less what the fixed values contribute */
+  GhostedVector work; /* first the load, later the solution. It stands here so that a failed case can free it */
+  void *null_space;   /* the state of the physics' NullSpace */
   Loads loads;
   double removed_load[3]; /* by the NullSpace */
   LinearSolver solver;

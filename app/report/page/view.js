@@ -78,7 +78,12 @@ class View {
   // All times share one range, so that their colors can be compared.
   fieldColors() {
     const valuesOf = surface => surface.map(v => this.coloring.valueAt(surface, v));
-    const [low, high] = rangeOf(this.surfaces.flatMap(surface => rangeOf(valuesOf(surface))));
+    const [low, highest] = rangeOf(this.surfaces.flatMap(surface => rangeOf(valuesOf(surface))));
+    const peaks = (this.run.headlines ?? []).filter(result => result.array === this.coloring.array.name);
+    // A singular peak would leave all the rest in one color.
+    const regular = this.coloring.array.components.length === 0 && peaks.some(result => result.singular) &&
+                    peaks.find(result => !result.singular);
+    const high = regular ? Math.min(highest, regular.value) : highest;
     this.legend.replaceChildren();
     return {
       values : valuesOf(this.surface).map(value => Number.isFinite(value) ? value : low),
@@ -86,7 +91,12 @@ class View {
       cmin : low,
       cmax : high > low ? high : low + (Math.abs(low) || 1),
       showscale : true,
-      colorbar : {title : {text : this.coloring.title, side : "right"}, exponentformat : "e", thickness : 16, len : 0.8}
+      colorbar : {
+        title : {text : this.coloring.title + (high < highest ? ", cut off at singular places" : ""), side : "right"},
+        exponentformat : "e",
+        thickness : 16,
+        len : 0.8
+      }
     };
   }
 

@@ -86,7 +86,14 @@ static json_t *other_names(const Part *part, const PartGroup *entity) {
   return names;
 }
 
-static void describe_face(int face, json_t *description) {
+static double cylinder_radius(int face) {
+  double *corner, *upper, *curvature;
+  GmshCall(gmshModelGetParametrizationBounds, 2, face, &corner, &(size_t){0}, &upper, &(size_t){0});
+  GmshCall(gmshModelGetCurvature, 2, face, corner, 2, &curvature, &(size_t){0});
+  return 1 / fabs(*curvature);
+}
+
+static void describe_face(int face, double millimeters, json_t *description) {
   char *kind;
   int *solids, *edges;
   size_t solid_count, edge_count;
@@ -95,6 +102,8 @@ static void describe_face(int face, json_t *description) {
   for (char *c = kind; *c; c++) *c = (char)tolower((unsigned char)*c);
   json_object_update_new(description, json_pack("{ss sb}", "kind", strcmp(kind, "unknown") == 0 ? "curved" : kind,
                                                 "inner", solid_count > 1));
+  if (strcmp(kind, "cylinder") == 0)
+    json_object_set_new(description, "radius", json_real(cylinder_radius(face) / millimeters));
 }
 
 json_t *describe_part(const Part *part, double millimeters) {
@@ -118,7 +127,7 @@ json_t *describe_part(const Part *part, double millimeters) {
                                group->dim == 3 ? "volume" : "area", sum.size / pow(millimeters, group->dim), "center",
                                rounded_point(sum.center, diagonal, millimeters));
     if (!entity) refuse("cad", "is broken: %s cannot be measured", group->name);
-    if (group->dim == 2) describe_face(member_at(group, 0), entity);
+    if (group->dim == 2) describe_face(member_at(group, 0), millimeters, entity);
     json_array_append_new(group->dim == 3 ? solids : faces, entity);
   }
   return json_pack("{so so so so si sf}", "lower", rounded_point(lower, diagonal, millimeters), "upper",

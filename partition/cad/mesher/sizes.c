@@ -135,7 +135,8 @@ double choose_sizes(const Part *part, const json_t *request) {
     refuse(least_local < largest ? "size_at"
            : asked > 0           ? "size"
                                  : "cad",
-           "would make about %.2g tetrahedra at a largest size of %g, over the limit of %.2g for a mesh made on this "
+           "would make about %.2g tetrahedra at a largest size of %g in the file's units, over the limit of %.2g for a "
+           "mesh made on this "
            "machine; use larger sizes, and mesh.refine",
            cells, largest / millimeters, number_in(request, "most_cells"));
   return largest / millimeters;

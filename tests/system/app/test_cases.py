@@ -185,6 +185,31 @@ def test_a_restart_skips_only_what_is_finished_and_unchanged(tessera):
     assert "finished already" not in tessera.attempt(problem).out
 
 
+def test_a_restart_solves_again_for_lost_files_and_other_options(tessera):
+    problem = {**PLATE, "cases": {"a": {}, "b": {}, "c": {}}}
+    line = "output.lines.axis={from: [0, 0, 0], to: [1, 1, 1]}"
+    tessera.attempt(problem, line)
+    (tessera.results / "a/solution.vtu").unlink()
+    (tessera.results / "b/axis.csv").unlink()
+    assert tessera.attempt(problem, line, petsc=["--restart"]).out.count("finished already") == 1
+    assert "finished already" not in tessera.attempt(problem, line, petsc=["--restart", "-ksp_rtol", "1e-3"]).out
+    assert "case.out/b are still those of an earlier job" in tessera.attempt(problem, "cases.b={degree: 0}").out
+
+
+def test_a_restart_of_cases_spares_a_single_runs_checkpoint(tessera):
+    tessera.solve({**PLATE, "time": TIME})
+    result = tessera.attempt({**PLATE, "time": TIME, "sweep": {"degree": [1]}}, petsc=["--restart"], ranks=2)
+    assert result.status == 2
+    assert "is of a run without cases or a sweep" in result.err
+    assert (tessera.results / "history.csv").exists()
+
+
+def test_a_case_that_never_converges_does_not_hold_up_a_job_that_is_out_of_time(tessera):
+    problem = {**PLATE, "time": {**TIME, "end": 0.5}, "cases": {"slow": {"solver.max_iterations": 1}, "a": {}, "b": {}}}
+    statuses = [tessera.attempt(problem, petsc=["--restart", "--max-seconds", "0"]).status for _ in range(2)]
+    assert statuses == [4, 3]
+
+
 def test_a_restart_solves_again_on_a_changed_mesh_file(tessera):
     (tessera.folder / "a.geo").write_text('SetFactory("OpenCASCADE");\nBox(1) = {0, 0, 0, 1, 1, 1};')
     problem = {"mesh": {"cad": "a.geo", "size": 1}, "boundaries": {"face_1": {"value": 0}}, "sweep": {"degree": [1, 2]}}

@@ -35,6 +35,13 @@ def test_a_moved_probe(tessera, problem, further, ranks):
     assert "history_gap" not in result.warnings
 
 
+def test_a_changed_formula(tessera):
+    tessera.solve(IN_TIME, "output.derive={a: integral + 1, b: 2*integral}")
+    result = tessera.attempt(IN_TIME, "time.end=1", "output.derive={a: integral+1, b: integral, c: 1}", petsc=RESTART)
+    (text,) = result.warnings["probe_moved"].splitlines()
+    assert 'output.derive.b has changed from "2*integral"' in text
+
+
 @pytest.mark.parametrize(
     ("kept", "words", "ranks"),
     [

@@ -70,6 +70,9 @@ def test_a_point_in_other_units_gets_a_warning(tessera):
     result = tessera.attempt({"mesh": CUBE, "boundaries": {"lid": {"near": [0.5, 1, 3000], "value": 0}}})
     assert "the face from (0, 0, 3) to (1, 2, 3)" in result.out
     assert "check its units" in result.warnings["distant_point"]
+    for point, is_doubted in [([0.0005, 0.001, 0.003], True), ([0, 0.001, 0.001], False), ([0.05, 0.1, 0.3], False)]:
+        result = tessera.attempt({"mesh": CUBE, "boundaries": {"lid": {"near": point, "value": 0}}})
+        assert ("distant_point" in result.warnings) == is_doubted
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_check_lists_each_solid_and_face(tessera):
     assert (hole["area"], hole["center"]) == (approx(60 * math.pi), [30, 10, 5])
     text = tessera.run("check", "case.yaml").out
     assert "1 solid and 7 faces, in millimeters" in text
-    assert f"{hole['name']:9} cylinder         area   188.5       center (30, 10, 5)" in text
+    assert f"{hole['name']:9} cylinder         area   188.5       center (30, 10, 5), radius 3" in text
     assert tessera.solve(on("plate.step", boundaries={hole["name"]: {"value": 0}}))["boundaries"][hole["name"]][
         "area"
     ] == approx(hole["area"], rel=1e-3)
@@ -121,6 +121,21 @@ def test_overlaps_and_loose_faces_get_warnings(tessera):
     assert result.summary["volume"] == approx(2.5)
     assert "overlap by a volume of 0.5" in result.warnings["mesh_overlap"]
     assert "1 face is part of no solid" in result.warnings["left_out_elements"]
+
+
+@pytest.mark.parametrize("gap", [0.0001, 0.05])
+def test_a_gap_between_solids_gets_a_warning(tessera, gap):
+    (tessera.folder / "a.geo").write_text(TWO_BLOCKS.replace("{2, 0", f"{{{2 + gap}, 0"))
+    assert "a.geo: its solids form 2 separate bodies" in tessera.attempt(on("a.geo", 1)).warnings["loose_contact"]
+
+
+def test_advice_fits_a_cad_file(tessera):
+    (tessera.folder / "a.geo").write_text(TWO_BLOCKS)
+    problem = on("a.geo", 1, degree=4, materials={"default": {"source": "sin(20*x)"}})
+    warnings = tessera.attempt(problem, "mesh.size_at={groups: face_1, size: 2}").warnings
+    assert warnings["coarse_mesh"].endswith("; lower mesh.size, or refine there with adapt\n")
+    assert "size_at has no effect on face_1" in warnings["idle_setting"]
+    assert "tessera init writes a problem file" in tessera.run("solve", "a.geo").err
 
 
 def test_sizes(tessera):
