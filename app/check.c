@@ -23,14 +23,16 @@ static const double SMALL_MESH_NODES = 1e6;
 
 static void leave_out(json_t *left_out, const char *what) { json_array_append_new(left_out, json_string(what)); }
 
-static PetscErrorCode check_transient_data(const Model *model, bool is_final) {
+static PetscErrorCode check_transient_data(Model *model, bool is_final) {
   PetscFunctionBeginUser;
   PetscCall(warn_of_unresolved_times(model));
-  if (!is_final) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!is_final || model->problem->time.starts_steady) PetscFunctionReturn(PETSC_SUCCESS);
   GhostedVector state;
   Interval range;
   PetscCall(initial_state_create(model, &state));
   PetscCall(check_initial_heat(model, &state, &range));
+  if (model->problem->is_nonlinear) PetscCall(set_model_state(model, &state));
+  if (model->problem->is_nonlinear) PetscCall(model_require_sound_state(model));
   PetscCall(vector_destroy(&state));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -55,7 +57,8 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
     PetscCall(model_build_equations(&model));
     if (is_final) PetscCall(warn_of_model(&model, !problem->adapt.origin));
     if (problem->time.origin) PetscCall(check_transient_data(&model, is_final));
-    if (cpu_runs_kernels()) PetscCall(steady_solve_create(physics_of(problem->equation), &model, false, &steady));
+    if (cpu_runs_kernels() && !(problem->time.origin && problem->is_nonlinear))
+      PetscCall(steady_solve_create(physics_of(problem->equation), &model, false, &steady));
   }
   PetscCall(warn_of_defaults(problem, same_selection ? &model : NULL));
   if (!is_final)
@@ -119,6 +122,10 @@ static PetscErrorCode check_problem(Problem *problem, int ranks, json_t **descri
   PetscCall(check_data(&domain, on_cpu.cells, left_out));
   PetscCall(warn_of_domain(&domain));
   if (problem->time.origin) leave_out(left_out, "whether the data stay valid after the first step");
+  if (problem->is_nonlinear)
+    leave_out(left_out, "whether the data stay valid at the temperatures that the solve reaches");
+  if (problem->time.starts_steady) leave_out(left_out, "the steady state at the start");
+  if (problem->tables.count > 0) leave_out(left_out, "whether the run stays within the tables");
   if (problem->exact_origin) leave_out(left_out, "the values of exact");
   leave_out(left_out, "the GPU, the memory and the output directory of the machine that will solve it");
 

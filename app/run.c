@@ -49,7 +49,7 @@ static PetscErrorCode add_derived(Run *run, bool warns) {
   if (!value_find(value_find(root, "output"), "derive")) PetscFunctionReturn(PETSC_SUCCESS);
   json_t *numbers = json_object(), *derived;
   add_flat_numbers(run->summary, numbers);
-  PetscCall(evaluate_derived(root, run->problem->equation, numbers, warns, &derived));
+  PetscCall(evaluate_derived(run->problem, numbers, warns, &derived));
   json_object_set_new(run->summary, "derived", derived);
   json_decref(numbers);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -14,10 +14,6 @@ enum { LOOP_THREADS = 256 };
 
 #ifdef __CUDACC__
 
-/* For a large function with several callers, such as one that evaluates expressions. nvcc would otherwise copy it
- * into each of them, and take minutes over it. */
-#define PORTABLE_CALLED static __device__ __noinline__
-
 #define DEFINE_GPU_KERNEL(variable, function)                                                                          \
   C_LINKAGE GpuKernel variable;                                                                                        \
   GpuKernel variable = {(const void *)function, #function, 0, 0}
@@ -32,8 +28,6 @@ enum { LOOP_THREADS = 256 };
 
 #else
 #include "device/gpu.h"
-
-#define PORTABLE_CALLED static inline
 
 #ifdef TESSERA_CUDA
 #define GPU_KERNEL(variable) (&(variable))

@@ -11,6 +11,9 @@
 #ifdef __CUDACC__
 #define C_LINKAGE extern "C"
 #define PORTABLE static __device__ inline
+/* For a large function with several callers, such as one that evaluates expressions. nvcc would otherwise copy it
+ * into each of them, and take minutes over it. */
+#define PORTABLE_CALLED static __device__ __noinline__ __attribute__((unused))
 #define PORTABLE_INLINE static __device__ __forceinline__
 #define UNROLLED_FOR(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 #define KEEP_ROLLED _Pragma("unroll 1")
@@ -21,6 +24,7 @@ PORTABLE void add_in_place(double *target, double value) { atomicAdd(target, val
 #else
 #define C_LINKAGE extern
 #define PORTABLE static inline
+#define PORTABLE_CALLED static inline
 #ifdef NDEBUG
 #define PORTABLE_INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")

@@ -19,6 +19,7 @@ typedef enum {
   EVENT_GEOMETRY,
   EVENT_OPERATOR_SETUP,
   EVENT_OPERATOR_APPLY, /* in FP64; the FP32 applies are part of the multigrid cycle */
+  EVENT_LINEARIZE,
   EVENT_MULTIGRID_SETUP,
   EVENT_MULTIGRID_CYCLE,
   EVENT_RESULTS,

@@ -43,6 +43,14 @@ PetscErrorCode compiler_destroy(Compiler *compiler) {
 
 void compiler_allow_time(Compiler *compiler) { compiler->graph.has_time = true; }
 
+void compiler_allow_field(Compiler *compiler) { compiler->graph.has_field = true; }
+
+void compiler_set_typical_field(Compiler *compiler, double value) {
+  for (Program *program = compiler->programs; program; program = program->next)
+    for (Instruction *step = program->code; step < program->code + program->length; step++)
+      if (step->operation == OP_FIELD) step->constant = value;
+}
+
 void compiler_fix_time(Compiler *compiler, double time) { compiler->graph.time = time; }
 
 void compiler_set_lookup(Compiler *compiler, NameLookup *look_up, void *context) {
@@ -62,28 +70,42 @@ static const char *mistake_in_name(const char *name) {
   return NULL;
 }
 
-PetscErrorCode compiler_define(Compiler *compiler, const char *name, const char *text, const char **mistake) {
+static PetscErrorCode add_definition(Compiler *compiler, Definition contents, const char **mistake) {
   PetscFunctionBeginUser;
-  *mistake = mistake_in_name(name);
-  if (*mistake) PetscFunctionReturn(PETSC_SUCCESS);
-  const size_t first_mention = compiler->graph.mention_count;
-  int32_t root;
-  PetscCall(parse_expression(&compiler->graph, text, &root));
-  if (compiler->graph.mistake[0]) {
-    *mistake = compiler->graph.mistake;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  const size_t name_bytes = strlen(name) + 1;
+  const size_t name_bytes = strlen(contents.name) + 1;
   Definition *definition = malloc(sizeof *definition + name_bytes);
   PetscCheck(definition, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
-  *definition = (Definition){
-      memcpy(definition + 1, name, name_bytes), root, first_mention, compiler->graph.mention_count, false, false};
+  *definition = contents;
+  definition->name = memcpy(definition + 1, contents.name, name_bytes);
   Definition *const *stored = tsearch(definition, &compiler->graph.definitions, compare_definitions);
   if (!stored || *stored != definition) {
     free(definition);
     *mistake = "the name is defined twice";
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode compiler_define(Compiler *compiler, const char *name, const char *text, const char **mistake) {
+  PetscFunctionBeginUser;
+  *mistake = mistake_in_name(name);
+  if (*mistake) PetscFunctionReturn(PETSC_SUCCESS);
+  Definition definition = {.name = name, .first_mention = compiler->graph.mention_count};
+  PetscCall(parse_expression(&compiler->graph, text, &definition.node));
+  definition.end_mention = compiler->graph.mention_count;
+  if (compiler->graph.mistake[0]) *mistake = compiler->graph.mistake;
+  if (!*mistake) PetscCall(add_definition(compiler, definition, mistake));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode compiler_define_table(Compiler *compiler, const char *name, const Instruction *grid,
+                                     const char **mistake) {
+  *mistake = mistake_in_name(name);
+  return *mistake ? PETSC_SUCCESS : add_definition(compiler, (Definition){.name = name, .grid = grid}, mistake);
+}
+
+TableExcursion compiler_table_excursion(const Compiler *compiler, const char *name) {
+  Definition *const *found = tfind(&(Definition){.name = name}, &compiler->graph.definitions, compare_definitions);
+  return found ? (*found)->excursion : (TableExcursion){0};
 }
 
 NameUse compiler_use_of(const Compiler *compiler, const char *name) {
@@ -103,12 +125,12 @@ static void mark_used(Graph *graph, size_t first) {
 }
 
 /* Returns the number of instructions that the root needs. */
-static int32_t mark_needed(const Graph *graph, int32_t root, Usage *usage) {
-  int32_t count = 0;
+static int64_t mark_needed(const Graph *graph, int32_t root, Usage *usage) {
+  int64_t count = 0;
   usage[root].last_use = INT32_MAX;
   for (int32_t n = root; n > 0; n--) {
     if (!usage[n].last_use) continue;
-    count += 1 + (graph->nodes[n].operation == OP_TABLE ? 2 * (int32_t)graph->nodes[n].constant : 0);
+    count += 1 + entry_count(graph->nodes[n].operation, graph->nodes[n].constant);
     for (int k = 0; k < operand_count(graph->nodes[n].operation); k++)
       if (!usage[graph->nodes[n].operands[k]].last_use) usage[graph->nodes[n].operands[k]].last_use = n;
   }
@@ -144,16 +166,27 @@ static bool emit(const Graph *graph, int32_t root, Usage *usage, Instruction *co
     usage[n].held_in = step.result;
     *code = step;
     if (node->operation == OP_TABLE) emit_rows(graph, &graph->nodes[node->operands[1]], code);
+    for (int32_t k = 1; node->grid && k <= (int32_t)node->constant; k++)
+      code[k] = (Instruction){OP_ENTRY, step.result, {0}, node->grid[k].constant};
     code += next_instruction(code) - code;
   }
   return true;
+}
+
+/* Returns a mistake, or NULL. */
+static const char *note_field(Expression *expression) {
+  expression->uses_field = expression_uses(expression, OP_FIELD);
+  FOR_EACH_INSTRUCTION (step, expression)
+    if (expression->uses_field && step->result >= MAX_REGISTERS_WITH_FIELD)
+      return "with T, it may hold at most 39 values at once; add up defined names step by step";
+  return NULL;
 }
 
 static PetscErrorCode generate(Compiler *compiler, int32_t root, Expression *expression, const char **mistake) {
   PetscFunctionBeginUser;
   Usage *usage;
   PetscCall(PetscCalloc1(root + 1, &usage));
-  const int32_t length = mark_needed(&compiler->graph, root, usage);
+  const int64_t length = mark_needed(&compiler->graph, root, usage);
   compiler->total_instructions += (size_t)length;
   if (compiler->total_instructions > MAX_TOTAL_INSTRUCTIONS) {
     *mistake = "with their names written out, the expressions exceed the limit of 4 million operations";
@@ -161,10 +194,13 @@ static PetscErrorCode generate(Compiler *compiler, int32_t root, Expression *exp
     Program *program;
     PetscCall(PetscMalloc(sizeof *program + (size_t)length * sizeof(Instruction), &program));
     program->next = compiler->programs;
-    program->length = length;
+    program->length = (int32_t)length;
     compiler->programs = program;
-    *expression = (Expression){program->code, length, 0};
-    if (!emit(&compiler->graph, root, usage, program->code))
+    *expression = (Expression){.code = program->code, .length = program->length};
+    if (emit(&compiler->graph, root, usage, program->code))
+      *mistake = note_field(expression);
+    else
+      program->length = 0,
       *mistake = "it needs more than the limit of 159 values at once; add up defined names step by step";
   }
   PetscCall(PetscFree(usage));

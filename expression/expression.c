@@ -6,6 +6,10 @@ bool expression_uses(const Expression *expression, Operation operation) {
   return false;
 }
 
+bool expression_varies_in_space(const Expression *expression) {
+  return expression_uses(expression, OP_X) || expression_uses(expression, OP_Y) || expression_uses(expression, OP_Z);
+}
+
 bool expressions_match(const Expression *a, const Expression *b) {
   const double origin[3] = {0};
   if (a->length != b->length || !equal_to_rounding(a->constant, b->constant, origin)) return false;
@@ -28,7 +32,7 @@ Expression expression_scaled(const Expression *expression, double factor, bool m
   if (magnitude) code[length++] = (Instruction){OP_ABS, value, {value}, 0};
   code[length++] = (Instruction){OP_CONSTANT, spare, {0}, factor};
   code[length++] = (Instruction){OP_MULTIPLY, value, {value, spare}, 0};
-  return (Expression){code, length, 0};
+  return (Expression){.code = code, .length = length};
 }
 
 Expression expression_reciprocal(const Expression *expression, Instruction *code) {
@@ -45,12 +49,13 @@ Expression expression_indicator(const Expression *condition, Instruction *code) 
   for (int32_t i = 0; i < length; i++) code[i] = condition->code[i];
   const uint8_t value = code[length - 1].result;
   code[length] = code[length + 1] = (Instruction){OP_NOT, value, {value}, 0};
-  return (Expression){code, length + 2, 0};
+  return (Expression){.code = code, .length = length + 2};
 }
 
 /* Comparisons are not folded, because the tolerance of a comparison with zero depends on the point. */
 static bool can_fold(int operation) {
-  return operation <= OP_TIME || (operation >= OP_NEGATE && (operation < OP_LESS || operation > OP_NOT_EQUAL));
+  return operation == OP_CONSTANT || operation == OP_TIME ||
+         (operation >= OP_NEGATE && (operation < OP_LESS || operation > OP_NOT_EQUAL));
 }
 
 /* Keeps only the instructions that the last one depends on, moves them to the front, and returns their number. */
@@ -77,12 +82,9 @@ Expression expression_folded(const Expression *expression, Instruction *code) {
     Instruction step = *original;
     uint8_t *in = step.operands;
     const bool folds = can_fold(step.operation) && is_known[in[0]] && is_known[in[1]] && is_known[in[2]];
-    if (folds && step.operation > OP_TIME)
-      step.constant = step.operation == OP_TABLE
-                          ? table_value(original, known[in[0]])
-                          : operation_value(step.operation, known[in[0]], known[in[1]], known[in[2]], (double[3]){0});
+    if (folds) step.constant = instruction_value(original, known[in[0]], known[in[1]], known[in[2]], (double[3]){0});
     if (folds) step = (Instruction){OP_CONSTANT, step.result, {0}, step.constant};
-    for (int k = 0; k < operand_count(step.operation); k++) {
+    for (int k = 0; k < operand_count(step.operation) && step.operation != OP_GRID; k++) {
       if (!is_known[in[k]]) continue;
       step.constant = known[in[k]];
       in[k] = 0;
@@ -94,5 +96,17 @@ Expression expression_folded(const Expression *expression, Instruction *code) {
     for (const Instruction *entry = original + 1; !folds && entry < next_instruction(original); entry++)
       code[length++] = *entry;
   }
-  return (Expression){code, drop_unused(length, code), 0};
+  return (Expression){code, drop_unused(length, code), expression->uses_field, 0};
+}
+
+Expression expression_frozen(const Expression *expression, double field, Instruction *code) {
+  Instruction *copy = code + expression->length;
+  for (int32_t i = 0; i < expression->length; i++) {
+    copy[i] = expression->code[i];
+    if (copy[i].operation == OP_FIELD) copy[i] = (Instruction){OP_CONSTANT, copy[i].result, {0}, field};
+  }
+  const Expression frozen = {copy, expression->length, false, expression->constant};
+  if (!expression_varies_in_space(expression))
+    return (Expression){.constant = expression_value(&frozen, (double[3]){0})};
+  return expression_folded(&frozen, code);
 }

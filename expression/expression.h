@@ -1,110 +1,6 @@
 /* A user's expression, compiled to straight-line code that the host and the GPU both run. */
 #pragma once
-#include "device/portable.h"
-#include <math.h>
-
-typedef enum {
-  /* no operand */
-  OP_CONSTANT,
-  OP_TIME, /* a constant that holds t; whoever owns a copy of the code may change it */
-  OP_X,
-  OP_Y,
-  OP_Z,
-  /* one operand */
-  OP_NEGATE,
-  OP_NOT,
-  OP_SIN,
-  OP_COS,
-  OP_TAN,
-  OP_ASIN,
-  OP_ACOS,
-  OP_ATAN,
-  OP_SINH,
-  OP_COSH,
-  OP_TANH,
-  OP_EXP,
-  OP_LOG,
-  OP_SQRT,
-  OP_ABS,
-  OP_FLOOR,
-  OP_TABLE, /* `constant` rows follow it, each as two OP_ENTRY: a point, and the value there */
-  OP_ENTRY, /* it is not run, and has its table's `result` */
-  /* two operands */
-  OP_ADD,
-  OP_SUBTRACT,
-  OP_MULTIPLY,
-  OP_DIVIDE,
-  OP_POWER,
-  OP_ATAN2,
-  OP_MIN,
-  OP_MAX,
-  OP_AND,
-  OP_OR,
-  OP_LESS,
-  OP_LESS_EQUAL,
-  OP_GREATER,
-  OP_GREATER_EQUAL,
-  OP_EQUAL,
-  OP_NOT_EQUAL,
-  /* three operands */
-  OP_IF,
-  OP_RAMP,  /* how far a is on the way from b to c, from 0 to 1 */
-  OP_BLEND, /* from a to b by the fraction c */
-} Operation;
-
-/* Limits on one expression: the values that it holds at once, and the depth of its parentheses and calls. */
-enum { MAX_REGISTERS = 160, MAX_NESTING = 64 };
-
-typedef struct {
-  uint8_t operation, result, operands[3]; /* `result` and `operands` are registers; register 0 stands for `constant` */
-  double constant;
-} Instruction;
-
-/* An expression without code has the value `constant`, so a zeroed Expression is 0. */
-typedef struct {
-  const Instruction *code;
-  int32_t length;
-  double constant;
-} Expression;
-
-PORTABLE int operand_count(int operation) {
-  return operation < OP_NEGATE ? 0 : operation < OP_ADD ? 1 : operation < OP_IF ? 2 : 3;
-}
-
-PORTABLE const Instruction *next_instruction(const Instruction *step) {
-  return step + 1 + (step->operation == OP_TABLE ? 2 * (int32_t)step->constant : 0);
-}
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none */
-#define FOR_EACH_INSTRUCTION(step, expression)                                                                         \
-  for (const Instruction *step = (expression)->code; step - (expression)->code < (expression)->length;                 \
-       step = next_instruction(step))
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-PORTABLE double table_point(const Instruction *table, int32_t row) { return table[1 + 2 * row].constant; }
-PORTABLE double table_entry_of(const Instruction *table, int32_t row) { return table[2 + 2 * row].constant; }
-
-/* The last row whose point is at most `at`, or -1. */
-PORTABLE int32_t table_row_below(const Instruction *table, double at) {
-  int32_t low = -1;
-  for (int32_t high = (int32_t)table->constant; high - low > 1;) {
-    const int32_t middle = (low + high) / 2;
-    if (table_point(table, middle) <= at)
-      low = middle;
-    else
-      high = middle;
-  }
-  return low;
-}
-
-PORTABLE double table_value(const Instruction *table, double at) {
-  const int32_t row = table_row_below(table, at);
-  if (isnan(at)) return at;
-  if (row < 0 || row + 1 == (int32_t)table->constant || at == table_point(table, row))
-    return table_entry_of(table, row < 0 ? 0 : row);
-  const double share = (at - table_point(table, row)) / (table_point(table, row + 1) - table_point(table, row));
-  return table_entry_of(table, row) + share * (table_entry_of(table, row + 1) - table_entry_of(table, row));
-}
+#include "expression/tables.h"
 
 /* Compares with a relative tolerance. Zero gives no scale for that, so a comparison with zero uses the size of the
  * point's coordinates. */
@@ -166,6 +62,14 @@ PORTABLE double operation_value(int operation, double a, double b, double c, con
   }
 }
 
+/* The same for any instruction. */
+PORTABLE_INLINE double instruction_value(const Instruction *step, double a, double b, double c, const double point[3]) {
+  return step->operation <= OP_TIME    ? step->constant
+         : step->operation == OP_TABLE ? table_value(step, a)
+         : step->operation == OP_GRID  ? grid_value(step, a, b, c).value
+                                       : operation_value(step->operation, a, b, c, point);
+}
+
 PORTABLE double run_instructions(const Instruction *code, int32_t length, const double point[3]) {
   double registers[MAX_REGISTERS], value = 0;
   for (const Instruction *step = code; step < code + length; step = next_instruction(step)) {
@@ -176,9 +80,7 @@ PORTABLE double run_instructions(const Instruction *code, int32_t length, const 
     const double a = in[0] ? registers[in[0]] : constant, b = in[1] ? registers[in[1]] : constant,
                  c = in[2] ? registers[in[2]] : constant;
     /* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
-    value = step->operation <= OP_TIME    ? constant
-            : step->operation == OP_TABLE ? table_value(step, a)
-                                          : operation_value(step->operation, a, b, c, point);
+    value = instruction_value(step, a, b, c, point);
     registers[step->result] = value;
   }
   return value;
@@ -189,11 +91,12 @@ PORTABLE bool expression_is_zero(const Expression *expression) {
   return !expression_varies(expression) && expression->constant == 0;
 }
 
-/* Whether the expression has a comparison or a floor, and so may be discontinuous. */
+/* Whether the expression has a comparison, a floor or a stepped table, and so may be discontinuous. */
 PORTABLE bool expression_jumps(const Expression *expression) {
   FOR_EACH_INSTRUCTION (step, expression) {
     const int operation = step->operation;
     if (operation == OP_FLOOR || (operation >= OP_LESS && operation <= OP_NOT_EQUAL)) return true;
+    if (operation == OP_GRID && grid_entry(step, GRID_IS_STEPPED) != 0) return true;
   }
   return false;
 }
@@ -214,6 +117,9 @@ Expression expression_indicator(const Expression *condition, Instruction *code);
 /* Folds the constants, and the present time, into shorter code. `code` must hold as many instructions as the expression
  * has. */
 Expression expression_folded(const Expression *expression, Instruction *code);
+/* The same with one value for T everywhere. The result may be a constant. `code` must hold twice as many. */
+Expression expression_frozen(const Expression *expression, double field, Instruction *code);
+bool expression_varies_in_space(const Expression *expression);
 bool expression_uses(const Expression *expression, Operation operation);
 /* Whether both are the same constant to rounding, or have the same code. */
 bool expressions_match(const Expression *a, const Expression *b);

@@ -43,16 +43,12 @@ PORTABLE Slopes slopes_of(int operation, double a, double b, double c, double va
   }
 }
 
-PORTABLE double table_slope(const Instruction *table, double at) {
-  const int32_t row = table_row_below(table, at);
-  if (row < 0 || row + 1 == (int32_t)table->constant) return 0;
-  return (table_entry_of(table, row + 1) - table_entry_of(table, row)) /
-         (table_point(table, row + 1) - table_point(table, row));
+PORTABLE_INLINE Slopes instruction_slopes(const Instruction *step, double a, double b, double c, double value) {
+  if (step->operation == OP_TABLE) return slopes_by(table_slope(step, a), 0, 0);
+  if (step->operation != OP_GRID) return slopes_of(step->operation, a, b, c, value);
+  const Dual found = grid_value(step, a, b, c);
+  return slopes_by(found.gradient[0], found.gradient[1], found.gradient[2]);
 }
-
-typedef struct {
-  double value, gradient[3];
-} Dual;
 
 /* Returns the value. */
 PORTABLE double expression_gradient(const Expression *expression, const double point[3], double gradient[3]) {
@@ -64,11 +60,8 @@ PORTABLE double expression_gradient(const Expression *expression, const double p
     /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the compiler writes a register before it reads it */
     const Dual in[3] = {registers[step->operands[0]], registers[step->operands[1]], registers[step->operands[2]]};
     const double a = in[0].value, b = in[1].value, c = in[2].value;
-    result.value = operation <= OP_TIME    ? step->constant
-                   : operation == OP_TABLE ? table_value(step, a)
-                                           : operation_value(operation, a, b, c, point);
-    const Slopes slopes =
-        operation == OP_TABLE ? slopes_by(table_slope(step, a), 0, 0) : slopes_of(operation, a, b, c, result.value);
+    result.value = instruction_value(step, a, b, c, point);
+    const Slopes slopes = instruction_slopes(step, a, b, c, result.value);
     /* Zero factors are skipped, because the other factor may be NaN: in a branch that is not taken, or in the
      * logarithm of the base under a constant exponent. */
     UNROLLED_FOR (d, 3) {

@@ -76,7 +76,7 @@ static int32_t apply(Parser *parser, Operation operation, int32_t a, int32_t b, 
                                             (double[3]){0}));
   if (operation == OP_POWER && is_constant(parser, b) && value_of(parser, b) == 2)
     return apply(parser, OP_MULTIPLY, a, a, 0);
-  return add_node(parser, (GraphNode){operation, {a, b, c}, 0});
+  return add_node(parser, (GraphNode){operation, {a, b, c}, 0, NULL});
 }
 
 static void skip_spaces(Parser *parser) {
@@ -145,7 +145,7 @@ static int32_t table_rows(Parser *parser, int32_t argument) {
     rows++;
   } while (has_further_argument(parser));
   if (!has_constants || is_constant(parser, result)) return result;
-  return add_node(parser, (GraphNode){OP_TABLE, {argument, result}, rows});
+  return add_node(parser, (GraphNode){OP_TABLE, {argument, result}, rows, NULL});
 }
 
 static int32_t call(Parser *parser, const Spelling *function) {
@@ -165,6 +165,29 @@ static int32_t call(Parser *parser, const Spelling *function) {
   return accept(parser, ")") ? result : unexpected(parser, "\")\"");
 }
 
+static int32_t call_table(Parser *parser, Definition *table) {
+  const Instruction *grid = table->grid;
+  const int variables = grid_variables(grid);
+  int32_t in[3] = {0};
+  int count = 0;
+  if (!accept(parser, "(")) return fail(parser, "the table %s needs its arguments in parentheses", table->name);
+  do {
+    const int32_t argument = nested(parser, disjunction);
+    if (count < variables) in[count] = argument;
+    count++;
+  } while (accept(parser, ","));
+  if (count != variables)
+    return fail(parser, "the table %s has %d columns, so it takes %d argument%s", table->name, variables + 1, variables,
+                variables == 1 ? "" : "s");
+  if (!accept(parser, ")")) return unexpected(parser, "\")\"");
+  if (!is_constant(parser, in[0]) || !is_constant(parser, in[1]) || !is_constant(parser, in[2]))
+    return add_node(parser, (GraphNode){OP_GRID, {in[0], in[1], in[2]}, grid->constant, grid});
+  for (int axis = 0; axis < variables; axis++)
+    note_table_argument(grid, axis, value_of(parser, in[axis]), &table->excursion);
+  return constant(parser,
+                  grid_value(grid, value_of(parser, in[0]), value_of(parser, in[1]), value_of(parser, in[2])).value);
+}
+
 static int32_t named(Parser *parser) {
   char name[MAX_NAME + 1];
   const size_t length = name_length(parser->next);
@@ -182,6 +205,7 @@ static int32_t named(Parser *parser) {
     (*found)->is_mentioned = true;
     parser->graph->mentions[parser->graph->mention_count++] = *found;
     parser->next += length;
+    if ((*found)->grid) return call_table(parser, *found);
     return accept(parser, "(") ? fail(parser, "%s is a defined value, not a function", name) : (*found)->node;
   }
   /* These are variables only in lower case, because T or X may well be a name that the user forgot to define. */
@@ -193,6 +217,7 @@ static int32_t named(Parser *parser) {
       return parser->graph->has_time ? apply(parser, OP_TIME, 0, 0, 0) : constant(parser, parser->graph->time);
     return apply(parser, OP_X + (name[0] - 'x'), 0, 0, 0);
   }
+  if (parser->graph->has_field && strcmp(name, "T") == 0) return parser->next++, apply(parser, OP_FIELD, 0, 0, 0);
   if (accept(parser, "pi")) return constant(parser, M_PI);
   if (accept(parser, "true")) return constant(parser, 1);
   if (accept(parser, "false")) return constant(parser, 0);

@@ -1,7 +1,7 @@
 /* Parses expressions into one graph, in which a defined name is a shared node. Private to the compiler. */
 #pragma once
-#include "expression/expression.h"
 #include "expression/name_lookup.h"
+#include "expression/table_range.h"
 #include <petscsys.h>
 
 /* Operands come before the nodes that use them. A table also names the last blend of its rows, as a second operand. */
@@ -9,6 +9,7 @@ typedef struct {
   Operation operation;
   int32_t operands[3];
   double constant;
+  const Instruction *grid; /* of OP_GRID */
 } GraphNode;
 
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
   int32_t node;
   size_t first_mention, end_mention; /* the names in its text, as a stretch of the graph's mentions */
   bool is_mentioned, is_used;
+  const Instruction *grid;  /* NULL unless the name is a table */
+  TableExcursion excursion; /* by a constant argument */
 } Definition;
 
 typedef struct {
@@ -26,6 +29,7 @@ typedef struct {
   size_t mention_count, mention_capacity;
   bool has_time; /* otherwise t is the constant `time` */
   double time;
+  bool has_field;      /* T is a variable */
   NameLookup *look_up; /* may be NULL */
   void *lookup_context;
   bool saw_time, saw_z;

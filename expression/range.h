@@ -130,6 +130,30 @@ PORTABLE Range range_of_table(const Instruction *table, Range at) {
   return range;
 }
 
+/* Over a large part of the grid, the range is that of the whole. */
+PORTABLE_CALLED Range range_of_grid(const Instruction *grid, Range a, Range b, Range c) {
+  enum { MOST_VISITED = 256 };
+  const Range at[3] = {a, b, c};
+  const bool is_stepped = grid_entry(grid, GRID_IS_STEPPED) != 0;
+  int32_t first[3], counts[3], total = 1;
+  for (int d = 0; d < 3; d++) {
+    const GridPlace low = grid_place(grid, d, at[d].low), high = grid_place(grid, d, at[d].high);
+    first[d] = low.index;
+    total *= counts[d] = high.index + (high.share > 0) - low.index + 1;
+  }
+  Range range = range_of(grid_entry(grid, GRID_LOWEST), grid_entry(grid, GRID_HIGHEST));
+  for (int32_t k = 0; k < total && total <= MOST_VISITED; k++) {
+    double point[3];
+    for (int32_t d = 0, rest = k; d < 3; rest /= counts[d++]) {
+      point[d] = grid_points(grid, d)[first[d] + rest % counts[d]].constant;
+      if (!is_stepped) point[d] = fmin(fmax(point[d], at[d].low), at[d].high);
+    }
+    const double value = grid_value(grid, point[0], point[1], point[2]).value;
+    range = k == 0 ? range_of(value, value) : range_union(range, range_of(value, value));
+  }
+  return is_stepped ? range_with_jump(range) : range;
+}
+
 PORTABLE Range range_of_step(const Instruction *step, const Range *registers, const double point[3]) {
   const uint8_t *in = step->operands;
   const Range constant = {step->constant, step->constant, false};
@@ -141,8 +165,9 @@ PORTABLE Range range_of_step(const Instruction *step, const Range *registers, co
   if (step->operation == OP_IF && !range_truth(a).jumps) return range_has(a, 0) ? c : b;
   const bool inherits_jump = a.jumps || b.jumps || c.jumps;
   if (step->operation == OP_MULTIPLY && in[0] == in[1]) a = b = range_magnitude(a);
-  Range result =
-      step->operation == OP_TABLE ? range_of_table(step, a) : range_of_operation(step->operation, a, b, c, point);
+  Range result = step->operation == OP_TABLE  ? range_of_table(step, a)
+                 : step->operation == OP_GRID ? range_of_grid(step, a, b, c)
+                                              : range_of_operation(step->operation, a, b, c, point);
   result.jumps = (result.jumps || inherits_jump) && result.low != result.high;
   return result;
 }

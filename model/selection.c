@@ -216,16 +216,31 @@ static PetscErrorCode spread_totals(const Model *model, Region *region, const En
   for (int32_t e = 0; e < elements->count; e++) {
     const int entry = elements->materials[e];
     if (entry == list->count || !list->entries[entry].total) continue;
+    const Expression *distribution =
+        list->entries[entry].distribution_origin ? &list->entries[entry].distribution : NULL;
     for (int line = 0; line < basis.lines; line++) {
       MappedLine mapped;
       map_line(elements, &basis, e, line, &mapped);
-      for (int q = 0; q < basis.per_line; q++) sizes[entry] += map_point(&mapped, q).volume;
+      for (int q = 0; q < basis.per_line; q++) {
+        MappedPoint point = map_point(&mapped, q);
+        if (distribution) move_off_border(elements, e, &region->materials[entry], &basis.rule, point.x);
+        sizes[entry] += point.volume * (distribution ? expression_value(distribution, point.x) : 1);
+      }
     }
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, list->count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   for (int e = 0; e < list->count; e++)
     if (list->entries[e].total) region->materials[e].spread_over = sizes[e];
   PetscCall(PetscFree(sizes));
+  for (int e = 0; e < list->count; e++) {
+    const Entry *entry = &list->entries[e];
+    const double size = region->materials[e].spread_over;
+    if (entry->distribution_origin && !(size > 0 && isfinite(size)))
+      RefuseValue(entry->distribution_origin,
+                  " must have a positive integral, but it comes to %g; check its units against mesh.scale", size);
+    if (entry->total && elements->is_axisymmetric && size == 0)
+      RefuseValue(entry->total, " %s", "lies on the axis, which has no area");
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

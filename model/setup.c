@@ -26,6 +26,18 @@ PetscErrorCode model_number(const Domain *domain, const Mesh *mesh, Hardware har
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void look_across_axis(const Model *model, char message[MESSAGE_BYTES]) {
+  const Elements *cells = &model->regions[CELLS].elements;
+  for (int32_t cell = 0; cell < cells->count && !*message; cell++)
+    for (int k = 0; k < corners_per_element(cells); k++) {
+      const double *corner = element_corners(cells, cell) + (size_t)3 * k;
+      if (corner[0] < -1e-6 * longest_first_edge(cells, cell))
+        snprintf(message, MESSAGE_BYTES,
+                 "%s reaches %s, but with plane: axisymmetric x is the radius, and cannot be negative",
+                 value_label(model->problem->mesh.origin).text, point_phrase(2, corner).text);
+    }
+}
+
 PetscErrorCode model_build_geometry(Model *model) {
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
@@ -38,6 +50,7 @@ PetscErrorCode model_build_geometry(Model *model) {
   if (!isnan(lost[0]))
     snprintf(message, sizeof message, "%s is not finite at %s", value_label(problem->mesh.transform_origin).text,
              point_phrase(mesh->dim, lost).text);
+  if (cells->is_axisymmetric) look_across_axis(model, message);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCall(boundary_geometry_create(mesh, cells, &model->faces, &model->regions[FACES].elements));
   PetscCall(profile_end(EVENT_GEOMETRY));
@@ -73,7 +86,9 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
   } flaws[FAULT_NOT_FINITE] = {[FAULT_NOT_POSITIVE] = {CONDUCTIVITY, "not positive"},
                                [FAULT_NEGATIVE_CONVECTION] = {REACTION, "negative"},
                                [FAULT_BAD_RATIO] = {POISSON_RATIO, "not strictly between -1 and 0.5"},
-                               [FAULT_NO_CAPACITY] = {CAPACITY, "not positive"}};
+                               [FAULT_NO_CAPACITY] = {CAPACITY, "not positive"},
+                               [FAULT_BAD_EMISSIVITY] = {EMISSIVITY, "not between 0 and 1"},
+                               [FAULT_BELOW_ABSOLUTE_ZERO] = {SURROUNDINGS, "below absolute zero"}};
   const int property =
       fault->kind < FAULT_NOT_FINITE ? (int)flaws[fault->kind].property : fault->kind - FAULT_NOT_FINITE;
   const Label label = value_label(entry->property_origins[property]);
@@ -83,20 +98,28 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
     snprintf(message, MESSAGE_BYTES, "%s is not positive definite at %s", label.text, where.text);
   else
     snprintf(message, MESSAGE_BYTES, "%s is %s at %s: it is %g", label.text, flaws[fault->kind].complaint, where.text,
-             property_at(&model->regions[region].materials[fault->material], property, fault->point));
+             property_tangent(&model->regions[region].materials[fault->material], property, fault->point, fault->state)
+                 .value);
+  const size_t length = strlen(message);
+  if (entry->material.properties[property].uses_field)
+    snprintf(message + length, MESSAGE_BYTES - length, ", where T = %g", fault->state);
 }
 
-PetscErrorCode model_require_sound(const Model *model) {
+static PetscErrorCode refuse_faults(const Model *model, PetscErrorCode (*find_fault)(const Region *, Rule, Fault *)) {
   PetscFunctionBeginUser;
-  const Problem *problem = model->problem;
   for (int r = 0; r < REGION_COUNT; r++) {
     Fault fault;
     char message[MESSAGE_BYTES] = "";
-    PetscCall(region_find_fault(&model->regions[r], operator_rule(problem), &fault));
+    PetscCall(find_fault(&model->regions[r], operator_rule(model->problem), &fault));
     if (fault.kind != FAULT_NONE) describe_fault(model, r, &fault, message);
     PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_require_sound(const Model *model) { return refuse_faults(model, region_find_fault); }
+PetscErrorCode model_require_sound_state(const Model *model) {
+  return refuse_faults(model, region_find_fault_in_state);
 }
 
 static PetscErrorCode upload_regions(Model *model) {

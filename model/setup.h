@@ -19,6 +19,8 @@ PetscErrorCode model_change_problem(const Domain *domain, Model *model, bool *is
 
 /* Refuses tangled cells, and data that make no sense at the quadrature points. Not after model_finish_setup. */
 PetscErrorCode model_require_sound(const Model *model);
+/* The same for the data that depend on the solution, in the state of the latest linearization. */
+PetscErrorCode model_require_sound_state(const Model *model);
 
 /* Frees the device's copy of the geometry and the materials, once no more integrals are needed. */
 PetscErrorCode model_finish_setup(Model *model);

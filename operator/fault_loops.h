@@ -1,6 +1,7 @@
 /* The loop body that looks for points at which a region's shapes or data make no sense. */
 #pragma once
 #include "device/loop.h"
+#include "operator/geometry/state.h"
 #include "operator/laws/faults.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
   const Basis *basis;
   bool shapes_only;          /* skip the data, and allow a zero determinant, as at the pole of a sphere */
   unsigned long long *first; /* the first fault, with its element, point and kind encoded in one number */
+  ElementStates states;      /* they may be empty */
 } FaultArgs;
 
 PORTABLE bool any_property_varies(const Material *material) {
@@ -38,12 +40,15 @@ PORTABLE void find_fault_on_line(const FaultArgs *args, size_t item) {
     flat *= length;
   }
   MappedLine mapped;
+  LineStates states;
   map_line(elements, args->basis, element, line, &mapped);
+  if (args->states.values) states_on_line(elements, args->basis, args->states, element, line, &states);
   for (int q = 0; q < (uniform ? 1 : points); q++) {
     const MappedPoint point = map_point(&mapped, q);
     const bool tangled = !(elements->orientation * point.determinant > (args->shapes_only ? -1e3 * flat : flat));
     int kind = tangled && elements->dim == elements->space_dim ? FAULT_TANGLED : FAULT_NONE;
-    if (kind == FAULT_NONE && !args->shapes_only) kind = fault_in_data(material, elements->space_dim, point.x);
+    if (kind == FAULT_NONE && !args->shapes_only)
+      kind = fault_in_data(material, elements->space_dim, point.x, args->states.values ? states.values[q] : NAN);
     if (kind == FAULT_NONE) continue;
     shared_minimum(args->first, (item * points + q) * FAULT_KINDS + kind);
     return;

@@ -2,8 +2,8 @@
 #include "device/memory.h"
 #include "device/profile.h"
 #include "ghost/exchange.h"
-#include "operator/groups/coefficient_loops.h"
 #include "operator/groups/group.h"
+#include "operator/groups/linearization_loops.h"
 
 static PetscErrorCode list_constrained(Operator *op, const bool *constrained) {
   PetscFunctionBeginUser;
@@ -66,10 +66,11 @@ double operator_bytes(const Operator *op) {
   return bytes;
 }
 
-PetscErrorCode evaluate_coefficients(Operator *op) {
+static PetscErrorCode evaluate_groups(Operator *op, bool nonlinear_ones) {
   PetscFunctionBeginUser;
   const Device device = op->layout->device;
   for (const Group *group = op->groups; group < op->groups + op->group_count; group++) {
+    if (group->variant.is_nonlinear != nonlinear_ones) continue;
     const Region *region = group->region;
     Basis *basis;
     PetscCall(upload_basis(region, op->rule, &basis));
@@ -86,12 +87,23 @@ PetscErrorCode evaluate_coefficients(Operator *op) {
                                   group->mass,
                                   group->parameters};
     const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
-    if (group->constants) RUN_SETUP_LOOP(device, evaluate_cell_constants, slots, &args);
-    if (group->stiffness || group->mass || group->parameters)
-      RUN_SETUP_LOOP(device, evaluate_point_data, slots * basis_of(&region->elements, op->rule).lines, &args);
+    const size_t lines = slots * basis_of(&region->elements, op->rule).lines;
+    const LinearizationArgs linearization = {args, region->states, group->drift};
+    if (nonlinear_ones) RUN_SETUP_LOOP(device, linearize_line, lines, &linearization);
+    if (!nonlinear_ones && group->constants) RUN_SETUP_LOOP(device, evaluate_cell_constants, slots, &args);
+    if (!nonlinear_ones && (group->stiffness || group->mass || group->parameters))
+      RUN_SETUP_LOOP(device, evaluate_point_data, lines, &args);
     PetscCall(memory_free(device, &basis));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode evaluate_coefficients(Operator *op) { return evaluate_groups(op, false); }
+PetscErrorCode operator_linearize(Operator *op) { return evaluate_groups(op, true); }
+
+void operator_include_drift(Operator *op, bool includes) {
+  for (Group *group = op->groups; group < op->groups + op->group_count; group++)
+    *(group->is_simplex ? &group->simplex_args.drift : &group->args.drift) = includes ? group->drift : NULL;
 }
 
 PetscErrorCode operator_update(Operator *op) {

@@ -30,6 +30,12 @@ PetscErrorCode evaluate_coefficients(Operator *op);
 /* Takes up new coefficients after region_update_materials. A property that was constant or zero must still be so. */
 PetscErrorCode operator_update(Operator *op);
 
+/* Nonlinear materials have no coefficients until this takes them from the regions' states. The operator times the
+ * state, less INTEGRAND_LOAD, is then the residual of the equation. With the drift, the operator is that residual's
+ * derivative, and no longer symmetric. */
+PetscErrorCode operator_linearize(Operator *op);
+void operator_include_drift(Operator *op, bool includes);
+
 /* Frees the arrays that only coefficients and integrals need. Neither can be computed afterward. */
 PetscErrorCode operator_finish_setup(Operator *op);
 

@@ -37,7 +37,7 @@ static PointForm form_at(const Region *region, int32_t element, const Rule *rule
   invert_tangents(elements->dim, elements->space_dim, tangents, &point);
   const Material *material = &region->materials[elements->materials[element]];
   move_off_border(elements, element, material, rule, point.x);
-  point.volume = weight * fabs(point.determinant);
+  point.volume = weight * fabs(point.determinant) * revolution_at(elements->is_axisymmetric, point.x);
   return (PointForm){point, linear_response_at(material, point.x), reaction_at(material, point.x)};
 }
 

@@ -1,5 +1,6 @@
 #include "operator/region.h"
 #include "device/memory.h"
+#include "operator/groups/linearization_loops.h"
 
 static bool is_diagonal(const Material *material) {
   const Expression *entries = &material->properties[CONDUCTIVITY];
@@ -11,7 +12,8 @@ bool is_separable(const Region *region, int32_t element) {
   const Elements *elements = &region->elements;
   const Material *material = &region->materials[elements->materials[element]];
   return elements->dim == elements->space_dim && !elements->is_vector && elements->shapes[element] == SHAPE_BOX &&
-         !stiffness_varies(material) && !reaction_varies(material) && is_diagonal(material);
+         !stiffness_varies(material) && !reaction_varies(material) && is_diagonal(material) &&
+         !is_nonlinear(material) && !elements->is_axisymmetric;
 }
 
 /* The code of all the materials' expressions is gathered in one array, so that one copy uploads it. */
@@ -71,8 +73,27 @@ PetscErrorCode region_upload_sharing(Region *region, const Region *owner) {
   return region_update_materials(region);
 }
 
+PetscErrorCode region_set_state(Region *region, const double *values, double **state) {
+  PetscFunctionBeginUser;
+  const Elements *elements = &region->elements;
+  const size_t count = (size_t)elements->count * dofs_per_element(elements);
+  if (!region->state_halving) {
+    PetscCall(memory_mirror(region->device, elements->dofs, count * sizeof(int32_t), &region->state_dofs));
+    PetscCall(
+        memory_mirror(region->device, halving_of_degree(elements->degree), sizeof(Halving), &region->state_halving));
+  }
+  if (!*state) PetscCall(memory_allocate(region->device, (count + 1) * sizeof(double), state));
+  const GatherStateArgs args = {region->device_elements, region->state_dofs, region->state_halving, values, *state};
+  RUN_SETUP_LOOP(region->device, gather_state, elements->count, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode region_free_upload(Region *region) {
   PetscFunctionBeginUser;
+  PetscCall(memory_free(region->device, &region->states.values));
+  PetscCall(memory_free(region->device, &region->states.earlier));
+  PetscCall(memory_unmirror(region->device, &region->state_dofs));
+  PetscCall(memory_unmirror(region->device, &region->state_halving));
   if (region->borrows_device_elements) region->device_elements = (Elements){0};
   PetscCall(memory_unmirror(region->device, &region->device_elements.shapes));
   PetscCall(memory_unmirror(region->device, &region->device_elements.materials));

@@ -1,7 +1,7 @@
 /* Elements with their materials. They live on the host, with a copy on the operator's device for as long as set-up
  * needs it. */
 #pragma once
-#include "operator/geometry/basis.h"
+#include "operator/geometry/state.h"
 #include "operator/laws/material.h"
 #include "operator/structured/patch_list.h"
 #include <petscsys.h>
@@ -20,6 +20,10 @@ typedef struct {
   bool borrows_device_elements;
   Material *device_materials;
   Instruction *device_code;
+
+  ElementStates states;
+  const int32_t *state_dofs; /* the elements' DoFs on the device, once there is a state */
+  const Halving *state_halving;
 } Region;
 
 /* Whether the element is a box with constant, diagonal coefficients: its matrix is then made of Kronecker products. */
@@ -32,6 +36,9 @@ PetscErrorCode region_upload_sharing(Region *region, const Region *owner);
 /* Uploads the materials again after their constants or the time have changed. The arrays on the device keep their
  * addresses. */
 PetscErrorCode region_update_materials(Region *region);
+/* Sets one of the region's states to a scalar vector's values. Those are on its device, with their ghosts. */
+PetscErrorCode region_set_state(Region *region, const double *values, double **state);
+/* Frees the states too. */
 PetscErrorCode region_free_upload(Region *region);
 
 /* The region's basis at `rule`, in a new array on the region's device. */

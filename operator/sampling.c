@@ -49,6 +49,7 @@ static void move_affine_point(const Elements *elements, const Rule *rule, int32_
     point->volume *= rule->weights[at[d]];
     for (int c = 0; c < 3; c++) point->x[c] += rule->points[at[d]] * (corners[(3 << d) + c] - corners[c]);
   }
+  point->volume *= revolution_at(elements->is_axisymmetric, point->x);
 }
 
 static void sample_cube(const Elements *elements, const Basis *basis, int32_t element, const double *u,
@@ -97,7 +98,8 @@ static void sample_simplex(const Elements *elements, const Basis *basis, int32_t
     else
       simplex_interpolate(elements->dim, 1, element_corners(elements, element), basis->listed.at[q], point.x, slopes);
     memcpy(sample->x, point.x, sizeof point.x);
-    sample->volume = fabs(point.determinant) * basis->listed.weights[q];
+    sample->volume =
+        fabs(point.determinant) * basis->listed.weights[q] * revolution_at(elements->is_axisymmetric, point.x);
     simplex_interpolate(elements->dim, elements->degree, nodal, basis->listed.at[q], sample->value, slopes);
     for (int k = 0; k < 3; k++)
       for (int c = 0; c < 3; c++)
@@ -120,7 +122,7 @@ int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const d
   for (int i = 0; i < count; i++) {
     double inside[3] = {samples[i].x[0], samples[i].x[1], samples[i].x[2]};
     if (varies) move_off_border(&cells->elements, cell, material, &basis->rule, inside);
-    if (varies || i == 0) response = response_at(material, inside);
+    if (varies || i == 0) response = response_at(material, inside, samples[i].value[0]);
     whole_flux(&response, samples[i].gradient, fluxes[i]);
   }
   return count;

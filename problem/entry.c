@@ -12,7 +12,22 @@ PetscErrorCode read_property(Compiler *compiler, const Value *value, int propert
   PetscFunctionBeginUser;
   if (!value) PetscFunctionReturn(PETSC_SUCCESS);
   entry->property_origins[property] = value;
-  PetscCall(read_timed_expression(compiler, value, &entry->material.properties[property]));
+  PetscCall(read_coefficient(compiler, value, &entry->material.properties[property]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_product(const ProblemReader *reader, const Value *first, const Value *second, int property,
+                            Entry *entry) {
+  PetscFunctionBeginUser;
+  Value product = *first;
+  char *text;
+  PetscCall(read_property(reader->compiler, second, property, entry));
+  PetscCall(read_property(reader->compiler, first, property, entry));
+  const size_t bytes = strlen(first->text) + strlen(second->text) + sizeof "()*()";
+  PetscCall(document_allocate(reader->document, bytes, &text));
+  snprintf(text, bytes, "(%s)*(%s)", first->text, second->text);
+  product.text = text;
+  PetscCall(read_coefficient(reader->compiler, &product, &entry->material.properties[property]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -27,8 +42,9 @@ PetscErrorCode read_load(const ProblemReader *reader, const char *density_key, c
   for (int c = 0; c < (reader->is_vector ? reader->dim : 1); c++, item = item->next) {
     PetscCall(read_property(reader->compiler, item, SOURCE + c, entry));
     const Expression *read = &entry->material.properties[SOURCE + c];
-    if (entry->total && (expression_uses(read, OP_X) || expression_uses(read, OP_Y) || expression_uses(read, OP_Z)))
-      RefuseValue(item, " %s", "cannot depend on x, y or z");
+    if (entry->total && expression_varies_in_space(read)) RefuseValue(item, " %s", "cannot depend on x, y or z");
+    if (entry->total && read->uses_field)
+      RefuseValue(item, " is a total, so it cannot depend on T; use %s", density_key);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

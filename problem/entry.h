@@ -20,7 +20,9 @@ typedef struct {
 
   Material material;
   const Value *property_origins[PROPERTY_COUNT];
-  const Value *total;      /* the source is a total, which is spread over all that the entry selects */
+  const Value *total; /* the source is a total, which is spread over all that the entry selects */
+  const Value *distribution_origin;
+  Expression distribution; /* if it is given, the source is the total times this weight */
   const char *missing_key; /* a default may lack a required key, as long as it selects nothing */
   bool is_loaded;
 
@@ -53,6 +55,9 @@ static inline bool any_near(const Entries *list) {
 PetscErrorCode refuse_together(const Value *entry, const char *first, const char *second);
 /* Compiles `value` into one property of the entry's material. Does nothing if `value` is NULL. */
 PetscErrorCode read_property(Compiler *compiler, const Value *value, int property, Entry *entry);
+/* The same for the product of two values. Messages then name the first. */
+PetscErrorCode read_product(const ProblemReader *reader, const Value *first, const Value *second, int property,
+                            Entry *entry);
 /* Reads the source, given either as a density or as a total. `total_key` is NULL if there is no such key. */
 PetscErrorCode read_load(const ProblemReader *reader, const char *density_key, const char *total_key, Entry *entry);
 /* Refuses a material that lacks a required key. */

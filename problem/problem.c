@@ -1,14 +1,14 @@
 #include "problem/problem.h"
+#include "partition/cad/cad_file.h"
 #include "problem/entries.h"
+#include "problem/nonlinear.h"
+#include "problem/output/derived.h"
 #include "problem/schema/normalize.h"
 #include "problem/spelling.h"
 #include "problem/values.h"
 #include "problem/warnings.h"
 #include "problem/yaml/yaml.h"
 #include <errno.h>
-
-#include "partition/cad/cad_file.h"
-#include "problem/output/derived.h"
 
 static PetscErrorCode read_definitions(Problem *problem) {
   PetscFunctionBeginUser;
@@ -48,6 +48,18 @@ static PetscErrorCode warn_of_unused_names(Problem *problem) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void warn_of_tables(const Problem *problem) {
+  for (int t = 0; t < problem->tables.count; t++) {
+    const FileTable *table = &problem->tables.list[t];
+    const TableExcursion excursion = compiler_table_excursion(problem->compiler, table->origin->key);
+    if (compiler_use_of(problem->compiler, table->origin->key) != NAME_USED)
+      warn(WARNING_UNUSED_NAME, "%s has no effect, as nothing uses it; use it or remove it",
+           value_label(table->origin).text);
+    else if (excursion.excess > 0)
+      warn_of_left_table(table, excursion.axis, excursion.at, "");
+  }
+}
+
 PetscErrorCode problem_read_equation(const Equations *equations, const Problem *problem, const Equation **equation) {
   PetscFunctionBeginUser;
   int choice = 0;
@@ -56,11 +68,10 @@ PetscErrorCode problem_read_equation(const Equations *equations, const Problem *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode read_equation(const Equations *equations, Problem *problem) {
+static PetscErrorCode read_elements(Problem *problem) {
   PetscFunctionBeginUser;
   const Value *root = problem->document.root;
   int choice;
-  PetscCall(problem_read_equation(equations, problem, &problem->equation));
   PetscCall(read_integer(problem->compiler, value_find(root, "degree"), 1, MAX_DEGREE, &problem->degree));
   PetscCall(read_choice(value_find(root, "quadrature"), quadrature_choices, &choice));
   problem->operator_settings.quadrature = (Quadrature)choice;
@@ -95,35 +106,40 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   PetscFunctionBeginUser;
   const Value *root = problem->document.root, *time = value_find(root, "time");
   if (time) compiler_allow_time(problem->compiler);
-  PetscCall(read_definitions(problem));
-  PetscCall(read_equation(equations, problem));
-  const Equation *equation = problem->equation;
-  PetscCall(read_output_directory(&problem->document, problem->path, &problem->output.directory));
-  ProblemReader reader = {problem->path,
-                          &problem->document,
-                          problem->compiler,
-                          problem->mesh_directory ? problem->mesh_directory : problem->output.directory->text,
-                          problem->earlier_mesh,
-                          .degree = problem->degree,
-                          .is_vector = equation->is_vector,
+  ProblemReader reader = {problem->path, &problem->document, problem->compiler, .earlier_mesh = problem->earlier_mesh,
                           .is_transient = time};
+  PetscCall(problem_read_equation(equations, problem, &problem->equation));
+  const Equation *equation = problem->equation;
+  if (equation->is_solved_nonlinear) compiler_allow_field(problem->compiler);
+  PetscCall(read_tables(&reader, &problem->tables));
+  PetscCall(define_tables(&problem->tables, problem->compiler));
+  PetscCall(read_definitions(problem));
+  PetscCall(read_elements(problem));
+  PetscCall(read_output_directory(&problem->document, problem->path, &problem->output.directory));
+  reader.mesh_directory = problem->mesh_directory ? problem->mesh_directory : problem->output.directory->text;
+  reader.degree = problem->degree;
+  reader.is_vector = equation->is_vector;
   if (time) PetscCall(require_transient_equation(equations, equation, time));
   PetscCall(read_time(&reader, &problem->time));
   if (time) reader.capacity_weight = bdf_regular_weight(problem->time.grid);
   PetscCall(read_mesh(&reader, &problem->mesh));
-  warn_of_mesh_file(&problem->mesh.file, equation);
+
   reader.dim = problem->mesh.dim;
   problem->components = equation->is_vector ? reader.dim : 1;
   for (int e = 0; e < equations->count; e++)
     PetscCall(
         refuse_foreign_keys(root, equation->problem_keys, equations->list[e]->problem_keys, equations->list[e]->name));
   PetscCall(equation->read_settings(&reader));
+  problem->mesh.transform.is_axisymmetric = reader.is_axisymmetric;
+  warn_of_mesh_file(&problem->mesh.file, equation, reader.is_axisymmetric);
   PetscCall(read_materials(&reader, equations, equation, &problem->materials));
   PetscCall(read_boundaries(&reader, equations, equation, &problem->boundaries));
   PetscCall(read_exact(problem));
+  note_nonlinear_terms(problem);
   PetscCall(read_solver(&reader, &problem->solver, &problem->operator_settings, &problem->hardware));
   PetscCall(read_adapt(&reader, &problem->adapt));
   PetscCall(read_output(&reader, problem->mesh.type.is_simplex, &problem->output));
+  PetscCall(require_times_on_steps(&problem->time, &problem->output));
   PetscCall(check_derived(&reader, equation));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -155,6 +171,7 @@ PetscErrorCode problem_interpret(const Equations *equations, Problem *problem) {
   PetscCall(read_sections(equations, problem));
   PetscCall(require_utf8(problem->document.root));
   PetscCall(warn_of_unused_names(problem));
+  warn_of_tables(problem);
   if (!problem->time.origin && compiler_saw_time(problem->compiler))
     warn(WARNING_ZERO_VARIABLE, "%s: an expression uses t, which is 0 in a steady problem", path);
   if (problem->mesh.dim == 2 && compiler_saw_z(problem->compiler))

@@ -1,10 +1,12 @@
 /* The problem file and its mesh file, checked as far as that needs no refined mesh. Every rank holds the same problem,
  * and nothing changes it after it has been read. In its expressions t is 0. */
 #pragma once
+#include "expression/interval.h"
 #include "problem/mesh/settings.h"
 #include "problem/output/settings.h"
 #include "problem/run_settings.h"
 #include "problem/schema/schema.h"
+#include "problem/tables/tables.h"
 
 /* It points into itself, so it must stay where it is. */
 typedef struct {
@@ -18,10 +20,13 @@ typedef struct {
 
   const Equation *equation;
   int degree, components;
+  Tables tables;
   MeshSettings mesh;
   Entries materials, boundaries;
   const Value *exact_origin; /* NULL without `exact` */
   Expression exact[3];
+  bool is_nonlinear;
+  Interval data_range; /* about that of its initial, fixed and ambient values; only of a nonlinear problem */
 
   AdaptSettings adapt;
   TimeSettings time;

@@ -17,4 +17,5 @@ typedef struct {
   bool is_transient;      /* the problem has a `time` section */
   double capacity_weight; /* see Material */
   Law law;                /* of a material that chooses no other */
+  bool is_axisymmetric;
 } ProblemReader;

@@ -1,18 +1,27 @@
 #include "problem/run_settings.h"
 #include "problem/values.h"
+#include "problem/warnings.h"
 #include "solver/direct/cholesky.h"
+#include <strings.h>
 
 PetscErrorCode read_time(const ProblemReader *reader, TimeSettings *time) {
   PetscFunctionBeginUser;
   static const double MOST_STEPS = 1e9, SHORTEST_STEP = 1e-60, LATEST_END = 1e60;
   TimeGrid *grid = &time->grid;
+  static const double LEAST_TOLERANCE = 1e-9, MOST_TOLERANCE = 0.1;
   Value *end, *step;
   time->origin = value_find(reader->document->root, "time");
   if (!time->origin) PetscFunctionReturn(PETSC_SUCCESS);
   if (value_find(reader->document->root, "adapt"))
     RefuseValue(time->origin, " %s", "cannot stand with adapt; refine with mesh.refine_where instead");
   PetscCall(require_key(time->origin, "end", &end));
-  PetscCall(require_key(time->origin, "step", &step));
+  const Value *tolerance = value_find(time->origin, "tolerance");
+  step = value_find(time->origin, "step");
+  if (!step && !tolerance) RefuseValue(time->origin, " %s", "needs the key \"step\", or \"tolerance\"");
+  if (tolerance) PetscCall(read_positive(reader->compiler, tolerance, &time->tolerance));
+  if (tolerance && (time->tolerance < LEAST_TOLERANCE || time->tolerance > MOST_TOLERANCE))
+    RefuseValue(tolerance, " must lie between %g and %g, not %g", LEAST_TOLERANCE, MOST_TOLERANCE, time->tolerance);
+  if (!step) step = end;
   PetscCall(read_positive(reader->compiler, end, &grid->end));
   PetscCall(read_positive(reader->compiler, step, &grid->step));
   if (first_step_end(*grid) < SHORTEST_STEP || fmax(grid->end, grid->step) > LATEST_END)
@@ -21,9 +30,27 @@ PetscErrorCode read_time(const ProblemReader *reader, TimeSettings *time) {
   if (grid->end / grid->step > MOST_STEPS)
     RefuseValue(step, " makes %.3g steps, more than the limit of %g", grid->end / grid->step, MOST_STEPS);
   time->initial_origin = value_find(time->origin, "initial");
-  PetscCall(read_timed_expression(reader->compiler, time->initial_origin, &time->initial));
+  const char *initial = "";
+  PetscCall(read_text(time->initial_origin, &initial));
+  time->starts_steady =
+      strcasecmp(initial, "steady") == 0 && !value_find(value_find(reader->document->root, "define"), initial);
+  if (!time->starts_steady) PetscCall(read_timed_expression(reader->compiler, time->initial_origin, &time->initial));
   PetscCall(read_integer(reader->compiler, value_find(time->origin, "checkpoint_every"), 1, INT_MAX,
                          &time->checkpoint_every));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode require_times_on_steps(const TimeSettings *time, const OutputSettings *output) {
+  PetscFunctionBeginUser;
+  for (int k = 0; k < output->time_count && time->tolerance == 0; k++) {
+    const double at = output->times[k], steps = at / time->grid.step;
+    if (at < time->grid.end && fabs(steps - round(steps)) > SAME_TIME * steps)
+      RefuseValue(output->times_origin, " has %g, on which no step of %g ends; change it, or add time.tolerance", at,
+                  time->grid.step);
+  }
+  if (output->time_count > 0 && output->times[output->time_count - 1] > time->grid.end * (1 + SAME_TIME))
+    warn(WARNING_IDLE_SETTING, "%s has %g, but the run ends at %g", value_label(output->times_origin).text,
+         output->times[output->time_count - 1], time->grid.end);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

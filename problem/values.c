@@ -10,7 +10,7 @@ PetscErrorCode refuse_foreign_keys(const Value *map, const Key *own_keys, const 
   for (const Key *key = other_keys; key && key->name; key++) {
     const Value *value = value_find(map, key->name);
     if (!value || (own_keys && find_key(own_keys, key->name))) continue;
-    if (key->misplaced) RefuseValue(value, " %s", key->misplaced);
+
     RefuseValue(value, " is a key of \"equation: %s\" only", other_name);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -61,6 +61,28 @@ PetscErrorCode read_path(Document *document, Value *value, const char **path) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode read_input_path(Document *document, const char *problem_path, Value *value, const char **path) {
+  PetscFunctionBeginUser;
+  const char *written = "", *slash = strrchr(problem_path, '/');
+  PetscCall(read_path(document, value, &written));
+  const int folder = slash && *written != '/' ? (int)(slash + 1 - problem_path) : 0;
+  const size_t bytes = (size_t)folder + strlen(written) + 1;
+  char *text;
+  PetscCall(document_allocate(document, bytes, &text));
+  snprintf(text, bytes, "%.*s%s", folder, problem_path, written);
+  *path = text;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode make_path_absolute(Document *document, const char *path, Value *value) {
+  PetscFunctionBeginUser;
+  char *absolute, resolved[PATH_MAX];
+  if (!is_first_rank() || !realpath(path, resolved)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(document_copy_text(document, resolved, strlen(resolved), &absolute));
+  value->text = absolute;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode read_boolean(const Value *value, bool *truth) {
   PetscFunctionBeginUser;
   int choice = 0;
@@ -86,13 +108,20 @@ PetscErrorCode require_list(const Value *value, int count, const char *of_what) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_timed_expression(Compiler *compiler, const Value *value, Expression *expression) {
+PetscErrorCode read_coefficient(Compiler *compiler, const Value *value, Expression *expression) {
   PetscFunctionBeginUser;
   const char *text = "", *mistake;
   PetscCall(read_text(value, &text));
   PetscCall(compiler_compile(compiler, text, expression, &mistake));
   if (mistake) RefuseValue(value, ": %s, in \"%.80s\"", mistake, text);
   if (!isfinite(expression->constant)) RefuseValue(value, " is not finite: \"%.80s\"", text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_timed_expression(Compiler *compiler, const Value *value, Expression *expression) {
+  PetscFunctionBeginUser;
+  PetscCall(read_coefficient(compiler, value, expression));
+  if (expression->uses_field) RefuseValue(value, " %s", "cannot depend on the temperature T; the time is t");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -17,6 +17,10 @@ PetscErrorCode require_utf8(const Value *root);
 PetscErrorCode read_text(const Value *value, const char **text);
 /* Replaces a leading ~ or ~NAME by that home directory, as a shell does. The value's own text changes too. */
 PetscErrorCode read_path(Document *document, Value *value, const char **path);
+/* The same for a file that is read. A relative path starts at the problem file's folder. */
+PetscErrorCode read_input_path(Document *document, const char *problem_path, Value *value, const char **path);
+/* On the first rank. The copy of the problem in the output directory can then be solved from anywhere. */
+PetscErrorCode make_path_absolute(Document *document, const char *path, Value *value);
 PetscErrorCode read_boolean(const Value *value, bool *truth);
 /* `choices` ends with NULL. */
 PetscErrorCode read_choice(const Value *value, const char *const *choices, int *choice);
@@ -25,6 +29,8 @@ PetscErrorCode require_list(const Value *value, int count, const char *of_what);
 PetscErrorCode read_expression(Compiler *compiler, const Value *value, Expression *expression);
 /* The same, but the expression may depend on t. */
 PetscErrorCode read_timed_expression(Compiler *compiler, const Value *value, Expression *expression);
+/* It may depend on T too. */
+PetscErrorCode read_coefficient(Compiler *compiler, const Value *value, Expression *expression);
 /* These take any expression that does not depend on the position. */
 PetscErrorCode read_number(Compiler *compiler, const Value *value, double *number);
 PetscErrorCode read_positive(Compiler *compiler, const Value *value, double *number);

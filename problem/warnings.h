@@ -27,6 +27,7 @@
   X(UNRESOLVED_IN_TIME, "unresolved_in_time")                                                                          \
   /* The answer. */                                                                                                    \
   X(OUT_OF_RANGE, "out_of_range")                                                                                      \
+  X(TABLE_RANGE, "table_range")                                                                                        \
   X(COARSE_MESH, "coarse_mesh")                                                                                        \
   X(LOCKING, "locking")                                                                                                \
   X(UNRESOLVED_PEAK, "unresolved_peak")                                                                                \

@@ -36,11 +36,20 @@ BdfFormula bdf_formula(const TimeLevels *levels) {
 /* By the polynomial through the states. The initial state is left out, because it need not fit the boundary data. */
 void bdf_extrapolation(const TimeLevels *now, const TimeLevels *next, double factors[BDF_STATES]) {
   const int solved = now->known_states < now->steps ? now->known_states : now->steps;
-  const int usable = next->known_states < BDF_STATES ? 1 : solved;
-  const double ahead = next->lengths[0], last = now->lengths[0], before = now->lengths[1];
+  bdf_predictor(now, next->lengths[0], next->known_states < BDF_STATES ? 1 : solved, factors);
+}
+
+void bdf_predictor(const TimeLevels *now, double ahead, int usable, double factors[BDF_STATES]) {
+  const double last = now->lengths[0], before = now->lengths[1];
   const double bend = usable > 2 ? ahead * (ahead + last) / (last + before) : 0;
   const double of_last = usable > 1 ? (ahead + bend) / last : 0, of_before = usable > 2 ? -bend / before : 0;
   factors[0] = of_last;
   factors[1] = of_before - of_last;
   factors[2] = -of_before;
+}
+
+/* Both the step and the predictor err by a multiple of the third derivative. */
+double bdf_error_share(const TimeLevels *now, const TimeLevels *next) {
+  const double reach = 1 / bdf_formula(next).weight;
+  return reach / (reach + next->lengths[0] + now->lengths[0] + now->lengths[1]);
 }

@@ -1,6 +1,7 @@
 /* The second-order backward differentiation formula (BDF2), after one backward Euler step: when the steps end, and
  * the coefficients of each. */
 #pragma once
+#include <stdbool.h>
 
 enum { BDF_STATES = 3 };
 
@@ -28,6 +29,14 @@ TimeLevels bdf_next_levels(TimeGrid grid, TimeLevels levels);
 BdfFormula bdf_formula(const TimeLevels *levels);
 /* The factors of the states at `now`, the latest first, whose sum extrapolates the change in the step to `next`. */
 void bdf_extrapolation(const TimeLevels *now, const TimeLevels *next, double factors[BDF_STATES]);
+
+/* The same for a step of any length, from so many of the states. */
+void bdf_predictor(const TimeLevels *now, double ahead, int usable, double factors[BDF_STATES]);
+/* The error of the step to `next`, over its distance from the predictor of three states. */
+double bdf_error_share(const TimeLevels *now, const TimeLevels *next);
+
+/* Whether a preconditioner that was built for the one weight is too poor for the other. */
+static inline bool weights_differ_much(double a, double b) { return a > 10 * b || b > 10 * a; }
 
 /* The weight in all steps but the first and a short last one. */
 static inline double bdf_regular_weight(TimeGrid grid) { return 1.5 / grid.step; }

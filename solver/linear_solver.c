@@ -158,7 +158,7 @@ static PetscErrorCode choose_norm(KSP ksp) {
 
 /* `auto` starts with the direct solver if the cells show that multigrid would be far slower, unless the user has given
  * options for multigrid's coarse solver. */
-static PetscErrorCode install_preconditioner(LinearSolver *solver, PC pc) {
+static PetscErrorCode install_preconditioner(LinearSolver *solver, Operator *similar, PC pc) {
   PetscFunctionBeginUser;
   const PreconditionerType type = solver->settings.preconditioner;
   DirectSolver *direct = NULL;
@@ -171,29 +171,35 @@ static PetscErrorCode install_preconditioner(LinearSolver *solver, PC pc) {
   if (solver->effort > 1)
     PetscCall(direct_create_if_faster(&solver->fine, solver->op, ITERATIONS_IF_STRETCHED * solver->effort,
                                       &solver->direct_cost, &direct));
-  PetscCall(direct ? preconditioner_install_factor(pc, solver->op, direct)
-                   : preconditioner_install(pc, type, &solver->fine, solver->op, &solver->diagonal));
+  PetscCall(direct ? preconditioner_install_factor(pc, similar, direct)
+                   : preconditioner_install(pc, type, &solver->fine, similar, &solver->diagonal));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,
                                     LinearSolver *solver) {
+  return linear_solver_create_with_similar(fine, op, op, true, settings, solver);
+}
+
+PetscErrorCode linear_solver_create_with_similar(const Discretization *fine, Operator *similar, Operator *op,
+                                                 bool is_symmetric, SolverSettings settings, LinearSolver *solver) {
   PetscFunctionBeginUser;
   const GhostLayout *layout = operator_layout(op);
   *solver = (LinearSolver){
       .fine = *fine, .op = op, .settings = settings, .is_scalar = !fine->regions[CELLS].elements.is_vector};
   PetscCall(vector_create(layout, &solver->diagonal));
-  PetscCall(operator_diagonal(op, &solver->diagonal));
+  PetscCall(operator_diagonal(similar, &solver->diagonal));
   PetscCall(shell_matrix_create(op, &solver->diagonal, &solver->matrix));
+  if (!is_symmetric) PetscCall(shell_matrix_drop_symmetry(solver->matrix));
 
   PC pc;
   PetscInt max_iterations;
   PetscCall(KSPCreate(layout->comm, &solver->ksp));
   PetscCall(KSPSetOperators(solver->ksp, solver->matrix, solver->matrix));
-  PetscCall(KSPSetType(solver->ksp, KSPCG));
+  PetscCall(KSPSetType(solver->ksp, is_symmetric ? KSPCG : KSPGMRES));
   PetscCall(KSPSetTolerances(solver->ksp, settings.tolerance, PETSC_DEFAULT, PETSC_DEFAULT, settings.max_iterations));
   PetscCall(KSPGetPC(solver->ksp, &pc));
-  PetscCall(install_preconditioner(solver, pc));
+  PetscCall(install_preconditioner(solver, similar, pc));
   PetscCall(KSPSetFromOptions(solver->ksp));
   /* KSP solves for a correction. A guess is in the solution that it corrects, where the study has one. */
   PetscCall(KSPSetInitialGuessNonzero(solver->ksp, PETSC_FALSE));

@@ -16,6 +16,8 @@ typedef struct {
   double residual_floor;             /* the lowest residual that rounding errors allow */
   const char *stop_reason;           /* for the user, if it did not converge */
   PreconditionerType preconditioner; /* the one that it ended with */
+  bool is_nonlinear; /* it is the report of Newton's method, and `iterations` is the sum over its linear solves */
+  int newton_iterations;
 } SolveReport;
 
 typedef struct {
@@ -52,6 +54,10 @@ enum { LINEAR_SOLVER_SETUP_VECTORS = 2, LINEAR_SOLVER_VECTORS = 6 };
  * keeps pointers into the solver, so it must not be moved. */
 PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,
                                     LinearSolver *solver);
+/* The same, but the preconditioner and the diagonal are those of a similar, symmetric operator, which `fine` describes.
+ */
+PetscErrorCode linear_solver_create_with_similar(const Discretization *fine, Operator *similar, Operator *op,
+                                                 bool is_symmetric, SolverSettings settings, LinearSolver *solver);
 /* Collective. Allocates the Krylov method's vectors. Call it after set-up's own arrays are freed, to keep the peak of
  * memory low. */
 PetscErrorCode linear_solver_finish_setup(LinearSolver *solver);

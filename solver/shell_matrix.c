@@ -94,3 +94,10 @@ PetscErrorCode shell_matrix_create(Operator *op, const GhostedVector *diagonal, 
   PetscCall(MatSetOption(*matrix, MAT_SYMMETRIC, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode shell_matrix_drop_symmetry(Mat matrix) {
+  PetscFunctionBeginUser;
+  PetscCall(MatShellSetOperation(matrix, MATOP_MULT_TRANSPOSE, NULL));
+  PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

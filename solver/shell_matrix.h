@@ -6,3 +6,5 @@
 
 /* Collective. Borrows the operator and its diagonal, which may be NULL if MatGetDiagonal is not needed. */
 PetscErrorCode shell_matrix_create(Operator *op, const GhostedVector *diagonal, Mat *matrix);
+/* For an operator with a drift. The matrix then has no transpose. */
+PetscErrorCode shell_matrix_drop_symmetry(Mat matrix);

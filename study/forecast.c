@@ -5,6 +5,7 @@
 #include "model/field/nodal_field.h"
 #include "model/mesh/size_estimate.h"
 #include "model/setup.h"
+#include "study/transient/control/step_control.h"
 #include "study/transient/step_balance.h"
 
 /* The program with MPI and PETSc, and what the CUDA runtime adds. */
@@ -43,7 +44,9 @@ static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize
                                 PreconditionerBytes preconditioner) {
   const bool is_transient = problem->time.origin;
   const double vector = vector_bytes(size), rhs = vector, solution = vector;
-  const double fine_operator = operator_estimate_bytes(size, FP64);
+  const double for_newton = problem->is_nonlinear ? nonlinear_estimate_bytes(size, is_transient) : 0;
+  const double fine_operator =
+      operator_estimate_bytes(size, FP64) + for_newton + (problem->time.tolerance > 0) * STEP_CONTROL_VECTORS * vector;
   /* Of the preconditioners, only multigrid is counted during the set-up. */
   const double levels = starts_as_multigrid(problem->solver.preconditioner) ? preconditioner.lasting : 0;
   /* A GPU has a copy of the geometry for as long as integrals are computed. */

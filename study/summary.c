@@ -27,6 +27,7 @@ void add_solve_report(const SolveReport *report, json_t *summary) {
                                             preconditioner_names[report->preconditioner], "iterations",
                                             report->iterations, "residual", json_number(report->residual),
                                             "residual_floor", json_number(report->residual_floor)));
+  if (report->is_nonlinear) json_object_set_new(summary, "newton_iterations", json_integer(report->newton_iterations));
 }
 
 PetscErrorCode add_solution_results(const Solution *solution, const Probes *probes, const double *error_estimate,

@@ -20,7 +20,7 @@ typedef struct {
   CaseList list;
 
   Job jobs[2], *earlier; /* the earlier job has what the next one may reuse; or it is NULL */
-  /* On the first rank. The problem file, the mesh, the program and its options make a case's results. */
+  /* On the first rank. The problem file, its tables, the mesh, the program and its options make a case's results. */
   json_int_t mesh_checksum; /* of the latest mesh; or 0 */
   json_int_t program_checksum, checksum;
 
@@ -75,7 +75,7 @@ static PetscErrorCode solve_case(CaseRun *run, int index, Job *job, RunOutcome *
   if (!run->earlier || !run->earlier->problem.mesh.file.is_lent || !had_checksum)
     run->mesh_checksum = is_first_rank() && !code ? mesh_checksum(&job->problem) : 0;
   PetscCall(code);
-  run->checksum = run->mesh_checksum ^ run->program_checksum;
+  run->checksum = run->mesh_checksum ^ run->program_checksum ^ job->problem.tables.checksum;
   if (run->restarts && is_first_rank()) outcome->summary = find_finished(run, &job->problem);
   bool is_finished = outcome->summary;
   PetscCallMPI(MPI_Bcast(&is_finished, 1, MPI_C_BOOL, 0, PETSC_COMM_WORLD));

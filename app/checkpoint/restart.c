@@ -8,12 +8,14 @@
 #include <ctype.h>
 #include <zlib.h>
 
-/* The mesh file may have moved; its contents are compared instead. */
+/* The files of the mesh and of tables may have moved; their contents are compared instead. */
 static const char *const free_keys[] = {
     "time.end", "time.checkpoint_every", "adapt.cycles", "adapt.max_dofs", "solver", "output", "mesh.file", "mesh.cad"};
 
 static bool may_differ(const Value *value) {
   const Label path = value_path(value);
+  if (value->key && strcmp(value->key, "file") == 0 && strncmp(path.text, "tables.", strlen("tables.")) == 0)
+    return true;
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(free_keys); k++)
     if (strcmp(path.text, free_keys[k]) == 0) return true;
   return false;
@@ -158,6 +160,9 @@ static PetscErrorCode compare_problems(const Checkpoint *checkpoint, Problem *pr
   PetscFunctionBeginUser;
   PetscCall(read_stored_problem(checkpoint, problem, stored));
   PetscCall(require_same_problem(checkpoint, problem, stored->root));
+  if (json_integer_value(json_object_get(checkpoint->state, "table_checksum")) != problem->tables.checksum)
+    RefuseValue(value_find(problem->document.root, "tables"),
+                ": the numbers in a file are not those that %s was made with", checkpoint->path.text);
   const bool is_same = mesh == mesh_checksum(problem);
   if (!is_same && problem->mesh.file_origin) PetscCall(restore_cell_order(checkpoint, &problem->mesh.file));
   if (!is_same && mesh != mesh_checksum(problem))
@@ -227,6 +232,7 @@ PetscErrorCode restart_save(Directory *directory, const Model *model, StateToSav
              PETSC_ERR_MEM, "out of memory");
   json_t *state = json_pack("{sb si sI so}", "finished", is_finished, "base_level", model->mesh->coarse->base_level,
                             "mesh_checksum", is_first_rank() ? mesh_checksum(problem) : 0, "progress", saved.progress);
+  if (problem->tables.count > 0) json_object_set_new(state, "table_checksum", json_integer(problem->tables.checksum));
   if (problem->mesh.file_origin) json_object_set_new(state, "cell_order", order_as_json(problem->mesh.file.order));
   PetscErrorCode code = vector_create(&model->host_layout, &source.on_host);
   if (!code)

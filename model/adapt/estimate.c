@@ -89,12 +89,12 @@ static void measure_cell(const Estimator *estimator, int32_t cell) {
       const double length = sqrt(dot_product(across, across));
       double tensor[SYMMETRIC_ENTRIES], conducted[3], inside[3] = {sample->x[0], sample->x[1], sample->x[2]};
       move_off_border(cells, cell, material, &basis->rule, inside);
-      own_tensor_at(material, component, inside, tensor);
+      const Response response = response_at(material, inside, sample->value[0]);
+      own_tensor_of(&response, component, tensor);
       apply_symmetric(tensor, across, conducted);
       for (int c = 0; c < 3; c++) point.x[c] = sample->x[c], point.normal[c] = across[c] / length;
       double flux = dot_product(fluxes[index][component], point.normal);
-      if (condition)
-        flux -= load_at(condition, component, &point) - reaction_at(condition, point.x) * sample->value[component];
+      if (condition) flux -= inflow_at(condition, component, &point, sample->value[component]);
       /* Data need to be sound only inside the cells. */
       const double weight = sample->volume * length * length / (dot_product(conducted, across) * cells->degree);
       estimator->fluxes[side * estimator->per_face + k] = isfinite(flux) ? flux : 0;

@@ -259,7 +259,8 @@ static void integrate_pick(const Census *census, const Basis *basis, double doub
   if (doubt < census->threshold) pick->weight = sums[LESSER_DOUBT] / sums[LESSER_PICKS] / doubt;
   const double share = (1 / sums[PICKS] + doubt / sums[PICKED_DOUBT]) / 2;
   const Placement placement = {elements_of(pick)->dim,
-                               pick->datum->selection == NO_SELECTION ? place_in_element : place_exactly, pick};
+                               pick->datum->selection == NO_SELECTION ? place_in_element : place_exactly, pick,
+                               elements_of(pick)->is_axisymmetric};
   integrate_as_taken(basis, pick);
   pick->fine = integrate_finely(expression_of(pick), placement, OWN_PIECES + (int)(share * SHARED_PIECES),
                                 TOLERANCE * sums[LEAST] / sums[PICKS] / pick->weight);

@@ -111,7 +111,8 @@ static void integrate_piece(Integration *integration, Piece *piece) {
   Range seen = {INFINITY, -INFINITY, false};
   piece->volume = piece->value = piece->magnitude = piece->doubt = 0;
   for (int s = 0; s < count; s++) {
-    const double weight = weight_of_sample(dim, points, s);
+    const double weight =
+        weight_of_sample(dim, points, s) * revolution_at(integration->placement.is_axisymmetric, points[s]);
     values[s] = finite_value(integration->expression, points[s]);
     piece->volume += weight;
     piece->value += weight * values[s];

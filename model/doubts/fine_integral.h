@@ -10,6 +10,7 @@ typedef struct {
   int dim;
   void (*place)(const void *context, const double reference[3], double point[3]);
   const void *context;
+  bool is_axisymmetric;
 } Placement;
 
 typedef struct {

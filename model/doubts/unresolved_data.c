@@ -35,12 +35,9 @@ static const Value *origin_of(const Model *model, Data data, int material) {
   return data.kind == FIXED_VALUE ? entry->value_origins[data.index] : entry->property_origins[data.index];
 }
 
-static bool varies_in_space(const Expression *expression) {
-  return expression_uses(expression, OP_X) || expression_uses(expression, OP_Y) || expression_uses(expression, OP_Z);
-}
 static bool varies_in_time(const Expression *expression) { return expression_uses(expression, OP_TIME); }
 static bool may_jump(const Expression *expression) {
-  return varies_in_space(expression) && expression_jumps(expression);
+  return expression_varies_in_space(expression) && expression_jumps(expression);
 }
 static bool is_given(const Expression *expression) { return !expression_is_zero(expression); }
 
@@ -139,9 +136,10 @@ static void give_warning(const Model *model, Data data, const Comparison *found,
  * does not count. A load is also measured against the other loads. */
 static PetscErrorCode judge(const Model *model, Data data, bool *warned) {
   PetscFunctionBeginUser;
-  if (*warned || !in_any_entry(model, data, data.kind == RESISTANCE ? may_jump : varies_in_space))
+  if (*warned || !in_any_entry(model, data, data.kind == RESISTANCE ? may_jump : expression_varies_in_space))
     PetscFunctionReturn(PETSC_SUCCESS);
-  const TimeGrid grid = model->problem->time.grid;
+  TimeGrid grid = model->problem->time.grid;
+  if (model->problem->time.tolerance > 0) grid.step = fmin(grid.step, grid.end / (JUDGED_TIMES * JUDGED_TIMES));
   const bool is_timed = model->problem->time.origin && in_any_entry(model, data, varies_in_time);
   const int times = is_timed ? PetscMin(JUDGED_TIMES, steps_left(grid, 0)) : 1;
   Comparison worst = {0};

@@ -177,7 +177,8 @@ PetscErrorCode warn_of_unresolved_removal(const Problem *problem) {
   Expression indicator;
   Instruction *code;
   PetscCall(create_indicator(&mesh->removal, &indicator, &code));
-  const FineIntegral fine = integrate_finely(&indicator, (Placement){box->dim, place_in_box, box}, MAX_PIECES, 0);
+  const FineIntegral fine =
+      integrate_finely(&indicator, (Placement){box->dim, place_in_box, box, false}, MAX_PIECES, 0);
   PetscCall(PetscFree(code));
   const double kept = ldexp(uniform_cell_count(mesh), -box->dim * mesh->refinements) / box->cells[0] / box->cells[1] /
                       box->cells[2] / cells_per_cube(mesh->type);

@@ -2,7 +2,7 @@
 #pragma once
 #include "device/loop.h"
 #include "operator/geometry/line_values.h"
-#include "operator/laws/material.h"
+#include "operator/laws/nonlinear.h"
 
 typedef struct {
   double area, integral[3];
@@ -50,7 +50,7 @@ PORTABLE void integrate_face(const FaceIntegralArgs *args, size_t item) {
           if (basis == args->bases)
             sums.integral[c] += point.volume * value;
           else
-            sums.inflow[c] += point.volume * (load_at(material, c, &point) - reaction_at(material, point.x) * value);
+            sums.inflow[c] += point.volume * inflow_at(material, c, &point, value);
         }
       }
     }

@@ -28,7 +28,8 @@ static void integrate_part(const Solution *solution, const InnerPart *inner, Inn
   for (int k = 0; k < on_part.per_part; k++) {
     const int i = on_part.points[0][k];
     const MappedPoint point = map_element_point(cells, &on_part.basis, inner->cell, i);
-    const double weight = on_part.weights[k] * stretch_along(type_of(cells), inner->part, &point);
+    const double weight = on_part.weights[k] * stretch_along(type_of(cells), inner->part, &point) *
+                          (dim > 0 ? revolution_at(cells->is_axisymmetric, point.x) : 1);
     sums->sizes[dim] += weight;
     for (int c = 0; c < 3; c++) sums->integrals[dim][c] += weight * samples[i].value[c];
   }

@@ -228,7 +228,7 @@ static void add_hit(const Solution *solution, const ProbeHit *hit, ProbeSums *su
   Sample sample = sample_at(&cells->elements, hit->cell, hit->reference, solution->values.values);
   double flux[3][3] = {{0}};
   move_off_border(&cells->elements, hit->cell, material, &(Rule){0}, sample.x);
-  const Response response = response_at(material, sample.x);
+  const Response response = response_at(material, sample.x, sample.value[0]);
   whole_flux(&response, sample.gradient, flux);
   for (int c = 0; c < 3; c++) {
     sums->sum.value[c] += sample.value[c];

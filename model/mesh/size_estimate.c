@@ -13,7 +13,9 @@ static PetscErrorCode sample_shapes(const Problem *problem, ShapeShares *shares)
     *shares = problem->mesh.transform.degree > 1 ? (ShapeShares){0, 1 - bent, bent} : (ShapeShares){0, 1, 0};
   }
   if (problem->mesh.type.is_simplex) *shares = (ShapeShares){1 - shares->curved, 0, shares->curved};
-  if (problem->mesh.file_origin || !problem->mesh.transform.has_map) PetscFunctionReturn(PETSC_SUCCESS);
+  if (problem->mesh.transform.is_axisymmetric) *shares = (ShapeShares){.curved = 1}; /* it stores as much */
+  if (problem->mesh.file_origin || !problem->mesh.transform.has_map || problem->mesh.transform.is_axisymmetric)
+    PetscFunctionReturn(PETSC_SUCCESS);
   *shares = (ShapeShares){0};
   Box box = problem->mesh.box;
   box.removed = NULL;

@@ -116,6 +116,11 @@ PORTABLE_INLINE CellEnergies compare_in_cell(const RecoveryArgs *args, bool is_v
   energies.mean_flux = is_sound ? energies.volume * of_mean : 0;
   energies.unit_strain = is_sound ? stiffness * square : 0;
   energies.gradient *= is_sound ? stiffness : 0;
+  if (!cells->is_axisymmetric) return energies;
+  double revolution = 0;
+  for (int i = 0; i < count; i++) revolution += revolution_at(true, nodes[i].x) / count;
+  energies.error *= revolution, energies.mean_flux *= revolution, energies.unit_strain *= revolution,
+      energies.gradient *= revolution;
   return energies;
 }
 

@@ -78,6 +78,7 @@ PORTABLE_CALLED double map_nodes(const RecoveryArgs *args, int32_t cell, Recover
   double volume = 0, determinant = 0;
   for (int line = 0; line < (is_affine ? 1 : lines); line++) {
     map_line(cells, args->basis, cell, line, &mapped);
+    mapped.is_axisymmetric = false; /* a node on the axis has a flux too, and needs a weight */
     for (int i = 0; i < (is_affine ? 1 : n); i++) {
       const MappedPoint point = map_point(&mapped, i);
       RecoveryNode *node = &nodes[line * n + i];
@@ -115,7 +116,7 @@ PORTABLE_CALLED Response response_at_node(const RecoveryArgs *args, int32_t cell
   const Material *material = &args->materials[args->cells.materials[cell]];
   double inside[3] = {node->x[0], node->x[1], node->x[2]};
   if (response_varies(material)) move_off_border(&args->cells, cell, material, &args->basis->rule, inside);
-  return response_at(material, inside);
+  return response_at(material, inside, node->value[0]);
 }
 
 /* Fills in the raw fluxes and their mean, and returns the integral of the gradient's square. */

@@ -16,8 +16,9 @@ typedef struct {
   int dim, space_dim;
   bool is_simplex;
   int degree, curved_degree;
-  int orientation; /* -1 if the whole mesh is mirrored */
-  bool is_vector;  /* each node has one component for each direction of space, stored consecutively */
+  int orientation;      /* -1 if the whole mesh is mirrored */
+  bool is_vector;       /* each node has one component for each direction of space, stored consecutively */
+  bool is_axisymmetric; /* a plane mesh stands for its revolution about the y axis */
   int32_t count;
   uint8_t *shapes;
   double *corners; /* [element][corner][3] */

@@ -189,6 +189,7 @@ PetscErrorCode cell_geometry_create(const Mesh *mesh, const MeshTransform *trans
   PetscFunctionBeginUser;
   cells->dim = cells->space_dim = mesh->dim;
   cells->is_simplex = mesh->coarse->is_simplex;
+  cells->is_axisymmetric = transform->is_axisymmetric;
   cells->count = mesh->cell_count;
   cells->curved_degree = transform->bends ? transform->degree : 1;
   cells->orientation = 1;
@@ -237,6 +238,7 @@ PetscErrorCode face_geometry_create(const Elements *cells, int32_t count, const 
                       .curved_degree = cells->curved_degree,
                       .orientation = 1,
                       .is_vector = cells->is_vector,
+                      .is_axisymmetric = cells->is_axisymmetric,
                       .count = count};
   PetscCall(memory_allocate(ON_HOST, (size_t)count, &faces->sides));
   PetscCall(allocate_shapes(faces, cells->nodes != NULL));

@@ -12,6 +12,7 @@ typedef struct {
   Expression map[3];
   bool bends; /* there is a map, or the coarse cells are curved */
   int degree;
+  bool is_axisymmetric; /* see Elements */
 } MeshTransform;
 
 /* Evaluates the transform exactly, and not the polynomials that interpolate it. */

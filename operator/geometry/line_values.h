@@ -43,6 +43,47 @@ PORTABLE void values_on_line(const Elements *elements, const Basis *basis, int l
   }
 }
 
+/* On a cube, [node along the line]: a field's value, and its slopes along the other two directions. */
+PORTABLE_INLINE void sum_across_line(const Elements *cells, const Basis *basis, int line, const double *nodal,
+                                     double along[MAX_NODES][3]) {
+  const Table *table = &basis->field;
+  const int n = table->nodes, y = line % basis->per_line, z = line / basis->per_line;
+  for (int i = 0; i < n; i++) {
+    double sums[3] = {0};
+    for (int k = 0; k < (cells->dim == 3 ? n : 1); k++) {
+      double value = 0, slope = 0;
+      for (int j = 0; j < n; j++) {
+        value += table->value[y][j] * nodal[(k * n + j) * n + i];
+        slope += table->derivative[y][j] * nodal[(k * n + j) * n + i];
+      }
+      const double weight = cells->dim == 3 ? table->value[z][k] : 1;
+      sums[0] += weight * value;
+      sums[1] += weight * slope;
+      if (cells->dim == 3) sums[2] += table->derivative[z][k] * value;
+    }
+    UNROLLED_FOR (a, 3) along[i][a] = sums[a];
+  }
+}
+
+/* The reference gradients of a field at the points of a line in a cell. */
+PORTABLE void slopes_on_line(const Elements *cells, const Basis *basis, int line, const double *nodal,
+                             double slopes[MAX_POINTS][3]) {
+  if (cells->is_simplex) {
+    double value[3], of_components[3][3] = {{0}};
+    interpolate_on_simplex(cells->dim, cells->degree, 1, nodal, 0, 1, basis->listed.at[line], value, of_components);
+    UNROLLED_FOR (d, 3) slopes[0][d] = of_components[d][0];
+    return;
+  }
+  const Table *table = &basis->field;
+  double along[MAX_NODES][3];
+  sum_across_line(cells, basis, line, nodal, along);
+  for (int q = 0; q < basis->per_line; q++)
+    UNROLLED_FOR (d, 3) {
+      slopes[q][d] = 0;
+      for (int i = 0; i < table->nodes; i++) slopes[q][d] += (d ? table->value : table->derivative)[q][i] * along[i][d];
+    }
+}
+
 /* The transpose of values_on_line: adds to each node the sum of its function times the values. */
 PORTABLE void test_on_line(const Elements *elements, const Basis *basis, int line, const double values[MAX_POINTS],
                            double *nodal) {

@@ -6,6 +6,7 @@
 
 typedef struct {
   int dim, space_dim, side;
+  bool is_axisymmetric;
   const Rule *rule;
   const Table *table; /* NULL on a simplex, whose one point is `origin`, with its tangents in nodes[0] */
   double weight;      /* the product of the quadrature weights of the directions across the line */
@@ -22,6 +23,11 @@ typedef struct {
   double volume;        /* the quadrature weight in space */
 } MappedPoint;
 
+/* The factor that turns a weight in the mesh into one in the body. */
+PORTABLE_INLINE double revolution_at(bool is_axisymmetric, const double x[3]) {
+  return is_axisymmetric ? 6.283185307179586 * fabs(x[0]) : 1;
+}
+
 PORTABLE void map_line(const Elements *elements, const Basis *basis, int32_t element, int line, MappedLine *mapped) {
   DEVICE_ASSERT(element >= 0 && element < elements->count);
   const Table *table = elements->shapes[element] == SHAPE_CURVED ? &basis->curved : &basis->straight;
@@ -30,6 +36,7 @@ PORTABLE void map_line(const Elements *elements, const Basis *basis, int32_t ele
   mapped->dim = dim;
   mapped->space_dim = elements->space_dim;
   mapped->side = elements->sides ? elements->sides[element] : 1;
+  mapped->is_axisymmetric = elements->is_axisymmetric;
   mapped->rule = &basis->rule;
   if (elements->is_simplex) {
     mapped->table = NULL;
@@ -93,7 +100,8 @@ PORTABLE MappedPoint map_point(const MappedLine *line, int q) {
   for (int c = 0; c < 3; c++) point.x[c] = line->origin[c] + offset[c];
   invert_tangents(line->dim, line->space_dim, tangents, &point);
   for (int c = 0; c < 3 && line->side < 0; c++) point.normal[c] = -point.normal[c];
-  point.volume = fabs(point.determinant) * line->weight * (line->table ? line->rule->weights[q] : 1);
+  point.volume = fabs(point.determinant) * line->weight * (line->table ? line->rule->weights[q] : 1) *
+                 revolution_at(line->is_axisymmetric, point.x);
   return point;
 }
 

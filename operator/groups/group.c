@@ -7,9 +7,10 @@
 #include "operator/groups/kernel_tables.h"
 #include "operator/simplex/clusters.h"
 
-/* An element's kind is the number of its variant, or NO_KERNEL if the apply skips it. SELF_TOUCHING is added for an
+/* An element's kind is the number of its variant, or NO_KERNEL if the apply skips it. The two nonlinear variants, of
+ * cells and of faces, come last. SELF_TOUCHING is added for an
  * element that is its own periodic neighbor. Those scatter slowly on the GPU, so they get their own groups. */
-enum { NO_KERNEL = 4 * FORM_COUNT, SELF_TOUCHING, KINDS = 2 * SELF_TOUCHING };
+enum { NONLINEAR = 4 * FORM_COUNT, NO_KERNEL = NONLINEAR + 2, SELF_TOUCHING, KINDS = 2 * SELF_TOUCHING };
 
 /* The number of nodes that one wave should give each multiprocessor. With fewer, batches wait for their
  * predecessors. With more, a window no longer fits in the cache. */
@@ -32,7 +33,10 @@ typedef struct {
 static int variant_number(Form form, bool conductivity, bool reaction) {
   return 4 * (int)form + 2 * conductivity + reaction;
 }
-static Variant variant_from(int number) { return (Variant){(Form)(number / 4), number & 2, number & 1}; }
+static Variant variant_from(int number) {
+  if (number >= NONLINEAR) return (Variant){number == NONLINEAR ? FORM_STORED : FORM_MASS, .is_nonlinear = true};
+  return (Variant){(Form)(number / 4), number & 2, number & 1, false};
+}
 
 /* The cheapest variant that is exact for the element. */
 static int kind_of(const Region *region, int32_t element) {
@@ -41,9 +45,11 @@ static int kind_of(const Region *region, int32_t element) {
   const Shape shape = elements->shapes[element];
   const bool conductivity = stiffness_varies(material), reaction = reaction_varies(material);
   if (material->law == LAW_NONE && !has_reaction(material)) return NO_KERNEL;
+  if (is_nonlinear(material)) return NONLINEAR + (material->law == LAW_NONE);
   if (is_separable(region, element)) return variant_number(FORM_KRONECKER, false, false);
   if (material->law == LAW_NONE) return variant_number(FORM_MASS, false, false);
-  if (shape == SHAPE_CURVED || (conductivity && (material->law == LAW_FOURIER_TENSOR || elements->is_simplex)))
+  if (shape == SHAPE_CURVED || elements->is_axisymmetric ||
+      (conductivity && (material->law == LAW_FOURIER_TENSOR || elements->is_simplex)))
     return variant_number(FORM_STORED, conductivity && elements->is_vector, false);
   return variant_number(shape == SHAPE_TRILINEAR ? FORM_TRILINEAR : FORM_AFFINE, conductivity, reaction);
 }
@@ -174,6 +180,7 @@ static PetscErrorCode allocate_kernel_data(const Operator *op, Group *group) {
                                   : allocate_per_slot(op, group, points, &group->stiffness));
   if (variant.reaction_varies || (stored && group->has_mass))
     PetscCall(allocate_per_slot(op, group, points, &group->mass));
+  if (group->has_drift) PetscCall(allocate_per_slot(op, group, points * elements->dim, &group->drift));
   if (schedule->predecessor_width > 0) {
     const size_t batches = (size_t)schedule->batch_count;
     PetscCall(memory_clone(device, schedule->predecessors, batches * schedule->predecessor_width * sizeof(int32_t),
@@ -289,8 +296,11 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
                    .is_applied = key % SELF_TOUCHING != NO_KERNEL,
                    .self_touching = key % KINDS >= SELF_TOUCHING};
   if (group->is_applied) group->variant = variant_from(key % SELF_TOUCHING);
-  for (int32_t i = 0; i < count; i++)
-    group->has_mass |= has_reaction(&region->materials[elements->materials[members[i]]]);
+  for (int32_t i = 0; i < count; i++) {
+    const Material *material = &region->materials[elements->materials[members[i]]];
+    group->has_mass |= has_reaction(material);
+    group->has_drift |= group->variant.is_nonlinear && conductivity_is_nonlinear(material);
+  }
   const int cells_per_batch = choose_kernel(op, group);
   const ScheduleSettings settings = {cells_per_batch, window_for(op, group), device == ON_GPU && !op->settings.atomic,
                                      !group->is_applied};
@@ -380,8 +390,8 @@ PetscErrorCode destroy_groups(Operator *op) {
   for (int g = 0; g < op->group_count; g++) {
     Group *group = &op->groups[g];
     PetscCall(free_indices(op, group));
-    void *arrays[] = {&group->masks,     &group->predecessors, &group->finished,  &group->constants,
-                      &group->stiffness, &group->mass,         &group->parameters};
+    void *arrays[] = {&group->masks,     &group->predecessors, &group->finished, &group->constants,
+                      &group->stiffness, &group->mass,         &group->drift,    &group->parameters};
     for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
       PetscCall(memory_free(op->layout->device, arrays[a]));
   }

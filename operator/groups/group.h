@@ -11,6 +11,7 @@
 typedef struct {
   Form form;
   bool stiffness_varies, reaction_varies; /* these ask for data at the points in a form that otherwise has none */
+  bool is_nonlinear;                      /* operator_linearize fills in the data */
 } Variant;
 
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
   Phase phase;
   Variant variant;
   bool is_applied; /* otherwise the elements take part only in the integrals */
-  bool has_mass;
+  bool has_mass, has_drift;
   Schedule schedule;
   /* The kernel's arguments point at the arrays below. */
   union {
@@ -40,7 +41,7 @@ typedef struct {
   int32_t *slots, *predecessors;
   uint32_t *indices, *finished;
   HangingMask *masks;
-  void *constants, *stiffness, *mass, *parameters;
+  void *constants, *stiffness, *mass, *drift, *parameters;
   size_t bytes;
 } Group;
 

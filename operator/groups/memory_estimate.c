@@ -11,7 +11,8 @@ static bool any_material(const DiscretizationSize *size, bool (*has_property)(co
 
 static bool may_be_structured(const DiscretizationSize *size) {
   return size->settings.structure != STRUCTURE_NONE && size->components == 1 && has_only_boxes(size) &&
-         !any_material(size, stiffness_varies) && !any_material(size, reaction_varies);
+         !any_material(size, stiffness_varies) && !any_material(size, reaction_varies) &&
+         !any_material(size, is_nonlinear);
 }
 
 static bool has_tiles(const DiscretizationSize *size) {

@@ -37,7 +37,8 @@ static PetscErrorCode reserve_scratch(Operator *op, size_t bytes) {
 static PetscErrorCode integrate_slots(Device device, const IntegralArgs *args, size_t slots) {
   PetscFunctionBeginUser;
   const int *points = args->points, *nodes = args->nodes;
-  if (is_load(args->integrand) && args->terms == 1 && args->elements.dim == args->elements.space_dim)
+  if (is_load(args->integrand) && args->terms == 1 && !args->states.values &&
+      args->elements.dim == args->elements.space_dim)
     RUN_SETUP_LOOP(device, sum_load_along_x, slots * points[2] * points[1], args);
   else
     RUN_SETUP_LOOP(device, sum_along_x, slots * points[2] * points[1], args);
@@ -73,6 +74,7 @@ static PetscErrorCode integrate_cubes(Operator *op, const Group *group, Rule rul
   const bool diagonal = integrand == INTEGRAND_DIAGONAL;
   IntegralArgs args = {.elements = region->device_elements,
                        .materials = region->device_materials,
+                       .states = region->states,
                        .integrand = integrand,
                        .terms = term_count(region, integrand),
                        .slots = group->slots,
@@ -127,6 +129,7 @@ static PetscErrorCode integrate_simplices(Operator *op, const Group *group, Rule
   SimplexIntegralArgs args = {.elements = region->device_elements,
                               .materials = region->device_materials,
                               .basis = op->scratch,
+                              .states = region->states,
                               .integrand = integrand,
                               .has_derivatives = term_count(region, integrand) > 1,
                               .clusters = group->simplex_args.clusters,

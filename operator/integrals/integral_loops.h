@@ -24,6 +24,7 @@ typedef struct {
   const Material *materials;
   const Basis *basis;
   const TestFunctions *tests;
+  ElementStates states;
   Integrand integrand;
   int component, terms, points[3], nodes[3];
   const int32_t *slots;
@@ -58,11 +59,16 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
   const Material *material = &args->materials[args->elements.materials[element]];
   double sums[SYMMETRIC_ENTRIES][MAX_NODES] = {{0}};
   MappedLine mapped;
+  LineStates states;
   map_line(&args->elements, args->basis, element, line, &mapped);
+  if (args->states.values) states_on_line(&args->elements, args->basis, args->states, element, line, &states);
   for (int q = 0; q < args->points[0]; q++) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, &args->basis->rule, point.x);
-    const double plain = point.volume * value_integrand(args->integrand, args->component, material, &point);
+    const double plain =
+        point.volume * (args->states.values
+                            ? state_integrand(args->integrand, material, &point, states.earlier[q], states.values[q])
+                            : value_integrand(args->integrand, args->component, material, &point));
     for (int i = 0; i < nodes; i++) sums[0][i] += plain * args->tests->weights[0][q][i];
     if (args->terms == 1) continue;
     double factors[SYMMETRIC_ENTRIES] = {0};
@@ -103,7 +109,8 @@ PORTABLE void sum_load_along_x(const IntegralArgs *args, size_t item) {
   for (int q = 0; q < rule->count; q++) {
     double x[3];
     UNROLLED_FOR (c, 3) x[c] = start[c] + rule->points[q] * edges[0][c];
-    const double load = weight * rule->weights[q] * source_at(material, args->component, x);
+    const double load = weight * rule->weights[q] * revolution_at(args->elements.is_axisymmetric, x) *
+                        source_at(material, args->component, x);
     UNROLLED_FOR (i, MAX_NODES) sums[i] += load * args->tests->weights[0][q][i];
   }
   UNROLLED_FOR (i, MAX_NODES)

@@ -1,5 +1,6 @@
 /* What an integral weighs a basis function with at one point. */
 #pragma once
+#include "operator/geometry/state.h"
 #include "operator/laws/law.h"
 
 /* The factor of the function's value, or for the diagonal that of its square. */
@@ -24,4 +25,21 @@ PORTABLE void factors_of_terms(Integrand integrand, int component, const Materia
   own_tensor_at(material, component, point->x, tensor);
   pull_back(point, tensor, point->volume, factors);
   for (int d = 0; d < 3; d++) factors[symmetric_index(d, (d + 1) % 3)] *= 2;
+}
+
+/* value_integrand for a region with a state, about which the equation is linearized. */
+PORTABLE_CALLED double state_integrand(Integrand integrand, const Material *material, const MappedPoint *point,
+                                       double earlier, double u) {
+  if (integrand == INTEGRAND_VOLUME || (integrand == INTEGRAND_REACTION && loss_is_nonlinear(material))) return 1;
+  if (integrand == INTEGRAND_LOSS) return loss_at(material, point->x, u).value;
+  if (integrand == INTEGRAND_GAIN) return gain_at(material, point->x, earlier, u).value;
+  if (is_load(integrand) && !is_nonlinear(material))
+    return load_at(material, 0, point) +
+           (material->capacity_weight == 0
+                ? 0
+                : material->capacity_weight * property_at(material, CAPACITY, point->x) * earlier);
+  const Tangent uptake = uptake_at(material, point->x, earlier, u);
+  return is_load(integrand)                ? uptake.slope * u - uptake.value
+         : integrand == INTEGRAND_REACTION ? fabs(uptake.slope)
+                                           : uptake.slope;
 }

@@ -9,6 +9,7 @@ typedef struct {
   Elements elements;
   const Material *materials;
   const Basis *basis;
+  ElementStates states;
   Integrand integrand;
   bool has_derivatives;
 
@@ -41,8 +42,12 @@ PORTABLE void add_point_to_sums(const SimplexIntegralArgs *args, int32_t element
   MappedPoint point = map_element_point(elements, args->basis, element, q);
   move_off_border(elements, element, material, &args->basis->rule, point.x);
   double plain[3], factors[3][SYMMETRIC_ENTRIES] = {{0}};
+  LineStates states;
+  if (args->states.values) states_on_line(elements, args->basis, args->states, element, q, &states);
   KEEP_ROLLED for (int c = 0; c < components; c++) {
-    plain[c] = point.volume * value_integrand(args->integrand, c, material, &point);
+    plain[c] = point.volume * (args->states.values ? state_integrand(args->integrand, material, &point,
+                                                                     states.earlier[0], states.values[0])
+                                                   : value_integrand(args->integrand, c, material, &point));
     if (args->has_derivatives) factors_of_terms(args->integrand, c, material, &point, factors[c]);
   }
   SimplexFactors functions;

@@ -90,6 +90,9 @@ typedef struct {
   /* Data at the quadrature points, in lines along x. An array is NULL if the cell's constants suffice. */
   const void *stiffness; /* the metric (stored), or a scalar conductivity */
   const void *mass;      /* reaction times volume */
+  /* Only the stored form in FP64 reads this. The value times this vector joins the flux, as in Newton's method where
+   * the conductivity depends on the value. */
+  const void *drift;
   bool has_mass;
   /* Only the coupled form reads these two. Its stored geometry is J^-1 volume^1/2, in `stiffness`. If the law's
    * parameters vary in a cell, `parameters` has their values at the points, which multiply the constant ones. */

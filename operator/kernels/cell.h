@@ -81,6 +81,14 @@ PORTABLE_INLINE void test_fluxes(const Batch *batch, Span span, Gradients fluxes
   integrate(batch->args, TEST_DERIVATIVES, fluxes[X], fluxes[X], nodal);
 }
 
+PORTABLE_INLINE void add_drift(const Batch *batch, Line line, Span span, Gradients fluxes) {
+  Number nodal[NODES], values[POINTS];
+  load(span, VALUES, NODES, nodal);
+  interpolate(batch->args, nodal, values);
+  UNROLLED_FOR (q, POINTS)
+    UNROLLED_FOR (d, DIM) fluxes[d][q] += values[q] * point_datum(batch, batch->args->drift, DIM, line, q, d);
+}
+
 /* The middle phase of the scalar forms. It completes the gradient, applies the law at the points, and integrates
  * along x. */
 PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
@@ -94,6 +102,8 @@ PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
   Gradients gradients;
   finish_gradients(batch, span, gradients);
   scalar_fluxes(batch, line, gradients);
+  if (sizeof(Real) == sizeof(double) && batch->form == FORM_STORED && batch->args->drift)
+    add_drift(batch, line, span, gradients);
   test_fluxes(batch, span, gradients, nodal);
   /* The reaction comes last, so that it can reuse the registers of the gradient. */
   if (batch->args->has_mass) {

@@ -3,7 +3,7 @@
 #pragma once
 #include "operator/laws/fourier.h"
 #include "operator/laws/hooke.h"
-#include "operator/laws/material.h"
+#include "operator/laws/nonlinear.h"
 
 enum { MAX_LAW_PARAMETERS = SYMMETRIC_ENTRIES };
 
@@ -50,15 +50,18 @@ PORTABLE bool response_jumps(const Material *material) {
          expression_jumps(&properties[TEMPERATURE_CHANGE]);
 }
 
-/* Leaves out the thermal strain, which linear_flux does not need. */
+/* Leaves out the thermal strain, which linear_flux does not need. A law that depends on u is taken at a typical one. */
 PORTABLE Response linear_response_at(const Material *material, const double x[3]) {
   Response response = {material->law, {0}, 0};
   law_parameters_at(material, x, response.parameters);
   return response;
 }
 
-PORTABLE Response response_at(const Material *material, const double x[3]) {
+/* `u` is the first component of the solution there. */
+PORTABLE Response response_at(const Material *material, const double x[3], double u) {
   Response response = linear_response_at(material, x);
+  double slopes[SYMMETRIC_ENTRIES];
+  if (conductivity_is_nonlinear(material)) conductivity_tangent(material, x, u, response.parameters, slopes);
   response.thermal_pressure = thermal_pressure_at(material, x);
   return response;
 }
@@ -82,17 +85,21 @@ PORTABLE void whole_flux(const Response *response, const double gradient[3][3], 
 
 /* The symmetric tensor that takes the gradient of one component to the flux of that same component. The operator's
  * diagonal needs no more of a law than this. */
-PORTABLE void own_tensor_at(const Material *material, int component, const double x[3],
-                            double tensor[SYMMETRIC_ENTRIES]) {
-  const Response response = linear_response_at(material, x);
+PORTABLE_INLINE void own_tensor_of(const Response *response, int component, double tensor[SYMMETRIC_ENTRIES]) {
   UNROLLED_FOR (b, 3) {
     double gradient[3][3] = {{0}}, flux[3][3] = {{0}};
     UNROLLED_FOR (c, 3) gradient[c][b] = c == component;
-    linear_flux(&response, gradient, flux);
+    linear_flux(response, gradient, flux);
     /* A choice among fixed rows keeps the arrays in the GPU's registers; flux[component] would not. */
     UNROLLED_FOR (a, b + 1)
       tensor[symmetric_index(a, b)] = component == 0 ? flux[0][a] : component == 1 ? flux[1][a] : flux[2][a];
   }
+}
+
+PORTABLE void own_tensor_at(const Material *material, int component, const double x[3],
+                            double tensor[SYMMETRIC_ENTRIES]) {
+  const Response response = linear_response_at(material, x);
+  own_tensor_of(&response, component, tensor);
 }
 
 PORTABLE double von_mises(const double stress[3][3]) {

@@ -3,7 +3,7 @@
  *   capacity du/dt - div(conductivity grad u) + reaction u = source,   or   -div(stress) = source.
  *
  * A boundary face has a material too, but no law. Its reaction is the convection coefficient, and its source is the
- * heat flux or the traction. */
+ * heat flux or the traction. nonlinear.h has the terms that depend on u. */
 #pragma once
 #include "expression/expression.h"
 #include "operator/geometry/mapping.h"
@@ -24,6 +24,9 @@ typedef enum {
   PRESSURE,
   EXPANSION,
   TEMPERATURE_CHANGE,
+
+  EMISSIVITY,
+  SURROUNDINGS, /* the value that a face radiates to */
   PROPERTY_COUNT
 } Property;
 
@@ -32,6 +35,11 @@ PORTABLE bool operator_is_linear_in(int property) { return property <= CAPACITY;
 /* LAW_HOOKE is plane strain in 2D. */
 typedef enum { LAW_NONE, LAW_FOURIER, LAW_FOURIER_TENSOR, LAW_HOOKE, LAW_HOOKE_PLANE_STRESS } Law;
 
+/* The amount, for each volume, is stored evenly as u goes from the one value to the other. */
+typedef struct {
+  double amount, from, to;
+} LatentHeat;
+
 typedef struct {
   Law law;
   bool has_timed_load;
@@ -39,6 +47,10 @@ typedef struct {
   /* If the source is given as a total, the volume or area that it is spread over; otherwise 0. */
   double spread_over;
   double capacity_weight; /* in a time step, this multiple of the capacity joins the reaction */
+
+  double stefan_boltzmann, absolute_zero;
+  LatentHeat latent_heat;
+  double capacity_piece; /* a capacity that depends on u is integrated in pieces of this length */
 } Material;
 
 /* What operator_integrate integrates against each basis function. */
@@ -51,6 +63,9 @@ typedef enum {
   INTEGRAND_REACTION,    /* the magnitudes of reaction and convection */
   INTEGRAND_UPTAKE,      /* reaction and convection with their signs: the operator times a field of ones */
   INTEGRAND_DIAGONAL,    /* the diagonal of the operator */
+  /* These need a state; see nonlinear.h. */
+  INTEGRAND_LOSS,
+  INTEGRAND_GAIN,
 } Integrand;
 
 PORTABLE bool is_load(Integrand integrand) { return integrand <= INTEGRAND_TIMED_LOAD; }
@@ -65,8 +80,30 @@ PORTABLE double property_at(const Material *material, int property, const double
 
 PORTABLE bool is_hooke(Law law) { return law == LAW_HOOKE || law == LAW_HOOKE_PLANE_STRESS; }
 
+PORTABLE bool conductivity_is_nonlinear(const Material *material) {
+  for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
+    if (material->properties[CONDUCTIVITY + k].uses_field) return true;
+  return false;
+}
+
+PORTABLE bool loss_is_nonlinear(const Material *material) {
+  const Expression *properties = material->properties;
+  return properties[REACTION].uses_field || properties[SOURCE].uses_field || properties[AMBIENT].uses_field ||
+         !expression_is_zero(&properties[EMISSIVITY]);
+}
+
+PORTABLE bool gain_is_nonlinear(const Material *material) {
+  return material->properties[CAPACITY].uses_field || material->latent_heat.amount != 0;
+}
+
+PORTABLE bool is_nonlinear(const Material *material) {
+  return conductivity_is_nonlinear(material) || loss_is_nonlinear(material) ||
+         (material->capacity_weight != 0 && gain_is_nonlinear(material));
+}
+
 PORTABLE bool has_reaction(const Material *material) {
-  return !expression_is_zero(&material->properties[REACTION]) || material->capacity_weight != 0;
+  return !expression_is_zero(&material->properties[REACTION]) || material->capacity_weight != 0 ||
+         loss_is_nonlinear(material);
 }
 
 PORTABLE bool reaction_varies(const Material *material) {

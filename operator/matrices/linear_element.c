@@ -83,7 +83,7 @@ void linear_element_matrix(const Region *region, const Basis *basis, int32_t ele
 
   /* The integrand is then the same at all points, whose weights are equal. */
   const bool is_uniform = elements->is_simplex && elements->shapes[element] != SHAPE_CURVED &&
-                          !stiffness_varies(material) && !has_reaction(material);
+                          !stiffness_varies(material) && !has_reaction(material) && !elements->is_axisymmetric;
   for (int line = 0; line < (is_uniform ? 1 : basis->lines); line++) {
     MappedLine mapped;
     map_line(elements, basis, element, line, &mapped);

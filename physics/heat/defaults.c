@@ -74,6 +74,8 @@ static void measure_data(const Problem *problem, ProblemScales *scales) {
     note_property(scales, boundary, SOURCE, &scales->load);
     note_boundary_temperature(scales, boundary->value_origins[0], boundary->values);
     note_boundary_temperature(scales, boundary->property_origins[AMBIENT], &boundary->material.properties[AMBIENT]);
+    note_boundary_temperature(scales, boundary->property_origins[SURROUNDINGS],
+                              &boundary->material.properties[SURROUNDINGS]);
   }
   scales->temperature = scales->boundary_temperature;
   note(scales, problem->time.initial_origin, &problem->time.initial, &scales->temperature);
@@ -136,7 +138,7 @@ static bool doubts_capacity(const Problem *problem, const ProblemScales *scales,
   /* With a capacity that is a million times too small, heat crosses the whole body within one step. */
   const double crossing_time = scales->length * scales->length / conductivity;
   *signs = signs_of_units(scales);
-  if (crossing_time < problem->time.grid.step)
+  if (problem->time.tolerance == 0 && crossing_time < problem->time.grid.step)
     add_sign(signs, "heat then crosses the mesh", "within a step, in a time of", crossing_time);
   return signs->count >= SIGNS_OF_UNITS;
 }

@@ -84,6 +84,13 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
   PetscFunctionBeginUser;
   const Model *model = floating->model;
   const int32_t bodies = body_count(floating);
+  for (int32_t body = 0; body < bodies && (model->problem->is_nonlinear || model->problem->time.starts_steady); body++)
+    if (ties[body] == 0)
+      RefuseValue(model->problem->boundaries.origin,
+                  ": %s has no fixed value, convection, radiation or reaction, so nothing "
+                  "sets its temperature, which %s needs",
+                  body_label(model->domain, body).text,
+                  model->problem->time.starts_steady ? "time.initial: steady" : "a nonlinear problem");
   double *totals, *finer_totals, *turnovers, *volumes;
   GhostedVector values;
   PetscCall(PetscMalloc4(bodies, &totals, bodies, &finer_totals, bodies, &turnovers, bodies, &volumes));

@@ -5,6 +5,7 @@
 #include "physics/heat/defaults.h"
 #include "physics/heat/floating.h"
 #include "physics/heat/keys.h"
+#include "problem/warnings.h"
 
 static void describe_probe(int dim, const ProbeReading *reading, json_t *probe) {
   json_object_set_new(probe, "gradient", json_point(dim, reading->gradient[0]));
@@ -16,9 +17,22 @@ static void evaluate_field(const double value[3], const double flux[3][3], doubl
   for (int c = 0; c < 3; c++) values[1 + c] = finite_or_nan(-flux[0][c]);
 }
 
+static void warn_of_absolute_zero(const Entries *boundaries, const json_t *lowest) {
+  for (int b = 0; b < boundaries->count; b++) {
+    const Entry *entry = &boundaries->entries[b];
+    if (!entry->property_origins[EMISSIVITY] || !(number_at(lowest, "value") < entry->material.absolute_zero)) continue;
+    warn(WARNING_OUT_OF_RANGE,
+         "the temperature is %g at %s, which is below absolute zero; check temperature_unit and the loads, or refine "
+         "there",
+         number_at(lowest, "value"), number_phrase(lowest, "at").text);
+    return;
+  }
+}
+
 static PetscErrorCode assess(const Solution *solution, const RecoveryVisitor *visitor, json_t *summary) {
   PetscFunctionBeginUser;
   ErrorEstimate estimate;
+  warn_of_absolute_zero(&solution->model->problem->boundaries, json_object_get(summary, "min"));
   PetscCall(recover_fluxes(solution, visitor, summary, &estimate));
   if (is_mesh_too_coarse(solution->model, &estimate)) warn_of_coarse_mesh(solution->model, &estimate);
   PetscCall(error_estimate_destroy(&estimate));

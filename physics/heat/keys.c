@@ -2,22 +2,42 @@
 #include "problem/values.h"
 
 /* clang-format off */
+static const char *const unit_choices[] = {"celsius", "kelvin", NULL};
+static const Key problem_keys[] = {
+    {"temperature_unit", CHOICE, "Radiation needs to know where absolute zero is.", .choices = unit_choices},
+    {"stefan_boltzmann", SCALAR, .help = "For radiation; 5.670374419e-8 if left out, which is in watts and meters."},
+    {0}};
+static const Key latent_keys[] = {
+    {"amount", SCALAR, .help = "Heat for each volume."},
+    {"from", SCALAR, .help = "The temperature at which melting begins."},
+    {"to", SCALAR, .help = "The temperature at which it ends."},
+    {0}};
 static const Key material_keys[] = {
     {"conductivity", TENSOR, .help = "A scalar, a diagonal, or the rows of a symmetric matrix."},
     {"reaction", SCALAR, .help = "The factor of u in the equation."},
     {"capacity", SCALAR, .help = "Density times specific heat, in a problem with time."},
+    {"density", SCALAR, .help = "With specific_heat, in place of capacity."},
+    {"specific_heat", SCALAR, .help = "Heat for each mass and degree."},
+    {"latent_heat", SECTION, "Stored evenly between two temperatures, in a problem with time.", .keys = latent_keys},
     {"source", SCALAR, .help = "Heat for each volume."},
     {"power", SCALAR, .help = "A total, spread evenly, in place of source."},
+    {"distribution", SCALAR, .help = "Spreads power in proportion to this expression."},
     {0}};
 static const Key convection_keys[] = {
     {"coefficient", SCALAR, .help = "The heat transfer coefficient."},
+    {"ambient", SCALAR, .help = "The temperature of the surroundings."},
+    {0}};
+static const Key radiation_keys[] = {
+    {"emissivity", SCALAR, .help = "From 0 to 1."},
     {"ambient", SCALAR, .help = "The temperature of the surroundings."},
     {0}};
 static const Key boundary_keys[] = {
     {"value", SCALAR, .help = "Fixes u."},
     {"flux", SCALAR, .help = "Heat for each area, positive into the body."},
     {"power", SCALAR, .help = "The total of flux, spread evenly."},
+    {"distribution", SCALAR, .help = "Spreads power in proportion to this expression."},
     {"convection", SECTION, "Adds the flux coefficient (ambient - u).", .keys = convection_keys},
+    {"radiation", SECTION, "Exchanges heat with surroundings that are large and uniform.", .keys = radiation_keys},
     {0}};
 /* clang-format on */
 
@@ -65,6 +85,51 @@ static void note_timed_load(Material *material) {
       (!expression_is_zero(&properties[AMBIENT]) && expression_uses(&properties[REACTION], OP_TIME));
 }
 
+static PetscErrorCode read_heat_load(const ProblemReader *reader, const char *density_key, Entry *entry) {
+  PetscFunctionBeginUser;
+  const Value *distribution = entry->distribution_origin = value_find(entry->origin, "distribution");
+  PetscCall(read_load(reader, density_key, "power", entry));
+  if (!distribution) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!entry->total) RefuseValue(distribution, " %s", "needs a power to distribute");
+  PetscCall(read_expression(reader->compiler, distribution, &entry->distribution));
+  PetscCall(read_product(reader, entry->total, distribution, SOURCE, entry));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static const Value *own_or_inherited(const Entry *inherited, const Entry *entry, const char *key) {
+  const Value *own = value_find(entry->origin, key);
+  return own || !inherited ? own : value_find(inherited->origin, key);
+}
+
+static PetscErrorCode read_capacity(const ProblemReader *reader, const Entry *inherited, Entry *entry) {
+  PetscFunctionBeginUser;
+  const Value *origin = entry->origin;
+  PetscCall(refuse_together(origin, "capacity", "specific_heat"));
+  PetscCall(refuse_together(origin, "capacity", "density"));
+  if (!value_find(origin, "density") && !value_find(origin, "specific_heat"))
+    PetscFunctionReturn(read_property(reader->compiler, value_find(origin, "capacity"), CAPACITY, entry));
+  const Value *density = own_or_inherited(inherited, entry, "density"),
+              *heat = own_or_inherited(inherited, entry, "specific_heat");
+  if (!density || !heat) RefuseValue(origin, " needs the key \"%s\" too", density ? "specific_heat" : "density");
+  PetscCall(read_product(reader, heat, density, CAPACITY, entry));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_latent_heat(Compiler *compiler, const Value *section, LatentHeat *latent) {
+  PetscFunctionBeginUser;
+  Value *amount, *from, *to;
+  PetscCall(require_key(section, "amount", &amount));
+  PetscCall(require_key(section, "from", &from));
+  PetscCall(require_key(section, "to", &to));
+  PetscCall(read_number(compiler, amount, &latent->amount));
+  PetscCall(read_number(compiler, from, &latent->from));
+  PetscCall(read_number(compiler, to, &latent->to));
+  if (latent->amount < 0) RefuseValue(amount, " %s", "cannot be negative");
+  if (!(latent->to - latent->from > 1e-9 * fabs(latent->to)))
+    RefuseValue(to, " must be above from, which is %g; give a pure substance a small range", latent->from);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_material(const ProblemReader *reader, const Entry *inherited, Entry *entry) {
   PetscFunctionBeginUser;
   if (inherited && inherited->total && !value_find(entry->origin, "source") && !value_find(entry->origin, "power"))
@@ -73,8 +138,10 @@ static PetscErrorCode read_material(const ProblemReader *reader, const Entry *in
   const Value *conductivity = value_find(entry->origin, "conductivity");
   if (conductivity) PetscCall(read_conductivity(reader->compiler, conductivity, reader->dim, entry));
   PetscCall(read_property(reader->compiler, value_find(entry->origin, "reaction"), REACTION, entry));
-  PetscCall(read_property(reader->compiler, value_find(entry->origin, "capacity"), CAPACITY, entry));
-  PetscCall(read_load(reader, "source", "power", entry));
+  PetscCall(read_capacity(reader, inherited, entry));
+  const Value *latent_heat = value_find(entry->origin, "latent_heat");
+  if (latent_heat) PetscCall(read_latent_heat(reader->compiler, latent_heat, &entry->material.latent_heat));
+  PetscCall(read_heat_load(reader, "source", entry));
   note_timed_load(&entry->material);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -85,8 +152,28 @@ static PetscErrorCode fill_defaults(const ProblemReader *reader, Value *material
   Value *added;
   PetscCall(key_or_default(document, material, "conductivity", "1", &added));
   PetscCall(key_or_default(document, material, "reaction", "0", &added));
-  if (reader->is_transient) PetscCall(key_or_default(document, material, "capacity", "1", &added));
+  if (reader->is_transient && !value_find(material, "density") && !value_find(material, "specific_heat"))
+    PetscCall(key_or_default(document, material, "capacity", "1", &added));
   if (!value_find(material, "power")) PetscCall(key_or_default(document, material, "source", "0", &added));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_radiation(const ProblemReader *reader, const Value *radiation, Entry *entry) {
+  PetscFunctionBeginUser;
+  static const double absolute_zeros[] = {-273.15, 0};
+  Value *root = reader->document->root, *unit = value_find(root, "temperature_unit"), *emissivity, *ambient, *constant;
+  int choice = 0;
+  if (!unit)
+    RefuseValue(radiation, " %s",
+                "needs \"temperature_unit: celsius\" or \"temperature_unit: kelvin\" at the top level");
+  PetscCall(read_choice(unit, unit_choices, &choice));
+  entry->material.absolute_zero = absolute_zeros[choice];
+  PetscCall(key_or_default(reader->document, root, "stefan_boltzmann", "5.670374419e-8", &constant));
+  PetscCall(read_positive(reader->compiler, constant, &entry->material.stefan_boltzmann));
+  PetscCall(require_key(radiation, "emissivity", &emissivity));
+  PetscCall(require_key(radiation, "ambient", &ambient));
+  PetscCall(read_property(reader->compiler, emissivity, EMISSIVITY, entry));
+  PetscCall(read_property(reader->compiler, ambient, SURROUNDINGS, entry));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -96,7 +183,9 @@ static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
   PetscCall(refuse_together(origin, "value", "flux"));
   PetscCall(refuse_together(origin, "value", "power"));
   PetscCall(refuse_together(origin, "value", "convection"));
-  PetscCall(read_load(reader, "flux", "power", entry));
+  PetscCall(refuse_together(origin, "value", "radiation"));
+  PetscCall(read_heat_load(reader, "flux", entry));
+  if (value_find(origin, "radiation")) PetscCall(read_radiation(reader, value_find(origin, "radiation"), entry));
   if (convection) {
     Value *coefficient, *ambient;
     PetscCall(require_key(convection, "coefficient", &coefficient));
@@ -112,14 +201,28 @@ static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
 }
 
 static PetscErrorCode read_settings(ProblemReader *reader) {
+  PetscFunctionBeginUser;
+  const Value *plane = value_find(reader->document->root, "plane"),
+              *unit = value_find(reader->document->root, "temperature_unit");
+  int choice = 0;
   reader->law = LAW_FOURIER;
-  return PETSC_SUCCESS;
+  if (unit) PetscCall(read_choice(unit, unit_choices, &choice));
+  if (!plane) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(read_choice(plane, plane_choices, &choice));
+  if (choice != PLANE_AXISYMMETRIC)
+    RefuseValue(plane, " is for elasticity in 2D only, unless it is %s", plane_choices[PLANE_AXISYMMETRIC]);
+  if (reader->dim != 2) RefuseValue(plane, " %s", "is for a 2D mesh, in which x is the radius and y the axis");
+  reader->is_axisymmetric = true;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static const char *const result_keys[] = {"flux", "gradient", NULL};
 
 const Equation diffusion_equation = {.name = "diffusion",
                                      .is_solved_in_time = true,
+                                     .is_solved_axisymmetric = true,
+                                     .is_solved_nonlinear = true,
+                                     .problem_keys = problem_keys,
                                      .material_keys = material_keys,
                                      .boundary_keys = boundary_keys,
                                      .read_settings = read_settings,

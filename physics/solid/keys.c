@@ -3,14 +3,7 @@
 #include "problem/warnings.h"
 #include <strings.h>
 
-static const char *const plane_choices[] = {"strain", "stress", NULL};
-static const char PLANE_MISPLACED[] = "is for elasticity in 2D only";
-
 /* clang-format off */
-static const Key problem_keys[] = {
-    {"plane", CHOICE, "Elasticity in 2D: stress for a thin plate, strain for a long body.", .choices = plane_choices,
-     .misplaced = PLANE_MISPLACED},
-    {0}};
 static const Key material_keys[] = {
     {"youngs_modulus", SCALAR, .help = "Elasticity: positive."},
     {"poisson_ratio", SCALAR, .help = "Elasticity: between -1 and 0.5."},
@@ -31,12 +24,14 @@ static PetscErrorCode read_plane(ProblemReader *reader) {
   PetscFunctionBeginUser;
   const Value *root = reader->document->root, *plane = value_find(root, "plane");
   int choice = 0;
-  if (plane && reader->dim != 2) RefuseValue(plane, " %s", PLANE_MISPLACED);
+  if (plane && reader->dim != 2) RefuseValue(plane, " %s", "is for elasticity in 2D only");
   if (!plane && reader->dim == 2)
     RefuseValue(value_find(root, "equation"), ": %s",
                 "elasticity in 2D needs \"plane: stress\" (a thin plate) or \"plane: strain\" (a long body)");
   if (plane) PetscCall(read_choice(plane, plane_choices, &choice));
-  reader->law = choice == 1 ? LAW_HOOKE_PLANE_STRESS : LAW_HOOKE;
+  if (choice == PLANE_AXISYMMETRIC)
+    RefuseValue(plane, " %s", "cannot be axisymmetric with elasticity, only with heat; use a 3D mesh");
+  reader->law = choice == PLANE_STRESS ? LAW_HOOKE_PLANE_STRESS : LAW_HOOKE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -118,7 +113,7 @@ static const char *const result_keys[] = {"peak_stress",
 
 const Equation elasticity_equation = {.name = "elasticity",
                                       .is_vector = true,
-                                      .problem_keys = problem_keys,
+
                                       .material_keys = material_keys,
                                       .boundary_keys = boundary_keys,
                                       .read_settings = read_plane,

@@ -4,19 +4,6 @@
 #include "problem/values.h"
 #include "problem/warnings.h"
 
-/* A relative path starts at the problem file's folder. */
-static PetscErrorCode locate(const ProblemReader *reader, const char *written, const char **path) {
-  PetscFunctionBeginUser;
-  const char *slash = strrchr(reader->path, '/');
-  const int folder = slash && *written != '/' ? (int)(slash + 1 - reader->path) : 0;
-  const size_t bytes = (size_t)folder + strlen(written) + 1;
-  char *text;
-  PetscCall(document_allocate(reader->document, bytes, &text));
-  snprintf(text, bytes, "%.*s%s", folder, reader->path, written);
-  *path = text;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode import_and_broadcast(ImportedMesh *file) {
   PetscFunctionBeginUser;
   PetscCall(profile_begin(EVENT_READ_MESH));
@@ -44,20 +31,16 @@ static bool take_over(ImportedMesh *earlier, ImportedMesh *file) {
 PetscErrorCode read_mesh_file(const ProblemReader *reader, Value *section, ElementChoice choice, ImportedMesh *file) {
   PetscFunctionBeginUser;
   Value *cad = value_find(section, "cad"), *setting = cad ? cad : value_find(section, "file"), *periodic;
-  const char *written, *path = "";
-  char *absolute, resolved[PATH_MAX];
-  PetscCall(read_path(reader->document, setting, &written));
+  const char *path = "";
+  PetscCall(read_input_path(reader->document, reader->path, setting, &path));
   PetscCall(key_or_default(reader->document, section, "periodic", "false", &periodic));
   PetscCall(read_boolean(periodic, &file->is_periodic));
-  PetscCall(locate(reader, written, &path));
+
   *(cad ? &file->cad_path : &file->path) = path;
   file->choice = cad && choice == CHOICE_OPEN ? CHOICE_SIMPLICES : choice;
   if (cad) PetscCall(provide_cad_mesh(reader, section, path, &file->path, &file->cad));
   if (!take_over(reader->earlier_mesh, file)) PetscCall(import_and_broadcast(file));
-  if (!is_first_rank() || !realpath(path, resolved)) PetscFunctionReturn(PETSC_SUCCESS);
-  /* With an absolute path, the copy of the problem in the output directory can be solved from anywhere. */
-  PetscCall(document_copy_text(reader->document, resolved, strlen(resolved), &absolute));
-  setting->text = absolute;
+  PetscCall(make_path_absolute(reader->document, path, setting));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -79,7 +62,7 @@ PetscErrorCode imported_mesh_destroy(ImportedMesh *file) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation) {
+void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation, bool is_axisymmetric) {
   const MeshFacts *facts = &file->facts;
   warn_of_cad_file(file->cad_path, file->cad);
   if (file->cad_path && file->coarse.body_count > 1)
@@ -114,7 +97,7 @@ void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation) {
          "in the file's units; for the true shape use smaller cells there, or Gmsh's -optimize_ho",
          file->path, count_phrase((double)facts->untangled_count).text, facts->untangled_count == 1 ? " was" : "s were",
          facts->largest_move, facts->untangled.name, point_phrase(file->coarse.dim, facts->untangled.at).text);
-  if (facts->is_axisymmetric)
-    warn(WARNING_AXISYMMETRIC_ELEMENTS, "%s: the elements are axisymmetric, but are solved as a plane section",
-         file->path);
+  if (facts->is_axisymmetric && !is_axisymmetric)
+    warn(WARNING_AXISYMMETRIC_ELEMENTS, "%s: the elements are axisymmetric, but are solved as a plane section; %s",
+         file->path, equation->is_solved_axisymmetric ? "add plane: axisymmetric" : "use a 3D mesh");
 }

@@ -24,4 +24,4 @@ PetscErrorCode reorder_mesh_file(CellOrder order, ImportedMesh *file);
 
 PetscErrorCode imported_mesh_destroy(ImportedMesh *file);
 
-void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation);
+void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation, bool is_axisymmetric);

@@ -27,6 +27,8 @@ static const char *const common_keys[] = {"min",
                                           "relative_error",
                                           "residual",
                                           "iterations",
+                                          "newton_iterations",
+                                          "rejected_steps",
                                           "balance",
                                           "sources",
                                           "boundaries",
@@ -150,23 +152,24 @@ PetscErrorCode check_derived(const ProblemReader *reader, const Equation *equati
     PetscCall(read_text(item, &text));
     PetscCall(compile(reader->compiler, item, &results, &expression, &mistake));
     if (mistake) RefuseValue(item, ": %s, in \"%.80s\"", mistake, text);
-    if (expression_uses(&expression, OP_X) || expression_uses(&expression, OP_Y) || expression_uses(&expression, OP_Z))
-      RefuseValue(item, " %s", "cannot depend on x, y or z");
+    if (expression_varies_in_space(&expression)) RefuseValue(item, " %s", "cannot depend on x, y or z");
+    if (expression.uses_field) RefuseValue(item, " %s", "cannot depend on T; name a result, such as max.value");
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* With the time and the results as constants, the compiler folds each expression into a number. */
-PetscErrorCode evaluate_derived(const Value *root, const Equation *equation, json_t *numbers, bool warns,
-                                json_t **derived) {
+PetscErrorCode evaluate_derived(const Problem *problem, json_t *numbers, bool warns, json_t **derived) {
   PetscFunctionBeginUser;
+  const Value *root = problem->document.root;
   const Value *list = value_find(value_find(root, "output"), "derive");
   *derived = list ? json_object() : NULL;
   if (!list) PetscFunctionReturn(PETSC_SUCCESS);
-  Results results = results_of(root, equation, numbers);
+  Results results = results_of(root, problem->equation, numbers);
   Compiler *compiler;
   const char *mistake;
   PetscCall(compiler_create(&compiler));
+  PetscCall(define_tables(&problem->tables, compiler));
   compiler_fix_time(compiler, json_number_value(json_object_get(numbers, "time")));
   FOR_EACH_ITEM (item, value_find(root, "define"))
     PetscCall(compiler_define(compiler, item->key, item->text, &mistake));

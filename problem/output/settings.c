@@ -67,6 +67,26 @@ static PetscErrorCode read_lines(const ProblemReader *reader, const Value *lines
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode read_times(const ProblemReader *reader, const Value *times, OutputSettings *settings) {
+  PetscFunctionBeginUser;
+  if (!reader->is_transient) RefuseValue(times, " %s", "needs the key \"time\"");
+  settings->times_origin = times;
+  PetscCall(document_allocate(reader->document, (size_t)(times->count + 1) * sizeof(double), &settings->times));
+  FOR_EACH_LISTED (item, times) {
+    double *time = &settings->times[settings->time_count++];
+    PetscCall(read_number(reader->compiler, item, time));
+    if (*time < 0) RefuseValue(item, " is %g, but a run starts at 0", *time);
+  }
+  PetscCall(PetscSortReal(settings->time_count, settings->times));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+double next_output_time(const OutputSettings *output, double time) {
+  for (int k = 0; k < output->time_count; k++)
+    if (output->times[k] > time * (1 + SAME_TIME)) return output->times[k];
+  return INFINITY;
+}
+
 PetscErrorCode read_field_kind(const Value *output, bool has_simplices, FieldKind *kind) {
   PetscFunctionBeginUser;
   int choice = 0;
@@ -84,7 +104,10 @@ PetscErrorCode read_output(const ProblemReader *reader, bool has_simplices, Outp
   if (value_find(output, "lines")) PetscCall(read_lines(reader, value_find(output, "lines"), settings));
   PetscCall(read_field_kind(output, has_simplices, &settings->field));
   Value *every = value_find(output, "every");
-  if (reader->is_transient) PetscCall(key_or_default(reader->document, output, "every", "10", &every));
+  if (value_find(output, "times")) PetscCall(read_times(reader, value_find(output, "times"), settings));
+  settings->field_every = INT_MAX;
+  if (reader->is_transient && !settings->times_origin)
+    PetscCall(key_or_default(reader->document, output, "every", "10", &every));
   if (every) PetscCall(read_integer(reader->compiler, every, 1, INT_MAX, &settings->field_every));
 
   const Value *probes = value_find(output, "probes");

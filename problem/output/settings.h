@@ -15,12 +15,18 @@ typedef struct {
   int point_count;
 } OutputLine;
 
+/* Times that differ by less than this share are the same. */
+static const double SAME_TIME = 1e-9;
+
 typedef enum { FIELD_NONE, FIELD_FULL, FIELD_COMPACT, FIELD_SURFACE } FieldKind;
 
 typedef struct {
   const Value *directory;
   FieldKind field;
   int field_every; /* in time steps */
+  const Value *times_origin;
+  int time_count;
+  double *times; /* in ascending order */
   int probe_count, line_count;
   Probe *probes;
   OutputLine *lines;
@@ -30,6 +36,9 @@ typedef struct {
 PetscErrorCode read_output_directory(Document *document, const char *path, const Value **directory);
 PetscErrorCode read_field_kind(const Value *output, bool has_simplices, FieldKind *kind);
 PetscErrorCode read_output(const ProblemReader *reader, bool has_simplices, OutputSettings *output);
+
+/* The first of the output's times that is later than this one, or infinity. */
+double next_output_time(const OutputSettings *output, double time);
 
 /* Whether NAME.csv is a plain file's name, and none that a run needs for something else. */
 bool is_valid_line_name(const char *name);

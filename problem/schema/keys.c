@@ -6,6 +6,8 @@
 const char *const element_choices[] = {"quadrilaterals", "triangles", "hexahedra", "tetrahedra", NULL};
 const char *const quadrature_choices[] = {"gauss", "gauss_extra", "lobatto", NULL};
 
+const char *const interpolation_choices[] = {"linear", "constant", NULL};
+const char *const plane_choices[] = {"strain", "stress", "axisymmetric", NULL};
 const char *const device_choices[] = {"auto", "cuda", "cpu", NULL};
 const char *const scatter_choices[] = {"colored", "atomic", NULL};
 const char *const kernel_choices[] = {"auto", "cells", NULL};
@@ -71,9 +73,15 @@ static const Key adapt_keys[] = {
     {0}};
 static const Key time_keys[] = {
     {"end", SCALAR, .help = "The time of the last step; the run starts at 0."},
-    {"step", SCALAR, .help = "The length of a step."},
-    {"initial", SCALAR, "u at time 0.", .fallback = "0"},
+    {"step", SCALAR, .help = "The length of a step; with tolerance, the longest."},
+    {"tolerance", SCALAR, .help = "The error of a step, over the range of T. The steps then choose their own lengths."},
+    {"initial", SCALAR, "u at time 0, or steady for the steady solution then.", .fallback = "0"},
     {"checkpoint_every", SCALAR, "Steps between checkpoints.", .fallback = "100"},
+    {0}};
+static const Key table_keys[] = {
+    {"file", SCALAR, .help = "A CSV file with columns for one to three variables, and one for the value."},
+    {"interpolation", CHOICE, "constant holds a row's value until the next, and on a map takes the nearest.", "linear",
+     .choices = interpolation_choices},
     {0}};
 static const Key line_keys[] = {
     {"from", VECTOR, .help = "The first point."},
@@ -84,6 +92,7 @@ static const Key output_keys[] = {
     {"directory", SCALAR, .help = "Relative to the working directory; the file's name with .out if left out."},
     {"field", BOOLEAN, "The solution for ParaView; true is compact on tetrahedra and triangles, else full.", "true", .choices = field_choices},
     {"every", SCALAR, .help = "Time steps between fields."},
+    {"times", SCALAR_OR_LIST, .help = "Times at which a step ends, and a field is written."},
     {"probes", NAMED_VECTORS, .help = "Points at which to report the solution."},
     {"lines", SECTIONS, "Each writes the solution along a straight line into NAME.csv.", .keys = line_keys},
     {"derive", NAMED_SCALARS, .help = "Expressions of the summary's numbers, such as (max.value - 25) / watts."},
@@ -93,6 +102,8 @@ const Key common_problem_keys[] = {
     {"degree", SCALAR, "Of the elements: 1 to 8, or 1 to 4 on tetrahedra and triangles.", .fallback = "2"},
     {"quadrature", CHOICE, "degree + 1 Gauss points, degree + 2, or the nodes.", "gauss",
      .choices = quadrature_choices},
+    {"plane", CHOICE, "In 2D: axisymmetric for heat around the y axis; stress or strain for elasticity.", .choices = plane_choices},
+    {"tables", SECTIONS, "CSV files, as functions for the expressions.", .keys = table_keys},
     {"define", NAMED_SCALARS, .help = "Names for later expressions."},
     {"mesh", SECTION, "A box or a file, and its refinement.", .keys = mesh_keys},
     {"materials", SECTIONS, "Each selects the group of its name; default takes the rest.", "{}", .keys = common_material_keys},

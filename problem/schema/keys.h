@@ -31,7 +31,7 @@ typedef struct Key {
   const char *fallback;       /* as YAML */
   const char *const *choices; /* in the order of the enum that is read; ends with NULL */
   const struct Key *keys;     /* ends with an empty key */
-  const char *misplaced;      /* the refusal under another equation, if the usual one would say too little */
+
 } Key;
 
 /* schema.c joins these with the equations' keys. */
@@ -39,6 +39,9 @@ extern const Key common_problem_keys[], common_material_keys[], common_boundary_
 
 extern const char *const element_choices[]; /* by dimension, and in each the cube before the simplex */
 extern const char *const quadrature_choices[];
+extern const char *const interpolation_choices[];
+typedef enum { PLANE_STRAIN, PLANE_STRESS, PLANE_AXISYMMETRIC } Plane;
+extern const char *const plane_choices[];
 
 extern const char *const device_choices[];
 extern const char *const scatter_choices[];

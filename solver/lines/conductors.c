@@ -19,7 +19,8 @@ static Conduction conduction_at(const Region *region, const Basis *basis, int32_
   const Material *material = &region->materials[elements->materials[element]];
   const MappedPoint mapped = map_element_point(elements, basis, element, point);
   const CellType type = type_of(elements);
-  const double volume = fabs(mapped.determinant) / cells_per_cube(type);
+  const double volume =
+      fabs(mapped.determinant) / cells_per_cube(type) * revolution_at(elements->is_axisymmetric, mapped.x);
   Conduction conduction = {.reaction = volume * reaction_at(material, mapped.x)};
   for (int c = 0; c < components_of(elements) && material->law != LAW_NONE; c++) {
     double tensor[SYMMETRIC_ENTRIES], gradient[3], flux[3];

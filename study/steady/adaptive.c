@@ -149,6 +149,7 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   /* Solving again from the stored field takes no iterations, and brings back the reactions and the estimate. */
   PetscCall(solve_cycle(adaptive, study->context.start));
   study->report.iterations += iterations;
+  study->report.newton_iterations += (int)json_integer_value(json_object_get(saved->progress, "newton_iterations"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -211,8 +212,10 @@ static void print_progress(Study *study, const json_t *summary) {
 
 static StateToSave save(const Study *study) {
   const AdaptiveStudy *adaptive = (const AdaptiveStudy *)study;
-  return (StateToSave){json_pack("{si si}", "cycle", adaptive->number, "iterations", study->report.iterations), 1,
-                       &adaptive->current->solve.solution.values};
+  json_t *progress = json_pack("{si si}", "cycle", adaptive->number, "iterations", study->report.iterations);
+  if (study->report.is_nonlinear)
+    json_object_set_new(progress, "newton_iterations", json_integer(study->report.newton_iterations));
+  return (StateToSave){progress, 1, &adaptive->current->solve.solution.values};
 }
 
 static PetscErrorCode destroy(Study *study) {

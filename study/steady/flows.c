@@ -24,16 +24,19 @@ static void add_parts(const FlowSums parts[PARTS], FlowSums *sums) {
   }
 }
 
-static bool has_load(const Material *material) {
+static bool has_given_load(const Material *material) {
   for (int p = SOURCE; p <= PRESSURE; p++)
     if (!expression_is_zero(&material->properties[p])) return true;
   return false;
 }
 
+/* Its linearization has a load too. */
+static bool has_load(const Material *material) { return has_given_load(material) || loss_is_nonlinear(material); }
+
 static bool has_own_load(const Material *material) {
   Material without_ambient = *material;
   without_ambient.properties[AMBIENT] = (Expression){0};
-  return has_load(&without_ambient);
+  return has_given_load(&without_ambient);
 }
 
 static bool any_material(const Model *model, int region, bool (*has)(const Material *)) {

@@ -12,7 +12,8 @@ static bool are_same_boxes(const Box *a, const Box *b) {
 static bool are_same_transforms(const MeshTransform *a, const MeshTransform *b) {
   for (int d = 0; d < 3; d++)
     if (!expressions_match(&a->map[d], &b->map[d])) return false;
-  return a->scale == b->scale && a->has_map == b->has_map && a->degree == b->degree;
+  return a->scale == b->scale && a->has_map == b->has_map && a->degree == b->degree &&
+         a->is_axisymmetric == b->is_axisymmetric;
 }
 
 /* A file's mesh is the same if the later problem has taken it over. */
@@ -36,7 +37,7 @@ static bool are_solved_alike(const Problem *a, const Problem *b) {
 
 bool has_same_discretization(const Model *model, const Domain *domain, Hardware hardware) {
   const Problem *a = model->problem, *b = domain->problem;
-  return a->equation == b->equation && a->degree == b->degree && are_same_meshes(&a->mesh, &b->mesh) &&
-         model->domain->coarse->base_level == domain->coarse->base_level && are_solved_alike(a, b) &&
-         model->hardware.device == hardware.device && model->hardware.route == hardware.route;
+  return !b->is_nonlinear && a->equation == b->equation && a->degree == b->degree &&
+         are_same_meshes(&a->mesh, &b->mesh) && model->domain->coarse->base_level == domain->coarse->base_level &&
+         are_solved_alike(a, b) && model->hardware.device == hardware.device && model->hardware.route == hardware.route;
 }

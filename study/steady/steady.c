@@ -53,7 +53,7 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   study->model = &meshed->model;
   if (steady->solve.is_reusable) PetscCall(try_reuse(steady, &is_reused));
   if (!is_reused) PetscCall(meshed_problem_begin(context, meshed));
-  bool is_kept = context->has_successor;
+  bool is_kept = context->has_successor && !context->domain->problem->is_nonlinear;
   if (is_kept && !is_reused)
     PetscCall(fits_memory(context->domain->problem, KEEPING_FACTOR * (double)meshed->mesh.global_cell_count,
                           context->hardware.device, &is_kept));
@@ -73,7 +73,10 @@ static PetscErrorCode advance(Study *study, StepOutcome *outcome) {
   SteadySolve *solve = &((SteadyStudy *)study)->solve;
   PetscCall(steady_solve_run(solve, NULL, &study->solve_seconds));
   study->report = solve->report;
-  if (study->report.converged)
+  if (study->report.converged && study->report.is_nonlinear)
+    say("Solved in %d Newton steps, %d iterations and %.2f s, residual %.1e", study->report.newton_iterations,
+        study->report.iterations, study->solve_seconds, study->report.residual);
+  else if (study->report.converged)
     say("Solved in %d iterations and %.2f s, residual %.1e", study->report.iterations, study->solve_seconds,
         study->report.residual);
   study->is_finished = true;

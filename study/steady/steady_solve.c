@@ -4,10 +4,15 @@
 #include "ghost/exchange.h"
 #include "model/setup.h"
 #include "study/limits.h"
+#include "study/nonlinear/uniform_start.h"
+#include "study/results/table_ranges.h"
 #include "study/steady/accuracy.h"
 #include <float.h>
 
 static const double PROGRESS_SECONDS = 2;
+/* The first solve of a nonlinear problem only gives Newton's method its start. */
+static const double START_TOLERANCE = 1e-3;
+enum { MOST_NEWTON_ITERATIONS = 100 };
 
 static PetscErrorCode follow_iteration(const SolveProgress *progress, void *context) {
   PetscFunctionBeginUser;
@@ -81,21 +86,88 @@ PetscErrorCode steady_solve_reload(SteadySolve *steady) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode steady_solve_create(const Physics *physics, Model *model, bool is_reusable, SteadySolve *steady) {
+static PetscErrorCode set_up_linear(SteadySolve *steady) {
   PetscFunctionBeginUser;
-  *steady = (SteadySolve){.physics = physics,
-                          .model = model,
-                          .is_reusable = is_reusable,
-                          .notes.model = model,
-                          .solution = {.model = model, .quantities = &physics->quantities}};
+  Model *model = steady->model;
   PetscCall(integrate_loads(steady));
   const Discretization fine = model_discretization(model);
   PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &steady->solver)));
   steady->solver.monitor = follow_iteration;
   steady->solver.monitor_context = steady;
-  if (!is_reusable) PetscCall(model_finish_setup(model));
+  if (!steady->keeps_setup) PetscCall(model_finish_setup(model));
   PetscCall(blame_options(linear_solver_finish_setup(&steady->solver)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* It sets up the linear problem about a uniform field. */
+static PetscErrorCode set_up_nonlinear(SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  Model *model = steady->model;
+  const NonlinearSettings settings = {model->problem->solver, MOST_NEWTON_ITERATIONS, follow_iteration, steady};
+  PetscCall(nonlinear_solve_create(model, settings, &steady->solver, &steady->nonlinear));
+  PetscCall(vector_create(&model->layout, &steady->whole));
+  PetscCall(find_uniform_start(&steady->nonlinear, &steady->whole, &steady->uniform_start));
+  PetscCall(integrate_loads(steady));
+  PetscCall(nonlinear_build_solver(&steady->nonlinear, &steady->whole));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_solve_create(const Physics *physics, Model *model, bool keeps_setup, SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  *steady = (SteadySolve){.physics = physics,
+                          .model = model,
+                          .keeps_setup = keeps_setup,
+                          .is_reusable = keeps_setup && !model->problem->is_nonlinear,
+                          .notes.model = model,
+                          .solution = {.model = model, .quantities = &physics->quantities}};
+  PetscCall((model->problem->is_nonlinear ? set_up_nonlinear : set_up_linear)(steady));
   PetscCall(device_synchronize(model->hardware.device));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* `steady->work` is the solution on the free DoFs, and comes in as a guess or as zero. Afterward the model is
+ * linearized about that solution, and has the loads that go with it. So all that follows is as after a linear solve. */
+static PetscErrorCode solve_nonlinear(SteadySolve *steady, bool has_guess) {
+  PetscFunctionBeginUser;
+  Model *model = steady->model;
+  LinearSolver *solver = &steady->solver;
+  GhostedVector *u = &steady->work, *whole = &steady->whole;
+  const SolverSettings settings = solver->settings;
+  SolveReport first = {.preconditioner = settings.preconditioner};
+  solver->settings.tolerance = START_TOLERANCE;
+  if (!has_guess) PetscCall(blame_options(linear_solve(solver, &steady->rhs, u, &first)));
+  solver->settings = settings;
+  steady->nonlinear.usual_pace = first.iterations / -log10(START_TOLERANCE);
+  PetscCall(vector_combine((Combination){.a = 1, .x = u, .shift = -steady->uniform_start}, u));
+  PetscCall(set_constrained_values(model->op, 0, u));
+  PetscCall(vector_copy(&model->fixed_values, &steady->rhs));
+  PetscCall(copy_constrained_values(model->op, &steady->rhs, whole));
+  steady->report = first;
+  PetscCall(nonlinear_solve_run(&steady->nonlinear, u, whole, &steady->report));
+  steady->report.iterations += first.iterations;
+  PetscCall(free_loads_and_solution(steady));
+  PetscCall(integrate_loads(steady));
+  PetscCall(vector_create(&model->layout, u));
+  PetscCall(vector_copy(whole, u));
+  PetscCall(set_constrained_values(model->op, 0, u));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode solve_linear(SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  const SolveReport *report = &steady->report;
+  PetscCall(blame_options(linear_solve(&steady->solver, &steady->rhs, &steady->work, &steady->report)));
+  PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP,
+             "%s: the solution stopped being finite after %d iterations", steady->model->problem->path,
+             report->iterations);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode free_solvers(SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  PetscCall(linear_solver_destroy(&steady->solver));
+  PetscCall(nonlinear_solve_destroy(&steady->nonlinear));
+  PetscCall(vector_destroy(&steady->whole));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -148,24 +220,26 @@ PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess,
   PetscCall(vector_create(&model->layout, u));
   if (guess) PetscCall(vector_copy(guess, u));
   PetscCall(set_constrained_values(model->op, 0, u));
-  PetscCall(blame_options(linear_solve(&steady->solver, &steady->rhs, u, &steady->report)));
-  PetscCheck(isfinite(report->residual), PETSC_COMM_WORLD, PETSC_ERR_FP,
-             "%s: the solution stopped being finite after %d iterations", model->problem->path, report->iterations);
+  PetscCall(model->problem->is_nonlinear ? solve_nonlinear(steady, guess) : solve_linear(steady));
   const double first_end = MPI_Wtime();
   const int first_iterations = report->iterations;
   PetscCall(complete_solution(steady, u));
   /* The reactions and their checks count as results, unless they have made the solve go on. */
   *solve_seconds += (report->iterations > first_iterations ? MPI_Wtime() : first_end) - start;
-  if (!steady->is_reusable) PetscCall(linear_solver_destroy(&steady->solver));
+  if (!steady->is_reusable) PetscCall(free_solvers(steady));
+  if (!steady->keeps_setup) PetscCall(model_finish_setup(steady->model));
   PetscCall(loads_destroy(&steady->loads));
   PetscCall(vector_destroy(u));
   if (steady->null_space) PetscCall(steady->physics->null_space.conclude(steady->null_space, &steady->solution));
+  TableRanges ranges = {0};
+  table_ranges_update(model, steady->solution.values.values, &ranges);
+  warn_of_table_ranges(model, &ranges);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode steady_solve_destroy(SteadySolve *steady) {
   PetscFunctionBeginUser;
-  PetscCall(linear_solver_destroy(&steady->solver));
+  PetscCall(free_solvers(steady));
   PetscCall(free_loads_and_solution(steady));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

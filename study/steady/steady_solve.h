@@ -1,6 +1,7 @@
 /* One steady solve on a model. All of it is collective. */
 #pragma once
 #include "physics/physics.h"
+#include "study/nonlinear/nonlinear_solve.h"
 #include "study/solve_notes.h"
 #include "study/steady/flows.h"
 
@@ -14,7 +15,11 @@ typedef struct {
   Loads loads;
   double removed_load[3]; /* by the NullSpace */
   LinearSolver solver;
-  bool is_reusable; /* the solver and what the model needs for its loads outlast the solve */
+  NonlinearSolve nonlinear;
+  double uniform_start;
+  GhostedVector whole; /* a nonlinear solve's field, with the fixed values */
+  bool keeps_setup;    /* what the model needs for its loads outlasts the solve */
+  bool is_reusable;    /* so does the solver, and it suits other loads */
   SolveNotes notes;
   PetscErrorCode (*stop_requested)(const char **cause); /* asked after each iteration, unless it is NULL */
   double next_progress;                                 /* when to print the next line */
@@ -25,7 +30,7 @@ typedef struct {
 } SteadySolve;
 
 /* Refuses a problem that has no solution. */
-PetscErrorCode steady_solve_create(const Physics *physics, Model *model, bool is_reusable, SteadySolve *steady);
+PetscErrorCode steady_solve_create(const Physics *physics, Model *model, bool keeps_setup, SteadySolve *steady);
 /* Readies a reusable solve for the new loads of its model. */
 PetscErrorCode steady_solve_reload(SteadySolve *steady);
 /* Starts from the owned entries of `guess`, a host vector, or from zero if that is NULL. Adds to the seconds. */

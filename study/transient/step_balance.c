@@ -40,6 +40,7 @@ PetscErrorCode step_balance_create(Stepper *stepper, BoundaryIntegrals *faces, S
   const Model *model = stepper->system.model;
   const Region *cells = &model->regions[CELLS];
   *balance = (StepBalance){.last_step = stepper->levels.steps};
+  if (model->problem->is_nonlinear) PetscFunctionReturn(PETSC_SUCCESS);
   for (const Material *material = cells->materials; material < cells->materials + cells->material_count; material++) {
     balance->has_sources |= !expression_is_zero(&material->properties[SOURCE]);
     balance->has_reaction |= !expression_is_zero(&material->properties[REACTION]);
@@ -115,14 +116,37 @@ static PetscErrorCode add_stored(StepBalance *balance, Stepper *stepper, Balance
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The model still has the states of the step. */
+static PetscErrorCode add_nonlinear_rates(Stepper *stepper, Balance *rates) {
+  PetscFunctionBeginUser;
+  const Model *model = stepper->system.model;
+  const Region *cells = &model->regions[CELLS];
+  GhostedVector *flows = &stepper->rhs;
+  for (int is_stored = 0; is_stored < 2; is_stored++) {
+    double moved;
+    PetscCall(operator_integrate_region(model->op, cells, operator_rule(model->problem),
+                                        is_stored ? INTEGRAND_GAIN : INTEGRAND_LOSS, flows));
+    PetscCall(vector_combine((Combination){.a = is_stored ? bdf_formula(&stepper->levels).weight : -1,
+                                           .x = flows,
+                                           .b = -is_stored,
+                                           .y = &stepper->history},
+                             flows));
+    PetscCall(sum_entries(flows, &stepper->change, is_stored ? rates->stored : rates->sources));
+    PetscCall(vector_reduce(REDUCE_ABSOLUTE_SUM, flows, NULL, &moved));
+    rates->turnover += moved;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode step_balance_add(StepBalance *balance, Stepper *stepper, BoundaryIntegrals *faces,
                                 const char *inflow_key, json_t *summary) {
   PetscFunctionBeginUser;
   const Problem *problem = stepper->system.model->problem;
   Balance rates = {0}, *run = &balance->run;
-  PetscCall(add_sources(balance, stepper, faces, &rates));
+  PetscCall(problem->is_nonlinear ? add_nonlinear_rates(stepper, &rates)
+                                  : add_sources(balance, stepper, faces, &rates));
   add_boundaries(&problem->boundaries, inflow_key, summary, &rates);
-  PetscCall(add_stored(balance, stepper, &rates));
+  if (!problem->is_nonlinear) PetscCall(add_stored(balance, stepper, &rates));
   add_balance(problem, &rates, summary);
   if (balance->last_step == stepper->levels.steps) PetscFunctionReturn(PETSC_SUCCESS);
   const double length = stepper->levels.lengths[0];

@@ -47,11 +47,12 @@ PetscErrorCode system_create(Model *model, TransientSystem *system) {
   *system =
       (TransientSystem){.model = model, .state = {model->code.time, bdf_regular_weight(model->problem->time.grid)}};
   find_time_dependence(system);
+  PetscCall(timed_values_create(model, &system->fixed));
+  if (model->problem->is_nonlinear) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(mass_operator_create(model, CAPACITY, &system->capacity));
   if (!system->capacity_is_timed) PetscCall(operator_finish_setup(system->capacity.op));
   PetscCall(vector_create(&model->layout, &system->steady_load));
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_STEADY_LOAD, &system->steady_load));
-  PetscCall(timed_values_create(model, &system->fixed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -71,11 +72,11 @@ PetscErrorCode system_move_to(TransientSystem *system, OperatorState state) {
   system->state = state;
   timed_code_set(&model->code, state.time);
   for (int m = 0; m < cells->material_count; m++) cells->materials[m].capacity_weight = state.weight;
-  for (int r = 0; r < REGION_COUNT && (changes || system->load_is_timed); r++)
+  for (int r = 0; r < REGION_COUNT && (changes || system->load_is_timed || model->problem->is_nonlinear); r++)
     PetscCall(region_update_materials(&model->regions[r]));
   if (system->operator_is_timed) PetscCall(model_require_sound(model));
   if (changes) PetscCall(operator_update(model->op));
-  if (system->capacity_is_timed) PetscCall(mass_operator_update(&system->capacity));
+  if (system->capacity_is_timed && system->capacity.op) PetscCall(mass_operator_update(&system->capacity));
   PetscCall(timed_values_evaluate(&system->fixed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

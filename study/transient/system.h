@@ -23,6 +23,7 @@ typedef struct {
   Model *model;
   OperatorState state;
   bool operator_is_timed, capacity_is_timed, load_is_timed;
+  /* A nonlinear problem has neither of these two. */
   MassOperator capacity; /* C */
   GhostedVector steady_load;
   TimedValues fixed;

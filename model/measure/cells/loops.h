@@ -5,6 +5,7 @@
 #pragma once
 #include "device/loop.h"
 #include "expression/gradient.h"
+#include "operator/geometry/line_values.h"
 #include "operator/laws/law.h"
 
 enum { VOLUME, INTEGRAL, SQUARE = INTEGRAL + 3, ENERGY, ERROR_SQUARE, GRADIENT_ERROR_SQUARE, INTEGRAL_COUNT };
@@ -75,27 +76,6 @@ typedef struct {
   double value[3], gradient[3][3];
 } SampledLine;
 
-PORTABLE_INLINE void sum_across_line(const Elements *cells, const Basis *basis, int line, const double *nodal,
-                                     double along[MAX_NODES][3]) {
-  const Table *table = &basis->field;
-  const int n = table->nodes, y = line % basis->per_line, z = line / basis->per_line;
-  for (int i = 0; i < n; i++) {
-    double sums[3] = {0};
-    for (int k = 0; k < (cells->dim == 3 ? n : 1); k++) {
-      double value = 0, slope = 0;
-      for (int j = 0; j < n; j++) {
-        value += table->value[y][j] * nodal[(k * n + j) * n + i];
-        slope += table->derivative[y][j] * nodal[(k * n + j) * n + i];
-      }
-      const double weight = cells->dim == 3 ? table->value[z][k] : 1;
-      sums[0] += weight * value;
-      sums[1] += weight * slope;
-      if (cells->dim == 3) sums[2] += table->derivative[z][k] * value;
-    }
-    UNROLLED_FOR (a, 3) along[i][a] = sums[a];
-  }
-}
-
 /* An affine cell keeps its Jacobian, so only the position and the weight change. */
 PORTABLE_INLINE void move_affine_point(const Elements *cells, const Basis *basis, int32_t cell, int line, int q,
                                        MappedPoint *point) {
@@ -109,6 +89,7 @@ PORTABLE_INLINE void move_affine_point(const Elements *cells, const Basis *basis
     if (!cells->is_simplex) point->volume *= basis->rule.weights[steps[d]];
     UNROLLED_FOR (c, 3) point->x[c] += at * (corners[3 * corner_along(type_of(cells), d) + c] - corners[c]);
   }
+  point->volume *= revolution_at(cells->is_axisymmetric, point->x);
 }
 
 /* The points of a line must be taken in order. */
@@ -153,11 +134,12 @@ PORTABLE_INLINE void begin_sampling(SampledLine *sampled) {
 }
 
 PORTABLE_CALLED Response response_inside(const CellResultArgs *args, const Basis *basis, int32_t cell,
-                                         const double x[3]) {
+                                         const SampledLine *sampled) {
+  const double *x = sampled->point.x;
   const Material *material = &args->materials[args->cells.materials[cell]];
   double inside[3] = {x[0], x[1], x[2]};
   if (response_varies(material)) move_off_border(&args->cells, cell, material, &basis->rule, inside);
-  return response_at(material, inside);
+  return response_at(material, inside, sampled->value[0]);
 }
 
 PORTABLE_CALLED void add_errors(const CellResultArgs *args, const SampledLine *sampled, int32_t cell, int point,
@@ -191,9 +173,12 @@ PORTABLE_INLINE void integrate_slice(const CellResultArgs *args, bool with_error
   for (int line = first; line < end; line++)
     for (int q = 0; q < points; q++) {
       sample_point(&args->cells, args->basis, cell, nodal, line, q, sampled);
-      if (varies || (line == first && q == 0)) response = response_inside(args, args->basis, cell, sampled->point.x);
+      if (varies || (line == first && q == 0)) response = response_inside(args, args->basis, cell, sampled);
       double flux[3][3] = {{0}}, *sums = results->integrals;
-      const double volume = sampled->point.volume, reaction = property_at(material, REACTION, sampled->point.x);
+      const double volume = sampled->point.volume,
+                   reaction = expression_varies(&material->properties[REACTION])
+                                  ? property_tangent(material, REACTION, sampled->point.x, sampled->value[0]).value
+                                  : material->properties[REACTION].constant;
       linear_flux(&response, sampled->gradient, flux);
       sums[VOLUME] += volume;
       UNROLLED_FOR (c, 3) {
@@ -226,7 +211,7 @@ PORTABLE_INLINE void search_nodes_of_slice(const CellResultArgs *args, int32_t c
       raise_extreme(&results->extremes[MAXIMUM], level, cell, node);
       if (!args->finds_intensity) continue;
       sample_point(cells, args->at_nodes, cell, nodal, line, q, sampled);
-      if (varies || node == first * points) response = response_inside(args, args->at_nodes, cell, sampled->point.x);
+      if (varies || node == first * points) response = response_inside(args, args->at_nodes, cell, sampled);
       whole_flux(&response, sampled->gradient, flux);
       if (sampled->point.volume > 1e-13 * args->slices * results->integrals[VOLUME])
         raise_extreme(&results->extremes[LARGEST_INTENSITY], von_mises(flux), cell, node);

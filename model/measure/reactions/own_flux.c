@@ -23,7 +23,7 @@ static void integrate_on_face(const Model *model, const Bases *bases, const doub
   double largest_volume = 0;
   for (int i = 0; i < count; i++) largest_volume = PetscMax(largest_volume, samples[i].volume);
   double nodal[3][MAX_NODES * MAX_NODES] = {{0}};
-  Response response = varies ? (Response){0} : response_at(material, samples[0].x);
+  Response response = varies ? (Response){0} : response_at(material, samples[0].x, samples[0].value[0]);
   for (int line = 0; line < bases->on_face.lines; line++) {
     MappedLine mapped;
     double inflows[3][MAX_POINTS] = {{0}};
@@ -35,13 +35,12 @@ static void integrate_on_face(const Model *model, const Bases *bases, const doub
       double flux[3][3] = {{0}}, inflow[3] = {0};
       if (varies) {
         move_off_border(&cells->elements, side.cell, material, &(Rule){0}, sample->x);
-        response = response_at(material, sample->x);
+        response = response_at(material, sample->x, sample->value[0]);
       }
       whole_flux(&response, sample->gradient, flux);
       move_off_border(faces, face, loads, &bases->on_face.rule, point.x);
       for (int c = 0; c < components; c++)
-        inflow[c] = point.volume * (dot_product(flux[c], point.normal) - load_at(loads, c, &point) +
-                                    reaction_at(loads, point.x) * sample->value[c]);
+        inflow[c] = point.volume * (dot_product(flux[c], point.normal) - inflow_at(loads, c, &point, sample->value[c]));
       /* A coefficient may be infinite on the boundary itself, where the operator never reads it. */
       for (int c = 0; c < components && isfinite(inflow[0] + inflow[1] + inflow[2]); c++) inflows[c][q] = inflow[c];
     }

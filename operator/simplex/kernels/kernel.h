@@ -88,14 +88,14 @@ PORTABLE_INLINE void gather_gradients(const CellWork *cell, int node, int first,
       gradients[k / DIM][c][k % DIM] += table_entry(cell, first + k / DIM, node, k % DIM) * values[c];
 }
 
-PORTABLE_INLINE void scatter_fluxes(const CellWork *cell, int node, int first, int chunk,
+PORTABLE_INLINE void scatter_fluxes(const CellWork *cell, int node, int first, int chunk, bool is_first,
                                     Number fluxes[CHUNK][DIM][DIM]) {
   const int components = COMPONENTS_IN(cell->form);
   Number sums[DIM] = {0};
   UNROLLED_FOR (k, chunk * DIM)
     UNROLLED_FOR (c, components)
       sums[c] += table_entry(cell, first + k / DIM, node, k % DIM) * fluxes[k / DIM][c][k % DIM];
-  add_to_node(cell, node, first == 0, sums);
+  add_to_node(cell, node, is_first, sums);
 }
 
 PORTABLE_INLINE void apply_stiffness(const CellWork *cell) {
@@ -115,7 +115,7 @@ PORTABLE_INLINE void apply_stiffness(const CellWork *cell) {
       if (components > 1) strain(cell, first + q, gradients[q]);
     }
     KEEP_ROLLED for (int node = 0; node < NODES; node += run) {
-      UNROLLED_FOR (n, run) scatter_fluxes(cell, node + n, first, chunk, gradients);
+      UNROLLED_FOR (n, run) scatter_fluxes(cell, node + n, first, chunk, first == 0, gradients);
     }
   }
 }
@@ -126,16 +126,32 @@ PORTABLE_INLINE Number reaction_weight(const CellWork *cell, int q) {
   return cell_constant(cell, MASS_CONSTANT) * point_weights[q < POINTS ? q : POINTS - 1];
 }
 
+PORTABLE_INLINE void gather_values(const CellWork *cell, int first, Number at_points[POINT_CHUNK]) {
+  KEEP_ROLLED for (int node = 0; node < NODES; node += NODE_RUN) {
+    UNROLLED_FOR (n, NODE_RUN) {
+      Number values[DIM];
+      read_node(cell, node + n, values);
+      UNROLLED_FOR (q, POINT_CHUNK) at_points[q] += point_values[first + q][node + n] * values[0];
+    }
+  }
+}
+
+#if KERNEL_DIM > 1
+PORTABLE_INLINE void apply_drift(const CellWork *cell) {
+  KEEP_ROLLED for (int first = 0; first < POINTS; first += POINT_CHUNK) {
+    Number at_points[POINT_CHUNK] = {0}, fluxes[CHUNK][DIM][DIM];
+    gather_values(cell, first, at_points);
+    UNROLLED_FOR (q, POINT_CHUNK)
+      UNROLLED_FOR (d, DIM) fluxes[q][0][d] = at_points[q] * point_datum(cell, cell->args->drift, DIM, first + q, d);
+    KEEP_ROLLED for (int node = 0; node < NODES; node++) scatter_fluxes(cell, node, first, POINT_CHUNK, false, fluxes);
+  }
+}
+#endif
+
 PORTABLE_INLINE void apply_reaction(const CellWork *cell) {
   KEEP_ROLLED for (int first = 0; first < POINTS; first += POINT_CHUNK) {
     Number at_points[POINT_CHUNK] = {0};
-    KEEP_ROLLED for (int node = 0; node < NODES; node += NODE_RUN) {
-      UNROLLED_FOR (n, NODE_RUN) {
-        Number values[DIM];
-        read_node(cell, node + n, values);
-        UNROLLED_FOR (q, POINT_CHUNK) at_points[q] += point_values[first + q][node + n] * values[0];
-      }
-    }
+    gather_values(cell, first, at_points);
     UNROLLED_FOR (q, POINT_CHUNK) at_points[q] *= reaction_weight(cell, first + q);
     KEEP_ROLLED for (int node = 0; node < NODES; node += NODE_RUN) {
       UNROLLED_FOR (n, NODE_RUN) {
@@ -150,6 +166,7 @@ PORTABLE_INLINE void apply_reaction(const CellWork *cell) {
 PORTABLE_INLINE void apply_cell(const CellWork *cell) {
 #if KERNEL_DIM > 1
   if (cell->form != SCALAR_MASS) apply_stiffness(cell);
+  if (sizeof(Real) == sizeof(double) && cell->form == SCALAR_STORED && cell->args->drift) apply_drift(cell);
 #endif
   if (cell->form == SCALAR_MASS || (COMPONENTS_IN(cell->form) == 1 && cell->args->has_mass)) apply_reaction(cell);
 }

@@ -31,8 +31,8 @@ static PetscErrorCode find_boxes(RangeMonitor *monitor, int r) {
   for (int32_t e = 0; e < elements->count; e++) {
     const int m = elements->materials[e];
     const Expression *data = region->materials[m].properties;
-    const bool vary =
-        expression_varies(&data[SOURCE]) || expression_varies(&data[AMBIENT]) || expression_varies(&data[REACTION]);
+    const bool vary = expression_varies(&data[SOURCE]) || expression_varies(&data[AMBIENT]) ||
+                      expression_varies(&data[REACTION]) || expression_varies(&data[SURROUNDINGS]);
     if (!vary && interval_width(boxes[m][0]) >= 0) continue;
     for (int n = shape_node_count(elements, e) - 1; n >= 0; n--)
       enclose(boxes[m], shape_nodes(elements, e) + (size_t)3 * n);
@@ -59,7 +59,11 @@ static void allow_data_during(RangeMonitor *monitor, Interval time) {
       const Interval reaction = expression_bounds(&data[REACTION], box, time);
       const double rounding = isfinite(interval_width(source)) ? 1e-12 * interval_width(source) : 0;
       if (expression_uses(entry->values, OP_TIME)) allow(monitor, expression_bounds(entry->values, box, time));
-      if (reaction.high > 0) allow(monitor, expression_bounds(&data[AMBIENT], box, time));
+      if (reaction.high > 0 || data[REACTION].uses_field) allow(monitor, expression_bounds(&data[AMBIENT], box, time));
+      if (!expression_is_zero(&data[EMISSIVITY])) allow(monitor, expression_bounds(&data[SURROUNDINGS], box, time));
+      if (data[SOURCE].uses_field || data[AMBIENT].uses_field || data[SURROUNDINGS].uses_field ||
+          (r == CELLS && data[REACTION].uses_field))
+        allow(monitor, (Interval){-INFINITY, INFINITY});
       if (source.high > rounding || (reaction.low < 0 && monitor->allowed.high > 0)) monitor->allowed.high = INFINITY;
       if (source.low < -rounding || (reaction.low < 0 && monitor->allowed.low < 0)) monitor->allowed.low = -INFINITY;
     }
@@ -72,25 +76,10 @@ static PetscErrorCode allow_steady_fixed_values(RangeMonitor *monitor) {
   return join_over_ranks(model->mesh->comm, 1, &monitor->allowed);
 }
 
-/* The device finds only the largest magnitude. Shifted by that, all values have one sign, which gives one end. */
-static PetscErrorCode find_extremes(const GhostedVector *state, GhostedVector *scratch, Interval *extremes) {
-  PetscFunctionBeginUser;
-  double largest, distance;
-  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, state, NULL, &largest));
-  PetscCall(vector_combine((Combination){.a = 1, .x = state, .shift = -largest}, scratch));
-  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, scratch, NULL, &distance));
-  *extremes = (Interval){largest - distance, largest};
-  if (extremes->low > -largest) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(vector_combine((Combination){.a = 1, .x = state, .shift = largest}, scratch));
-  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, scratch, NULL, &distance));
-  extremes->high = distance - largest;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode range_monitor_create(Stepper *stepper, Interval initial, RangeMonitor *monitor) {
   PetscFunctionBeginUser;
   const TimeLevels *levels = &stepper->levels;
-  *monitor = (RangeMonitor){.model = stepper->system.model, .allowed = initial};
+  *monitor = (RangeMonitor){.model = stepper->system.model, .time = levels->time, .allowed = initial};
   for (int r = 0; r < REGION_COUNT; r++) PetscCall(find_boxes(monitor, r));
   for (int s = 0; s < levels->known_states; s++) {
     Interval extremes;
@@ -207,7 +196,8 @@ PetscErrorCode range_monitor_step(RangeMonitor *monitor, Stepper *stepper) {
   if (isinf(monitor->allowed.low) && isinf(monitor->allowed.high) && excess_of(&monitor->worst) == 0)
     PetscFunctionReturn(PETSC_SUCCESS);
   Interval extremes;
-  allow_data_during(monitor, (Interval){fmax(0, levels->time - levels->lengths[0]), levels->time});
+  allow_data_during(monitor, (Interval){monitor->time, levels->time});
+  monitor->time = levels->time;
   PetscCall(find_extremes(stepper->states, &stepper->change, &extremes));
   monitor->reached = interval_hull(monitor->reached, extremes);
   const double above = extremes.high - monitor->allowed.high, below = monitor->allowed.low - extremes.low;

@@ -16,6 +16,8 @@ typedef struct {
   const Model *model;
   Interval (*boxes[REGION_COUNT])[3]; /* [entry]: around its elements, or its moving fixed values; empty without any */
 
+  double time; /* up to which the data count */
+
   /* A checkpoint keeps these. */
   Interval allowed, reached;
   Excursion worst;

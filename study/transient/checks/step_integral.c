@@ -73,6 +73,8 @@ StepIntegral integrate_step(DatumReader *reader, const DatumPoint *point, Interv
     for (int k = 0; k < 3; k++)
       off[k] = fabs(piece->values[k] - ends[0] -
                     (ends[1] - ends[0]) * ((piece->times[k] - step.low) / interval_width(step)));
+    for (int k = 0; k < 3; k++)
+      if (fabs(piece->values[k]) > sums.peak) sums.peak = fabs(piece->values[k]), sums.peak_time = piece->times[k];
     sums.integral += integral_of(piece, piece->values[0], piece->values[1], piece->values[2]);
     sums.magnitude += magnitude_of(piece);
     sums.off_line += integral_of(piece, off[0], off[1], off[2]);

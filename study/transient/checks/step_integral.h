@@ -14,6 +14,7 @@ typedef struct {
   double integral, magnitude; /* the second is the integral of the absolute value */
   double off_line;            /* the integral of the distance from the straight line between the step's ends */
   Interval range;
+  double peak, peak_time; /* of the absolute value */
 } StepIntegral;
 
 PetscErrorCode datum_reader_create(const TimedDatum *datum, DatumReader *reader);

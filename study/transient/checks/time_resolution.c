@@ -91,6 +91,7 @@ static PetscErrorCode warn_of_flaw(const TimedDatum *datum, TimeGrid grid, const
 
 PetscErrorCode warn_of_unresolved_times(const Model *model) {
   PetscFunctionBeginUser;
+  if (model->problem->time.tolerance > 0) PetscFunctionReturn(PETSC_SUCCESS);
   const TimeGrid grid = model->problem->time.grid;
   const Value *named[MOST_WARNINGS];
   TimedDatum *data;

@@ -79,18 +79,15 @@ static PetscErrorCode candidates_at_fixed_nodes(const Model *model, int entry, C
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool varies_in_space(const Expression *expression) {
-  return expression_uses(expression, OP_X) || expression_uses(expression, OP_Y) || expression_uses(expression, OP_Z);
-}
-
 static PetscErrorCode find_strengths(const Model *model, const TimedDatum *datum, Candidates *candidates) {
   PetscFunctionBeginUser;
   const TimeSettings *time = &model->problem->time;
-  const bool varies = varies_in_space(&datum->expression);
+  const bool varies = expression_varies_in_space(&datum->expression);
   int is_bounded = true;
   for (size_t c = 0; c < candidates->count; c++) {
     DatumPoint *point = &candidates->list[c].point;
-    if (datum->kind == DATUM_VALUE) point->rest = expression_value(&time->initial, point->x);
+    if (datum->kind == DATUM_VALUE)
+      point->rest = expression_value(time->starts_steady ? &datum->expression : &time->initial, point->x);
     if (!varies) continue;
     const Interval bounds = bounds_at_point(&datum->expression, point->x, (Interval){0, time->grid.end});
     candidates->list[c].strength = fmax(fabs(bounds.low - point->rest), fabs(bounds.high - point->rest));
@@ -107,7 +104,7 @@ static PetscErrorCode draw_points(const Model *model, const Candidates *candidat
   PetscFunctionBeginUser;
   static const double GOLDEN_RATIO = 0.6180339887498949;
   const Candidate *list = candidates->list;
-  const int count = varies_in_space(&datum->expression) ? MOST_DATUM_POINTS : 1;
+  const int count = expression_varies_in_space(&datum->expression) ? MOST_DATUM_POINTS : 1;
   double own = 0, passed, total;
   for (size_t c = 0; c < candidates->count; c++) own += list[c].point.weight * list[c].strength;
   PetscCall(sum_over_ranks(model->mesh->comm, own, &passed, &total));
@@ -140,6 +137,8 @@ PetscErrorCode list_timed_data(const Model *model, int *count, TimedDatum **data
         const Expression *expression;
       } keys[] = {{DATUM_HEAT, entry->property_origins[SOURCE], &properties[SOURCE]},
                   {DATUM_VALUE, entry->property_origins[AMBIENT], &properties[AMBIENT]},
+                  {DATUM_VALUE, entry->property_origins[SURROUNDINGS], &properties[SURROUNDINGS]},
+                  {DATUM_COEFFICIENT, entry->property_origins[EMISSIVITY], &properties[EMISSIVITY]},
                   {DATUM_COEFFICIENT, entry->property_origins[REACTION], &properties[REACTION]},
                   {DATUM_VALUE, entry->value_origins[0], entry->values}};
       for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(keys); k++) {

@@ -119,7 +119,7 @@ TEST(a_cell_may_be_its_own_periodic_neighbor) {
 }
 
 static void expect_stress(const Material *material, const double gradient[3][3], const double expected[3][3]) {
-  const Response response = response_at(material, (double[3]){0});
+  const Response response = response_at(material, (double[3]){0}, 0);
   double stress[3][3] = {{0}};
   whole_flux(&response, gradient, stress);
   for (int k = 0; k < 9; k++) assert_below(fabs(stress[k / 3][k % 3] - expected[k / 3][k % 3]), 1e-12);

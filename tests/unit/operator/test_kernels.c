@@ -128,7 +128,7 @@ TEST(fouriers_law_multiplies_by_the_conductivity) {
   Material material = {.law = LAW_FOURIER_TENSOR};
   const double xx_xy_yy_xz_yz_zz[] = {9, 1, 8, 2, 3, 7}, gradient[3][3] = {{1, 10, 100}}, expected[] = {219, 381, 732};
   for (int k = 0; k < SYMMETRIC_ENTRIES; k++) material.properties[CONDUCTIVITY + k].constant = xx_xy_yy_xz_yz_zz[k];
-  const Response response = response_at(&material, (double[3]){0});
+  const Response response = response_at(&material, (double[3]){0}, 0);
   double flux[3][3] = {{0}};
   whole_flux(&response, gradient, flux);
   for (int d = 0; d < 3; d++) assert_true(flux[0][d] == expected[d]);

@@ -1,0 +1,4 @@
+#include "operator/groups/linearization_loops.h"
+
+DEFINE_LOOP(gather_state, GatherStateArgs);
+DEFINE_LOOP(linearize_line, LinearizationArgs);

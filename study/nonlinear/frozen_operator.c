@@ -1,0 +1,100 @@
+#include "study/nonlinear/frozen_operator.h"
+#include "ghost/exchange.h"
+#include "operator/laws/nonlinear.h"
+
+int count_material_means(const Model *model) {
+  return model->regions[CELLS].material_count + model->regions[FACES].material_count;
+}
+
+static double finite_or_zero(double value) { return isfinite(value) ? value : 0; }
+
+/* An element counts at its center, with the mean of its corners' values. */
+static void add_elements(const Region *region, const double *values, MaterialMeans *sums, double *sizes) {
+  const Elements *elements = &region->elements;
+  const Basis at_center = basis_of(elements, gauss_rule(1));
+  const int corners = corners_per_element(elements);
+  for (int32_t e = 0; e < elements->count; e++) {
+    const int m = elements->materials[e];
+    const Material *material = &region->materials[m];
+    if (!is_nonlinear(material)) continue;
+    const MappedPoint center = map_element_point(elements, &at_center, e, 0);
+    double u = 0;
+    for (int k = 0; k < corners; k++) u += values[corner_dof(elements, e, k)] / corners;
+    sizes[m] += center.volume;
+    sums[m].value += center.volume * u;
+    sums[m].reaction += center.volume * fmax(0, finite_or_zero(loss_at(material, center.x, u).slope));
+    sums[m].capacity += center.volume * fabs(finite_or_zero(gain_at(material, center.x, u, u).slope));
+  }
+}
+
+PetscErrorCode measure_material_means(const Model *model, const GhostedVector *u, MaterialMeans *means) {
+  PetscFunctionBeginUser;
+  const int count = count_material_means(model), first_of_faces = model->regions[CELLS].material_count;
+  GhostedVector on_host;
+  double *sizes;
+  PetscCall(PetscCalloc1(count, &sizes));
+  PetscCall(PetscArrayzero(means, count));
+  PetscCall(vector_create(&model->host_layout, &on_host));
+  PetscCall(vector_copy(u, &on_host));
+  PetscCall(update_ghosts(&on_host));
+  add_elements(&model->regions[CELLS], on_host.values, means, sizes);
+  add_elements(&model->regions[FACES], on_host.values, means + first_of_faces, sizes + first_of_faces);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, means, count * (int)(sizeof *means / sizeof(double)), MPI_DOUBLE, MPI_SUM,
+                             model->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
+  for (int m = 0; m < count; m++)
+    if (sizes[m] > 0)
+      means[m] = (MaterialMeans){means[m].value / sizes[m], means[m].reaction / sizes[m], means[m].capacity / sizes[m]};
+  PetscCall(vector_destroy(&on_host));
+  PetscCall(PetscFree(sizes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static Material freeze(const Material *material, MaterialMeans means, Instruction **code) {
+  Material frozen = {.law = material->law, .capacity_weight = material->capacity_weight};
+  for (int p = 0; p <= CAPACITY; p++) {
+    const Expression *property = &material->properties[p];
+    frozen.properties[p] = property->uses_field ? expression_frozen(property, means.value, *code) : *property;
+    *code += (size_t)2 * property->length;
+  }
+  if (loss_is_nonlinear(material)) frozen.properties[REACTION] = (Expression){.constant = means.reaction};
+  if (gain_is_nonlinear(material)) frozen.properties[CAPACITY] = (Expression){.constant = means.capacity};
+  return frozen;
+}
+
+PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *means, FrozenOperator *frozen) {
+  PetscFunctionBeginUser;
+  size_t length = 1;
+  for (const Region *region = model->regions; region < model->regions + REGION_COUNT; region++)
+    for (int m = 0; m < region->material_count; m++)
+      for (int p = 0; p <= CAPACITY; p++) length += (size_t)2 * region->materials[m].properties[p].length;
+  *frozen =
+      (FrozenOperator){.time = model->code.time, .capacity_weight = model->regions[CELLS].materials->capacity_weight};
+  PetscCall(PetscMalloc1(length, &frozen->code));
+  Instruction *next = frozen->code;
+  for (int r = 0; r < REGION_COUNT; r++) {
+    const Region *original = &model->regions[r];
+    Region *region = &frozen->regions[r];
+    *region = (Region){
+        .elements = original->elements, .material_count = original->material_count, .patches = original->patches};
+    PetscCall(PetscMalloc1(region->material_count, &region->materials));
+    for (int m = 0; m < region->material_count; m++)
+      region->materials[m] = freeze(&original->materials[m], *means++, &next);
+    PetscCall(region_upload_sharing(region, original));
+  }
+  PetscCall(operator_create(&model->layout, operator_settings(model->op), REGION_COUNT, frozen->regions,
+                            model->constrained, &frozen->op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode frozen_operator_destroy(FrozenOperator *frozen) {
+  PetscFunctionBeginUser;
+  PetscCall(operator_destroy(frozen->op));
+  for (int r = 0; r < REGION_COUNT; r++) {
+    PetscCall(region_free_upload(&frozen->regions[r]));
+    PetscCall(PetscFree(frozen->regions[r].materials));
+  }
+  PetscCall(PetscFree(frozen->code));
+  *frozen = (FrozenOperator){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,26 @@
+/* The linear operator on which a nonlinear problem's preconditioner is built. Each nonlinear material is frozen at its
+ * mean temperature, so multigrid keeps its cheapest kernels, and needs no update while the solution changes. All of it
+ * is collective. */
+#pragma once
+#include "model/model.h"
+
+/* Over one material. The last two are the slopes of the loss and of the gain. */
+typedef struct {
+  double value, reaction, capacity;
+} MaterialMeans;
+
+/* It starts as zeros. It points into itself, so it must stay where it is. */
+typedef struct {
+  Region regions[REGION_COUNT];
+  Instruction *code;
+  Operator *op;
+  double time, capacity_weight; /* the model's, when it was made */
+} FrozenOperator;
+
+/* The means are those of the cells' materials, and then of the faces'. Not collective. */
+int count_material_means(const Model *model);
+/* `u` is on the model's device. */
+PetscErrorCode measure_material_means(const Model *model, const GhostedVector *u, MaterialMeans *means);
+
+PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *means, FrozenOperator *frozen);
+PetscErrorCode frozen_operator_destroy(FrozenOperator *frozen);
