@@ -27,6 +27,12 @@ typedef struct {
   void *drift;
 } LinearizationArgs;
 
+/* A state may make the data NaN. An idle slot must not pass that on to the vectors' spare entry. */
+PORTABLE void store_linearized(const CoefficientArgs *args, void *data, int lines, int items, size_t slot, int line,
+                               int item, double value) {
+  store_item(args, data, lines, items, slot, line, item, args->slots[slot] >= 0 ? value : 0);
+}
+
 /* One item for each line of each slot. A change of u changes the flux by its own gradient, and through the
  * conductivity. The second part is the drift. */
 PORTABLE void linearize_line(const LinearizationArgs *linearization, size_t item) {
@@ -50,20 +56,20 @@ PORTABLE void linearize_line(const LinearizationArgs *linearization, size_t item
     const double u = states.values[q];
     move_off_border(elements, element, material, &args->basis->rule, point.x);
     if (args->mass)
-      store_item(args, args->mass, lines, points, slot, line, q,
-                 point.volume * uptake_at(material, point.x, u, u).slope);
+      store_linearized(args, args->mass, lines, points, slot, line, q,
+                       point.volume * uptake_at(material, point.x, u, u).slope);
     if (!args->stiffness) continue;
     double tensor[SYMMETRIC_ENTRIES], slopes[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES], drift[3];
     conductivity_tangent(material, point.x, u, tensor, slopes);
     const bool is_valid = is_valid_conductivity(material->law == LAW_FOURIER_TENSOR ? dim : 1, tensor);
     pull_back(&point, tensor, is_valid ? point.volume : NAN, metric);
     for (int k = 0; k < entries; k++)
-      store_item(args, args->stiffness, lines, points * entries, slot, line, q * entries + k, metric[k]);
+      store_linearized(args, args->stiffness, lines, points * entries, slot, line, q * entries + k, metric[k]);
     if (!linearization->drift) continue;
     pull_back(&point, slopes, point.volume, metric);
     apply_symmetric(metric, gradients[q], drift);
     for (int d = 0; d < dim; d++)
-      store_item(args, linearization->drift, lines, points * dim, slot, line, q * dim + d, drift[d]);
+      store_linearized(args, linearization->drift, lines, points * dim, slot, line, q * dim + d, drift[d]);
   }
 }
 DECLARE_LOOP(linearize_line);

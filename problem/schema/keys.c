@@ -102,7 +102,7 @@ const Key common_problem_keys[] = {
     {"degree", SCALAR, "Of the elements: 1 to 8, or 1 to 4 on tetrahedra and triangles.", .fallback = "2"},
     {"quadrature", CHOICE, "degree + 1 Gauss points, degree + 2, or the nodes.", "gauss",
      .choices = quadrature_choices},
-    {"plane", CHOICE, "In 2D: axisymmetric for heat around the y axis; stress or strain for elasticity.", .choices = plane_choices},
+    {"plane", CHOICE, "In 2D: axisymmetric for a body around the y axis; stress or strain for a solid.", .choices = plane_choices},
     {"tables", SECTIONS, "CSV files, as functions for the expressions.", .keys = table_keys},
     {"define", NAMED_SCALARS, .help = "Names for later expressions."},
     {"mesh", SECTION, "A box or a file, and its refinement.", .keys = mesh_keys},

@@ -125,6 +125,36 @@ PetscErrorCode steady_solve_create(const Physics *physics, Model *model, bool ke
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* `change` is a guess at the difference from that uniform field. */
+static PetscErrorCode run_newton_from(SteadySolve *steady, double start, GhostedVector *change) {
+  PetscFunctionBeginUser;
+  const Model *model = steady->model;
+  const SolveReport before = steady->report;
+  PetscCall(vector_combine((Combination){.shift = start}, &steady->whole));
+  PetscCall(vector_copy(&model->fixed_values, &steady->rhs));
+  PetscCall(copy_constrained_values(model->op, &steady->rhs, &steady->whole));
+  PetscCall(nonlinear_solve_run(&steady->nonlinear, change, &steady->whole, &steady->report));
+  steady->report.iterations += before.iterations;
+  steady->report.newton_iterations += before.newton_iterations;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Data that rise and fall with T can lead Newton's method astray from one side, and not from the other. */
+static PetscErrorCode try_other_starts(SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  const Interval data = steady->model->problem->data_range;
+  const double starts[] = {data.high, data.low};
+  const Label first_failure = steady->nonlinear.failure;
+  for (int k = 0; k < 1 + (data.low < data.high) && steady->nonlinear.newton.outcome == NEWTON_STALLED; k++) {
+    if (starts[k] == steady->uniform_start) continue;
+    PetscCall(vector_zero(&steady->work));
+    steady->nonlinear.is_stale = true;
+    PetscCall(run_newton_from(steady, starts[k], &steady->work));
+  }
+  steady->nonlinear.failure = first_failure;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* `steady->work` is the solution on the free DoFs, and comes in as a guess or as zero. Afterward the model is
  * linearized about that solution, and has the loads that go with it. So all that follows is as after a linear solve. */
 static PetscErrorCode solve_nonlinear(SteadySolve *steady, bool has_guess) {
@@ -140,11 +170,9 @@ static PetscErrorCode solve_nonlinear(SteadySolve *steady, bool has_guess) {
   steady->nonlinear.usual_pace = first.iterations / -log10(START_TOLERANCE);
   PetscCall(vector_combine((Combination){.a = 1, .x = u, .shift = -steady->uniform_start}, u));
   PetscCall(set_constrained_values(model->op, 0, u));
-  PetscCall(vector_copy(&model->fixed_values, &steady->rhs));
-  PetscCall(copy_constrained_values(model->op, &steady->rhs, whole));
   steady->report = first;
-  PetscCall(nonlinear_solve_run(&steady->nonlinear, u, whole, &steady->report));
-  steady->report.iterations += first.iterations;
+  PetscCall(run_newton_from(steady, steady->uniform_start, u));
+  PetscCall(try_other_starts(steady));
   PetscCall(free_loads_and_solution(steady));
   PetscCall(integrate_loads(steady));
   PetscCall(vector_create(&model->layout, u));

@@ -23,6 +23,7 @@ static const struct {
               {"elasticity", run_elasticity_tests},
               {"simplices", run_simplex_tests},
               {"bisection", run_bisection_tests},
+              {"jacobian", run_jacobian_tests},
               {"gpu_choice", run_gpu_choice_tests},
               {"device", run_device_tests}};
 

@@ -64,3 +64,4 @@ int run_gpu_choice_tests(void);
 int run_device_tests(void);
 int run_simplex_tests(void);
 int run_bisection_tests(void);
+int run_jacobian_tests(void);

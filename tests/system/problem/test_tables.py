@@ -22,7 +22,7 @@ def values(tessera, *calls, settings=(), ranks=1):
     [
         CLEAN,
         "\ufeffSteel, annealed\r\n\r\n\"T, C\",k\r\n" + CLEAN.replace("\n", ",,\r\n") + ",,,\r\n",
-        "# a remark, 1, 2\r2e3 \t -0.25\r  0 1.5\r10   +2.5",
+        "# a remark, 1, 2\r2e3 -0.25\r  0 \t 1.5\r10   +2.5",
         '"0","1,5"\n"10","2,5"\n"2000","-0,25"\n',
         "T\tk\n0\t1,5\n10\t2,5\n2000\t-0,25\n".encode("utf-16"),
         ";Wärme °C;k\n;0;1,5\n;;\n;10;2,500\n;2000;-0,25\n".encode("latin-1"),

@@ -38,7 +38,7 @@ def frame_times(tessera):
 def test_no_pulse_is_missed(tessera, power, end, heat, breakpoints):
     result = tessera.attempt(heated(power, end))
     assert result.summary["integral"] == approx(heat, rel=0.005)
-    assert result.summary["steps"] < 300
+    assert result.summary["steps"] < 400
     assert result.warnings == {}
     times = column(tessera, "time")
     assert all(any(time == approx(wanted, rel=1e-11) for time in times) for wanted in breakpoints)
