@@ -18,7 +18,12 @@ static double claim_of(const Model *model, const Entry *entry) {
   return ((double)entry->priority - INT32_MIN) * CLAIMS_PER_PRIORITY + (CLAIMS_PER_PRIORITY - 1 - position);
 }
 
-static int32_t claimant(double claim) { return CLAIMS_PER_PRIORITY - 1 - (int32_t)fmod(claim, CLAIMS_PER_PRIORITY); }
+/* The axis holds the radial displacement where no entry does. */
+static const double CLAIM_OF_AXIS = 0.5;
+
+static int32_t claimant(double claim) {
+  return claim == CLAIM_OF_AXIS ? FIXED_BY_AXIS : CLAIMS_PER_PRIORITY - 1 - (int32_t)fmod(claim, CLAIMS_PER_PRIORITY);
+}
 
 int32_t fixed_node(const Model *model, const InnerPart *inner, int node) {
   if (model->problem->boundaries.entries[inner->entry].role != ROLE_FIXED ||
@@ -33,11 +38,25 @@ static void claim_node(const Model *model, const Entry *entry, int32_t node, dou
     if (entry->value_origins[c]) claims[dof] = fmax(claims[dof], claim_of(model, entry));
 }
 
-/* Leaves minus infinity in `values` at the constrained DoFs, and zero elsewhere. */
+static void claim_axis(const Elements *cells, double *claims) {
+  const Basis at_nodes = basis_at_nodes(cells);
+  const int nodes = dofs_per_element(cells);
+  for (int32_t cell = 0; cell < cells->count; cell++) {
+    bool touches = false;
+    for (int corner = 0; corner < corners_per_element(cells); corner++)
+      touches |= is_on_axis(cells, cell, &element_corners(cells, cell)[3 * corner]);
+    for (int node = 0; touches && node < nodes; node++)
+      if (is_on_axis(cells, cell, map_element_point(cells, &at_nodes, cell, node).x))
+        claims[(size_t)cells->dofs[(size_t)cell * nodes + node] * components_of(cells)] = CLAIM_OF_AXIS;
+  }
+}
+
+/* Leaves minus infinity in `values` at the DoFs that an entry fixes, and zero elsewhere. */
 static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
   PetscFunctionBeginUser;
   const Elements *faces = &model->regions[FACES].elements;
   const int nodes = dofs_per_element(faces);
+  if (has_hoop_strain(faces)) claim_axis(&model->regions[CELLS].elements, values->values);
   for (int32_t face = 0; face < faces->count; face++) {
     const Entry *entry = fixing_entry(model, face);
     for (int node = 0; entry && node < nodes; node++)
@@ -54,7 +73,7 @@ static PetscErrorCode find_winners(Model *model, GhostedVector *values) {
     if (values->values[i] == 0) continue;
     model->constrained[i] = true;
     model->fixed_by[i] = claimant(values->values[i]);
-    values->values[i] = -INFINITY;
+    values->values[i] = model->fixed_by[i] == FIXED_BY_AXIS ? 0 : -INFINITY;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -18,6 +18,8 @@ typedef struct {
   double x[3];
 } FixedPoint;
 
+enum { FIXED_BY_AXIS = -1 };
+
 /* It points into itself, so it must stay where it is. */
 typedef struct {
   const Problem *problem;
@@ -41,7 +43,7 @@ typedef struct {
   GhostLayout layout, host_layout;
   /* For owned entries and ghosts. */
   bool *constrained;
-  int32_t *fixed_by; /* the boundary entry that decides a constrained DoF's value */
+  int32_t *fixed_by; /* the boundary entry that decides a constrained DoF's value, or FIXED_BY_AXIS */
   GhostedVector fixed_values;
   size_t timed_count;
   FixedPoint *timed_points;

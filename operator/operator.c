@@ -85,7 +85,8 @@ static PetscErrorCode evaluate_groups(Operator *op, bool nonlinear_ones) {
                                   group->constants,
                                   group->stiffness,
                                   group->mass,
-                                  group->parameters};
+                                  group->parameters,
+                                  group->hoop};
     const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
     const size_t lines = slots * basis_of(&region->elements, op->rule).lines;
     const LinearizationArgs linearization = {args, region->states, group->drift};

@@ -18,7 +18,7 @@ static double tabulate(const Elements *elements, const Basis *basis, int q, Shap
 typedef struct {
   MappedPoint point;
   Response response;
-  double reaction;
+  double reaction, hoop;
 } PointForm;
 
 /* If the mesh has the nodes of curved elements, every element uses them. A wrongly classified shape then shows in a
@@ -38,7 +38,8 @@ static PointForm form_at(const Region *region, int32_t element, const Rule *rule
   const Material *material = &region->materials[elements->materials[element]];
   move_off_border(elements, element, material, rule, point.x);
   point.volume = weight * fabs(point.determinant) * revolution_at(elements->is_axisymmetric, point.x);
-  return (PointForm){point, linear_response_at(material, point.x), reaction_at(material, point.x)};
+  return (PointForm){point, linear_response_at(material, point.x), reaction_at(material, point.x),
+                     hoop_factor_at(material, point.x)};
 }
 
 /* A field at one point, with its gradient in space. */
@@ -49,6 +50,7 @@ typedef struct {
 static void add_function(const PointForm *form, const ShapeFunctions *field, int i, int component, double factor,
                          State *state) {
   state->value[component] += factor * field->value[i];
+  if (component == 0) state->gradient[2][2] += factor * field->value[i] * form->hoop;
   for (int d = 0; d < 3; d++)
     for (int c = 0; c < 3; c++)
       state->gradient[component][c] += factor * field->gradient[i][d] * form->point.inverse[d][c];
@@ -64,6 +66,7 @@ static State weigh(const PointForm *form, const State *state) {
     for (int d = 0; d < 3; d++)
       weighed.gradient[c][d] = form->point.volume * dot_product(flux[c], form->point.inverse[d]);
   }
+  weighed.value[0] += form->point.volume * flux[2][2] * form->hoop;
   return weighed;
 }
 

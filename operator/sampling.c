@@ -110,6 +110,8 @@ static void sample_simplex(const Elements *elements, const Basis *basis, int32_t
 
 int sample_element(const Elements *elements, const Basis *basis, int32_t element, const double *u, Sample *samples) {
   (elements->is_simplex ? sample_simplex : sample_cube)(elements, basis, element, u, samples);
+  for (int i = 0; has_hoop_strain(elements) && elements->dim == 2 && i < point_count(basis); i++)
+    complete_gradient(elements, element, samples[i].x, samples[i].value[0], samples[i].gradient);
   return point_count(basis);
 }
 

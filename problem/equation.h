@@ -6,7 +6,7 @@
 typedef struct {
   const char *name; /* the value of the key `equation` */
   bool is_vector;   /* the unknown has a component for each direction */
-  bool is_solved_in_time, is_solved_axisymmetric;
+  bool is_solved_in_time;
   bool is_solved_nonlinear; /* its data may use T */
 
   /* The keys that it adds at the top level, to a material and to a boundary. Each list ends with an empty key. */

@@ -25,7 +25,8 @@ static PetscErrorCode complete_inflows(const Solution *solution, BoundaryIntegra
     }
   for (int32_t k = 0; k < shares->lone_count; k++) {
     const int32_t dof = shares->lone[k];
-    sums[model->fixed_by[dof]].inflow[dof % components] += lone_reaction(shares, solution->reactions.values, dof);
+    if (model->fixed_by[dof] != FIXED_BY_AXIS)
+      sums[model->fixed_by[dof]].inflow[dof % components] += lone_reaction(shares, solution->reactions.values, dof);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -49,6 +50,7 @@ static PetscErrorCode add_moments(const Solution *solution, const BoundaryIntegr
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, moments, 3 * list->count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   for (int b = 0; b < list->count; b++) {
     json_t *entry = json_object_get(boundaries, list->entries[b].name);
+    if (model->regions[CELLS].elements.is_axisymmetric) moments[b][2] = 0; /* it cancels around the ring */
     for (int c = 0; c < 3 && isnan(sums[b].inflow[0]); c++) moments[b][c] = NAN;
     if (entry)
       json_object_set_new(entry, solution->quantities->moment_key,

@@ -140,6 +140,7 @@ PORTABLE_INLINE double evaluate_fluxes(const RecoveryArgs *args, bool is_vector,
             slopes[0] * node->inverse[0][d] + slopes[1] * node->inverse[1][d] + slopes[2] * node->inverse[2][d];
       square += node->weight * dot_product(gradient[c], gradient[c]);
     }
+    if (is_vector) complete_gradient(cells, cell, node->x, node->value[0], gradient);
     if (varies) response = response_at_node(args, cell, node);
     whole_flux(&response, gradient, flux);
     UNROLLED_FOR (d, 3)

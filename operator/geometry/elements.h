@@ -36,6 +36,7 @@ PORTABLE unsigned mask_of(const Elements *elements, int32_t element) {
   return elements->masks ? elements->masks[element] : 0;
 }
 
+PORTABLE bool has_hoop_strain(const Elements *elements) { return elements->is_vector && elements->is_axisymmetric; }
 PORTABLE int components_of(const Elements *elements) { return elements->is_vector ? elements->space_dim : 1; }
 
 /* The number of DoFs of one component, which is the number of nodes. */
@@ -92,4 +93,9 @@ PORTABLE int lines_per_element(const Elements *elements, int points) {
 
 PORTABLE int corner_node(int nodes, int corner) {
   return (nodes - 1) * ((corner & 1) + nodes * ((corner >> 1 & 1) + nodes * (corner >> 2)));
+}
+
+/* x is a point of the element. A mesh file may hold as few as six digits. */
+PORTABLE bool is_on_axis(const Elements *elements, int32_t element, const double x[3]) {
+  return x[0] <= 1e-6 * shortest_first_edge(elements, element);
 }

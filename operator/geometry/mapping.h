@@ -28,6 +28,12 @@ PORTABLE_INLINE double revolution_at(bool is_axisymmetric, const double x[3]) {
   return is_axisymmetric ? 6.283185307179586 * fabs(x[0]) : 1;
 }
 
+/* Gives the gradient of an axisymmetric displacement its hoop strain. On the axis that equals the radial strain. */
+PORTABLE_INLINE void complete_gradient(const Elements *elements, int32_t element, const double x[3], double radial,
+                                       double gradient[3][3]) {
+  if (has_hoop_strain(elements)) gradient[2][2] = is_on_axis(elements, element, x) ? gradient[0][0] : radial / x[0];
+}
+
 PORTABLE void map_line(const Elements *elements, const Basis *basis, int32_t element, int line, MappedLine *mapped) {
   DEVICE_ASSERT(element >= 0 && element < elements->count);
   const Table *table = elements->shapes[element] == SHAPE_CURVED ? &basis->curved : &basis->straight;

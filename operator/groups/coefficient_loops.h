@@ -13,7 +13,7 @@ typedef struct {
   Form form; /* for the coupled kernel, the form of its geometry */
   int cells_per_batch;
   const int32_t *slots;
-  void *constants, *stiffness, *mass, *parameters;
+  void *constants, *stiffness, *mass, *parameters, *hoop;
 } CoefficientArgs;
 
 /* An idle slot gets the data of its batch's first element. The kernel then multiplies the slot's zeros by finite
@@ -153,6 +153,9 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
         store_item(args, args->parameters, lines, points * PARAMETER_COUNT, slot, line, q * PARAMETER_COUNT + k,
                    parameters[k]);
     }
+    if (args->hoop)
+      store_item(args, args->hoop, lines, points, slot, line, q,
+                 sqrt(point.volume) * hoop_factor_at(material, point.x));
     if (!args->stiffness) continue;
     double data[9];
     stiffness_at(args, material, &point, rule->weights[q], data);

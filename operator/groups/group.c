@@ -180,6 +180,7 @@ static PetscErrorCode allocate_kernel_data(const Operator *op, Group *group) {
                                   : allocate_per_slot(op, group, points, &group->stiffness));
   if (variant.reaction_varies || (stored && group->has_mass))
     PetscCall(allocate_per_slot(op, group, points, &group->mass));
+  if (has_hoop_strain(elements)) PetscCall(allocate_per_slot(op, group, points, &group->hoop));
   if (group->has_drift) PetscCall(allocate_per_slot(op, group, points * elements->dim, &group->drift));
   if (schedule->predecessor_width > 0) {
     const size_t batches = (size_t)schedule->batch_count;
@@ -203,6 +204,7 @@ static PetscErrorCode prepare_cube_kernel(const Operator *op, Group *group) {
   args->stiffness = group->stiffness;
   args->mass = group->mass;
   args->parameters = group->parameters;
+  args->hoop = group->hoop;
   args->geometry = variant.form;
   args->predecessors = group->predecessors;
   args->predecessor_width = schedule->predecessor_width;
@@ -248,6 +250,7 @@ static PetscErrorCode prepare_simplices(const Operator *op, Group *group, const 
                                       .stiffness = group->stiffness,
                                       .mass = group->mass,
                                       .parameters = group->parameters,
+                                      .hoop = group->hoop,
                                       .has_mass = group->has_mass,
                                       .predecessors = group->predecessors,
                                       .predecessor_width = group->schedule.predecessor_width,
@@ -390,8 +393,8 @@ PetscErrorCode destroy_groups(Operator *op) {
   for (int g = 0; g < op->group_count; g++) {
     Group *group = &op->groups[g];
     PetscCall(free_indices(op, group));
-    void *arrays[] = {&group->masks,     &group->predecessors, &group->finished, &group->constants,
-                      &group->stiffness, &group->mass,         &group->drift,    &group->parameters};
+    void *arrays[] = {&group->masks, &group->predecessors, &group->finished,   &group->constants, &group->stiffness,
+                      &group->mass,  &group->drift,        &group->parameters, &group->hoop};
     for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
       PetscCall(memory_free(op->layout->device, arrays[a]));
   }

@@ -41,7 +41,7 @@ typedef struct {
   int32_t *slots, *predecessors;
   uint32_t *indices, *finished;
   HangingMask *masks;
-  void *constants, *stiffness, *mass, *drift, *parameters;
+  void *constants, *stiffness, *mass, *drift, *parameters, *hoop;
   size_t bytes;
 } Group;
 

@@ -7,8 +7,12 @@
 PORTABLE double value_integrand(Integrand integrand, int component, const Material *material,
                                 const MappedPoint *point) {
   if (integrand == INTEGRAND_VOLUME) return 1;
-  if (is_load(integrand)) return load_at(material, component, point);
+  if (is_load(integrand)) {
+    const double hoop = component == 0 && integrand != INTEGRAND_FORCES ? hoop_factor_at(material, point->x) : 0;
+    return load_at(material, component, point) + (hoop != 0 ? hoop * thermal_pressure_at(material, point->x) : 0);
+  }
   const double reaction = reaction_at(material, point->x);
+  if (integrand == INTEGRAND_DIAGONAL) return reaction + hoop_stiffness_at(material, component, point->x);
   return integrand == INTEGRAND_REACTION ? fabs(reaction) : reaction;
 }
 

@@ -94,10 +94,11 @@ typedef struct {
    * the conductivity depends on the value. */
   const void *drift;
   bool has_mass;
-  /* Only the coupled form reads these two. Its stored geometry is J^-1 volume^1/2, in `stiffness`. If the law's
+  /* Only the coupled form reads these three. Its stored geometry is J^-1 volume^1/2, in `stiffness`. If the law's
    * parameters vary in a cell, `parameters` has their values at the points, which multiply the constant ones. */
   Form geometry;
   const void *parameters;
+  const void *hoop; /* volume^1/2 / radius, in an axisymmetric solid; otherwise NULL */
 
   /* The order of the additions on the GPU; see schedule.h. */
   const int32_t *predecessors;

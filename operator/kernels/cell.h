@@ -136,12 +136,45 @@ PORTABLE_INLINE void couple_along_x(const Batch *batch) {
   }
 }
 
+/* The same for a body of revolution, whose geometry is always stored. Its law needs a value as well, for which the
+ * workspace has no field. So the first component's line does the work of both. */
+PORTABLE_INLINE void revolve_along_x(const Batch *batch, Line line) {
+  if (line.component > 0) return;
+  Span spans[DIM];
+  Gradients gradients[DIM];
+  Number nodal[NODES], radial[POINTS], of_hoop[NODES];
+  UNROLLED_FOR (c, DIM) {
+    spans[c] = span_of(batch, line, X, POINTS);
+    spans[c].start += c * batch->strides.cell;
+    finish_gradients(batch, spans[c], gradients[c]);
+  }
+  load(spans[0], VALUES, NODES, nodal);
+  interpolate(batch->args, nodal, radial);
+  Strides strides = batch->strides;
+  strides.cell = DIM * POINTS, strides.field = POINTS;
+  KEEP_ROLLED for (int q = 0; q < POINTS; q++) {
+    PointGeometry geometry;
+    geometry.weight = broadcast(1);
+    read_stored_map(batch, line, q, &geometry);
+    couple_point(batch, line, q, &geometry, (Number *)gradients + q, strides, &radial[q]);
+  }
+  integrate(batch->args, TEST_VALUES, radial, radial, of_hoop);
+  UNROLLED_FOR (c, DIM) {
+    test_fluxes(batch, spans[c], gradients[c], nodal);
+    if (c == 0)
+      UNROLLED_FOR (i, NODES) nodal[i] += of_hoop[i];
+    store(spans[c], VALUES, NODES, nodal);
+  }
+}
+
 PORTABLE_INLINE void quadrature_phases(const Batch *batch) {
   if (DIM == 3) {
     FOR_EACH_LINE (line, batch, NODES * POINTS) evaluate_along_y(batch, span_of(batch, line, Y, NODES));
     barrier(batch);
   }
-  if (batch->form == FORM_COUPLED)
+  if (DIM == 2 && batch->form == FORM_COUPLED && batch->args->hoop)
+    FOR_EACH_LINE (line, batch, POINT_LINES) revolve_along_x(batch, line);
+  else if (batch->form == FORM_COUPLED)
     couple_along_x(batch);
   else
     FOR_EACH_LINE (line, batch, POINT_LINES) apply_along_x(batch, line);

@@ -29,9 +29,10 @@ PORTABLE_INLINE void invert_trilinear_map(const Tangents *tangents, Real x, Poin
   geometry->weight = quotient(geometry->weight, determinant);
 }
 
-/* `at` is the point's position in the workspace, in the first field of the first component. */
-PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const PointGeometry *geometry, Number *at) {
-  const Strides strides = batch->strides;
+/* `at` is the point's first derivative of the first component, and the strides lead to the others. `radial` is NULL,
+ * or in a body of revolution the first component's value, which becomes the factor of a test function's value. */
+PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const PointGeometry *geometry, Number *at,
+                                  Strides strides, Number *radial) {
   Number parameters[PARAMETER_COUNT], gradient[DIM][DIM], flux[DIM][DIM];
   UNROLLED_FOR (k, PARAMETER_COUNT) {
     parameters[k] = geometry->weight * cell_constant(batch, line, k);
@@ -46,12 +47,21 @@ PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const Po
             a == 0 ? derivative * geometry->inverse[a][d] : gradient[c][d] + derivative * geometry->inverse[a][d];
     }
   hooke_stress(parameters, gradient, flux);
+  if (radial) {
+    const Number hoop = point_datum(batch, batch->args->hoop, 1, line, q, 0);
+    *radial = hoop * add_hoop_strain(parameters, gradient, hoop * *radial, flux);
+  }
   UNROLLED_FOR (c, DIM)
     UNROLLED_FOR (a, DIM) {
       Number sum = flux[c][0] * geometry->inverse[a][0];
       UNROLLED_FOR (d, DIM - 1) sum += flux[c][d + 1] * geometry->inverse[a][d + 1];
       at[c * strides.cell + a * strides.field] = sum;
     }
+}
+
+PORTABLE_INLINE void read_stored_map(const Batch *batch, Line line, int q, PointGeometry *geometry) {
+  UNROLLED_FOR (k, DIM * DIM)
+    geometry->inverse[k / DIM][k % DIM] = point_datum(batch, batch->args->stiffness, DIM * DIM, line, q, k);
 }
 
 /* `start` is where the line begins in the workspace, in the first field of the first component. */
@@ -71,8 +81,7 @@ PORTABLE_INLINE void couple_line(const Batch *batch, Line line, Number *start) {
       UNROLLED_FOR (k, DIM * DIM)
         geometry.inverse[k / DIM][k % DIM] = cell_constant(batch, line, FIRST_MAP_CONSTANT + k);
     else
-      UNROLLED_FOR (k, DIM * DIM)
-        geometry.inverse[k / DIM][k % DIM] = point_datum(batch, args->stiffness, DIM * DIM, line, q, k);
-    couple_point(batch, line, q, &geometry, start + q * batch->strides.along[X]);
+      read_stored_map(batch, line, q, &geometry);
+    couple_point(batch, line, q, &geometry, start + q * batch->strides.along[X], batch->strides, NULL);
   }
 }

@@ -18,6 +18,18 @@ PORTABLE_INLINE void hooke_stress(const LawNumber *lame, const LawNumber gradien
     }
 }
 
+/* For the kernels of a body of revolution, whose tensors have only the plane's entries. It completes their stress, and
+ * returns the hoop stress. */
+PORTABLE_INLINE LawNumber add_hoop_strain(const LawNumber *lame, const LawNumber gradient[LAW_DIM][LAW_DIM],
+                                          LawNumber hoop_strain, LawNumber stress[LAW_DIM][LAW_DIM]) {
+  LawNumber trace = hoop_strain;
+  UNROLLED_FOR (c, LAW_DIM) {
+    trace += gradient[c][c];
+    stress[c][c] += lame[LAME_LAMBDA] * hoop_strain;
+  }
+  return lame[LAME_LAMBDA] * trace + 2 * lame[LAME_MU] * hoop_strain;
+}
+
 /* In plane stress, lambda is reduced so that hooke_stress gives the right stress in the plane. */
 PORTABLE void lame_parameters(double modulus, double poisson_ratio, bool plane_stress, double lame[LAME_COUNT]) {
   lame[LAME_LAMBDA] =

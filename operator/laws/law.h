@@ -102,6 +102,16 @@ PORTABLE void own_tensor_at(const Material *material, int component, const doubl
   own_tensor_of(&response, component, tensor);
 }
 
+/* What the hoop strain adds to the operator's diagonal, for each square of a function's value. The product of that
+ * value and the radial slope is left out, since its integral vanishes inside a material. */
+PORTABLE double hoop_stiffness_at(const Material *material, int component, const double x[3]) {
+  const double factor = component == 0 ? hoop_factor_at(material, x) : 0;
+  if (factor == 0) return 0;
+  double lame[MAX_LAW_PARAMETERS];
+  law_parameters_at(material, x, lame);
+  return factor * factor * (lame[LAME_LAMBDA] + 2 * lame[LAME_MU]);
+}
+
 PORTABLE double von_mises(const double stress[3][3]) {
   double square = 0;
   for (int c = 0; c < 3; c++) {

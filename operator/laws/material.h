@@ -32,8 +32,15 @@ typedef enum {
 
 PORTABLE bool operator_is_linear_in(int property) { return property <= CAPACITY; }
 
-/* LAW_HOOKE is plane strain in 2D. */
-typedef enum { LAW_NONE, LAW_FOURIER, LAW_FOURIER_TENSOR, LAW_HOOKE, LAW_HOOKE_PLANE_STRESS } Law;
+/* LAW_HOOKE is plane strain in 2D. In an axisymmetric body, z is the direction of the hoop. */
+typedef enum {
+  LAW_NONE,
+  LAW_FOURIER,
+  LAW_FOURIER_TENSOR,
+  LAW_HOOKE,
+  LAW_HOOKE_PLANE_STRESS,
+  LAW_HOOKE_AXISYMMETRIC
+} Law;
 
 /* The amount, for each volume, is stored evenly as u goes from the one value to the other. */
 typedef struct {
@@ -78,7 +85,12 @@ PORTABLE double property_at(const Material *material, int property, const double
   return expression_value(&material->properties[property], x);
 }
 
-PORTABLE bool is_hooke(Law law) { return law == LAW_HOOKE || law == LAW_HOOKE_PLANE_STRESS; }
+PORTABLE bool is_hooke(Law law) { return law >= LAW_HOOKE; }
+
+/* The hoop strain for a radial displacement of 1. A point on the axis has no volume, so it gets 0. */
+PORTABLE double hoop_factor_at(const Material *material, const double x[3]) {
+  return material->law == LAW_HOOKE_AXISYMMETRIC && x[0] > 0 ? 1 / x[0] : 0;
+}
 
 PORTABLE bool conductivity_is_nonlinear(const Material *material) {
   for (int k = 0; k < SYMMETRIC_ENTRIES; k++)

@@ -49,7 +49,7 @@ typedef struct {
   void *dst;
   uint32_t spare_entry, zero_flags;
   Clusters clusters;
-  const void *constants, *stiffness, *mass, *drift, *parameters;
+  const void *constants, *stiffness, *mass, *drift, *parameters, *hoop;
   bool has_mass;
 
   const int32_t *predecessors;

@@ -220,7 +220,7 @@ static const char *const result_keys[] = {"flux", "gradient", NULL};
 
 const Equation diffusion_equation = {.name = "diffusion",
                                      .is_solved_in_time = true,
-                                     .is_solved_axisymmetric = true,
+
                                      .is_solved_nonlinear = true,
                                      .problem_keys = problem_keys,
                                      .material_keys = material_keys,

@@ -27,11 +27,13 @@ static PetscErrorCode read_plane(ProblemReader *reader) {
   if (plane && reader->dim != 2) RefuseValue(plane, " %s", "is for elasticity in 2D only");
   if (!plane && reader->dim == 2)
     RefuseValue(value_find(root, "equation"), ": %s",
-                "elasticity in 2D needs \"plane: stress\" (a thin plate) or \"plane: strain\" (a long body)");
+                "elasticity in 2D needs \"plane: stress\" (a thin plate) or \"plane: strain\" (a long body); a body of "
+                "revolution has \"plane: axisymmetric\"");
   if (plane) PetscCall(read_choice(plane, plane_choices, &choice));
-  if (choice == PLANE_AXISYMMETRIC)
-    RefuseValue(plane, " %s", "cannot be axisymmetric with elasticity, only with heat; use a 3D mesh");
-  reader->law = choice == PLANE_STRESS ? LAW_HOOKE_PLANE_STRESS : LAW_HOOKE;
+  reader->is_axisymmetric = choice == PLANE_AXISYMMETRIC;
+  reader->law = choice == PLANE_STRESS    ? LAW_HOOKE_PLANE_STRESS
+                : reader->is_axisymmetric ? LAW_HOOKE_AXISYMMETRIC
+                                          : LAW_HOOKE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -41,7 +43,7 @@ static const double locking_ratios[MAX_DEGREE + 1] = {[1] = 0.45, [2] = 0.49, [3
 static void warn_of_locking(const ProblemReader *reader, const Entry *entry) {
   const Value *origin = value_find(entry->origin, "poisson_ratio");
   const double ratio = entry->material.properties[POISSON_RATIO].constant, limit = locking_ratios[reader->degree];
-  if (origin && reader->law == LAW_HOOKE && limit > 0 && ratio >= limit && ratio < 0.5)
+  if (origin && reader->law != LAW_HOOKE_PLANE_STRESS && limit > 0 && ratio >= limit && ratio < 0.5)
     warn(WARNING_LOCKING,
          "%s is %g, so near 0.5 that elements of degree %d may lock: they bend too little and their stresses "
          "oscillate; use degree 4 or more",

@@ -82,9 +82,12 @@ static PetscErrorCode add_fixed_components(Assembly *assembly) {
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, assembly->forms, assembly->pieces.count * MOTIONS * MOTIONS, MPI_LONG_DOUBLE,
                              MPI_SUM, model->mesh->comm));
-  for (int32_t piece = 0; dim == 2 && piece < assembly->pieces.count; piece++)
-    for (int k = 2; k < 5; k++) /* the motions out of the plane */
-      assembly->forms[piece][k][k] = 1 + assembly->forms[piece][0][0] + assembly->forms[piece][1][1];
+  /* A plane body has no motions out of its plane, and a ring can only move along its axis. */
+  for (int32_t piece = 0; dim == 2 && piece < assembly->pieces.count; piece++) {
+    const long double held = 1 + assembly->forms[piece][0][0] + assembly->forms[piece][1][1];
+    for (int k = 0; k < MOTIONS; k++)
+      if (cells->is_axisymmetric ? k != 1 : k >= 2 && k < 5) assembly->forms[piece][k][k] += held;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

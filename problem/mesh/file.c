@@ -98,6 +98,6 @@ void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation, bool 
          file->path, count_phrase((double)facts->untangled_count).text, facts->untangled_count == 1 ? " was" : "s were",
          facts->largest_move, facts->untangled.name, point_phrase(file->coarse.dim, facts->untangled.at).text);
   if (facts->is_axisymmetric && !is_axisymmetric)
-    warn(WARNING_AXISYMMETRIC_ELEMENTS, "%s: the elements are axisymmetric, but are solved as a plane section; %s",
-         file->path, equation->is_solved_axisymmetric ? "add plane: axisymmetric" : "use a 3D mesh");
+    warn(WARNING_AXISYMMETRIC_ELEMENTS,
+         "%s: the elements are axisymmetric, but are solved as a plane section; use plane: axisymmetric", file->path);
 }

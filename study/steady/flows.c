@@ -171,6 +171,8 @@ PetscErrorCode measure_flows(const Loads *loads, const Solution *solution, Flows
   PetscCall(reduce_sums(model->mesh->comm, &cells));
   PetscCall(reduce_sums(model->mesh->comm, &boundaries));
   PetscCall(reduce_sums(model->mesh->comm, &residual));
+  /* Radial forces cancel around the ring. */
+  if (has_hoop_strain(&model->regions[CELLS].elements)) cells.totals[0] = boundaries.totals[0] = residual.totals[0] = 0;
   *flows = (Flows){.balance.turnover = cells.magnitudes + boundaries.magnitudes,
                    .norm = sqrt(cells.squares + boundaries.squares),
                    .largest = fmax(cells.largest, boundaries.largest),

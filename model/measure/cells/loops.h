@@ -126,6 +126,7 @@ PORTABLE_CALLED void sample_point(const Elements *cells, const Basis *basis, int
       sampled->gradient[c][d] = slopes[0][c] * point->inverse[0][d] + slopes[1][c] * point->inverse[1][d] +
                                 slopes[2][c] * point->inverse[2][d];
   }
+  complete_gradient(cells, cell, sampled->point.x, sampled->value[0], sampled->gradient);
 }
 
 PORTABLE_INLINE void begin_sampling(SampledLine *sampled) {
@@ -181,6 +182,7 @@ PORTABLE_INLINE void integrate_slice(const CellResultArgs *args, bool with_error
                                   : material->properties[REACTION].constant;
       linear_flux(&response, sampled->gradient, flux);
       sums[VOLUME] += volume;
+      if (has_hoop_strain(&args->cells)) sums[ENERGY] += volume * flux[2][2] * sampled->gradient[2][2];
       UNROLLED_FOR (c, 3) {
         if (c >= components) break;
         const double square = sampled->value[c] * sampled->value[c];
@@ -213,7 +215,8 @@ PORTABLE_INLINE void search_nodes_of_slice(const CellResultArgs *args, int32_t c
       sample_point(cells, args->at_nodes, cell, nodal, line, q, sampled);
       if (varies || node == first * points) response = response_inside(args, args->at_nodes, cell, sampled);
       whole_flux(&response, sampled->gradient, flux);
-      if (sampled->point.volume > 1e-13 * args->slices * results->integrals[VOLUME])
+      if (sampled->point.volume > 1e-13 * args->slices * results->integrals[VOLUME] ||
+          (cells->is_axisymmetric && is_on_axis(cells, cell, sampled->point.x) && cells->shapes[cell] <= SHAPE_AFFINE))
         raise_extreme(&results->extremes[LARGEST_INTENSITY], von_mises(flux), cell, node);
     }
 }

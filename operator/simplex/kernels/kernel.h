@@ -38,6 +38,28 @@ PORTABLE_INLINE Number cell_constant(const CellWork *cell, int item) {
  * first pass for the second. On a GPU they then spill from the registers, which makes degree 3 twenty times slower. */
 enum { NODE_RUN = NODES % 5 == 0 ? 5 : NODES % 3 == 0 ? 3 : NODES };
 
+/* These two work on the first component. */
+PORTABLE_INLINE void gather_values(const CellWork *cell, int first, Number at_points[POINT_CHUNK]) {
+  KEEP_ROLLED for (int node = 0; node < NODES; node += NODE_RUN) {
+    UNROLLED_FOR (n, NODE_RUN) {
+      Number values[DIM];
+      read_node(cell, node + n, values);
+      UNROLLED_FOR (q, POINT_CHUNK) at_points[q] += point_values[first + q][node + n] * values[0];
+    }
+  }
+}
+
+PORTABLE_INLINE void scatter_values(const CellWork *cell, int first, bool is_first,
+                                    const Number at_points[POINT_CHUNK]) {
+  KEEP_ROLLED for (int node = 0; node < NODES; node += NODE_RUN) {
+    UNROLLED_FOR (n, NODE_RUN) {
+      Number sums[DIM] = {0};
+      UNROLLED_FOR (q, POINT_CHUNK) sums[0] += point_values[first + q][node + n] * at_points[q];
+      add_to_node(cell, node + n, is_first, sums);
+    }
+  }
+}
+
 #if KERNEL_DIM > 1
 enum { CHUNK = (int)POINT_CHUNK > (int)MODE_CHUNK ? (int)POINT_CHUNK : (int)MODE_CHUNK };
 
@@ -51,7 +73,8 @@ PORTABLE_INLINE void conduct(const CellWork *cell, int q, Number gradient[DIM]) 
   UNROLLED_FOR (d, DIM) gradient[d] = flux[d];
 }
 
-PORTABLE_INLINE void strain(const CellWork *cell, int q, Number gradient[DIM][DIM]) {
+/* `radial` is as in kernels/coupled.h. */
+PORTABLE_INLINE void strain(const CellWork *cell, int q, Number gradient[DIM][DIM], Number *radial) {
   const SimplexArgs *args = cell->args;
   Number parameters[PARAMETER_COUNT], inverse[DIM][DIM], in_space[DIM][DIM], stress[DIM][DIM];
   UNROLLED_FOR (k, PARAMETER_COUNT)
@@ -67,6 +90,10 @@ PORTABLE_INLINE void strain(const CellWork *cell, int q, Number gradient[DIM][DI
       UNROLLED_FOR (a, DIM - 1) in_space[c][d] += gradient[c][a + 1] * inverse[a + 1][d];
     }
   hooke_stress(parameters, in_space, stress);
+  if (radial) {
+    const Number hoop = point_datum(cell, args->hoop, 1, q, 0);
+    *radial = hoop * add_hoop_strain(parameters, in_space, hoop * *radial, stress);
+  }
   UNROLLED_FOR (c, DIM)
     UNROLLED_FOR (a, DIM) {
       gradient[c][a] = stress[c][0] * inverse[a][0];
@@ -98,7 +125,7 @@ PORTABLE_INLINE void scatter_fluxes(const CellWork *cell, int node, int first, i
   add_to_node(cell, node, is_first, sums);
 }
 
-PORTABLE_INLINE void apply_stiffness(const CellWork *cell) {
+PORTABLE_INLINE void apply_stiffness(const CellWork *cell, bool has_hoop) {
   const int components = COMPONENTS_IN(cell->form);
   const int rows = IS_AFFINE(cell->form) ? MODES : POINTS, chunk = IS_AFFINE(cell->form) ? MODE_CHUNK : POINT_CHUNK;
   /* The entries of a single chunk are constants in the code. */
@@ -110,13 +137,16 @@ PORTABLE_INLINE void apply_stiffness(const CellWork *cell) {
     KEEP_ROLLED for (int node = 0; node < NODES; node += run) {
       UNROLLED_FOR (n, run) gather_gradients(cell, node + n, first, chunk, gradients);
     }
+    Number radial[CHUNK] = {0};
+    if (has_hoop) gather_values(cell, first, radial);
     UNROLLED_FOR (q, chunk) {
       if (components == 1) conduct(cell, first + q, gradients[q][0]);
-      if (components > 1) strain(cell, first + q, gradients[q]);
+      if (components > 1) strain(cell, first + q, gradients[q], has_hoop ? &radial[q] : NULL);
     }
     KEEP_ROLLED for (int node = 0; node < NODES; node += run) {
       UNROLLED_FOR (n, run) scatter_fluxes(cell, node + n, first, chunk, first == 0, gradients);
     }
+    if (has_hoop) scatter_values(cell, first, false, radial);
   }
 }
 #endif
@@ -124,16 +154,6 @@ PORTABLE_INLINE void apply_stiffness(const CellWork *cell) {
 PORTABLE_INLINE Number reaction_weight(const CellWork *cell, int q) {
   if (!IS_AFFINE(cell->form) || cell->args->mass) return point_datum(cell, cell->args->mass, 1, q, 0);
   return cell_constant(cell, MASS_CONSTANT) * point_weights[q < POINTS ? q : POINTS - 1];
-}
-
-PORTABLE_INLINE void gather_values(const CellWork *cell, int first, Number at_points[POINT_CHUNK]) {
-  KEEP_ROLLED for (int node = 0; node < NODES; node += NODE_RUN) {
-    UNROLLED_FOR (n, NODE_RUN) {
-      Number values[DIM];
-      read_node(cell, node + n, values);
-      UNROLLED_FOR (q, POINT_CHUNK) at_points[q] += point_values[first + q][node + n] * values[0];
-    }
-  }
 }
 
 #if KERNEL_DIM > 1
@@ -153,19 +173,16 @@ PORTABLE_INLINE void apply_reaction(const CellWork *cell) {
     Number at_points[POINT_CHUNK] = {0};
     gather_values(cell, first, at_points);
     UNROLLED_FOR (q, POINT_CHUNK) at_points[q] *= reaction_weight(cell, first + q);
-    KEEP_ROLLED for (int node = 0; node < NODES; node += NODE_RUN) {
-      UNROLLED_FOR (n, NODE_RUN) {
-        Number sums[DIM] = {0};
-        UNROLLED_FOR (q, POINT_CHUNK) sums[0] += point_values[first + q][node + n] * at_points[q];
-        add_to_node(cell, node + n, cell->form == SCALAR_MASS && first == 0, sums);
-      }
-    }
+    scatter_values(cell, first, cell->form == SCALAR_MASS && first == 0, at_points);
   }
 }
 
 PORTABLE_INLINE void apply_cell(const CellWork *cell) {
 #if KERNEL_DIM > 1
-  if (cell->form != SCALAR_MASS) apply_stiffness(cell);
+  if (DIM == 2 && cell->form == COUPLED_STORED && cell->args->hoop)
+    apply_stiffness(cell, true);
+  else if (cell->form != SCALAR_MASS)
+    apply_stiffness(cell, false);
   if (sizeof(Real) == sizeof(double) && cell->form == SCALAR_STORED && cell->args->drift) apply_drift(cell);
 #endif
   if (cell->form == SCALAR_MASS || (COMPONENTS_IN(cell->form) == 1 && cell->args->has_mass)) apply_reaction(cell);

@@ -41,7 +41,7 @@ PORTABLE_INLINE void apply_to_tile_of_cells(const CellWork *cell, bool is_idle) 
       const double entry = __ldg(&forward[k * WARP]);
       UNROLLED_FOR (c, DIM) add_product(values[k / DIM][c], entry, gradients[0][c][k % DIM], gradients[1][c][k % DIM]);
     }
-    UNROLLED_FOR (row, 2) strain(cell, first + 2 * part + row, gradients[row]);
+    UNROLLED_FOR (row, 2) strain(cell, first + 2 * part + row, gradients[row], NULL);
     UNROLLED_FOR (k, 2 * DIM)
       UNROLLED_FOR (tile, NODE_TILES) {
         const double entry = __ldg(&back[(k * NODE_TILES + tile) * WARP]);

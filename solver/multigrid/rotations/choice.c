@@ -34,7 +34,8 @@ static PetscErrorCode has_memory(const LevelSpace *fine, bool *has) {
 PetscErrorCode wants_rotations(const LevelSpace *fine, Proportions *proportions, bool *wants) {
   PetscFunctionBeginUser;
   const Elements *cells = &fine->regions[CELLS].elements;
-  *wants = cells->is_vector && cells->degree > 1 && next_lower_degree(type_of(cells), cells->degree) == 1;
+  *wants = cells->is_vector && !cells->is_axisymmetric && cells->degree > 1 &&
+           next_lower_degree(type_of(cells), cells->degree) == 1;
   if (!*wants) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(proportions_measure(&fine->mesh, fine->regions, proportions));
   PetscCall(has_memory(fine, wants));

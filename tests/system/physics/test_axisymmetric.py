@@ -62,12 +62,69 @@ def test_a_sphere_in_time_with_a_varying_conductivity_keeps_its_heat(tessera):
     assert result.warnings == {}
 
 
+SOLID = {
+    "equation": "elasticity",
+    "plane": "axisymmetric",
+    "materials": {"default": {"youngs_modulus": 260, "poisson_ratio": 0.3}},
+}
+SOLID_MESHES = [
+    (["mesh.elements=triangles"], 2),
+    (["mesh.refine=3"], 1),
+    (["quadrature=lobatto", "solver.preconditioner=direct"], 1),
+    (["mesh.refine_where={where: x + y < 0.4, levels: 2}"], 3),
+]
+
+
+@pytest.mark.parametrize(("settings", "ranks"), SOLID_MESHES)
+def test_a_pipe_under_pressure(tessera, settings, ranks):
+    settings = [setting.replace("0.4", "1.2") for setting in settings]
+    result = tessera.attempt(tessera.configs / "pipe_pressure.yaml", *settings, ranks=ranks)
+    summary = result.summary
+    assert summary["probes"]["bore"]["value"][0] == approx(9.0794e-4, rel=1e-5)
+    assert summary["probes"]["bore"]["stress"] == approx({"xx": -100, "yy": 20, "zz": 500 / 3, "xy": 0}, abs=0.1)
+    assert summary["max_principal"]["value"] == approx(500 / 3, rel=1e-3)
+    assert summary["boundaries"]["xmin"]["force"] == approx([50 * math.pi, 0])
+    assert summary["energy"] == approx(50 * math.pi * 9.0794e-4, rel=1e-5)
+    assert summary["balance"]["error"] == approx([0, 0], abs=1e-5)
+    assert summary["iterations"] < 20
+    assert result.warnings == {}
+
+
+@pytest.mark.parametrize(("settings", "ranks"), SOLID_MESHES)
+def test_a_rod_that_hangs_and_is_warmed(tessera, settings, ranks):
+    """Its only stress is 130 y along the axis. Nothing is said of the axis."""
+    material = {"body_force": [0, -130], "thermal_expansion": 0.01, "temperature_change": 20}
+    problem = {
+        **SOLID,
+        "degree": 3,
+        "mesh": {"box": {"cells": [3, 3]}},
+        "materials": {"default": {**SOLID["materials"]["default"], **material}},
+        "boundaries": {"ymax": {"displacement": ["free", "0.45 + 0.075*x^2"]}},
+        "exact": ["0.2*x - 0.15*x*y", "0.2*y + 0.25*y^2 + 0.075*x^2"],
+        "output": {"probes": {"axis": [0, 0.5]}},
+    }
+    result = tessera.attempt(problem, *settings, ranks=ranks)
+    summary = result.summary
+    assert summary["h1_error"] < 1e-6
+    assert summary["probes"]["axis"]["stress"] == approx({"xx": 0, "yy": 65, "zz": 0, "xy": 0}, abs=1e-3)
+    assert summary["boundaries"]["ymax"]["force"] == approx([0, 130 * math.pi], abs=1e-4)
+    assert (summary["peak_stress"]["value"], summary["max_von_mises"]["value"]) == approx((130, 130), rel=1e-5)
+    assert result.warnings == {}
+
+
+def test_a_ring_needs_a_support_only_along_its_axis(tessera):
+    problem = {**SOLID, "mesh": PIPE["mesh"], "boundaries": {"xmin": {"displacement": [0, "free"]}}}
+    assert "can still slide (a translation along y)" in tessera.attempt(problem).err
+    summary = tessera.solve(problem, "boundaries.xmin.displacement=[free, 0.5]")
+    assert (summary["min"]["value"], summary["max"]["value"]) == approx((0.5, 0.5))
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         (["mesh.box.lower=[-1, 0]"], "x is the radius, and cannot be negative"),
         (["mesh.box={cells: [1, 1, 1]}"], "is for a 2D mesh"),
-        (["equation=elasticity"], "cannot be axisymmetric with elasticity"),
+        
         (["mesh.box.lower=[0, 0]", "boundaries.xmin={power: 1}"], "lies on the axis"),
     ],
 )

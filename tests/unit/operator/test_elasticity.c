@@ -43,6 +43,20 @@ static void check_against_reference(const Fixture *fixture) {
   if (!(apply < 1e-12 && diagonal < 1e-12)) fail_msg("errors %g and %g in %s", apply, diagonal, fixture->text);
 }
 
+TEST(axisymmetric_kernels_match_the_reference) {
+  for (int k = 0; k < MAX_DEGREE + 4; k++) {
+    Fixture fixture;
+    fixture_create(&fixture,
+                   "{equation: elasticity, plane: axisymmetric, degree: %d, mesh: {box: {cells: [5, 3]}, %s, "
+                   "transform: [x + x*y/4, y + x*x/5]}, materials: {default: {%s}}}",
+                   1 + k % MAX_DEGREE, k < MAX_DEGREE ? "refine_where: {where: x + y < 0.5}" : "elements: triangles",
+                   k % 2 ? STEEL : GRADED);
+    assert_below(apply_error(&fixture), 1e-12);
+    assert_below(fp32_error(&fixture), 3e-6);
+    fixture_destroy(&fixture);
+  }
+}
+
 /* Each kernel meets each geometry, with constant and varying materials by turns. */
 TEST(kernels_match_the_reference) {
   for (int dim = 2; dim <= 3; dim++)
@@ -156,6 +170,7 @@ int run_elasticity_tests(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(hookes_law_gives_the_closed_forms),
                                      cmocka_unit_test(rigid_motions_have_no_energy_beside_hanging_nodes),
                                      cmocka_unit_test(a_cell_may_be_its_own_periodic_neighbor)},
-                          on_one_rank[] = {cmocka_unit_test(kernels_match_the_reference)};
+                          on_one_rank[] = {cmocka_unit_test(kernels_match_the_reference),
+                                           cmocka_unit_test(axisymmetric_kernels_match_the_reference)};
   return cmocka_run_group_tests(tests, NULL, NULL) || (ranks == 1 && cmocka_run_group_tests(on_one_rank, NULL, NULL));
 }
