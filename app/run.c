@@ -49,7 +49,7 @@ static PetscErrorCode add_derived(Run *run, bool warns) {
   if (!value_find(value_find(root, "output"), "derive")) PetscFunctionReturn(PETSC_SUCCESS);
   json_t *numbers = json_object(), *derived;
   add_flat_numbers(run->summary, numbers);
-  PetscCall(evaluate_derived(run->problem, numbers, warns, &derived));
+  PetscCall(evaluate_derived(root, run->problem->equation, &run->problem->tables, numbers, warns, &derived));
   json_object_set_new(run->summary, "derived", derived);
   json_decref(numbers);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -101,9 +101,11 @@ static void remove_earlier_results(Directory *directory) {
   directory_remove(directory, SUMMARY_FILE);
 }
 
-/* A fresh run's first row replaces the earlier run's history, so that run's other results go with it. */
+/* A fresh run's first row replaces the earlier run's history, which leaves that run's checkpoint of no use. An earlier
+ * case must no longer pass as finished either. */
 static PetscErrorCode add_row(Run *run) {
-  if (!run->owns_checkpoint) remove_earlier_results(run->directory);
+  if (!run->owns_checkpoint) directory_remove(run->directory, CHECKPOINT_FILE);
+  if (!run->owns_checkpoint && run->case_checksum) remove_earlier_results(run->directory);
   run->owns_checkpoint = true;
   return history_append(&run->history, run->study->position, run->summary);
 }

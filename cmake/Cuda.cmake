@@ -12,6 +12,10 @@ if(CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_STANDARD 17)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
+  # This is not cached, so the next build without the variable is optimized again.
+  if(DEFINED ENV{TESSERA_UNOPTIMIZED_CUDA} AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.9)
+    string(APPEND CMAKE_CUDA_FLAGS " --Ofast-compile=max")
+  endif()
   # The static runtime lets the program start where there is no driver.
   target_link_libraries(tessera_dependencies INTERFACE CUDA::cudart_static)
   target_compile_definitions(tessera_dependencies INTERFACE TESSERA_CUDA)

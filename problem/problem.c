@@ -1,7 +1,7 @@
 #include "problem/problem.h"
 #include "partition/cad/cad_file.h"
-#include "problem/entries.h"
-#include "problem/nonlinear.h"
+#include "problem/entries/entries.h"
+#include "problem/entries/nonlinear.h"
 #include "problem/output/derived.h"
 #include "problem/schema/normalize.h"
 #include "problem/spelling.h"
@@ -135,7 +135,9 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   PetscCall(read_materials(&reader, equations, equation, &problem->materials));
   PetscCall(read_boundaries(&reader, equations, equation, &problem->boundaries));
   PetscCall(read_exact(problem));
-  note_nonlinear_terms(problem);
+  problem->data_range = range_of_data(&problem->mesh, &problem->time, &problem->boundaries);
+  problem->is_nonlinear =
+      note_nonlinear_terms(problem->compiler, problem->data_range, &problem->materials, &problem->boundaries);
   PetscCall(read_solver(&reader, &problem->solver, &problem->operator_settings, &problem->hardware));
   PetscCall(read_adapt(&reader, &problem->adapt));
   PetscCall(read_output(&reader, problem->mesh.type.is_simplex, &problem->output));

@@ -159,17 +159,18 @@ PetscErrorCode check_derived(const ProblemReader *reader, const Equation *equati
 }
 
 /* With the time and the results as constants, the compiler folds each expression into a number. */
-PetscErrorCode evaluate_derived(const Problem *problem, json_t *numbers, bool warns, json_t **derived) {
+PetscErrorCode evaluate_derived(const Value *root, const Equation *equation, const Tables *tables, json_t *numbers,
+                                bool warns, json_t **derived) {
   PetscFunctionBeginUser;
-  const Value *root = problem->document.root;
+
   const Value *list = value_find(value_find(root, "output"), "derive");
   *derived = list ? json_object() : NULL;
   if (!list) PetscFunctionReturn(PETSC_SUCCESS);
-  Results results = results_of(root, problem->equation, numbers);
+  Results results = results_of(root, equation, numbers);
   Compiler *compiler;
   const char *mistake;
   PetscCall(compiler_create(&compiler));
-  PetscCall(define_tables(&problem->tables, compiler));
+  PetscCall(define_tables(tables, compiler));
   compiler_fix_time(compiler, json_number_value(json_object_get(numbers, "time")));
   FOR_EACH_ITEM (item, value_find(root, "define"))
     PetscCall(compiler_define(compiler, item->key, item->text, &mistake));

@@ -1,6 +1,7 @@
 /* A problem is refused by name; or else its written form is accepted too, and soon stops changing. The
  * input's first line, if it begins with "--set ", is an override. */
 #include "problem/problem.h"
+#include "device/profile.h"
 #include "physics/catalog.h"
 #include "problem/yaml/yaml.h"
 #include "tests/fuzz/support.h"
@@ -17,7 +18,7 @@ static char *rewrite(const char *text, size_t length, Overrides overrides) {
     FILE *stream = open_memstream(&written, &bytes);
     REQUIRE(stream && yaml_write(problem.document.root, stream) && fclose(stream) == 0);
   }
-  REQUIRE(!problem_destroy(&problem));
+  REQUIRE(!profile_unwind() && !problem_destroy(&problem));
   return written;
 }
 

@@ -221,6 +221,7 @@ def test_damage_is_refused(tessera):
         assert_refused(tessera, "is damaged")
 
 
+@pytest.mark.unsanitized
 def test_a_full_disk_leaves_the_last_checkpoint(tessera, monkeypatch):
     """A limit on the size of files stands in for the disk. The second checkpoint has one more state than the first."""
     monkeypatch.setenv("OMPI_MCA_btl_sm_segment_size", str(4 << 20))  # Open MPI 5's own files would pass the limit

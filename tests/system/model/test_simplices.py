@@ -226,6 +226,7 @@ def test_vtk_reads_the_field(tessera, mesh, degree):
             assert flux == approx(-2 * (3 * x**2 + 2 * y**2 + y * z), abs=1e-9)
 
 
+@pytest.mark.unsanitized
 def test_adaptive_refinement_beats_uniform(tessera):
     problem = tessera.configs / "fichera.yaml"
     settings = [ON_TETRAHEDRA, "degree=2", "mesh.refine=0"]
@@ -235,6 +236,7 @@ def test_adaptive_refinement_beats_uniform(tessera):
     assert max(int(row["iterations"]) for row in tessera.history()) <= 20
 
 
+@pytest.mark.unsanitized
 def test_check_counts_what_the_solve_uses(tessera):
     settings = [f"mesh.file={tessera.configs / 'heat_sink.msh'}", "degree=3"]
     summary = tessera.solve(tessera.configs / "heat_sink.yaml", *settings)

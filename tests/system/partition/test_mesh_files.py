@@ -81,6 +81,7 @@ def results(summary):
 
 @pytest.mark.quick
 @pytest.mark.parametrize("kind", ["quadrilaterals", "hexahedra", "tetrahedra"])
+@pytest.mark.unsanitized
 def test_shuffling_changes_only_rounding(tessera, kind):
     def bend(x, y, *z):
         return (x + math.sin(3 * y) / 9, y + x * x / 7, *(c + x * y / 5 for c in z))
@@ -186,6 +187,7 @@ def test_gmsh_options_change_nothing(tessera, options):
     assert other == approx(plain, rel=1e-10)
 
 
+@pytest.mark.unsanitized
 def test_the_order_in_the_file_leaves_the_ghosts_few(tessera):
     (tessera.folder / "part.msh").write_text(shuffled(lattice(20, 20, 20), random.Random(3)).text())
     meshes = {"file": "part.msh"}, {"box": {"cells": [20, 20, 20]}}

@@ -48,6 +48,7 @@ def test_cooks_membrane(tessera):
     assert summary["probes"]["target"]["value"][1] == approx(23.96, rel=1e-3)
 
 
+@pytest.mark.unsanitized
 def test_bracket(tessera):
     """Halfway along the arm, the stress is that of a beam."""
     summary = tessera.solve(tessera.configs / "bracket.yaml", f"mesh.file={tessera.configs / 'bracket.msh'}", ranks=2)
@@ -209,6 +210,7 @@ def test_the_field_file(tessera):
     assert arrays.GetArray("u") is None
 
 
+@pytest.mark.unsanitized
 def test_adaptivity_finds_the_clamped_corner(tessera):
     problem, start = tessera.configs / "cook.yaml", ["mesh.refine=0", "degree=2"]
     limit = tessera.solve(problem, "degree=4", "adapt={cycles: 9}", "mesh.refine=0")["energy"]
@@ -244,6 +246,7 @@ def test_amg_has_the_rigid_motions(tessera):
 
 
 @pytest.mark.parametrize("preconditioner", ["multigrid", "chebyshev", "jacobi"])
+@pytest.mark.unsanitized
 def test_runs_repeat_bitwise(tessera, preconditioner):
     settings = ["mesh.refine=0", f"solver.preconditioner={preconditioner}"]
     first, again = (tessera.solve(tessera.configs / "cook.yaml", *settings, ranks=3) for _ in range(2))

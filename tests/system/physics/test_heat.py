@@ -14,6 +14,7 @@ CURVED = {2: ["x + 0.1*sin(pi*y)", "y + 0.1*x^2"], 3: ["x + 0.1*sin(pi*y)", "y +
     ("refine", "dofs", "norm", "iterations"),
     [(0, 343, 0.0205439, 27), (1, 2197, 0.0205269, 60), (2, 15625, 0.0205261, 114), (3, 117649, 0.0205261, 227)],
 )
+@pytest.mark.unsanitized
 def test_helmholtz_table(tessera, ranks, refine, dofs, norm, iterations):
     summary = tessera.solve(tessera.configs / "helmholtz.yaml", f"mesh.refine={refine}", ranks=ranks)
     assert (summary["dofs"], summary["ranks"]) == (dofs, ranks)
@@ -30,6 +31,7 @@ def test_nafems_t4(tessera, ranks):
     assert summary["boundaries"]["xmin"]["flux"] == 0
 
 
+@pytest.mark.unsanitized
 def test_heat_sink(tessera):
     """Along a fin the temperature follows the one-dimensional fin equation."""
     along = {"inner": 0.024, "outer": 0.043}
@@ -94,12 +96,14 @@ def numbers(summary):
     return [*scalars, summary["max"]["value"], probe["value"], *probe["gradient"], *(b["flux"] for b in boundaries)]
 
 
+@pytest.mark.unsanitized
 def test_same_answer_on_1_to_7_ranks(tessera):
     first = numbers(tessera.solve(MIXED))
     for ranks in range(2, 8):
         assert numbers(tessera.solve(MIXED, ranks=ranks)) == approx(first, rel=1e-9, abs=1e-10)
 
 
+@pytest.mark.unsanitized
 def test_runs_repeat_bitwise(tessera):
     runs = []
     for _ in range(2):

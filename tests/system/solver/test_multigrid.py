@@ -180,6 +180,7 @@ def test_ranks_that_own_few_vertices_of_the_parents(tessera):
     assert result.summary["converged"]
 
 
+@pytest.mark.unsanitized
 def test_amg_repeats_bitwise(cube):
     def results():
         summary = cube("mesh={box: {cells: [31, 29, 33]}}", "degree=1", ranks=5)

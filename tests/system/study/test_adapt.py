@@ -22,6 +22,7 @@ def history(tessera):
         return [{name: float(text) for name, text in row.items()} for row in csv.DictReader(file)]
 
 
+@pytest.mark.unsanitized
 def test_fichera_needs_a_tenth_of_the_uniform_dofs(tessera):
     problem = tessera.configs / "fichera.yaml"
     uniform = tessera.solve(
@@ -132,6 +133,7 @@ def test_results_on_hanging_faces(tessera):
         assert u == approx(x * y + z**2, abs=1e-10)
 
 
+@pytest.mark.unsanitized
 def test_refined_runs_repeat_bitwise(tessera):
     fields = []
     for _ in range(2):

@@ -91,6 +91,7 @@ def test_a_defined_name_hides_the_temperature(tessera):
 
 
 @pytest.mark.parametrize(("elements", "time"), [("triangles", {"step": 0.05}), ("quadrilaterals", {"tolerance": 1e-3})])
+@pytest.mark.unsanitized
 def test_stefans_front(tessera, elements, time):
     speed = 0.62006263
     problem = {

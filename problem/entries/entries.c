@@ -1,4 +1,4 @@
-#include "problem/entries.h"
+#include "problem/entries/entries.h"
 #include "problem/values.h"
 #include <strings.h>
 
