@@ -216,7 +216,9 @@ void parse_arguments(int argc, char **argv, const char **assignments, char **pet
     else
       complain(arguments, "unexpected argument \"%.80s\"", argv[i]);
   }
-  if (arguments->has_bp && !arguments->physics->benchmark(arguments->bp, arguments->dim).bake_off_problem)
+  if (command == COMMAND_BENCH && !arguments->physics->benchmark)
+    complain(arguments, "%s has no operator of its own to time", arguments->physics->equation->name);
+  else if (arguments->has_bp && !arguments->physics->benchmark(arguments->bp, arguments->dim).bake_off_problem)
     complain(arguments, "--equation %s takes the place of --bp", arguments->physics->equation->name);
   if (command != COMMAND_BENCH && !arguments->problem_path)
     complain(arguments, "%s needs %s", argv[1],

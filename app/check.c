@@ -10,6 +10,7 @@
 #include "physics/catalog.h"
 #include "problem/cases.h"
 #include "problem/warnings.h"
+#include "study/coupled/follower.h"
 #include "study/memory_limits.h"
 #include "study/meshed_problem.h"
 #include "study/results/lines.h"
@@ -45,6 +46,7 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
   Model model;
   Probes probes = {0};
   SteadySolve steady = {0};
+  Follower follower = {0};
   if (!same_shape) {
     leave_out(left_out, "tangled cells, probes, what where selects, and the data at the points");
     PetscFunctionReturn(warn_of_defaults(problem, NULL));
@@ -56,6 +58,8 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
   if (same_selection) {
     PetscCall(model_build_equations(&model));
     if (is_final) PetscCall(warn_of_model(&model, !problem->adapt.origin));
+    if (problem->follower) PetscCall(follower_create(&model, &follower));
+    PetscCall(follower_destroy(&follower));
     if (problem->time.origin) PetscCall(check_transient_data(&model, is_final));
     if (cpu_runs_kernels() && !(problem->time.origin && problem->is_nonlinear))
       PetscCall(steady_solve_create(physics_of(problem->equation), &model, false, &steady));
@@ -122,7 +126,7 @@ static PetscErrorCode check_problem(Problem *problem, int ranks, json_t **descri
   PetscCall(check_data(&domain, on_cpu.cells, left_out));
   PetscCall(warn_of_domain(&domain));
   if (problem->time.origin) leave_out(left_out, "whether the data stay valid after the first step");
-  if (problem->is_nonlinear)
+  if (problem->is_nonlinear || problem->follower)
     leave_out(left_out, "whether the data stay valid at the temperatures that the solve reaches");
   if (problem->time.starts_steady) leave_out(left_out, "the steady state at the start");
   if (problem->tables.count > 0) leave_out(left_out, "whether the run stays within the tables");

@@ -1,5 +1,6 @@
 #include "app/run.h"
 #include "app/checkpoint/restart.h"
+#include "app/coupled/second_part.h"
 #include "app/output/field/series.h"
 #include "app/output/history.h"
 #include "app/output/line_files.h"
@@ -11,7 +12,7 @@
 #include "model/measure/json.h"
 #include "problem/output/derived.h"
 #include "problem/warnings.h"
-#include "study/results/lines.h"
+#include "study/results/assessment.h"
 
 typedef struct {
   Study *study;
@@ -26,7 +27,14 @@ typedef struct {
   NodalField nodal;       /* of a single solve; it has cells once it is computed */
   const json_int_t *case_checksum;
   json_t *line_tables; /* of the latest state that was assessed */
+  SecondPart second;
 } Run;
+
+/* That of the study, which in a coupled problem is a part of the run's. */
+static json_t *own_summary(const Run *run) {
+  return run->problem->follower ? json_object_get(run->summary, run->problem->whole_equation->part_names[LEADER])
+                                : run->summary;
+}
 
 static PetscErrorCode add_costs(Run *run) {
   PetscFunctionBeginUser;
@@ -49,7 +57,7 @@ static PetscErrorCode add_derived(Run *run, bool warns) {
   if (!value_find(value_find(root, "output"), "derive")) PetscFunctionReturn(PETSC_SUCCESS);
   json_t *numbers = json_object(), *derived;
   add_flat_numbers(run->summary, numbers);
-  PetscCall(evaluate_derived(root, run->problem->equation, &run->problem->tables, numbers, warns, &derived));
+  PetscCall(evaluate_derived(root, run->problem->whole_equation, &run->problem->tables, numbers, warns, &derived));
   json_object_set_new(run->summary, "derived", derived);
   json_decref(numbers);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -59,19 +67,12 @@ static PetscErrorCode add_derived(Run *run, bool warns) {
 static PetscErrorCode assess(Run *run) {
   PetscFunctionBeginUser;
   Study *study = run->study;
-  const FieldKind kind = run->problem->output.field;
-  const bool fills_field = !study->type->counter && (kind == FIELD_COMPACT || kind == FIELD_SURFACE);
-  RecoveryVisitor visitor;
   const Solution *solution;
   PetscCall(profile_stage_begin(STAGE_RESULTS));
-  PetscCall(profile_begin(EVENT_RECOVERY));
   PetscCall(study->type->take_solution(study, &solution));
-  if (fills_field) PetscCall(nodal_field_begin(study->model, &run->nodal, &visitor));
-  PetscCall(study->context.physics->assess(solution, fills_field ? &visitor : NULL, run->summary));
-  if (fills_field) PetscCall(nodal_field_end(study->model, &run->nodal));
-  PetscCall(profile_end(EVENT_RECOVERY));
-  json_decref(run->line_tables);
-  PetscCall(measure_lines(study->context.physics, solution, run->summary, &run->line_tables));
+  PetscCall(assess_solution(study->context.physics, solution, study->type->counter ? NULL : &run->nodal,
+                            own_summary(run), &run->line_tables));
+  if (run->problem->follower) join_lines(&run->second, run->summary, run->line_tables);
   PetscCall(profile_stage_end());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -84,6 +85,7 @@ static PetscErrorCode summarize(Run *run, bool must_be_whole) {
   PetscCall(profile_stage_begin(STAGE_RESULTS));
   ProfileCall(EVENT_RESULTS, run->study->type->summarize(run->study, &run->summary_is_whole, &run->summary));
   PetscCall(profile_stage_end());
+  if (run->problem->follower) run->summary = join_summaries(&run->second, run->study, run->summary);
   const bool has_full_rows = run->study->type->has_full_rows;
   if (has_full_rows && run->study->report.converged) PetscCall(assess(run));
   if (run->study->type->counter) PetscCall(add_derived(run, false));
@@ -92,7 +94,7 @@ static PetscErrorCode summarize(Run *run, bool must_be_whole) {
 }
 
 static void print_progress(const Run *run) {
-  if (run->study->type->print_progress) run->study->type->print_progress(run->study, run->summary);
+  if (run->study->type->print_progress) run->study->type->print_progress(run->study, own_summary(run));
 }
 
 static void remove_earlier_results(Directory *directory) {
@@ -123,13 +125,14 @@ static PetscErrorCode write_due_frames(Run *run) {
   PetscFunctionBeginUser;
   Study *study = run->study;
   PetscCall(series_publish_if_done(&run->series));
-  while (study->type->has_series) {
+  while (study->type->has_series && study->report.converged) {
     Frame frame;
     PetscCall(study->type->take_frame(study, &frame));
     if (!frame.solution) break;
+    if (run->problem->follower) PetscCall(second_part_solve(&run->second, study, &frame));
+    if (!study->report.converged) break;
     if (frame.step == 0) PetscCall(begin_series(run));
-    if (run->problem->output.field != FIELD_NONE)
-      PetscCall(series_add(&run->series, &study->context.physics->field, &frame));
+    if (run->problem->output.field != FIELD_NONE) PetscCall(series_add(&run->series, &frame));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -153,8 +156,13 @@ static PetscErrorCode take_step(Run *run) {
   Study *study = run->study;
   StepOutcome outcome;
   ProfileStageCall(STAGE_SOLVE, study->type->advance(study, &outcome));
+  if (study->report.converged && run->problem->follower && !study->type->has_series) {
+    Frame frame;
+    PetscCall(study->type->take_frame(study, &frame));
+    PetscCall(second_part_solve(&run->second, study, &frame));
+  }
+  if (study->report.converged) ProfileStageCall(STAGE_OUTPUT, write_due_frames(run));
   const bool converged = study->report.converged;
-  if (converged) ProfileStageCall(STAGE_OUTPUT, write_due_frames(run));
   if (outcome.has_results) PetscCall(summarize(run, false));
   if (outcome.adds_row) ProfileStageCall(STAGE_OUTPUT, add_row(run));
   if (converged && !study->is_finished) PetscCall(stop_requested(&run->stopped_by));
@@ -199,8 +207,7 @@ static PetscErrorCode try_disk_space(const Run *run) {
   const Study *study = run->study;
   if (!study->model) PetscFunctionReturn(PETSC_SUCCESS);
   if (run->problem->output.field != FIELD_NONE)
-    PetscCall(directory_try_space(run->directory, FIELD_FILE,
-                                  field_file_bytes(&study->context.physics->field, study->model)));
+    PetscCall(directory_try_space(run->directory, FIELD_FILE, field_file_bytes(study->model)));
   if (study->type->save)
     PetscCall(directory_try_space(run->directory, CHECKPOINT_FILE,
                                   sizeof(double) * saved_values_per_cell(run->problem) *
@@ -214,6 +221,7 @@ static PetscErrorCode set_up(Run *run, const SavedState *saved) {
   Study *study = run->study;
   PetscCall(reserve_files(run));
   PetscCall(study->type->set_up(study, saved));
+  if (run->problem->follower) PetscCall(second_part_set_up(&run->second, study));
   if (study->type->has_series && run->problem->output.field != FIELD_NONE)
     PetscCall(series_reserve(&run->series, study));
   PetscCall(try_disk_space(run));
@@ -234,18 +242,31 @@ static PetscErrorCode resume(Run *run, Checkpoint *checkpoint) {
   PetscCall(history_resume(&run->history, study->position, run->summary));
   if (!study->is_finished || !study->report.converged) PetscFunctionReturn(PETSC_SUCCESS);
   ProfileStageCall(STAGE_OUTPUT, write_due_frames(run));
+  if (run->problem->follower) PetscCall(summarize(run, false));
   ProfileStageCall(STAGE_OUTPUT, save(run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void print_results(const Run *run) {
-  static const char *const scalars[][2] = {{"integral", "integral"}, {"l2_norm", "L2 norm"},
-                                           {"energy", "energy"},     {"relative_error", "relative error"},
-                                           {"l2_error", "L2 error"}, {"h1_error", "H1 error"}};
+static void print_summary(const Physics *physics, const json_t *summary) {
+  static const char *const scalars[][2] = {{"mass", "mass"},
+                                           {"integral", "integral"},
+                                           {"l2_norm", "L2 norm"},
+                                           {"energy", "energy"},
+                                           {"relative_error", "relative error"},
+                                           {"l2_error", "L2 error"},
+                                           {"h1_error", "H1 error"}};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
-    if (json_object_get(run->summary, scalars[k][0]))
-      say("  %-18s %s", scalars[k][1], number_phrase(run->summary, scalars[k][0]).text);
-  run->study->context.physics->print_results(run->summary);
+    if (json_object_get(summary, scalars[k][0]))
+      say("  %-18s %s", scalars[k][1], number_phrase(summary, scalars[k][0]).text);
+  physics->print_results(summary);
+}
+
+static void print_results(const Run *run) {
+  const char *const *parts = run->problem->whole_equation->part_names;
+  if (run->problem->follower) say("The %s results:", parts[LEADER]);
+  print_summary(run->study->context.physics, own_summary(run));
+  if (run->problem->follower) say("The %s results:", parts[FOLLOWER]);
+  if (run->problem->follower) print_summary(run->second.follower.physics, run->second.summary);
   const char *name;
   json_t *derived = json_object_get(run->summary, "derived"), *unused;
   json_object_foreach (derived, name, unused) say("  derived %-10s %s", name, number_phrase(derived, name).text);
@@ -263,9 +284,10 @@ static PetscErrorCode write_last_files(Run *run) {
     Frame frame;
     PetscCall(type->take_frame(study, &frame));
     if (run->nodal.cells) frame.nodal = &run->nodal;
+    if (run->problem->follower) frame.follower = &run->second.frame;
     FieldFile *file;
     PetscCall(profile_begin(EVENT_WRITE_FIELD));
-    PetscCall(field_file_start(directory, FIELD_FILE, &study->context.physics->field, &frame, &file));
+    PetscCall(field_file_start(directory, FIELD_FILE, &frame, &file));
     PetscCall(field_file_finish(&file));
     PetscCall(profile_end(EVENT_WRITE_FIELD));
   }
@@ -305,6 +327,7 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   if (is_solved) PetscCall(add_derived(run, true));
   if (is_solved) print_results(run);
   release_warnings();
+  give_warnings(run->second.warnings);
   PetscCall(warn_of_unused_options());
   if (run->stopped_by) json_object_set_new(run->summary, "stopped_by", json_string(run->stopped_by));
   if (is_solved && run->case_checksum) mark_finished_case(run);
@@ -347,6 +370,7 @@ PetscErrorCode run_study(Study *study, Directory *directory, Checkpoint *checkpo
   /* All ranks refuse data together, so they can still finish the last field. */
   if (is_problems_own_error(code)) PetscCall(series_finish(&run.series));
   if (!code) outcome->summary = json_incref(run.summary);
+  if (!code || is_problems_own_error(code)) PetscCall(second_part_destroy(&run.second));
   json_decref(run.summary);
   json_decref(run.line_tables);
   history_destroy(&run.history);

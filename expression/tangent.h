@@ -71,7 +71,7 @@ PORTABLE_CALLED Tangent expression_tangent(const Expression *expression, const d
  * would make very many. */
 PORTABLE_CALLED double integral_over_field(const Expression *expression, const double point[3], double from, double to,
                                            double widest) {
-  enum { MOST_EVEN_PIECES = 16, MOST_KINKS = 256 };
+  enum { MOST_EVEN_PIECES = 8192, MOST_KINKS = 2 * MOST_EVEN_PIECES };
   const double offset = 0.3872983346207417, length = fabs(to - from), nudge = 1e-9 * length,
                direction = to > from ? 1 : -1;
   double sum = 0, done = 0;

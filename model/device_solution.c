@@ -7,8 +7,10 @@ PetscErrorCode device_solution_create(const Solution *solution, DeviceSolution *
   const Region *region = &model->regions[CELLS];
   const Elements *cells = &region->elements;
   const Device device = model->hardware.device;
-  *on_device = (DeviceSolution){
-      .region = {.elements = *cells, .material_count = region->material_count, .materials = region->materials}};
+  *on_device = (DeviceSolution){.region = {.elements = *cells,
+                                           .material_count = region->material_count,
+                                           .materials = region->materials,
+                                           .temperatures = region->temperatures}};
   PetscCall(region_upload(&on_device->region, device));
   on_device->cells = on_device->region.device_elements;
   PetscCall(memory_mirror(device, cells->dofs, (size_t)cells->count * dofs_per_element(cells) * sizeof(int32_t),

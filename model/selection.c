@@ -1,5 +1,6 @@
 #include "model/selection.h"
 #include "expression/interval.h"
+#include "model/loads/totals.h"
 #include <omp.h>
 
 enum { UNSELECTED = -1, NO_FACE = -1 };
@@ -206,41 +207,30 @@ static PetscErrorCode assign_all(Model *model, int region, const Entries *list) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Measures what each total is spread over. The operator's own quadrature makes the total come out exactly. */
-static PetscErrorCode spread_totals(const Model *model, Region *region, const Entries *list) {
+/* The axis is inside the body. So the default does not reach it, and only a solid's support can act on it. */
+static PetscErrorCode release_axis(Model *model) {
   PetscFunctionBeginUser;
-  const Elements *elements = &region->elements;
-  const Basis basis = basis_of(elements, operator_rule(model->problem));
-  double *sizes;
-  PetscCall(PetscCalloc1(list->count + 1, &sizes));
-  for (int32_t e = 0; e < elements->count; e++) {
-    const int entry = elements->materials[e];
-    if (entry == list->count || !list->entries[entry].total) continue;
-    const Expression *distribution =
-        list->entries[entry].distribution_origin ? &list->entries[entry].distribution : NULL;
-    for (int line = 0; line < basis.lines; line++) {
-      MappedLine mapped;
-      map_line(elements, &basis, e, line, &mapped);
-      for (int q = 0; q < basis.per_line; q++) {
-        MappedPoint point = map_point(&mapped, q);
-        if (distribution) move_off_border(elements, e, &region->materials[entry], &basis.rule, point.x);
-        sizes[entry] += point.volume * (distribution ? expression_value(distribution, point.x) : 1);
-      }
-    }
+  const Entries *list = &model->problem->boundaries;
+  Elements *faces = &model->regions[FACES].elements;
+  enum { ON_AXIS = 1, OFF_AXIS = 2 };
+  int *reach;
+  PetscCall(PetscCalloc1(list->count + 1, &reach));
+  for (int32_t face = 0; face < faces->count; face++) {
+    int32_t *entry = &faces->materials[face];
+    if (lies_on_axis(faces, face) && *entry < list->count && list->entries[*entry].is_default) *entry = list->count;
+    reach[*entry] |= lies_on_axis(faces, face) ? ON_AXIS : OFF_AXIS;
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, list->count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
-  for (int e = 0; e < list->count; e++)
-    if (list->entries[e].total) region->materials[e].spread_over = sizes[e];
-  PetscCall(PetscFree(sizes));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, reach, list->count, MPI_INT, MPI_BOR, model->mesh->comm));
+  const Entry *idle = NULL, *fixed = NULL;
   for (int e = 0; e < list->count; e++) {
-    const Entry *entry = &list->entries[e];
-    const double size = region->materials[e].spread_over;
-    if (entry->distribution_origin && !(size > 0 && isfinite(size)))
-      RefuseValue(entry->distribution_origin,
-                  " must have a positive integral, but it comes to %g; check its units against mesh.scale", size);
-    if (entry->total && elements->is_axisymmetric && size == 0)
-      RefuseValue(entry->total, " %s", "lies on the axis, which has no area");
+    if (reach[e] == ON_AXIS && list->entries[e].is_loaded) idle = &list->entries[e];
+    if (reach[e] & ON_AXIS && list->entries[e].role == ROLE_FIXED && !faces->is_vector) fixed = &list->entries[e];
   }
+  PetscCall(PetscFree(reach));
+  if (idle) RefuseValue(idle->origin, " %s", "lies on the axis, which has no area");
+  if (fixed)
+    RefuseValue(fixed->origin, " %s",
+                "fixes a value on the axis, which is a line inside the body; leave out the faces at x = 0");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -253,7 +243,8 @@ PetscErrorCode model_select(Model *model) {
     PetscCall(PetscCalloc1(region->material_count, &region->materials));
     for (int e = 0; e < list->count; e++) region->materials[e] = list->entries[e].material;
     PetscCall(assign_all(model, r, list));
-    PetscCall(spread_totals(model, region, list));
+    if (r == FACES && region->elements.is_axisymmetric) PetscCall(release_axis(model));
+    PetscCall(spread_totals(model, r));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

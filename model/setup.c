@@ -87,6 +87,7 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
                                [FAULT_NEGATIVE_CONVECTION] = {REACTION, "negative"},
                                [FAULT_BAD_RATIO] = {POISSON_RATIO, "not strictly between -1 and 0.5"},
                                [FAULT_NO_CAPACITY] = {CAPACITY, "not positive"},
+                               [FAULT_NEGATIVE_DENSITY] = {DENSITY, "negative"},
                                [FAULT_BAD_EMISSIVITY] = {EMISSIVITY, "not between 0 and 1"},
                                [FAULT_BELOW_ABSOLUTE_ZERO] = {SURROUNDINGS, "below absolute zero"}};
   const int property =

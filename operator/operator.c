@@ -86,10 +86,11 @@ static PetscErrorCode evaluate_groups(Operator *op, bool nonlinear_ones) {
                                   group->stiffness,
                                   group->mass,
                                   group->parameters,
-                                  group->hoop};
+                                  group->hoop,
+                                  region->states};
     const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
     const size_t lines = slots * basis_of(&region->elements, op->rule).lines;
-    const LinearizationArgs linearization = {args, region->states, group->drift};
+    const LinearizationArgs linearization = {args, group->drift};
     if (nonlinear_ones) RUN_SETUP_LOOP(device, linearize_line, lines, &linearization);
     if (!nonlinear_ones && group->constants) RUN_SETUP_LOOP(device, evaluate_cell_constants, slots, &args);
     if (!nonlinear_ones && (group->stiffness || group->mass || group->parameters))

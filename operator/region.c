@@ -61,6 +61,9 @@ PetscErrorCode region_upload(Region *region, Device device) {
   PetscCall(memory_mirror(device, host->nodes, coordinate_bytes * nodes_per_curved_element(host), &uploaded->nodes));
   PetscCall(memory_mirror(device, host->masks, count * sizeof(HangingMask), &uploaded->masks));
   PetscCall(memory_mirror(device, host->sides, count, &uploaded->sides));
+  if (region->temperatures && count > 0)
+    PetscCall(memory_clone(device, region->temperatures, count * dofs_per_element(host) * sizeof(double),
+                           &region->states.values));
   PetscCall(region_update_materials(region));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

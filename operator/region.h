@@ -14,6 +14,8 @@ typedef struct {
   int material_count;
   Material *materials;
   Patches patches;
+  const double
+      *temperatures; /* [element][node] of a solid that has them, on the host. They are uploaded as its state */
 
   Device device;
   Elements device_elements; /* without the DoFs */

@@ -72,7 +72,7 @@ static void sample_cube(const Elements *elements, const Basis *basis, int32_t el
       if (affine) move_affine_point(elements, &basis->rule, element, at, &point);
       if (!affine) point = map_point(&mapped, at[0]);
       const int i = line * points + at[0];
-      samples[i] = (Sample){{point.x[0], point.x[1], point.x[2]}, point.volume, {0}, {{0}}};
+      samples[i] = (Sample){{point.x[0], point.x[1], point.x[2]}, point.volume, {0}, {{0}}, 0};
       for (int k = 0; k < components; k++) {
         samples[i].value[k] = fields[k][0][i];
         for (int d = 0; d < dim; d++)
@@ -115,26 +115,38 @@ int sample_element(const Elements *elements, const Basis *basis, int32_t element
   return point_count(basis);
 }
 
+int sample_region(const Region *region, const Basis *basis, int32_t element, const double *u, Sample *samples) {
+  const Elements *elements = &region->elements;
+  const int count = sample_element(elements, basis, element, u, samples);
+  for (int i = 0; i < count; i++) samples[i].temperature = samples[i].value[0];
+  for (int line = 0; region->temperatures && line < basis->lines; line++) {
+    double on_line[MAX_POINTS];
+    values_on_line(elements, basis, line, &region->temperatures[(size_t)element * dofs_per_element(elements)], on_line);
+    for (int q = 0; q < basis->per_line; q++) samples[line * basis->per_line + q].temperature = on_line[q];
+  }
+  return count;
+}
+
 int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const double *u, Sample *samples,
                   double (*fluxes)[3][3]) {
   const Material *material = &cells->materials[cells->elements.materials[cell]];
   const bool varies = response_varies(material);
-  const int count = sample_element(&cells->elements, basis, cell, u, samples);
+  const int count = sample_region(cells, basis, cell, u, samples);
   Response response = {0};
   for (int i = 0; i < count; i++) {
     double inside[3] = {samples[i].x[0], samples[i].x[1], samples[i].x[2]};
     if (varies) move_off_border(&cells->elements, cell, material, &basis->rule, inside);
-    if (varies || i == 0) response = response_at(material, inside, samples[i].value[0]);
+    if (varies || i == 0) response = response_at(material, inside, samples[i].temperature);
     whole_flux(&response, samples[i].gradient, fluxes[i]);
   }
   return count;
 }
 
-Sample sample_at(const Elements *elements, int32_t element, const double reference[3], const double *u) {
+Sample sample_at(const Region *region, int32_t element, const double reference[3], const double *u) {
   int index;
-  const Basis basis = basis_through(elements, reference, &index);
+  const Basis basis = basis_through(&region->elements, reference, &index);
   Sample samples[27];
-  sample_element(elements, &basis, element, u, samples);
+  sample_region(region, &basis, element, u, samples);
   return samples[index];
 }
 

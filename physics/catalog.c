@@ -1,9 +1,10 @@
 #include "physics/catalog.h"
+#include "physics/coupled/thermoelasticity.h"
 #include "physics/heat/heat.h"
 #include "physics/solid/solid.h"
 
 /* The first is the default. */
-static const Physics *const catalog[] = {&heat_physics, &solid_physics};
+static const Physics *const catalog[] = {&heat_physics, &solid_physics, &thermoelastic_physics};
 
 const Equations *all_equations(void) {
   static Equations equations = {.count = PETSC_STATIC_ARRAY_LENGTH(catalog)};

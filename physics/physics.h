@@ -5,7 +5,9 @@
 
 /* A steady operator may be blind to some fields: uniform ones, or rigid motions. All of it is collective. */
 typedef struct {
-  /* Refuses a model that has no solution, or no unique one. It may correct the load, which is on the model's device,
+  /* Refuses a model that has such fields. An equation has either this, or the other three. */
+  PetscErrorCode (*refuse)(const Model *model);
+  /* Refuses a load that allows no solution. It may correct the load, which is on the model's device,
    * and then adds what it took away to `removed`. If it sets *state, the other two get it, and the last frees it. */
   PetscErrorCode (*prepare)(const Model *model, GhostedVector *load, double removed[3], void **state);
   /* After the solve: picks one solution where there are many. */
@@ -13,7 +15,7 @@ typedef struct {
   PetscErrorCode (*destroy)(void *state);
 } NullSpace;
 
-enum { MAX_FIELD_ARRAYS = 4, MAX_FIELD_VALUES = 16 };
+enum { MAX_FIELD_ARRAYS = 5, MAX_FIELD_VALUES = 16 };
 
 /* The point data of the field file. */
 typedef struct {
@@ -55,6 +57,7 @@ typedef struct {
   bool is_mass_only;    /* the operator has no stiffness, which no problem file can ask for */
 } Benchmark;
 
+/* That of a coupled equation has only its field's names and its starter. Its parts do the rest. */
 typedef struct {
   const Equation *equation; /* its keys, and how they become the terms of its operator and its load */
   NullSpace null_space;
@@ -73,7 +76,7 @@ typedef struct {
    */
   void (*describe_line)(int dim, const LinearFlux *flux, json_t *line, json_t *rows);
   Starter (*starter)(int dim, double millimeters);
-  /* An equation without bake-off problems ignores that number. */
+  /* An equation without bake-off problems ignores that number. May be NULL. */
   Benchmark (*benchmark)(int bake_off_problem, int dim);
 } Physics;
 

@@ -1,6 +1,11 @@
 #include "problem/entry.h"
 #include "problem/values.h"
 
+const Value *own_or_inherited(const Entry *inherited, const Entry *entry, const char *key) {
+  const Value *own = value_find(entry->origin, key);
+  return own || !inherited ? own : value_find(inherited->origin, key);
+}
+
 PetscErrorCode refuse_together(const Value *entry, const char *first, const char *second) {
   PetscFunctionBeginUser;
   if (value_find(entry, first) && value_find(entry, second))
@@ -16,18 +21,29 @@ PetscErrorCode read_property(Compiler *compiler, const Value *value, int propert
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode read_formula(const ProblemReader *reader, const Value *origin, int property, Entry *entry,
+                            const char *format, ...) {
+  PetscFunctionBeginUser;
+  Value formula = *origin;
+  char *text;
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  PetscCheck(length >= 0, PETSC_COMM_SELF, PETSC_ERR_MEM, "out of memory");
+  formula.kind = VALUE_SCALAR, formula.text = text;
+  entry->property_origins[property] = origin;
+  const PetscErrorCode code = read_coefficient(reader->compiler, &formula, &entry->material.properties[property]);
+  free(text);
+  PetscFunctionReturn(code);
+}
+
 PetscErrorCode read_product(const ProblemReader *reader, const Value *first, const Value *second, int property,
                             Entry *entry) {
   PetscFunctionBeginUser;
-  Value product = *first;
-  char *text;
   PetscCall(read_property(reader->compiler, second, property, entry));
   PetscCall(read_property(reader->compiler, first, property, entry));
-  const size_t bytes = strlen(first->text) + strlen(second->text) + sizeof "()*()";
-  PetscCall(document_allocate(reader->document, bytes, &text));
-  snprintf(text, bytes, "(%s)*(%s)", first->text, second->text);
-  product.text = text;
-  PetscCall(read_coefficient(reader->compiler, &product, &entry->material.properties[property]));
+  PetscCall(read_formula(reader, first, property, entry, "(%s)*(%s)", first->text, second->text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -43,6 +59,7 @@ PetscErrorCode read_load(const ProblemReader *reader, const char *density_key, c
     PetscCall(read_property(reader->compiler, item, SOURCE + c, entry));
     const Expression *read = &entry->material.properties[SOURCE + c];
     if (entry->total && expression_varies_in_space(read)) RefuseValue(item, " %s", "cannot depend on x, y or z");
+    if (reader->is_vector && read->uses_field) RefuseValue(item, " %s", "cannot depend on T");
     if (entry->total && read->uses_field)
       RefuseValue(item, " is a total, so it cannot depend on T; use %s", density_key);
   }

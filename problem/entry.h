@@ -30,6 +30,8 @@ typedef struct {
   const Value *value_origins[3]; /* NULL for a free component */
   int priority;
   double pivot[3]; /* the point that a boundary's moment is taken about */
+  bool is_remote;  /* its total is this force at the pivot, with this moment */
+  double force[3], moment[3];
 } Entry;
 
 /* The entries of one section, in the order of their names. */
@@ -51,10 +53,15 @@ static inline bool any_near(const Entries *list) {
   return false;
 }
 
+/* `inherited` may be NULL. */
+const Value *own_or_inherited(const Entry *inherited, const Entry *entry, const char *key);
 /* Refuses an entry that has both keys. */
 PetscErrorCode refuse_together(const Value *entry, const char *first, const char *second);
 /* Compiles `value` into one property of the entry's material. Does nothing if `value` is NULL. */
 PetscErrorCode read_property(Compiler *compiler, const Value *value, int property, Entry *entry);
+/* The same for a formula, which the format makes from texts that have been read. Messages then name `origin`. */
+__attribute__((format(printf, 5, 6))) PetscErrorCode read_formula(const ProblemReader *reader, const Value *origin,
+                                                                  int property, Entry *entry, const char *format, ...);
 /* The same for the product of two values. Messages then name the first. */
 PetscErrorCode read_product(const ProblemReader *reader, const Value *first, const Value *second, int property,
                             Entry *entry);

@@ -3,9 +3,15 @@
 #include "problem/entry.h"
 #include "problem/schema/keys.h"
 
-typedef struct {
+enum { LEADER, FOLLOWER, PART_COUNT };
+
+typedef struct Equation {
   const char *name; /* the value of the key `equation` */
-  bool is_vector;   /* the unknown has a component for each direction */
+  /* A coupled equation is two others. The follower is solved with the leader's solution as its T. Besides these two
+   * members, it has only its own top-level keys. */
+  const struct Equation *parts[PART_COUNT];
+  const char *part_names[PART_COUNT]; /* their keys in the summary */
+  bool is_vector;                     /* the unknown has a component for each direction */
   bool is_solved_in_time;
   bool is_solved_nonlinear; /* its data may use T */
 

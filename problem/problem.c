@@ -1,6 +1,7 @@
 #include "problem/problem.h"
 #include "partition/cad/cad_file.h"
 #include "problem/entries/entries.h"
+#include "problem/entries/foreign_keys.h"
 #include "problem/entries/nonlinear.h"
 #include "problem/output/derived.h"
 #include "problem/schema/normalize.h"
@@ -60,11 +61,12 @@ static void warn_of_tables(const Problem *problem) {
   }
 }
 
-PetscErrorCode problem_read_equation(const Equations *equations, const Problem *problem, const Equation **equation) {
+PetscErrorCode problem_read_equation(const Equations *equations, Problem *problem) {
   PetscFunctionBeginUser;
   int choice = 0;
   PetscCall(read_choice(value_find(problem->document.root, "equation"), problem->schema.equation_names, &choice));
-  *equation = equations->list[choice];
+  const Equation *whole = problem->whole_equation = equations->list[choice];
+  problem->equation = whole->parts[LEADER] ? whole->parts[LEADER] : whole;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -101,6 +103,34 @@ static PetscErrorCode read_exact(Problem *problem) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode read_equation_keys(ProblemReader *reader, Problem *problem) {
+  PetscFunctionBeginUser;
+  const Equation *equation = problem->equation;
+  reader->is_vector = equation->is_vector;
+  problem->components = equation->is_vector ? reader->dim : 1;
+  PetscCall(equation->read_settings(reader));
+  problem->mesh.transform.is_axisymmetric = reader->is_axisymmetric;
+  PetscCall(read_materials(reader, equation, &problem->materials));
+  PetscCall(read_boundaries(reader, equation, &problem->boundaries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode read_follower(ProblemReader reader, Problem *leader) {
+  PetscFunctionBeginUser;
+  const Value *unfit = leader->adapt.origin ? leader->adapt.origin : leader->exact_origin;
+  if (unfit) RefuseValue(unfit, " cannot stand with %s", leader->whole_equation->name);
+  Problem *follower;
+  PetscCall(document_allocate(reader.document, sizeof *follower, &follower));
+  *follower = *leader;
+  follower->equation = leader->whole_equation->parts[FOLLOWER];
+  follower->time = (TimeSettings){0};
+  follower->is_nonlinear = false;
+  reader.capacity_weight = 0;
+  PetscCall(read_equation_keys(&reader, follower));
+  leader->follower = follower;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* In an order in which each section finds what it depends on. */
 static PetscErrorCode read_sections(const Equations *equations, Problem *problem) {
   PetscFunctionBeginUser;
@@ -108,8 +138,9 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   if (time) compiler_allow_time(problem->compiler);
   ProblemReader reader = {problem->path, &problem->document, problem->compiler, .earlier_mesh = problem->earlier_mesh,
                           .is_transient = time};
-  PetscCall(problem_read_equation(equations, problem, &problem->equation));
-  const Equation *equation = problem->equation;
+  PetscCall(problem_read_equation(equations, problem));
+  const Equation *equation = problem->equation, *follower = problem->whole_equation->parts[FOLLOWER];
+  reader.is_coupled = follower;
   if (equation->is_solved_nonlinear) compiler_allow_field(problem->compiler);
   PetscCall(read_tables(&reader, &problem->tables));
   PetscCall(define_tables(&problem->tables, problem->compiler));
@@ -118,31 +149,28 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   PetscCall(read_output_directory(&problem->document, problem->path, &problem->output.directory));
   reader.mesh_directory = problem->mesh_directory ? problem->mesh_directory : problem->output.directory->text;
   reader.degree = problem->degree;
-  reader.is_vector = equation->is_vector;
+  reader.is_vector = equation->is_vector || (follower && follower->is_vector); /* the shapes must suit both */
   if (time) PetscCall(require_transient_equation(equations, equation, time));
   PetscCall(read_time(&reader, &problem->time));
   if (time) reader.capacity_weight = bdf_regular_weight(problem->time.grid);
   PetscCall(read_mesh(&reader, &problem->mesh));
 
   reader.dim = problem->mesh.dim;
-  problem->components = equation->is_vector ? reader.dim : 1;
-  for (int e = 0; e < equations->count; e++)
-    PetscCall(
-        refuse_foreign_keys(root, equation->problem_keys, equations->list[e]->problem_keys, equations->list[e]->name));
-  PetscCall(equation->read_settings(&reader));
-  problem->mesh.transform.is_axisymmetric = reader.is_axisymmetric;
+  PetscCall(refuse_foreign_keys(root, equations, problem->whole_equation));
+  PetscCall(read_equation_keys(&reader, problem));
   warn_of_mesh_file(&problem->mesh.file, equation, reader.is_axisymmetric);
-  PetscCall(read_materials(&reader, equations, equation, &problem->materials));
-  PetscCall(read_boundaries(&reader, equations, equation, &problem->boundaries));
   PetscCall(read_exact(problem));
+
   problem->data_range = range_of_data(&problem->mesh, &problem->time, &problem->boundaries);
   problem->is_nonlinear =
-      note_nonlinear_terms(problem->compiler, problem->data_range, &problem->materials, &problem->boundaries);
+      note_nonlinear_terms(&problem->mesh, problem->data_range, &problem->materials, &problem->boundaries);
   PetscCall(read_solver(&reader, &problem->solver, &problem->operator_settings, &problem->hardware));
   PetscCall(read_adapt(&reader, &problem->adapt));
   PetscCall(read_output(&reader, problem->mesh.type.is_simplex, &problem->output));
   PetscCall(require_times_on_steps(&problem->time, &problem->output));
-  PetscCall(check_derived(&reader, equation));
+  if (follower) PetscCall(read_follower(reader, problem));
+  compiler_set_typical_field(problem->compiler, (problem->data_range.low + problem->data_range.high) / 2);
+  PetscCall(check_derived(&reader, problem->whole_equation));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

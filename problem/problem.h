@@ -9,7 +9,7 @@
 #include "problem/tables/tables.h"
 
 /* It points into itself, so it must stay where it is. */
-typedef struct {
+typedef struct Problem {
   const char *path;
   Schema schema;
   Document document;  /* with the overrides and the defaults filled in */
@@ -18,7 +18,10 @@ typedef struct {
   const char *mesh_directory;
   ImportedMesh *earlier_mesh;
 
-  const Equation *equation;
+  const Equation *whole_equation; /* as the file names it */
+  const Equation *equation;       /* the same, or of a coupled one the part that this problem solves */
+  /* The second part of a coupled problem, or NULL. It is steady, and borrows all but its entries from this one. */
+  const struct Problem *follower;
   int degree, components;
   Tables tables;
   MeshSettings mesh;
@@ -26,7 +29,7 @@ typedef struct {
   const Value *exact_origin; /* NULL without `exact` */
   Expression exact[3];
   bool is_nonlinear;
-  Interval data_range; /* about that of its initial, fixed and ambient values; only of a nonlinear problem */
+  Interval data_range; /* about that of its initial, fixed and ambient values */
 
   AdaptSettings adapt;
   TimeSettings time;
@@ -50,7 +53,7 @@ PetscErrorCode problem_parse(const Equations *equations, const char *path, const
 PetscErrorCode problem_load_document(const Equations *equations, const char *path, Overrides overrides,
                                      Problem *problem);
 PetscErrorCode problem_read_device(const Problem *problem, DeviceChoice *device);
-PetscErrorCode problem_read_equation(const Equations *equations, const Problem *problem, const Equation **equation);
+PetscErrorCode problem_read_equation(const Equations *equations, Problem *problem);
 PetscErrorCode problem_interpret(const Equations *equations, Problem *problem);
 PetscErrorCode problem_destroy(Problem *problem);
 

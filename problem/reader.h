@@ -18,4 +18,5 @@ typedef struct {
   double capacity_weight; /* see Material */
   Law law;                /* of a material that chooses no other */
   bool is_axisymmetric;
+  bool is_coupled; /* the equation is one part of a coupled one, and skips the keys of the other */
 } ProblemReader;

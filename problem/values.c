@@ -4,18 +4,6 @@
 #include <pwd.h>
 #include <strings.h>
 
-PetscErrorCode refuse_foreign_keys(const Value *map, const Key *own_keys, const Key *other_keys,
-                                   const char *other_name) {
-  PetscFunctionBeginUser;
-  for (const Key *key = other_keys; key && key->name; key++) {
-    const Value *value = value_find(map, key->name);
-    if (!value || (own_keys && find_key(own_keys, key->name))) continue;
-
-    RefuseValue(value, " is a key of \"equation: %s\" only", other_name);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode require_key(const Value *map, const char *key, Value **value) {
   PetscFunctionBeginUser;
   *value = value_find(map, key);

@@ -4,9 +4,6 @@
 #include "problem/schema/keys.h"
 #include "problem/yaml/document.h"
 
-/* Refuses a key of the map that `other_keys` has and `own_keys` lacks: it belongs to the equation `other_name`. */
-PetscErrorCode refuse_foreign_keys(const Value *map, const Key *own_keys, const Key *other_keys,
-                                   const char *other_name);
 PetscErrorCode require_key(const Value *map, const char *key, Value **value);
 /* Adds `key: yaml` to the map unless it has the key; then returns its value. */
 PetscErrorCode key_or_default(Document *document, Value *map, const char *key, const char *yaml, Value **value);

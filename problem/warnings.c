@@ -49,10 +49,19 @@ void hold_warnings(void) {
   held = json_array();
 }
 
-void release_warnings(void) {
-  for (size_t w = 0; w < json_array_size(held); w++) give(json_array_get(held, w));
-  json_decref(held);
+json_t *take_held_warnings(void) {
+  json_t *taken = held;
   held = NULL;
+  return taken;
+}
+
+void give_warnings(const json_t *list) {
+  for (size_t w = 0; w < json_array_size(list); w++) give(json_array_get(list, w));
+}
+
+void release_warnings(void) {
+  give_warnings(held);
+  json_decref(take_held_warnings());
 }
 
 size_t warning_count(void) { return json_array_size(given); }

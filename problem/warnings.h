@@ -55,6 +55,10 @@ __attribute__((format(printf, 2, 3))) void warn_at_once(WarningKind kind, const 
  * the coming ones back until release_warnings. */
 void hold_warnings(void);
 void release_warnings(void);
+/* For one of several results, of which only one is going to count. The first ends the holding, and returns the warnings
+ * as a new list. */
+json_t *take_held_warnings(void);
+void give_warnings(const json_t *list);
 
 /* For the cases of one job, each of which has its own. Drops the held warnings too. */
 size_t warning_count(void);

@@ -19,6 +19,7 @@ typedef struct {
   Smoother *smoother;
   GhostedVector work;             /* the smoother's */
   GhostedVector inverse_diagonal; /* Jacobi's */
+  const GhostedVector *scaling;
 } Preconditioner;
 
 static PetscErrorCode apply(PC pc, Vec in, Vec out) {
@@ -41,6 +42,7 @@ static PetscErrorCode apply(PC pc, Vec in, Vec out) {
   } else {
     PetscCall(vector_multiply(&preconditioner->inverse_diagonal, rhs, solution));
   }
+  if (preconditioner->scaling) PetscCall(vector_multiply(preconditioner->scaling, solution, solution));
   PetscCall(petsc_vector_changed(out));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -79,8 +81,16 @@ PetscErrorCode preconditioner_adopt(PC pc, DirectSolver *direct) {
   Preconditioner *preconditioner;
   PetscCall(PCShellGetContext(pc, &preconditioner));
   PetscCall(free_parts(preconditioner));
-  *preconditioner = (Preconditioner){.op = preconditioner->op, .direct = direct};
+  *preconditioner = (Preconditioner){.op = preconditioner->op, .direct = direct, .scaling = preconditioner->scaling};
   PetscCall(PCShellSetName(pc, "direct"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode preconditioner_set_scaling(PC pc, const GhostedVector *scaling) {
+  PetscFunctionBeginUser;
+  Preconditioner *preconditioner;
+  PetscCall(PCShellGetContext(pc, &preconditioner));
+  if (preconditioner) preconditioner->scaling = scaling;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

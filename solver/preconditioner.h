@@ -28,6 +28,9 @@ PetscErrorCode preconditioner_install_factor(PC pc, Operator *op, DirectSolver *
 /* Collective. Frees what `pc` has applied so far, which must be one of ours, and gives it the direct solver to keep. */
 PetscErrorCode preconditioner_adopt(PC pc, DirectSolver *direct);
 
+/* Multiplies its results by this vector, which it borrows, and so makes it unsymmetric. NULL ends that. */
+PetscErrorCode preconditioner_set_scaling(PC pc, const GhostedVector *scaling);
+
 /* What `pc` applies now. It is PRECONDITIONER_NONE too if the user's options chose one of PETSc's own. */
 PetscErrorCode preconditioner_get_type(PC pc, PreconditionerType *type);
 

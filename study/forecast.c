@@ -78,6 +78,19 @@ static double peak_bytes_beside_gpu(const Problem *problem, const Discretization
   return CUDA_BYTES + fmax(fmax(for_operator, for_preconditioner), for_results);
 }
 
+/* A steady leader has freed its solver, which is about half of its memory, before the follower builds one. */
+static PetscErrorCode add_follower(const Problem *problem, double cells, int ranks, Device device, Forecast *forecast) {
+  PetscFunctionBeginUser;
+  Forecast second;
+  PetscCall(forecast_run(problem->follower, cells, ranks, device, &second));
+  const double share = problem->time.origin ? 1 : 0.5,
+               own = forecast->host_bytes - PROCESS_BYTES - (device == ON_GPU) * CUDA_BYTES;
+  forecast->host_bytes = second.host_bytes + share * own;
+  forecast->device_bytes = second.device_bytes + share * forecast->device_bytes;
+  forecast->dofs = second.dofs;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode forecast_run(const Problem *problem, double cells, int ranks, Device device, Forecast *forecast) {
   PetscFunctionBeginUser;
   DiscretizationSize size;
@@ -93,5 +106,6 @@ PetscErrorCode forecast_run(const Problem *problem, double cells, int ranks, Dev
   if (problem->mesh.file_origin)
     forecast->import_bytes = PROCESS_BYTES + mesh_import_estimate_bytes(size.type, estimate_tree_count(problem));
   PetscCall(size_estimate_destroy(&size));
+  if (problem->follower) PetscCall(add_follower(problem, cells, ranks, device, forecast));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

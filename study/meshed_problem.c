@@ -31,8 +31,10 @@ PetscErrorCode meshed_problem_begin(const StudyContext *context, MeshedProblem *
       problem->degree);
   say_lowered_shape(problem);
   PetscCall(model_number(context->domain, mesh, context->hardware, &meshed->model));
-  /* The forest is needed later only to adapt the mesh, or for multigrid to merge refined cells. */
-  if (!problem->adapt.origin && mesh->global_cell_count == mesh->coarse->tree_count) mesh_free_forest(mesh);
+  /* The forest is needed later only to adapt the mesh, to number a follower, or for multigrid to merge refined cells.
+   */
+  if (!problem->adapt.origin && !problem->follower && mesh->global_cell_count == mesh->coarse->tree_count)
+    mesh_free_forest(mesh);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -38,13 +38,14 @@ typedef struct {
 } StepOutcome;
 
 /* A solution for the field files. */
-typedef struct {
+typedef struct Frame {
   const Solution *solution; /* NULL if there is none */
   bool has_cell_errors;
   const double *cell_errors; /* [cell] */
   NodalField *nodal;         /* NULL unless it has been computed already; the field file then takes over its arrays */
   int step;
   double time;
+  const struct Frame *follower; /* of a coupled problem; otherwise NULL */
 } Frame;
 
 struct StudyType {

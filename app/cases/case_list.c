@@ -2,7 +2,7 @@
 #include "app/cases/convergence.h"
 #include "app/output/csv.h"
 #include "model/measure/json.h"
-#include "physics/catalog.h"
+
 #include "study/results/headlines.h"
 
 void case_list_create(const Cases *cases, CaseList *list) {
@@ -33,7 +33,7 @@ void case_list_add_summary(CaseList *list, int index, const Problem *problem, co
   json_object_set_new(record, "warnings",
                       json_integer((json_int_t)json_array_size(json_object_get(summary, "warnings"))));
   if (json_integer_value(json_object_get(record, "status")) == EXIT_SOLVED)
-    json_array_set_new(list->headlines, (size_t)index, list_headlines(physics_of(problem->equation), summary));
+    json_array_set_new(list->headlines, (size_t)index, list_headlines(problem->whole_equation, summary));
 }
 
 static json_t *table_row(const CaseList *list, int index) {

@@ -50,7 +50,7 @@ static PetscErrorCode add_frames(Directory *directory, const Physics *physics, d
 /* A run that writes no field leaves an earlier run's where it is, and that must not be shown as its own. */
 static PetscErrorCode add_views(Directory *directory, const Problem *problem, double bytes, json_t *run) {
   PetscFunctionBeginUser;
-  const Physics *physics = physics_of(problem->equation);
+  const Physics *physics = physics_of(problem->whole_equation);
   const json_t *summary = json_object_get(run, "summary");
   FieldKind kind = FIELD_NONE;
   PetscCall(read_field_kind(value_find(problem->document.root, "output"), false, &kind));
@@ -112,11 +112,11 @@ PetscErrorCode gather_run(const char *path, RunBudget budget, json_t **run) {
   if (!summary)
     Refuse("%s has no summary.json of a run; solve first, or give a problem file to see its geometry", path);
   PetscCall(problem_load_document(all_equations(), problem_path.text, (Overrides){0}, &problem));
-  PetscCall(problem_read_equation(all_equations(), &problem, &problem.equation));
+  PetscCall(problem_read_equation(all_equations(), &problem));
   char *text = directory_read_text(&directory, PROBLEM_FILE);
-  *run = json_pack("{so so so ss? s[] s{} s[]}", "headlines", list_headlines(physics_of(problem.equation), summary),
-                   "summary", summary, "settings", value_as_json(problem.document.root), "problem", text, "views",
-                   "lines", "notes");
+  *run =
+      json_pack("{so so so ss? s[] s{} s[]}", "headlines", list_headlines(problem.whole_equation, summary), "summary",
+                summary, "settings", value_as_json(problem.document.root), "problem", text, "views", "lines", "notes");
   free(text);
   if (!*run) Refuse("%s is not UTF-8 text", problem_path.text);
   if (budget.view_bytes > 0) PetscCall(add_views(&directory, &problem, budget.view_bytes, *run));

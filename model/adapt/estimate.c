@@ -89,7 +89,7 @@ static void measure_cell(const Estimator *estimator, int32_t cell) {
       const double length = sqrt(dot_product(across, across));
       double tensor[SYMMETRIC_ENTRIES], conducted[3], inside[3] = {sample->x[0], sample->x[1], sample->x[2]};
       move_off_border(cells, cell, material, &basis->rule, inside);
-      const Response response = response_at(material, inside, sample->value[0]);
+      const Response response = response_at(material, inside, sample->temperature);
       own_tensor_of(&response, component, tensor);
       apply_symmetric(tensor, across, conducted);
       for (int c = 0; c < 3; c++) point.x[c] = sample->x[c], point.normal[c] = across[c] / length;

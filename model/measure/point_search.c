@@ -225,10 +225,10 @@ typedef struct {
 static void add_hit(const Solution *solution, const ProbeHit *hit, ProbeSums *sums) {
   const Region *cells = &solution->model->regions[CELLS];
   const Material *material = &cells->materials[cells->elements.materials[hit->cell]];
-  Sample sample = sample_at(&cells->elements, hit->cell, hit->reference, solution->values.values);
+  Sample sample = sample_at(cells, hit->cell, hit->reference, solution->values.values);
   double flux[3][3] = {{0}};
   move_off_border(&cells->elements, hit->cell, material, &(Rule){0}, sample.x);
-  const Response response = response_at(material, sample.x, sample.value[0]);
+  const Response response = response_at(material, sample.x, sample.temperature);
   whole_flux(&response, sample.gradient, flux);
   for (int c = 0; c < 3; c++) {
     sums->sum.value[c] += sample.value[c];

@@ -12,7 +12,7 @@ PORTABLE_INLINE int flux_entries(bool is_vector) { return is_vector ? SYMMETRIC_
 typedef struct {
   double weight; /* 0 where the cell shrinks to nothing */
   double raw[MAX_RECOVERED], recovered[MAX_RECOVERED];
-  double value[3], x[3];
+  double value[3], x[3], temperature;
   const double (*inverse)[3]; /* of the Jacobian; in an affine cell all nodes share the first one's */
   double own_inverse[3][3];
 } RecoveryNode;
@@ -45,6 +45,7 @@ typedef struct {
   const Halving *halving;
   const SimplexSlopes *slopes;
   const double *solution;
+  const double *temperatures;            /* [cell][node] of a solid; may be NULL */
   double *weights, *sums[MAX_RECOVERED]; /* [node] */
   const int32_t *batch;                  /* the cells of one launch */
   int spacing;            /* only every so many items have a cell, which spreads a small batch over all of a GPU */
@@ -116,7 +117,7 @@ PORTABLE_CALLED Response response_at_node(const RecoveryArgs *args, int32_t cell
   const Material *material = &args->materials[args->cells.materials[cell]];
   double inside[3] = {node->x[0], node->x[1], node->x[2]};
   if (response_varies(material)) move_off_border(&args->cells, cell, material, &args->basis->rule, inside);
-  return response_at(material, inside, node->value[0]);
+  return response_at(material, inside, node->temperature);
 }
 
 /* Fills in the raw fluxes and their mean, and returns the integral of the gradient's square. */
@@ -201,6 +202,8 @@ PORTABLE_INLINE CellEnergies evaluate_cell(const RecoveryArgs *args, bool is_vec
     for (int i = 0; i < count; i++) nodes[i].value[c] = args->solution[(size_t)dofs[i] * components + c];
     resolve_hanging(args->halving, mask_of(cells, cell), cells->dim, false, NODE_STRIDE, &nodes->value[c]);
   }
+  for (int i = 0; i < count; i++)
+    nodes[i].temperature = args->temperatures ? args->temperatures[(size_t)cell * count + i] : nodes[i].value[0];
   CellEnergies energies = {map_nodes(args, cell, nodes), 0, 0, 0, 0};
   energies.gradient = evaluate_fluxes(args, is_vector, cell, energies.volume, nodes, mean);
   if (needs_divergence(cells)) evaluate_divergences(args, is_vector, nodes);

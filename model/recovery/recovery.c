@@ -38,7 +38,7 @@ static PetscErrorCode upload_conditions(const Model *model, Recovery *recovery) 
     const Entry *support = fixing_entry(model, face);
     FaceCondition *condition = &conditions[model->faces[face].cell * per_cell + model->faces[face].face];
     condition->material = faces->elements.materials[face];
-    for (int c = 0; c < model->problem->components; c++)
+    for (int c = 0; c < model->problem->components && !lies_on_axis(&faces->elements, face); c++)
       condition->loaded |= !(support && support->value_origins[c]) << c;
   }
   PetscCall(memory_move(model->hardware.device, bytes, &conditions));
@@ -86,6 +86,7 @@ static PetscErrorCode recovery_create(const Solution *solution, Recovery *recove
   args->materials = recovery->solution.region.device_materials;
   args->halving = recovery->solution.halving;
   args->solution = recovery->solution.values;
+  args->temperatures = recovery->solution.region.states.values;
   PetscCall(memory_mirror(device, recovery->batches.cells, count * sizeof(int32_t), &recovery->ordered_cells));
 
   PetscCall(memory_clone(device, &basis, sizeof basis, &args->basis));

@@ -99,3 +99,8 @@ PORTABLE int corner_node(int nodes, int corner) {
 PORTABLE bool is_on_axis(const Elements *elements, int32_t element, const double x[3]) {
   return x[0] <= 1e-6 * shortest_first_edge(elements, element);
 }
+
+PORTABLE bool lies_on_axis(const Elements *faces, int32_t face) {
+  const double *ends = element_corners(faces, face);
+  return faces->is_axisymmetric && is_on_axis(faces, face, ends) && is_on_axis(faces, face, ends + 3);
+}

@@ -1,4 +1,5 @@
-/* The solution that a nonlinear operator is linearized about, at the nodes and the points of elements. */
+/* The temperature at the nodes and the points of elements: the solution that a nonlinear operator is linearized about,
+ * or what a solid is given. */
 #pragma once
 #include "operator/geometry/line_values.h"
 

@@ -1,6 +1,7 @@
 /* The loop bodies that turn shapes and materials into a kernel's data. */
 #pragma once
 #include "device/loop.h"
+#include "operator/geometry/state.h"
 #include "operator/kernels/args.h"
 #include "operator/laws/law.h"
 
@@ -14,6 +15,7 @@ typedef struct {
   int cells_per_batch;
   const int32_t *slots;
   void *constants, *stiffness, *mass, *parameters, *hoop;
+  ElementStates states;
 } CoefficientArgs;
 
 /* An idle slot gets the data of its batch's first element. The kernel then multiplies the slot's zeros by finite
@@ -140,7 +142,10 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
   const int32_t element = element_in_slot(args, slot);
   const Material *material = &args->materials[args->elements.materials[element]];
   MappedLine mapped;
+  LineStates temperatures;
+  const bool is_heated = args->states.values && moduli_use_temperature(material);
   map_line(&args->elements, args->basis, element, line, &mapped);
+  if (is_heated) states_on_line(&args->elements, args->basis, args->states, element, line, &temperatures);
   for (int q = 0; q < points; q++) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, rule, point.x);
@@ -148,7 +153,10 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
       store_item(args, args->mass, lines, points, slot, line, q, point.volume * reaction_at(material, point.x));
     if (args->parameters) {
       double parameters[MAX_LAW_PARAMETERS];
-      law_parameters_at(material, point.x, parameters);
+      if (is_heated)
+        lame_parameters_at(material, point.x, temperatures.values[q], parameters);
+      else
+        law_parameters_at(material, point.x, parameters);
       for (int k = 0; k < PARAMETER_COUNT; k++)
         store_item(args, args->parameters, lines, points * PARAMETER_COUNT, slot, line, q * PARAMETER_COUNT + k,
                    parameters[k]);

@@ -23,7 +23,7 @@ DECLARE_LOOP(gather_state);
 
 typedef struct {
   CoefficientArgs coefficients;
-  ElementStates states;
+
   void *drift;
 } LinearizationArgs;
 
@@ -43,7 +43,7 @@ PORTABLE void linearize_line(const LinearizationArgs *linearization, size_t item
   const size_t slot = item / lines;
   const int32_t element = element_in_slot(args, slot);
   const Material *material = &args->materials[elements->materials[element]];
-  const ElementStates now = {linearization->states.values, NULL}; /* no slope depends on the earlier state */
+  const ElementStates now = {args->states.values, NULL}; /* no slope depends on the earlier state */
   MappedLine mapped;
   LineStates states;
   double gradients[MAX_POINTS][3];

@@ -29,7 +29,7 @@ PORTABLE void store_hanging_form(const IntegralArgs *args, size_t item) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, &args->basis->rule, point.x);
     double *form = &args->after_y[(item * args->points[0] + q) * FORM_ENTRIES], tensor[SYMMETRIC_ENTRIES];
-    form[0] = point.volume * value_integrand(INTEGRAND_DIAGONAL, args->component, material, &point);
+    form[0] = point.volume * value_integrand(INTEGRAND_DIAGONAL, args->component, material, &point, 0);
     own_tensor_at(material, args->component, point.x, tensor);
     pull_back(&point, tensor, point.volume, &form[1]);
   }

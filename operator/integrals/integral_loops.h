@@ -65,14 +65,13 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
   for (int q = 0; q < args->points[0]; q++) {
     MappedPoint point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, &args->basis->rule, point.x);
-    const double plain =
-        point.volume * (args->states.values
-                            ? state_integrand(args->integrand, material, &point, states.earlier[q], states.values[q])
-                            : value_integrand(args->integrand, args->component, material, &point));
+    const double plain = point.volume * plain_integrand(args->integrand, args->component, material, &point,
+                                                        args->states.values ? &states : NULL, q);
     for (int i = 0; i < nodes; i++) sums[0][i] += plain * args->tests->weights[0][q][i];
     if (args->terms == 1) continue;
     double factors[SYMMETRIC_ENTRIES] = {0};
-    factors_of_terms(args->integrand, args->component, material, &point, factors);
+    factors_of_terms(args->integrand, args->component, material, &point, args->states.values ? states.values[q] : 0,
+                     factors);
     for (int term = 0; term < args->terms; term++) {
       const double *weights = test_weights(args, term, 0, q);
       for (int i = 0; i < nodes; i++) sums[term][i] += factors[term] * weights[i];

@@ -4,12 +4,13 @@
 #include "operator/laws/law.h"
 
 /* The factor of the function's value, or for the diagonal that of its square. */
-PORTABLE double value_integrand(Integrand integrand, int component, const Material *material,
-                                const MappedPoint *point) {
+PORTABLE double value_integrand(Integrand integrand, int component, const Material *material, const MappedPoint *point,
+                                double temperature) {
   if (integrand == INTEGRAND_VOLUME) return 1;
   if (is_load(integrand)) {
     const double hoop = component == 0 && integrand != INTEGRAND_FORCES ? hoop_factor_at(material, point->x) : 0;
-    return load_at(material, component, point) + (hoop != 0 ? hoop * thermal_pressure_at(material, point->x) : 0);
+    return load_at(material, component, point) +
+           (hoop != 0 ? hoop * thermal_pressure_at(material, point->x, temperature) : 0);
   }
   const double reaction = reaction_at(material, point->x);
   if (integrand == INTEGRAND_DIAGONAL) return reaction + hoop_stiffness_at(material, component, point->x);
@@ -19,9 +20,9 @@ PORTABLE double value_integrand(Integrand integrand, int component, const Materi
 /* With the volume included: for a load, the factors of the reference gradient. For the diagonal, those of the products
  * of two of its entries. */
 PORTABLE void factors_of_terms(Integrand integrand, int component, const Material *material, const MappedPoint *point,
-                               double factors[SYMMETRIC_ENTRIES]) {
+                               double temperature, double factors[SYMMETRIC_ENTRIES]) {
   if (is_load(integrand)) {
-    const double pressure = point->volume * thermal_pressure_at(material, point->x);
+    const double pressure = point->volume * thermal_pressure_at(material, point->x, temperature);
     for (int d = 0; d < 3; d++) factors[d] = pressure * point->inverse[d][component];
     return;
   }
@@ -31,7 +32,7 @@ PORTABLE void factors_of_terms(Integrand integrand, int component, const Materia
   for (int d = 0; d < 3; d++) factors[symmetric_index(d, (d + 1) % 3)] *= 2;
 }
 
-/* value_integrand for a region with a state, about which the equation is linearized. */
+/* value_integrand for a scalar equation with a state, about which the equation is linearized. */
 PORTABLE_CALLED double state_integrand(Integrand integrand, const Material *material, const MappedPoint *point,
                                        double earlier, double u) {
   if (integrand == INTEGRAND_VOLUME || (integrand == INTEGRAND_REACTION && loss_is_nonlinear(material))) return 1;
@@ -46,4 +47,12 @@ PORTABLE_CALLED double state_integrand(Integrand integrand, const Material *mate
   return is_load(integrand)                ? uptake.slope * u - uptake.value
          : integrand == INTEGRAND_REACTION ? fabs(uptake.slope)
                                            : uptake.slope;
+}
+
+/* Either of the two, at point q of a line. `states` is NULL if the region has none. */
+PORTABLE double plain_integrand(Integrand integrand, int component, const Material *material, const MappedPoint *point,
+                                const LineStates *states, int q) {
+  if (states && !is_hooke(material->law))
+    return state_integrand(integrand, material, point, states->earlier[q], states->values[q]);
+  return value_integrand(integrand, component, material, point, states ? states->values[q] : 0);
 }

@@ -45,10 +45,10 @@ PORTABLE void add_point_to_sums(const SimplexIntegralArgs *args, int32_t element
   LineStates states;
   if (args->states.values) states_on_line(elements, args->basis, args->states, element, q, &states);
   KEEP_ROLLED for (int c = 0; c < components; c++) {
-    plain[c] = point.volume * (args->states.values ? state_integrand(args->integrand, material, &point,
-                                                                     states.earlier[0], states.values[0])
-                                                   : value_integrand(args->integrand, c, material, &point));
-    if (args->has_derivatives) factors_of_terms(args->integrand, c, material, &point, factors[c]);
+    plain[c] =
+        point.volume * plain_integrand(args->integrand, c, material, &point, args->states.values ? &states : NULL, 0);
+    if (args->has_derivatives)
+      factors_of_terms(args->integrand, c, material, &point, args->states.values ? states.values[0] : 0, factors[c]);
   }
   SimplexFactors functions;
   simplex_factors(elements->dim, elements->degree, args->basis->listed.at[q], &functions);

@@ -11,24 +11,26 @@ typedef enum {
   FAULT_NEGATIVE_CONVECTION,
   FAULT_BAD_RATIO,
   FAULT_NO_CAPACITY,
+  FAULT_NEGATIVE_DENSITY,
   FAULT_BAD_EMISSIVITY,
   FAULT_BELOW_ABSOLUTE_ZERO, /* the surroundings */
   FAULT_NOT_FINITE,
   FAULT_KINDS = FAULT_NOT_FINITE + PROPERTY_COUNT
 } FaultKind;
 
-/* Without a solution, `u` is NaN, and whatever depends on it passes. */
+/* Without a solution, `u` is NaN, and whatever depends on it gets a value that passes every test. */
 PORTABLE int fault_in_data(const Material *material, int space_dim, const double x[3], double u) {
   const Expression *properties = material->properties;
   double values[PROPERTY_COUNT];
   for (int p = 0; p < PROPERTY_COUNT; p++) {
-    values[p] = properties[p].uses_field && isnan(u) ? 1 : property_tangent(material, p, x, u).value;
+    values[p] = properties[p].uses_field && isnan(u) ? 0.25 : property_tangent(material, p, x, u).value;
     if (!isfinite(values[p])) return FAULT_NOT_FINITE + p;
   }
   if (values[EMISSIVITY] < 0 || values[EMISSIVITY] > 1) return FAULT_BAD_EMISSIVITY;
   if (values[SURROUNDINGS] < material->absolute_zero) return FAULT_BELOW_ABSOLUTE_ZERO;
   if (material->law == LAW_NONE) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
   if (material->capacity_weight != 0 && values[CAPACITY] <= 0) return FAULT_NO_CAPACITY;
+  if (values[DENSITY] < 0) return FAULT_NEGATIVE_DENSITY;
   if (is_hooke(material->law)) {
     if (!is_valid_poisson_ratio(values[POISSON_RATIO])) return FAULT_BAD_RATIO;
     return is_valid_modulus(values[MODULUS]) ? FAULT_NONE : FAULT_NOT_POSITIVE;

@@ -16,18 +16,26 @@ PORTABLE void law_parameters_at(const Material *material, const double x[3], dou
     conductivity_at(material, x, parameters);
 }
 
+PORTABLE_CALLED void lame_parameters_at(const Material *material, const double x[3], double temperature,
+                                        double lame[LAME_COUNT]) {
+  lame_parameters(property_tangent(material, MODULUS, x, temperature).value,
+                  property_tangent(material, POISSON_RATIO, x, temperature).value,
+                  material->law == LAW_HOOKE_PLANE_STRESS, lame);
+}
+
 PORTABLE bool has_thermal_strain(const Material *material) {
   return !expression_is_zero(&material->properties[EXPANSION]) &&
          !expression_is_zero(&material->properties[TEMPERATURE_CHANGE]);
 }
 
 /* The pressure that would undo the thermal strain. */
-PORTABLE double thermal_pressure_at(const Material *material, const double x[3]) {
+PORTABLE double thermal_pressure_at(const Material *material, const double x[3], double temperature) {
   if (!has_thermal_strain(material)) return 0;
-  double lame[MAX_LAW_PARAMETERS];
-  law_parameters_at(material, x, lame);
-  return thermal_modulus(lame, material->law == LAW_HOOKE_PLANE_STRESS) * property_at(material, EXPANSION, x) *
-         property_at(material, TEMPERATURE_CHANGE, x);
+  double lame[LAME_COUNT];
+  lame_parameters_at(material, x, temperature, lame);
+  return thermal_modulus(lame, material->law == LAW_HOOKE_PLANE_STRESS) *
+         property_tangent(material, EXPANSION, x, temperature).value *
+         property_tangent(material, TEMPERATURE_CHANGE, x, temperature).value;
 }
 
 /* A law with its parameters evaluated at one point. */
@@ -50,19 +58,19 @@ PORTABLE bool response_jumps(const Material *material) {
          expression_jumps(&properties[TEMPERATURE_CHANGE]);
 }
 
-/* Leaves out the thermal strain, which linear_flux does not need. A law that depends on u is taken at a typical one. */
+/* Leaves out the thermal strain, which linear_flux does not need. A law that depends on T is taken at a typical one. */
 PORTABLE Response linear_response_at(const Material *material, const double x[3]) {
   Response response = {material->law, {0}, 0};
   law_parameters_at(material, x, response.parameters);
   return response;
 }
 
-/* `u` is the first component of the solution there. */
-PORTABLE Response response_at(const Material *material, const double x[3], double u) {
+PORTABLE Response response_at(const Material *material, const double x[3], double temperature) {
   Response response = linear_response_at(material, x);
   double slopes[SYMMETRIC_ENTRIES];
-  if (conductivity_is_nonlinear(material)) conductivity_tangent(material, x, u, response.parameters, slopes);
-  response.thermal_pressure = thermal_pressure_at(material, x);
+  if (conductivity_is_nonlinear(material)) conductivity_tangent(material, x, temperature, response.parameters, slopes);
+  if (moduli_use_temperature(material)) lame_parameters_at(material, x, temperature, response.parameters);
+  response.thermal_pressure = thermal_pressure_at(material, x, temperature);
   return response;
 }
 

@@ -27,6 +27,7 @@ typedef enum {
 
   EMISSIVITY,
   SURROUNDINGS, /* the value that a face radiates to */
+  DENSITY,      /* only the results read it */
   PROPERTY_COUNT
 } Property;
 
@@ -92,8 +93,14 @@ PORTABLE double hoop_factor_at(const Material *material, const double x[3]) {
   return material->law == LAW_HOOKE_AXISYMMETRIC && x[0] > 0 ? 1 / x[0] : 0;
 }
 
+/* A solid's temperature is given, so this leaves its equation linear. */
+PORTABLE bool moduli_use_temperature(const Material *material) {
+  return is_hooke(material->law) &&
+         (material->properties[MODULUS].uses_field || material->properties[POISSON_RATIO].uses_field);
+}
+
 PORTABLE bool conductivity_is_nonlinear(const Material *material) {
-  for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
+  for (int k = 0; k < SYMMETRIC_ENTRIES && !is_hooke(material->law); k++)
     if (material->properties[CONDUCTIVITY + k].uses_field) return true;
   return false;
 }

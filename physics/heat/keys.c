@@ -16,7 +16,7 @@ static const Key material_keys[] = {
     {"conductivity", TENSOR, .help = "A scalar, a diagonal, or the rows of a symmetric matrix."},
     {"reaction", SCALAR, .help = "The factor of u in the equation."},
     {"capacity", SCALAR, .help = "Density times specific heat, in a problem with time."},
-    {"density", SCALAR, .help = "With specific_heat, in place of capacity."},
+    {"density", SCALAR, .help = "Mass for each volume. With specific_heat, it takes the place of capacity."},
     {"specific_heat", SCALAR, .help = "Heat for each mass and degree."},
     {"latent_heat", SECTION, "Stored evenly between two temperatures, in a problem with time.", .keys = latent_keys},
     {"source", SCALAR, .help = "Heat for each volume."},
@@ -96,20 +96,16 @@ static PetscErrorCode read_heat_load(const ProblemReader *reader, const char *de
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static const Value *own_or_inherited(const Entry *inherited, const Entry *entry, const char *key) {
-  const Value *own = value_find(entry->origin, key);
-  return own || !inherited ? own : value_find(inherited->origin, key);
-}
-
 static PetscErrorCode read_capacity(const ProblemReader *reader, const Entry *inherited, Entry *entry) {
   PetscFunctionBeginUser;
   const Value *origin = entry->origin;
   PetscCall(refuse_together(origin, "capacity", "specific_heat"));
-  PetscCall(refuse_together(origin, "capacity", "density"));
-  if (!value_find(origin, "density") && !value_find(origin, "specific_heat"))
-    PetscFunctionReturn(read_property(reader->compiler, value_find(origin, "capacity"), CAPACITY, entry));
+  PetscCall(read_property(reader->compiler, value_find(origin, "density"), DENSITY, entry));
   const Value *density = own_or_inherited(inherited, entry, "density"),
               *heat = own_or_inherited(inherited, entry, "specific_heat");
+  if (value_find(origin, "capacity") ||
+      (!heat && (!density || !reader->is_transient || entry->property_origins[CAPACITY])))
+    PetscFunctionReturn(read_property(reader->compiler, value_find(origin, "capacity"), CAPACITY, entry));
   if (!density || !heat) RefuseValue(origin, " needs the key \"%s\" too", density ? "specific_heat" : "density");
   PetscCall(read_product(reader, heat, density, CAPACITY, entry));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -119,9 +115,11 @@ static PetscErrorCode read_latent_heat(Compiler *compiler, const Value *section,
   PetscFunctionBeginUser;
   Value *amount, *from, *to;
   PetscCall(require_key(section, "amount", &amount));
+  PetscCall(read_number(compiler, amount, &latent->amount));
+  if (latent->amount == 0 && !value_find(section, "from") && !value_find(section, "to"))
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(require_key(section, "from", &from));
   PetscCall(require_key(section, "to", &to));
-  PetscCall(read_number(compiler, amount, &latent->amount));
   PetscCall(read_number(compiler, from, &latent->from));
   PetscCall(read_number(compiler, to, &latent->to));
   if (latent->amount < 0) RefuseValue(amount, " %s", "cannot be negative");
@@ -141,6 +139,11 @@ static PetscErrorCode read_material(const ProblemReader *reader, const Entry *in
   PetscCall(read_capacity(reader, inherited, entry));
   const Value *latent_heat = value_find(entry->origin, "latent_heat");
   if (latent_heat) PetscCall(read_latent_heat(reader->compiler, latent_heat, &entry->material.latent_heat));
+  if (!latent_heat && entry->material.latent_heat.amount != 0 &&
+      (value_find(entry->origin, "capacity") || value_find(entry->origin, "specific_heat")))
+    RefuseValue(entry->origin, " %s",
+                "stores heat otherwise than the default, so it needs a latent_heat of its own; for none, write "
+                "\"latent_heat: {amount: 0}\"");
   PetscCall(read_heat_load(reader, "source", entry));
   note_timed_load(&entry->material);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -209,6 +212,7 @@ static PetscErrorCode read_settings(ProblemReader *reader) {
   if (unit) PetscCall(read_choice(unit, unit_choices, &choice));
   if (!plane) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(read_choice(plane, plane_choices, &choice));
+  if (choice != PLANE_AXISYMMETRIC && reader->is_coupled) PetscFunctionReturn(PETSC_SUCCESS);
   if (choice != PLANE_AXISYMMETRIC)
     RefuseValue(plane, " is for elasticity in 2D only, unless it is %s", plane_choices[PLANE_AXISYMMETRIC]);
   if (reader->dim != 2) RefuseValue(plane, " %s", "is for a 2D mesh, in which x is the radius and y the axis");

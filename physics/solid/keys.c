@@ -1,14 +1,25 @@
 #include "physics/solid/keys.h"
+#include "physics/solid/loads/accelerations.h"
 #include "problem/values.h"
 #include "problem/warnings.h"
 #include <strings.h>
 
 /* clang-format off */
+static const Key rotation_keys[] = {
+    {"rpm", SCALAR, .help = "Turns in 60 units of time."},
+    {"axis", VECTOR, .help = "Its direction, in 3D."},
+    {"through", VECTOR, .help = "A point of the axis; the origin if left out."},
+    {0}};
+static const Key problem_keys[] = {
+    {"gravity", VECTOR, .help = "Elasticity: an acceleration, which acts on density."},
+    {"rotation", SECTION, "Elasticity: the body spins steadily, which loads its density.", .keys = rotation_keys},
+    {0}};
 static const Key material_keys[] = {
+    {"density", SCALAR, .help = "Mass for each volume."},
     {"youngs_modulus", SCALAR, .help = "Elasticity: positive."},
     {"poisson_ratio", SCALAR, .help = "Elasticity: between -1 and 0.5."},
     {"body_force", VECTOR, .help = "Elasticity: force for each volume."},
-    {"thermal_expansion", SCALAR, .help = "Elasticity: strain for each degree of temperature_change."},
+    {"thermal_expansion", SCALAR, .help = "Elasticity: strain for each degree above the state that is free of stress."},
     {"temperature_change", SCALAR, .help = "Elasticity: from the state that is free of stress."},
     {0}};
 static const Key boundary_keys[] = {
@@ -16,7 +27,8 @@ static const Key boundary_keys[] = {
     {"traction", VECTOR, .help = "Elasticity: force for each area."},
     {"force", VECTOR, .help = "Elasticity: the total of traction, spread evenly."},
     {"pressure", SCALAR, .help = "Elasticity: along the normal; positive pushes on the body."},
-    {"at", VECTOR, .help = "Elasticity: the point that the moment is reported about; otherwise the origin."},
+    {"moment", SCALAR_OR_LIST, .help = "Elasticity: a total, which is carried to the faces as a linear traction."},
+    {"at", VECTOR, .help = "Elasticity: the point at which force acts, and that the moment is reported about."},
     {0}};
 /* clang-format on */
 
@@ -50,34 +62,76 @@ static void warn_of_locking(const ProblemReader *reader, const Entry *entry) {
          value_label(origin).text, ratio, reader->degree);
 }
 
+static PetscErrorCode read_coupled_temperature(const ProblemReader *reader, Entry *entry) {
+  PetscFunctionBeginUser;
+  const Value *given = value_find(entry->origin, "temperature_change");
+  Value *reference;
+  double free_of_stress;
+  if (given) RefuseValue(given, " %s", "cannot stand with thermoelasticity, which solves for the temperature");
+  PetscCall(require_key(reader->document->root, "reference_temperature", &reference));
+  PetscCall(read_number(reader->compiler, reference, &free_of_stress));
+  PetscCall(read_formula(reader, reference, TEMPERATURE_CHANGE, entry, "T - (%.17g)", free_of_stress));
+  if (!entry->material.properties[TEMPERATURE_CHANGE].uses_field)
+    RefuseValue(value_find(reader->document->root, "equation"), " %s",
+                "needs T for the temperature, so give your own T another name");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_material(const ProblemReader *reader, const Entry *inherited, Entry *entry) {
   PetscFunctionBeginUser;
-  (void)inherited;
   static const struct {
     const char *key;
     Property property;
   } scalars[] = {{"youngs_modulus", MODULUS},
                  {"poisson_ratio", POISSON_RATIO},
+                 {"density", DENSITY},
                  {"thermal_expansion", EXPANSION},
                  {"temperature_change", TEMPERATURE_CHANGE}};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
     PetscCall(read_property(reader->compiler, value_find(entry->origin, scalars[k].key), scalars[k].property, entry));
+  if (reader->is_coupled) PetscCall(read_coupled_temperature(reader, entry));
   PetscCall(read_load(reader, "body_force", NULL, entry));
+  PetscCall(add_inertial_force(reader, own_or_inherited(inherited, entry, "body_force"), entry));
   const Value *const *origins = entry->property_origins;
   entry->missing_key = !origins[MODULUS]                                    ? "youngs_modulus"
                        : !origins[POISSON_RATIO]                            ? "poisson_ratio"
                        : origins[TEMPERATURE_CHANGE] && !origins[EXPANSION] ? "thermal_expansion"
+                       : has_acceleration(reader) && !origins[DENSITY]      ? "density"
                                                                             : NULL;
   warn_of_locking(reader, entry);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode read_remote_load(const ProblemReader *reader, Entry *entry) {
+  PetscFunctionBeginUser;
+  const Value *force = value_find(entry->origin, "force"), *moment = value_find(entry->origin, "moment"),
+              *at = value_find(entry->origin, "at");
+  if (at) PetscCall(read_point(reader->compiler, at, reader->dim, entry->pivot));
+  if (!moment && !(force && at)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (reader->is_axisymmetric)
+    RefuseValue(moment ? moment : at, " %s", "cannot load an axisymmetric body; use a 3D mesh");
+  PetscCall(refuse_together(entry->origin, "traction", "moment"));
+  if (force && !at)
+    RefuseValue(entry->origin, " %s",
+                "has a force and a moment, so it needs the key \"at\" for the point where the force acts");
+  if (force) PetscCall(read_point(reader->compiler, force, reader->dim, entry->force));
+  if (moment)
+    PetscCall(reader->dim == 2 ? read_number(reader->compiler, moment, &entry->moment[2])
+                               : read_point(reader->compiler, moment, 3, entry->moment));
+  entry->is_remote = true;
+  entry->total = force ? force : moment;
+  for (int c = 0; c < reader->dim; c++) entry->property_origins[SOURCE + c] = entry->total;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
   PetscFunctionBeginUser;
-  const Value *displacement = value_find(entry->origin, "displacement"), *pivot = value_find(entry->origin, "at");
-  if (pivot) PetscCall(read_point(reader->compiler, pivot, reader->dim, entry->pivot));
+  const Value *displacement = value_find(entry->origin, "displacement");
   PetscCall(read_load(reader, "traction", "force", entry));
   PetscCall(read_property(reader->compiler, value_find(entry->origin, "pressure"), PRESSURE, entry));
+  if (entry->material.properties[PRESSURE].uses_field)
+    RefuseValue(entry->property_origins[PRESSURE], " %s", "cannot depend on T");
+  PetscCall(read_remote_load(reader, entry));
   if (displacement) PetscCall(require_list(displacement, reader->dim, "components, each a value or free"));
   int component = 0;
   FOR_EACH_ITEM (item, displacement) {
@@ -116,6 +170,7 @@ static const char *const result_keys[] = {"peak_stress",
 const Equation elasticity_equation = {.name = "elasticity",
                                       .is_vector = true,
 
+                                      .problem_keys = problem_keys,
                                       .material_keys = material_keys,
                                       .boundary_keys = boundary_keys,
                                       .read_settings = read_plane,

@@ -93,12 +93,6 @@ static void print_results(const json_t *summary) {
   }
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the NullSpace sets the signature. */
-static PetscErrorCode forbid_rigid_motions(const Model *model, GhostedVector *load, double removed[3], void **state) {
-  (void)load, (void)removed, (void)state;
-  return require_support(model);
-}
-
 static const Headline headlines[] = {
     {"peak_stress.value", "Peak stress", "von_mises"},
     {"peak_stress.away.value", "Peak stress away from singular places", "von_mises"},
@@ -106,6 +100,7 @@ static const Headline headlines[] = {
     {"max_principal.value", "Largest principal stress", "stress"},
     {"min_principal.value", "Smallest principal stress", "stress"},
     {"materials.*.peak_stress.value", "Peak stress in", NULL},
+    {"mass", "Mass", NULL},
     {"probes.*.value", "Displacement at", NULL},
     {"probes.*.von_mises", "Von Mises stress at", NULL},
     {"lines.*.membrane.von_mises", "Membrane stress along", NULL},
@@ -144,7 +139,7 @@ static Benchmark benchmark(int bake_off_problem, int dim) {
 }
 
 const Physics solid_physics = {.equation = &elasticity_equation,
-                               .null_space = {.prepare = forbid_rigid_motions},
+                               .null_space = {.refuse = require_support},
                                .quantities = {.inflow_key = "force",
                                               .moment_key = "moment",
 

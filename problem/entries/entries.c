@@ -38,12 +38,7 @@ static PetscErrorCode read_selection(const ProblemReader *reader, const Value *o
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static const Key *keys_in_section(const Equation *equation, bool of_materials) {
-  return of_materials ? equation->material_keys : equation->boundary_keys;
-}
-
-static PetscErrorCode read_selections(const ProblemReader *reader, const Equations *equations, const Equation *equation,
-                                      bool of_materials, Entries *list, Entry **fallback) {
+static PetscErrorCode read_selections(const ProblemReader *reader, bool of_materials, Entries *list, Entry **fallback) {
   PetscFunctionBeginUser;
   const Value *section = value_find(reader->document->root, of_materials ? "materials" : "boundaries"), **items;
   *list = (Entries){.count = section->count, .origin = section};
@@ -51,9 +46,6 @@ static PetscErrorCode read_selections(const ProblemReader *reader, const Equatio
   PetscCall(value_sort_items(reader->document, section, &items));
   PetscCall(document_allocate(reader->document, (size_t)list->count * sizeof(Entry), &list->entries));
   for (int i = 0; i < list->count; i++) {
-    for (int e = 0; e < equations->count; e++)
-      PetscCall(refuse_foreign_keys(items[i], keys_in_section(equation, of_materials),
-                                    keys_in_section(equations->list[e], of_materials), equations->list[e]->name));
     PetscCall(read_selection(reader, items[i], &list->entries[i]));
     if (!list->entries[i].is_default) continue;
     if (*fallback) RefuseValue(items[i], " repeats the key \"%s\"", (*fallback)->name);
@@ -74,13 +66,12 @@ static PetscErrorCode read_material(const ProblemReader *reader, const Equation 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_materials(const ProblemReader *reader, const Equations *equations, const Equation *equation,
-                              Entries *materials) {
+PetscErrorCode read_materials(const ProblemReader *reader, const Equation *equation, Entries *materials) {
   PetscFunctionBeginUser;
   Value *section = value_find(reader->document->root, "materials"), *added;
   if (section->count == 0) PetscCall(key_or_default(reader->document, section, "default", "{}", &added));
   Entry *fallback;
-  PetscCall(read_selections(reader, equations, equation, true, materials, &fallback));
+  PetscCall(read_selections(reader, true, materials, &fallback));
   FOR_EACH_ITEM (item, section)
     if (equation->fill_defaults && (!fallback || item == fallback->origin))
       PetscCall(equation->fill_defaults(reader, item));
@@ -100,17 +91,17 @@ static PetscErrorCode read_boundary(const ProblemReader *reader, const Equation 
   PetscCall(equation->read_boundary(reader, entry));
   const bool fixes = entry->value_origins[0] || entry->value_origins[1] || entry->value_origins[2];
   for (int p = 0; p < PROPERTY_COUNT; p++) entry->is_loaded |= entry->property_origins[p] != NULL;
-  if (priority && !fixes) RefuseValue(priority, " %s", "settles conflicts between values, and this entry has none");
+  if (priority && !fixes && !reader->is_coupled)
+    RefuseValue(priority, " %s", "settles conflicts between values, and this entry has none");
   if (priority) PetscCall(read_integer(reader->compiler, priority, -1000000000, 1000000000, &entry->priority));
   entry->role = fixes ? ROLE_FIXED : entry->is_loaded ? ROLE_LOADED : ROLE_REPORTED;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_boundaries(const ProblemReader *reader, const Equations *equations, const Equation *equation,
-                               Entries *boundaries) {
+PetscErrorCode read_boundaries(const ProblemReader *reader, const Equation *equation, Entries *boundaries) {
   PetscFunctionBeginUser;
   Entry *fallback;
-  PetscCall(read_selections(reader, equations, equation, false, boundaries, &fallback));
+  PetscCall(read_selections(reader, false, boundaries, &fallback));
   for (int b = 0; b < boundaries->count; b++) PetscCall(read_boundary(reader, equation, &boundaries->entries[b]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

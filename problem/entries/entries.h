@@ -3,7 +3,5 @@
 #include "problem/equation.h"
 
 /* `equation` is the problem's own. The keys of the other `equations` are refused by name. */
-PetscErrorCode read_materials(const ProblemReader *reader, const Equations *equations, const Equation *equation,
-                              Entries *materials);
-PetscErrorCode read_boundaries(const ProblemReader *reader, const Equations *equations, const Equation *equation,
-                               Entries *boundaries);
+PetscErrorCode read_materials(const ProblemReader *reader, const Equation *equation, Entries *materials);
+PetscErrorCode read_boundaries(const ProblemReader *reader, const Equation *equation, Entries *boundaries);

@@ -7,6 +7,6 @@
 
 /* About that of the initial, fixed and ambient values. */
 Interval range_of_data(const MeshSettings *mesh, const TimeSettings *time, const Entries *boundaries);
-/* Gives T its typical value, and returns whether any term is nonlinear. It is the last step that changes the entries.
+/* Returns whether any term is nonlinear. It is the last step that changes the entries.
  */
-bool note_nonlinear_terms(Compiler *compiler, Interval data_range, Entries *materials, const Entries *boundaries);
+bool note_nonlinear_terms(const MeshSettings *mesh, Interval data_range, Entries *materials, const Entries *boundaries);

@@ -14,6 +14,8 @@ static const char *const common_keys[] = {"min",
                                           "mean",
                                           "area",
                                           "volume",
+                                          "mass",
+                                          "center",
                                           "integral",
                                           "l2_norm",
                                           "energy",
@@ -55,7 +57,11 @@ typedef struct {
 static Results results_of(const Value *root, const Equation *equation, const json_t *numbers) {
   Results results = {.root = root, .numbers = numbers};
   for (const char *const *key = common_keys; *key; key++) results.keys[results.key_count++] = *key;
-  for (const char *const *key = equation->result_keys; *key; key++) results.keys[results.key_count++] = *key;
+  for (int p = 0; p < (equation->parts[LEADER] ? PART_COUNT : 1); p++) {
+    const Equation *part = equation->parts[p] ? equation->parts[p] : equation;
+    if (part != equation) results.keys[results.key_count++] = equation->part_names[p];
+    for (const char *const *key = part->result_keys; *key; key++) results.keys[results.key_count++] = *key;
+  }
   return results;
 }
 
@@ -109,9 +115,10 @@ static size_t look_up(void *context, const char *text, double *value) {
   const char *after = text + length + strspn(text + length, " ");
   if (text[length] != '.' && (length == 1 || *after == '(' || !is_key(results, text, length))) return 0;
   const char *part = text;
+  bool is_in_balance = false;
   for (const Value *entries = NULL;; length = name_length(part += length + 1)) {
     if (!is_key(results, part, length)) return note_unknown(results, text, part, false);
-    const bool is_in_balance = part > text && is_word(text, name_length(text), "balance");
+    is_in_balance |= is_word(part, length, "balance");
     if (part[length] == '.' && !is_in_balance && holds_entries(results, part, length, &entries)) {
       length = entry_name_length(results, entries, part += length + 1);
       if (length == 0) return note_unknown(results, text, part, true);

@@ -2,7 +2,7 @@
 #pragma once
 #include "problem/equation.h"
 
-enum { MAX_KEYS = 32 };
+enum { MAX_KEYS = 40 };
 
 /* It points into itself, so it must stay where it is. */
 typedef struct {

@@ -101,9 +101,13 @@ static void judge_marks(const MarkUse uses[2], char separator, CsvNumbers *csv) 
              uses[has_commas].first, has_commas ? "comma" : "point");
 }
 
+static bool begins_with_number(const char *text) { return isdigit((unsigned char)text[strspn(text, "+-.")]); }
+
 /* A line above the numbers is a title or a header, unless it looks like a mistyped row. */
 static bool is_heading(const Fields *fields, const CsvNumbers *csv) {
-  return csv->row_count == 0 && (fields->number_count == 0 || 2 * fields->number_count < fields->count);
+  if (csv->row_count > 0 || (begins_with_number(fields->texts[0]) && begins_with_number(fields->texts[1])))
+    return false;
+  return fields->number_count == 0 || 2 * fields->number_count < fields->count;
 }
 
 static void judge_row(const Fields *fields, int line, CsvNumbers *csv) {

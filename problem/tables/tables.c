@@ -93,7 +93,8 @@ static PetscErrorCode find_grid(CsvNumbers *csv, double *axes, PetscInt counts[3
     for (size_t d = 0, rest = r; d < (size_t)variables; rest /= counts[d++])
       wanted.numbers[d] = axes[d * rows + rest % counts[d]];
     if (r == rows || compare_rows(&wanted, &csv->rows[r], &variables) != 0)
-      snprintf(mistake->text, sizeof mistake->text, "no line has the point %s; the points must fill a grid",
+      snprintf(mistake->text, sizeof mistake->text,
+               "no line has the point %s; the points must fill a grid, and only the last column is the value",
                point_phrase(variables, wanted.numbers).text);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,4 +1,5 @@
 #include "study/nonlinear/frozen_operator.h"
+#include "ghost/algebra.h"
 #include "ghost/exchange.h"
 #include "operator/laws/nonlinear.h"
 
@@ -16,12 +17,17 @@ static void add_elements(const Region *region, const double *values, MaterialMea
   for (int32_t e = 0; e < elements->count; e++) {
     const int m = elements->materials[e];
     const Material *material = &region->materials[m];
-    if (!is_nonlinear(material)) continue;
+    if (!is_nonlinear(material) && !moduli_use_temperature(material)) continue;
     const MappedPoint center = map_element_point(elements, &at_center, e, 0);
     double u = 0;
-    for (int k = 0; k < corners; k++) u += values[corner_dof(elements, e, k)] / corners;
+    for (int k = 0; k < corners; k++)
+      u += (region->temperatures ? region->temperatures[(size_t)e * dofs_per_element(elements) +
+                                                        node_at_corner(type_of(elements), elements->degree, k)]
+                                 : values[corner_dof(elements, e, k)]) /
+           corners;
     sizes[m] += center.volume;
     sums[m].value += center.volume * u;
+    if (region->temperatures) continue;
     sums[m].reaction += center.volume * fmax(0, finite_or_zero(loss_at(material, center.x, u).slope));
     sums[m].capacity += center.volume * fabs(finite_or_zero(gain_at(material, center.x, u, u).slope));
   }
@@ -30,13 +36,15 @@ static void add_elements(const Region *region, const double *values, MaterialMea
 PetscErrorCode measure_material_means(const Model *model, const GhostedVector *u, MaterialMeans *means) {
   PetscFunctionBeginUser;
   const int count = count_material_means(model), first_of_faces = model->regions[CELLS].material_count;
-  GhostedVector on_host;
+  GhostedVector on_host = {0};
   double *sizes;
   PetscCall(PetscCalloc1(count, &sizes));
   PetscCall(PetscArrayzero(means, count));
-  PetscCall(vector_create(&model->host_layout, &on_host));
-  PetscCall(vector_copy(u, &on_host));
-  PetscCall(update_ghosts(&on_host));
+  if (u) {
+    PetscCall(vector_create(&model->host_layout, &on_host));
+    PetscCall(vector_copy(u, &on_host));
+    PetscCall(update_ghosts(&on_host));
+  }
   add_elements(&model->regions[CELLS], on_host.values, means, sizes);
   add_elements(&model->regions[FACES], on_host.values, means + first_of_faces, sizes + first_of_faces);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, means, count * (int)(sizeof *means / sizeof(double)), MPI_DOUBLE, MPI_SUM,
@@ -50,9 +58,44 @@ PetscErrorCode measure_material_means(const Model *model, const GhostedVector *u
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static double conductivity_trace(const Material *material, const double x[3], double u) {
+  double tensor[SYMMETRIC_ENTRIES], slopes[SYMMETRIC_ENTRIES];
+  conductivity_tangent(material, x, u, tensor, slopes);
+  return tensor[symmetric_index(0, 0)] + tensor[symmetric_index(1, 1)] + tensor[symmetric_index(2, 2)];
+}
+
+PetscErrorCode measure_conductivity_ratios(const Model *model, const MaterialMeans *means, const GhostedVector *u,
+                                           GhostedVector *ratios) {
+  PetscFunctionBeginUser;
+  const Region *region = &model->regions[CELLS];
+  const Elements *cells = &region->elements;
+  const Basis at_center = basis_of(cells, gauss_rule(1));
+  const int nodes = dofs_per_element(cells);
+  GhostedVector values, on_host;
+  PetscCall(vector_create(&model->host_layout, &values));
+  PetscCall(vector_create(&model->host_layout, &on_host));
+  PetscCall(vector_copy(u, &values));
+  PetscCall(vector_combine((Combination){.shift = 1}, &on_host));
+  for (int32_t cell = 0; cell < cells->count; cell++) {
+    const Material *material = &region->materials[cells->materials[cell]];
+    if (!conductivity_is_nonlinear(material)) continue;
+    const MappedPoint center = map_element_point(cells, &at_center, cell, 0);
+    const double frozen = conductivity_trace(material, center.x, means[cells->materials[cell]].value);
+    for (const int32_t *dof = &cells->dofs[(size_t)cell * nodes], *end = dof + nodes; dof < end; dof++) {
+      if (*dof >= model->dofs.owned_count || model->constrained[*dof]) continue;
+      const double ratio = frozen / conductivity_trace(material, center.x, values.values[*dof]);
+      if (ratio > 0 && isfinite(ratio)) on_host.values[*dof] = ratio;
+    }
+  }
+  PetscCall(vector_copy(&on_host, ratios));
+  PetscCall(vector_destroy(&values));
+  PetscCall(vector_destroy(&on_host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static Material freeze(const Material *material, MaterialMeans means, Instruction **code) {
   Material frozen = {.law = material->law, .capacity_weight = material->capacity_weight};
-  for (int p = 0; p <= CAPACITY; p++) {
+  for (int p = 0; p < SOURCE; p++) {
     const Expression *property = &material->properties[p];
     frozen.properties[p] = property->uses_field ? expression_frozen(property, means.value, *code) : *property;
     *code += (size_t)2 * property->length;
@@ -67,7 +110,7 @@ PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *m
   size_t length = 1;
   for (const Region *region = model->regions; region < model->regions + REGION_COUNT; region++)
     for (int m = 0; m < region->material_count; m++)
-      for (int p = 0; p <= CAPACITY; p++) length += (size_t)2 * region->materials[m].properties[p].length;
+      for (int p = 0; p < SOURCE; p++) length += (size_t)2 * region->materials[m].properties[p].length;
   *frozen =
       (FrozenOperator){.time = model->code.time, .capacity_weight = model->regions[CELLS].materials->capacity_weight};
   PetscCall(PetscMalloc1(length, &frozen->code));

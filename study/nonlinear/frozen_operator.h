@@ -1,6 +1,6 @@
-/* The linear operator on which a nonlinear problem's preconditioner is built. Each nonlinear material is frozen at its
- * mean temperature, so multigrid keeps its cheapest kernels, and needs no update while the solution changes. All of it
- * is collective. */
+/* The linear operator on which the preconditioner is built if coefficients depend on T. Each such material is frozen at
+ * its mean temperature, so multigrid keeps its cheapest kernels, and needs no update while the solution changes. All of
+ * it is collective. */
 #pragma once
 #include "model/model.h"
 
@@ -19,8 +19,12 @@ typedef struct {
 
 /* The means are those of the cells' materials, and then of the faces'. Not collective. */
 int count_material_means(const Model *model);
-/* `u` is on the model's device. */
+/* `u` is on the model's device. It is NULL for a solid, which has its own temperatures. */
 PetscErrorCode measure_material_means(const Model *model, const GhostedVector *u, MaterialMeans *means);
+
+/* At each node, the frozen conductivity over the true one. Both vectors are on the model's device. */
+PetscErrorCode measure_conductivity_ratios(const Model *model, const MaterialMeans *means, const GhostedVector *u,
+                                           GhostedVector *ratios);
 
 PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *means, FrozenOperator *frozen);
 PetscErrorCode frozen_operator_destroy(FrozenOperator *frozen);

@@ -8,6 +8,7 @@
 
 /* A preconditioner is stale once it needs twice its usual iterations for a tenfold drop, and this many more. */
 static const double SPARE_PACE = 2;
+enum { ITERATIONS_BEFORE_SCALING = 30 };
 
 static PetscErrorCode set_states(Model *model, GhostedVector *u, bool is_earlier) {
   PetscFunctionBeginUser;
@@ -81,6 +82,22 @@ PetscErrorCode nonlinear_build_solver(NonlinearSolve *solve, const GhostedVector
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The derivative of -div(k grad u) is -div grad(k du). So where k varies too widely for the frozen operator, dividing
+ * that one's result by k makes up for it. */
+static PetscErrorCode solve_with_scaling(NonlinearSolve *solve, const GhostedVector *u, const GhostedVector *rhs,
+                                         GhostedVector *solution, SolveReport *report) {
+  PetscFunctionBeginUser;
+  PC pc;
+  if (!solve->scaling.layout) PetscCall(vector_create(&solve->model->layout, &solve->scaling));
+  PetscCall(measure_conductivity_ratios(solve->model, solve->means, u, &solve->scaling));
+  PetscCall(KSPGetPC(solve->solver->ksp, &pc));
+  PetscCall(preconditioner_set_scaling(pc, &solve->scaling));
+  PetscCall(vector_zero(solution));
+  PetscCall(blame_options(linear_solve(solve->solver, rhs, solution, report)));
+  PetscCall(preconditioner_set_scaling(pc, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode solve_linearized(void *context, const GhostedVector *u, const GhostedVector *rhs,
                                        double tolerance, GhostedVector *solution, SolveReport *report) {
   PetscFunctionBeginUser;
@@ -90,12 +107,20 @@ static PetscErrorCode solve_linearized(void *context, const GhostedVector *u, co
   const SolverSettings settings = solver->settings;
   solver->settings.tolerance = tolerance;
   solver->solves_for_changes = true;
-  PetscCall(blame_options(linear_solve(solver, rhs, solution, report)));
+  const bool may_scale =
+      any_material(solve->model, conductivity_is_nonlinear) && settings.max_iterations > ITERATIONS_BEFORE_SCALING;
+  if (may_scale) solver->settings.max_iterations = ITERATIONS_BEFORE_SCALING;
+  *report = (SolveReport){0};
+  if (!solve->scaling.layout) PetscCall(blame_options(linear_solve(solver, rhs, solution, report)));
+  solver->settings.max_iterations = settings.max_iterations;
+  const int wasted = may_scale && !report->converged ? report->iterations : 0;
+  if (may_scale && !report->converged) PetscCall(solve_with_scaling(solve, u, rhs, solution, report));
   solver->settings = settings;
   report->converged |= report->residual < 0.1 && report->iterations < settings.max_iterations;
   const double pace = report->iterations / fmax(1, -log10(fmax(report->residual, 1e-16)));
   solve->is_stale = solve->usual_pace > 0 && pace > 2 * solve->usual_pace + SPARE_PACE;
   if (solve->usual_pace == 0) solve->usual_pace = pace;
+  report->iterations += wasted;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -117,6 +142,7 @@ PetscErrorCode nonlinear_solve_destroy(NonlinearSolve *solve) {
   PetscCall(newton_destroy(&solve->newton));
   PetscCall(frozen_operator_destroy(&solve->frozen));
   PetscCall(vector_destroy(&solve->load));
+  PetscCall(vector_destroy(&solve->scaling));
   PetscCall(vector_destroy(&solve->reactions));
   PetscCall(PetscFree(solve->means));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -153,11 +179,29 @@ static PetscErrorCode locate_residual(const NonlinearSolve *solve, const Ghosted
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static Label advice_on_failure(const Model *model) {
+  Label advice;
+  for (int r = 0; r < REGION_COUNT; r++)
+    for (const Entry *entry = region_entries(model, r)->entries;
+         entry < region_entries(model, r)->entries + region_entries(model, r)->count; entry++)
+      for (int p = 0; p < PROPERTY_COUNT; p++) {
+        const Expression *datum = &entry->material.properties[p];
+        if (p == CAPACITY || p == DENSITY || !datum->uses_field || !expression_jumps(datum)) continue;
+        snprintf(advice.text, sizeof advice.text,
+                 "if %.80s jumps with T, spread that over a degree or so, as table(T, 59.5, a, 60.5, b) does",
+                 value_path(entry->property_origins[p]).text);
+        return advice;
+      }
+  snprintf(advice.text, sizeof advice.text, "%s",
+           model->regions[CELLS].materials->capacity_weight == 0 ? "there may be no steady state, so try a run in time"
+           : model->problem->time.tolerance == 0                 ? "shorten time.step, or add time.tolerance"
+                                                                 : "the temperature may run away");
+  return advice;
+}
+
 static PetscErrorCode explain_failure(NonlinearSolve *solve, GhostedVector *u, const SolveReport *report) {
   PetscFunctionBeginUser;
   Newton *newton = &solve->newton;
-  const TimeSettings *time = &solve->model->problem->time;
-  const bool is_step = solve->model->regions[CELLS].materials->capacity_weight != 0;
   Label *failure = &solve->failure, place;
   if (newton->was_cut_short) PetscCall(set_model_state(solve->model, &newton->outside));
   const PetscErrorCode code = model_require_sound_state(solve->model);
@@ -171,14 +215,12 @@ static PetscErrorCode explain_failure(NonlinearSolve *solve, GhostedVector *u, c
   PetscCall(locate_residual(solve, u, &place));
   const bool is_linear = newton->outcome == NEWTON_LINEAR_SOLVE_FAILED;
   snprintf(failure->text, sizeof failure->text,
-           "Newton's method %s%.120s after %d steps, with its largest residual at %.140s; %s",
+           "Newton's method %s%.100s after %d steps, with its largest residual at %.100s; %.170s",
            is_linear                           ? "failed in a linear solve, as "
            : newton->outcome == NEWTON_STALLED ? "stalled"
                                                : "reached -snes_max_it",
            is_linear ? report->stop_reason : "", report->newton_iterations, place.text,
-           !is_step               ? "there may be no steady state, so try a run in time"
-           : time->tolerance == 0 ? "shorten time.step, or add time.tolerance"
-                                  : "a datum may jump with T, or the temperature may run away");
+           advice_on_failure(solve->model).text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -190,6 +232,8 @@ PetscErrorCode nonlinear_solve_run(NonlinearSolve *solve, GhostedVector *guess, 
   solve->newton.report.preconditioner = report->preconditioner;
   PetscCall(blame_options(newton_solve(&solve->newton, guess, u)));
   operator_include_drift(solve->model->op, false);
+  PetscCall(vector_destroy(&solve->scaling));
+  solve->scaling = (GhostedVector){0};
   *report = solve->newton.report;
   if (!report->converged) PetscCall(explain_failure(solve, u, report));
   report->stop_reason = solve->failure.text;

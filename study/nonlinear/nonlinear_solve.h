@@ -22,6 +22,7 @@ typedef struct {
   GhostedVector reactions;         /* the latest residual, with its constrained rows */
   const GhostedVector *added_load; /* may be NULL */
   Label failure;
+  GhostedVector scaling; /* of the preconditioner; it is empty unless the present run has needed one */
 
   /* Later solves depend on these, so a checkpoint keeps them. */
   MaterialMeans *means;

@@ -1,4 +1,5 @@
 #include "study/results/headlines.h"
+#include "physics/catalog.h"
 
 static const Headline DERIVED = {"derived.*", "", NULL};
 
@@ -25,12 +26,29 @@ static void follow_path(const Headline *headline, const json_t *holder, const ch
   }
 }
 
-json_t *list_headlines(const Physics *physics, const json_t *summary) {
-  json_t *list = json_array();
+static void add_headlines(const Physics *physics, const json_t *summary, json_t *list) {
   const bool has_one_material = json_object_size(json_object_get(summary, "materials")) < 2;
-  follow_path(&DERIVED, summary, DERIVED.path, "", list);
   for (const Headline *headline = physics->headlines; headline->path; headline++)
     if (!has_one_material || strncmp(headline->path, "materials.", strlen("materials.")) != 0)
       follow_path(headline, summary, headline->path, "", list);
+}
+
+static void add_headlines_of_part(const Equation *whole, int part, const json_t *summary, json_t *list) {
+  const char *name = whole->part_names[part];
+  const size_t first = json_array_size(list);
+  add_headlines(physics_of(whole->parts[part]), json_object_get(summary, name), list);
+  for (size_t h = first; h < json_array_size(list); h++) {
+    json_t *headline = json_array_get(list, h);
+    json_object_set_new(headline, "key",
+                        json_sprintf("%s.%s", name, json_string_value(json_object_get(headline, "key"))));
+  }
+}
+
+json_t *list_headlines(const Equation *equation, const json_t *summary) {
+  json_t *list = json_array();
+  follow_path(&DERIVED, summary, DERIVED.path, "", list);
+  if (!equation->parts[LEADER]) add_headlines(physics_of(equation), summary, list);
+  for (int part = FOLLOWER; part >= 0 && equation->parts[part]; part--)
+    add_headlines_of_part(equation, part, summary, list);
   return list;
 }

@@ -11,7 +11,7 @@ static void look_at_point(const Expression *expression, const double x[3], doubl
 }
 
 /* A material of -1 stands for all. */
-static void look_at_datum(const Elements *elements, int material, const Expression *expression, const double *values,
+static void look_at_datum(const Region *region, int material, const Expression *expression, const double *values,
                           double time, TableRanges *ranges) {
   if (!expression_uses(expression, OP_GRID)) return;
   const bool is_uniform = !expression->uses_field && !expression_varies_in_space(expression);
@@ -21,12 +21,13 @@ static void look_at_datum(const Elements *elements, int material, const Expressi
     look_at_point(expression, (double[3]){0}, 0, time, ranges);
     return;
   }
+  const Elements *elements = &region->elements;
   const Basis at_nodes = basis_at_nodes(elements);
   Sample samples[MAX_SAMPLES];
   for (int32_t e = 0; e < elements->count; e++) {
     if (material >= 0 && elements->materials[e] != material) continue;
-    for (int i = sample_element(elements, &at_nodes, e, values, samples) - 1; i >= 0; i--)
-      look_at_point(expression, samples[i].x, samples[i].value[0], time, ranges);
+    for (int i = sample_region(region, &at_nodes, e, values, samples) - 1; i >= 0; i--)
+      look_at_point(expression, samples[i].x, samples[i].temperature, time, ranges);
   }
 }
 
@@ -38,11 +39,11 @@ void table_ranges_update(const Model *model, const double *values, TableRanges *
     for (int m = 0; m < region->material_count; m++)
       for (int p = 0; p < PROPERTY_COUNT; p++)
         if (p != CAPACITY || problem->time.origin)
-          look_at_datum(&region->elements, m, &region->materials[m].properties[p], values, time, ranges);
+          look_at_datum(region, m, &region->materials[m].properties[p], values, time, ranges);
   for (int b = 0; b < problem->boundaries.count; b++)
     for (int c = 0; c < problem->components; c++)
-      look_at_datum(&model->regions[FACES].elements, b, &model->boundary_values[b][c], values, time, ranges);
-  look_at_datum(&model->regions[CELLS].elements, -1, &problem->time.initial, values, 0, ranges);
+      look_at_datum(&model->regions[FACES], b, &model->boundary_values[b][c], values, time, ranges);
+  look_at_datum(&model->regions[CELLS], -1, &problem->time.initial, values, 0, ranges);
   ranges->has_seen_all_points |= values != NULL;
 }
 

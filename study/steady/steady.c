@@ -6,7 +6,6 @@
 #include "study/meshed_problem.h"
 #include "study/steady/reuse.h"
 #include "study/steady/steady_solve.h"
-#include "study/summary.h"
 
 /* A solver that is kept for the next case lies beside the results' arrays, so it needs the memory of a larger mesh. */
 static const double KEEPING_FACTOR = 1.6;
@@ -53,7 +52,8 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   study->model = &meshed->model;
   if (steady->solve.is_reusable) PetscCall(try_reuse(steady, &is_reused));
   if (!is_reused) PetscCall(meshed_problem_begin(context, meshed));
-  bool is_kept = context->has_successor && !context->domain->problem->is_nonlinear;
+  bool is_kept =
+      context->has_successor && !context->domain->problem->is_nonlinear && !context->domain->problem->follower;
   if (is_kept && !is_reused)
     PetscCall(fits_memory(context->domain->problem, KEEPING_FACTOR * (double)meshed->mesh.global_cell_count,
                           context->hardware.device, &is_kept));
@@ -85,14 +85,9 @@ static PetscErrorCode advance(Study *study, StepOutcome *outcome) {
 }
 
 static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) {
-  PetscFunctionBeginUser;
   const SteadyStudy *steady = (SteadyStudy *)study;
   *is_whole = true;
-  PetscCall(describe_model(study->model, summary));
-  add_solve_report(&study->report, *summary);
-  PetscCall(add_solution_results(&steady->solve.solution, &steady->meshed.probes, NULL, *summary));
-  add_balance(study->model->problem, &steady->solve.balance, *summary);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return steady_solve_summarize(&steady->solve, &steady->meshed.probes, summary);
 }
 
 static PetscErrorCode take_solution(Study *study, const Solution **solution) {

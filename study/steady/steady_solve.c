@@ -7,6 +7,7 @@
 #include "study/nonlinear/uniform_start.h"
 #include "study/results/table_ranges.h"
 #include "study/steady/accuracy.h"
+#include "study/summary.h"
 #include <float.h>
 
 static const double PROGRESS_SECONDS = 2;
@@ -51,13 +52,15 @@ static PetscErrorCode integrate_loads(SteadySolve *steady) {
   const Physics *physics = steady->physics;
   const Model *model = steady->model;
   GhostedVector *load = &steady->work;
+  if (physics->null_space.refuse) PetscCall(physics->null_space.refuse(model));
   PetscCall(vector_create(&model->layout, load));
   PetscCall(vector_create(&model->layout, &steady->rhs));
   PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, load));
   PetscCall(vector_create(&model->host_layout, &steady->solution.reactions));
   PetscCall(vector_copy(load, &steady->solution.reactions));
   PetscCall(loads_create(model, &steady->solution.reactions, &steady->rhs, &steady->loads));
-  PetscCall(physics->null_space.prepare(model, load, steady->removed_load, &steady->null_space));
+  if (physics->null_space.prepare)
+    PetscCall(physics->null_space.prepare(model, load, steady->removed_load, &steady->null_space));
   if (steady->null_space) PetscCall(vector_copy(load, &steady->solution.reactions));
   PetscCall(assemble_rhs(steady, load));
   PetscCall(vector_destroy(load));
@@ -86,12 +89,31 @@ PetscErrorCode steady_solve_reload(SteadySolve *steady) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode freeze_heated_materials(SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  const Model *model = steady->model;
+  const Region *cells = &model->regions[CELLS];
+  bool any = false;
+  for (int m = 0; m < cells->material_count; m++) any |= moduli_use_temperature(&cells->materials[m]);
+  if (!any) PetscFunctionReturn(PETSC_SUCCESS);
+  MaterialMeans *means;
+  PetscCall(PetscMalloc1(count_material_means(model), &means));
+  PetscCall(measure_material_means(model, NULL, means));
+  PetscCall(frozen_operator_create(model, means, &steady->frozen));
+  PetscCall(PetscFree(means));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode set_up_linear(SteadySolve *steady) {
   PetscFunctionBeginUser;
   Model *model = steady->model;
   PetscCall(integrate_loads(steady));
-  const Discretization fine = model_discretization(model);
-  PetscCall(blame_options(linear_solver_create(&fine, model->op, model->problem->solver, &steady->solver)));
+  PetscCall(freeze_heated_materials(steady));
+  Discretization fine = model_discretization(model);
+  Operator *similar = steady->frozen.op ? steady->frozen.op : model->op;
+  if (steady->frozen.op) fine.regions = steady->frozen.regions;
+  PetscCall(blame_options(
+      linear_solver_create_with_similar(&fine, similar, model->op, true, model->problem->solver, &steady->solver)));
   steady->solver.monitor = follow_iteration;
   steady->solver.monitor_context = steady;
   if (!steady->keeps_setup) PetscCall(model_finish_setup(model));
@@ -194,6 +216,7 @@ static PetscErrorCode solve_linear(SteadySolve *steady) {
 static PetscErrorCode free_solvers(SteadySolve *steady) {
   PetscFunctionBeginUser;
   PetscCall(linear_solver_destroy(&steady->solver));
+  PetscCall(frozen_operator_destroy(&steady->frozen));
   PetscCall(nonlinear_solve_destroy(&steady->nonlinear));
   PetscCall(vector_destroy(&steady->whole));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -262,6 +285,15 @@ PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess,
   TableRanges ranges = {0};
   table_ranges_update(model, steady->solution.values.values, &ranges);
   warn_of_table_ranges(model, &ranges);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode steady_solve_summarize(const SteadySolve *steady, const Probes *probes, json_t **summary) {
+  PetscFunctionBeginUser;
+  PetscCall(describe_model(steady->model, summary));
+  add_solve_report(&steady->report, *summary);
+  PetscCall(add_solution_results(&steady->solution, probes, NULL, *summary));
+  add_balance(steady->model->problem, &steady->balance, *summary);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,5 +1,6 @@
 /* One steady solve on a model. All of it is collective. */
 #pragma once
+#include "model/measure/probes.h"
 #include "physics/physics.h"
 #include "study/nonlinear/nonlinear_solve.h"
 #include "study/solve_notes.h"
@@ -15,6 +16,7 @@ typedef struct {
   Loads loads;
   double removed_load[3]; /* by the NullSpace */
   LinearSolver solver;
+  FrozenOperator frozen; /* only for a linear problem whose coefficients depend on a given temperature */
   NonlinearSolve nonlinear;
   double uniform_start;
   GhostedVector whole; /* a nonlinear solve's field, with the fixed values */
@@ -35,4 +37,6 @@ PetscErrorCode steady_solve_create(const Physics *physics, Model *model, bool ke
 PetscErrorCode steady_solve_reload(SteadySolve *steady);
 /* Starts from the owned entries of `guess`, a host vector, or from zero if that is NULL. Adds to the seconds. */
 PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess, double *solve_seconds);
+/* Makes a new summary of the solution. */
+PetscErrorCode steady_solve_summarize(const SteadySolve *steady, const Probes *probes, json_t **summary);
 PetscErrorCode steady_solve_destroy(SteadySolve *steady);

@@ -5,10 +5,21 @@
 #include "app/output/field/vtu_file.h"
 #include "model/field/face_labels.h"
 #include "model/field/nodal_field.h"
+#include "physics/catalog.h"
 
 /* The equation's own arrays come first. */
 enum { MATERIAL = MAX_FIELD_ARRAYS, LEVEL, ERROR, RANK, POSITIONS, CONNECTIVITY, OFFSETS, TYPES, LABELS, NAMES };
 enum { CELL_LIST, POINT_LIST, LABEL_LIST, NAME_LIST };
+
+/* The arrays of one equation. */
+typedef struct {
+  const FieldArrays *field;
+  int first_array;
+  const Model *model;
+  const double *solution;
+  Basis basis;
+  NodalField nodal; /* all parts have the same points */
+} FieldPart;
 
 struct FieldFile {
   Directory *directory;
@@ -16,14 +27,15 @@ struct FieldFile {
   FieldKind kind;
   const Model *model;
   const FieldArrays *field;
-  const double *solution, *errors;
+  int part_count;
+  FieldPart parts[PART_COUNT];
+  const double *errors;
   int rank;
 
   CellType type; /* of the file's cells, which may be faces */
   int degree, points_per_cell;
   int order[2][MAX_SAMPLES]; /* [whether it is mirrored][VTK's node]: the point that it is */
-  Basis basis;
-  NodalField nodal;
+
   FaceLabel *labels;
   char *names; /* of the labels, as JSON */
 
@@ -38,37 +50,38 @@ static void store_index(VtuType type, void *array, size_t i, int64_t index) {
     ((int64_t *)array)[i] = index;
 }
 
-static inline void store_point_data(const FieldFile *file, const double value[3], const double flux[3][3], size_t point,
-                                    void *const buffers[MOST_VTU_ARRAYS]) {
-  const Precision precision = file->kind == FIELD_FULL ? FP64 : FP32;
+static inline void store_point_data(const FieldPart *part, Precision precision, const double value[3],
+                                    const double flux[3][3], size_t point, void *const buffers[MOST_VTU_ARRAYS]) {
   double values[MAX_FIELD_VALUES], *next = values;
-  file->field->evaluate(value, flux, values);
-  for (int a = 0; a < file->field->count; a++)
-    for (int c = 0, count = file->field->arrays[a].components; c < count; c++)
-      store_entry(precision, buffers[a], point * count + c, *next++);
+  part->field->evaluate(value, flux, values);
+  for (int a = 0; a < part->field->count; a++)
+    for (int c = 0, count = part->field->arrays[a].components; c < count; c++)
+      store_entry(precision, buffers[part->first_array + a], point * count + c, *next++);
 }
 
 static void fill_shared_points(const void *content, int64_t first, int32_t count,
                                void *const buffers[MOST_VTU_ARRAYS]) {
   const FieldFile *file = content;
-  const size_t bytes = 3 * entry_bytes(file->nodal.precision);
-  memcpy(buffers[POSITIONS], (const char *)file->nodal.positions + first * bytes, count * bytes);
-  for (int32_t i = 0; i < count; i++) {
-    double value[3], flux[3][3];
-    read_field_point(&file->nodal, (size_t)(first + i), value, flux);
-    store_point_data(file, value, flux, (size_t)i, buffers);
-  }
+  const size_t bytes = 3 * entry_bytes(file->parts->nodal.precision);
+  memcpy(buffers[POSITIONS], (const char *)file->parts->nodal.positions + first * bytes, count * bytes);
+  for (const FieldPart *part = file->parts; part < file->parts + file->part_count; part++)
+    for (int32_t i = 0; i < count; i++) {
+      double value[3], flux[3][3];
+      read_field_point(&part->nodal, (size_t)(first + i), value, flux);
+      store_point_data(part, FP32, value, flux, (size_t)i, buffers);
+    }
 }
 
 static void fill_own_points(const FieldFile *file, int32_t cell, size_t first, void *const buffers[MOST_VTU_ARRAYS]) {
-  const Region *region = &file->model->regions[CELLS];
-  const int *order = file->order[region->elements.orientation < 0];
+  const int *order = file->order[file->model->regions[CELLS].elements.orientation < 0];
   Sample samples[MAX_SAMPLES];
   double fluxes[MAX_SAMPLES][3][3];
-  sample_fluxes(region, &file->basis, cell, file->solution, samples, fluxes);
-  for (int i = 0; i < file->points_per_cell; i++) {
-    memcpy((double *)buffers[POSITIONS] + 3 * (first + i), samples[order[i]].x, sizeof samples->x);
-    store_point_data(file, samples[order[i]].value, fluxes[order[i]], first + i, buffers);
+  for (const FieldPart *part = file->parts; part < file->parts + file->part_count; part++) {
+    sample_fluxes(&part->model->regions[CELLS], &part->basis, cell, part->solution, samples, fluxes);
+    for (int i = 0; i < file->points_per_cell; i++) {
+      memcpy((double *)buffers[POSITIONS] + 3 * (first + i), samples[order[i]].x, sizeof samples->x);
+      store_point_data(part, FP64, samples[order[i]].value, fluxes[order[i]], first + i, buffers);
+    }
   }
 }
 
@@ -80,11 +93,12 @@ static int64_t point_of_item(const FieldFile *file, int32_t item, int node) {
   const VtuList *lists = file->grid.lists;
   if (file->kind == FIELD_FULL) return (lists[CELL_LIST].first + item) * file->points_per_cell + node;
   if (file->kind == FIELD_COMPACT)
-    return lists[POINT_LIST].first + point_of_node(&file->nodal, item, file->order[cells->orientation < 0][node]);
+    return lists[POINT_LIST].first +
+           point_of_node(&file->parts->nodal, item, file->order[cells->orientation < 0][node]);
   const int on_face = file->order[model->regions[FACES].elements.sides[item] < 0][node];
   const CellFace face = model->faces[item];
   return lists[POINT_LIST].first +
-         point_of_node(&file->nodal, face.cell, node_on_face(type_of(cells), cells->degree, face.face, on_face));
+         point_of_node(&file->parts->nodal, face.cell, node_on_face(type_of(cells), cells->degree, face.face, on_face));
 }
 
 static void fill_cells(const void *content, int64_t first, int32_t count, void *const buffers[MOST_VTU_ARRAYS]) {
@@ -143,10 +157,10 @@ static PetscErrorCode list_labels(FieldFile *file) {
 }
 
 /* Only a full field has the points to show a shape of a higher degree than the solution's. */
-static void choose_cells(const FieldArrays *field, const Model *model, FieldFile *file) {
+static void choose_cells(const Model *model, FieldFile *file) {
   const Elements *cells = &model->regions[CELLS].elements;
   file->model = model;
-  file->field = field;
+  file->field = &physics_of(model->problem->whole_equation)->field;
   file->kind = model->problem->output.field;
   file->type = file->kind == FIELD_SURFACE ? face_type(type_of(cells)) : type_of(cells);
   file->degree = PetscMax(cells->degree, file->kind == FIELD_FULL ? cells->curved_degree : 1);
@@ -174,8 +188,8 @@ static void list_arrays(FieldFile *file, bool has_errors) {
   arrays[LEVEL] = (VtuArray){"level", CELL_DATA, INT32, 1, CELL_LIST, 1};
   arrays[ERROR] = (VtuArray){has_errors ? "error" : NULL, CELL_DATA, FLOAT64, 1, CELL_LIST, 1};
   arrays[RANK] = (VtuArray){"rank", CELL_DATA, INT32, 1, CELL_LIST, 1};
-  arrays[POSITIONS] =
-      (VtuArray){"Points", POINT_POSITIONS, file->nodal.precision == FP32 ? FLOAT32 : FLOAT64, 3, list, 3 * points};
+  arrays[POSITIONS] = (VtuArray){"Points", POINT_POSITIONS, file->parts->nodal.precision == FP32 ? FLOAT32 : FLOAT64, 3,
+                                 list,     3 * points};
   arrays[CONNECTIVITY] = (VtuArray){"connectivity", CELL_NODES, index_type, 1, CELL_LIST, nodes};
   arrays[OFFSETS] = (VtuArray){"offsets", CELL_NODES, index_type, 1, CELL_LIST, 1};
   arrays[TYPES] = (VtuArray){"types", CELL_NODES, UINT8, 1, CELL_LIST, 1};
@@ -188,9 +202,9 @@ static void list_arrays(FieldFile *file, bool has_errors) {
   arrays[NAMES] = (VtuArray){LABEL_NAMES_ARRAY, FIELD_DATA, UINT8, 1, NAME_LIST, 1};
 }
 
-size_t field_file_bytes(const FieldArrays *field, const Model *model) {
+size_t field_file_bytes(const Model *model) {
   FieldFile file = {0};
-  choose_cells(field, model, &file);
+  choose_cells(model, &file);
   int64_t faces = model->regions[FACES].elements.count;
   MPI_Allreduce(MPI_IN_PLACE, &faces, 1, MPI_INT64_T, MPI_SUM, model->mesh->comm);
   const bool is_surface = file.kind == FIELD_SURFACE;
@@ -198,7 +212,7 @@ size_t field_file_bytes(const FieldArrays *field, const Model *model) {
   file.grid.lists[POINT_LIST].total =
       is_surface ? faces * integer_power(file.degree, file.type.dim) / cells_per_cube(file.type)
                  : model->dofs.global_count;
-  file.nodal.precision = file.kind == FIELD_FULL ? FP64 : FP32;
+  file.parts->nodal.precision = file.kind == FIELD_FULL ? FP64 : FP32;
   list_arrays(&file, false);
   return vtu_array_bytes(&file.grid);
 }
@@ -211,29 +225,40 @@ static PetscErrorCode count_items(MPI_Comm comm, VtuList *list) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode field_file_start(Directory *directory, OutputFile which, const FieldArrays *field, const Frame *frame,
-                                FieldFile **started) {
+static PetscErrorCode add_part(const Frame *frame, FieldFile *file) {
+  PetscFunctionBeginUser;
+  const Model *model = frame->solution->model;
+  FieldPart *part = &file->parts[file->part_count++];
+  *part = (FieldPart){.field = &physics_of(model->problem->equation)->field,
+                      .first_array = part > file->parts ? file->parts->field->count : 0,
+                      .model = model,
+                      .solution = frame->solution->values.values};
+  if (file->kind == FIELD_FULL)
+    part->basis = model_basis(model, equidistant_rule(file->degree + 1));
+  else if (frame->nodal)
+    part->nodal = *frame->nodal;
+  else
+    PetscCall(nodal_field_create(frame->solution, &part->nodal));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode field_file_start(Directory *directory, OutputFile which, const Frame *frame, FieldFile **started) {
   PetscFunctionBeginUser;
   const Model *model = frame->solution->model;
   FieldFile *file;
   Path draft;
   PetscCall(directory_draft_slowly(directory, which, &draft));
   PetscCall(PetscNew(&file));
-  *file = (FieldFile){directory, which, .solution = frame->solution->values.values, .errors = frame->cell_errors};
-  choose_cells(field, model, file);
+  *file = (FieldFile){directory, which, .errors = frame->cell_errors};
+  choose_cells(model, file);
   PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &file->rank));
   for (int mirrored = 0; mirrored < 2; mirrored++)
     order_vtk_nodes(file->type, file->degree, mirrored, file->order[mirrored]);
-  if (file->kind == FIELD_FULL)
-    file->basis = model_basis(model, equidistant_rule(file->degree + 1));
-  else if (frame->nodal)
-    file->nodal = *frame->nodal;
-  else
-    PetscCall(nodal_field_create(frame->solution, &file->nodal));
+  for (const Frame *own = frame; own; own = own->follower) PetscCall(add_part(own, file));
   VtuList *lists = file->grid.lists;
   lists[CELL_LIST] = (VtuList){.count = model->regions[file->kind == FIELD_SURFACE ? FACES : CELLS].elements.count,
                                .fill = fill_cells};
-  lists[POINT_LIST] = (VtuList){.count = file->nodal.point_count, .fill = fill_shared_points};
+  lists[POINT_LIST] = (VtuList){.count = file->parts->nodal.point_count, .fill = fill_shared_points};
   PetscCall(list_labels(file));
   for (int l = 0; l < MOST_VTU_LISTS; l++) PetscCall(count_items(model->mesh->comm, &lists[l]));
   list_arrays(file, frame->has_cell_errors);
@@ -256,7 +281,7 @@ PetscErrorCode field_file_finish(FieldFile **file) {
   const int error = vtu_wait(&(*file)->writer);
   Directory *directory = (*file)->directory;
   const OutputFile which = (*file)->which;
-  PetscCall(nodal_field_destroy(&(*file)->nodal));
+  for (int part = 0; part < (*file)->part_count; part++) PetscCall(nodal_field_destroy(&(*file)->parts[part].nodal));
   PetscCall(PetscFree((*file)->labels));
   free((*file)->names);
   PetscCall(PetscFree(*file));

@@ -12,12 +12,11 @@ enum { WHOLE_CELL = -1 };
 typedef struct FieldFile FieldFile;
 
 /* About the size of the file, and rather too little. */
-size_t field_file_bytes(const FieldArrays *field, const Model *model);
+size_t field_file_bytes(const Model *model);
 
 /* Computes the field, and starts to write a draft of the file. From then on the file needs nothing but the frame's
  * model, so the study may go on. */
-PetscErrorCode field_file_start(Directory *directory, OutputFile which, const FieldArrays *field, const Frame *frame,
-                                FieldFile **started);
+PetscErrorCode field_file_start(Directory *directory, OutputFile which, const Frame *frame, FieldFile **started);
 PetscErrorCode field_file_is_done(const FieldFile *file, bool *is_done);
 /* Waits for the draft, which the next directory_publish takes. Frees the file, also if it fails. */
 PetscErrorCode field_file_finish(FieldFile **file);

@@ -68,13 +68,13 @@ static bool write_collection(const void *context, FILE *stream) {
   return !ferror(stream);
 }
 
-PetscErrorCode series_add(Series *series, const FieldArrays *field, const Frame *frame) {
+PetscErrorCode series_add(Series *series, const Frame *frame) {
   PetscFunctionBeginUser;
   PetscCall(series_finish(series));
   series->pending_step = frame->step;
   series->pending_time = frame->time;
   series_choose_step(series->directory, frame->step);
-  ProfileCall(EVENT_WRITE_FIELD, field_file_start(series->directory, STEP_FILE, field, frame, &series->pending));
+  ProfileCall(EVENT_WRITE_FIELD, field_file_start(series->directory, STEP_FILE, frame, &series->pending));
   /* The first field replaces those of an earlier run, so it must be there before any other result. */
   PetscCall(series->is_tidy ? series_publish_if_done(series) : series_finish(series));
   PetscFunctionReturn(PETSC_SUCCESS);

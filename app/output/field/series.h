@@ -16,7 +16,7 @@ typedef struct {
 
 /* Refuses the directory if one of the study's coming fields would replace a file of the user's. */
 PetscErrorCode series_reserve(Series *series, const Study *study);
-PetscErrorCode series_add(Series *series, const FieldArrays *field, const Frame *frame);
+PetscErrorCode series_add(Series *series, const Frame *frame);
 /* Both publish the pending field, if there is one. The second does so only if it need not wait. */
 PetscErrorCode series_finish(Series *series);
 PetscErrorCode series_publish_if_done(Series *series);

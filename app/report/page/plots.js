@@ -36,6 +36,11 @@ function plotCurves({axis, curves}, groupOf, style) {
 
 // The entries of one kind share a plot, as do the lowest and the highest value.
 function historyGroup(name) {
+  const [prefix, part] = name.match(PART_PREFIX) ?? [];
+  if (part) {
+    const [group, label] = historyGroup(name.slice(prefix.length));
+    return [ `${part} ${group}`, label ];
+  }
   const [, kind, entry, result] =
       name.match(/^(probes|boundaries|materials|lines)\.(.*?)\.(\w+(?:\.value|\.[xyz]|\.von_mises|\.from|\.to)?)$/s) ??
       [];

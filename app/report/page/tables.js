@@ -4,14 +4,29 @@
 const SINGULAR = "singular: the exact value is infinite here, so this figure grows with every refinement";
 const OUTCOMES = [ "solved", "failed", "refused", "not converged", "stopped" ];
 
+// A coupled run has a summary for each of its parts, and a key of its results begins with that part's name.
+const PART_PREFIX = /^(thermal|structural)\./;
+
+function partsOf(summary) {
+  const parts = [ "thermal", "structural" ].filter(name => summary?.[name]).map(name => [name, summary[name]]);
+  return parts.length > 0 ? parts : [ [ "", summary ] ];
+}
+
+// The results of each entry of a section, with those of all parts together.
+function entryResults(summary, key) {
+  const names = Object.keys(partsOf(summary)[0][1]?.[key] ?? {});
+  const merged = name => Object.assign({}, ...partsOf(summary).map(([, part ]) => part[key][name]).reverse());
+  return summary && Object.fromEntries(names.map(name => [name, merged(name)]));
+}
+
 function describeRun(run) {
   const {settings, summary} = run, source = settings.mesh.cad ?? settings.mesh.file;
   const parts = [ capitalized(settings.equation), source === undefined ? "a box" : String(source).split("/").pop() ];
   if (!summary) return [...parts, "not solved yet" ].join(" · ");
   parts.push(`${formatCount(summary.cells)} cells of degree ${settings.degree}`,
              `${formatCount(summary.dofs)} unknowns`);
-  if (summary.relative_error !== undefined)
-    parts.push(`estimated error of the gradients ${formatNumber(100 * summary.relative_error, 2)}%`);
+  for (const [name, part] of partsOf(summary).filter(([, one ]) => one.relative_error !== undefined))
+    parts.push(`estimated error of the ${name && `${name} `}gradients ${formatNumber(100 * part.relative_error, 2)}%`);
   parts.push(`${formatNumber(summary.seconds.total, 2)} s on ${summary.ranks} × ${summary.device}`);
   return parts.join(" · ");
 }
@@ -23,7 +38,8 @@ function warningBox(warning, prefix = "") {
 }
 
 function answerSection(run) {
-  const {summary} = run, results = run.headlines.filter(result => !result.key.startsWith("boundaries."));
+  const {summary} = run,
+        results = run.headlines.filter(result => !result.key.replace(PART_PREFIX, "").startsWith("boundaries."));
   const where =
       result => [result.at && `at ${formatValue(result.at, 4)}`, result.singular && SINGULAR].filter(Boolean).join(
           "; ");
@@ -55,18 +71,20 @@ function entriesTable(noun, settings, results, keys) {
 }
 
 function loadsSection({settings, summary}) {
-  const definitions = formatPairs(settings.define ?? {}), balance = Object.entries(summary?.balance ?? {});
+  const definitions = formatPairs(settings.define ?? {});
+  const balanceOf = ([ name, part ]) => part?.balance && [
+    element("h3", {}, capitalized(`${name} balance`.trim())),
+    table(Object.keys(part.balance).map(capitalized), [ Object.values(part.balance).map(value => formatValue(value)) ])
+  ];
   return section(
       "loads", summary ? "Loads, reactions and balance" : "Loads and materials",
-      Object.keys(settings.boundaries).length > 0 ? entriesTable("Boundary", settings.boundaries, summary?.boundaries,
-                                                                 [ "area", "mean", "flux", "force", "moment" ])
-                                                  : element("p", {}, "No boundary is set."),
+      Object.keys(settings.boundaries).length > 0
+          ? entriesTable("Boundary", settings.boundaries, entryResults(summary, "boundaries"),
+                         [ "area", "mean", "flux", "force", "moment" ])
+          : element("p", {}, "No boundary is set."),
       summary && remark("Fluxes, forces and moments act on the body. On a fixed boundary they are its reactions."),
-      entriesTable("Material", settings.materials, summary?.materials, [ "volume" ]),
-      definitions && remark(`Where ${definitions}`), balance.length > 0 && [
-        element("h3", {}, "Balance"),
-        table(balance.map(([ key ]) => capitalized(key)), [ balance.map(([, value ]) => formatValue(value)) ])
-      ]);
+      entriesTable("Material", settings.materials, entryResults(summary, "materials"), [ "volume", "mass", "center" ]),
+      definitions && remark(`Where ${definitions}`), ...partsOf(summary).map(balanceOf));
 }
 
 function partSection(cad) {

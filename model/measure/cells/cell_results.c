@@ -69,6 +69,7 @@ static PetscErrorCode measure_materials(const Solution *solution, const Basis *b
                          .materials = on_device.region.device_materials,
                          .halving = on_device.halving,
                          .solution = on_device.values,
+                         .temperatures = on_device.region.states.values,
                          .finds_intensity = solution->quantities->largest_intensity_key != NULL,
                          .slices = cells->dim == 3 ? basis->per_line : 1};
   PetscCall(upload_expressions(device, 3, model->exact, &args.exact, &exact_code));
@@ -136,11 +137,21 @@ static void add_peaks(const Solution *solution, const Peak peaks[PEAK_COUNT], js
                         json_peak(problem->mesh.dim, &peaks[LARGEST_INTENSITY], 1));
 }
 
+static void describe_mass(const Model *model, const double *integrals, json_t *object) {
+  if (!(integrals[MASS] > 0)) return;
+  double center[3];
+  for (int c = 0; c < 3; c++) center[c] = integrals[MASS_MOMENT + c] / integrals[MASS];
+  if (model->regions[CELLS].elements.is_axisymmetric) center[0] = 0;
+  json_object_update_new(object, json_pack("{so so}", "mass", json_number(integrals[MASS]), "center",
+                                           json_point(model->mesh->dim, center)));
+}
+
 static json_t *describe_material(const Solution *solution, const double *integrals, const Peak peaks[PEAK_COUNT]) {
   double mean[3];
   for (int k = 0; k < 3; k++) mean[k] = integrals[INTEGRAL + k] / integrals[VOLUME];
   json_t *material = json_pack("{so so}", "volume", json_number(integrals[VOLUME]), "mean",
                                json_components(solution->model->problem, mean));
+  describe_mass(solution->model, integrals, material);
   add_peaks(solution, peaks, material);
   return material;
 }
@@ -156,8 +167,10 @@ PetscErrorCode add_cell_results(const Solution *solution, json_t *summary) {
   PetscCall(integrate_materials(solution, integrals, peaks));
 
   json_t *materials = json_object();
+  bool all_have_mass = true;
   for (int m = 0; m < count; m++) {
     if (integrals[m][VOLUME] == 0) continue; /* a default that is only inherited from */
+    all_have_mass &= problem->materials.entries[m].property_origins[DENSITY] != NULL;
     for (int k = 0; k < INTEGRAL_COUNT; k++) totals[k] += integrals[m][k];
     for (int k = 0; k < PEAK_COUNT; k++)
       if (peaks[m][k].value > peaks[count][k].value) peaks[count][k] = peaks[m][k];
@@ -167,6 +180,7 @@ PetscErrorCode add_cell_results(const Solution *solution, json_t *summary) {
   json_object_update_new(summary, json_pack("{so so so so}", "volume", json_number(totals[VOLUME]), "integral",
                                             json_components(problem, &totals[INTEGRAL]), "l2_norm",
                                             json_number(sqrt(totals[SQUARE])), "energy", json_number(totals[ENERGY])));
+  if (all_have_mass) describe_mass(solution->model, totals, summary);
   add_peaks(solution, peaks[count], summary);
   json_object_set_new(summary, "materials", materials);
   if (problem->exact_origin) {

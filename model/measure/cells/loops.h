@@ -8,7 +8,17 @@
 #include "operator/geometry/line_values.h"
 #include "operator/laws/law.h"
 
-enum { VOLUME, INTEGRAL, SQUARE = INTEGRAL + 3, ENERGY, ERROR_SQUARE, GRADIENT_ERROR_SQUARE, INTEGRAL_COUNT };
+enum {
+  VOLUME,
+  INTEGRAL,
+  SQUARE = INTEGRAL + 3,
+  ENERGY,
+  ERROR_SQUARE,
+  GRADIENT_ERROR_SQUARE,
+  MASS,
+  MASS_MOMENT,
+  INTEGRAL_COUNT = MASS_MOMENT + 3
+};
 /* The minimum is negated. The last is 1 at the points where the exact solution is not finite. */
 enum { MINIMUM, MAXIMUM, LARGEST_INTENSITY, PEAK_COUNT, UNSOUND_EXACT = PEAK_COUNT, EXTREME_COUNT };
 
@@ -29,6 +39,7 @@ typedef struct {
   const Basis *basis, *at_nodes;
   const Halving *halving;
   const double *solution;
+  const double *temperatures; /* [cell][node] of a solid; may be NULL */
   bool finds_intensity;
   int slices; /* of a cell */
 
@@ -74,6 +85,7 @@ typedef struct {
   /* On a cube, [component][node along the line]: the value, and its slopes along the other two directions. */
   double along[3][MAX_NODES][3];
   double value[3], gradient[3][3];
+  double temperatures[MAX_POINTS], temperature;
 } SampledLine;
 
 /* An affine cell keeps its Jacobian, so only the position and the weight change. */
@@ -93,8 +105,9 @@ PORTABLE_INLINE void move_affine_point(const Elements *cells, const Basis *basis
 }
 
 /* The points of a line must be taken in order. */
-PORTABLE_CALLED void sample_point(const Elements *cells, const Basis *basis, int32_t cell, const double *nodal,
+PORTABLE_CALLED void sample_point(const CellResultArgs *args, const Basis *basis, int32_t cell, const double *nodal,
                                   int line, int q, SampledLine *sampled) {
+  const Elements *cells = &args->cells;
   const int components = components_of(cells), count = dofs_per_element(cells);
   if (sampled->knows_jacobian) {
     move_affine_point(cells, basis, cell, line, q, &sampled->point);
@@ -127,6 +140,9 @@ PORTABLE_CALLED void sample_point(const Elements *cells, const Basis *basis, int
                                 slopes[2][c] * point->inverse[2][d];
   }
   complete_gradient(cells, cell, sampled->point.x, sampled->value[0], sampled->gradient);
+  if (args->temperatures && q == 0)
+    values_on_line(cells, basis, line, &args->temperatures[(size_t)cell * count], sampled->temperatures);
+  sampled->temperature = args->temperatures ? sampled->temperatures[q] : sampled->value[0];
 }
 
 PORTABLE_INLINE void begin_sampling(SampledLine *sampled) {
@@ -140,7 +156,14 @@ PORTABLE_CALLED Response response_inside(const CellResultArgs *args, const Basis
   const Material *material = &args->materials[args->cells.materials[cell]];
   double inside[3] = {x[0], x[1], x[2]};
   if (response_varies(material)) move_off_border(&args->cells, cell, material, &basis->rule, inside);
-  return response_at(material, inside, sampled->value[0]);
+  return response_at(material, inside, sampled->temperature);
+}
+
+PORTABLE_CALLED void add_mass(const Material *material, const SampledLine *sampled, CellResults *results) {
+  const MappedPoint *point = &sampled->point;
+  const double mass = point->volume * property_tangent(material, DENSITY, point->x, sampled->temperature).value;
+  results->integrals[MASS] += mass;
+  UNROLLED_FOR (c, 3) results->integrals[MASS_MOMENT + c] += mass * point->x[c];
 }
 
 PORTABLE_CALLED void add_errors(const CellResultArgs *args, const SampledLine *sampled, int32_t cell, int point,
@@ -173,7 +196,7 @@ PORTABLE_INLINE void integrate_slice(const CellResultArgs *args, bool with_error
   begin_sampling(sampled);
   for (int line = first; line < end; line++)
     for (int q = 0; q < points; q++) {
-      sample_point(&args->cells, args->basis, cell, nodal, line, q, sampled);
+      sample_point(args, args->basis, cell, nodal, line, q, sampled);
       if (varies || (line == first && q == 0)) response = response_inside(args, args->basis, cell, sampled);
       double flux[3][3] = {{0}}, *sums = results->integrals;
       const double volume = sampled->point.volume,
@@ -190,6 +213,7 @@ PORTABLE_INLINE void integrate_slice(const CellResultArgs *args, bool with_error
         sums[SQUARE] += volume * square;
         sums[ENERGY] += volume * (dot_product(flux[c], sampled->gradient[c]) + reaction * square);
       }
+      if (!expression_is_zero(&material->properties[DENSITY])) add_mass(material, sampled, results);
       if (with_errors) add_errors(args, sampled, cell, line * points + q, results);
     }
 }
@@ -212,7 +236,7 @@ PORTABLE_INLINE void search_nodes_of_slice(const CellResultArgs *args, int32_t c
       raise_extreme(&results->extremes[MINIMUM], -level, cell, node);
       raise_extreme(&results->extremes[MAXIMUM], level, cell, node);
       if (!args->finds_intensity) continue;
-      sample_point(cells, args->at_nodes, cell, nodal, line, q, sampled);
+      sample_point(args, args->at_nodes, cell, nodal, line, q, sampled);
       if (varies || node == first * points) response = response_inside(args, args->at_nodes, cell, sampled);
       whole_flux(&response, sampled->gradient, flux);
       if (sampled->point.volume > 1e-13 * args->slices * results->integrals[VOLUME] ||

@@ -19,11 +19,11 @@ static void integrate_on_face(const Model *model, const Bases *bases, const doub
   const int points = bases->on_face.per_line, components = components_of(faces);
   const bool varies = response_varies(material);
   Sample samples[MAX_SAMPLES];
-  const int count = sample_element(&cells->elements, &bases->in_cell.basis, side.cell, values, samples);
+  const int count = sample_region(cells, &bases->in_cell.basis, side.cell, values, samples);
   double largest_volume = 0;
   for (int i = 0; i < count; i++) largest_volume = PetscMax(largest_volume, samples[i].volume);
   double nodal[3][MAX_NODES * MAX_NODES] = {{0}};
-  Response response = varies ? (Response){0} : response_at(material, samples[0].x, samples[0].value[0]);
+  Response response = varies ? (Response){0} : response_at(material, samples[0].x, samples[0].temperature);
   for (int line = 0; line < bases->on_face.lines; line++) {
     MappedLine mapped;
     double inflows[3][MAX_POINTS] = {{0}};
@@ -35,7 +35,7 @@ static void integrate_on_face(const Model *model, const Bases *bases, const doub
       double flux[3][3] = {{0}}, inflow[3] = {0};
       if (varies) {
         move_off_border(&cells->elements, side.cell, material, &(Rule){0}, sample->x);
-        response = response_at(material, sample->x, sample->value[0]);
+        response = response_at(material, sample->x, sample->temperature);
       }
       whole_flux(&response, sample->gradient, flux);
       move_off_border(faces, face, loads, &bases->on_face.rule, point.x);

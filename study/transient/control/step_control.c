@@ -207,8 +207,9 @@ static void give_up(StepControl *control, double length) {
   SolveReport *report = &control->stepper->report;
   snprintf(control->failure.text, sizeof control->failure.text, "at t = %g the steps have shrunk to %.2g, and %.400s",
            control->kept_levels.time, length,
-           report->converged ? "still miss time.tolerance; the temperature may run away, or a datum may be infinite"
-                             : report->stop_reason);
+           report->converged
+               ? "still miss time.tolerance; the temperature may run away, or a datum may be infinite or jump with T"
+               : report->stop_reason);
   report->converged = false;
   report->stop_reason = control->failure.text;
 }

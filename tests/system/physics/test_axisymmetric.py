@@ -112,6 +112,23 @@ def test_a_rod_that_hangs_and_is_warmed(tessera, settings, ranks):
     assert result.warnings == {}
 
 
+@pytest.mark.parametrize("condition", [{"value": 1}, {"convection": {"coefficient": 2, "ambient": 0}}])
+def test_the_default_does_not_reach_the_axis(tessera, condition):
+    boundaries = {"default": condition, "ends": {"groups": ["ymin", "ymax"], "flux": 0}}
+    problem = {**PIPE, "mesh": {"box": {"cells": [2, 2]}}, "materials": {"default": {"source": 4}}, "boundaries": boundaries, "output": {}}
+    result = tessera.attempt(problem, ranks=2)
+    assert result.summary["max"]["value"] == approx(2)
+    assert result.summary["relative_error"] < 1e-6
+
+
+@pytest.mark.parametrize("elements", ["triangles", "quadrilaterals"])
+def test_the_axis_is_no_free_surface(tessera, elements):
+    boundaries = {"xmax": {"pressure": 7}, "ymin": {"displacement": ["free", 0]}}
+    result = tessera.attempt({**SOLID, "mesh": {"box": {"cells": [2, 2]}, "elements": elements}, "boundaries": boundaries})
+    assert result.summary["relative_error"] < 1e-6
+    assert (result.summary["min_principal"]["value"], result.summary["peak_stress"]["value"]) == approx((-7, 7))
+
+
 def test_a_ring_needs_a_support_only_along_its_axis(tessera):
     problem = {**SOLID, "mesh": PIPE["mesh"], "boundaries": {"xmin": {"displacement": [0, "free"]}}}
     assert "can still slide (a translation along y)" in tessera.attempt(problem).err
@@ -125,7 +142,8 @@ def test_a_ring_needs_a_support_only_along_its_axis(tessera):
         (["mesh.box.lower=[-1, 0]"], "x is the radius, and cannot be negative"),
         (["mesh.box={cells: [1, 1, 1]}"], "is for a 2D mesh"),
         
-        (["mesh.box.lower=[0, 0]", "boundaries.xmin={power: 1}"], "lies on the axis"),
+        (["mesh.box.lower=[0, 0]", "boundaries.xmin={flux: 1}"], "lies on the axis"),
+        (["mesh.box.lower=[0, 0]"], "fixes a value on the axis"),
     ],
 )
 def test_mistakes(tessera, settings, message):

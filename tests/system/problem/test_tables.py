@@ -39,6 +39,8 @@ def test_a_table_as_spreadsheets_save_it(tessera, text):
         ("0;1,500\n1;2,250\n", "line 1 has a comma that may mark either decimals or thousands"),
         ("20;1,5\n1.000;2\n", "line 2 has a number with a point, and line 1 one with a comma"),
         ("2O,1\n30,2\n40,3\n", 'line 1 has "2O" in place of a number'),
+        ("0 C;10 W\n40;20\n100;20\n", 'line 1 has "0 C" in place of a number'),
+        ("0,10,,ASM,p. 4\n40,20\n100,20\n", 'line 1 has "" in place of a number'),
         ("0,1\n1,\n2,3\n", "line 2 has 1 number"),
         ("0,1\n1,2,5\n", "line 2 has 3 numbers, but line 1 has 2"),
         ("0,1\n5,1\n5,2\n", "lines 2 and 3 are for the same point"),
@@ -97,6 +99,13 @@ def test_a_power_map_keeps_its_total_on_any_mesh(tessera, mesh):
     problem = {**PLAIN, "mesh": mesh, "materials": {"default": mapped}, "boundaries": {"xmin": {"value": 0}, "ymax": mapped}}
     summary = tessera.solve(problem, "tables.f.interpolation=constant", ranks=2)
     assert (summary["balance"]["sources"], summary["boundaries"]["ymax"]["flux"]) == approx((95, 95), rel=1e-12)
+
+
+@pytest.mark.parametrize(("scale", "kinds"), [(1, set()), (0.001, {"idle_setting"})])
+def test_a_map_in_other_units_than_the_mesh_is_noticed(tessera, scale, kinds):
+    save(tessera, "0,1\n1,2\n")
+    result = tessera.attempt(PLAIN, f"mesh.scale={scale}", "degree=4", "materials.default={power: 1, distribution: f(x)}", ranks=2)
+    assert set(result.warnings) == kinds
 
 
 def test_a_distribution_is_a_source_of_that_shape(tessera):

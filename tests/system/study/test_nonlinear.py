@@ -79,6 +79,15 @@ def test_natural_convection_that_vanishes_at_the_ambient(tessera, watts):
     assert result.warnings == {}
 
 
+@pytest.mark.parametrize(("conductivity", "low", "flux"), [("T^3", 2, (20**4 - 2**4) / 4), ("exp(T/3)", 0, 3 * math.expm1(20 / 3))])
+def test_a_conductivity_that_spans_three_decades(tessera, conductivity, low, flux):
+    boundaries = {"xmin": {"value": low}, "xmax": {"value": 20}}
+    problem = {"mesh": {"box": {"cells": [40, 2]}}, "materials": {"default": {"conductivity": conductivity}}, "boundaries": boundaries}
+    summary = tessera.solve(problem, ranks=2)
+    assert summary["boundaries"]["xmax"]["flux"] == approx(flux, rel=2e-3)
+    assert summary["iterations"] < 500
+
+
 def test_celsius_and_kelvin_agree(tessera):
     settings = ["temperature_unit=Celsius", "boundaries.xmin.value=726.85", "boundaries.xmax.radiation.ambient=26.85"]
     assert tessera.solve(tessera.configs / "nafems_t2.yaml", *settings)["min"]["value"] == approx(927.0076 - 273.15, abs=1e-3)
@@ -115,6 +124,7 @@ def test_stefans_front(tessera, elements, time):
         ({"capacity": "table(T + 273, 280, 1, 280.1, 301, 280.2, 1)"}, 70),
         ({"capacity": "if(T > 20 and T < 21, 41, 1)"}, 60),
         ({"capacity": "1 + 10*exp(-((T - 30)/3)^2)"}, 100 - 30 * math.sqrt(math.pi)),
+        ({"capacity": "1 + 100*exp(-((T - 31)/0.1)^2)"}, 100 - 10 * math.sqrt(math.pi)),
     ],
 )
 def test_one_long_step_keeps_the_heat(tessera, material, final):
@@ -155,6 +165,7 @@ def test_a_linear_material_beside_a_nonlinear_one(tessera):
     [
         (["materials.default={conductivity: 1.5 - T, source: 30}"], r"conductivity is not positive at \(.*, where T = "),
         (["materials.default={source: 10*exp(T)}"], r"largest residual at \(.*, where T = .*no steady state"),
+        (["materials.default.source=if(T < 1.2, 50, -50)"], "if materials.default.source jumps with T"),
         (["solver.max_iterations=1"], "failed in a linear solve, as the limit is solver.max_iterations"),
         (
             ["materials.default={source: 10*exp(T)}", "time={end: 9, tolerance: 1e-2}"],
@@ -179,9 +190,10 @@ RADIATING = "boundaries.xmax={radiation: {emissivity: 0.5, ambient: 0}}"
         ([RADIATING.replace(": 0}", ": -20}"), "temperature_unit=kelvin"], "ambient is below absolute zero"),
         (["boundaries.xmin.value=T"], "cannot depend on the temperature T"),
         (["materials.default.power=T"], "is a total, so it cannot depend on T"),
+        (["materials={default: {latent_heat: {amount: 1, from: 0, to: 1}}, fin: {where: x > 0.5, capacity: 2}}"], "needs a latent_heat of its own"),
         (["boundaries={}"], "nothing sets its temperature"),
         (["materials.default.conductivity=-1-T"], "not positive at"),
-        (["materials.default.density=2"], 'needs the key "specific_heat" too'),
+        (["materials.default.density=2", "time={end: 1, step: 1}"], 'needs the key "specific_heat" too'),
         (["materials.default.latent_heat={amount: 1, from: 5, to: 5}"], "must be above from"),
         (["time={end: 1, step: 1, initial: -2}"], "where T = -2"),
     ],

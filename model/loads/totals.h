@@ -1,0 +1,6 @@
+/* Loads that are given as totals. */
+#pragma once
+#include "model/model.h"
+
+/* Collective. Spreads each over the elements that its entry has selected, by changing the region's materials. */
+PetscErrorCode spread_totals(Model *model, int region);
