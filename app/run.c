@@ -144,6 +144,7 @@ static PetscErrorCode save(Run *run) {
   PetscCall(series_finish(&run->series));
   const StateToSave state = study->type->save(study);
   if (study->type->has_series) json_object_set_new(state.progress, "last_field", json_integer(run->series.last_step));
+  if (run->problem->follower) json_object_set_new(state.progress, "follower", second_part_save(&run->second));
   PetscCall(history_sync(&run->history));
   ProfileCall(EVENT_WRITE_CHECKPOINT, restart_save(run->directory, study->model, state, study->is_finished));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -236,6 +237,9 @@ static PetscErrorCode resume(Run *run, Checkpoint *checkpoint) {
       !study->type->has_series || json_unpack(saved->progress, "{si}", "last_field", &run->series.last_step) == 0;
   PetscCall(saved_state_require(saved, knows_fields, "its state is not complete"));
   PetscCall(set_up(run, saved));
+  const bool knows_follower =
+      !run->problem->follower || second_part_restore(&run->second, json_object_get(saved->progress, "follower"));
+  PetscCall(saved_state_require(saved, knows_follower, "its state is not complete"));
   PetscCall(checkpoint_close(checkpoint));
   PetscCall(summarize(run, false));
   print_progress(run);
@@ -327,7 +331,7 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   if (is_solved) PetscCall(add_derived(run, true));
   if (is_solved) print_results(run);
   release_warnings();
-  give_warnings(run->second.warnings);
+  second_part_conclude(&run->second);
   PetscCall(warn_of_unused_options());
   if (run->stopped_by) json_object_set_new(run->summary, "stopped_by", json_string(run->stopped_by));
   if (is_solved && run->case_checksum) mark_finished_case(run);

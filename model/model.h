@@ -2,6 +2,7 @@
 #pragma once
 #include "ghost/route.h"
 #include "model/mesh/domain.h"
+#include "model/supports/slides.h"
 #include "model/timed_code.h"
 #include "partition/dofs.h"
 
@@ -47,6 +48,7 @@ typedef struct {
   GhostedVector fixed_values;
   size_t timed_count;
   FixedPoint *timed_points;
+  Slides slides;
 
   Operator *op;
 } Model;
@@ -54,6 +56,17 @@ typedef struct {
 /* The entries that a region's materials come from. */
 static inline const Entries *region_entries(const Model *model, int region) {
   return region == CELLS ? &model->problem->materials : &model->problem->boundaries;
+}
+
+static inline bool is_sliding(const Model *model, int32_t face) {
+  const Region *faces = &model->regions[FACES];
+  return faces->materials[faces->elements.materials[face]].slides;
+}
+
+static inline bool has_springs(const Model *model) {
+  for (int m = 0; m < model->regions[FACES].material_count; m++)
+    if (model->regions[FACES].materials[m].has_springs) return true;
+  return false;
 }
 
 /* Over all ranks and components. */

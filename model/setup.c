@@ -85,6 +85,7 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
     const char *complaint;
   } flaws[FAULT_NOT_FINITE] = {[FAULT_NOT_POSITIVE] = {CONDUCTIVITY, "not positive"},
                                [FAULT_NEGATIVE_CONVECTION] = {REACTION, "negative"},
+                               [FAULT_NEGATIVE_SPRING] = {NORMAL_SPRING, "negative"},
                                [FAULT_BAD_RATIO] = {POISSON_RATIO, "not strictly between -1 and 0.5"},
                                [FAULT_NO_CAPACITY] = {CAPACITY, "not positive"},
                                [FAULT_NEGATIVE_DENSITY] = {DENSITY, "negative"},
@@ -165,6 +166,10 @@ PetscErrorCode model_build_equations(Model *model) {
   PetscCall(upload_regions(model));
   PetscCall(operator_create(&model->layout, model->problem->operator_settings, REGION_COUNT, model->regions,
                             model->constrained, &model->op));
+  PetscCall(slides_create(&model->regions[FACES], ghost_pattern_of(&model->dofs), model->constrained,
+                          &model->fixed_values, &model->slides));
+  PetscCall(operator_set_sliding_nodes(model->op, model->problem->components, model->slides.owned_count,
+                                       model->slides.nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -175,6 +180,7 @@ static PetscErrorCode free_entry_data(Model *model) {
     PetscCall(PetscFree(model->regions[r].elements.materials));
     PetscCall(PetscFree(model->regions[r].materials));
   }
+  PetscCall(slides_destroy(&model->slides));
   PetscCall(PetscFree(model->inner_parts));
   PetscCall(PetscFree(model->timed_points));
   PetscCall(PetscFree(model->boundary_values));
@@ -188,7 +194,8 @@ static PetscErrorCode free_entry_data(Model *model) {
 static bool have_same_operator(const Material *a, const Material *b) {
   for (int p = 0; p < SOURCE; p++)
     if (!expressions_match(&a->properties[p], &b->properties[p])) return false;
-  return a->law == b->law && a->capacity_weight == b->capacity_weight;
+  return !a->slides && !b->slides && a->has_springs == b->has_springs && a->law == b->law &&
+         a->capacity_weight == b->capacity_weight;
 }
 
 static bool has_operator_of(const Model *model, const Model *old) {

@@ -35,6 +35,7 @@ PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings setti
   PetscCall(profile_begin(EVENT_OPERATOR_SETUP));
   PetscCall(list_constrained(op, constrained));
   PetscCall(create_groups(op, region_count, regions, constrained));
+  if (region_count > FACES) PetscCall(springs_create(layout, &regions[FACES], op->rule, constrained, &op->springs));
   PetscCall(evaluate_coefficients(op));
   PetscCall(profile_end(EVENT_OPERATOR_SETUP));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -45,6 +46,8 @@ PetscErrorCode operator_destroy(Operator *op) {
   if (!op) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(destroy_groups(op));
   PetscCall(memory_free(op->layout->device, &op->constrained));
+  PetscCall(springs_destroy(op->layout->device, &op->springs));
+  PetscCall(memory_free(op->layout->device, &op->sliding.list));
   PetscCall(PetscFree(op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -163,8 +166,10 @@ static PetscErrorCode cell_loop(Operator *op, Product product) {
   PetscCall(apply_phase(op, INTERIOR_FIRST, &product));
   PetscCall(update_ghosts_end(src));
   PetscCall(apply_phase(op, RANK_BORDER, &product));
+  PetscCall(springs_add(&op->springs, GHOST_ROWS, !product.zero_flags, src, dst));
   PetscCall(compress_begin(dst));
   PetscCall(apply_phase(op, INTERIOR_SECOND, &product));
+  PetscCall(springs_add(&op->springs, OWNED_ROWS, !product.zero_flags, src, dst));
   PetscCall(compress_end(dst));
   PetscCall(zero_out_ghosts(src));
   if (is_timed) PetscCall(profile_end(EVENT_OPERATOR_APPLY));
@@ -192,8 +197,33 @@ PetscErrorCode operator_apply_unconstrained(Operator *op, GhostedVector *src, Gh
   return cell_loop(op, (Product){src, dst, 0, NULL});
 }
 
+PetscErrorCode operator_apply_springs(Operator *op, GhostedVector *src, GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  PetscCall(update_ghosts(src));
+  PetscCall(vector_zero(dst));
+  PetscCall(springs_add(&op->springs, GHOST_ROWS, true, src, dst));
+  PetscCall(springs_add(&op->springs, OWNED_ROWS, true, src, dst));
+  PetscCall(compress_sums(dst));
+  PetscCall(zero_out_ghosts(src));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode operator_set_sliding_nodes(Operator *op, int components, int32_t count, const SlidingNode *list) {
+  op->sliding_count = count;
+  op->sliding.components = components;
+  return count > 0 ? memory_clone(op->layout->device, list, count * sizeof *list, &op->sliding.list) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode assign_sliding_values(const Operator *op, const double *from, GhostedVector *dst) {
+  PetscFunctionBeginUser;
+  const SlidingArgs args = {op->sliding.list, op->sliding.components, from, dst->values};
+  if (op->sliding_count > 0) RUN_LOOP(op->layout->device, assign_along_normals, op->sliding_count, &args);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode copy_constrained_values(const Operator *op, const GhostedVector *src, GhostedVector *dst) {
   PetscFunctionBeginUser;
+  PetscCall(assign_sliding_values(op, src->values, dst));
   const ConstrainedArgs args = {op->constrained, src->values, dst->values, 0};
   RUN_LOOP(op->layout->device, assign_constrained, op->constrained_count, &args);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -201,6 +231,7 @@ PetscErrorCode copy_constrained_values(const Operator *op, const GhostedVector *
 
 PetscErrorCode set_constrained_values(const Operator *op, double value, GhostedVector *dst) {
   PetscFunctionBeginUser;
+  if (value == 0) PetscCall(assign_sliding_values(op, NULL, dst));
   const ConstrainedArgs args = {op->constrained, NULL, dst->values, value};
   RUN_LOOP(op->layout->device, assign_constrained, op->constrained_count, &args);
   PetscFunctionReturn(PETSC_SUCCESS);

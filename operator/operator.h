@@ -9,6 +9,7 @@
 #include "operator/settings.h"
 #include "operator/step.h"
 #include "operator/structured/patches.h"
+#include "operator/supports/loops.h"
 
 typedef struct Operator Operator;
 
@@ -50,6 +51,12 @@ PetscErrorCode operator_apply_and_step(Operator *op, GhostedVector *src, Ghosted
 /* Like operator_apply, as if no DoF were constrained. */
 PetscErrorCode operator_apply_unconstrained(Operator *op, GhostedVector *src, GhostedVector *dst);
 
+/* The springs' part of operator_apply_unconstrained. */
+PetscErrorCode operator_apply_springs(Operator *op, GhostedVector *src, GhostedVector *dst);
+
+/* Constrains these owned nodes of an FP64 operator along their directions. operator_apply then takes only vectors that
+ * are zero along those. The next two functions treat them as constrained DoFs, but a value other than 0 is not set. */
+PetscErrorCode operator_set_sliding_nodes(Operator *op, int components, int32_t count, const SlidingNode *list);
 PetscErrorCode copy_constrained_values(const Operator *op, const GhostedVector *src, GhostedVector *dst);
 PetscErrorCode set_constrained_values(const Operator *op, double value, GhostedVector *dst);
 

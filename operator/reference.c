@@ -19,6 +19,7 @@ typedef struct {
   MappedPoint point;
   Response response;
   double reaction, hoop;
+  const Material *material;
 } PointForm;
 
 /* If the mesh has the nodes of curved elements, every element uses them. A wrongly classified shape then shows in a
@@ -39,7 +40,7 @@ static PointForm form_at(const Region *region, int32_t element, const Rule *rule
   move_off_border(elements, element, material, rule, point.x);
   point.volume = weight * fabs(point.determinant) * revolution_at(elements->is_axisymmetric, point.x);
   return (PointForm){point, linear_response_at(material, point.x), reaction_at(material, point.x),
-                     hoop_factor_at(material, point.x)};
+                     hoop_factor_at(material, point.x), material};
 }
 
 /* A field at one point, with its gradient in space. */
@@ -63,6 +64,8 @@ static State weigh(const PointForm *form, const State *state) {
   linear_flux(&form->response, state->gradient, flux);
   for (int c = 0; c < 3; c++) {
     weighed.value[c] = form->point.volume * form->reaction * state->value[c];
+    for (int d = 0; d < 3 && form->material->has_springs; d++)
+      weighed.value[c] += form->point.volume * normal_spring_at(form->material, &form->point, c, d) * state->value[d];
     for (int d = 0; d < 3; d++)
       weighed.gradient[c][d] = form->point.volume * dot_product(flux[c], form->point.inverse[d]);
   }

@@ -56,7 +56,7 @@ json_t *take_held_warnings(void) {
 }
 
 void give_warnings(const json_t *list) {
-  for (size_t w = 0; w < json_array_size(list); w++) give(json_array_get(list, w));
+  for (size_t w = 0; w < json_array_size(list) && is_first_rank(); w++) give(json_array_get(list, w));
 }
 
 void release_warnings(void) {

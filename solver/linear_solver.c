@@ -200,6 +200,7 @@ PetscErrorCode linear_solver_create_with_similar(const Discretization *fine, Ope
   PetscCall(KSPSetTolerances(solver->ksp, settings.tolerance, PETSC_DEFAULT, PETSC_DEFAULT, settings.max_iterations));
   PetscCall(KSPGetPC(solver->ksp, &pc));
   PetscCall(install_preconditioner(solver, similar, pc));
+  if (similar != op) PetscCall(preconditioner_set_constraints(pc, op));
   PetscCall(KSPSetFromOptions(solver->ksp));
   /* KSP solves for a correction. A guess is in the solution that it corrects, where the study has one. */
   PetscCall(KSPSetInitialGuessNonzero(solver->ksp, PETSC_FALSE));
@@ -320,6 +321,7 @@ static PetscErrorCode replace_multigrid(SolveState *state) {
   PetscCall(PCCreate(solver->diagonal.layout->comm, &jacobi));
   PetscCall(PCSetOperators(jacobi, solver->matrix, solver->matrix));
   PetscCall(preconditioner_install(jacobi, PRECONDITIONER_JACOBI, NULL, solver->op, &solver->diagonal));
+  PetscCall(preconditioner_set_constraints(jacobi, solver->op));
   PetscCall(KSPSetPC(solver->ksp, jacobi));
   PetscCall(PCDestroy(&jacobi));
   state->report->had_trouble = true;

@@ -13,7 +13,8 @@ const char *const preconditioner_names[] = {"auto", "multigrid", "direct", "cheb
 
 /* It is multigrid or the direct solver if it has that, or else Chebyshev if it has a smoother, or else Jacobi. */
 typedef struct {
-  Operator *op;
+  Operator *op;    /* whose constraints its results meet */
+  bool is_similar; /* it was built on another */
   DirectSolver *direct;
   Multigrid *multigrid;
   Smoother *smoother;
@@ -33,15 +34,17 @@ static PetscErrorCode apply(PC pc, Vec in, Vec out) {
     double norm;
     PetscCall(VecNorm(in, NORM_2, &norm)); /* PETSc remembers it from the convergence test */
     PetscCall(multigrid_apply(preconditioner->multigrid, rhs, norm, solution));
-    PetscCall(copy_constrained_values(preconditioner->op, rhs, solution));
+
   } else if (preconditioner->direct) {
     PetscCall(direct_solve(preconditioner->direct, rhs, solution));
-    PetscCall(copy_constrained_values(preconditioner->op, rhs, solution));
+
   } else if (preconditioner->smoother) {
     PetscCall(smoother_apply(preconditioner->smoother, rhs, START_FROM_ZERO, solution));
   } else {
     PetscCall(vector_multiply(&preconditioner->inverse_diagonal, rhs, solution));
   }
+  if (preconditioner->multigrid || preconditioner->direct || preconditioner->is_similar)
+    PetscCall(copy_constrained_values(preconditioner->op, rhs, solution));
   if (preconditioner->scaling) PetscCall(vector_multiply(preconditioner->scaling, solution, solution));
   PetscCall(petsc_vector_changed(out));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -83,6 +86,14 @@ PetscErrorCode preconditioner_adopt(PC pc, DirectSolver *direct) {
   PetscCall(free_parts(preconditioner));
   *preconditioner = (Preconditioner){.op = preconditioner->op, .direct = direct, .scaling = preconditioner->scaling};
   PetscCall(PCShellSetName(pc, "direct"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode preconditioner_set_constraints(PC pc, Operator *op) {
+  PetscFunctionBeginUser;
+  Preconditioner *preconditioner;
+  PetscCall(PCShellGetContext(pc, &preconditioner));
+  if (preconditioner) preconditioner->op = op, preconditioner->is_similar = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

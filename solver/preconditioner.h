@@ -28,6 +28,8 @@ PetscErrorCode preconditioner_install_factor(PC pc, Operator *op, DirectSolver *
 /* Collective. Frees what `pc` has applied so far, which must be one of ours, and gives it the direct solver to keep. */
 PetscErrorCode preconditioner_adopt(PC pc, DirectSolver *direct);
 
+/* For one that was built on a similar operator: makes its results meet the constraints of the true one. */
+PetscErrorCode preconditioner_set_constraints(PC pc, Operator *op);
 /* Multiplies its results by this vector, which it borrows, and so makes it unsymmetric. NULL ends that. */
 PetscErrorCode preconditioner_set_scaling(PC pc, const GhostedVector *scaling);
 

@@ -78,15 +78,18 @@ static double peak_bytes_beside_gpu(const Problem *problem, const Discretization
   return CUDA_BYTES + fmax(fmax(for_operator, for_preconditioner), for_results);
 }
 
-/* A steady leader has freed its solver, which is about half of its memory, before the follower builds one. */
+/* A steady leader has freed its solver, which is about half of its memory, before the follower builds one. In time both
+ * solvers stay, and the follower's results take half as much again as its solver. */
 static PetscErrorCode add_follower(const Problem *problem, double cells, int ranks, Device device, Forecast *forecast) {
   PetscFunctionBeginUser;
   Forecast second;
   PetscCall(forecast_run(problem->follower, cells, ranks, device, &second));
   const double share = problem->time.origin ? 1 : 0.5,
                own = forecast->host_bytes - PROCESS_BYTES - (device == ON_GPU) * CUDA_BYTES;
-  forecast->host_bytes = second.host_bytes + share * own;
-  forecast->device_bytes = second.device_bytes + share * forecast->device_bytes;
+  const double for_results = problem->time.origin ? 0.5 : 0,
+               solver = device == ON_GPU ? second.device_bytes : second.host_bytes - PROCESS_BYTES;
+  forecast->host_bytes = second.host_bytes + share * own + (device == ON_HOST) * for_results * solver;
+  forecast->device_bytes = (1 + for_results) * second.device_bytes + share * forecast->device_bytes;
   forecast->dofs = second.dofs;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -10,8 +10,9 @@ typedef struct {
   Frame frame; /* the latest */
   NodalField nodal;
   json_t *description, *summary, *line_tables;
-  json_t *warnings; /* of the frame whose first headline was the highest */
-  double highest;
+  /* Of the frame whose first headline was the highest: that result with its time, and the doubts about it. */
+  json_t *highest, *doubts;
+  json_t *solve_warnings; /* the first of each kind that any frame's solve has given */
   Label failure;
 } SecondPart;
 
@@ -24,4 +25,10 @@ PetscErrorCode second_part_solve(SecondPart *part, Study *study, Frame *frame);
 json_t *join_summaries(const SecondPart *part, const Study *study, json_t *of_leader);
 /* Adds the follower's columns to the leader's tables of the lines. */
 void join_lines(const SecondPart *part, json_t *summary, json_t *tables);
+/* Gives the warnings, at the end of the run. */
+void second_part_conclude(const SecondPart *part);
+
+/* What a checkpoint keeps. The first returns a new object. */
+json_t *second_part_save(const SecondPart *part);
+bool second_part_restore(SecondPart *part, json_t *saved);
 PetscErrorCode second_part_destroy(SecondPart *part);

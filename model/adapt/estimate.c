@@ -60,7 +60,8 @@ static const Material *condition_on(const Estimator *estimator, int32_t cell, in
     else
       high = middle;
   }
-  *is_fixed = fixing_entry(model, low) && fixing_entry(model, low)->value_origins[estimator->component];
+  *is_fixed = is_sliding(model, low) ||
+              (fixing_entry(model, low) && fixing_entry(model, low)->value_origins[estimator->component]);
   return &region->materials[region->elements.materials[low]];
 }
 
@@ -94,7 +95,7 @@ static void measure_cell(const Estimator *estimator, int32_t cell) {
       apply_symmetric(tensor, across, conducted);
       for (int c = 0; c < 3; c++) point.x[c] = sample->x[c], point.normal[c] = across[c] / length;
       double flux = dot_product(fluxes[index][component], point.normal);
-      if (condition) flux -= inflow_at(condition, component, &point, sample->value[component]);
+      if (condition) flux -= inflow_at(condition, component, &point, sample->value);
       /* Data need to be sound only inside the cells. */
       const double weight = sample->volume * length * length / (dot_product(conducted, across) * cells->degree);
       estimator->fluxes[side * estimator->per_face + k] = isfinite(flux) ? flux : 0;

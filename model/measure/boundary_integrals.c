@@ -67,6 +67,7 @@ PetscErrorCode boundary_integrals_destroy(BoundaryIntegrals *integrals) {
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(placed); a++) PetscCall(memory_free(integrals->device, placed[a]));
   PetscCall(memory_unmirror(integrals->device, &integrals->args.faces.dofs));
   PetscCall(PetscFree(integrals->of_faces));
+  PetscCall(PetscFree(integrals->slide_moments));
   PetscCall(PetscFree(integrals->start));
   PetscCall(PetscFree(integrals->members));
   PetscCall(memory_unmirror(integrals->device, &integrals->args.shares));

@@ -11,6 +11,7 @@ typedef struct {
   size_t *start;      /* entry b selects members[start[b] .. start[b + 1]] */
   int32_t *members;
   ReactionShares shares;
+  double (*slide_moments)[3]; /* [entry], on this rank; NULL unless faces slide */
 } BoundaryIntegrals;
 
 /* On the GPU it borrows the model's uploaded faces. */

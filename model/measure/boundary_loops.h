@@ -45,10 +45,11 @@ PORTABLE void integrate_face(const FaceIntegralArgs *args, size_t item) {
         MappedPoint point = map_point(&mapped, q);
         if (basis == args->bases) sums.area += point.volume;
         move_off_border(faces, face, material, &basis->rule, point.x);
+        double value[3] = {0};
+        for (int c = 0; c < components; c++) value[c] = on_line[c][q];
         for (int c = 0; c < components; c++) {
-          const double value = on_line[c][q];
           if (basis == args->bases)
-            sums.integral[c] += point.volume * value;
+            sums.integral[c] += point.volume * value[c];
           else
             sums.inflow[c] += point.volume * inflow_at(material, c, &point, value);
         }

@@ -1,6 +1,7 @@
 #include "model/measure/boundary_results.h"
 #include "model/measure/inner_results.h"
 #include "model/measure/reactions/moments.h"
+#include "model/measure/reactions/slide_forces.h"
 
 static void find_peaks(const Solution *solution, const BoundaryIntegrals *integrals, Peak *peaks) {
   const Model *model = solution->model;
@@ -40,10 +41,11 @@ static PetscErrorCode add_moments(const Solution *solution, const BoundaryIntegr
   const double *reactions = solution->reactions.values;
   double(*moments)[3];
   PetscCall(PetscCalloc1(list->count, &moments));
+  if (integrals->slide_moments) PetscCall(PetscArraycpy(moments, integrals->slide_moments, list->count));
   for (int b = 0; b < list->count; b++) {
     const size_t count = integrals->start[b + 1] - integrals->start[b];
     if (count > 0)
-      PetscCall(add_moment_of_faces(&integrals->shares, reactions, &list->entries[b], count,
+      PetscCall(add_moment_of_faces(&integrals->shares, solution, &list->entries[b], count,
                                     &integrals->members[integrals->start[b]], moments[b]));
   }
   PetscCall(add_moments_of_inner_parts(&integrals->shares, reactions, moments));
@@ -113,14 +115,36 @@ PetscErrorCode add_integrated_boundary_results(const Solution *solution, Boundar
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode add_slides(const SlideForces *forces, BoundaryIntegrals *integrals, FaceSums *sums) {
+  PetscFunctionBeginUser;
+  const Model *model = integrals->model;
+  const Entries *list = &model->problem->boundaries;
+  const Basis at_nodes = basis_at_nodes(&model->regions[FACES].elements);
+  PetscCall(PetscCalloc1(list->count, &integrals->slide_moments));
+  for (int b = 0; b < list->count; b++)
+    for (size_t k = integrals->start[b]; k < integrals->start[b + 1]; k++)
+      if (is_sliding(model, integrals->members[k]))
+        add_slide_force(model, forces, &at_nodes, integrals->members[k], list->entries[b].pivot, sums[b].inflow,
+                        integrals->slide_moments[b]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode add_boundary_results(const Solution *solution, json_t *summary) {
   PetscFunctionBeginUser;
   BoundaryIntegrals integrals;
+  SlideForces forces = {0};
+  Solution without_slides = *solution;
   FaceSums *sums;
   PetscCall(PetscCalloc1(solution->model->problem->boundaries.count, &sums));
   PetscCall(boundary_integrals_create(solution->model, ON_HOST, &integrals));
-  PetscCall(boundary_integrals_evaluate(&integrals, solution->values.values, solution->reactions.values, sums));
-  PetscCall(add_integrated_boundary_results(solution, &integrals, sums, true, summary));
+  if (solution->model->slides.has_any) {
+    PetscCall(slide_forces_create(solution, &forces));
+    PetscCall(add_slides(&forces, &integrals, sums));
+    without_slides.reactions = forces.reactions;
+  }
+  PetscCall(boundary_integrals_evaluate(&integrals, solution->values.values, without_slides.reactions.values, sums));
+  PetscCall(add_integrated_boundary_results(&without_slides, &integrals, sums, true, summary));
+  PetscCall(slide_forces_destroy(&forces));
   PetscCall(boundary_integrals_destroy(&integrals));
   PetscCall(PetscFree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);

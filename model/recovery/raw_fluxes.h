@@ -202,6 +202,7 @@ PORTABLE_INLINE CellEnergies evaluate_cell(const RecoveryArgs *args, bool is_vec
     for (int i = 0; i < count; i++) nodes[i].value[c] = args->solution[(size_t)dofs[i] * components + c];
     resolve_hanging(args->halving, mask_of(cells, cell), cells->dim, false, NODE_STRIDE, &nodes->value[c]);
   }
+  for (int i = 0; i < count && is_vector && components == 2; i++) nodes[i].value[2] = 0;
   for (int i = 0; i < count; i++)
     nodes[i].temperature = args->temperatures ? args->temperatures[(size_t)cell * count + i] : nodes[i].value[0];
   CellEnergies energies = {map_nodes(args, cell, nodes), 0, 0, 0, 0};

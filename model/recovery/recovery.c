@@ -38,7 +38,8 @@ static PetscErrorCode upload_conditions(const Model *model, Recovery *recovery) 
     const Entry *support = fixing_entry(model, face);
     FaceCondition *condition = &conditions[model->faces[face].cell * per_cell + model->faces[face].face];
     condition->material = faces->elements.materials[face];
-    for (int c = 0; c < model->problem->components && !lies_on_axis(&faces->elements, face); c++)
+    for (int c = 0; c < model->problem->components && !lies_on_axis(&faces->elements, face) && !is_sliding(model, face);
+         c++)
       condition->loaded |= !(support && support->value_origins[c]) << c;
   }
   PetscCall(memory_move(model->hardware.device, bytes, &conditions));
@@ -238,9 +239,9 @@ Phrase refinement_advice(const Problem *problem) {
                                                   : " or mesh.refine";
   Phrase advice;
   snprintf(advice.text, sizeof advice.text, "%s%s, or refine there with %s", is_highest ? "" : "raise degree", finer,
-           problem->time.origin    ? "mesh.refine_where"
-           : problem->adapt.origin ? "more cycles"
-                                   : "adapt");
+           problem->time.origin || problem->whole_equation != problem->equation ? "mesh.refine_where"
+           : problem->adapt.origin                                              ? "more cycles"
+                                                                                : "adapt");
   return advice;
 }
 

@@ -22,7 +22,7 @@ PORTABLE_CALLED void find_misfit(const RecoveryArgs *args, bool is_vector, int32
   move_off_border(cells, cell, material, &args->basis->rule, point.x);
   KEEP_ROLLED for (int c = 0; c < components_of(cells); c++) {
     if (!(condition.loaded >> c & 1)) continue;
-    misfit[c] = inflow_at(material, c, &point, node->value[c]);
+    misfit[c] = inflow_at(material, c, &point, node->value);
     UNROLLED_FOR (a, 3) misfit[c] -= node->raw[is_vector ? symmetric_index(c, a) : a] * normal[a];
   }
 }

@@ -44,7 +44,7 @@ static int kind_of(const Region *region, int32_t element) {
   const Material *material = &region->materials[elements->materials[element]];
   const Shape shape = elements->shapes[element];
   const bool conductivity = stiffness_varies(material), reaction = reaction_varies(material);
-  if (material->law == LAW_NONE && !has_reaction(material)) return NO_KERNEL;
+  if (material->law == LAW_NONE && (!has_reaction(material) || material->has_springs)) return NO_KERNEL;
   if (is_nonlinear(material)) return NONLINEAR + (material->law == LAW_NONE);
   if (is_separable(region, element)) return variant_number(FORM_KRONECKER, false, false);
   if (material->law == LAW_NONE) return variant_number(FORM_MASS, false, false);

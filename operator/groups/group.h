@@ -7,6 +7,7 @@
 #include "operator/simplex/args.h"
 #include "operator/structured/bricks.h"
 #include "operator/structured/tiles.h"
+#include "operator/supports/springs.h"
 
 typedef struct {
   Form form;
@@ -58,6 +59,9 @@ typedef struct Operator {
   size_t scratch_bytes;
   int32_t constrained_count;
   int32_t *constrained; /* the owned constrained entries, on the operator's device */
+  Springs springs;
+  int32_t sliding_count;
+  SlidingArgs sliding;
 } Operator;
 
 /* The CPU always adds in a fixed order, whatever the settings say. */

@@ -13,6 +13,8 @@ PORTABLE double value_integrand(Integrand integrand, int component, const Materi
            (hoop != 0 ? hoop * thermal_pressure_at(material, point->x, temperature) : 0);
   }
   const double reaction = reaction_at(material, point->x);
+  if (integrand == INTEGRAND_DIAGONAL && material->has_springs)
+    return reaction + normal_spring_at(material, point, component, component);
   if (integrand == INTEGRAND_DIAGONAL) return reaction + hoop_stiffness_at(material, component, point->x);
   return integrand == INTEGRAND_REACTION ? fabs(reaction) : reaction;
 }

@@ -9,6 +9,7 @@ typedef enum {
   FAULT_TANGLED,      /* the cell is flat or inside out */
   FAULT_NOT_POSITIVE, /* the conductivity or Young's modulus */
   FAULT_NEGATIVE_CONVECTION,
+  FAULT_NEGATIVE_SPRING,
   FAULT_BAD_RATIO,
   FAULT_NO_CAPACITY,
   FAULT_NEGATIVE_DENSITY,
@@ -28,6 +29,7 @@ PORTABLE int fault_in_data(const Material *material, int space_dim, const double
   }
   if (values[EMISSIVITY] < 0 || values[EMISSIVITY] > 1) return FAULT_BAD_EMISSIVITY;
   if (values[SURROUNDINGS] < material->absolute_zero) return FAULT_BELOW_ABSOLUTE_ZERO;
+  if (values[NORMAL_SPRING] < 0) return FAULT_NEGATIVE_SPRING;
   if (material->law == LAW_NONE) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
   if (material->capacity_weight != 0 && values[CAPACITY] <= 0) return FAULT_NO_CAPACITY;
   if (values[DENSITY] < 0) return FAULT_NEGATIVE_DENSITY;

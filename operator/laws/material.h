@@ -15,6 +15,7 @@ typedef enum {
   MODULUS = CONDUCTIVITY,
   REACTION = CONDUCTIVITY + SYMMETRIC_ENTRIES,
   CAPACITY,
+  NORMAL_SPRING, /* of a solid's face; the reaction is its spring along the face */
 
   POISSON_RATIO,
 
@@ -31,7 +32,7 @@ typedef enum {
   PROPERTY_COUNT
 } Property;
 
-PORTABLE bool operator_is_linear_in(int property) { return property <= CAPACITY; }
+PORTABLE bool operator_is_linear_in(int property) { return property <= NORMAL_SPRING; }
 
 /* LAW_HOOKE is plane strain in 2D. In an axisymmetric body, z is the direction of the hoop. */
 typedef enum {
@@ -51,6 +52,7 @@ typedef struct {
 typedef struct {
   Law law;
   bool has_timed_load;
+  bool has_springs, slides; /* only a solid's face may; if it slides, it has no normal motion */
   Expression properties[PROPERTY_COUNT];
   /* If the source is given as a total, the volume or area that it is spread over; otherwise 0. */
   double spread_over;
@@ -122,7 +124,7 @@ PORTABLE bool is_nonlinear(const Material *material) {
 
 PORTABLE bool has_reaction(const Material *material) {
   return !expression_is_zero(&material->properties[REACTION]) || material->capacity_weight != 0 ||
-         loss_is_nonlinear(material);
+         loss_is_nonlinear(material) || material->has_springs;
 }
 
 PORTABLE bool reaction_varies(const Material *material) {
@@ -135,6 +137,12 @@ PORTABLE double reaction_at(const Material *material, const double x[3]) {
   const double reaction = property_at(material, REACTION, x);
   return material->capacity_weight == 0 ? reaction
                                         : reaction + material->capacity_weight * property_at(material, CAPACITY, x);
+}
+
+/* What the normal spring adds to the reaction: the traction in component c for a displacement of 1 in component d. */
+PORTABLE double normal_spring_at(const Material *material, const MappedPoint *point, int c, int d) {
+  return (property_at(material, NORMAL_SPRING, point->x) - property_at(material, REACTION, point->x)) *
+         point->normal[c] * point->normal[d];
 }
 
 PORTABLE bool stiffness_varies(const Material *material) {

@@ -76,8 +76,11 @@ PORTABLE Tangent uptake_at(const Material *material, const double x[3], double e
                     loss.slope + material->capacity_weight * gain.slope);
 }
 
-/* What enters through a face where one component of the solution is u: the heat, or the force. */
-PORTABLE double inflow_at(const Material *material, int component, const MappedPoint *point, double u) {
-  if (loss_is_nonlinear(material)) return -loss_at(material, point->x, u).value;
-  return load_at(material, component, point) - reaction_at(material, point->x) * u;
+/* What enters through a face where the solution is u: the heat, or one component of the force. */
+PORTABLE double inflow_at(const Material *material, int component, const MappedPoint *point, const double u[3]) {
+  if (loss_is_nonlinear(material)) return -loss_at(material, point->x, u[0]).value;
+  double of_normal_spring = 0;
+  for (int d = 0; d < 3 && material->has_springs; d++)
+    of_normal_spring += normal_spring_at(material, point, component, d) * u[d];
+  return load_at(material, component, point) - reaction_at(material, point->x) * u[component] - of_normal_spring;
 }

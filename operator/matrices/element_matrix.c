@@ -12,7 +12,7 @@ enum { BATCH = 4, VALUE = 3, TERMS = 4 };
 typedef struct {
   double terms[BATCH * TERMS][MAX_ELEMENT_NODES];
   Response responses[BATCH];
-  double volumes[BATCH], reactions[BATCH], hoops[BATCH];
+  double volumes[BATCH], reactions[BATCH][3][3], hoops[BATCH];
 } PointBatch;
 
 /* A point past the last one repeats it with no weight. */
@@ -28,7 +28,11 @@ static void evaluate_batch(const Region *region, const Basis *basis, int32_t ele
     constrain_shape_functions(elements, element, &functions);
     batch->responses[k] = linear_response_at(material, point.x);
     batch->volumes[k] = q == first + k ? point.volume : 0;
-    batch->reactions[k] = reaction_at(material, point.x);
+    const double reaction = reaction_at(material, point.x);
+    for (int c = 0; c < 3; c++)
+      for (int d = 0; d < 3; d++)
+        batch->reactions[k][c][d] =
+            (c == d) * reaction + (material->has_springs ? normal_spring_at(material, &point, c, d) : 0);
     batch->hoops[k] = hoop_factor_at(material, point.x);
     for (int i = 0; i < functions.count; i++) {
       const double *along = functions.gradient[i];
@@ -52,7 +56,7 @@ WIDE_VECTORS static void add_row(const PointBatch *batch, int nodes, int compone
     for (int c = 0; c < 3; c++) {
       for (int d = 0; d < 3; d++) factors[c][k * TERMS + d] = flux[c][d];
       factors[c][k * TERMS + VALUE] =
-          c == component ? batch->volumes[k] * batch->reactions[k] * batch->terms[k * TERMS + VALUE][node] : 0;
+          batch->volumes[k] * batch->reactions[k][c][component] * batch->terms[k * TERMS + VALUE][node];
     }
     factors[0][k * TERMS + VALUE] += batch->hoops[k] * flux[2][2];
   }
@@ -82,7 +86,8 @@ void element_matrix(const Region *region, const Basis *basis, int32_t element, d
   const int nodes = dofs_per_element(elements), components = components_of(elements), width = matrix_width(elements);
   memset(matrix, 0, sizeof(double) * width * width);
   if (material->law == LAW_NONE && !has_reaction(material)) return;
-  if (elements->degree == 1 && basis->rule.is_gauss && basis->rule.count == 2 && !has_hoop_strain(elements)) {
+  if (elements->degree == 1 && basis->rule.is_gauss && basis->rule.count == 2 && !has_hoop_strain(elements) &&
+      !material->has_springs) {
     linear_element_matrix(region, basis, element, matrix);
     return;
   }

@@ -84,13 +84,17 @@ static PetscErrorCode balance(const Floating *floating, const double *ties, Ghos
   PetscFunctionBeginUser;
   const Model *model = floating->model;
   const int32_t bodies = body_count(floating);
-  for (int32_t body = 0; body < bodies && (model->problem->is_nonlinear || model->problem->time.starts_steady); body++)
+  const Problem *problem = model->problem;
+  const char *needs_level = problem->time.starts_steady ? "time.initial: steady"
+                            : problem->is_nonlinear     ? "a nonlinear problem"
+                            : problem->follower         ? "its stress"
+                                                        : NULL;
+  for (int32_t body = 0; body < bodies && needs_level; body++)
     if (ties[body] == 0)
       RefuseValue(model->problem->boundaries.origin,
                   ": %s has no fixed value, convection, radiation or reaction, so nothing "
                   "sets its temperature, which %s needs",
-                  body_label(model->domain, body).text,
-                  model->problem->time.starts_steady ? "time.initial: steady" : "a nonlinear problem");
+                  body_label(model->domain, body).text, needs_level);
   double *totals, *finer_totals, *turnovers, *volumes;
   GhostedVector values;
   PetscCall(PetscMalloc4(bodies, &totals, bodies, &finer_totals, bodies, &turnovers, bodies, &volumes));

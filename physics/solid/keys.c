@@ -22,7 +22,13 @@ static const Key material_keys[] = {
     {"thermal_expansion", SCALAR, .help = "Elasticity: strain for each degree above the state that is free of stress."},
     {"temperature_change", SCALAR, .help = "Elasticity: from the state that is free of stress."},
     {0}};
+static const Key spring_keys[] = {
+    {"normal", SCALAR, "Across the face.", .fallback = "0"},
+    {"tangential", SCALAR, "Along the face.", .fallback = "0"},
+    {0}};
 static const Key boundary_keys[] = {
+    {"slide", BOOLEAN, .help = "Elasticity: no normal motion, and no friction."},
+    {"spring", SCALAR_OR_SECTION, "Elasticity: traction for each displacement.", .keys = spring_keys},
     {"displacement", VECTOR, .help = "Elasticity: a value or free for each component."},
     {"traction", VECTOR, .help = "Elasticity: force for each area."},
     {"force", VECTOR, .help = "Elasticity: the total of traction, spread evenly."},
@@ -67,6 +73,9 @@ static PetscErrorCode read_coupled_temperature(const ProblemReader *reader, Entr
   const Value *given = value_find(entry->origin, "temperature_change");
   Value *reference;
   double free_of_stress;
+  const Value *time = value_find(reader->document->root, "time");
+  if (time && value_find(time, "initial")->is_fallback)
+    RefuseValue(time, " %s", "needs the key \"initial\", since the stress depends on it");
   if (given) RefuseValue(given, " %s", "cannot stand with thermoelasticity, which solves for the temperature");
   PetscCall(require_key(reader->document->root, "reference_temperature", &reference));
   PetscCall(read_number(reader->compiler, reference, &free_of_stress));
@@ -124,6 +133,21 @@ static PetscErrorCode read_remote_load(const ProblemReader *reader, Entry *entry
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode read_soft_supports(const ProblemReader *reader, Entry *entry) {
+  PetscFunctionBeginUser;
+  const Value *slide = value_find(entry->origin, "slide"), *spring = value_find(entry->origin, "spring");
+  Material *material = &entry->material;
+  if (slide) PetscCall(read_boolean(slide, &material->slides));
+  entry->is_loaded |= material->slides;
+  material->has_springs = spring;
+  for (int k = 0; spring && k < 2; k++) {
+    const int property = k ? REACTION : NORMAL_SPRING;
+    entry->property_origins[property] = spring->kind == VALUE_MAP ? value_find(spring, spring_keys[k].name) : spring;
+    PetscCall(read_expression(reader->compiler, entry->property_origins[property], &material->properties[property]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
   PetscFunctionBeginUser;
   const Value *displacement = value_find(entry->origin, "displacement");
@@ -132,6 +156,7 @@ static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
   if (entry->material.properties[PRESSURE].uses_field)
     RefuseValue(entry->property_origins[PRESSURE], " %s", "cannot depend on T");
   PetscCall(read_remote_load(reader, entry));
+  PetscCall(read_soft_supports(reader, entry));
   if (displacement) PetscCall(require_list(displacement, reader->dim, "components, each a value or free"));
   int component = 0;
   FOR_EACH_ITEM (item, displacement) {

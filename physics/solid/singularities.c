@@ -45,9 +45,13 @@ static void normalize(double vector[3]) {
   for (int c = 0; c < 3; c++) vector[c] = length > 0 ? vector[c] / length : 0;
 }
 
+static bool is_mirror(const Model *model, int32_t face) {
+  return is_sliding(model, face) || lies_on_axis(&model->regions[FACES].elements, face);
+}
+
 static FaceKind kind_of(const Model *model, int32_t face, const double normal[3]) {
   const Entry *entry = fixing_entry(model, face);
-  if (!entry) return lies_on_axis(&model->regions[FACES].elements, face) ? FACE_ROLLER : FACE_FREE;
+  if (!entry) return is_mirror(model, face) ? FACE_ROLLER : FACE_FREE;
   for (int c = 0; c < 3; c++)
     if (entry->value_origins[c] && fabs(normal[c]) < sqrt(1 - SHARP * SHARP)) return FACE_GRIP;
   return FACE_ROLLER;
@@ -148,9 +152,7 @@ static PetscErrorCode mark_interfaces(const Vertices *vertices, GhostedVector *h
   const int32_t *materials = model->regions[CELLS].elements.materials;
   for (int pass = 0; pass < 2; pass++) {
     for (int32_t face = 0; face < model->regions[FACES].elements.count; face++)
-      for (int k = 0; !fixing_entry(model, face) && !lies_on_axis(&model->regions[FACES].elements, face) &&
-                      k < vertices->face_corners;
-           k++) {
+      for (int k = 0; !fixing_entry(model, face) && !is_mirror(model, face) && k < vertices->face_corners; k++) {
         const CellFace side = model->faces[face];
         if (is_hanging(vertices, side.cell, face_corner(vertices->type, side.face, k))) continue;
         const int32_t vertex = vertex_of(vertices, side.cell, face_corner(vertices->type, side.face, k));

@@ -11,6 +11,10 @@ enum { MOTIONS = 6, MOST_LINKED = 200 };
  * few as six digits, so its limit grows with the coordinates. */
 static const double NO_LEVER = 1e-6, FILE_ROUNDING = 5e-6, MOST_LEVER_IN_FILE = 2e-4;
 
+/* A round face that slides must not seem to stop a turn about its axis. The mean of flat facets' normals is off by a
+ * share of their spread, and a curved face's normal by a multiple of the square of the angle that it turns through. */
+static const double DOUBTFUL_SPREAD = 0.3, DOUBTFUL_BULGE = 0.2;
+
 typedef struct {
   int32_t tree; /* its lowest */
   double origin[3];
@@ -22,6 +26,7 @@ typedef struct {
   Pieces pieces;
   Piece *list;
   double *sizes;
+  double *doubts; /* [piece]: what the errors of its curved supports' normals may add to its form */
   long double (*forms)[MOTIONS][MOTIONS];
 } Assembly;
 
@@ -66,6 +71,54 @@ static PetscErrorCode measure_pieces(Assembly *assembly) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void hold_direction(const Assembly *assembly, int32_t piece, const double point[3], const double direction[3]) {
+  double row[MOTIONS] = {0}, part[MOTIONS];
+  for (int c = 0; c < 3; c++) {
+    motions_at(assembly, piece, point, c, part);
+    for (int k = 0; k < MOTIONS; k++) row[k] += direction[c] * part[k];
+  }
+  add_square(row, assembly->forms[piece]);
+}
+
+static void add_slide(const Assembly *assembly, int32_t piece, const double point[3], int32_t node) {
+  const Slides *slides = &assembly->model->slides;
+  const int32_t index = find_sliding_node(slides, node);
+  for (int k = 0; index >= 0 && k < slides->normals[index].count; k++)
+    hold_direction(assembly, piece, point, slides->normals[index].directions[k]);
+  if (index >= 0) assembly->doubts[piece] += DOUBTFUL_SPREAD * slides->normals[index].spread;
+}
+
+static void add_springs(const Assembly *assembly, int32_t piece, const Material *material, const double center[3],
+                        const MappedPoint *point) {
+  if (property_at(material, NORMAL_SPRING, center) > 0) hold_direction(assembly, piece, point->x, point->normal);
+  for (int d = 0; d < assembly->model->mesh->dim && property_at(material, REACTION, center) > 0; d++) {
+    double along[3];
+    for (int c = 0; c < 3; c++) along[c] = (c == d) - point->normal[d] * point->normal[c];
+    hold_direction(assembly, piece, point->x, along);
+  }
+}
+
+static void add_slides_and_springs(const Assembly *assembly) {
+  const Model *model = assembly->model;
+  const Region *region = &model->regions[FACES];
+  const Elements *faces = &region->elements;
+  const Basis at_nodes = basis_at_nodes(faces), at_center = basis_of(faces, gauss_rule(1));
+  for (int32_t face = 0; face < faces->count; face++) {
+    const Material *material = &region->materials[faces->materials[face]];
+    const int32_t piece = assembly->pieces.of_tree[model->mesh->cells[model->faces[face].cell].tree];
+    for (int k = 0; (material->slides || material->has_springs) && k < corners_per_element(faces); k++) {
+      const MappedPoint point =
+          map_element_point(faces, &at_nodes, face, node_at_corner(type_of(faces), faces->degree, k));
+      if (!(dot_product(point.normal, point.normal) > 0.5)) continue; /* the face shrinks to nothing there */
+      if (material->slides) add_slide(assembly, piece, point.x, corner_dof(faces, face, k));
+      if (material->has_springs)
+        add_springs(assembly, piece, material, map_element_point(faces, &at_center, face, 0).x, &point);
+      const double bulge = distance_between(point.normal, map_element_point(faces, &at_center, face, 0).normal);
+      assembly->doubts[piece] += pow(DOUBTFUL_BULGE * bulge * bulge, 2);
+    }
+  }
+}
+
 /* Only the cells' corners count, because multigrid's lowest degree has no other nodes. */
 static PetscErrorCode add_fixed_components(Assembly *assembly) {
   PetscFunctionBeginUser;
@@ -80,6 +133,9 @@ static PetscErrorCode add_fixed_components(Assembly *assembly) {
       if (fixed[c] && !hanging_directions(mask_of(cells, cell), dim, 2, corner))
         fix_component(assembly, assembly->pieces.of_tree[model->mesh->cells[cell].tree], &cells->corners[3 * slot], c);
   }
+  add_slides_and_springs(assembly);
+  PetscCallMPI(
+      MPI_Allreduce(MPI_IN_PLACE, assembly->doubts, assembly->pieces.count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, assembly->forms, assembly->pieces.count * MOTIONS * MOTIONS, MPI_LONG_DOUBLE,
                              MPI_SUM, model->mesh->comm));
   /* A plane body has no motions out of its plane, and a ring can only move along its axis. */
@@ -103,7 +159,7 @@ static void find_rounding(const Assembly *assembly, int32_t piece, const long do
   for (int c = 0; c < 3; c++) conditions[c] = (double)form[c * stride + c];
   for (int c = 0; c < 3; c++) {
     least[c] = lever * lever * conditions[c];
-    least[3 + c] = lever * lever * (conditions[(c + 1) % 3] + conditions[(c + 2) % 3]);
+    least[3 + c] = lever * lever * (conditions[(c + 1) % 3] + conditions[(c + 2) % 3]) + assembly->doubts[piece];
   }
 }
 
@@ -272,12 +328,13 @@ PetscErrorCode require_support(const Model *model) {
   Assembly assembly = {.model = model};
   PetscCall(pieces_create(model->domain, &assembly.pieces));
   const int32_t count = assembly.pieces.count;
-  PetscCall(PetscCalloc3(count, &assembly.forms, count, &assembly.list, count, &assembly.sizes));
+  PetscCall(
+      PetscCalloc4(count, &assembly.forms, count, &assembly.list, count, &assembly.sizes, count, &assembly.doubts));
   PetscCall(measure_pieces(&assembly));
   PetscCall(add_fixed_components(&assembly));
   mark_held_pieces(&assembly);
   PetscCall(judge_loose_pieces(&assembly));
-  PetscCall(PetscFree3(assembly.forms, assembly.list, assembly.sizes));
+  PetscCall(PetscFree4(assembly.forms, assembly.list, assembly.sizes, assembly.doubts));
   PetscCall(pieces_destroy(&assembly.pieces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

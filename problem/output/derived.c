@@ -40,6 +40,7 @@ static const char *const common_keys[] = {"min",
                                           "probes",
                                           "lines",
                                           "derived",
+                                          "highest_peak",
                                           "error_estimate",
                                           "points_outside",
                                           NULL};
@@ -47,6 +48,7 @@ static const char *const common_keys[] = {"min",
 enum { MOST_KEYS = 96 };
 
 typedef struct {
+  const Equation *equation;
   const Value *root, *current; /* the expression that is being compiled */
   const char *keys[MOST_KEYS];
   int key_count;
@@ -55,7 +57,7 @@ typedef struct {
 } Results;
 
 static Results results_of(const Value *root, const Equation *equation, const json_t *numbers) {
-  Results results = {.root = root, .numbers = numbers};
+  Results results = {.equation = equation, .root = root, .numbers = numbers};
   for (const char *const *key = common_keys; *key; key++) results.keys[results.key_count++] = *key;
   for (int p = 0; p < (equation->parts[LEADER] ? PART_COUNT : 1); p++) {
     const Equation *part = equation->parts[p] ? equation->parts[p] : equation;
@@ -109,11 +111,24 @@ static size_t note_unknown(Results *results, const char *name, const char *part,
   return name_length(name);
 }
 
+/* The numbers of a coupled problem belong to its parts, but for these. */
+static void require_part(Results *results, const char *text, size_t length) {
+  const char *const *parts = results->equation->part_names;
+  const char *const shared[] = {parts[LEADER], parts[FOLLOWER], "derived", "highest_peak",
+                                "time",        "steps",         "cells",   "dofs"};
+  if (!parts[LEADER] || *results->trouble.text) return;
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(shared); k++)
+    if (is_word(text, length, shared[k])) return;
+  snprintf(results->trouble.text, sizeof results->trouble.text, "write \"%s.\" or \"%s.\" before \"%.*s\"",
+           parts[LEADER], parts[FOLLOWER], (int)PetscMin(80, length), text);
+}
+
 static size_t look_up(void *context, const char *text, double *value) {
   Results *results = context;
   size_t length = name_length(text);
   const char *after = text + length + strspn(text + length, " ");
   if (text[length] != '.' && (length == 1 || *after == '(' || !is_key(results, text, length))) return 0;
+  require_part(results, text, length);
   const char *part = text;
   bool is_in_balance = false;
   for (const Value *entries = NULL;; length = name_length(part += length + 1)) {

@@ -42,6 +42,7 @@ static json_t *values_of(const Key *key) {
   case NAMED_SCALARS: return names_for(scalar());
   case NAMED_VECTORS: return names_for(vector_of(scalar()));
   case SECTIONS: return names_for(section(key->keys));
+  case SCALAR_OR_SECTION: return either(scalar(), section(key->keys));
   case LISTED: return either(list_of(section(key->keys)), section(key->keys));
   default: return section(key->keys);
   }

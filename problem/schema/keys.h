@@ -14,7 +14,8 @@ typedef enum {
   POINTS,    /* a vector, or a list of them */
   OVERRIDES, /* a map from paths of keys to their values */
   /* Containers. */
-  SECTION,       /* a map of the given keys */
+  SECTION, /* a map of the given keys */
+  SCALAR_OR_SECTION,
   NAMED_SCALARS, /* maps from the user's names */
   NAMED_VECTORS,
   SECTIONS,

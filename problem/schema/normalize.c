@@ -64,6 +64,9 @@ static PetscErrorCode normalize(Document *document, Value *value, const Key *key
   if (key->shape == OVERRIDES && value->kind == VALUE_MAP) PetscCall(refuse_repeats(document, value));
   if (is_setting(key) && value->kind == VALUE_EMPTY) RefuseValue(value, " %s", "has no value");
   if (is_setting(key)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (key->shape == SCALAR_OR_SECTION)
+    PetscFunctionReturn(normalize(
+        document, value, &(Key){.name = "", .shape = value->kind == VALUE_MAP ? SECTION : SCALAR, .keys = key->keys}));
   if (key->shape == LISTED) {
     const Key section = {.name = "", .shape = SECTION, .keys = key->keys};
     if (value->kind == VALUE_EMPTY) value->kind = VALUE_LIST;
@@ -111,7 +114,7 @@ static Value *step_into(const Value *map, const char *name, Key *key) {
   const bool any_case = key->shape == SECTION || key->shape == SECTIONS;
   const Key *known = key->shape == SECTION ? find_key(key->keys, name) : NULL;
   *key = known ? *known : entry_key(key);
-  if (key->shape == LISTED) key->shape = SECTION;
+  if (key->shape == LISTED || key->shape == SCALAR_OR_SECTION) key->shape = SECTION;
   Value *exact = value_find(map, name);
   if (exact || !any_case) return exact;
   FOR_EACH_ITEM (item, map)

@@ -33,6 +33,21 @@ static void add_elements(const Region *region, const double *values, MaterialMea
   }
 }
 
+/* A spring that is as stiff as the cell behind the face holds it well enough, and is soft enough for the smoother. */
+static void add_sliding_faces(const Model *model, MaterialMeans *sums, double *sizes) {
+  const Region *cells = &model->regions[CELLS];
+  const Elements *faces = &model->regions[FACES].elements;
+  const Basis at_center = basis_of(faces, gauss_rule(1));
+  for (int32_t face = 0; face < faces->count; face++) {
+    if (!is_sliding(model, face)) continue;
+    const MappedPoint center = map_element_point(faces, &at_center, face, 0);
+    const Material *behind = &cells->materials[cells->elements.materials[model->faces[face].cell]];
+    sizes[faces->materials[face]] += center.volume;
+    sums[faces->materials[face]].reaction +=
+        center.volume * fabs(finite_or_zero(property_at(behind, MODULUS, center.x))) / longest_first_edge(faces, face);
+  }
+}
+
 PetscErrorCode measure_material_means(const Model *model, const GhostedVector *u, MaterialMeans *means) {
   PetscFunctionBeginUser;
   const int count = count_material_means(model), first_of_faces = model->regions[CELLS].material_count;
@@ -47,6 +62,7 @@ PetscErrorCode measure_material_means(const Model *model, const GhostedVector *u
   }
   add_elements(&model->regions[CELLS], on_host.values, means, sizes);
   add_elements(&model->regions[FACES], on_host.values, means + first_of_faces, sizes + first_of_faces);
+  if (model->slides.has_any) add_sliding_faces(model, means + first_of_faces, sizes + first_of_faces);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, means, count * (int)(sizeof *means / sizeof(double)), MPI_DOUBLE, MPI_SUM,
                              model->mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
@@ -94,7 +110,9 @@ PetscErrorCode measure_conductivity_ratios(const Model *model, const MaterialMea
 }
 
 static Material freeze(const Material *material, MaterialMeans means, Instruction **code) {
-  Material frozen = {.law = material->law, .capacity_weight = material->capacity_weight};
+  Material frozen = {.law = material->law,
+                     .has_springs = material->has_springs || material->slides,
+                     .capacity_weight = material->capacity_weight};
   for (int p = 0; p < SOURCE; p++) {
     const Expression *property = &material->properties[p];
     frozen.properties[p] = property->uses_field ? expression_frozen(property, means.value, *code) : *property;
@@ -102,6 +120,7 @@ static Material freeze(const Material *material, MaterialMeans means, Instructio
   }
   if (loss_is_nonlinear(material)) frozen.properties[REACTION] = (Expression){.constant = means.reaction};
   if (gain_is_nonlinear(material)) frozen.properties[CAPACITY] = (Expression){.constant = means.capacity};
+  if (material->slides) frozen.properties[NORMAL_SPRING] = (Expression){.constant = means.reaction};
   return frozen;
 }
 

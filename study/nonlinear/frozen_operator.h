@@ -1,10 +1,11 @@
-/* The linear operator on which the preconditioner is built if coefficients depend on T. Each such material is frozen at
- * its mean temperature, so multigrid keeps its cheapest kernels, and needs no update while the solution changes. All of
- * it is collective. */
+/* The operator on which the preconditioner is built, if the model's own does not suit multigrid. A material that
+ * depends on T is frozen at its mean temperature, so multigrid keeps its cheapest kernels, and needs no update while
+ * the solution changes. A face that slides gets a normal spring instead. All of it is collective. */
 #pragma once
 #include "model/model.h"
 
-/* Over one material. The last two are the slopes of the loss and of the gain. */
+/* Over one material. The last two are the slopes of the loss and of the gain. A sliding face's `reaction` is its
+ * spring. */
 typedef struct {
   double value, reaction, capacity;
 } MaterialMeans;

@@ -62,7 +62,7 @@ static PetscErrorCode list_face_loads(Loads *loads, GhostedVector *scratch) {
   const Model *model = loads->model;
   GhostedVector load = {0}, weights = {0};
   if (any_material(model, FACES, has_load)) PetscCall(integrate_region(model, FACES, INTEGRAND_LOAD, scratch, &load));
-  if (any_material(model, FACES, has_reaction))
+  if (any_material(model, FACES, has_reaction) && !has_springs(model))
     PetscCall(integrate_region(model, FACES, INTEGRAND_UPTAKE, scratch, &weights));
   const int32_t count = load.values || weights.values ? model->host_layout.pattern.owned_count : 0;
   for (int32_t i = 0, capacity = 0; i < count; i++) {
@@ -143,6 +143,39 @@ static PetscErrorCode reduce_sums(MPI_Comm comm, FlowSums *sums) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode add_spring_forces(const Solution *solution, FlowSums *sums) {
+  PetscFunctionBeginUser;
+  const Model *model = solution->model;
+  GhostedVector u, product, on_host;
+  PetscCall(vector_create(&model->layout, &u));
+  PetscCall(vector_create(&model->layout, &product));
+  PetscCall(vector_create(&model->host_layout, &on_host));
+  PetscCall(vector_copy(&solution->values, &u));
+  PetscCall(operator_apply_springs(model->op, &u, &product));
+  PetscCall(vector_copy(&product, &on_host));
+  for (int32_t dof = 0; dof < model->host_layout.pattern.owned_count; dof++)
+    add_flow(-on_host.values[dof], dof % model->problem->components, sums);
+  PetscCall(vector_destroy(&u));
+  PetscCall(vector_destroy(&product));
+  PetscCall(vector_destroy(&on_host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* `rest` gets the reactions without them. */
+static PetscErrorCode add_slide_forces(const Solution *solution, FlowSums *sums, GhostedVector *rest) {
+  PetscFunctionBeginUser;
+  const Slides *slides = &solution->model->slides;
+  const int components = solution->model->problem->components;
+  PetscCall(vector_create(solution->reactions.layout, rest));
+  PetscCall(vector_copy(&solution->reactions, rest));
+  for (int32_t k = 0; k < slides->owned_count; k++) {
+    split_off_slide_force(slides, k, components, rest->values, (double[3]){0});
+    for (int32_t c = 0, dof = slides->nodes[k].node * components; c < components; c++, dof++)
+      add_flow(solution->reactions.values[dof] - rest->values[dof], c, sums);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode measure_flows(const Loads *loads, const Solution *solution, Flows *flows) {
   PetscFunctionBeginUser;
   const Model *model = loads->model;
@@ -150,17 +183,22 @@ PetscErrorCode measure_flows(const Loads *loads, const Solution *solution, Flows
   const double *u = solution->values.values, *weights = loads->cell_weights.values;
   FlowSums cells = loads->cell_loads, boundaries = {0}, residual = {0};
   FlowSums parts[3][PARTS];
+  GhostedVector without_slides = {0};
+  if (has_springs(model)) PetscCall(add_spring_forces(solution, &boundaries));
+  if (model->slides.has_any) PetscCall(add_slide_forces(solution, &boundaries, &without_slides));
+  const double *reactions = (model->slides.has_any ? &without_slides : &solution->reactions)->values;
 #pragma omp parallel for
   for (int part = 0; part < PARTS; part++) {
     FlowSums of_cells = {0}, of_fixed = {0}, of_free = {0};
     for (int32_t dof = first_node_of(model, part) * components, end = first_node_of(model, part + 1) * components;
          dof < end;)
       for (int c = 0; c < components; c++, dof++) {
-        add_flow(solution->reactions.values[dof], c, model->constrained[dof] ? &of_fixed : &of_free);
+        add_flow(reactions[dof], c, model->constrained[dof] ? &of_fixed : &of_free);
         if (weights) add_flow(-weights[dof] * u[dof], c, &of_cells);
       }
     parts[0][part] = of_cells, parts[1][part] = of_fixed, parts[2][part] = of_free;
   }
+  PetscCall(vector_destroy(&without_slides));
   add_parts(parts[0], &cells);
   add_parts(parts[1], &boundaries);
   add_parts(parts[2], &residual);

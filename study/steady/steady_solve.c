@@ -77,23 +77,29 @@ static PetscErrorCode free_loads_and_solution(SteadySolve *steady) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static Discretization preconditioned_discretization(const SteadySolve *steady) {
+  Discretization fine = model_discretization(steady->model);
+  if (steady->frozen.op) fine.regions = steady->frozen.regions;
+  return fine;
+}
+
 PetscErrorCode steady_solve_reload(SteadySolve *steady) {
   PetscFunctionBeginUser;
   PetscCall(free_loads_and_solution(steady));
   memset(steady->removed_load, 0, sizeof steady->removed_load);
   steady->notes = (SolveNotes){.model = steady->model};
-  steady->solver.fine = model_discretization(steady->model);
+  steady->solver.fine = preconditioned_discretization(steady);
   steady->solver.solves_for_changes = false;
   PetscCall(integrate_loads(steady));
   PetscCall(device_synchronize(steady->model->hardware.device));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode freeze_heated_materials(SteadySolve *steady) {
+static PetscErrorCode freeze_if_needed(SteadySolve *steady) {
   PetscFunctionBeginUser;
   const Model *model = steady->model;
   const Region *cells = &model->regions[CELLS];
-  bool any = false;
+  bool any = model->slides.has_any;
   for (int m = 0; m < cells->material_count; m++) any |= moduli_use_temperature(&cells->materials[m]);
   if (!any) PetscFunctionReturn(PETSC_SUCCESS);
   MaterialMeans *means;
@@ -108,12 +114,13 @@ static PetscErrorCode set_up_linear(SteadySolve *steady) {
   PetscFunctionBeginUser;
   Model *model = steady->model;
   PetscCall(integrate_loads(steady));
-  PetscCall(freeze_heated_materials(steady));
-  Discretization fine = model_discretization(model);
+  PetscCall(freeze_if_needed(steady));
+  const Discretization fine = preconditioned_discretization(steady);
   Operator *similar = steady->frozen.op ? steady->frozen.op : model->op;
-  if (steady->frozen.op) fine.regions = steady->frozen.regions;
+
   PetscCall(blame_options(
       linear_solver_create_with_similar(&fine, similar, model->op, true, model->problem->solver, &steady->solver)));
+  if (steady->frozen.op) PetscCall(operator_finish_setup(similar));
   steady->solver.monitor = follow_iteration;
   steady->solver.monitor_context = steady;
   if (!steady->keeps_setup) PetscCall(model_finish_setup(model));

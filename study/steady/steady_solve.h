@@ -16,7 +16,7 @@ typedef struct {
   Loads loads;
   double removed_load[3]; /* by the NullSpace */
   LinearSolver solver;
-  FrozenOperator frozen; /* only for a linear problem whose coefficients depend on a given temperature */
+  FrozenOperator frozen; /* only for a solid that needs one */
   NonlinearSolve nonlinear;
   double uniform_start;
   GhostedVector whole; /* a nonlinear solve's field, with the fixed values */

@@ -1,6 +1,8 @@
 #include "model/measure/reactions/moments.h"
 #include "ghost/exchange.h"
 #include "model/fixed_values.h"
+#include "operator/laws/nonlinear.h"
+#include "operator/sampling.h"
 
 static void add_moment(const Entry *entry, const double x[3], const double force[3], double moment[3]) {
   double arm[3], product[3];
@@ -10,9 +12,13 @@ static void add_moment(const Entry *entry, const double x[3], const double force
 }
 
 /* The loads take the operator's rule, so that their moments balance those of the reactions. */
-static void add_loads(const Model *model, const Basis *basis, const Entry *entry, int32_t face, double moment[3]) {
-  const Elements *faces = &model->regions[FACES].elements;
-  const Material *material = &model->regions[FACES].materials[faces->materials[face]];
+static void add_loads(const Solution *solution, const Basis *basis, const Entry *entry, int32_t face,
+                      double moment[3]) {
+  const Region *region = &solution->model->regions[FACES];
+  const Elements *faces = &region->elements;
+  const Material *material = &region->materials[faces->materials[face]];
+  Sample samples[MAX_POINTS * MAX_POINTS];
+  sample_element(faces, basis, face, solution->values.values, samples);
   for (int line = 0; line < basis->lines; line++) {
     MappedLine mapped;
     map_line(faces, basis, face, line, &mapped);
@@ -20,7 +26,8 @@ static void add_loads(const Model *model, const Basis *basis, const Entry *entry
       MappedPoint point = map_point(&mapped, q);
       double force[3] = {0};
       move_off_border(faces, face, material, &basis->rule, point.x);
-      for (int c = 0; c < faces->space_dim; c++) force[c] = point.volume * load_at(material, c, &point);
+      for (int c = 0; c < faces->space_dim; c++)
+        force[c] = point.volume * inflow_at(material, c, &point, samples[line * basis->per_line + q].value);
       add_moment(entry, point.x, force, moment);
     }
   }
@@ -40,7 +47,7 @@ static void add_reactions(const ReactionShares *shares, const double *reactions,
   }
 }
 
-PetscErrorCode add_moment_of_faces(const ReactionShares *shares, const double *reactions, const Entry *entry,
+PetscErrorCode add_moment_of_faces(const ReactionShares *shares, const Solution *solution, const Entry *entry,
                                    size_t count, const int32_t *faces, double moment[3]) {
   PetscFunctionBeginUser;
   const Model *model = shares->model;
@@ -53,8 +60,9 @@ PetscErrorCode add_moment_of_faces(const ReactionShares *shares, const double *r
   for (size_t k = 0; k < count; k++) {
     const int32_t acting = model->regions[FACES].elements.materials[faces[k]];
     if (acting < entries->count && entries->entries[acting].is_loaded)
-      add_loads(model, &basis, entry, faces[k], of_faces[k]);
-    if (fixing_entry(model, faces[k])) add_reactions(shares, reactions, &at_nodes, entry, faces[k], of_faces[k]);
+      add_loads(solution, &basis, entry, faces[k], of_faces[k]);
+    if (fixing_entry(model, faces[k]))
+      add_reactions(shares, solution->reactions.values, &at_nodes, entry, faces[k], of_faces[k]);
   }
   for (size_t k = 0; k < count; k++)
     for (int c = 0; c < 3; c++) moment[c] += of_faces[k][c];

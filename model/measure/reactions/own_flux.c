@@ -40,7 +40,7 @@ static void integrate_on_face(const Model *model, const Bases *bases, const doub
       whole_flux(&response, sample->gradient, flux);
       move_off_border(faces, face, loads, &bases->on_face.rule, point.x);
       for (int c = 0; c < components; c++)
-        inflow[c] = point.volume * (dot_product(flux[c], point.normal) - inflow_at(loads, c, &point, sample->value[c]));
+        inflow[c] = point.volume * (dot_product(flux[c], point.normal) - inflow_at(loads, c, &point, sample->value));
       /* A coefficient may be infinite on the boundary itself, where the operator never reads it. */
       for (int c = 0; c < components && isfinite(inflow[0] + inflow[1] + inflow[2]); c++) inflows[c][q] = inflow[c];
     }

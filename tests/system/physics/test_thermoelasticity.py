@@ -129,6 +129,7 @@ def test_in_time_the_history_has_the_peak_at_each_output_time(tessera, modulus, 
     assert [float(row["structural.peak_stress.value"]) for row in rows] == approx(peaks, rel=1e-5)
     assert (summary["thermal"]["integral"], summary["structural"]["peak_stress"]["value"]) == approx((10, peaks[-1]))
     assert summary["warnings"] == []
+    assert (summary["highest_peak"]["value"], summary["highest_peak"]["time"]) == approx((peaks[1], 2), rel=1e-5)
     fields = sorted(tessera.results.glob("solution_*.vtu"))
     assert [read_field(path).GetPointData().GetArray("von_mises").GetRange()[1] for path in fields] == approx([0, *peaks], rel=1e-5, abs=1e-6)
 
@@ -137,6 +138,16 @@ def test_in_time_the_history_has_the_peak_at_each_output_time(tessera, modulus, 
     assert tessera.solve(WARMED, *settings, petsc=["--restart"], ranks=2)["structural"] == summary["structural"]
     assert tessera.history() == whole
     assert tessera.solve(WARMED, *settings, petsc=["--restart"], ranks=2)["structural"] == summary["structural"]
+
+
+def test_the_highest_peak_and_the_warnings_outlast_a_restart(tessera):
+    (tessera.folder / "e.csv").write_text("92,1000\n200,1000\n")
+    material = {**SOLID, "youngs_modulus": "e(T)", "source": "if(t <= 2, -5, 1)"}
+    problem = {**WARMED, "tables": {"e": {"file": "e.csv"}}, "materials": {"default": material}}
+    tessera.solve(problem, "time.initial=100", "time.end=2")
+    result = tessera.attempt(problem, "time.initial=100", "time.end=6", petsc=["--restart"], ranks=2)
+    assert (result.summary["highest_peak"]["value"], result.summary["highest_peak"]["time"]) == approx((100, 0))
+    assert set(result.warnings) == {"table_range"}
 
 
 def test_a_solid_that_does_not_converge_is_named(tessera):
@@ -161,6 +172,9 @@ def test_a_modulus_that_the_heat_makes_negative_is_refused(tessera):
         (["materials.default.temperature_change=5"], "solves for the temperature"),
         (["boundaries.zmin=null"], "can still slide (a translation along z)"),
         (["boundaries.ymax.pressure=T"], "cannot depend on T"),
+        (["boundaries.xmin.value=null", "boundaries.xmax.flux=0"], "nothing sets its temperature"),
+        (["time={end: 1, step: 1}"], 'needs the key "initial"'),
+        (["output.derive.r=peak_stress.value"], 'write "thermal." or "structural." before "peak_stress"'),
         (["define.T=3"], "give your own T another name"),
         (["adapt.cycles=2"], "adapt cannot stand with thermoelasticity"),
         (["gravity=[0, 0, 1]", "materials.default.density=T"], "since the mass does not change"),

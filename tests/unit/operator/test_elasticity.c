@@ -57,6 +57,27 @@ TEST(axisymmetric_kernels_match_the_reference) {
   }
 }
 
+TEST(springs_match_the_reference) {
+  for (int k = 0; k < 8; k++) {
+    Fixture fixture;
+    const bool is_solid = k % 2;
+    fixture_create(
+        &fixture,
+        "{equation: elasticity, plane: %s, degree: %d, mesh: {box: {cells: [3, 2%s]}, %s, transform: [x + y*y/4, y + "
+        "x/5%s]}, "
+        "materials: {default: {" STEEL
+        "}}, boundaries: {xmin: {spring: {normal: 90 + y, tangential: 20}}, ymin: {displacement: [0, free%s]}}}",
+        is_solid ? "null" : "strain", 1 + k / 2, is_solid ? ", 2" : "",
+        k / 2 % 2  ? "refine_where: {where: x + y < 0.3}"
+        : is_solid ? "elements: tetrahedra"
+                   : "elements: triangles",
+        is_solid ? ", z" : "", is_solid ? ", 0" : "");
+    check_against_reference(&fixture);
+    assert_below(fp32_error(&fixture), 3e-6);
+    fixture_destroy(&fixture);
+  }
+}
+
 /* Each kernel meets each geometry, with constant and varying materials by turns. */
 TEST(kernels_match_the_reference) {
   for (int dim = 2; dim <= 3; dim++)
@@ -168,6 +189,7 @@ int run_elasticity_tests(void) {
   int ranks;
   MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
   const struct CMUnitTest tests[] = {cmocka_unit_test(hookes_law_gives_the_closed_forms),
+                                     cmocka_unit_test(springs_match_the_reference),
                                      cmocka_unit_test(rigid_motions_have_no_energy_beside_hanging_nodes),
                                      cmocka_unit_test(a_cell_may_be_its_own_periodic_neighbor)},
                           on_one_rank[] = {cmocka_unit_test(kernels_match_the_reference),

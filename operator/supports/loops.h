@@ -1,0 +1,61 @@
+/* The loop bodies of springs and of sliding nodes. */
+#pragma once
+#include "device/loop.h"
+
+/* A row is one node. It sums over its slots, which are nodes of faces, in a fixed order. */
+typedef struct {
+  Precision precision;
+  int components, nodes; /* of a face */
+  int32_t *row_nodes, *row_start, *slots;
+  int32_t *entries; /* [face][node][component], negated and less one where constrained */
+  void *matrices;   /* [face][row][column] */
+
+  int32_t first_row;
+  bool reads_constrained;
+  const void *src;
+  void *dst;
+} SpringArgs;
+
+/* One item for each component of each row. */
+PORTABLE void add_spring_row(const SpringArgs *args, size_t item) {
+  const int component = (int)(item % args->components), width = args->nodes * args->components;
+  const int32_t row = args->first_row + (int32_t)(item / args->components);
+  const size_t target = (size_t)args->row_nodes[row] * args->components + component;
+  double sum = load_entry(args->precision, args->dst, target);
+  for (int32_t k = args->row_start[row]; k < args->row_start[row + 1]; k++) {
+    const size_t slot = (size_t)args->slots[k], first = (slot * args->components + component) * width;
+    const int32_t *entries = &args->entries[slot / args->nodes * width];
+    for (int j = 0; j < width; j++)
+      if (entries[j] >= 0 || args->reads_constrained)
+        sum += load_entry(args->precision, args->matrices, first + j) *
+               load_entry(args->precision, args->src, (size_t)(entries[j] >= 0 ? entries[j] : -1 - entries[j]));
+  }
+  store_entry(args->precision, args->dst, target, sum);
+}
+DECLARE_LOOP(add_spring_row);
+
+/* A node that cannot move in some directions, which are orthonormal, and have no part in its constrained components. */
+typedef struct {
+  int32_t node, count;
+  double directions[3][3];
+} SlidingNode;
+
+typedef struct {
+  const SlidingNode *list;
+  int components;
+  const double *from; /* NULL for zeros */
+  double *to;
+} SlidingArgs;
+
+/* One item for each node. Along its directions, `to` gets the values of `from`. */
+PORTABLE void assign_along_normals(const SlidingArgs *args, size_t item) {
+  const SlidingNode *node = &args->list[item];
+  const size_t first = (size_t)node->node * args->components;
+  for (int k = 0; k < node->count; k++) {
+    double change = 0;
+    for (int c = 0; c < args->components; c++)
+      change += node->directions[k][c] * ((args->from ? args->from[first + c] : 0) - args->to[first + c]);
+    for (int c = 0; c < args->components; c++) args->to[first + c] += change * node->directions[k][c];
+  }
+}
+DECLARE_LOOP(assign_along_normals);
