@@ -5,6 +5,7 @@
 #include "model/field/nodal_field.h"
 #include "model/mesh/size_estimate.h"
 #include "model/setup.h"
+#include "study/nonlinear/frozen_operator.h"
 #include "study/transient/control/step_control.h"
 #include "study/transient/step_balance.h"
 
@@ -45,8 +46,8 @@ static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize
   const bool is_transient = problem->time.origin;
   const double vector = vector_bytes(size), rhs = vector, solution = vector;
   const double for_newton = problem->is_nonlinear ? nonlinear_estimate_bytes(size, is_transient) : 0;
-  const double fine_operator =
-      operator_estimate_bytes(size, FP64) + for_newton + (problem->time.tolerance > 0) * STEP_CONTROL_VECTORS * vector;
+  const double fine_operator = (1 + needs_frozen_operator(problem)) * operator_estimate_bytes(size, FP64) + for_newton +
+                               (problem->time.tolerance > 0) * STEP_CONTROL_VECTORS * vector;
   /* Of the preconditioners, only multigrid is counted during the set-up. */
   const double levels = starts_as_multigrid(problem->solver.preconditioner) ? preconditioner.lasting : 0;
   /* A GPU has a copy of the geometry for as long as integrals are computed. */
@@ -54,11 +55,11 @@ static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize
       size->device == ON_GPU ? geometry_estimate_bytes(size->type, size->curved_degree, size->cells) : 0;
   return (DeviceBytes){.in_setup = fine_operator + operator_estimate_setup_bytes(size) + levels + geometry + rhs +
                                    (LINEAR_SOLVER_SETUP_VECTORS + (is_transient ? STEPPER_VECTORS : 0)) * vector,
-                       .in_solve = fine_operator + preconditioner.lasting + rhs + solution +
-                                   LINEAR_SOLVER_VECTORS * vector +
-                                   (is_transient ? stepper_estimate_bytes(size) + STEP_BALANCE_VECTORS * vector +
-                                                       geometry + field_bytes(problem, size)
-                                                 : 0)};
+                       .in_solve =
+                           fine_operator + preconditioner.lasting + rhs + solution + LINEAR_SOLVER_VECTORS * vector +
+                           (is_transient ? stepper_estimate_bytes(size) + STEP_BALANCE_VECTORS * vector + geometry +
+                                               field_bytes(problem, size)
+                                         : problem->is_nonlinear * (geometry + operator_estimate_setup_bytes(size)))};
 }
 
 static double cpu_peak_bytes(const DiscretizationSize *size, DeviceBytes device, PreconditionerBytes preconditioner) {

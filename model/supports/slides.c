@@ -4,30 +4,51 @@
 /* Normals whose mean is shorter than this belong to a crease. It stands for about 30 degrees between two faces. */
 static const double SMOOTH_MEAN = 0.96;
 /* The least weights of a crease's second and third normal, beside the first. The facets of a round face stay below the
- * third's. */
-static const double LEAST_WEIGHTS[3] = {0, 1e-4, 0.04};
+ * third's. The sides of a narrow wedge do too, but they face each other, which shows in the sum of the normals. */
+static const double LEAST_WEIGHTS[3] = {0, 1e-4, 0.04}, LEAST_WEIGHT_OF_WEDGE = 1e-10, EXPLAINED_SHARE = 0.92;
 /* If less of a normal lies in a node's free components, the fixed ones decide its motion. */
-static const double LEAST_FREE_PART = 0.1;
+static const double LEAST_FREE_PART = 0.015;
 
 typedef struct {
   double count, sum[3], squares[3][3];
+  double positions[3];
 } NormalSums;
 
-static void add_normals(const Region *region, NormalSums *sums) {
+static bool slides_along(const Material *material) { return material->slides; }
+
+static bool is_frictionless(const Material *material) {
+  return material->slides || (material->has_springs && expression_is_zero(&material->properties[REACTION]));
+}
+
+static void add_normals(const Region *region, bool (*counts)(const Material *), NormalSums *sums) {
   const Elements *faces = &region->elements;
   const Basis at_nodes = basis_at_nodes(faces);
   const int nodes = dofs_per_element(faces);
   for (int32_t face = 0; face < faces->count; face++)
-    for (int i = 0; i < nodes && region->materials[faces->materials[face]].slides; i++) {
+    for (int i = 0; i < nodes && counts(&region->materials[faces->materials[face]]); i++) {
       const MappedPoint point = map_element_point(faces, &at_nodes, face, i);
       NormalSums *of_node = &sums[faces->dofs[(size_t)face * nodes + i]];
       if (!(dot_product(point.normal, point.normal) > 0.5)) continue; /* the face shrinks to nothing there */
       of_node->count++;
       for (int a = 0; a < 3; a++) {
         of_node->sum[a] += point.normal[a];
+        of_node->positions[a] += point.x[a];
         for (int b = 0; b < 3; b++) of_node->squares[a][b] += point.normal[a] * point.normal[b];
       }
     }
+}
+
+/* The vector's entries are the NormalSums of the owned nodes and the ghosts. */
+static PetscErrorCode sum_normals(MPI_Comm comm, const Region *faces, GhostPattern node_pattern,
+                                  bool (*counts)(const Material *), GhostLayout *layout, GhostedVector *vector) {
+  PetscFunctionBeginUser;
+  PetscCall(
+      ghost_layout_create_for(sizeof(NormalSums) / sizeof(double), comm, HOST_HARDWARE, FP64, node_pattern, layout));
+  PetscCall(vector_create(layout, vector));
+  add_normals(faces, counts, vector->entries);
+  PetscCall(compress_sums(vector));
+  PetscCall(update_ghosts(vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* By Jacobi's rotations. The rows of `vectors` get the eigenvectors, and the diagonal their values. */
@@ -53,7 +74,7 @@ static void diagonalize(double matrix[3][3], double vectors[3][3]) {
 
 static NodeNormals common_normals(NormalSums sums) {
   const bool is_smooth = sqrt(dot_product(sums.sum, sums.sum)) > SMOOTH_MEAN * sums.count;
-  double vectors[3][3], left = sums.count;
+  double vectors[3][3], left = sums.count, explained = 0;
   NodeNormals normals = {0};
   diagonalize(sums.squares, vectors);
   for (; normals.count < (is_smooth ? 1 : 3); normals.count++) {
@@ -61,7 +82,10 @@ static NodeNormals common_normals(NormalSums sums) {
     for (int k = 1; k < 3; k++)
       if (sums.squares[k][k] > sums.squares[largest][largest]) largest = k;
     const double weight = sums.squares[largest][largest];
-    if (!(weight > LEAST_WEIGHTS[normals.count] * normals.weights[0])) break;
+    const double least =
+        explained < EXPLAINED_SHARE * sums.count ? LEAST_WEIGHT_OF_WEDGE : LEAST_WEIGHTS[normals.count];
+    if (!(weight > least * normals.weights[0])) break;
+    explained += pow(dot_product(sums.sum, vectors[largest]), 2) / weight;
     memcpy(normals.directions[normals.count], vectors[largest], sizeof vectors[largest]);
     left -= normals.weights[normals.count] = weight;
     sums.squares[largest][largest] = 0;
@@ -97,13 +121,8 @@ PetscErrorCode slides_create(const Region *faces, GhostPattern node_pattern, con
   const int32_t nodes = (int32_t)(local_length(fixed_values->layout) / components);
   GhostLayout layout;
   GhostedVector vector;
-  PetscCall(ghost_layout_create_for(sizeof(NormalSums) / sizeof(double), fixed_values->layout->comm, HOST_HARDWARE,
-                                    FP64, node_pattern, &layout));
-  PetscCall(vector_create(&layout, &vector));
+  PetscCall(sum_normals(fixed_values->layout->comm, faces, node_pattern, slides_along, &layout, &vector));
   const NormalSums *sums = vector.entries;
-  add_normals(faces, vector.entries);
-  PetscCall(compress_sums(&vector));
-  PetscCall(update_ghosts(&vector));
   int32_t count = 0;
   for (int32_t node = 0; node < nodes; node++) count += sums[node].count > 0;
   PetscCall(PetscCalloc2(count, &slides->normals, count, &slides->nodes));
@@ -117,6 +136,27 @@ PetscErrorCode slides_create(const Region *faces, GhostPattern node_pattern, con
     slides->count++;
     slides->owned_count += node < node_pattern.owned_count;
   }
+  PetscCall(vector_destroy(&vector));
+  PetscCall(ghost_layout_destroy(&layout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode find_largest_kink(MPI_Comm comm, const Region *faces, GhostPattern node_pattern, Kink *kink) {
+  PetscFunctionBeginUser;
+  bool has_any = false;
+  *kink = (Kink){0};
+  for (int m = 0; m < faces->material_count; m++) has_any |= is_frictionless(&faces->materials[m]);
+  if (!has_any) PetscFunctionReturn(PETSC_SUCCESS);
+  GhostLayout layout;
+  GhostedVector vector;
+  PetscCall(sum_normals(comm, faces, node_pattern, is_frictionless, &layout, &vector));
+  for (const NormalSums *sums = vector.entries, *end = sums + node_pattern.owned_count; sums < end; sums++) {
+    const double angle = sums->count > 1 ? 2 * asin(sqrt(common_normals(*sums).spread)) : 0;
+    if (!(angle > kink->angle)) continue;
+    kink->angle = angle;
+    for (int c = 0; c < 3; c++) kink->at[c] = sums->positions[c] / sums->count;
+  }
+
   PetscCall(vector_destroy(&vector));
   PetscCall(ghost_layout_destroy(&layout));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -25,6 +25,14 @@ PetscErrorCode slides_create(const Region *faces, GhostPattern node_pattern, con
                              GhostedVector *fixed_values, Slides *slides);
 PetscErrorCode slides_destroy(Slides *slides);
 
+typedef struct {
+  double angle, at[3];
+} Kink;
+
+/* Collective, but the result is this rank's. Of the faces that slide or have only normal springs; a crease does not
+ * count. */
+PetscErrorCode find_largest_kink(MPI_Comm comm, const Region *faces, GhostPattern node_pattern, Kink *kink);
+
 /* The position of a node in the lists, or -1. */
 int32_t find_sliding_node(const Slides *slides, int32_t node);
 /* Takes the slide's force out of the node's reactions. Each face then has the force n (n . pull) of it. */

@@ -33,10 +33,12 @@ PORTABLE void values_on_line(const Elements *elements, const Basis *basis, int l
   const Table *table = &basis->field;
   const int nodes = table->nodes, points = basis->per_line;
   double along[MAX_NODES] = {0};
-  for (int row = 0; row < lines_per_element(elements, nodes); row++) {
-    const double across = across_line(elements, basis, line, row);
-    for (int i = 0; i < nodes; i++) along[i] += across * nodal[row * nodes + i];
-  }
+  const double *of_y = table->value[line % points], *of_z = table->value[line / points];
+  for (int k = 0; k < (elements->dim > 2 ? nodes : 1); k++)
+    for (int j = 0; j < (elements->dim > 1 ? nodes : 1); j++, nodal += nodes) {
+      const double across = (elements->dim > 1 ? of_y[j] : 1) * (elements->dim > 2 ? of_z[k] : 1);
+      for (int i = 0; i < nodes; i++) along[i] += across * nodal[i];
+    }
   for (int q = 0; q < points; q++) {
     values[q] = 0;
     for (int i = 0; i < nodes; i++) values[q] += table->value[q][i] * along[i];

@@ -44,6 +44,7 @@ PORTABLE void linearize_line(const LinearizationArgs *linearization, size_t item
   const int32_t element = element_in_slot(args, slot);
   const Material *material = &args->materials[elements->materials[element]];
   const ElementStates now = {args->states.values, NULL}; /* no slope depends on the earlier state */
+  const bool has_linear_uptake = !uptake_is_nonlinear(material);
   MappedLine mapped;
   LineStates states;
   double gradients[MAX_POINTS][3];
@@ -57,7 +58,8 @@ PORTABLE void linearize_line(const LinearizationArgs *linearization, size_t item
     move_off_border(elements, element, material, &args->basis->rule, point.x);
     if (args->mass)
       store_linearized(args, args->mass, lines, points, slot, line, q,
-                       point.volume * uptake_at(material, point.x, u, u).slope);
+                       point.volume * (has_linear_uptake ? reaction_at(material, point.x)
+                                                         : uptake_at(material, point.x, u, u).slope));
     if (!args->stiffness) continue;
     double tensor[SYMMETRIC_ENTRIES], slopes[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES], drift[3];
     conductivity_tangent(material, point.x, u, tensor, slopes);

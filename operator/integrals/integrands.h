@@ -40,7 +40,7 @@ PORTABLE_CALLED double state_integrand(Integrand integrand, const Material *mate
   if (integrand == INTEGRAND_VOLUME || (integrand == INTEGRAND_REACTION && loss_is_nonlinear(material))) return 1;
   if (integrand == INTEGRAND_LOSS) return loss_at(material, point->x, u).value;
   if (integrand == INTEGRAND_GAIN) return gain_at(material, point->x, earlier, u).value;
-  if (is_load(integrand) && !is_nonlinear(material))
+  if (is_load(integrand) && !uptake_is_nonlinear(material))
     return load_at(material, 0, point) +
            (material->capacity_weight == 0
                 ? 0

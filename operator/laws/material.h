@@ -117,9 +117,12 @@ PORTABLE bool gain_is_nonlinear(const Material *material) {
   return material->properties[CAPACITY].uses_field || material->latent_heat.amount != 0;
 }
 
+PORTABLE bool uptake_is_nonlinear(const Material *material) {
+  return loss_is_nonlinear(material) || (material->capacity_weight != 0 && gain_is_nonlinear(material));
+}
+
 PORTABLE bool is_nonlinear(const Material *material) {
-  return conductivity_is_nonlinear(material) || loss_is_nonlinear(material) ||
-         (material->capacity_weight != 0 && gain_is_nonlinear(material));
+  return conductivity_is_nonlinear(material) || uptake_is_nonlinear(material);
 }
 
 PORTABLE bool has_reaction(const Material *material) {

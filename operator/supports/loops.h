@@ -47,11 +47,13 @@ typedef struct {
   double *to;
 } SlidingArgs;
 
-/* One item for each node. Along its directions, `to` gets the values of `from`. */
+/* One item for each node. Along its directions, `to` gets the values of `from`. The second pass removes the rounding of
+ * the first, which would be all that is left of a vector along a normal. */
 PORTABLE void assign_along_normals(const SlidingArgs *args, size_t item) {
   const SlidingNode *node = &args->list[item];
   const size_t first = (size_t)node->node * args->components;
-  for (int k = 0; k < node->count; k++) {
+  for (int turn = 0; turn < 2 * node->count; turn++) {
+    const int k = turn % node->count;
     double change = 0;
     for (int c = 0; c < args->components; c++)
       change += node->directions[k][c] * ((args->from ? args->from[first + c] : 0) - args->to[first + c]);

@@ -14,6 +14,8 @@ static const double NO_LEVER = 1e-6, FILE_ROUNDING = 5e-6, MOST_LEVER_IN_FILE = 
 /* A round face that slides must not seem to stop a turn about its axis. The mean of flat facets' normals is off by a
  * share of their spread, and a curved face's normal by a multiple of the square of the angle that it turns through. */
 static const double DOUBTFUL_SPREAD = 0.3, DOUBTFUL_BULGE = 0.2;
+/* Such a face counts so little, so that its doubts do not outweigh the supports that are exact. */
+static const double ROUND_WEIGHT = 1e-4;
 
 typedef struct {
   int32_t tree; /* its lowest */
@@ -71,30 +73,33 @@ static PetscErrorCode measure_pieces(Assembly *assembly) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void hold_direction(const Assembly *assembly, int32_t piece, const double point[3], const double direction[3]) {
+static void hold_direction(const Assembly *assembly, int32_t piece, const double point[3], const double direction[3],
+                           double doubt) {
+  const double weight = doubt > NO_LEVER * NO_LEVER ? ROUND_WEIGHT : 1;
   double row[MOTIONS] = {0}, part[MOTIONS];
+  assembly->doubts[piece] += weight * doubt;
   for (int c = 0; c < 3; c++) {
     motions_at(assembly, piece, point, c, part);
-    for (int k = 0; k < MOTIONS; k++) row[k] += direction[c] * part[k];
+    for (int k = 0; k < MOTIONS; k++) row[k] += sqrt(weight) * direction[c] * part[k];
   }
   add_square(row, assembly->forms[piece]);
 }
 
-static void add_slide(const Assembly *assembly, int32_t piece, const double point[3], int32_t node) {
+static void add_slide(const Assembly *assembly, int32_t piece, const double point[3], int32_t node, double doubt) {
   const Slides *slides = &assembly->model->slides;
   const int32_t index = find_sliding_node(slides, node);
   for (int k = 0; index >= 0 && k < slides->normals[index].count; k++)
-    hold_direction(assembly, piece, point, slides->normals[index].directions[k]);
-  if (index >= 0) assembly->doubts[piece] += DOUBTFUL_SPREAD * slides->normals[index].spread;
+    hold_direction(assembly, piece, point, slides->normals[index].directions[k],
+                   doubt + DOUBTFUL_SPREAD * slides->normals[index].spread);
 }
 
 static void add_springs(const Assembly *assembly, int32_t piece, const Material *material, const double center[3],
-                        const MappedPoint *point) {
-  if (property_at(material, NORMAL_SPRING, center) > 0) hold_direction(assembly, piece, point->x, point->normal);
+                        const MappedPoint *point, double doubt) {
+  if (property_at(material, NORMAL_SPRING, center) > 0) hold_direction(assembly, piece, point->x, point->normal, doubt);
   for (int d = 0; d < assembly->model->mesh->dim && property_at(material, REACTION, center) > 0; d++) {
     double along[3];
     for (int c = 0; c < 3; c++) along[c] = (c == d) - point->normal[d] * point->normal[c];
-    hold_direction(assembly, piece, point->x, along);
+    hold_direction(assembly, piece, point->x, along, 0);
   }
 }
 
@@ -110,11 +115,11 @@ static void add_slides_and_springs(const Assembly *assembly) {
       const MappedPoint point =
           map_element_point(faces, &at_nodes, face, node_at_corner(type_of(faces), faces->degree, k));
       if (!(dot_product(point.normal, point.normal) > 0.5)) continue; /* the face shrinks to nothing there */
-      if (material->slides) add_slide(assembly, piece, point.x, corner_dof(faces, face, k));
-      if (material->has_springs)
-        add_springs(assembly, piece, material, map_element_point(faces, &at_center, face, 0).x, &point);
-      const double bulge = distance_between(point.normal, map_element_point(faces, &at_center, face, 0).normal);
-      assembly->doubts[piece] += pow(DOUBTFUL_BULGE * bulge * bulge, 2);
+      const MappedPoint center = map_element_point(faces, &at_center, face, 0);
+      const double bulge = distance_between(point.normal, center.normal),
+                   doubt = pow(DOUBTFUL_BULGE * bulge * bulge, 2);
+      if (material->slides) add_slide(assembly, piece, point.x, corner_dof(faces, face, k), doubt);
+      if (material->has_springs) add_springs(assembly, piece, material, center.x, &point, doubt);
     }
   }
 }

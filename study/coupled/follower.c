@@ -1,6 +1,7 @@
 #include "study/coupled/follower.h"
 #include "model/doubts/unresolved_data.h"
 #include "model/setup.h"
+#include "model/supports/facets.h"
 #include "physics/catalog.h"
 
 /* Both parts have the same entries, which select the same. But a group may be unfit for the follower's loads. */
@@ -25,6 +26,7 @@ PetscErrorCode follower_create(const Model *leader, Follower *follower) {
   PetscCall(follower->physics->null_space.refuse(model));
   PetscCall(probes_locate(model, &follower->probes));
   PetscCall(warn_of_unresolved_data(model));
+  PetscCall(warn_of_faceted_supports(model));
   PetscCall(PetscMalloc1((size_t)leader->mesh->cell_count * model->dofs.per_cell + 1, &follower->temperatures));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

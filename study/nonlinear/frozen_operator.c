@@ -3,6 +3,14 @@
 #include "ghost/exchange.h"
 #include "operator/laws/nonlinear.h"
 
+bool needs_frozen_operator(const Problem *problem) {
+  bool needs = false;
+  for (int m = 0; m < problem->materials.count; m++)
+    needs |= moduli_use_temperature(&problem->materials.entries[m].material);
+  for (int b = 0; b < problem->boundaries.count; b++) needs |= problem->boundaries.entries[b].material.slides;
+  return needs;
+}
+
 int count_material_means(const Model *model) {
   return model->regions[CELLS].material_count + model->regions[FACES].material_count;
 }

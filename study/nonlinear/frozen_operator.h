@@ -18,6 +18,9 @@ typedef struct {
   double time, capacity_weight; /* the model's, when it was made */
 } FrozenOperator;
 
+/* Whether a linear problem does. Not collective. */
+bool needs_frozen_operator(const Problem *problem);
+
 /* The means are those of the cells' materials, and then of the faces'. Not collective. */
 int count_material_means(const Model *model);
 /* `u` is on the model's device. It is NULL for a solid, which has its own temperatures. */

@@ -22,13 +22,25 @@ static PetscErrorCode set_states(Model *model, GhostedVector *u, bool is_earlier
 PetscErrorCode set_model_state(Model *model, GhostedVector *u) { return set_states(model, u, false); }
 PetscErrorCode set_earlier_model_state(Model *model, GhostedVector *u) { return set_states(model, u, true); }
 
-PetscErrorCode nonlinear_evaluate(NonlinearSolve *solve, GhostedVector *u) {
+static bool any_material(const Model *model, bool (*has)(const Material *)) {
+  const Region *cells = &model->regions[CELLS];
+  for (int m = 0; m < cells->material_count; m++)
+    if (has(&cells->materials[m])) return true;
+  return false;
+}
+
+static PetscErrorCode linearize(NonlinearSolve *solve, GhostedVector *u) {
   PetscFunctionBeginUser;
   Model *model = solve->model;
+  const Rule rule = operator_rule(model->problem);
   PetscCall(profile_begin(EVENT_LINEARIZE));
   PetscCall(set_model_state(model, u));
   PetscCall(operator_linearize(model->op));
-  PetscCall(operator_integrate(model->op, operator_rule(model->problem), INTEGRAND_LOAD, &solve->load));
+  if (!solve->has_cell_load)
+    PetscCall(operator_integrate_region(model->op, &model->regions[CELLS], rule, INTEGRAND_LOAD, &solve->cell_load));
+  solve->has_cell_load = !any_material(model, uptake_is_nonlinear);
+  PetscCall(operator_integrate_region(model->op, &model->regions[FACES], rule, INTEGRAND_LOAD, &solve->load));
+  PetscCall(vector_combine((Combination){.a = 1, .x = &solve->load, .b = 1, .y = &solve->cell_load}, &solve->load));
   PetscCall(profile_end(EVENT_LINEARIZE));
   operator_include_drift(model->op, false);
   PetscCall(operator_apply_unconstrained(model->op, u, &solve->reactions));
@@ -37,22 +49,20 @@ PetscErrorCode nonlinear_evaluate(NonlinearSolve *solve, GhostedVector *u) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode nonlinear_evaluate(NonlinearSolve *solve, GhostedVector *u) {
+  solve->has_cell_load = false;
+  return linearize(solve, u);
+}
+
 static PetscErrorCode evaluate(void *context, GhostedVector *u, GhostedVector *residual, double *terms) {
   PetscFunctionBeginUser;
   NonlinearSolve *solve = context;
-  PetscCall(nonlinear_evaluate(solve, u));
+  PetscCall(linearize(solve, u));
   operator_include_drift(solve->model->op, true);
   PetscCall(vector_norm(&solve->load, terms));
   PetscCall(vector_copy(&solve->reactions, residual));
   PetscCall(set_constrained_values(solve->model->op, 0, residual));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static bool any_material(const Model *model, bool (*has)(const Material *)) {
-  const Region *cells = &model->regions[CELLS];
-  for (int m = 0; m < cells->material_count; m++)
-    if (has(&cells->materials[m])) return true;
-  return false;
 }
 
 static bool stores_nonlinearly(const Material *material) {
@@ -132,6 +142,7 @@ PetscErrorCode nonlinear_solve_create(Model *model, NonlinearSettings settings, 
                                   evaluate,  solve_linearized,  solve};
   PetscCall(PetscCalloc1(count_material_means(model), &solve->means));
   PetscCall(vector_create(&model->layout, &solve->load));
+  PetscCall(vector_create(&model->layout, &solve->cell_load));
   PetscCall(vector_create(&model->layout, &solve->reactions));
   PetscCall(blame_options(newton_create(system, settings.linear.tolerance, settings.max_iterations, &solve->newton)));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -142,6 +153,7 @@ PetscErrorCode nonlinear_solve_destroy(NonlinearSolve *solve) {
   PetscCall(newton_destroy(&solve->newton));
   PetscCall(frozen_operator_destroy(&solve->frozen));
   PetscCall(vector_destroy(&solve->load));
+  PetscCall(vector_destroy(&solve->cell_load));
   PetscCall(vector_destroy(&solve->scaling));
   PetscCall(vector_destroy(&solve->reactions));
   PetscCall(PetscFree(solve->means));
@@ -229,6 +241,7 @@ PetscErrorCode nonlinear_solve_run(NonlinearSolve *solve, GhostedVector *guess, 
   const double weight = solve->model->regions[CELLS].materials->capacity_weight;
   if (!solve->frozen.op || weights_differ_much(weight, solve->frozen.capacity_weight))
     PetscCall(nonlinear_build_solver(solve, u));
+  solve->has_cell_load = false;
   solve->newton.report.preconditioner = report->preconditioner;
   PetscCall(blame_options(newton_solve(&solve->newton, guess, u)));
   operator_include_drift(solve->model->op, false);
@@ -261,7 +274,7 @@ bool nonlinear_solve_restore(NonlinearSolve *solve, json_t *saved) {
 
 /* The linearization at the points and the states at the nodes; SNES's vectors and these; and GMRES's first ones. */
 double nonlinear_estimate_bytes(const DiscretizationSize *size, bool is_transient) {
-  enum { NEWTON_VECTORS = 11, GMRES_VECTORS = 14 };
+  enum { NEWTON_VECTORS = 12, GMRES_VECTORS = 14 };
   const Elements cells = {.dim = size->type.dim, .is_simplex = size->type.is_simplex, .degree = 1, .curved_degree = 1};
   const Basis basis = basis_of(&cells, quadrature_rule(size->settings.quadrature, size->degree));
   bool has_drift = false, has_nonlinear_cells = false;

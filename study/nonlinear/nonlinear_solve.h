@@ -18,7 +18,8 @@ typedef struct {
   LinearSolver *solver; /* the caller's; it is built here */
   FrozenOperator frozen;
   Newton newton;
-  GhostedVector load;
+  GhostedVector load, cell_load;
+  bool has_cell_load;              /* that of the present run, in which it does not depend on the solution */
   GhostedVector reactions;         /* the latest residual, with its constrained rows */
   const GhostedVector *added_load; /* may be NULL */
   Label failure;

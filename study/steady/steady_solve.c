@@ -98,10 +98,7 @@ PetscErrorCode steady_solve_reload(SteadySolve *steady) {
 static PetscErrorCode freeze_if_needed(SteadySolve *steady) {
   PetscFunctionBeginUser;
   const Model *model = steady->model;
-  const Region *cells = &model->regions[CELLS];
-  bool any = model->slides.has_any;
-  for (int m = 0; m < cells->material_count; m++) any |= moduli_use_temperature(&cells->materials[m]);
-  if (!any) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!needs_frozen_operator(model->problem)) PetscFunctionReturn(PETSC_SUCCESS);
   MaterialMeans *means;
   PetscCall(PetscMalloc1(count_material_means(model), &means));
   PetscCall(measure_material_means(model, NULL, means));

@@ -17,7 +17,10 @@ PULLED = {
     "equation": "elasticity",
     "mesh": {"cad": "plate.step", "size": 10},
     "materials": {"default": {"youngs_modulus": 1000, "poisson_ratio": 0.3}},
-    "boundaries": {NAME: {"near": [0, 10, 5], "displacement": [0, 0, 0]}, "pin": {"near": [30, 10, 5], "force": [9, 0, 0]}},
+    "boundaries": {
+        NAME: {"near": [0, 10, 5], "displacement": [0, 0, 0]},
+        "pin": {"near": [30, 10, 5], "force": [9, 0, 0]},
+    },
     "output": {"lines": {"web": {"from": [30, 0, 5], "to": [30, 7, 5]}}, "derive": {NAME: "2 * max.value"}},
 }
 WARMED = {
@@ -32,7 +35,13 @@ WARMED = {
 def browser():
     options = webdriver.ChromeOptions()
     software_graphics = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
-    for flag in ("--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1100,900", *software_graphics):
+    for flag in (
+        "--headless=new",
+        "--no-sandbox",
+        "--disable-dev-shm-usage",
+        "--window-size=1100,900",
+        *software_graphics,
+    ):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE", "performance": "ALL"})
     service = require_module("Selenium", "selenium.webdriver.chrome.service").Service(shutil.which("chromedriver"))
@@ -89,7 +98,9 @@ class Page:
         assert self.evaluate("document.querySelectorAll('main img').length") == 0
         assert self.browser.get_log("browser") == []
         events = [json.loads(entry["message"])["message"] for entry in self.browser.get_log("performance")]
-        requests = [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
+        requests = [
+            event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"
+        ]
         assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [self.browser.current_url]
 
 
@@ -134,7 +145,9 @@ def test_a_sweep(browser, tessera):
     assert "conductivity is not positive" in page.element("warnings").text
     assert NAME in page.element("sweep").text
     page.choose("sweep-result", "Heat into the body through xmin")
-    assert page.evaluate("document.getElementById('sweep-plot').data.flatMap(trace => trace.y)") == approx([-1, -1, -3, -3])
+    assert page.evaluate("document.getElementById('sweep-plot').data.flatMap(trace => trace.y)") == approx(
+        [-1, -1, -3, -3]
+    )
     page.choose("case", "boost_degree=2")
     assert page.range_of_colors() == approx([0, 3])
     page.turn()

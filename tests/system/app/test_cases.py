@@ -91,7 +91,9 @@ def test_a_case_gives_the_bits_of_its_own_run_and_reuses_what_it_can(tessera, pr
             alone = tessera.run("solve", f"case.out/{name}/problem.yaml", "--set=output.directory=alone", ranks=ranks)
             assert alone.status == 0, alone.err
             assert results_in(tessera.results / name) == results_in(tessera.folder / "alone")
-            fields = [(folder / "solution.vtu").read_bytes() for folder in (tessera.results / name, tessera.folder / "alone")]
+            fields = [
+                (folder / "solution.vtu").read_bytes() for folder in (tessera.results / name, tessera.folder / "alone")
+            ]
             assert fields[0] == fields[1]
 
 
@@ -229,7 +231,10 @@ def test_a_job_that_is_always_out_of_time_still_ends(tessera):
         assert result.status == 0 or re.search("^Stopped by --max-seconds, with a checkpoint", result.out, re.MULTILINE)
     assert statuses == [4] * 7 + [0]
     assert list(table(tessera)[0])[:3] == ["case", "define.watts", "time"]
-    assert results_in(tessera.results / "define.watts=2")["max"] == results_in(tessera.folder / "whole/define.watts=2")["max"]
+    assert (
+        results_in(tessera.results / "define.watts=2")["max"]
+        == results_in(tessera.folder / "whole/define.watts=2")["max"]
+    )
 
 
 def test_a_sweep_shows_how_far_the_results_still_move(tessera):

@@ -73,12 +73,16 @@ def test_the_view_has_the_boundary_with_its_values_and_names(tessera, settings, 
     view.assert_linear()
     areas = {"all": 22, "top": 11, "groups:ymin": 3, "boundaries:side": 6, "boundaries:default": 22}
     assert {name: view.size(name) for name in areas} == approx(areas, rel=1e-5)
-    assert {abs(round(x, 5)) for (x, _, _), names in zip(view.points, view.names, strict=True) if "groups:xmax" in names} == {1}
+    assert {
+        abs(round(x, 5)) for (x, _, _), names in zip(view.points, view.names, strict=True) if "groups:xmax" in names
+    } == {1}
 
 
 @pytest.mark.parametrize(("field", "area"), [("full", 2), ("surface", 0)])
 def test_a_plane_view_has_the_cells_and_their_outline(tessera, field, area):
-    tessera.solve(BOX, "mesh.box={cells: [2, 3], upper: [1, 2]}", "materials.top=null", f"output.field={field}", ranks=2)
+    tessera.solve(
+        BOX, "mesh.box={cells: [2, 3], upper: [1, 2]}", "materials.top=null", f"output.field={field}", ranks=2
+    )
     view = View(*report(tessera)["run"]["views"])
     view.assert_linear()
     assert (view.size("all"), view.size("boundaries:side", view.segments)) == approx((area, 2))
@@ -126,7 +130,8 @@ def test_a_long_history_keeps_its_spike(tessera):
 
 
 @pytest.mark.parametrize(
-    ("setting", "note"), [("output.field=false", "output.field is false"), ("solver.max_iterations=1", "did not come to its end")]
+    ("setting", "note"),
+    [("output.field=false", "output.field is false"), ("solver.max_iterations=1", "did not come to its end")],
 )
 def test_an_earlier_runs_field_and_report_are_not_passed_off(tessera, setting, note):
     tessera.solve(BOX)

@@ -54,7 +54,8 @@ def test_a_cad_face_ends_where_a_fillet_begins(tessera):
 
 def test_a_hole_that_is_two_faces_is_not_halved_in_silence(tessera):
     (tessera.folder / "a.geo").write_text(
-        OPEN_CASCADE + "Box(1) = {-4, -4, 0, 8, 4, 6}; Box(2) = {-4, 0, 0, 8, 4, 6}; Cylinder(3) = {0, 0, -1, 0, 0, 8, 1};\n"
+        OPEN_CASCADE
+        + "Box(1) = {-4, -4, 0, 8, 4, 6}; Box(2) = {-4, 0, 0, 8, 4, 6}; Cylinder(3) = {0, 0, -1, 0, 0, 8, 1};\n"
         "BooleanDifference{ Volume{1, 2}; Delete; }{ Volume{3}; Delete; }"
     )
     mesh = {"cad": "a.geo", "size": 4}

@@ -17,7 +17,8 @@ PIPE = {
 
 @pytest.mark.quick
 @pytest.mark.parametrize(
-    ("settings", "ranks"), [(["mesh.elements=triangles"], 1), (["mesh.refine=3", "degree=2"], 1), (["adapt.cycles=2"], 3)]
+    ("settings", "ranks"),
+    [(["mesh.elements=triangles"], 1), (["mesh.refine=3", "degree=2"], 1), (["adapt.cycles=2"], 3)],
 )
 def test_a_pipe(tessera, settings, ranks):
     result = tessera.attempt(PIPE, *settings, ranks=ranks)
@@ -40,7 +41,9 @@ def test_a_rod_that_reaches_the_axis(tessera, elements):
         "xmin": {},
     }
     problem = {**PIPE, "degree": 2, "mesh": {"box": {"cells": [3, 3]}, "elements": elements}, "boundaries": boundaries}
-    result = tessera.attempt({**problem, "materials": {"default": {"power": 4 * math.pi}}, "exact": "2 - x^2 + y"}, "output={field: compact}")
+    result = tessera.attempt(
+        {**problem, "materials": {"default": {"power": 4 * math.pi}}, "exact": "2 - x^2 + y"}, "output={field: compact}"
+    )
     assert result.summary["h1_error"] < 1e-6
     assert result.warnings == {}
     field = read_field(tessera.results / "solution.vtu")
@@ -53,7 +56,10 @@ def test_a_sphere_in_time_with_a_varying_conductivity_keeps_its_heat(tessera):
     problem = {
         "plane": "axisymmetric",
         "degree": 3,
-        "mesh": {"box": {"cells": [3, 6], "lower": [0.5, 0], "upper": [1, "pi"]}, "transform": ["x*sin(y)", "-x*cos(y)"]},
+        "mesh": {
+            "box": {"cells": [3, 6], "lower": [0.5, 0], "upper": [1, "pi"]},
+            "transform": ["x*sin(y)", "-x*cos(y)"],
+        },
         "materials": {"default": {"conductivity": "1 + T", "source": "3*y^2"}},
         "time": {"end": 1, "step": 0.5, "initial": 0},
     }
@@ -115,7 +121,13 @@ def test_a_rod_that_hangs_and_is_warmed(tessera, settings, ranks):
 @pytest.mark.parametrize("condition", [{"value": 1}, {"convection": {"coefficient": 2, "ambient": 0}}])
 def test_the_default_does_not_reach_the_axis(tessera, condition):
     boundaries = {"default": condition, "ends": {"groups": ["ymin", "ymax"], "flux": 0}}
-    problem = {**PIPE, "mesh": {"box": {"cells": [2, 2]}}, "materials": {"default": {"source": 4}}, "boundaries": boundaries, "output": {}}
+    problem = {
+        **PIPE,
+        "mesh": {"box": {"cells": [2, 2]}},
+        "materials": {"default": {"source": 4}},
+        "boundaries": boundaries,
+        "output": {},
+    }
     result = tessera.attempt(problem, ranks=2)
     assert result.summary["max"]["value"] == approx(2)
     assert result.summary["relative_error"] < 1e-6
@@ -124,7 +136,9 @@ def test_the_default_does_not_reach_the_axis(tessera, condition):
 @pytest.mark.parametrize("elements", ["triangles", "quadrilaterals"])
 def test_the_axis_is_no_free_surface(tessera, elements):
     boundaries = {"xmax": {"pressure": 7}, "ymin": {"displacement": ["free", 0]}}
-    result = tessera.attempt({**SOLID, "mesh": {"box": {"cells": [2, 2]}, "elements": elements}, "boundaries": boundaries})
+    result = tessera.attempt(
+        {**SOLID, "mesh": {"box": {"cells": [2, 2]}, "elements": elements}, "boundaries": boundaries}
+    )
     assert result.summary["relative_error"] < 1e-6
     assert (result.summary["min_principal"]["value"], result.summary["peak_stress"]["value"]) == approx((-7, 7))
 
@@ -141,7 +155,6 @@ def test_a_ring_needs_a_support_only_along_its_axis(tessera):
     [
         (["mesh.box.lower=[-1, 0]"], "x is the radius, and cannot be negative"),
         (["mesh.box={cells: [1, 1, 1]}"], "is for a 2D mesh"),
-        
         (["mesh.box.lower=[0, 0]", "boundaries.xmin={flux: 1}"], "lies on the axis"),
         (["mesh.box.lower=[0, 0]"], "fixes a value on the axis"),
     ],

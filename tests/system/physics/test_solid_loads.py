@@ -64,7 +64,9 @@ def test_a_remote_load_on_a_curved_face_is_what_the_support_carries(tessera):
         "xmin": {"displacement": [0, 0, 0], "at": at},
         "zmax": {"force": [1, 2, 3], "moment": [4, -5, 6], "at": at},
     }
-    summary = tessera.solve({**BAR, "boundaries": boundaries}, "mesh.transform=[x, y, z + x*y^2/20]", "output={}", ranks=2)
+    summary = tessera.solve(
+        {**BAR, "boundaries": boundaries}, "mesh.transform=[x, y, z + x*y^2/20]", "output={}", ranks=2
+    )
     for name, sign in (("zmax", 1), ("xmin", -1)):
         carried = summary["boundaries"][name]["force"] + summary["boundaries"][name]["moment"]
         assert carried == approx([sign * number for number in (1, 2, 3, 4, -5, 6)], rel=1e-5)

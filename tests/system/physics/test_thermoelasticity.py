@@ -71,7 +71,9 @@ def test_it_is_the_solid_with_the_temperature_written_out(tessera, settings, ran
         assert leaves(coupled["structural"][key]) == approx(leaves(summary[key]), rel=1e-5, abs=1e-5)
     for key in ("peak_stress", "max_von_mises"):
         assert coupled["structural"][key]["value"] == approx(summary[key]["value"], rel=1e-5)
-    assert coupled["structural"]["boundaries"]["ymin"]["force"] == approx(summary["boundaries"]["ymin"]["force"], abs=1e-5)
+    assert coupled["structural"]["boundaries"]["ymin"]["force"] == approx(
+        summary["boundaries"]["ymin"]["force"], abs=1e-5
+    )
 
 
 def test_a_pipe_that_is_hot_inside(tessera):
@@ -107,7 +109,11 @@ def test_a_pipe_that_is_hot_inside(tessera):
 @pytest.mark.parametrize("kind", ["full", "compact"])
 def test_the_field_has_the_arrays_of_both(tessera, kind):
     """Free of its far wall, the bar takes its temperature without stress."""
-    boundaries = {"xmin": {"value": 20}, "xmax": {"value": 120}, "ymin": {"displacement": ["0.05*(x^2 - z^2)", 0, "0.1*x*z"]}}
+    boundaries = {
+        "xmin": {"value": 20},
+        "xmax": {"value": 120},
+        "ymin": {"displacement": ["0.05*(x^2 - z^2)", 0, "0.1*x*z"]},
+    }
     tessera.solve({**BAR, "boundaries": boundaries}, f"output.field={kind}", ranks=2)
     grid = read_field(tessera.results / "solution.vtu")
     data = grid.GetPointData()
@@ -131,7 +137,9 @@ def test_in_time_the_history_has_the_peak_at_each_output_time(tessera, modulus, 
     assert summary["warnings"] == []
     assert (summary["highest_peak"]["value"], summary["highest_peak"]["time"]) == approx((peaks[1], 2), rel=1e-5)
     fields = sorted(tessera.results.glob("solution_*.vtu"))
-    assert [read_field(path).GetPointData().GetArray("von_mises").GetRange()[1] for path in fields] == approx([0, *peaks], rel=1e-5, abs=1e-6)
+    assert [read_field(path).GetPointData().GetArray("von_mises").GetRange()[1] for path in fields] == approx(
+        [0, *peaks], rel=1e-5, abs=1e-6
+    )
 
     (tessera.results / "checkpoint.h5").unlink()
     assert tessera.attempt(WARMED, *settings, petsc=["--max-seconds", "0"], ranks=2).status == 4
@@ -151,7 +159,12 @@ def test_the_highest_peak_and_the_warnings_outlast_a_restart(tessera):
 
 
 def test_a_solid_that_does_not_converge_is_named(tessera):
-    result = tessera.attempt(BAR, "solver={preconditioner: jacobi, max_iterations: 25}", "boundaries.xmax.flux=0", "boundaries.ymax.pressure=x")
+    result = tessera.attempt(
+        BAR,
+        "solver={preconditioner: jacobi, max_iterations: 25}",
+        "boundaries.xmax.flux=0",
+        "boundaries.ymax.pressure=x",
+    )
     assert result.status == 3
     assert "in the structural part" in result.err
     assert (result.summary["converged"], result.summary["thermal"]["converged"]) == (False, True)

@@ -3,7 +3,11 @@
 import pytest
 from pytest import approx
 
-PLAIN = {"mesh": {"box": {"cells": [2, 2]}}, "boundaries": {"default": {"value": 0}}, "tables": {"f": {"file": "f.csv"}}}
+PLAIN = {
+    "mesh": {"box": {"cells": [2, 2]}},
+    "boundaries": {"default": {"value": 0}},
+    "tables": {"f": {"file": "f.csv"}},
+}
 CLEAN = "0,1.5\n10,2.5\n2000,-0.25\n"
 
 
@@ -13,7 +17,11 @@ def save(tessera, text):
 
 def values(tessera, *calls, settings=(), ranks=1):
     derive = {f"v{k}": call for k, call in enumerate(calls)}
-    return list(tessera.solve({**PLAIN, "output": {"field": False, "derive": derive}}, *settings, ranks=ranks)["derived"].values())
+    return list(
+        tessera.solve({**PLAIN, "output": {"field": False, "derive": derive}}, *settings, ranks=ranks)[
+            "derived"
+        ].values()
+    )
 
 
 @pytest.mark.quick
@@ -21,7 +29,7 @@ def values(tessera, *calls, settings=(), ranks=1):
     "text",
     [
         CLEAN,
-        "\ufeffSteel, annealed\r\n\r\n\"T, C\",k\r\n" + CLEAN.replace("\n", ",,\r\n") + ",,,\r\n",
+        '\ufeffSteel, annealed\r\n\r\n"T, C",k\r\n' + CLEAN.replace("\n", ",,\r\n") + ",,,\r\n",
         "# a remark, 1, 2\r2e3 -0.25\r  0 \t 1.5\r10   +2.5",
         '"0","1,5"\n"10","2,5"\n"2000","-0,25"\n',
         "T\tk\n0\t1,5\n10\t2,5\n2000\t-0,25\n".encode("utf-16"),
@@ -96,7 +104,12 @@ def test_a_run_that_leaves_the_range_warns(tessera, settings, words):
 def test_a_power_map_keeps_its_total_on_any_mesh(tessera, mesh):
     save(tessera, "".join(f"{i / 7},{j / 7},{(3 * i + j * j) % 5}\n" for i in range(8) for j in range(8)))
     mapped = {"power": 95, "distribution": "f(x, y)"}
-    problem = {**PLAIN, "mesh": mesh, "materials": {"default": mapped}, "boundaries": {"xmin": {"value": 0}, "ymax": mapped}}
+    problem = {
+        **PLAIN,
+        "mesh": mesh,
+        "materials": {"default": mapped},
+        "boundaries": {"xmin": {"value": 0}, "ymax": mapped},
+    }
     summary = tessera.solve(problem, "tables.f.interpolation=constant", ranks=2)
     assert (summary["balance"]["sources"], summary["boundaries"]["ymax"]["flux"]) == approx((95, 95), rel=1e-12)
 
@@ -104,7 +117,9 @@ def test_a_power_map_keeps_its_total_on_any_mesh(tessera, mesh):
 @pytest.mark.parametrize(("scale", "kinds"), [(1, set()), (0.001, {"idle_setting"})])
 def test_a_map_in_other_units_than_the_mesh_is_noticed(tessera, scale, kinds):
     save(tessera, "0,1\n1,2\n")
-    result = tessera.attempt(PLAIN, f"mesh.scale={scale}", "degree=4", "materials.default={power: 1, distribution: f(x)}", ranks=2)
+    result = tessera.attempt(
+        PLAIN, f"mesh.scale={scale}", "degree=4", "materials.default={power: 1, distribution: f(x)}", ranks=2
+    )
     assert set(result.warnings) == kinds
 
 
@@ -112,7 +127,10 @@ def test_a_distribution_is_a_source_of_that_shape(tessera):
     problem = {**PLAIN, "tables": None}
     given = tessera.solve(problem, "materials.default.source=6*x")["integral"]
     assert tessera.solve(problem, "materials.default={power: 3, distribution: 10*x}")["integral"] == approx(given)
-    assert "must have a positive integral" in tessera.attempt(problem, "materials.default={power: 3, distribution: x > 2}").err
+    assert (
+        "must have a positive integral"
+        in tessera.attempt(problem, "materials.default={power: 3, distribution: x > 2}").err
+    )
 
 
 def test_a_restart_notices_other_numbers_but_not_another_file(tessera):

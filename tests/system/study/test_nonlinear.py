@@ -39,7 +39,9 @@ def test_kirchhoffs_wall(tessera, mesh, ranks):
     assert flux.GetRange(0) == approx((-1.5, -1.5), rel=2e-3)
 
 
-@pytest.mark.parametrize("settings", [["solver.preconditioner=direct"], ["solver.preconditioner=jacobi"], ["adapt.cycles=3"]])
+@pytest.mark.parametrize(
+    "settings", [["solver.preconditioner=direct"], ["solver.preconditioner=jacobi"], ["adapt.cycles=3"]]
+)
 def test_other_solvers_and_adaptation(tessera, settings):
     assert tessera.solve(KIRCHHOFF, *settings, ranks=2)["l2_error"] < 1e-6
 
@@ -79,10 +81,16 @@ def test_natural_convection_that_vanishes_at_the_ambient(tessera, watts):
     assert result.warnings == {}
 
 
-@pytest.mark.parametrize(("conductivity", "low", "flux"), [("T^3", 2, (20**4 - 2**4) / 4), ("exp(T/3)", 0, 3 * math.expm1(20 / 3))])
+@pytest.mark.parametrize(
+    ("conductivity", "low", "flux"), [("T^3", 2, (20**4 - 2**4) / 4), ("exp(T/3)", 0, 3 * math.expm1(20 / 3))]
+)
 def test_a_conductivity_that_spans_three_decades(tessera, conductivity, low, flux):
     boundaries = {"xmin": {"value": low}, "xmax": {"value": 20}}
-    problem = {"mesh": {"box": {"cells": [40, 2]}}, "materials": {"default": {"conductivity": conductivity}}, "boundaries": boundaries}
+    problem = {
+        "mesh": {"box": {"cells": [40, 2]}},
+        "materials": {"default": {"conductivity": conductivity}},
+        "boundaries": boundaries,
+    }
     summary = tessera.solve(problem, ranks=2)
     assert summary["boundaries"]["xmax"]["flux"] == approx(flux, rel=2e-3)
     assert summary["iterations"] < 500
@@ -90,7 +98,9 @@ def test_a_conductivity_that_spans_three_decades(tessera, conductivity, low, flu
 
 def test_celsius_and_kelvin_agree(tessera):
     settings = ["temperature_unit=Celsius", "boundaries.xmin.value=726.85", "boundaries.xmax.radiation.ambient=26.85"]
-    assert tessera.solve(tessera.configs / "nafems_t2.yaml", *settings)["min"]["value"] == approx(927.0076 - 273.15, abs=1e-3)
+    assert tessera.solve(tessera.configs / "nafems_t2.yaml", *settings)["min"]["value"] == approx(
+        927.0076 - 273.15, abs=1e-3
+    )
 
 
 def test_a_defined_name_hides_the_temperature(tessera):
@@ -128,7 +138,11 @@ def test_stefans_front(tessera, elements, time):
     ],
 )
 def test_one_long_step_keeps_the_heat(tessera, material, final):
-    problem = {**LUMP, "materials": {"default": {"source": 100, **material}}, "time": {"end": 1, "step": 1, "initial": 0}}
+    problem = {
+        **LUMP,
+        "materials": {"default": {"source": 100, **material}},
+        "time": {"end": 1, "step": 1, "initial": 0},
+    }
     summary = tessera.solve(problem)
     assert summary["max"]["value"] == approx(final, rel=1e-4)
     assert summary["balance"]["stored"] == approx(100)
@@ -151,11 +165,18 @@ def test_a_body_cools_by_radiation(tessera):
 
 def test_a_linear_material_beside_a_nonlinear_one(tessera):
     def run(conductivity):
-        materials = {"default": {"capacity": "2 + x", "source": "t"}, "right": {"where": "x > 0.5", "conductivity": conductivity}}
+        materials = {
+            "default": {"capacity": "2 + x", "source": "t"},
+            "right": {"where": "x > 0.5", "conductivity": conductivity},
+        }
         boundaries = {"xmin": {"value": "sin(t)"}, "xmax": {"convection": {"coefficient": 3, "ambient": "t"}}}
         problem = {"mesh": {"box": {"cells": [4, 2]}}, "materials": materials, "boundaries": boundaries}
         summary = tessera.solve({**problem, "time": {"end": 1, "step": 0.3, "initial": "x"}})
-        return [summary["integral"], summary["boundaries"]["xmin"]["flux"], *(summary["balance"][key] for key in ("sources", "stored"))]
+        return [
+            summary["integral"],
+            summary["boundaries"]["xmin"]["flux"],
+            *(summary["balance"][key] for key in ("sources", "stored")),
+        ]
 
     assert run("2 + 0*T") == approx(run(2), rel=1e-6)
 
@@ -163,7 +184,10 @@ def test_a_linear_material_beside_a_nonlinear_one(tessera):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        (["materials.default={conductivity: 1.5 - T, source: 30}"], r"conductivity is not positive at \(.*, where T = "),
+        (
+            ["materials.default={conductivity: 1.5 - T, source: 30}"],
+            r"conductivity is not positive at \(.*, where T = ",
+        ),
         (["materials.default={source: 10*exp(T)}"], r"largest residual at \(.*, where T = .*no steady state"),
         (["materials.default.source=if(T < 1.2, 50, -50)"], "if materials.default.source jumps with T"),
         (["solver.max_iterations=1"], "failed in a linear solve, as the limit is solver.max_iterations"),
@@ -190,7 +214,10 @@ RADIATING = "boundaries.xmax={radiation: {emissivity: 0.5, ambient: 0}}"
         ([RADIATING.replace(": 0}", ": -20}"), "temperature_unit=kelvin"], "ambient is below absolute zero"),
         (["boundaries.xmin.value=T"], "cannot depend on the temperature T"),
         (["materials.default.power=T"], "is a total, so it cannot depend on T"),
-        (["materials={default: {latent_heat: {amount: 1, from: 0, to: 1}}, fin: {where: x > 0.5, capacity: 2}}"], "needs a latent_heat of its own"),
+        (
+            ["materials={default: {latent_heat: {amount: 1, from: 0, to: 1}}, fin: {where: x > 0.5, capacity: 2}}"],
+            "needs a latent_heat of its own",
+        ),
         (["boundaries={}"], "nothing sets its temperature"),
         (["materials.default.conductivity=-1-T"], "not positive at"),
         (["materials.default.density=2", "time={end: 1, step: 1}"], 'needs the key "specific_heat" too'),
@@ -201,6 +228,8 @@ RADIATING = "boundaries.xmax={radiation: {emissivity: 0.5, ambient: 0}}"
 def test_mistakes(tessera, settings, message):
     tessera.write(KIRCHHOFF)
     for command in ("check", "solve"):
-        result = tessera.run(command, "case.yaml", *(f"--set={setting}" for setting in settings), ranks=1 + (command == "solve"))
+        result = tessera.run(
+            command, "case.yaml", *(f"--set={setting}" for setting in settings), ranks=1 + (command == "solve")
+        )
         assert result.status == 2
         assert message in result.err
