@@ -80,6 +80,17 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
     return;
   }
   const Entry *entry = &region_entries(model, region)->entries[fault->material];
+  static const char *const orthotropic_flaws[FAULT_NOT_FINITE] = {
+      [FAULT_BAD_MODULI] = "a Young's modulus or a shear modulus that is not positive",
+      [FAULT_BAD_RATIOS] = "constants that are not positive definite, so that some strain takes no energy: its Poisson "
+                           "ratios are too large for its moduli. Ratio 12 is the strain along the second axis from a "
+                           "stress along the first, and its square must be below E1/E2",
+      [FAULT_BAD_AXES] = "axes that are zero or parallel"};
+  if (fault->kind < FAULT_NOT_FINITE && orthotropic_flaws[fault->kind]) {
+    snprintf(message, MESSAGE_BYTES, "%s has, at %s, %s", value_label(entry->origin).text, where.text,
+             orthotropic_flaws[fault->kind]);
+    return;
+  }
   static const struct {
     Property property;
     const char *complaint;
@@ -194,8 +205,8 @@ static PetscErrorCode free_entry_data(Model *model) {
 static bool have_same_operator(const Material *a, const Material *b) {
   for (int p = 0; p < SOURCE; p++)
     if (!expressions_match(&a->properties[p], &b->properties[p])) return false;
-  return !a->slides && !b->slides && a->has_springs == b->has_springs && a->law == b->law &&
-         a->capacity_weight == b->capacity_weight;
+  return !a->slides && !b->slides && a->has_springs == b->has_springs && a->is_orthotropic == b->is_orthotropic &&
+         a->law == b->law && a->capacity_weight == b->capacity_weight;
 }
 
 static bool has_operator_of(const Model *model, const Model *old) {

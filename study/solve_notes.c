@@ -29,7 +29,7 @@ static PetscErrorCode find_hindrances(const Model *model, Hindrances *worst) {
     const Material *material = &region->materials[cells->materials[cell]];
     const MappedPoint center = map_element_point(cells, &basis, cell, index);
     stretch = fmax(stretch, stretch_of(cells, cell, &center));
-    if (is_hooke(material->law) && material->law != LAW_HOOKE_PLANE_STRESS)
+    if (is_hooke(material->law) && !material->is_orthotropic && material->law != LAW_HOOKE_PLANE_STRESS)
       ratio = fmax(ratio, property_at(material, POISSON_RATIO, center.x));
     has_jump = fmax(has_jump, expression_jumps(&material->properties[CONDUCTIVITY]));
   }

@@ -234,6 +234,10 @@ static void add_hit(const Solution *solution, const ProbeHit *hit, ProbeSums *su
     sums->sum.value[c] += sample.value[c];
     for (int d = 0; d < 3; d++) sums->sum.gradient[c][d] += sample.gradient[c][d], sums->sum.flux[c][d] += flux[c][d];
   }
+  double in_axes[3][3] = {{0}};
+  if (material->is_orthotropic) turn_tensor(response.parameters, false, flux, in_axes);
+  for (int k = 0; k < 9; k++) sums->sum.in_axes[k / 3][k % 3] += in_axes[k / 3][k % 3];
+  sums->sum.has_axes += material->is_orthotropic;
   sums->hits++;
 }
 
@@ -253,7 +257,7 @@ PetscErrorCode read_points(const Solution *solution, const Probes *probes, Probe
     *mean = sums[k].sum;
     for (int c = 0; c < 3; c++) {
       mean->value[c] /= hits;
-      for (int d = 0; d < 3; d++) mean->gradient[c][d] /= hits, mean->flux[c][d] /= hits;
+      for (int d = 0; d < 3; d++) mean->gradient[c][d] /= hits, mean->flux[c][d] /= hits, mean->in_axes[c][d] /= hits;
     }
   }
   PetscCall(PetscFree(sums));

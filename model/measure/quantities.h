@@ -5,6 +5,7 @@
 /* The solution at a probe. Gradients and fluxes are [component][direction]. */
 typedef struct {
   double value[3], gradient[3][3], flux[3][3];
+  double in_axes[3][3], has_axes; /* the flux in an orthotropic material's own axes; 0 in any other */
 } ProbeReading;
 
 typedef struct {

@@ -113,6 +113,10 @@ PORTABLE void evaluate_cell_constants(const CoefficientArgs *args, size_t slot) 
 }
 DECLARE_LOOP(evaluate_cell_constants);
 
+PORTABLE int parameter_count(bool is_orthotropic) {
+  return is_orthotropic ? (int)ORTHOTROPIC_COUNT : (int)PARAMETER_COUNT;
+}
+
 /* How many numbers the stiffness array holds at each point. */
 PORTABLE int stiffness_entries(const Elements *elements, Form form) {
   return form != FORM_STORED   ? 1
@@ -154,12 +158,11 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
     if (args->parameters) {
       double parameters[MAX_LAW_PARAMETERS];
       if (is_heated)
-        lame_parameters_at(material, point.x, temperatures.values[q], parameters);
+        heated_parameters_at(material, point.x, temperatures.values[q], parameters);
       else
         law_parameters_at(material, point.x, parameters);
-      for (int k = 0; k < PARAMETER_COUNT; k++)
-        store_item(args, args->parameters, lines, points * PARAMETER_COUNT, slot, line, q * PARAMETER_COUNT + k,
-                   parameters[k]);
+      for (int k = 0, count = parameter_count(material->is_orthotropic); k < count; k++)
+        store_item(args, args->parameters, lines, points * count, slot, line, q * count + k, parameters[k]);
     }
     if (args->hoop)
       store_item(args, args->hoop, lines, points, slot, line, q,

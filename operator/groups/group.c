@@ -7,16 +7,22 @@
 #include "operator/groups/kernel_tables.h"
 #include "operator/simplex/clusters.h"
 
-/* An element's kind is the number of its variant, or NO_KERNEL if the apply skips it. The two nonlinear variants, of
- * cells and of faces, come last. SELF_TOUCHING is added for an
+/* An element's kind is the number of its variant, or NO_KERNEL if the apply skips it. The orthotropic variants of three
+ * geometries come last but two, and then the nonlinear ones of cells and of faces. SELF_TOUCHING is added for an
  * element that is its own periodic neighbor. Those scatter slowly on the GPU, so they get their own groups. */
-enum { NONLINEAR = 4 * FORM_COUNT, NO_KERNEL = NONLINEAR + 2, SELF_TOUCHING, KINDS = 2 * SELF_TOUCHING };
+enum {
+  ORTHOTROPIC = 4 * FORM_COUNT,
+  NONLINEAR = ORTHOTROPIC + 3,
+  NO_KERNEL = NONLINEAR + 2,
+  SELF_TOUCHING,
+  KINDS = 2 * SELF_TOUCHING
+};
 
 /* The number of nodes that one wave should give each multiprocessor. With fewer, batches wait for their
  * predecessors. With more, a window no longer fits in the cache. */
 static const int wave_nodes_per_multiprocessor[FORM_COUNT] = {
-    [FORM_KRONECKER] = 5000, [FORM_AFFINE] = 3500, [FORM_TRILINEAR] = 3000,
-    [FORM_STORED] = 1800,    [FORM_MASS] = 3500,   [FORM_COUPLED] = 3000};
+    [FORM_KRONECKER] = 5000, [FORM_AFFINE] = 3500,  [FORM_TRILINEAR] = 3000,  [FORM_STORED] = 1800,
+    [FORM_MASS] = 3500,      [FORM_COUPLED] = 3000, [FORM_ORTHOTROPIC] = 1800};
 /* Groups without a kernel do not depend on the cache, so they take larger waves, which need fewer launches. */
 enum { NO_KERNEL_WAVE_NODES = 20000, HOST_WINDOW = 512 };
 /* A window of simplices, for each multiprocessor; and a cluster of those that have no kernel. */
@@ -35,7 +41,8 @@ static int variant_number(Form form, bool conductivity, bool reaction) {
 }
 static Variant variant_from(int number) {
   if (number >= NONLINEAR) return (Variant){number == NONLINEAR ? FORM_STORED : FORM_MASS, .is_nonlinear = true};
-  return (Variant){(Form)(number / 4), number & 2, number & 1, false};
+  if (number >= ORTHOTROPIC) return (Variant){(Form)(FORM_AFFINE + number - ORTHOTROPIC), true, .is_orthotropic = true};
+  return (Variant){(Form)(number / 4), number & 2, number & 1, false, false};
 }
 
 /* The cheapest variant that is exact for the element. */
@@ -48,6 +55,12 @@ static int kind_of(const Region *region, int32_t element) {
   if (is_nonlinear(material)) return NONLINEAR + (material->law == LAW_NONE);
   if (is_separable(region, element)) return variant_number(FORM_KRONECKER, false, false);
   if (material->law == LAW_NONE) return variant_number(FORM_MASS, false, false);
+  if (material->is_orthotropic)
+    return ORTHOTROPIC +
+           (shape == SHAPE_CURVED || elements->is_axisymmetric || elements->is_simplex ? FORM_STORED
+            : shape == SHAPE_TRILINEAR                                                 ? FORM_TRILINEAR
+                                                                                       : FORM_AFFINE) -
+           FORM_AFFINE;
   if (shape == SHAPE_CURVED || elements->is_axisymmetric ||
       (conductivity && (material->law == LAW_FOURIER_TENSOR || elements->is_simplex)))
     return variant_number(FORM_STORED, conductivity && elements->is_vector, false);
@@ -176,8 +189,9 @@ static PetscErrorCode allocate_kernel_data(const Operator *op, Group *group) {
   if (variant.form == FORM_STORED)
     PetscCall(allocate_per_slot(op, group, points * stiffness_entries(elements, variant.form), &group->stiffness));
   if (variant.stiffness_varies)
-    PetscCall(elements->is_vector ? allocate_per_slot(op, group, points * PARAMETER_COUNT, &group->parameters)
-                                  : allocate_per_slot(op, group, points, &group->stiffness));
+    PetscCall(elements->is_vector
+                  ? allocate_per_slot(op, group, points * parameter_count(variant.is_orthotropic), &group->parameters)
+                  : allocate_per_slot(op, group, points, &group->stiffness));
   if (variant.reaction_varies || (stored && group->has_mass))
     PetscCall(allocate_per_slot(op, group, points, &group->mass));
   if (has_hoop_strain(elements)) PetscCall(allocate_per_slot(op, group, points, &group->hoop));
@@ -205,6 +219,7 @@ static PetscErrorCode prepare_cube_kernel(const Operator *op, Group *group) {
   args->mass = group->mass;
   args->parameters = group->parameters;
   args->hoop = group->hoop;
+  args->is_orthotropic = variant.is_orthotropic;
   args->geometry = variant.form;
   args->predecessors = group->predecessors;
   args->predecessor_width = schedule->predecessor_width;
@@ -216,6 +231,7 @@ static PetscErrorCode prepare_cube_kernel(const Operator *op, Group *group) {
 }
 
 static Form form_of_kernel(const Group *group) {
+  if (group->variant.is_orthotropic) return FORM_ORTHOTROPIC;
   return group->region->elements.is_vector ? FORM_COUPLED : group->variant.form;
 }
 
@@ -251,6 +267,7 @@ static PetscErrorCode prepare_simplices(const Operator *op, Group *group, const 
                                       .mass = group->mass,
                                       .parameters = group->parameters,
                                       .hoop = group->hoop,
+
                                       .has_mass = group->has_mass,
                                       .predecessors = group->predecessors,
                                       .predecessor_width = group->schedule.predecessor_width,
@@ -265,6 +282,7 @@ static PetscErrorCode prepare_simplices(const Operator *op, Group *group, const 
 
 static SimplexForm simplex_form(const Group *group) {
   const bool is_affine = group->variant.form == FORM_AFFINE;
+  if (group->variant.is_orthotropic) return COUPLED_ORTHOTROPIC;
   if (group->region->elements.is_vector) return is_affine ? COUPLED_AFFINE : COUPLED_STORED;
   return is_affine ? SCALAR_AFFINE : group->variant.form == FORM_STORED ? SCALAR_STORED : SCALAR_MASS;
 }

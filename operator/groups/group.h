@@ -13,6 +13,7 @@ typedef struct {
   Form form;
   bool stiffness_varies, reaction_varies; /* these ask for data at the points in a form that otherwise has none */
   bool is_nonlinear;                      /* operator_linearize fills in the data */
+  bool is_orthotropic;
 } Variant;
 
 typedef struct {

@@ -41,12 +41,14 @@ static double stored_share(const DiscretizationSize *size, bool varies, bool is_
   return varies && (is_tensor || size->type.is_simplex) ? 1 : size->shapes.curved;
 }
 
+static bool is_orthotropic(const Material *material) { return material->is_orthotropic; }
+
 /* These two return the mean count of numbers that a cell stores. */
 static double numbers_in_coupled_form(const DiscretizationSize *size, double points) {
   const Elements cells = {.dim = size->type.dim, .is_vector = true};
   const int affine = constant_count(&cells, FORM_AFFINE), trilinear = constant_count(&cells, FORM_TRILINEAR);
   const double per_point =
-      PARAMETER_COUNT * any_material(size, stiffness_varies) +
+      parameter_count(any_material(size, is_orthotropic)) * any_material(size, stiffness_varies) +
       stored_share(size, any_material(size, stiffness_varies), false) * stiffness_entries(&cells, FORM_STORED);
   return affine + size->shapes.trilinear * (trilinear - affine) + points * per_point;
 }

@@ -9,8 +9,9 @@ PORTABLE double value_integrand(Integrand integrand, int component, const Materi
   if (integrand == INTEGRAND_VOLUME) return 1;
   if (is_load(integrand)) {
     const double hoop = component == 0 && integrand != INTEGRAND_FORCES ? hoop_factor_at(material, point->x) : 0;
-    return load_at(material, component, point) +
-           (hoop != 0 ? hoop * thermal_pressure_at(material, point->x, temperature) : 0);
+    double thermal[3] = {0};
+    if (hoop != 0) thermal_load_at(material, 2, point->x, temperature, thermal);
+    return load_at(material, component, point) + hoop * thermal[2];
   }
   const double reaction = reaction_at(material, point->x);
   if (integrand == INTEGRAND_DIAGONAL && material->has_springs)
@@ -24,8 +25,9 @@ PORTABLE double value_integrand(Integrand integrand, int component, const Materi
 PORTABLE void factors_of_terms(Integrand integrand, int component, const Material *material, const MappedPoint *point,
                                double temperature, double factors[SYMMETRIC_ENTRIES]) {
   if (is_load(integrand)) {
-    const double pressure = point->volume * thermal_pressure_at(material, point->x, temperature);
-    for (int d = 0; d < 3; d++) factors[d] = pressure * point->inverse[d][component];
+    double thermal[3];
+    thermal_load_at(material, component, point->x, temperature, thermal);
+    for (int d = 0; d < 3; d++) factors[d] = point->volume * dot_product(thermal, point->inverse[d]);
     return;
   }
   double tensor[SYMMETRIC_ENTRIES];

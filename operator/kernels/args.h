@@ -2,16 +2,20 @@
 #pragma once
 #include "operator/geometry/hanging.h"
 
-/* The variants of the cell kernel. All but the last are for a scalar field, and differ in how they get the geometry. */
+/* The variants of the cell kernel. All but the last two are for a scalar field, and differ in how they get the
+ * geometry. */
 typedef enum {
-  FORM_KRONECKER, /* a box with constant coefficients: products of 1D mass and stiffness matrices, no quadrature */
-  FORM_AFFINE,    /* one metric for the cell */
-  FORM_TRILINEAR, /* the Jacobian is recomputed from the corners */
-  FORM_STORED,    /* a metric for each point, with the conductivity folded in */
-  FORM_MASS,      /* only the mass term, with a weight for each point */
-  FORM_COUPLED,   /* a component for each direction, on affine, trilinear or stored geometry */
+  FORM_KRONECKER,   /* a box with constant coefficients: products of 1D mass and stiffness matrices, no quadrature */
+  FORM_AFFINE,      /* one metric for the cell */
+  FORM_TRILINEAR,   /* the Jacobian is recomputed from the corners */
+  FORM_STORED,      /* a metric for each point, with the conductivity folded in */
+  FORM_MASS,        /* only the mass term, with a weight for each point */
+  FORM_COUPLED,     /* a component for each direction, on affine, trilinear or stored geometry */
+  FORM_ORTHOTROPIC, /* the coupled form with that law */
   FORM_COUNT
 } Form;
+
+#define IS_COUPLED(form) ((form) >= FORM_COUPLED)
 
 /* The constants of a cell in the scalar forms. The first is the factor of the mass term. What follows depends on the
  * form:
@@ -22,12 +26,12 @@ typedef enum {
 enum { MASS_CONSTANT, FIRST_STIFFNESS_CONSTANT, FIRST_MAP_CONSTANT };
 
 #define CONSTANTS_PER_CELL(form, dim)                                                                                  \
-  ((form) == FORM_KRONECKER                             ? 1 + (dim)                                                    \
-   : (form) == FORM_AFFINE                              ? 1 + (dim) * ((dim) + 1) / 2                                  \
-   : (form) == FORM_TRILINEAR || (form) == FORM_COUPLED ? 2 + (dim) * ((1 << (dim)) - 1)                               \
-                                                        : 0)
+  ((form) == FORM_KRONECKER                       ? 1 + (dim)                                                          \
+   : (form) == FORM_AFFINE                        ? 1 + (dim) * ((dim) + 1) / 2                                        \
+   : (form) == FORM_TRILINEAR || IS_COUPLED(form) ? 2 + (dim) * ((1 << (dim)) - 1)                                     \
+                                                  : 0)
 
-#define COMPONENTS_OF(form, dim) ((form) == FORM_COUPLED ? (int)(dim) : 1)
+#define COMPONENTS_OF(form, dim) (IS_COUPLED(form) ? (int)(dim) : 1)
 
 /* In the coupled form, a cell's constants begin with the parameters of the law. Then come the coefficients of the
  * map for a trilinear cell, J^-1 |det J|^1/2 for an affine one, and nothing if the geometry is stored.
@@ -35,9 +39,8 @@ enum { MASS_CONSTANT, FIRST_STIFFNESS_CONSTANT, FIRST_MAP_CONSTANT };
 enum { PARAMETER_COUNT = FIRST_MAP_CONSTANT };
 
 #define CONSTANTS_IN_USE(form, geometry, dim)                                                                          \
-  ((form) != FORM_COUPLED || (geometry) == FORM_TRILINEAR                                                              \
-       ? CONSTANTS_PER_CELL(form, dim)                                                                                 \
-       : PARAMETER_COUNT + ((geometry) == FORM_AFFINE) * (dim) * (dim))
+  (!IS_COUPLED(form) || (geometry) == FORM_TRILINEAR ? CONSTANTS_PER_CELL(form, dim)                                   \
+                                                     : PARAMETER_COUNT + ((geometry) == FORM_AFFINE) * (dim) * (dim))
 
 /* A trilinear map is a sum of terms, each a product of the reference coordinates whose bits are set in `term`. This
  * is the position among a cell's constants of that term's coefficient in space direction c. */
@@ -94,11 +97,13 @@ typedef struct {
    * the conductivity depends on the value. */
   const void *drift;
   bool has_mass;
-  /* Only the coupled form reads these three. Its stored geometry is J^-1 volume^1/2, in `stiffness`. If the law's
+  /* Only the coupled form reads these four. Its stored geometry is J^-1 volume^1/2, in `stiffness`. If the law's
    * parameters vary in a cell, `parameters` has their values at the points, which multiply the constant ones. */
   Form geometry;
   const void *parameters;
-  const void *hoop; /* volume^1/2 / radius, in an axisymmetric solid; otherwise NULL */
+  bool is_orthotropic; /* the parameters at the points are those of that law, and the first constant multiplies its
+                          stress */
+  const void *hoop;    /* volume^1/2 / radius, in an axisymmetric solid; otherwise NULL */
 
   /* The order of the additions on the GPU; see schedule.h. */
   const int32_t *predecessors;

@@ -58,6 +58,9 @@ PORTABLE_INLINE Number point_datum(const Batch *batch, const void *data, int per
 
 /* Whether any cell of the batch has hanging nodes. Only then may hanging_mask be called. */
 PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch);
+
+/* Which law a coupled form has. */
+PORTABLE_INLINE bool is_orthotropic(const Batch *batch);
 PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int lane);
 
 #elif defined(STENCIL_BACKEND)

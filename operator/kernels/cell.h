@@ -123,8 +123,13 @@ PORTABLE_INLINE void couple_along_x(const Batch *batch) {
     UNROLLED_FOR (d, DIM) store(span, d, POINTS, gradients[d]);
   }
   barrier(batch);
-  FOR_EACH_LINE (line, batch, POINT_LINES)
-    couple_line(batch, line, span_of(batch, line, X, POINTS).start - line.component * batch->strides.cell);
+  FOR_EACH_LINE (line, batch, POINT_LINES) {
+    Number *start = span_of(batch, line, X, POINTS).start - line.component * batch->strides.cell;
+    if (is_orthotropic(batch))
+      couple_line(batch, line, start, true);
+    else
+      couple_line(batch, line, start, false);
+  }
   barrier(batch);
   FOR_EACH_LINE (line, batch, POINT_LINES) {
     const Span span = span_of(batch, line, X, POINTS);
@@ -156,7 +161,7 @@ PORTABLE_INLINE void revolve_along_x(const Batch *batch, Line line) {
     PointGeometry geometry;
     geometry.weight = broadcast(1);
     read_stored_map(batch, line, q, &geometry);
-    couple_point(batch, line, q, &geometry, (Number *)gradients + q, strides, &radial[q]);
+    couple_point(batch, line, q, &geometry, (Number *)gradients + q, strides, &radial[q], is_orthotropic(batch));
   }
   integrate(batch->args, TEST_VALUES, radial, radial, of_hoop);
   UNROLLED_FOR (c, DIM) {
@@ -172,9 +177,9 @@ PORTABLE_INLINE void quadrature_phases(const Batch *batch) {
     FOR_EACH_LINE (line, batch, NODES * POINTS) evaluate_along_y(batch, span_of(batch, line, Y, NODES));
     barrier(batch);
   }
-  if (DIM == 2 && batch->form == FORM_COUPLED && batch->args->hoop)
+  if (DIM == 2 && IS_COUPLED(batch->form) && batch->args->hoop)
     FOR_EACH_LINE (line, batch, POINT_LINES) revolve_along_x(batch, line);
-  else if (batch->form == FORM_COUPLED)
+  else if (IS_COUPLED(batch->form))
     couple_along_x(batch);
   else
     FOR_EACH_LINE (line, batch, POINT_LINES) apply_along_x(batch, line);

@@ -6,6 +6,7 @@
 #pragma once
 #include "operator/kernels/line_geometry.h"
 #include "operator/laws/hooke.h"
+#include "operator/laws/orthotropic.h"
 
 static_assert((int)LAME_COUNT == (int)PARAMETER_COUNT, "the coupled form stores the parameters of its law");
 
@@ -29,16 +30,40 @@ PORTABLE_INLINE void invert_trilinear_map(const Tangents *tangents, Real x, Poin
   geometry->weight = quotient(geometry->weight, determinant);
 }
 
-/* `at` is the point's first derivative of the first component, and the strides lead to the others. `radial` is NULL,
- * or in a body of revolution the first component's value, which becomes the factor of a test function's value. */
-PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const PointGeometry *geometry, Number *at,
-                                  Strides strides, Number *radial) {
-  Number parameters[PARAMETER_COUNT], gradient[DIM][DIM], flux[DIM][DIM];
+/* These two give the stress times the weight. `radial` is as in couple_point. */
+PORTABLE_INLINE void weigh_isotropic_stress(const Batch *batch, Line line, int q, Number weight,
+                                            Number gradient[DIM][DIM], Number *radial, Number flux[DIM][DIM]) {
+  Number parameters[PARAMETER_COUNT];
   UNROLLED_FOR (k, PARAMETER_COUNT) {
-    parameters[k] = geometry->weight * cell_constant(batch, line, k);
+    parameters[k] = weight * cell_constant(batch, line, k);
     if (batch->args->parameters)
       parameters[k] *= point_datum(batch, batch->args->parameters, PARAMETER_COUNT, line, q, k);
   }
+  hooke_stress(parameters, gradient, flux);
+  if (!radial) return;
+  const Number hoop = point_datum(batch, batch->args->hoop, 1, line, q, 0);
+  *radial = hoop * add_hoop_strain(parameters, gradient, hoop * *radial, flux);
+}
+
+PORTABLE_INLINE void weigh_orthotropic_stress(const Batch *batch, Line line, int q, Number weight,
+                                              Number gradient[DIM][DIM], Number *radial, Number flux[DIM][DIM]) {
+  Number parameters[ORTHOTROPIC_COUNT];
+  UNROLLED_FOR (k, MATERIAL_AXES) {
+    parameters[k] = weight * cell_constant(batch, line, 0) *
+                    point_datum(batch, batch->args->parameters, ORTHOTROPIC_COUNT, line, q, k);
+    parameters[MATERIAL_AXES + k] =
+        point_datum(batch, batch->args->parameters, ORTHOTROPIC_COUNT, line, q, MATERIAL_AXES + k);
+  }
+  if (radial) *radial *= point_datum(batch, batch->args->hoop, 1, line, q, 0);
+  orthotropic_stress(parameters, gradient, radial, flux);
+  if (radial) *radial *= point_datum(batch, batch->args->hoop, 1, line, q, 0);
+}
+
+/* `at` is the point's first derivative of the first component, and the strides lead to the others. `radial` is NULL,
+ * or in a body of revolution the first component's value, which becomes the factor of a test function's value. */
+PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const PointGeometry *geometry, Number *at,
+                                  Strides strides, Number *radial, bool orthotropic) {
+  Number gradient[DIM][DIM], flux[DIM][DIM];
   UNROLLED_FOR (c, DIM)
     UNROLLED_FOR (a, DIM) {
       const Number derivative = at[c * strides.cell + a * strides.field];
@@ -46,11 +71,10 @@ PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const Po
         gradient[c][d] =
             a == 0 ? derivative * geometry->inverse[a][d] : gradient[c][d] + derivative * geometry->inverse[a][d];
     }
-  hooke_stress(parameters, gradient, flux);
-  if (radial) {
-    const Number hoop = point_datum(batch, batch->args->hoop, 1, line, q, 0);
-    *radial = hoop * add_hoop_strain(parameters, gradient, hoop * *radial, flux);
-  }
+  if (orthotropic)
+    weigh_orthotropic_stress(batch, line, q, geometry->weight, gradient, radial, flux);
+  else
+    weigh_isotropic_stress(batch, line, q, geometry->weight, gradient, radial, flux);
   UNROLLED_FOR (c, DIM)
     UNROLLED_FOR (a, DIM) {
       Number sum = flux[c][0] * geometry->inverse[a][0];
@@ -65,7 +89,7 @@ PORTABLE_INLINE void read_stored_map(const Batch *batch, Line line, int q, Point
 }
 
 /* `start` is where the line begins in the workspace, in the first field of the first component. */
-PORTABLE_INLINE void couple_line(const Batch *batch, Line line, Number *start) {
+PORTABLE_INLINE void couple_line(const Batch *batch, Line line, Number *start, bool orthotropic) {
   const CellArgs *args = batch->args;
   if (line.component >= POINT_SHARERS) return;
   Tangents tangents = {0};
@@ -82,6 +106,6 @@ PORTABLE_INLINE void couple_line(const Batch *batch, Line line, Number *start) {
         geometry.inverse[k / DIM][k % DIM] = cell_constant(batch, line, FIRST_MAP_CONSTANT + k);
     else
       read_stored_map(batch, line, q, &geometry);
-    couple_point(batch, line, q, &geometry, start + q * batch->strides.along[X], batch->strides, NULL);
+    couple_point(batch, line, q, &geometry, start + q * batch->strides.along[X], batch->strides, NULL, orthotropic);
   }
 }

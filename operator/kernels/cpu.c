@@ -40,7 +40,7 @@ enum {
 PORTABLE_INLINE int lines_per_batch(Form form) {
   const int extent = WORKSPACE_EXTENT(form);
   if (DIM < 3) return 2 * NODE_LINES + (DIM == 2 ? extent : 1);
-  return 2 * NODE_LINES + (form == FORM_COUPLED ? 3 : 1) * extent * extent +
+  return 2 * NODE_LINES + (IS_COUPLED(form) ? 3 : 1) * extent * extent +
          (form == FORM_KRONECKER ? 1 : 2) * NODES * extent;
 }
 
@@ -93,6 +93,9 @@ PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int lane) {
   (void)line;
   return batch->args->masks[batch->number * LANES + lane];
 }
+
+/* One kernel serves both laws, which keeps the build short. */
+PORTABLE_INLINE bool is_orthotropic(const Batch *batch) { return batch->args->is_orthotropic; }
 
 PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) {
   return batch->args->masks && batch->args->masks[batch->number * LANES];
@@ -147,7 +150,7 @@ PORTABLE_INLINE Lookahead next_batch(const Batch *batch) {
       (const char *)indices,
       (const char *)((const Real *)args->src + last_entry),
       (const char *)((const Real *)args->dst + last_entry),
-      args->stiffness && batch->form != FORM_COUPLED ? (const char *)args->stiffness + next * stiffness_bytes : NULL,
+      args->stiffness && !IS_COUPLED(batch->form) ? (const char *)args->stiffness + next * stiffness_bytes : NULL,
       args->mass ? (const char *)args->mass + next * POINT_BYTES : NULL,
       0};
 }
@@ -194,5 +197,7 @@ CellKernel KERNEL_SET(KERNEL_PREFIX, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATUR
     [FORM_TRILINEAR] = CPU_KERNEL(run_trilinear),
     [FORM_STORED] = CPU_KERNEL(run_stored),
     [FORM_COUPLED] = CPU_KERNEL(run_coupled),
+    [FORM_ORTHOTROPIC] = CPU_KERNEL(run_coupled),
+
 #endif
     [FORM_MASS] = CPU_KERNEL(run_mass)};

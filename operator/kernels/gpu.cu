@@ -69,12 +69,15 @@ PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int) {
   return __ldg(&batch->args->masks[(size_t)blockIdx.x * batch->cells + line.cell]);
 }
 
+/* Each law has a kernel of its own, so that the isotropic one needs no more registers than it uses. */
+PORTABLE_INLINE bool is_orthotropic(const Batch *batch) { return batch->form == FORM_ORTHOTROPIC; }
+
 PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) { return batch->args->masks && hanging_mask(batch, {}, 0); }
 
 /* These data are read only once, so a streaming load keeps them from pushing the vectors out of the cache. */
 PORTABLE_INLINE Number point_datum(const Batch *batch, const void *data, int per_point, Line line, int q, int k) {
   const BatchLayout layout = {ON_GPU, batch->cells, POINT_LINES, POINTS * per_point};
-  if (batch->form == FORM_COUPLED)
+  if (IS_COUPLED(batch->form))
     return __ldcs((const Real *)data + blockIdx.x * batch_size(layout) +
                   offset_in_batch(layout, line.cell, line.index, q * per_point + k));
   return __ldcs(thread_item(batch, (const Real *)data, POINT_LINES, POINTS * per_point, q * per_point + k));
@@ -191,5 +194,6 @@ template <Form form> static constexpr CellKernel describe(const char *name) {
 #define DESCRIBE(form) describe<form>(NAME_IN(THIS_SET, form))
 
 C_LINKAGE CellKernel THIS_SET[];
-CellKernel THIS_SET[FORM_COUNT] = {DESCRIBE(FORM_KRONECKER), DESCRIBE(FORM_AFFINE), DESCRIBE(FORM_TRILINEAR),
-                                   DESCRIBE(FORM_STORED),    DESCRIBE(FORM_MASS),   DESCRIBE(FORM_COUPLED)};
+CellKernel THIS_SET[FORM_COUNT] = {DESCRIBE(FORM_KRONECKER),  DESCRIBE(FORM_AFFINE), DESCRIBE(FORM_TRILINEAR),
+                                   DESCRIBE(FORM_STORED),     DESCRIBE(FORM_MASS),   DESCRIBE(FORM_COUPLED),
+                                   DESCRIBE(FORM_ORTHOTROPIC)};

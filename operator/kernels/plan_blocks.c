@@ -13,6 +13,7 @@ typedef struct {
 
 /* Measured on an H100; docs/performance.md has the method. */
 static Budget budget_of(Precision precision, Form form, int points) {
+  if (form == FORM_ORTHOTROPIC) return (Budget){160, precision == FP32 ? 96 : 128}; /* not tuned */
   if (form == FORM_COUPLED) return (Budget){160, precision == FP32 ? 64 : points <= 8 ? 96 : 128};
   if (precision == FP32 && (form == FORM_KRONECKER || form == FORM_MASS)) return (Budget){128, points <= 6 ? 40 : 56};
   if (precision == FP32) return (Budget){points <= 6 ? 128 : 256, points <= 6 ? 64 : 80};
@@ -92,7 +93,7 @@ static void print_plan(FILE *header, Precision precision, int dim, int nodes, in
   const int extent = form == FORM_KRONECKER ? nodes : points, lines = integer_power(extent, dim - 1);
   const Budget budget = budget_of(precision, form, extent);
   const int components = COMPONENTS_OF(form, dim), cells = best_cell_count(components * lines, budget.max_threads);
-  const int threads = whole_warps(cells * components * lines), length = form == FORM_COUPLED ? points : nodes;
+  const int threads = whole_warps(cells * components * lines), length = IS_COUPLED(form) ? points : nodes;
   const Block block = {dim,
                        nodes,
                        precision == FP32 ? BANKS : BANKS / 2,

@@ -26,7 +26,7 @@ enum {
 enum { X = 0, Y = 1, LAST = DIM - 1 };
 
 /* The workspace holds some fields of length x extent x extent numbers for each component of each cell. */
-#define WORKSPACE_LENGTH(form) ((form) == FORM_COUPLED ? (int)POINTS : (int)NODES)
+#define WORKSPACE_LENGTH(form) (IS_COUPLED(form) ? (int)POINTS : (int)NODES)
 #define WORKSPACE_EXTENT(form) ((form) == FORM_KRONECKER ? (int)NODES : (int)POINTS)
 #define WORKSPACE_FIELDS(form) ((form) == FORM_MASS ? 1 : (form) == FORM_KRONECKER ? 2 : (int)DIM)
 

@@ -4,29 +4,36 @@
 
 typedef struct {
   Law law;
-  double inverse[SYMMETRIC_ENTRIES]; /* Fourier's law: of the conductivity */
+  double inverse[SYMMETRIC_ENTRIES]; /* of the conductivity, or of an orthotropic solid's normal stiffness */
   double shear, dilation;            /* Hooke's law: strain = shear stress - dilation trace(stress) I */
+  const double *orthotropic;         /* the response's parameters if it is, and otherwise NULL */
 } Compliance;
 
 PORTABLE Compliance compliance_of(const Response *response, int dim) {
-  Compliance compliance = {response->law, {0}, 0, 0};
+  Compliance compliance = {response->law, {0}, 0, 0, NULL};
   const double *k = response->parameters;
-  if (is_hooke(response->law)) {
-    const int directions = response->law == LAW_HOOKE_PLANE_STRESS ? 2 : 3;
+  const int directions = response->law == LAW_HOOKE_PLANE_STRESS ? 2 : 3;
+  if (response->is_orthotropic) {
+    compliance.orthotropic = k;
+    invert_symmetric(directions, &k[NORMAL_STIFFNESS], compliance.inverse);
+  } else if (is_hooke(response->law)) {
     compliance.shear = 1 / (2 * k[LAME_MU]);
     compliance.dilation = compliance.shear * k[LAME_LAMBDA] / (directions * k[LAME_LAMBDA] + 2 * k[LAME_MU]);
-    return compliance;
+  } else {
+    invert_symmetric(dim, k, compliance.inverse);
   }
-  /* By cofactors. The tensor is scaled first, so that its determinant stays in range in any units. */
-  double rows[3][3], cofactors[3][3];
-  const double scale = 1 / k[0];
-  for (int a = 0; a < 3; a++)
-    for (int b = 0; b < 3; b++) rows[a][b] = a < dim && b < dim ? scale * k[symmetric_index(a, b)] : a == b;
-  for (int a = 0; a < 3; a++) cross_product(rows[(a + 1) % 3], rows[(a + 2) % 3], cofactors[a]);
-  const double factor = scale / dot_product(rows[0], cofactors[0]);
-  for (int b = 0; b < 3; b++)
-    for (int a = 0; a <= b; a++) compliance.inverse[symmetric_index(a, b)] = factor * cofactors[a][b];
   return compliance;
+}
+
+PORTABLE_CALLED double orthotropic_energy(const Compliance *compliance, const double stress[SYMMETRIC_ENTRIES]) {
+  double whole[3][3], own[3][3], strains[3];
+  for (int k = 0; k < 9; k++) whole[k / 3][k % 3] = stress[symmetric_index(k / 3, k % 3)];
+  turn_tensor(compliance->orthotropic, false, whole, own);
+  const double normal[3] = {own[0][0], own[1][1], own[2][2]}, shear[3] = {own[0][1], own[0][2], own[1][2]};
+  apply_symmetric(compliance->inverse, normal, strains);
+  double energy = dot_product(normal, strains);
+  for (int k = 0; k < 3; k++) energy += shear[k] * shear[k] / compliance->orthotropic[SHEAR_MODULI + k];
+  return energy;
 }
 
 /* The flux times the gradient that causes it. A heat flux has three entries, and a stress is a symmetric tensor. */
@@ -36,6 +43,7 @@ PORTABLE_INLINE double flux_energy(const Compliance *compliance, const double *f
     apply_symmetric(compliance->inverse, flux, gradient);
     return dot_product(flux, gradient);
   }
+  if (compliance->orthotropic) return orthotropic_energy(compliance, flux);
   double trace = 0, square = 0;
   UNROLLED_FOR (b, 3) {
     trace += flux[symmetric_index(b, b)];
@@ -46,6 +54,12 @@ PORTABLE_INLINE double flux_energy(const Compliance *compliance, const double *f
 
 /* The largest energy of a field of size 1 whose gradient is `slope`. */
 PORTABLE_INLINE double stiffness_along(const Response *response, const double slope[3]) {
+  double along_axes = 0;
+  for (int k = 0; k < 3 && response->is_orthotropic; k++) {
+    const double part = dot_product(&response->parameters[MATERIAL_AXES + 3 * k], slope);
+    along_axes += response->parameters[NORMAL_STIFFNESS + symmetric_index(k, k)] * part * part;
+  }
+  if (response->is_orthotropic) return along_axes;
   if (is_hooke(response->law))
     return (response->parameters[LAME_LAMBDA] + 2 * response->parameters[LAME_MU]) * dot_product(slope, slope);
   double flux[3];

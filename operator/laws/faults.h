@@ -11,6 +11,9 @@ typedef enum {
   FAULT_NEGATIVE_CONVECTION,
   FAULT_NEGATIVE_SPRING,
   FAULT_BAD_RATIO,
+  FAULT_BAD_MODULI, /* these three are of an orthotropic solid */
+  FAULT_BAD_RATIOS,
+  FAULT_BAD_AXES,
   FAULT_NO_CAPACITY,
   FAULT_NEGATIVE_DENSITY,
   FAULT_BAD_EMISSIVITY,
@@ -18,6 +21,16 @@ typedef enum {
   FAULT_NOT_FINITE,
   FAULT_KINDS = FAULT_NOT_FINITE + PROPERTY_COUNT
 } FaultKind;
+
+PORTABLE int fault_in_orthotropy(const double values[PROPERTY_COUNT], bool knows_moduli) {
+  double compliance[SYMMETRIC_ENTRIES], lower[3][3], axes[9];
+  for (int k = 0; k < 6; k++) axes[k] = values[AXES + k];
+  if (!complete_axes(axes)) return FAULT_BAD_AXES;
+  for (int k = 0; k < 6; k++)
+    if (!is_valid_modulus(values[MODULUS + k])) return FAULT_BAD_MODULI;
+  normal_compliance(&values[MODULUS], &values[POISSON_RATIO], compliance);
+  return !knows_moduli || cholesky(3, compliance, lower) ? FAULT_NONE : FAULT_BAD_RATIOS;
+}
 
 /* Without a solution, `u` is NaN, and whatever depends on it gets a value that passes every test. */
 PORTABLE int fault_in_data(const Material *material, int space_dim, const double x[3], double u) {
@@ -33,6 +46,7 @@ PORTABLE int fault_in_data(const Material *material, int space_dim, const double
   if (material->law == LAW_NONE) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
   if (material->capacity_weight != 0 && values[CAPACITY] <= 0) return FAULT_NO_CAPACITY;
   if (values[DENSITY] < 0) return FAULT_NEGATIVE_DENSITY;
+  if (material->is_orthotropic) return fault_in_orthotropy(values, !isnan(u) || !moduli_use_temperature(material));
   if (is_hooke(material->law)) {
     if (!is_valid_poisson_ratio(values[POISSON_RATIO])) return FAULT_BAD_RATIO;
     return is_valid_modulus(values[MODULUS]) ? FAULT_NONE : FAULT_NOT_POSITIVE;

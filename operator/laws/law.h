@@ -3,13 +3,15 @@
 #pragma once
 #include "operator/laws/fourier.h"
 #include "operator/laws/hooke.h"
-#include "operator/laws/nonlinear.h"
+#include "operator/laws/orthotropic_data.h"
 
-enum { MAX_LAW_PARAMETERS = SYMMETRIC_ENTRIES };
+enum { MAX_LAW_PARAMETERS = ORTHOTROPIC_COUNT };
 
 /* The numbers that the law's point function takes. */
 PORTABLE void law_parameters_at(const Material *material, const double x[3], double parameters[MAX_LAW_PARAMETERS]) {
-  if (is_hooke(material->law))
+  if (material->is_orthotropic)
+    orthotropic_parameters_at(material, x, NAN, parameters);
+  else if (is_hooke(material->law))
     lame_parameters(property_at(material, MODULUS, x), property_at(material, POISSON_RATIO, x),
                     material->law == LAW_HOOKE_PLANE_STRESS, parameters);
   else
@@ -23,14 +25,23 @@ PORTABLE_CALLED void lame_parameters_at(const Material *material, const double x
                   material->law == LAW_HOOKE_PLANE_STRESS, lame);
 }
 
+/* Of a solid, at its own temperature. */
+PORTABLE void heated_parameters_at(const Material *material, const double x[3], double temperature,
+                                   double parameters[MAX_LAW_PARAMETERS]) {
+  if (material->is_orthotropic)
+    orthotropic_parameters_at(material, x, temperature, parameters);
+  else
+    lame_parameters_at(material, x, temperature, parameters);
+}
+
 PORTABLE bool has_thermal_strain(const Material *material) {
-  return !expression_is_zero(&material->properties[EXPANSION]) &&
+  return (material->is_orthotropic || !expression_is_zero(&material->properties[EXPANSION])) &&
          !expression_is_zero(&material->properties[TEMPERATURE_CHANGE]);
 }
 
-/* The pressure that would undo the thermal strain. */
+/* The pressure that would undo the thermal strain of an isotropic solid. */
 PORTABLE double thermal_pressure_at(const Material *material, const double x[3], double temperature) {
-  if (!has_thermal_strain(material)) return 0;
+  if (!has_thermal_strain(material) || material->is_orthotropic) return 0;
   double lame[LAME_COUNT];
   lame_parameters_at(material, x, temperature, lame);
   return thermal_modulus(lame, material->law == LAW_HOOKE_PLANE_STRESS) *
@@ -43,6 +54,8 @@ typedef struct {
   Law law;
   double parameters[MAX_LAW_PARAMETERS];
   double thermal_pressure;
+  bool is_orthotropic;
+  double thermal_strains[3]; /* along its axes, in place of that pressure */
 } Response;
 
 PORTABLE bool response_varies(const Material *material) {
@@ -51,16 +64,16 @@ PORTABLE bool response_varies(const Material *material) {
 }
 
 PORTABLE bool response_jumps(const Material *material) {
-  const Expression *properties = material->properties;
-  for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
-    if (expression_jumps(&properties[CONDUCTIVITY + k])) return true;
-  return expression_jumps(&properties[POISSON_RATIO]) || expression_jumps(&properties[EXPANSION]) ||
-         expression_jumps(&properties[TEMPERATURE_CHANGE]);
+  for (int p = 0; p <= TEMPERATURE_CHANGE; p++) {
+    const bool is_of_law = p < REACTION || (p >= POISSON_RATIO && p < SOURCE) || p >= EXPANSION;
+    if (is_of_law && expression_jumps(&material->properties[p])) return true;
+  }
+  return false;
 }
 
 /* Leaves out the thermal strain, which linear_flux does not need. A law that depends on T is taken at a typical one. */
 PORTABLE Response linear_response_at(const Material *material, const double x[3]) {
-  Response response = {material->law, {0}, 0};
+  Response response = {material->law, {0}, 0, material->is_orthotropic, {0}};
   law_parameters_at(material, x, response.parameters);
   return response;
 }
@@ -69,9 +82,24 @@ PORTABLE Response response_at(const Material *material, const double x[3], doubl
   Response response = linear_response_at(material, x);
   double slopes[SYMMETRIC_ENTRIES];
   if (conductivity_is_nonlinear(material)) conductivity_tangent(material, x, temperature, response.parameters, slopes);
-  if (moduli_use_temperature(material)) lame_parameters_at(material, x, temperature, response.parameters);
+  if (moduli_use_temperature(material)) heated_parameters_at(material, x, temperature, response.parameters);
   response.thermal_pressure = thermal_pressure_at(material, x, temperature);
+  KEEP_ROLLED for (int k = 0; k < 3 && material->is_orthotropic; k++) response.thermal_strains[k] =
+      property_tangent(material, EXPANSION + k, x, temperature).value *
+      property_tangent(material, TEMPERATURE_CHANGE, x, temperature).value;
   return response;
+}
+
+PORTABLE_CALLED void orthotropic_flux(const Response *response, const double gradient[3][3], double flux[3][3]) {
+  orthotropic_stress(response->parameters, gradient, NULL, flux);
+}
+
+PORTABLE_CALLED void subtract_orthotropic_thermal_stress(const Response *response, double flux[3][3]) {
+  double own[3][3] = {{0}}, strain[3][3], stress[3][3];
+  for (int k = 0; k < 3; k++) own[k][k] = response->thermal_strains[k];
+  turn_tensor(response->parameters, true, own, strain);
+  orthotropic_flux(response, strain, stress);
+  for (int k = 0; k < 9; k++) flux[k / 3][k % 3] -= stress[k / 3][k % 3];
 }
 
 /* The part of the flux that is linear in the gradient. For a scalar field only the first row is set. */
@@ -80,7 +108,10 @@ PORTABLE_INLINE void linear_flux(const Response *response, const double gradient
     fourier_flux(response->parameters, gradient[0], flux[0]);
     return;
   }
-  hooke_stress(response->parameters, gradient, flux);
+  if (response->is_orthotropic)
+    orthotropic_flux(response, gradient, flux);
+  else
+    hooke_stress(response->parameters, gradient, flux);
   if (response->law == LAW_HOOKE_PLANE_STRESS) flux[2][2] = 0;
 }
 
@@ -88,7 +119,19 @@ PORTABLE_INLINE void linear_flux(const Response *response, const double gradient
 PORTABLE void whole_flux(const Response *response, const double gradient[3][3], double flux[3][3]) {
   linear_flux(response, gradient, flux);
   if (!is_hooke(response->law)) return;
+  if (response->is_orthotropic) subtract_orthotropic_thermal_stress(response, flux);
   for (int d = 0; d < (response->law == LAW_HOOKE_PLANE_STRESS ? 2 : 3); d++) flux[d][d] -= response->thermal_pressure;
+}
+
+/* One row of the stress that would undo the thermal strain, with its sign turned. */
+PORTABLE_CALLED void thermal_load_at(const Material *material, int row, const double x[3], double temperature,
+                                     double load[3]) {
+  for (int c = 0; c < 3; c++) load[c] = c == row ? thermal_pressure_at(material, x, temperature) : 0;
+  if (!material->is_orthotropic) return;
+  const Response response = response_at(material, x, temperature);
+  double stress[3][3] = {{0}};
+  subtract_orthotropic_thermal_stress(&response, stress);
+  for (int c = 0; c < 3; c++) load[c] = -stress[row][c];
 }
 
 /* The symmetric tensor that takes the gradient of one component to the flux of that same component. The operator's
@@ -115,9 +158,11 @@ PORTABLE void own_tensor_at(const Material *material, int component, const doubl
 PORTABLE double hoop_stiffness_at(const Material *material, int component, const double x[3]) {
   const double factor = component == 0 ? hoop_factor_at(material, x) : 0;
   if (factor == 0) return 0;
-  double lame[MAX_LAW_PARAMETERS];
-  law_parameters_at(material, x, lame);
-  return factor * factor * (lame[LAME_LAMBDA] + 2 * lame[LAME_MU]);
+  double parameters[MAX_LAW_PARAMETERS];
+  law_parameters_at(material, x, parameters);
+  return factor * factor *
+         (material->is_orthotropic ? parameters[NORMAL_STIFFNESS + symmetric_index(2, 2)]
+                                   : parameters[LAME_LAMBDA] + 2 * parameters[LAME_MU]);
 }
 
 PORTABLE double von_mises(const double stress[3][3]) {

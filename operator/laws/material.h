@@ -11,20 +11,21 @@
 
 typedef enum {
   /* The operator is linear in these. */
-  CONDUCTIVITY, /* a scalar has only this first entry */
-  MODULUS = CONDUCTIVITY,
+  CONDUCTIVITY,           /* a scalar has only this first entry */
+  MODULUS = CONDUCTIVITY, /* an orthotropic solid has three, and then its shear moduli */
   REACTION = CONDUCTIVITY + SYMMETRIC_ENTRIES,
   CAPACITY,
   NORMAL_SPRING, /* of a solid's face; the reaction is its spring along the face */
 
-  POISSON_RATIO,
+  POISSON_RATIO, /* an orthotropic solid has three, and its first two axes */
+  AXES = POISSON_RATIO + 3,
 
   /* Only the loads depend on these. */
-  SOURCE,               /* one for each component */
+  SOURCE = AXES + 6,    /* one for each component */
   AMBIENT = SOURCE + 3, /* the reaction pulls u toward this value */
   PRESSURE,
-  EXPANSION,
-  TEMPERATURE_CHANGE,
+  EXPANSION, /* an orthotropic solid has three */
+  TEMPERATURE_CHANGE = EXPANSION + 3,
 
   EMISSIVITY,
   SURROUNDINGS, /* the value that a face radiates to */
@@ -51,6 +52,7 @@ typedef struct {
 
 typedef struct {
   Law law;
+  bool is_orthotropic; /* of a solid; its law still says what it is in 2D */
   bool has_timed_load;
   bool has_springs, slides; /* only a solid's face may; if it slides, it has no normal motion */
   Expression properties[PROPERTY_COUNT];
@@ -97,8 +99,11 @@ PORTABLE double hoop_factor_at(const Material *material, const double x[3]) {
 
 /* A solid's temperature is given, so this leaves its equation linear. */
 PORTABLE bool moduli_use_temperature(const Material *material) {
-  return is_hooke(material->law) &&
-         (material->properties[MODULUS].uses_field || material->properties[POISSON_RATIO].uses_field);
+  if (!is_hooke(material->law)) return false;
+  for (int k = 0; k < (material->is_orthotropic ? 6 : 1); k++)
+    if (material->properties[MODULUS + k].uses_field || material->properties[POISSON_RATIO + k % 3].uses_field)
+      return true;
+  return false;
 }
 
 PORTABLE bool conductivity_is_nonlinear(const Material *material) {
@@ -148,7 +153,9 @@ PORTABLE double normal_spring_at(const Material *material, const MappedPoint *po
          point->normal[c] * point->normal[d];
 }
 
+/* An orthotropic law always has its parameters at the points. */
 PORTABLE bool stiffness_varies(const Material *material) {
+  if (material->is_orthotropic) return true;
   for (int k = 0; k < SYMMETRIC_ENTRIES; k++)
     if (expression_varies(&material->properties[CONDUCTIVITY + k])) return true;
   return expression_varies(&material->properties[POISSON_RATIO]);

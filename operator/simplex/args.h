@@ -64,6 +64,8 @@ typedef enum {
   SCALAR_MASS,
   COUPLED_AFFINE,
   COUPLED_STORED,
+  COUPLED_ORTHOTROPIC, /* stored too */
+
   SIMPLEX_FORM_COUNT
 } SimplexForm;
 

@@ -1,5 +1,7 @@
 #include "physics/heat/keys.h"
+#include "problem/entries/axes.h"
 #include "problem/values.h"
+#include <jansson.h>
 
 /* clang-format off */
 static const char *const unit_choices[] = {"celsius", "kelvin", NULL};
@@ -78,6 +80,34 @@ static PetscErrorCode read_conductivity(Compiler *compiler, const Value *value, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* With the axes a and b, and b' for the part of b that is at right angles to a, the tensor is
+ *   k3 I + (k1 - k3) a a^T / |a|^2 + (k2 - k3) b' b'^T / |b'|^2. */
+static PetscErrorCode turn_conductivity(const ProblemReader *reader, const Value *diagonal, const AxesTexts *axes,
+                                        Entry *entry) {
+  PetscFunctionBeginUser;
+  if (diagonal->first->kind == VALUE_LIST)
+    RefuseValue(diagonal, " %s", "must be a list of the values along the axes, since the material has axes");
+  const char *const *a = axes->texts[0], *const *b = axes->texts[1], *last = diagonal->last->text;
+  json_t *square = json_sprintf("((%s)^2 + (%s)^2 + (%s)^2)", a[0], a[1], a[2]), *across[3];
+  const char *aa = json_string_value(square), *c[3];
+  for (int d = 0; d < 3; d++) {
+    across[d] = json_sprintf("((%s) - (%s)*((%s)*(%s) + (%s)*(%s) + (%s)*(%s))/%s)", b[d], a[d], a[0], b[0], a[1], b[1],
+                             a[2], b[2], aa);
+    c[d] = json_string_value(across[d]);
+  }
+  PetscErrorCode code = PETSC_SUCCESS;
+  for (int i = 0; i < reader->dim; i++)
+    for (int j = 0; j <= i && !code; j++)
+      code = read_formula(reader, axes->origin, CONDUCTIVITY + symmetric_index(i, j), entry,
+                          "%d*(%s) + ((%s) - (%s))*(%s)*(%s)/%s + ((%s) - (%s))*%s*%s/(%s^2 + %s^2 + %s^2)", i == j,
+                          last, diagonal->first->text, last, a[i], a[j], aa, diagonal->first->next->text, last, c[i],
+                          c[j], c[0], c[1], c[2]);
+  entry->property_origins[CONDUCTIVITY] = diagonal;
+  for (int d = 0; d < 3; d++) json_decref(across[d]);
+  json_decref(square);
+  PetscFunctionReturn(code);
+}
+
 static void note_timed_load(Material *material) {
   const Expression *properties = material->properties;
   material->has_timed_load =
@@ -133,8 +163,14 @@ static PetscErrorCode read_material(const ProblemReader *reader, const Entry *in
   if (inherited && inherited->total && !value_find(entry->origin, "source") && !value_find(entry->origin, "power"))
     RefuseValue(entry->origin, " %s",
                 "needs a source or power of its own: the default's power is a total, which cannot be inherited");
-  const Value *conductivity = value_find(entry->origin, "conductivity");
-  if (conductivity) PetscCall(read_conductivity(reader->compiler, conductivity, reader->dim, entry));
+  const Value *conductivity = own_or_inherited(inherited, entry, "conductivity");
+  AxesTexts axes;
+  PetscCall(read_axes(reader, inherited, entry, &axes));
+  if (conductivity && (value_find(entry->origin, "conductivity") || value_find(entry->origin, "axes"))) {
+    PetscCall(read_conductivity(reader->compiler, conductivity, reader->dim, entry));
+    if (axes.origin && conductivity->kind == VALUE_LIST)
+      PetscCall(turn_conductivity(reader, conductivity, &axes, entry));
+  }
   PetscCall(read_property(reader->compiler, value_find(entry->origin, "reaction"), REACTION, entry));
   PetscCall(read_capacity(reader, inherited, entry));
   const Value *latent_heat = value_find(entry->origin, "latent_heat");

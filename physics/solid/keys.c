@@ -1,5 +1,6 @@
 #include "physics/solid/keys.h"
 #include "physics/solid/loads/accelerations.h"
+#include "physics/solid/material/elastic_constants.h"
 #include "problem/values.h"
 #include "problem/warnings.h"
 #include <strings.h>
@@ -16,10 +17,11 @@ static const Key problem_keys[] = {
     {0}};
 static const Key material_keys[] = {
     {"density", SCALAR, .help = "Mass for each volume."},
-    {"youngs_modulus", SCALAR, .help = "Elasticity: positive."},
-    {"poisson_ratio", SCALAR, .help = "Elasticity: between -1 and 0.5."},
+    {"youngs_modulus", SCALAR_OR_LIST, .help = "Elasticity: positive; or one along each axis."},
+    {"shear_modulus", SCALAR_OR_LIST, .help = "Elasticity: of an orthotropic material, for the planes 12, 13 and 23."},
+    {"poisson_ratio", SCALAR_OR_LIST, .help = "Elasticity: between -1 and 0.5; or for the pairs 12, 13 and 23."},
     {"body_force", VECTOR, .help = "Elasticity: force for each volume."},
-    {"thermal_expansion", SCALAR, .help = "Elasticity: strain for each degree above the state that is free of stress."},
+    {"thermal_expansion", SCALAR_OR_LIST, .help = "Elasticity: strain for each degree above the state that is free of stress."},
     {"temperature_change", SCALAR, .help = "Elasticity: from the state that is free of stress."},
     {0}};
 static const Key spring_keys[] = {
@@ -61,7 +63,8 @@ static const double locking_ratios[MAX_DEGREE + 1] = {[1] = 0.45, [2] = 0.49, [3
 static void warn_of_locking(const ProblemReader *reader, const Entry *entry) {
   const Value *origin = value_find(entry->origin, "poisson_ratio");
   const double ratio = entry->material.properties[POISSON_RATIO].constant, limit = locking_ratios[reader->degree];
-  if (origin && reader->law != LAW_HOOKE_PLANE_STRESS && limit > 0 && ratio >= limit && ratio < 0.5)
+  if (origin && origin->kind != VALUE_LIST && reader->law != LAW_HOOKE_PLANE_STRESS && limit > 0 && ratio >= limit &&
+      ratio < 0.5)
     warn(WARNING_LOCKING,
          "%s is %g, so near 0.5 that elements of degree %d may lock: they bend too little and their stresses "
          "oscillate; use degree 4 or more",
@@ -88,16 +91,10 @@ static PetscErrorCode read_coupled_temperature(const ProblemReader *reader, Entr
 
 static PetscErrorCode read_material(const ProblemReader *reader, const Entry *inherited, Entry *entry) {
   PetscFunctionBeginUser;
-  static const struct {
-    const char *key;
-    Property property;
-  } scalars[] = {{"youngs_modulus", MODULUS},
-                 {"poisson_ratio", POISSON_RATIO},
-                 {"density", DENSITY},
-                 {"thermal_expansion", EXPANSION},
-                 {"temperature_change", TEMPERATURE_CHANGE}};
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
-    PetscCall(read_property(reader->compiler, value_find(entry->origin, scalars[k].key), scalars[k].property, entry));
+  PetscCall(read_elastic_constants(reader, inherited, entry));
+  PetscCall(read_property(reader->compiler, value_find(entry->origin, "density"), DENSITY, entry));
+  PetscCall(
+      read_property(reader->compiler, value_find(entry->origin, "temperature_change"), TEMPERATURE_CHANGE, entry));
   if (reader->is_coupled) PetscCall(read_coupled_temperature(reader, entry));
   PetscCall(read_load(reader, "body_force", NULL, entry));
   PetscCall(add_inertial_force(reader, own_or_inherited(inherited, entry, "body_force"), entry));
@@ -178,6 +175,7 @@ static const char *const result_keys[] = {"peak_stress",
                                           "force",
                                           "moment",
                                           "stress",
+                                          "stress_in_axes",
                                           "von_mises",
                                           "xx",
                                           "yy",

@@ -20,6 +20,7 @@ static json_t *describe_components(int dim, const double stress[3][3]) {
 
 static void describe_probe(int dim, const ProbeReading *reading, json_t *probe) {
   json_object_set_new(probe, "stress", describe_components(dim, reading->flux));
+  if (reading->has_axes > 0) json_object_set_new(probe, "stress_in_axes", describe_components(dim, reading->in_axes));
   json_object_set_new(probe, "von_mises", json_number(von_mises(reading->flux)));
 }
 

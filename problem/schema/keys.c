@@ -51,6 +51,7 @@ static const Key mesh_keys[] = {
     {0}};
 const Key common_material_keys[] = {
     SELECTORS("cells"),
+    {"axes", POINTS, .help = "The material's first two axes, along which its lists of properties are given."},
     {0}};
 const Key common_boundary_keys[] = {
     SELECTORS("boundary faces"),

@@ -101,12 +101,13 @@ static PetscErrorCode find_grid(CsvNumbers *csv, double *axes, PetscInt counts[3
 }
 
 static PetscErrorCode store_grid(Document *document, const CsvNumbers *csv, const double *axes,
-                                 const PetscInt counts[3], Instruction **grid) {
+                                 const PetscInt counts[3], bool is_stepped, Instruction **grid) {
   PetscFunctionBeginUser;
   const size_t rows = (size_t)csv->row_count, entries = GRID_HEADER + counts[0] + counts[1] + counts[2] + rows;
   PetscCall(document_allocate(document, (1 + entries) * sizeof(Instruction), grid));
   Instruction *header = *grid + 1, *next = header + GRID_HEADER;
   **grid = (Instruction){.operation = OP_GRID, .constant = (double)entries};
+  header[GRID_IS_STEPPED].constant = is_stepped;
   header[GRID_LOWEST].constant = INFINITY, header[GRID_HIGHEST].constant = -INFINITY;
   for (size_t d = 0; d < 3; d++) {
     header[GRID_COUNTS + d].constant = counts[d];
@@ -134,12 +135,12 @@ static PetscErrorCode read_table(const ProblemReader *reader, const Value *item,
   PetscCall(read_numbers(file, path, &csv));
   PetscCall(PetscCalloc1(3 * (size_t)csv.row_count, &axes));
   if (!*csv.mistake.text) PetscCall(find_grid(&csv, axes, counts));
-  if (!*csv.mistake.text) PetscCall(store_grid(reader->document, &csv, axes, counts, grid));
+  if (!*csv.mistake.text) PetscCall(store_grid(reader->document, &csv, axes, counts, is_stepped, grid));
   PetscCall(PetscFree(axes));
   PetscCall(PetscFree(csv.rows));
   make_one_line(csv.mistake.text);
   if (*csv.mistake.text) RefuseValue(file, ": in \"%.400s\", %s", path, csv.mistake.text);
-  (*grid)[1 + GRID_IS_STEPPED].constant = is_stepped;
+
   PetscCall(make_path_absolute(reader->document, path, file));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -154,6 +155,7 @@ PetscErrorCode read_tables(const ProblemReader *reader, Tables *tables) {
   for (; tables->count < section->count; tables->count++) {
     Instruction *grid = NULL;
     PetscCall(read_table(reader, items[tables->count], &grid));
+    PetscCheck(grid, PETSC_COMM_SELF, PETSC_ERR_PLIB, "a table was read without its grid");
     grid[1 + GRID_NUMBER].constant = tables->count;
     tables->list[tables->count] = (FileTable){items[tables->count], grid};
     for (const Instruction *entry = grid; entry < next_instruction(grid); entry++)

@@ -16,6 +16,7 @@ PetscErrorCode level_materials_create(const Region *regions, double scale, Level
     for (int m = 0; m < regions[r].material_count; m++) {
       Material *material = &materials->of_region[r][m];
       material->law = regions[r].materials[m].law;
+      material->is_orthotropic = regions[r].materials[m].is_orthotropic;
       material->has_springs = regions[r].materials[m].has_springs;
       material->capacity_weight = regions[r].materials[m].capacity_weight;
       for (int p = 0; p < SOURCE; p++) {

@@ -119,6 +119,7 @@ PetscErrorCode measure_conductivity_ratios(const Model *model, const MaterialMea
 
 static Material freeze(const Material *material, MaterialMeans means, Instruction **code) {
   Material frozen = {.law = material->law,
+                     .is_orthotropic = material->is_orthotropic,
                      .has_springs = material->has_springs || material->slides,
                      .capacity_weight = material->capacity_weight};
   for (int p = 0; p < SOURCE; p++) {

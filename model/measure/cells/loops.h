@@ -190,7 +190,7 @@ PORTABLE_INLINE void integrate_slice(const CellResultArgs *args, bool with_error
   const Material *material = &args->materials[args->cells.materials[cell]];
   const bool varies = stiffness_varies(material);
   const int components = components_of(&args->cells), points = args->basis->per_line;
-  Response response = {LAW_NONE, {0}, 0};
+  Response response = {LAW_NONE, {0}, 0, false, {0}};
   int first, end;
   lines_of_slice(args, args->basis, slice, &first, &end);
   begin_sampling(sampled);
@@ -224,7 +224,7 @@ PORTABLE_INLINE void search_nodes_of_slice(const CellResultArgs *args, int32_t c
   const Elements *cells = &args->cells;
   const bool varies = response_varies(&args->materials[cells->materials[cell]]);
   const int count = dofs_per_element(cells), points = args->at_nodes->per_line;
-  Response response = {LAW_NONE, {0}, 0};
+  Response response = {LAW_NONE, {0}, 0, false, {0}};
   int first, end;
   lines_of_slice(args, args->at_nodes, slice, &first, &end);
   begin_sampling(sampled);

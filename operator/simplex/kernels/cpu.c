@@ -76,6 +76,7 @@ static void run_scalar_affine(const SimplexArgs *args) { run_clusters(args, SCAL
 static void run_scalar_stored(const SimplexArgs *args) { run_clusters(args, SCALAR_STORED); }
 static void run_coupled_affine(const SimplexArgs *args) { run_clusters(args, COUPLED_AFFINE); }
 static void run_coupled_stored(const SimplexArgs *args) { run_clusters(args, COUPLED_STORED); }
+static void run_coupled_orthotropic(const SimplexArgs *args) { run_clusters(args, COUPLED_ORTHOTROPIC); }
 #endif
 
 #define CPU_KERNEL(function)                                                                                           \
@@ -87,5 +88,7 @@ SimplexKernel SIMPLEX_KERNELS(KERNEL_PREFIX, KERNEL_DIM, KERNEL_DEGREE, KERNEL_Q
     [SCALAR_STORED] = CPU_KERNEL(run_scalar_stored),
     [COUPLED_AFFINE] = CPU_KERNEL(run_coupled_affine),
     [COUPLED_STORED] = CPU_KERNEL(run_coupled_stored),
+    [COUPLED_ORTHOTROPIC] = CPU_KERNEL(run_coupled_orthotropic),
+
 #endif
     [SCALAR_MASS] = CPU_KERNEL(run_scalar_mass)};

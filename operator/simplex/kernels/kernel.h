@@ -15,6 +15,7 @@
 #define LAW_DIM KERNEL_DIM
 #include "operator/laws/fourier.h"
 #include "operator/laws/hooke.h"
+#include "operator/laws/orthotropic.h"
 
 /* The backend defines these three. */
 PORTABLE_INLINE void read_node(const CellWork *cell, int node, Number values[DIM]);
@@ -74,13 +75,31 @@ PORTABLE_INLINE void conduct(const CellWork *cell, int q, Number gradient[DIM]) 
 }
 
 /* `radial` is as in kernels/coupled.h. */
+PORTABLE_INLINE void find_stress(const CellWork *cell, int q, Number gradient[DIM][DIM], Number *radial,
+                                 Number stress[DIM][DIM]) {
+  const SimplexArgs *args = cell->args;
+  Number parameters[ORTHOTROPIC_COUNT];
+  if (radial) *radial *= point_datum(cell, args->hoop, 1, q, 0);
+  if (cell->form == COUPLED_ORTHOTROPIC) {
+    UNROLLED_FOR (k, MATERIAL_AXES) {
+      parameters[k] = point_datum(cell, args->parameters, ORTHOTROPIC_COUNT, q, k);
+      parameters[MATERIAL_AXES + k] = point_datum(cell, args->parameters, ORTHOTROPIC_COUNT, q, MATERIAL_AXES + k);
+    }
+    orthotropic_stress(parameters, gradient, radial, stress);
+  } else {
+    UNROLLED_FOR (k, PARAMETER_COUNT)
+      parameters[k] = !IS_AFFINE(cell->form) && args->parameters
+                          ? point_datum(cell, args->parameters, PARAMETER_COUNT, q, k)
+                          : cell_constant(cell, k);
+    hooke_stress(parameters, gradient, stress);
+    if (radial) *radial = add_hoop_strain(parameters, gradient, *radial, stress);
+  }
+  if (radial) *radial *= point_datum(cell, args->hoop, 1, q, 0);
+}
+
 PORTABLE_INLINE void strain(const CellWork *cell, int q, Number gradient[DIM][DIM], Number *radial) {
   const SimplexArgs *args = cell->args;
-  Number parameters[PARAMETER_COUNT], inverse[DIM][DIM], in_space[DIM][DIM], stress[DIM][DIM];
-  UNROLLED_FOR (k, PARAMETER_COUNT)
-    parameters[k] = !IS_AFFINE(cell->form) && args->parameters
-                        ? point_datum(cell, args->parameters, PARAMETER_COUNT, q, k)
-                        : cell_constant(cell, k);
+  Number inverse[DIM][DIM], in_space[DIM][DIM], stress[DIM][DIM];
   UNROLLED_FOR (k, DIM * DIM)
     inverse[k / DIM][k % DIM] = IS_AFFINE(cell->form) ? cell_constant(cell, FIRST_MAP_CONSTANT + k)
                                                       : point_datum(cell, args->stiffness, DIM * DIM, q, k);
@@ -89,11 +108,7 @@ PORTABLE_INLINE void strain(const CellWork *cell, int q, Number gradient[DIM][DI
       in_space[c][d] = gradient[c][0] * inverse[0][d];
       UNROLLED_FOR (a, DIM - 1) in_space[c][d] += gradient[c][a + 1] * inverse[a + 1][d];
     }
-  hooke_stress(parameters, in_space, stress);
-  if (radial) {
-    const Number hoop = point_datum(cell, args->hoop, 1, q, 0);
-    *radial = hoop * add_hoop_strain(parameters, in_space, hoop * *radial, stress);
-  }
+  find_stress(cell, q, in_space, radial, stress);
   UNROLLED_FOR (c, DIM)
     UNROLLED_FOR (a, DIM) {
       gradient[c][a] = stress[c][0] * inverse[a][0];
@@ -179,7 +194,7 @@ PORTABLE_INLINE void apply_reaction(const CellWork *cell) {
 
 PORTABLE_INLINE void apply_cell(const CellWork *cell) {
 #if KERNEL_DIM > 1
-  if (DIM == 2 && cell->form == COUPLED_STORED && cell->args->hoop)
+  if (DIM == 2 && cell->form >= COUPLED_STORED && cell->args->hoop)
     apply_stiffness(cell, true);
   else if (cell->form != SCALAR_MASS)
     apply_stiffness(cell, false);

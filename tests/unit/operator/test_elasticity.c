@@ -13,6 +13,7 @@ typedef struct {
 
 #define STEEL "youngs_modulus: 7, poisson_ratio: 0.3"
 #define GRADED "youngs_modulus: 2 + x*y + z, poisson_ratio: 0.4*sin(x - y)"
+#define PLY "youngs_modulus: [9, 2 + x, 1], poisson_ratio: [0.3, 0.2, 0.4], shear_modulus: [0.8, 0.5, 0.4]"
 #define BENT "transform: [x + 0.1*sin(x + 2*y + z), y + 0.1*cos(2*x - z + y)%s]"
 
 static const Case cases[] = {
@@ -72,6 +73,24 @@ TEST(springs_match_the_reference) {
         : is_solid ? "elements: tetrahedra"
                    : "elements: triangles",
         is_solid ? ", z" : "", is_solid ? ", 0" : "");
+    check_against_reference(&fixture);
+    assert_below(fp32_error(&fixture), 3e-6);
+    fixture_destroy(&fixture);
+  }
+}
+
+TEST(orthotropic_kernels_match_the_reference) {
+  for (int k = 0; k < 18; k++) {
+    const int dim = 2 + k % 2, degree = 1 + k / 2 % 4;
+    Case test = cases[k / 2 % 3];
+    char mesh[80];
+    test.material = dim == 2 ? PLY ", axes: [[1, x], [-1, 2]]" : PLY ", axes: [[1, x, z], [-1, 2, y]]";
+    snprintf(mesh, sizeof mesh, "box: {cells: [3, 2%s]}, elements: %s", dim == 3 ? ", 1" : "",
+             k < 10     ? "null"
+             : dim == 3 ? "tetrahedra"
+                        : "triangles");
+    Fixture fixture;
+    create_case(&fixture, &test, dim, degree, QUADRATURE_GAUSS, mesh);
     check_against_reference(&fixture);
     assert_below(fp32_error(&fixture), 3e-6);
     fixture_destroy(&fixture);
@@ -193,6 +212,7 @@ int run_elasticity_tests(void) {
                                      cmocka_unit_test(rigid_motions_have_no_energy_beside_hanging_nodes),
                                      cmocka_unit_test(a_cell_may_be_its_own_periodic_neighbor)},
                           on_one_rank[] = {cmocka_unit_test(kernels_match_the_reference),
-                                           cmocka_unit_test(axisymmetric_kernels_match_the_reference)};
+                                           cmocka_unit_test(axisymmetric_kernels_match_the_reference),
+                                           cmocka_unit_test(orthotropic_kernels_match_the_reference)};
   return cmocka_run_group_tests(tests, NULL, NULL) || (ranks == 1 && cmocka_run_group_tests(on_one_rank, NULL, NULL));
 }
