@@ -161,5 +161,5 @@ def test_a_part_before_its_solve(browser, tessera):
     page = Page(browser, tessera, "case.yaml")
     face = page.under_the_pointer().split(",")[0]
     page.changes_the_picture(browser.find_element("xpath", f"//button[text()='{face}']").click)
-    assert f"{face} plane 771.73" in page.element("part").text
+    assert f"{face} plane 400 (20, 0, 5)" in page.element("part").text
     page.assert_sound(["warnings", "view", "loads", "part", "problem"])

@@ -1,6 +1,7 @@
 """Runs that are stopped, killed and restarted. TESSERA_KILLS says how often to kill."""
 
 import ctypes
+import functools
 import os
 import random
 import resource
@@ -66,6 +67,17 @@ def wait_for(condition, job):
         time.sleep(0.0002)
 
 
+def halt_if(condition, ranks):
+    """On a busy machine, the ranks would run on between a look at their files and a kill."""
+    for order in (signal.SIGSTOP, signal.SIGCONT):
+        holds = condition()
+        if holds != (order == signal.SIGSTOP):
+            return holds
+        for rank in ranks:
+            os.kill(rank, order)
+    return False
+
+
 @pytest.mark.unsanitized  # it takes minutes there, and a killed run is not checked for leaks
 @pytest.mark.parametrize("same_ranks", [True, False])
 def test_killed_at_random_moments(tessera, same_ranks):
@@ -81,7 +93,8 @@ def test_killed_at_random_moments(tessera, same_ranks):
         job, ranks = start(tessera, *settings, ranks=2 if same_ranks else chance.choice([1, 3, 4]))
         time.sleep(chance.uniform(0, 0.05))
         has_draft = drafts[kill // 2 % 3]
-        wait_for(has_draft if kill % 2 else lambda: True, job)
+        if kill % 2:
+            wait_for(functools.partial(halt_if, has_draft, ranks), job)
         for rank in chance.sample(ranks, len(ranks)):
             os.kill(rank, signal.SIGKILL)
         job.communicate()
