@@ -2,6 +2,8 @@
  * one gets those checks whose result is the same on a less refined mesh. */
 #include "app/commands.h"
 #include "model/doubts/doubts.h"
+#include "model/joints/find.h"
+#include "model/joints/results.h"
 #include "model/measure/json.h"
 #include "model/mesh/initial_mesh.h"
 #include "model/mesh/report.h"
@@ -38,7 +40,8 @@ static PetscErrorCode check_transient_data(Model *model, bool is_final) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool is_final, json_t *left_out) {
+static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool is_final, json_t *left_out,
+                                    json_t *contacts) {
   PetscFunctionBeginUser;
   const Problem *problem = domain->problem;
   const bool same_shape = is_final || !problem->mesh.transform.has_map;
@@ -58,6 +61,8 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
   if (same_selection) {
     PetscCall(model_build_equations(&model));
     if (is_final) PetscCall(warn_of_model(&model, !problem->adapt.origin));
+    if (problem->mesh.file.facts.has_unconnected_contact) PetscCall(find_joints(&model, true));
+    if (model.contacts.exists) describe_contacts(&model, contacts);
     if (problem->follower) PetscCall(follower_create(&model, &follower));
     PetscCall(follower_destroy(&follower));
     if (problem->time.origin) PetscCall(check_transient_data(&model, is_final));
@@ -74,7 +79,7 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode check_data(const Domain *domain, double cells, json_t *left_out) {
+static PetscErrorCode check_data(const Domain *domain, double cells, json_t *left_out, json_t *contacts) {
   PetscFunctionBeginUser;
   const Problem *problem = domain->problem;
   const double per_cell = node_count(problem->mesh.type, PetscMax(problem->degree, problem->mesh.transform.degree));
@@ -93,7 +98,7 @@ static PetscErrorCode check_data(const Domain *domain, double cells, json_t *lef
   PetscCall(is_final ? initial_mesh_create(domain, ON_HOST, &mesh)
                      : mesh_create(PETSC_COMM_WORLD, domain->coarse, refinements, &mesh));
   hold_warnings(); /* a refusal of the same data would stand alone */
-  PetscCall(check_on_mesh(domain, &mesh, is_final, left_out));
+  PetscCall(check_on_mesh(domain, &mesh, is_final, left_out, contacts));
   release_warnings();
   PetscCall(mesh_destroy(&mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -123,7 +128,10 @@ static PetscErrorCode check_problem(Problem *problem, int ranks, json_t **descri
   on_gpu.host_bytes = fmax(on_gpu.host_bytes, on_gpu.import_bytes);
   PetscCall(require_indices(problem, &on_cpu));
   if (problem->adapt.origin) leave_out(left_out, "the meshes that adapt will make; it stops before the memory is full");
-  PetscCall(check_data(&domain, on_cpu.cells, left_out));
+  json_t *contacts = json_object();
+  PetscCall(check_data(&domain, on_cpu.cells, left_out, contacts));
+  if (problem->joints.count > 0 && json_object_size(contacts) == 0)
+    leave_out(left_out, "the faces that the joints find");
   PetscCall(warn_of_domain(&domain));
   if (problem->time.origin) leave_out(left_out, "whether the data stay valid after the first step");
   if (problem->is_nonlinear || problem->follower)
@@ -137,14 +145,15 @@ static PetscErrorCode check_problem(Problem *problem, int ranks, json_t **descri
   say("Mesh: %s%s cells in %dD, degree %d, %s%s DoFs, %d connected %s", is_exact ? "" : "about ",
       count_phrase(on_cpu.cells).text, problem->mesh.dim, problem->degree,
       problem->mesh.box.removed || problem->mesh.local_count ? "about " : "", count_phrase(on_cpu.dofs).text,
-      domain.coarse->body_count, domain.coarse->body_count == 1 ? "body" : "bodies");
+      domain.uncut->body_count, domain.uncut->body_count == 1 ? "body" : "bodies");
   say_lowered_shape(problem);
   json_t *file = problem->mesh.file_origin ? describe_mesh_file(problem) : NULL,
-         *groups = describe_groups(domain.coarse);
+         *groups = describe_groups(domain.uncut);
   const json_t *cad = problem->mesh.file.cad;
   if (cad && problem->mesh.transform.scale != 1) say("  with mesh.scale, the solids and faces are:");
   say_cad_entities("  ", cad, problem->mesh.transform.scale);
-  say_groups("  ", domain.coarse, cad);
+  say_groups("  ", domain.uncut, cad);
+  say_contacts(contacts);
   say("Memory for each of %d rank(s):", ranks);
   if (problem->hardware.device != DEVICE_CPU)
     say("  on a GPU    host_bytes %s, device_bytes %s", bytes_phrase(on_gpu.host_bytes).text,
@@ -158,11 +167,12 @@ static PetscErrorCode check_problem(Problem *problem, int ranks, json_t **descri
   json_t *report =
       json_pack("{ss ss si sI sI si so s{sI sI} s{sI sI} so}", "version", TESSERA_VERSION, "device",
                 device_name(device), "ranks", ranks, "cells", (json_int_t)on_cpu.cells, "dofs", (json_int_t)on_cpu.dofs,
-                "bodies", domain.coarse->body_count, "groups", groups, "memory", "host_bytes",
+                "bodies", domain.uncut->body_count, "groups", groups, "memory", "host_bytes",
                 (json_int_t)chosen->host_bytes, "device_bytes", (json_int_t)chosen->device_bytes, "memory_on_cpu",
                 "host_bytes", (json_int_t)on_cpu.host_bytes, "device_bytes", (json_int_t)0, "not_checked", left_out);
   if (file) json_object_set_new(report, "file", file);
   if (cad) json_object_set(report, "cad", (json_t *)cad);
+  json_object_update_new(report, contacts);
   *described = report;
   PetscCall(domain_destroy(&domain));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,6 +1,7 @@
 /* A problem on a mesh: its DoFs, geometry, materials, fixed values and operator. model/setup.h builds one. */
 #pragma once
 #include "ghost/route.h"
+#include "model/joints/contacts.h"
 #include "model/mesh/domain.h"
 #include "model/supports/slides.h"
 #include "model/timed_code.h"
@@ -34,6 +35,7 @@ typedef struct {
   CellFace *faces;
   size_t inner_count;
   InnerPart *inner_parts;
+  Contacts contacts;
 
   /* These expressions and those of the regions' materials are at the model's time, which timed_code_set changes. */
   Expression (*boundary_values)[3]; /* [boundary entry][component] */
@@ -61,6 +63,18 @@ static inline const Entries *region_entries(const Model *model, int region) {
 static inline bool is_sliding(const Model *model, int32_t face) {
   const Region *faces = &model->regions[FACES];
   return faces->materials[faces->elements.materials[face]].slides;
+}
+
+static inline double joined_share(const Model *model, int32_t face) {
+  return model->contacts.covered ? model->contacts.covered[face] : 0;
+}
+
+/* Whether enough of the face is joined that its flux is not the boundary's. */
+static inline bool is_joined(const Model *model, int32_t face) { return joined_share(model, face) > 0.01; }
+
+/* Whether a uniform displacement would strain the body at its periodic sides. */
+static inline bool has_turned_sides(const Model *model) {
+  return model->problem->components > 1 && model->domain->seams.map_count > 1;
 }
 
 static inline bool has_springs(const Model *model) {

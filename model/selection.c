@@ -1,9 +1,12 @@
 #include "model/selection.h"
 #include "expression/interval.h"
+#include "model/joints/covered_faces.h"
+#include "model/joints/find.h"
 #include "model/loads/totals.h"
+#include "model/mesh/selectors.h"
 #include <omp.h>
 
-enum { UNSELECTED = -1, NO_FACE = -1 };
+enum { UNSELECTED = -1 };
 /* Elements go in blocks, which are halved for as long as many entries may select something in them. So many entries
  * cost little more than a few. */
 enum { BLOCK = 4096, SMALLEST_BLOCK = 8, FEW_ENTRIES = 4 };
@@ -16,37 +19,19 @@ static const GroupList *groups_of(const Model *model, int region, int entry) {
   return &(region == CELLS ? model->domain->material_groups : model->domain->boundary_groups)[entry];
 }
 
-/* The center of the element's ancestor in the initial mesh, so that adaptive refinement changes no selection. */
 static void center_of(const Model *model, CellFace element, double center[3]) {
-  double reference[3];
-  center_point(mesh_type(model->mesh), reference);
-  if (element.face != NO_FACE) face_center_point(mesh_type(model->mesh), element.face, reference);
-  const Cell *cell = &model->mesh->cells[element.cell],
-             ancestor = cell_ancestor(model->mesh->coarse, *cell, cell->initial_level);
-  domain_point(model->domain, &ancestor, reference, center);
+  selection_center(model->domain, &model->mesh->cells[element.cell], element.face, center);
 }
 
-/* Nonzero if the entry selects the element; NaN if its condition is not a number. `known_center` may be NULL. */
-static double selects(const Model *model, int region, int index, CellFace element, const double *known_center) {
-  const Entry *entry = &region_entries(model, region)->entries[index];
-  const GroupList *named = groups_of(model, region, index);
-  if (entry->is_default) return false;
-  if (entry->where) {
-    double center[3];
-    if (!known_center) center_of(model, element, center);
-    return expression_value(&entry->condition, known_center ? known_center : center);
-  }
-  const CellType type = mesh_type(model->mesh);
-  const int32_t tree = model->mesh->cells[element.cell].tree;
-  const TreePart part = element.face == NO_FACE ? whole_part(type, tree) : face_part(type, tree, element.face);
-  return group_list_has(model->mesh->coarse, named, part);
+static double selects(const Model *model, int index, CellFace element, const double *known_center) {
+  return entry_selects(model->domain, index, &model->mesh->cells[element.cell], element.face, known_center);
 }
 
 bool boundary_selects(const Model *model, int entry, int32_t face) {
   const Entry *boundary = &model->problem->boundaries.entries[entry];
   if (boundary->role != ROLE_REPORTED || boundary->is_default)
     return model->regions[FACES].elements.materials[face] == entry;
-  return selects(model, FACES, entry, model->faces[face], NULL) != 0;
+  return selects(model, entry, model->faces[face], NULL) != 0;
 }
 
 typedef struct {
@@ -75,7 +60,7 @@ static bool assign(const Selection *selection, Candidates candidates, int32_t in
   for (int k = 0; k < candidates.count; k++) {
     const int e = candidates.entries[k];
     const Entry *entry = &list->entries[e];
-    const double truth = selects(model, region, e, element, known_center);
+    const double truth = selects(model, e, element, known_center);
     if (isnan(truth)) broken = e;
     if (truth != 0 && entry->role == ROLE_REPORTED) selection->used[e] = true;
     if (truth != 0 && entry->role != ROLE_REPORTED) *(chosen == UNSELECTED ? &chosen : &rival) = e;
@@ -244,6 +229,7 @@ PetscErrorCode model_select(Model *model) {
     for (int e = 0; e < list->count; e++) region->materials[e] = list->entries[e].material;
     PetscCall(assign_all(model, r, list));
     if (r == FACES && region->elements.is_axisymmetric) PetscCall(release_axis(model));
+    PetscCall(r == CELLS ? find_joints(model, false) : release_covered_faces(model));
     PetscCall(spread_totals(model, r));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

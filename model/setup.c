@@ -3,6 +3,7 @@
 #include "device/profile.h"
 #include "model/fixed_values.h"
 #include "model/inner_parts.h"
+#include "model/joints/find.h"
 #include "model/selection.h"
 #include "operator/fault.h"
 
@@ -82,9 +83,10 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
   const Entry *entry = &region_entries(model, region)->entries[fault->material];
   static const char *const orthotropic_flaws[FAULT_NOT_FINITE] = {
       [FAULT_BAD_MODULI] = "a Young's modulus or a shear modulus that is not positive",
-      [FAULT_BAD_RATIOS] = "constants that are not positive definite, so that some strain takes no energy: its Poisson "
-                           "ratios are too large for its moduli. Ratio 12 is the strain along the second axis from a "
-                           "stress along the first, and its square must be below E1/E2",
+      [FAULT_BAD_RATIOS] =
+          "constants that are not positive definite, so that some strain takes no energy: its "
+          "Poisson ratios are too large for its moduli. Ratio 12 is the strain along the second axis from a "
+          "stress along the first, and its square must be below E1/E2",
       [FAULT_BAD_AXES] = "axes that are zero or parallel"};
   if (fault->kind < FAULT_NOT_FINITE && orthotropic_flaws[fault->kind]) {
     snprintf(message, MESSAGE_BYTES, "%s has, at %s, %s", value_label(entry->origin).text, where.text,
@@ -192,6 +194,7 @@ static PetscErrorCode free_entry_data(Model *model) {
     PetscCall(PetscFree(model->regions[r].materials));
   }
   PetscCall(slides_destroy(&model->slides));
+  PetscCall(contacts_destroy(&model->contacts));
   PetscCall(PetscFree(model->inner_parts));
   PetscCall(PetscFree(model->timed_points));
   PetscCall(PetscFree(model->boundary_values));

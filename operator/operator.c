@@ -36,6 +36,7 @@ PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings setti
   PetscCall(list_constrained(op, constrained));
   PetscCall(create_groups(op, region_count, regions, constrained));
   if (region_count > FACES) PetscCall(springs_create(layout, &regions[FACES], op->rule, constrained, &op->springs));
+  if (region_count > FACES) PetscCall(coupling_create(layout, regions, constrained, &op->coupling));
   PetscCall(evaluate_coefficients(op));
   PetscCall(profile_end(EVENT_OPERATOR_SETUP));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -47,6 +48,7 @@ PetscErrorCode operator_destroy(Operator *op) {
   PetscCall(destroy_groups(op));
   PetscCall(memory_free(op->layout->device, &op->constrained));
   PetscCall(springs_destroy(op->layout->device, &op->springs));
+  PetscCall(coupling_destroy(op->coupling));
   PetscCall(memory_free(op->layout->device, &op->sliding.list));
   PetscCall(PetscFree(op));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -55,6 +57,8 @@ PetscErrorCode operator_destroy(Operator *op) {
 const GhostLayout *operator_layout(const Operator *op) { return op->layout; }
 
 OperatorSettings operator_settings(const Operator *op) { return op->settings; }
+
+Coupling *operator_coupling(const Operator *op) { return op->coupling; }
 
 int64_t operator_structured_cells(const Operator *op) {
   const Elements *bricks = &op->bricks.region.elements;
@@ -171,6 +175,7 @@ static PetscErrorCode cell_loop(Operator *op, Product product) {
   PetscCall(apply_phase(op, INTERIOR_SECOND, &product));
   PetscCall(springs_add(&op->springs, OWNED_ROWS, !product.zero_flags, src, dst));
   PetscCall(compress_end(dst));
+  PetscCall(coupling_add_product(op->coupling, !product.zero_flags, src, dst));
   PetscCall(zero_out_ghosts(src));
   if (is_timed) PetscCall(profile_end(EVENT_OPERATOR_APPLY));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -182,7 +187,7 @@ PetscErrorCode operator_apply_free_rows(Operator *op, GhostedVector *src, Ghoste
 
 PetscErrorCode operator_apply_and_step(Operator *op, GhostedVector *src, GhostedVector *dst, const StepArgs *step,
                                        int32_t *done) {
-  *done = op->tiles.inner_count;
+  *done = op->coupling ? 0 : op->tiles.inner_count; /* a joint adds to nodes inside the cells too */
   return cell_loop(op, (Product){src, dst, INDEX_CONSTRAINED, *done ? step : NULL});
 }
 

@@ -5,6 +5,7 @@
  * operator_apply_and_step take FP32 vectors. */
 #pragma once
 #include "ghost/vector.h"
+#include "operator/joints/coupling.h"
 #include "operator/region.h"
 #include "operator/settings.h"
 #include "operator/step.h"
@@ -21,6 +22,8 @@ PetscErrorCode operator_destroy(Operator *op);
 
 const GhostLayout *operator_layout(const Operator *op);
 OperatorSettings operator_settings(const Operator *op);
+/* The joints' part of it, or NULL. */
+Coupling *operator_coupling(const Operator *op);
 /* The number of this rank's cells that run as parts of patches or bricks. */
 int64_t operator_structured_cells(const Operator *op);
 /* The bytes that one apply reads on this rank, apart from the vectors. */

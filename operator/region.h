@@ -17,6 +17,9 @@ typedef struct {
   const double
       *temperatures; /* [element][node] of a solid that has them, on the host. They are uploaded as its state */
 
+  const struct Joints *joints; /* of the faces, or NULL if no rank has any */
+  double joint_scale;          /* the factor on their conductances, as on the materials */
+
   Device device;
   Elements device_elements; /* without the DoFs */
   bool borrows_device_elements;

@@ -158,7 +158,9 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   reader.dim = problem->mesh.dim;
   PetscCall(refuse_foreign_keys(root, equations, problem->whole_equation));
   PetscCall(read_equation_keys(&reader, problem));
-  warn_of_mesh_file(&problem->mesh.file, equation, reader.is_axisymmetric);
+  PetscCall(read_joints(&reader, &problem->joints));
+  if (problem->joints.count == 0) warn_of_loose_parts(&problem->mesh.file, equation);
+  warn_of_mesh_file(&problem->mesh.file, reader.is_axisymmetric);
   PetscCall(read_exact(problem));
 
   problem->data_range = range_of_data(&problem->mesh, &problem->time, &problem->boundaries);

@@ -2,6 +2,7 @@
  * and nothing changes it after it has been read. In its expressions t is 0. */
 #pragma once
 #include "expression/interval.h"
+#include "problem/entries/joints.h"
 #include "problem/mesh/settings.h"
 #include "problem/output/settings.h"
 #include "problem/run_settings.h"
@@ -26,6 +27,7 @@ typedef struct Problem {
   Tables tables;
   MeshSettings mesh;
   Entries materials, boundaries;
+  JointEntries joints;
   const Value *exact_origin; /* NULL without `exact` */
   Expression exact[3];
   bool is_nonlinear;

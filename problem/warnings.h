@@ -14,6 +14,8 @@
   X(UNDERIVED, "underived")                                                                                            \
   /* The mesh. */                                                                                                      \
   X(LOOSE_CONTACT, "loose_contact")                                                                                    \
+  X(JOINT_GAP, "joint_gap")                                                                                            \
+  X(JOINT_RIM, "joint_rim")                                                                                            \
   X(AXISYMMETRIC_ELEMENTS, "axisymmetric_elements")                                                                    \
   X(LEFT_OUT_ELEMENTS, "left_out_elements")                                                                            \
   X(SURPLUS_NODES, "surplus_nodes")                                                                                    \

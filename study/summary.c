@@ -1,4 +1,5 @@
 #include "study/summary.h"
+#include "model/joints/results.h"
 #include "model/measure/boundary_results.h"
 #include "model/measure/cells/cell_results.h"
 #include "model/measure/json.h"
@@ -37,5 +38,6 @@ PetscErrorCode add_solution_results(const Solution *solution, const Probes *prob
   if (error_estimate) json_object_set_new(summary, "error_estimate", json_number(*error_estimate));
   PetscCall(add_probe_results(solution, probes, summary));
   PetscCall(add_boundary_results(solution, summary));
+  PetscCall(add_joint_results(solution->model, solution->quantities, &solution->values, summary));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -60,7 +60,7 @@ static const Material *condition_on(const Estimator *estimator, int32_t cell, in
     else
       high = middle;
   }
-  *is_fixed = is_sliding(model, low) ||
+  *is_fixed = is_sliding(model, low) || is_joined(model, low) ||
               (fixing_entry(model, low) && fixing_entry(model, low)->value_origins[estimator->component]);
   return &region->materials[region->elements.materials[low]];
 }

@@ -1,12 +1,9 @@
 #include "model/mesh/domain.h"
+#include "model/joints/seams.h"
+#include "model/joints/sides.h"
 #include "model/mesh/near.h"
 
 static const double CENTER[3] = {0.5, 0.5, 0.5};
-
-void domain_point(const Domain *domain, const Cell *cell, const double reference[3], double point[3]) {
-  const Mesh mesh = {.coarse = domain->coarse, .dim = domain->coarse->dim};
-  transformed_point(&mesh, &domain->problem->mesh.transform, cell, reference, point);
-}
 
 Label cell_label(const CoarseMesh *coarse, int32_t tree, const double point[3]) {
   Label label;
@@ -41,10 +38,15 @@ PetscErrorCode domain_create(const Problem *problem, int base_level, Domain *dom
   PetscFunctionBeginUser;
   const MeshSettings *settings = &problem->mesh;
   const CoarseMesh *coarse = settings->file_origin ? &settings->file.coarse : &domain->box_trees;
-  *domain = (Domain){.problem = problem, .coarse = coarse, .deepest_level = settings->deepest_level};
+  *domain = (Domain){.problem = problem,
+                     .uncut = coarse,
+                     .coarse = coarse,
+                     .deepest_level = settings->deepest_level,
+                     .seams = {.map_count = 1, .maps = {IDENTITY_MAP}}};
   Box box = settings->box;
   /* A map may put a crease between any two cells, and `near` sees only those between trees. */
   if (settings->transform.has_map && any_near(&problem->boundaries)) base_level = 0;
+  if (problem->joints.count > 0) base_level = 0; /* only trees can be cut apart */
   if (base_level != ANY_BASE_LEVEL) {
     domain->deepest_level = PetscMin(domain->deepest_level, MAX_REFINEMENT_LEVEL - base_level);
     box.most_merged_levels = base_level;
@@ -55,6 +57,9 @@ PetscErrorCode domain_create(const Problem *problem, int base_level, Domain *dom
   PetscCall(find_groups(problem, coarse, &problem->materials, &domain->material_groups));
   PetscCall(find_groups(problem, coarse, &problem->boundaries, &domain->boundary_groups));
   PetscCall(find_near_faces(problem, coarse, domain->boundary_groups));
+  PetscCall(find_joint_sides(domain));
+  PetscCall(cut_seams(domain));
+  coarse = domain->coarse;
   if (coarse->is_pinched && deepest > settings->refinements)
     RefuseValue(problem->adapt.cycles > 1 ? problem->adapt.origin : value_find(settings->origin, "refine_where"),
                 ": this mesh cannot be refined locally, as %s and %s touch only %s; join them by another "
@@ -70,6 +75,8 @@ PetscErrorCode domain_destroy(Domain *domain) {
   if (!domain->problem) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(group_lists_destroy(&domain->problem->materials, &domain->material_groups));
   PetscCall(group_lists_destroy(&domain->problem->boundaries, &domain->boundary_groups));
+  PetscCall(joint_sides_destroy(domain));
+  PetscCall(seams_destroy(&domain->seams));
   PetscCall(coarse_mesh_destroy(&domain->box_trees));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,16 +1,6 @@
-/* The coarse mesh of a problem, with the groups that its entries name. Every rank holds the same domain. */
+/* Builds a domain, and names its cells. */
 #pragma once
-#include "model/mesh/groups.h"
-#include "partition/mesh.h"
-
-/* It points into itself, so it must stay where it is. */
-typedef struct {
-  const Problem *problem;
-  const CoarseMesh *coarse; /* the mesh file's, or `box_trees` */
-  CoarseMesh box_trees;
-  int deepest_level;                            /* that refinement may reach */
-  GroupList *material_groups, *boundary_groups; /* [entry] */
-} Domain;
+#include "model/mesh/domain_types.h"
 
 enum { ANY_BASE_LEVEL = -1 };
 
@@ -23,8 +13,6 @@ PetscErrorCode domain_destroy(Domain *domain);
 Label cell_label(const CoarseMesh *coarse, int32_t tree, const double point[3]);
 /* The same at the center of the tree. */
 Label tree_label(const Domain *domain, int32_t tree);
-/* Where a reference point of a cell lies after the problem's transform. */
-void domain_point(const Domain *domain, const Cell *cell, const double reference[3], double point[3]);
 
 /* Counted from the user's own cells. A simplex is on a level as soon as it has been bisected toward it. */
 static inline int refinement_level(const Mesh *mesh, int32_t cell) {

@@ -116,6 +116,12 @@ PetscErrorCode find_groups(const Problem *problem, const CoarseMesh *coarse, con
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+bool names_a_group(const CoarseMesh *coarse, const Entry *entry) {
+  for (const MeshGroup *group = coarse->groups; group < coarse->groups + coarse->group_count; group++)
+    if (suits(coarse, entry, group) && closeness(entry, group, entry->name) != NO_MATCH) return true;
+  return false;
+}
+
 PetscErrorCode group_lists_destroy(const Entries *entries, GroupList **lists) {
   PetscFunctionBeginUser;
   for (int e = 0; *lists && e < entries->count; e++) {

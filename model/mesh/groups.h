@@ -12,6 +12,8 @@ typedef struct {
 
 /* `lists` is a new array with a list for each entry. Refuses a name that the mesh does not have. */
 PetscErrorCode find_groups(const Problem *problem, const CoarseMesh *coarse, const Entries *entries, GroupList **lists);
+/* Whether the entry's name is that of a group of the kind that suits its role. */
+bool names_a_group(const CoarseMesh *coarse, const Entry *entry);
 PetscErrorCode group_lists_destroy(const Entries *entries, GroupList **lists);
 
 /* Whether the group has a member in one of the trees from `first` to `last`. */

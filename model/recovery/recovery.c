@@ -38,8 +38,8 @@ static PetscErrorCode upload_conditions(const Model *model, Recovery *recovery) 
     const Entry *support = fixing_entry(model, face);
     FaceCondition *condition = &conditions[model->faces[face].cell * per_cell + model->faces[face].face];
     condition->material = faces->elements.materials[face];
-    for (int c = 0; c < model->problem->components && !lies_on_axis(&faces->elements, face) && !is_sliding(model, face);
-         c++)
+    if (lies_on_axis(&faces->elements, face) || is_sliding(model, face) || is_joined(model, face)) continue;
+    for (int c = 0; c < model->problem->components; c++)
       condition->loaded |= !(support && support->value_origins[c]) << c;
   }
   PetscCall(memory_move(model->hardware.device, bytes, &conditions));

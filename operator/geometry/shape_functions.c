@@ -33,6 +33,34 @@ void shape_functions_at(const Elements *elements, const Basis *basis, int degree
   tabulate_cube(table, elements->dim, (int[]){point % n, point / n % n, point / n / n}, functions);
 }
 
+void shape_functions_through(CellType type, int degree, const double at[3], ShapeFunctions *functions) {
+  if (type.is_simplex) {
+    tabulate_simplex(type, degree, at, functions);
+    return;
+  }
+  const Table table = lagrange_table(degree, &(Rule){.count = type.dim, .points = {at[0], at[1], at[2]}});
+  tabulate_cube(&table, type.dim, (int[]){0, 1, 2}, functions);
+}
+
+void shape_through(const Elements *elements, int32_t element, const double at[3], double x[3], double tangents[3][3]) {
+  const double *nodes = shape_nodes(elements, element);
+  if (elements->is_simplex) {
+    simplex_interpolate(elements->dim, shape_degree(elements, element), nodes, at, x, tangents);
+    return;
+  }
+  ShapeFunctions functions;
+  shape_functions_through(type_of(elements), shape_degree(elements, element), at, &functions);
+  for (int c = 0; c < 3; c++) {
+    x[c] = tangents[0][c] = tangents[1][c] = tangents[2][c] = 0;
+    for (int i = 1; i < functions.count; i++) {
+      const double offset = nodes[3 * i + c] - nodes[c];
+      x[c] += functions.value[i] * offset;
+      for (int d = 0; d < 3; d++) tangents[d][c] += functions.gradient[i][d] * offset;
+    }
+    x[c] += nodes[c];
+  }
+}
+
 void constrain_shape_functions(const Elements *elements, int32_t element, ShapeFunctions *functions) {
   const unsigned mask = mask_of(elements, element);
   if (!mask) return;

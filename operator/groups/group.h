@@ -2,6 +2,7 @@
  * on. Private to operator/. */
 #pragma once
 #include "operator/groups/schedule.h"
+#include "operator/joints/coupling.h"
 #include "operator/kernels/args.h"
 #include "operator/settings.h"
 #include "operator/simplex/args.h"
@@ -61,6 +62,7 @@ typedef struct Operator {
   int32_t constrained_count;
   int32_t *constrained; /* the owned constrained entries, on the operator's device */
   Springs springs;
+  Coupling *coupling;
   int32_t sliding_count;
   SlidingArgs sliding;
 } Operator;

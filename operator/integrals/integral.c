@@ -173,7 +173,11 @@ PetscErrorCode operator_integrate_region(Operator *op, const Region *region, Rul
 }
 
 PetscErrorCode operator_integrate(Operator *op, Rule rule, Integrand integrand, GhostedVector *dst) {
-  return operator_integrate_region(op, NULL, rule, integrand, dst);
+  PetscFunctionBeginUser;
+  PetscCall(operator_integrate_region(op, NULL, rule, integrand, dst));
+  if (integrand == INTEGRAND_DIAGONAL) PetscCall(coupling_add_diagonal(op->coupling, dst));
+  if (integrand == INTEGRAND_LOAD) PetscCall(coupling_add_load(op->coupling, dst));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode operator_diagonal(Operator *op, GhostedVector *diagonal) {

@@ -19,6 +19,11 @@ static const double LARGEST_QUADRATURE_ERROR = 0.02;
 
 static int32_t body_count(const Floating *floating) { return floating->model->mesh->coarse->body_count; }
 
+/* Bodies that are joined count as the lowest of them. */
+static int32_t body_of_cell(const Model *model, int32_t cell) {
+  return assembly_of_cell(model->regions[FACES].joints, model->mesh, cell);
+}
+
 typedef enum { PLAIN, MAGNITUDES, WEIGHTED } Summand;
 
 static PetscErrorCode sum_by_body(const Floating *floating, Summand summand, const GhostedVector *x, double *sums) {
@@ -51,10 +56,12 @@ static PetscErrorCode find_fixed_bodies(const Model *model, double *ties, bool *
   const Dofs *dofs = &model->dofs;
   const int32_t bodies = model->mesh->coarse->body_count;
   for (int32_t cell = 0; cell < model->mesh->cell_count; cell++) {
-    double *tie = &ties[mesh_cell_body(model->mesh, cell)];
+    double *tie = &ties[body_of_cell(model, cell)];
     for (int node = 0; node < dofs->per_cell && *tie == 0; node++)
       *tie = model->constrained[dofs->of_cells[(size_t)cell * dofs->per_cell + node]];
   }
+  for (int32_t body = 0; model->regions[FACES].joints && body < bodies; body++)
+    ties[body] += model->regions[FACES].joints->assemblies[body] != body; /* it has no cells under its own number */
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, ties, bodies, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   *all_fixed = true;
   for (int32_t body = 0; body < bodies; body++) *all_fixed &= ties[body] > 0;
@@ -65,7 +72,7 @@ static void label_untied_dofs(const Floating *floating, const double *ties) {
   const Model *model = floating->model;
   const Dofs *dofs = &model->dofs;
   for (int32_t cell = 0; cell < model->mesh->cell_count; cell++) {
-    const int32_t body = mesh_cell_body(model->mesh, cell), *of_cell = &dofs->of_cells[(size_t)cell * dofs->per_cell];
+    const int32_t body = body_of_cell(model, cell), *of_cell = &dofs->of_cells[(size_t)cell * dofs->per_cell];
     for (int node = 0; node < dofs->per_cell; node++)
       if (of_cell[node] < dofs->owned_count) floating->body_of[of_cell[node]] = ties[body] > 0 ? -1 : body;
   }

@@ -50,6 +50,8 @@ static void print_results(const json_t *summary) {
   json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
     say("  boundary %-9s mean %-13s flux %s", name, number_phrase(entry, "mean").text,
         number_phrase(entry, "flux").text);
+  json_object_foreach (json_object_get(summary, "joints"), name, entry)
+    say("  joint %-12s area %-13.6g flux %s", name, number_at(entry, "area"), number_phrase(entry, "flux").text);
   json_object_foreach (json_object_get(summary, "probes"), name, entry)
     say("  probe %-12s %.6g%s", name, number_at(entry, "value"), probe_material_phrase(summary, entry, NULL).text);
 }
@@ -60,6 +62,7 @@ static const Headline headlines[] = {{"max.value", "Highest temperature", "u"},
                                      {"probes.*.value", "Temperature at", NULL},
                                      {"boundaries.*.mean", "Mean temperature of", NULL},
                                      {"boundaries.*.flux", "Heat into the body through", NULL},
+                                     {"joints.*.flux", "Heat through the joint", NULL},
                                      {0}};
 
 static Starter starter(int dim, double millimeters) {

@@ -1,45 +1,16 @@
 #include "physics/solid/pieces.h"
+#include "model/joints/periodic_maps.h"
 #include "partition/disjoint_sets.h"
 
 /* As a share of a face's size. Files hold periodic sides to a few digits only. */
 static const double SAME_PLACE = 1e-4;
 
-void tree_corner(const Domain *domain, int32_t tree, int corner, double point[3]) {
-  double at[3];
-  corner_point(tree_type(domain->coarse), corner, at);
-  domain_point(domain, &(Cell){.tree = tree}, at, point);
-}
-
 static double distance(const double a[3], const double b[3]) {
   return fabs(a[0] - b[0]) + fabs(a[1] - b[1]) + fabs(a[2] - b[2]);
 }
 
-/* Refuses periodic sides that are joined by a rotation. The displacement would have to turn with it, but both sides
- * have the same DoFs. */
-static PetscErrorCode compare_sides(const Domain *domain, int32_t tree, int face, int32_t neighbor, bool *coincide) {
-  PetscFunctionBeginUser;
-  const CellType type = tree_type(domain->coarse);
-  int across[4];
-  double own[4][3] = {{0}}, shifts[4][3] = {{0}}, size = 0, twist = 0;
-  const int other_face = corners_across(domain->coarse, tree, face, across);
-  for (int k = 0; k < corner_count(face_type(type)); k++) {
-    tree_corner(domain, tree, face_corner(type, face, k), own[k]);
-    tree_corner(domain, neighbor, face_corner(type, other_face, across[k]), shifts[k]);
-    for (int c = 0; c < 3; c++) shifts[k][c] -= own[k][c];
-    size = fmax(size, distance(own[k], own[0]));
-    twist = fmax(twist, distance(shifts[k], shifts[0]));
-  }
-  if (twist > SAME_PLACE * size)
-    RefuseValue(periodic_origin(&domain->problem->mesh),
-                ": elasticity takes periodicity by a shift only, but at %s the sides are joined by a rotation or "
-                "differ in shape",
-                point_phrase(domain->coarse->dim, own[0]).text);
-  *coincide = distance(shifts[0], (double[3]){0}) <= SAME_PLACE * size;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode label_pieces(const Domain *domain, Pieces *pieces) {
-  PetscFunctionBeginUser;
+static void label_pieces(const Model *model, Pieces *pieces) {
+  const Domain *domain = model->domain;
   const CoarseMesh *coarse = domain->coarse;
   const bool is_periodic = periodic_origin(&domain->problem->mesh);
   int32_t *sets = pieces->of_tree;
@@ -48,22 +19,51 @@ static PetscErrorCode label_pieces(const Domain *domain, Pieces *pieces) {
     for (int face = 0; face < face_count(tree_type(coarse)); face++) {
       const int32_t neighbor = coarse->face_neighbors[side_of(coarse, tree, face)];
       if (neighbor < tree || is_boundary(coarse, tree, face)) continue;
-      bool coincide = true;
-      if (is_periodic) PetscCall(compare_sides(domain, tree, face, neighbor, &coincide));
-      if (coincide) unite(sets, tree, neighbor);
+      if (is_periodic) {
+        const JoinedCorners corners = find_joined_corners(domain, tree, face);
+        if (lie_apart(&corners)) continue;
+      }
+      unite(sets, tree, neighbor);
     }
+  for (size_t k = 0; k < model->contacts.count; k++) {
+    const Contact *contact = &model->contacts.list[k];
+    if (contact->kind == CONTACT_JOINED && contact->is_firm && contact->map == 0)
+      unite(sets, contact->trees[0], contact->trees[1]);
+  }
   for (int32_t tree = 0; tree < coarse->tree_count; tree++)
     sets[tree] = sets[tree] < 0 ? pieces->count++ : sets[sets[tree]];
+}
+
+static PetscErrorCode add_hinge(Hinge hinge, Pieces *pieces) {
+  PetscFunctionBeginUser;
+  if (pieces->hinge_count == pieces->hinge_capacity)
+    PetscCall(PetscRealloc((pieces->hinge_capacity = 2 * pieces->hinge_capacity + 16) * sizeof hinge, &pieces->hinges));
+  pieces->hinges[pieces->hinge_count++] = hinge;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Two rigid motions that agree on a face agree everywhere, so the corners of its tree can stand for it. */
+static PetscErrorCode hinge_periodic_seams(const Model *model, Pieces *pieces) {
+  PetscFunctionBeginUser;
+  for (size_t k = 0; k < model->contacts.count; k++) {
+    const Contact *contact = &model->contacts.list[k];
+    Hinge hinge = {{pieces->of_tree[contact->trees[0]], pieces->of_tree[contact->trees[1]]}, .map = contact->map};
+    for (int corner = 0; contact->map > 0 && corner < corner_count(mesh_type(model->mesh)); corner++) {
+      tree_corner(model->domain, contact->trees[0], corner, hinge.points[0]);
+      map_forth(&model->domain->seams.maps[hinge.map], hinge.points[0], hinge.points[1]);
+      PetscCall(add_hinge(hinge, pieces));
+    }
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode list_hinges(const Domain *domain, Pieces *pieces) {
   PetscFunctionBeginUser;
   const Junctions *corners = &domain->coarse->corners;
-  size_t capacity = 0;
+
   for (int32_t j = 0; j < corners->count; j++)
     for (int32_t m = corners->start[j] + 1; m < corners->start[j + 1]; m++) {
-      Hinge hinge;
+      Hinge hinge = {0};
       double beside[3];
       for (int end = 0; end < 2; end++) {
         hinge.pieces[end] = pieces->of_tree[corners->trees[m - end]];
@@ -74,20 +74,21 @@ static PetscErrorCode list_hinges(const Domain *domain, Pieces *pieces) {
       if (hinge.pieces[0] == hinge.pieces[1] &&
           distance(hinge.points[0], hinge.points[1]) <= SAME_PLACE * distance(hinge.points[0], beside))
         continue;
-      if (pieces->hinge_count == capacity)
-        PetscCall(PetscRealloc((capacity = 2 * capacity + 16) * sizeof hinge, &pieces->hinges));
-      pieces->hinges[pieces->hinge_count++] = hinge;
+      PetscCall(add_hinge(hinge, pieces));
     }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode pieces_create(const Domain *domain, Pieces *pieces) {
+PetscErrorCode pieces_create(const Model *model, Pieces *pieces) {
   PetscFunctionBeginUser;
+  const Domain *domain = model->domain;
   *pieces = (Pieces){0};
   PetscCall(PetscMalloc1(domain->coarse->tree_count, &pieces->of_tree));
-  PetscCall(label_pieces(domain, pieces));
-  if (pieces->count > domain->coarse->body_count || periodic_origin(&domain->problem->mesh))
+  label_pieces(model, pieces);
+  if (pieces->count > (model->contacts.exists ? 1 : domain->coarse->body_count) ||
+      periodic_origin(&domain->problem->mesh))
     PetscCall(list_hinges(domain, pieces));
+  PetscCall(hinge_periodic_seams(model, pieces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

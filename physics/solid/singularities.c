@@ -8,7 +8,8 @@
  * Smaller ones are taken for the facets of a smooth surface. */
 static const double SHARP = 0.28;
 
-/* A roller fixes only the motion along its normal, as a plane of symmetry does. A grip is any other support. */
+/* A roller fixes only the motion along its normal, as a plane of symmetry does. A grip is any other support, or a
+ * joint. */
 typedef enum { FACE_FREE, FACE_ROLLER, FACE_GRIP, FACE_KINDS } FaceKind;
 
 /* For each kind of face at a vertex: the sum of their normals, and of 1. Each face is weighted by its angle there. */
@@ -49,7 +50,14 @@ static bool is_mirror(const Model *model, int32_t face) {
   return is_sliding(model, face) || lies_on_axis(&model->regions[FACES].elements, face);
 }
 
+static bool is_periodic_seam(const Model *model, int32_t face) {
+  const int8_t *maps = model->domain->seams.map_of_side;
+  const CellFace side = model->faces[face];
+  return maps && maps[side_of(model->domain->coarse, model->mesh->cells[side.cell].tree, side.face)] > 0;
+}
+
 static FaceKind kind_of(const Model *model, int32_t face, const double normal[3]) {
+  if (joined_share(model, face) > 0.5) return FACE_GRIP;
   const Entry *entry = fixing_entry(model, face);
   if (!entry) return is_mirror(model, face) ? FACE_ROLLER : FACE_FREE;
   for (int c = 0; c < 3; c++)
@@ -57,11 +65,13 @@ static FaceKind kind_of(const Model *model, int32_t face, const double normal[3]
   return FACE_ROLLER;
 }
 
-/* Returns false if the corner hangs. */
+/* Returns false if the corner hangs, or is not on the surface. */
 static bool measure_corner(const Vertices *vertices, const Basis *at_corners, int32_t face, int k, FaceCorner *corner) {
   const Elements *faces = &vertices->model->regions[FACES].elements;
   const CellFace side = vertices->model->faces[face];
-  if (is_hanging(vertices, side.cell, face_corner(vertices->type, side.face, k))) return false;
+  if (is_hanging(vertices, side.cell, face_corner(vertices->type, side.face, k)) ||
+      is_periodic_seam(vertices->model, face))
+    return false;
 
   const MappedPoint at = map_element_point(faces, at_corners, face, k);
   *corner = (FaceCorner){.vertex = vertex_of(vertices, side.cell, face_corner(vertices->type, side.face, k)),
@@ -97,6 +107,11 @@ static bool is_singular(const FaceCorner *corner, const NormalSum sums[FACE_KIND
   return corner->kind == FACE_FREE && (sums[FACE_GRIP].angle > 0 || dot_product(rollers, corner->normal) > SHARP);
 }
 
+/* Another part ends inside the face. */
+static bool has_rim(const Model *model, int32_t face) {
+  return is_joined(model, face) && joined_share(model, face) < 0.9;
+}
+
 static PetscErrorCode create_vertex_vector(const Vertices *vertices, int width, GhostLayout *layout,
                                            GhostedVector *vector) {
   PetscFunctionBeginUser;
@@ -130,7 +145,9 @@ static PetscErrorCode mark_corners_and_supports(const Vertices *vertices, double
   PetscCall(compress_sums(&vector));
   PetscCall(update_ghosts(&vector));
   for (const FaceCorner *corner = corners; corner != corners + faces * per_face; corner++)
-    if (corner->vertex >= 0 && is_singular(corner, sums[corner->vertex])) marks[corner->vertex] = 1;
+    if (corner->vertex >= 0 &&
+        (is_singular(corner, sums[corner->vertex]) || has_rim(model, (int32_t)(corner - corners) / per_face)))
+      marks[corner->vertex] = 1;
   PetscCall(vector_destroy(&vector));
   PetscCall(ghost_layout_destroy(&layout));
   PetscCall(PetscFree(corners));
@@ -152,7 +169,9 @@ static PetscErrorCode mark_interfaces(const Vertices *vertices, GhostedVector *h
   const int32_t *materials = model->regions[CELLS].elements.materials;
   for (int pass = 0; pass < 2; pass++) {
     for (int32_t face = 0; face < model->regions[FACES].elements.count; face++)
-      for (int k = 0; !fixing_entry(model, face) && !is_mirror(model, face) && k < vertices->face_corners; k++) {
+      for (int k = 0; !fixing_entry(model, face) && !is_mirror(model, face) && !is_joined(model, face) &&
+                      k < vertices->face_corners;
+           k++) {
         const CellFace side = model->faces[face];
         if (is_hanging(vertices, side.cell, face_corner(vertices->type, side.face, k))) continue;
         const int32_t vertex = vertex_of(vertices, side.cell, face_corner(vertices->type, side.face, k));

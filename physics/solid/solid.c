@@ -81,6 +81,9 @@ static void print_results(const json_t *summary) {
   json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
     say("  boundary %-9s force %s, moment %s", name, number_phrase(entry, "force").text,
         number_phrase(entry, "moment").text);
+  json_object_foreach (json_object_get(summary, "joints"), name, entry)
+    say("  joint %-12s area %.6g, force %s, moment %s", name, number_at(entry, "area"),
+        number_phrase(entry, "force").text, number_phrase(entry, "moment").text);
   json_object_foreach (json_object_get(summary, "probes"), name, entry)
     say("  probe %-12s %s, von Mises %.6g%s", name, number_phrase(entry, "value").text, number_at(entry, "von_mises"),
         probe_material_phrase(summary, entry, "von_mises").text);
@@ -108,6 +111,7 @@ static const Headline headlines[] = {
     {"lines.*.membrane_plus_bending.from", "Membrane plus bending at the start of", NULL},
     {"lines.*.membrane_plus_bending.to", "Membrane plus bending at the end of", NULL},
     {"boundaries.*.force", "Force on", NULL},
+    {"joints.*.force", "Force through the joint", NULL},
     {0}};
 
 static Starter starter(int dim, double millimeters) {

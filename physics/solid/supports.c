@@ -163,7 +163,8 @@ static void find_rounding(const Assembly *assembly, int32_t piece, const long do
   double conditions[3];
   for (int c = 0; c < 3; c++) conditions[c] = (double)form[c * stride + c];
   for (int c = 0; c < 3; c++) {
-    least[c] = lever * lever * conditions[c];
+    least[c] = lever * lever *
+               (has_turned_sides(assembly->model) ? conditions[0] + conditions[1] + conditions[2] : conditions[c]);
     least[3 + c] = lever * lever * (conditions[(c + 1) % 3] + conditions[(c + 2) % 3]) + assembly->doubts[piece];
   }
 }
@@ -191,8 +192,14 @@ static int find_free_motion(int count, long double *form, const double *least, d
 }
 
 static void hinge_rows(const Assembly *assembly, const Hinge *hinge, int component, double rows[2][MOTIONS]) {
-  for (int end = 0; end < 2; end++) motions_at(assembly, hinge->pieces[end], hinge->points[end], component, rows[end]);
-  for (int k = 0; k < MOTIONS; k++) rows[1][k] = -rows[1][k];
+  const double(*turn)[3] = assembly->model->domain->seams.maps[hinge->map].turn;
+  double part[MOTIONS];
+  motions_at(assembly, hinge->pieces[0], hinge->points[0], component, rows[0]);
+  memset(rows[1], 0, sizeof part);
+  for (int c = 0; c < 3; c++) {
+    motions_at(assembly, hinge->pieces[1], hinge->points[1], c, part);
+    for (int k = 0; k < MOTIONS; k++) rows[1][k] -= turn[c][component] * part[k];
+  }
 }
 
 /* Adds the hinges that bear on one loose piece only, and drops them. Returns whether there were any. */
@@ -206,6 +213,8 @@ static bool settle_hinges(Assembly *assembly) {
       pieces->hinges[pieces->hinge_count++] = *hinge;
       continue;
     }
+    /* A turned side is known only as well as the file's digits allow. */
+    if (hinge->map > 0) assembly->doubts[hinge->pieces[held[0]]] += FILE_ROUNDING * FILE_ROUNDING;
     for (int c = 0; c < assembly->model->mesh->dim; c++) {
       double rows[2][MOTIONS];
       hinge_rows(assembly, hinge, c, rows);
@@ -331,7 +340,7 @@ static PetscErrorCode judge_loose_pieces(const Assembly *assembly) {
 PetscErrorCode require_support(const Model *model) {
   PetscFunctionBeginUser;
   Assembly assembly = {.model = model};
-  PetscCall(pieces_create(model->domain, &assembly.pieces));
+  PetscCall(pieces_create(model, &assembly.pieces));
   const int32_t count = assembly.pieces.count;
   PetscCall(
       PetscCalloc4(count, &assembly.forms, count, &assembly.list, count, &assembly.sizes, count, &assembly.doubts));

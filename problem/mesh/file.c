@@ -62,20 +62,24 @@ PetscErrorCode imported_mesh_destroy(ImportedMesh *file) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation, bool is_axisymmetric) {
+void warn_of_loose_parts(const ImportedMesh *file, const Equation *equation) {
   const MeshFacts *facts = &file->facts;
-  warn_of_cad_file(file->cad_path, file->cad);
   if (file->cad_path && file->coarse.body_count > 1)
     warn(WARNING_LOOSE_CONTACT,
          "%s: its solids form %d separate bodies, which are %s each other; if %s should pass, close the gaps between "
-         "them in the CAD file, however small they are",
+         "them in the CAD file, however small they are, or add joints",
          file->cad_path, file->coarse.body_count, equation->unjoined, equation->transmitted);
   else if (facts->has_unconnected_contact)
     warn(WARNING_LOOSE_CONTACT,
          "%s: %s and %s touch at %s without sharing nodes, so they are %s each other; if %s should pass, "
-         "mesh them as one (in Gmsh, with BooleanFragments or Coherence)",
+         "mesh them as one (in Gmsh, with BooleanFragments or Coherence), or add joints",
          file->path, facts->touching[0].name, facts->touching[1].name,
          point_phrase(file->coarse.dim, facts->touching[0].at).text, equation->unjoined, equation->transmitted);
+}
+
+void warn_of_mesh_file(const ImportedMesh *file, bool is_axisymmetric) {
+  const MeshFacts *facts = &file->facts;
+  warn_of_cad_file(file->cad_path, file->cad);
   if (facts->overlap_share > 0)
     warn(WARNING_MESH_OVERLAP,
          "%s: about %.2g%% of a body lies inside another, as does %s at %s. Both count in the results, and contact is "

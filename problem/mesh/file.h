@@ -24,4 +24,6 @@ PetscErrorCode reorder_mesh_file(CellOrder order, ImportedMesh *file);
 
 PetscErrorCode imported_mesh_destroy(ImportedMesh *file);
 
-void warn_of_mesh_file(const ImportedMesh *file, const Equation *equation, bool is_axisymmetric);
+/* For a problem without joints. With them, the search for their faces tells what is loose. */
+void warn_of_loose_parts(const ImportedMesh *file, const Equation *equation);
+void warn_of_mesh_file(const ImportedMesh *file, bool is_axisymmetric);

@@ -34,6 +34,8 @@ static const char *const common_keys[] = {"min",
                                           "balance",
                                           "sources",
                                           "boundaries",
+                                          "joints",
+                                          "gap",
                                           "stored",
                                           "error",
                                           "materials",
@@ -80,9 +82,12 @@ static bool is_key(const Results *results, const char *text, size_t length) {
 /* Whether the user's own names follow this key. *entries then has them, or is NULL if there are none. */
 static bool holds_entries(const Results *results, const char *text, size_t length, const Value **entries) {
   const Value *output = value_find(results->root, "output");
-  const char *const keys[] = {"materials", "boundaries", "probes", "lines", "derived"};
-  const Value *const sections[] = {value_find(results->root, "materials"), value_find(results->root, "boundaries"),
-                                   value_find(output, "probes"), value_find(output, "lines"),
+  const char *const keys[] = {"materials", "boundaries", "joints", "probes", "lines", "derived"};
+  const Value *const sections[] = {value_find(results->root, "materials"),
+                                   value_find(results->root, "boundaries"),
+                                   value_find(results->root, "joints"),
+                                   value_find(output, "probes"),
+                                   value_find(output, "lines"),
                                    value_find(output, "derive")};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(keys); k++)
     if (is_word(text, length, keys[k])) return *entries = sections[k], true;

@@ -58,6 +58,12 @@ const Key common_boundary_keys[] = {
     {"near", POINTS, .help = "Selects the whole face that is closest to a point, or to each of a list."},
     {"priority", SCALAR, .help = "Where fixed boundaries share a node, the higher one wins."},
     {0}};
+static const Key joint_keys[] = {
+    {"between", SCALAR_OR_LIST, .help = "Two names: of materials, of boundaries, or of the mesh's groups."},
+    {"conductance", SCALAR, .help = "The heat that passes, for each area and degree. Without it, the contact is perfect."},
+    {"gap", SCALAR, .help = "The widest gap that it bridges. The default is a small share of a cell."},
+    {"at", VECTOR, .help = "The point that its moment is taken about; the origin if left out."},
+    {0}};
 static const Key solver_keys[] = {
     {"tolerance", SCALAR, "The true residual over the right-hand side.", .fallback = "1e-8"},
     {"max_iterations", SCALAR, "Of one solve.", .fallback = "10000"},
@@ -109,6 +115,7 @@ const Key common_problem_keys[] = {
     {"mesh", SECTION, "A box or a file, and its refinement.", .keys = mesh_keys},
     {"materials", SECTIONS, "Each selects the group of its name; default takes the rest.", "{}", .keys = common_material_keys},
     {"boundaries", SECTIONS, "What none selects is insulated, or free of traction.", "{}", .keys = common_boundary_keys},
+    {"joints", SECTIONS, "Each joins two parts, whose meshes need not match; default joins all others that touch.", .keys = joint_keys},
     {"exact", SCALAR_OR_LIST, .help = "The exact solution; the summary then holds the errors."},
     {"time", SECTION, "Makes the problem transient.", .keys = time_keys},
     {"solver", SECTION, "How and where it is solved.", "{}", .keys = solver_keys},

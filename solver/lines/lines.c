@@ -11,7 +11,7 @@ struct Lines {
 };
 
 static PetscErrorCode graph_create(const GhostLayout *layout, const Region *regions, const PetscInt *numbers,
-                                   LineGraph *graph) {
+                                   const double *grounded, LineGraph *graph) {
   PetscFunctionBeginUser;
   *graph = (LineGraph){.comm = layout->comm, .count = (PetscInt)local_length(layout)};
   PetscCall(share_create(layout->comm, layout->pattern.owned_count, &graph->owned));
@@ -20,6 +20,8 @@ static PetscErrorCode graph_create(const GhostLayout *layout, const Region *regi
   for (PetscInt k = 0; k < graph->count; k++)
     graph->nodes[k] = (LineNode){.number = numbers[k], .linked = {NO_LINK, NO_LINK}};
   for (int r = 0; r < REGION_COUNT; r++) add_conductors(&regions[r], graph);
+  for (PetscInt k = 0; grounded && k < graph->owned.count; k++)
+    graph->nodes[k].to_ground += (float)fmax(0, grounded[k]);
 #pragma omp parallel for
   for (PetscInt k = 0; k < graph->owned.count; k++)
     if (numbers[k] < 0) graph->nodes[k] = (LineNode){.number = graph->owned.first + k, .linked = {NO_LINK, NO_LINK}};
@@ -136,13 +138,13 @@ static PetscErrorCode factor_lines(const LineGraph *graph, Device device, Lines 
 }
 
 PetscErrorCode lines_create(const GhostLayout *layout, const Region regions[REGION_COUNT], const PetscInt *numbers,
-                            Lines **created) {
+                            const double *grounded, Lines **created) {
   PetscFunctionBeginUser;
   LineGraph graph;
   PetscInt *wanted;
   int32_t *places; /* they follow the owned entries in order, as in the graph */
   PetscCall(PetscNew(created));
-  PetscCall(graph_create(layout, regions, numbers, &graph));
+  PetscCall(graph_create(layout, regions, numbers, grounded, &graph));
   const PetscInt foreign = graph.count - graph.owned.count;
   PetscCall(PetscMalloc2(foreign, &wanted, foreign, &places));
   for (PetscInt k = 0; k < foreign; k++) wanted[k] = graph.nodes[graph.owned.count + k].number;

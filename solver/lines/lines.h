@@ -8,9 +8,9 @@
 typedef struct Lines Lines;
 
 /* `numbers` has the global number of each owned entry and each ghost of the FP32 layout, or -1 for a constrained one.
- */
+ * `grounded` is what the diagonal has at the owned entries besides the regions' part. It may be NULL. */
 PetscErrorCode lines_create(const GhostLayout *layout, const Region regions[REGION_COUNT], const PetscInt *numbers,
-                            Lines **created);
+                            const double *grounded, Lines **created);
 /* Accepts NULL. */
 PetscErrorCode lines_destroy(Lines *lines);
 

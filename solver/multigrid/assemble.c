@@ -2,7 +2,9 @@
 #include "solver/multigrid/assemble.h"
 #include "device/memory.h"
 #include "ghost/exchange.h"
+#include "operator/joints/joints.h"
 #include "operator/matrices/element_matrix.h"
+#include "solver/algebraic/joint_matrix.h"
 #include "solver/algebraic/row_exchange.h"
 #include <omp.h>
 
@@ -148,8 +150,8 @@ static PetscErrorCode add_region(Assembly *assembly, int r) {
     for (int32_t k = 0; k < count; k++)
       add_own_rows(assembly, elements, first + k, &matrices[k * entries], thread, threads, &places[thread * columns]);
     for (int32_t k = 0; k < count && is_scalar && thread == 0; k++) {
-      BodySums *of_body =
-          &assembly->sums[mesh_cell_body(&space->mesh, r == CELLS ? first + k : space->faces[first + k].cell)];
+      BodySums *of_body = &assembly->sums[assembly_of_cell(space->regions[FACES].joints, &space->mesh,
+                                                           r == CELLS ? first + k : space->faces[first + k].cell)];
       of_body->uniform_energy += sums[k].uniform_energy;
       of_body->diagonal += sums[k].diagonal;
     }
@@ -181,7 +183,7 @@ static PetscErrorCode ground_nearly_singular_bodies(Assembly *assembly) {
   PetscCallMPI(MPI_Comm_rank(mesh->comm, &rank));
   PetscCall(PetscCalloc2(bodies, &stiffest, bodies, &entries));
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
-    const int32_t body = mesh_cell_body(mesh, cell);
+    const int32_t body = assembly_of_cell(space->regions[FACES].joints, mesh, cell);
     if (assembly->sums[body].uniform_energy >= NEARLY_SINGULAR_ENERGY * growth * assembly->sums[body].diagonal)
       continue;
     for (int k = 0; k < space->dofs.per_cell; k++) {
@@ -243,6 +245,7 @@ static PetscErrorCode assemble(Assembly assembly, const PetscInt *numbers, int32
   if (!assembly.given) PetscCall(add_region(&assembly, FACES));
   if (components == 1) PetscCall(ground_nearly_singular_bodies(&assembly));
   PetscCall(add_rows_to_owners(matrix->columns, assembly.columns + matrix->columns.count, matrix));
+  if (!assembly.given) PetscCall(add_joints_to_matrix(space->regions, numbers, NULL, matrix));
   *level = (AssembledLevel){.matrix = *matrix};
   if (components > 1 && space_degree(space) == 1) {
     PetscCall(memory_allocate(ON_HOST, matrix->rows.count * sizeof *level->positions, &level->positions));

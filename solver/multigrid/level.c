@@ -48,7 +48,11 @@ static PetscErrorCode find_hints(const Level *level, const LevelSpace *space, Ce
   *hints = (CellHints){.stretch = proportions.stretch};
   if (!proportions.wants_lines) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(space_number(space, false, &numbers, &owned_count));
-  PetscCall(lines_create(&level->layout, space->regions, numbers, &hints->lines));
+  GhostedVector of_joints = {0};
+  if (operator_coupling(level->op)) PetscCall(vector_create(&space->layout, &of_joints));
+  PetscCall(coupling_add_diagonal(operator_coupling(level->op), &of_joints));
+  PetscCall(lines_create(&level->layout, space->regions, numbers, of_joints.values, &hints->lines));
+  PetscCall(vector_destroy(&of_joints));
   PetscCall(PetscFree(numbers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -60,9 +64,9 @@ PetscErrorCode level_add_operator(Level *level, const LevelSpace *space, Operato
   GhostLayout fp64_layout;
   GhostedVector diagonal;
   CellHints hints;
-  PetscCall(find_hints(level, space, &hints));
   settings.no_integrals = known_diagonal != NULL;
   PetscCall(operator_create(layout, settings, REGION_COUNT, space->regions, space->constrained, &level->op));
+  PetscCall(find_hints(level, space, &hints));
   if (known_diagonal) {
     PetscCall(operator_finish_setup(level->op));
     PetscFunctionReturn(add_smoother(level, known_diagonal, hints));
@@ -134,7 +138,8 @@ PetscErrorCode level_add_correction(Level *level, const Level *coarse) {
 }
 
 bool level_is_local(const Level *level) {
-  return has_no_neighbors(&level->layout) && !(level->smoother && level->smoother->sends_messages) &&
+  return has_no_neighbors(&level->layout) && (!level->op || coupling_is_local(operator_coupling(level->op))) &&
+         !(level->smoother && level->smoother->sends_messages) &&
          (!level->transfer || transfer_is_local(level->transfer)) && has_no_neighbors(&level->matrix.columns.layout) &&
          has_no_neighbors(&level->prolongation.columns.layout) && has_no_neighbors(&level->restriction.columns.layout);
 }

@@ -11,6 +11,7 @@ PetscErrorCode level_materials_create(const Region *regions, double scale, Level
       for (int p = 0; p < SOURCE; p++) length += (size_t)regions[r].materials[m].properties[p].length + SCALING_STEPS;
   PetscCall(PetscMalloc1(length, &materials->code));
   Instruction *next = materials->code;
+  materials->scale = scale;
   for (int r = 0; r < REGION_COUNT; r++) {
     PetscCall(PetscCalloc1(regions[r].material_count, &materials->of_region[r]));
     for (int m = 0; m < regions[r].material_count; m++) {
@@ -54,7 +55,9 @@ PetscErrorCode space_create_on_host(const Discretization *fine, const LevelMater
     space->regions[r] = (Region){.elements = fine->regions[r].elements,
                                  .material_count = fine->regions[r].material_count,
                                  .materials = materials->of_region[r],
-                                 .patches = fine->regions[r].patches};
+                                 .patches = fine->regions[r].patches,
+                                 .joints = fine->regions[r].joints,
+                                 .joint_scale = materials->scale};
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -110,6 +113,8 @@ PetscErrorCode space_lower_degree(const LevelSpace *space, LevelSpace *coarse, N
   for (int r = 0; r < REGION_COUNT; r++) {
     coarse->regions[r].material_count = space->regions[r].material_count;
     coarse->regions[r].materials = space->regions[r].materials;
+    coarse->regions[r].joints = space->regions[r].joints;
+    coarse->regions[r].joint_scale = space->regions[r].joint_scale;
     PetscCall(region_upload_sharing(&coarse->regions[r], &space->fine->regions[r]));
   }
   PetscCall(patches_create(space->fine->structure, space_device(space), coarse->regions, &coarse->dofs, &new_entries));

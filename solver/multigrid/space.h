@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
   Material *of_region[REGION_COUNT];
   Instruction *code;
+  double scale;
 } LevelMaterials;
 
 PetscErrorCode level_materials_create(const Region *regions, double scale, LevelMaterials *materials);

@@ -146,8 +146,11 @@ PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *m
   for (int r = 0; r < REGION_COUNT; r++) {
     const Region *original = &model->regions[r];
     Region *region = &frozen->regions[r];
-    *region = (Region){
-        .elements = original->elements, .material_count = original->material_count, .patches = original->patches};
+    *region = (Region){.elements = original->elements,
+                       .material_count = original->material_count,
+                       .patches = original->patches,
+                       .joints = original->joints,
+                       .joint_scale = 1};
     PetscCall(PetscMalloc1(region->material_count, &region->materials));
     for (int m = 0; m < region->material_count; m++)
       region->materials[m] = freeze(&original->materials[m], *means++, &next);

@@ -56,7 +56,9 @@ static PetscErrorCode measure_stiffness(const FirstSolve *first, const GhostedVe
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 6, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   stiffness->contrast = extremes[0] * extremes[1];
-  for (int c = 0; c < 3; c++) stiffness->value[c] = sums[0][c] > 0 && !has_springs(model) ? sums[1][c] / sums[0][c] : 0;
+  for (int c = 0; c < 3; c++)
+    stiffness->value[c] =
+        sums[0][c] > 0 && !has_springs(model) && !has_turned_sides(model) ? sums[1][c] / sums[0][c] : 0;
   if (has_hoop_strain(&model->regions[CELLS].elements)) stiffness->value[0] = 0; /* a ring resists that */
   PetscFunctionReturn(PETSC_SUCCESS);
 }

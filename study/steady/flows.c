@@ -1,4 +1,5 @@
 #include "study/steady/flows.h"
+#include "model/joints/results.h"
 #include "operator/laws/law.h"
 
 static void add_flow(double flow, int component, FlowSums *sums) {
@@ -185,6 +186,8 @@ PetscErrorCode measure_flows(const Loads *loads, const Solution *solution, Flows
   FlowSums parts[3][PARTS];
   GhostedVector without_slides = {0};
   if (has_springs(model)) PetscCall(add_spring_forces(solution, &boundaries));
+  if (has_turned_sides(model))
+    PetscCall(measure_periodic_forces(model, &solution->values, boundaries.totals, &boundaries.magnitudes));
   if (model->slides.has_any) PetscCall(add_slide_forces(solution, &boundaries, &without_slides));
   const double *reactions = (model->slides.has_any ? &without_slides : &solution->reactions)->values;
 #pragma omp parallel for

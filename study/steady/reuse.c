@@ -37,7 +37,8 @@ static bool are_solved_alike(const Problem *a, const Problem *b) {
 
 bool has_same_discretization(const Model *model, const Domain *domain, Hardware hardware) {
   const Problem *a = model->problem, *b = domain->problem;
-  return !b->is_nonlinear && !b->follower && a->equation == b->equation && a->degree == b->degree &&
-         are_same_meshes(&a->mesh, &b->mesh) && model->domain->coarse->base_level == domain->coarse->base_level &&
-         are_solved_alike(a, b) && model->hardware.device == hardware.device && model->hardware.route == hardware.route;
+  return !model->contacts.exists && b->joints.count == 0 && !b->is_nonlinear && !b->follower &&
+         a->equation == b->equation && a->degree == b->degree && are_same_meshes(&a->mesh, &b->mesh) &&
+         model->domain->coarse->base_level == domain->coarse->base_level && are_solved_alike(a, b) &&
+         model->hardware.device == hardware.device && model->hardware.route == hardware.route;
 }

@@ -2,6 +2,7 @@
 #include "device/memory.h"
 #include "ghost/exchange.h"
 #include "ghost/loops.h"
+#include "model/joints/results.h"
 #include "model/measure/boundary_results.h"
 
 static void mark_cell(const Model *model, int32_t cell, bool *is_read) {
@@ -57,6 +58,7 @@ PetscErrorCode step_monitor_add_results(StepMonitor *monitor, GhostedVector *val
   PetscCall(zero_out_ghosts(reactions));
   PetscCall(add_probe_results(solution, monitor->probes, summary));
   PetscCall(add_integrated_boundary_results(solution, &monitor->integrals, sums, false, summary));
+  PetscCall(add_joint_results(solution->model, solution->quantities, values, summary));
   PetscCall(PetscFree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -83,6 +83,8 @@ function loadsSection({settings, summary}) {
                          [ "area", "mean", "flux", "force", "moment" ])
           : element("p", {}, "No boundary is set."),
       summary && remark("Fluxes, forces and moments act on the body. On a fixed boundary they are its reactions."),
+      settings.joints && entriesTable("Joint", settings.joints, entryResults(summary, "joints"),
+                                      [ "area", "gap", "flux", "force", "moment" ]),
       entriesTable("Material", settings.materials, entryResults(summary, "materials"), [ "volume", "mass", "center" ]),
       definitions && remark(`Where ${definitions}`), ...partsOf(summary).map(balanceOf));
 }

@@ -16,7 +16,7 @@ static double growth_of_cells(const LevelSpace *fine) {
   const Mesh *mesh = &fine->mesh;
   const double cells = (double)mesh->global_cell_count, per_tree = cells / mesh->coarse->tree_count;
   if (mesh->coarse->is_simplex) return has_parent_level(fine) ? pow(per_tree, 1.0 / mesh->dim) : 1;
-  const double merged = fmax(1, fmin(per_tree, cells * mesh->dim / SMALL_SIZE));
+  const double merged = fine->regions[FACES].joints ? 1 : fmax(1, fmin(per_tree, cells * mesh->dim / SMALL_SIZE));
   return pow(merged, 1.0 / mesh->dim) * (mesh->coarse->is_split ? 2 : 1);
 }
 
@@ -36,7 +36,7 @@ PetscErrorCode wants_rotations(const LevelSpace *fine, Proportions *proportions,
   const Elements *cells = &fine->regions[CELLS].elements;
   *wants = cells->is_vector && !cells->is_axisymmetric && cells->degree > 1 &&
            next_lower_degree(type_of(cells), cells->degree) == 1;
-  /* That level is made of the cells alone. */
+  /* That level is made of the cells and the joints alone. */
   for (int m = 0; m < fine->regions[FACES].material_count; m++)
     *wants &= !fine->regions[FACES].materials[m].has_springs;
   if (!*wants) PetscFunctionReturn(PETSC_SUCCESS);

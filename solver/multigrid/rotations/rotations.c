@@ -3,6 +3,7 @@
 #include "operator/geometry/shape_functions.h"
 #include "operator/laws/law.h"
 #include "operator/matrices/linear_element.h"
+#include "solver/algebraic/joint_matrix.h"
 
 enum { MOST_FINE_NODES = 4 * 4 * 4, MOST_UNKNOWNS = MAX_CORNERS * LARGEST_BLOCK };
 
@@ -162,5 +163,10 @@ PetscErrorCode assemble_rotations(const RotationSpace *space, int32_t owned_coun
     for (int k = cells->dim; k < enrichment.unknowns; k++)
       diagonal_block(&level->matrix, row)[k * enrichment.unknowns + k] *= 1 + ROTATION_SPRING;
   PetscCall(create_interpolation(&enrichment, level->matrix.rows, interpolation));
+  if (!space->fine->regions[FACES].joints) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscInt *fine_numbers;
+  PetscCall(space_number(space->fine, false, &fine_numbers, &(int32_t){0}));
+  PetscCall(add_joints_to_matrix(space->fine->regions, fine_numbers, interpolation, &level->matrix));
+  PetscCall(PetscFree(fine_numbers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
