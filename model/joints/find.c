@@ -104,6 +104,7 @@ static PetscErrorCode list_links(Model *model, const Candidates *candidates, con
     for (int32_t k = candidates->start[face], end = candidates->start[face + 1]; k < end; k++) {
       const FacePair *pair = &pairs[k];
       if (!is_linked(pair) || is_taken[k]) continue;
+      const FaceFacts *facts = &candidates->own[face];
       Link *link = &joints->links[joints->link_count++];
       *link = (Link){face,
                      model->faces[face],
@@ -111,15 +112,21 @@ static PetscErrorCode list_links(Model *model, const Candidates *candidates, con
                      0,
                      pair->contact.map,
                      pair->conductance,
-                     isfinite(candidates->own[face].flux_bound),
+                     isfinite(facts->flux_bound),
+                     1,
                      pair->contact.joint,
                      pair->is_reversed};
+      double area = 0, softest = INFINITY;
       for (int32_t m = k; m < end; m++) {
         if (!is_linked(&pairs[m]) || !share_a_link(model->domain, pair, &pairs[m])) continue;
         is_taken[m] = true;
         joints->partners[next++] = candidates->others[m];
         link->partner_count++;
+        area += pairs[m].contact.area;
+        softest = fmin(softest, candidates->of_others[candidates->others[m]].flux_bound);
       }
+      /* A small part on a large face would rock on a penalty that suits the face. */
+      link->tightening = fmax(1, fmin(facts->area / area, softest / facts->flux_bound));
     }
   PetscCall(PetscFree(is_taken));
   PetscFunctionReturn(PETSC_SUCCESS);

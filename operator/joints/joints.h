@@ -12,6 +12,7 @@ typedef struct {
   int map;            /* takes the face to where its partners really are */
   double conductance; /* infinite for a bond */
   bool uses_flux;     /* the material behind the face never changes, so its flux can be stored */
+  double tightening;  /* a factor of at least 1 on the penalty */
   int joint;          /* the caller's number for it */
   bool is_reversed;   /* the face is on the joint's second side */
 } Link;

@@ -175,7 +175,7 @@ static double flux_weight(const Region *cells, const Joints *joints, const Link 
   while (first > joints->links && first[-1].side.cell == link->side.cell) first--;
   for (const Link *next = first; next < end && next->side.cell == link->side.cell; next++)
     if (next == first || next->face != next[-1].face) bound += flux_bound(cells, next->side);
-  return 1 / (STABILITY_MARGIN * bound);
+  return 1 / (STABILITY_MARGIN * link->tightening * bound);
 }
 
 static void store_link(const LinkSums *sums, int32_t index) {
