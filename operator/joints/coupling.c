@@ -2,6 +2,7 @@
 #include "device/memory.h"
 #include "ghost/exchange.h"
 #include "ghost/remote_entries.h"
+#include "host/wide_vectors.h"
 #include "operator/joints/link_matrices.h"
 #include "operator/joints/loops.h"
 
@@ -224,6 +225,22 @@ static size_t product_count(const Coupling *coupling) {
   return coupling->matrices.link_count * rows_per_link(&coupling->matrices);
 }
 
+PORTABLE_INLINE void multiply_links(const LinkArgs *args, Precision precision, bool has_products) {
+  for (size_t link = 0; link < (size_t)(args->own_slots / args->cell_nodes); link++) {
+    for (int row = 0; !has_products && row < (int)link_rows(args); row++) multiply_row(args, precision, link, row);
+    multiply_columns(args, precision, link, 0, link_columns(args));
+  }
+}
+
+/* The host does both of a link's products while its matrix is in the cache. With a constant precision, the compiler can
+ * use vectors. */
+WIDE_VECTORS static void multiply_on_host(LinkArgs args, bool has_products) {
+  if (args.precision == FP32)
+    multiply_links(&args, FP32, has_products);
+  else
+    multiply_links(&args, FP64, has_products);
+}
+
 static PetscErrorCode find_products(Coupling *coupling, bool reads_constrained, const GhostedVector *src) {
   PetscFunctionBeginUser;
   const GhostLayout *layout = &coupling->layout;
@@ -233,7 +250,8 @@ static PetscErrorCode find_products(Coupling *coupling, bool reads_constrained, 
   PetscCall(update_ghosts(&coupling->values));
   RUN_LOOP(layout->device, gather_slot, coupling->matrices.slots, &coupling->args);
   PetscCall(zero_out_ghosts(&coupling->values));
-  RUN_LOOP(layout->device, multiply_link_row, product_count(coupling), &coupling->args);
+  if (layout->device == ON_HOST) multiply_on_host(coupling->args, false);
+  if (layout->device == ON_GPU) RUN_LOOP(ON_GPU, multiply_link_row, product_count(coupling), &coupling->args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -242,7 +260,10 @@ static PetscErrorCode spread_products(Coupling *coupling, GhostedVector *dst) {
   const GhostLayout *layout = &coupling->layout;
   const int components = coupling->matrices.components;
   const JointEntryArgs args = {layout->precision, coupling->entries, true, coupling->sums.entries, dst->entries};
-  RUN_LOOP(layout->device, multiply_link_column, (size_t)coupling->matrices.slots * components, &coupling->args);
+  const size_t own_slots = (size_t)coupling->matrices.own_slots;
+
+  if (layout->device == ON_GPU) RUN_LOOP(ON_GPU, multiply_link_column, own_slots * components, &coupling->args);
+  RUN_LOOP(layout->device, multiply_partner_columns, coupling->matrices.slots - own_slots, &coupling->args);
   RUN_LOOP(layout->device, sum_slots, local_length(layout) / components, &coupling->args);
   PetscCall(compress_sums(&coupling->sums));
   RUN_LOOP(layout->device, add_joint_entry, layout->pattern.owned_count, &args);
@@ -284,6 +305,7 @@ PetscErrorCode coupling_add_load(Coupling *coupling, GhostedVector *dst) {
   for (size_t k = 0; k < count; k++) products[k] = (k % rows < rows / 2 ? -1 : 1) * coupling->matrices.offsets[k];
   PetscCall(memory_transfer(coupling->layout.device, coupling->args.products, products, count * sizeof *products));
   PetscCall(PetscFree(products));
+  if (coupling->layout.device == ON_HOST) multiply_on_host(coupling->args, true);
   PetscCall(spread_products(coupling, dst));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -63,52 +63,70 @@ PORTABLE void gather_slot(const LinkArgs *args, size_t slot) {
 }
 DECLARE_LOOP(gather_slot);
 
-/* Four sums at once, so that none waits for the one before. */
+/* Several sums at once, so that none waits for the one before, and the host can use its vectors. */
 PORTABLE_INLINE double strided_dot(Precision precision, int count, const void *matrix, size_t first, size_t stride,
                                    const double *vector, size_t vector_stride) {
-  double sums[4] = {0};
+  double sums[8] = {0};
   int k = 0;
-  for (; k + 4 <= count; k += 4)
-    UNROLLED_FOR (j, 4)
+  for (; k + 8 <= count; k += 8)
+    UNROLLED_FOR (j, 8)
       sums[j] += load_entry(precision, matrix, first + (k + j) * stride) * vector[(k + j) * vector_stride];
-  for (; k < count; k++) sums[0] += load_entry(precision, matrix, first + k * stride) * vector[k * vector_stride];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  double sum = ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
+  for (; k < count; k++) sum += load_entry(precision, matrix, first + k * stride) * vector[k * vector_stride];
+  return sum;
 }
 
-/* One item for each row of each link. */
-PORTABLE void multiply_link_row(const LinkArgs *args, size_t item) {
-  const uint32_t components = (uint32_t)args->components, rows = components * args->modes,
-                 link = (uint32_t)item / (2 * rows), row = (uint32_t)item % (2 * rows);
-  const size_t columns = (size_t)args->cell_nodes * components, first = (size_t)args->partner_start[link];
+PORTABLE_INLINE size_t link_rows(const LinkArgs *args) { return (size_t)2 * args->modes * args->components; }
+PORTABLE_INLINE size_t link_columns(const LinkArgs *args) { return (size_t)args->cell_nodes * args->components; }
+
+PORTABLE_INLINE void multiply_row(const LinkArgs *args, Precision precision, size_t link, int row) {
+  const size_t columns = link_columns(args), item = link * link_rows(args) + row,
+               first = (size_t)args->partner_start[link];
+  const int components = args->components;
   const double own =
-      strided_dot(args->precision, (int)columns, args->own, item * columns, 1, &args->slot_values[link * columns], 1);
+      strided_dot(precision, (int)columns, args->own, item * columns, 1, &args->slot_values[link * columns], 1);
   args->products[item] =
-      row >= rows ? -own
-                  : own + strided_dot(args->precision, args->partner_start[link + 1] - (int)first, args->partners,
-                                      first * args->modes + row / components, (size_t)args->modes,
-                                      &args->slot_values[(args->own_slots + first) * components + row % components],
-                                      components);
+      row >= args->modes * components
+          ? -own
+          : own + strided_dot(precision, args->partner_start[link + 1] - (int)first, args->partners,
+                              first * args->modes + row / components, (size_t)args->modes,
+                              &args->slot_values[(args->own_slots + first) * components + row % components],
+                              (size_t)components);
+}
+
+/* The transposed product, for some columns of the link's own cell. */
+PORTABLE_INLINE void multiply_columns(const LinkArgs *args, Precision precision, size_t link, size_t first,
+                                      size_t count) {
+  const size_t rows = link_rows(args), columns = link_columns(args);
+  const void *__restrict__ own = args->own;
+  const double *__restrict__ products = &args->products[link * rows];
+  double *__restrict__ sums = &args->slot_values[link * columns + first];
+  for (size_t k = 0; k < count; k++) sums[k] = 0;
+  for (size_t row = 0, entry = link * rows * columns + first; row < rows; row += 2, entry += 2 * columns)
+    for (size_t k = 0; k < count; k++)
+      sums[k] += load_entry(precision, own, entry + k) * products[row] +
+                 load_entry(precision, own, entry + columns + k) * products[row + 1];
+}
+
+/* On a GPU, one item for each row of each link, or for each column of its own cell. The host takes whole links. */
+PORTABLE void multiply_link_row(const LinkArgs *args, size_t item) {
+  multiply_row(args, args->precision, item / link_rows(args), (int)(item % link_rows(args)));
 }
 DECLARE_LOOP(multiply_link_row);
 
-/* One item for each component of each slot. */
 PORTABLE void multiply_link_column(const LinkArgs *args, size_t item) {
-  const uint32_t components = (uint32_t)args->components, columns = components * args->cell_nodes,
-                 slot = (uint32_t)item / components;
-  const size_t rows = (size_t)2 * components * args->modes;
-  if (slot < (uint32_t)args->own_slots) {
-    const size_t first_row = (uint32_t)item / columns * rows;
-    args->slot_values[item] =
-        strided_dot(args->precision, (int)rows, args->own, first_row * columns + (uint32_t)item % columns, columns,
-                    &args->products[first_row], 1);
-    return;
-  }
-  const size_t partner = slot - args->own_slots;
-  args->slot_values[item] =
-      strided_dot(args->precision, args->modes, args->partners, partner * args->modes, 1,
-                  &args->products[args->link_of_partner[partner] * rows + (uint32_t)item % components], components);
+  multiply_columns(args, args->precision, item / link_columns(args), item % link_columns(args), 1);
 }
 DECLARE_LOOP(multiply_link_column);
+
+/* One item for each slot of a partner. */
+PORTABLE void multiply_partner_columns(const LinkArgs *args, size_t partner) {
+  const double *products = &args->products[args->link_of_partner[partner] * link_rows(args)];
+  for (int c = 0; c < args->components; c++)
+    args->slot_values[(args->own_slots + partner) * args->components + c] = strided_dot(
+        args->precision, args->modes, args->partners, partner * args->modes, 1, &products[c], (size_t)args->components);
+}
+DECLARE_LOOP(multiply_partner_columns);
 
 /* One item for each node of the short vectors. */
 PORTABLE void sum_slots(const LinkArgs *args, size_t node) {

@@ -2,6 +2,7 @@
  * if the sum of their squares, a quadratic form, is singular. */
 #include "physics/solid/supports.h"
 #include "partition/disjoint_sets.h"
+#include "physics/solid/loads/accelerations.h"
 #include "physics/solid/pieces.h"
 
 /* A piece has three translations, then three rotations. Pieces that hold each other through hinges are judged
@@ -337,8 +338,27 @@ static PetscErrorCode judge_loose_pieces(const Assembly *assembly) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* It is judged where the sides are farthest apart, since rounding decides on the axis. */
+static PetscErrorCode require_repeating_loads(const Model *model) {
+  PetscFunctionBeginUser;
+  const Seams *seams = &model->domain->seams;
+  for (int map = 1; map < seams->map_count; map++) {
+    const double *farthest = NULL;
+    double longest = 0, image[3];
+    for (size_t k = 0; k < model->contacts.count; k++) {
+      const Contact *contact = &model->contacts.list[k];
+      map_forth(&seams->maps[map], contact->at, image);
+      if (contact->map == map && distance_between(image, contact->at) > longest)
+        longest = distance_between(image, contact->at), farthest = contact->at;
+    }
+    if (farthest) PetscCall(require_repeating_acceleration(model->problem, &seams->maps[map], farthest));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode require_support(const Model *model) {
   PetscFunctionBeginUser;
+  PetscCall(require_repeating_loads(model));
   Assembly assembly = {.model = model};
   PetscCall(pieces_create(model, &assembly.pieces));
   const int32_t count = assembly.pieces.count;

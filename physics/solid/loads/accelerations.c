@@ -76,3 +76,32 @@ PetscErrorCode add_inertial_force(const ProblemReader *reader, const Value *body
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+static void evaluate(const Acceleration *acceleration, bool of_rotation, const double x[3], double value[3]) {
+  const double *through = acceleration->through, arm[3] = {x[0] - through[0], x[1] - through[1], x[2] - through[2]};
+  for (int c = 0; c < 3; c++)
+    value[c] = of_rotation ? dot_product(acceleration->slopes[c], arm) : acceleration->gravity[c];
+}
+
+PetscErrorCode require_repeating_acceleration(const Problem *problem, const RigidMap *map, const double on_side[3]) {
+  PetscFunctionBeginUser;
+  static const double TOLERANCE = 1e-3;
+  const ProblemReader reader = {.document = (Document *)&problem->document,
+                                .compiler = problem->compiler,
+                                .dim = problem->mesh.dim,
+                                .is_axisymmetric = problem->mesh.transform.is_axisymmetric};
+  Acceleration acceleration;
+  double opposite[3], own[3], there[3], turned[3];
+  PetscCall(read_acceleration(&reader, &acceleration));
+  map_forth(map, on_side, opposite);
+  for (int of_rotation = 0; of_rotation < 2; of_rotation++) {
+    evaluate(&acceleration, of_rotation, on_side, own);
+    evaluate(&acceleration, of_rotation, opposite, there);
+    for (int c = 0; c < 3; c++) turned[c] = dot_product(map->turn[c], own);
+    if (distance_between(turned, there) > TOLERANCE * sqrt(dot_product(own, own)))
+      RefuseValue(value_find(problem->document.root, of_rotation ? "rotation" : "gravity"), " %s",
+                  "does not repeat from one periodic side to the other; it must be along the sector's axis, or the "
+                  "whole body be solved");
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

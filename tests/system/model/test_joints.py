@@ -101,7 +101,10 @@ def test_a_uniform_stress_passes_a_curved_joint(tessera, dim):
 def test_a_small_part_inside_one_face(tessera):
     parts = {"left": block((1, 1, 1), (0, 0, 0), (1, 1, 1)), "right": block((4, 2, 2), (1, 0.2, 0.5), (2, 0.4, 0.7))}
     (tessera.folder / "part.msh").write_text(assembled(**parts).text())
-    boundaries = {"base": {"where": "x < 1e-6", "displacement": [0, 0, 0]}, "tip": {"where": "x > 1.99", "force": [0, 1, 0]}}
+    boundaries = {
+        "base": {"where": "x < 1e-6", "displacement": [0, 0, 0]},
+        "tip": {"where": "x > 1.99", "force": [0, 1, 0]},
+    }
     summary = tessera.solve(solid(3, mesh={"file": "part.msh"}, joints=JOINT, boundaries=boundaries))
     assert summary["joints"]["weld"]["area"] == approx(0.04)
     assert summary["joints"]["weld"]["force"] == approx([0, -1, 0], abs=1e-6)
@@ -113,12 +116,22 @@ def test_a_small_part_inside_one_face(tessera):
 @pytest.mark.parametrize("thickness", [1, 0.04])
 def test_a_joint_costs_few_iterations_and_is_repeatable(tessera, elements, thickness):
     whole = {"box": {"cells": [8, 7, 2], "upper": [2, 1, thickness]}}
-    parts = {"left": block((4, 5, 2), (0, 0, 0), (1, 1, thickness)), "right": block((4, 7, 3), (1, 0, 0), (2, 1, thickness))}
+    parts = {
+        "left": block((4, 5, 2), (0, 0, 0), (1, 1, thickness)),
+        "right": block((4, 7, 3), (1, 0, 0), (2, 1, thickness)),
+    }
     (tessera.folder / "part.msh").write_text(assembled(**parts).text())
     problem = solid(3, gravity=[0, 0, -1], boundaries={"base": {"where": "x < 1e-6", "displacement": [0, 0, 0]}})
-    settings = [f"mesh.elements={elements}", "materials.default.density=1", "solver.preconditioner=multigrid", "output.field=false"]
+    settings = [
+        f"mesh.elements={elements}",
+        "materials.default.density=1",
+        "solver.preconditioner=multigrid",
+        "output.field=false",
+    ]
     one = tessera.solve({**problem, "mesh": whole}, *settings, ranks=2)
-    two, again = (tessera.solve({**problem, "mesh": {"file": "part.msh"}, "joints": JOINT}, *settings, ranks=2) for _ in range(2))
+    two, again = (
+        tessera.solve({**problem, "mesh": {"file": "part.msh"}, "joints": JOINT}, *settings, ranks=2) for _ in range(2)
+    )
     assert two["iterations"] <= 1.5 * one["iterations"]
     assert two["max"]["value"] == approx(one["max"]["value"], rel=0.01)
     assert {**two, "seconds": 0, "memory": 0} == {**again, "seconds": 0, "memory": 0}
@@ -130,9 +143,17 @@ def test_a_joint_costs_few_iterations_and_is_repeatable(tessera, elements, thick
 def test_a_conductance_between_unmatched_or_shared_nodes(tessera, dim, elements, conductance):
     problem = {"joints": {"paste": {"between": ["left", "right"], "conductance": conductance}}, "boundaries": ENDS}
     box = {"box": {"cells": [4, 2, 2][:dim], "upper": [2, 1, 1][:dim]}, "refine_where": {"where": "x + y < 1.1"}}
-    for mesh, selectors in ((two_blocks(tessera.folder, dim), [{}, {}]), (box, [{"where": "x < 1"}, {"where": "x > 1"}])):
-        problem["materials"] = {"left": {"conductivity": 1, **selectors[0]}, "right": {"conductivity": 2, **selectors[1]}}
-        summary = quietly(tessera, {**problem, "mesh": {**mesh, "elements": elements}}, "solver.tolerance=1e-11", ranks=2)
+    for mesh, selectors in (
+        (two_blocks(tessera.folder, dim), [{}, {}]),
+        (box, [{"where": "x < 1"}, {"where": "x > 1"}]),
+    ):
+        problem["materials"] = {
+            "left": {"conductivity": 1, **selectors[0]},
+            "right": {"conductivity": 2, **selectors[1]},
+        }
+        summary = quietly(
+            tessera, {**problem, "mesh": {**mesh, "elements": elements}}, "solver.tolerance=1e-11", ranks=2
+        )
         assert summary["joints"]["paste"]["flux"] == approx(1 / (1.5 + 1 / conductance), rel=1e-5)
         assert summary["boundaries"]["hot"]["flux"] == approx(summary["joints"]["paste"]["flux"], rel=1e-5)
 
@@ -142,7 +163,9 @@ def test_no_heat_passes_the_rim_of_a_joint(tessera, elements):
     """Both blocks lie in an insulator, whose nodes they would otherwise share."""
     inside = "abs(y - 0.5) < 0.25 and z < 0.5"
     materials = {"left": {"where": f"x < 1 and {inside}"}, "right": {"where": f"x > 1 and {inside}"}}
-    materials = {name: {**keys, "conductivity": 1} for name, keys in materials.items()} | {"default": {"conductivity": 1e-9}}
+    materials = {name: {**keys, "conductivity": 1} for name, keys in materials.items()} | {
+        "default": {"conductivity": 1e-9}
+    }
     mesh = {"box": {"cells": [4, 4, 2], "upper": [2, 1, 1]}, "elements": elements}
     joints = {"paste": {"between": ["left", "right"], "conductance": 0.01}}
     summary = tessera.solve({"mesh": mesh, "materials": materials, "joints": joints, "boundaries": ENDS}, ranks=3)
@@ -171,8 +194,14 @@ def test_an_insulated_assembly_floats_as_one(tessera):
 
 
 def test_the_default_boundary_leaves_the_joint_and_a_rim_inside_a_face_is_told(tessera):
-    problem = {"joints": JOINT, "boundaries": {"default": {"flux": 1}, "cold": ENDS["cold"]}, "materials": {"default": {"conductivity": 1}}}
-    assert quietly(tessera, {**problem, "mesh": two_blocks(tessera.folder, 2)})["boundaries"]["default"]["area"] == approx(5)
+    problem = {
+        "joints": JOINT,
+        "boundaries": {"default": {"flux": 1}, "cold": ENDS["cold"]},
+        "materials": {"default": {"conductivity": 1}},
+    }
+    assert quietly(tessera, {**problem, "mesh": two_blocks(tessera.folder, 2)})["boundaries"]["default"][
+        "area"
+    ] == approx(5)
     parts = {"left": block((2, 2), (0, 0), (1, 1)), "right": block((2, 2), (1, 0), (2, 0.4))}
     (tessera.folder / "part.msh").write_text(assembled(**parts).text())
     warnings = tessera.attempt({**problem, "mesh": {"file": "part.msh"}}).warnings
@@ -197,17 +226,26 @@ def test_heat_passes_a_conductance_and_stress_a_bond(tessera, plane):
     whole = tessera.solve(problem)["structural"]
     cut = tessera.solve(problem, "joints={fit: {between: [core, default], conductance: 5}}", ranks=2)["structural"]
     for key in ("value", "von_mises"):
-        assert [probe[key] for probe in cut["probes"].values()] == [approx(probe[key], rel=1e-4, abs=1e-7) for probe in whole["probes"].values()]
+        assert [probe[key] for probe in cut["probes"].values()] == [
+            approx(probe[key], rel=1e-4, abs=1e-7) for probe in whole["probes"].values()
+        ]
     assert plane == "strain" or cut["joints"]["fit"]["force"][0] > 0
 
 
 def test_check_lists_the_parts_that_touch(tessera):
     tessera.write({"mesh": two_blocks(tessera.folder, 3), "boundaries": ENDS})
-    assert "body 1 (left) touches body 2 (right): area 1, largest gap 0, not joined" in tessera.run("check", "case.yaml").out
-    tessera.write({"mesh": two_blocks(tessera.folder, 3, gap=0.002), "boundaries": {"hot": ENDS["hot"]}, "joints": JOINT})
+    assert (
+        "body 1 (left) touches body 2 (right): area 1, largest gap 0, not joined"
+        in tessera.run("check", "case.yaml").out
+    )
+    tessera.write(
+        {"mesh": two_blocks(tessera.folder, 3, gap=0.002), "boundaries": {"hot": ENDS["hot"]}, "joints": JOINT}
+    )
     report = json.loads(tessera.run("check", "case.yaml", "--json", ranks=2).out)
     assert report["joints"] == {"weld": {"area": approx(1), "gap": approx(0.002)}}
-    assert [(entry["parts"], entry["joint"]) for entry in report["touching"]] == [(["body 1 (left)", "body 2 (right)"], "weld")]
+    assert [(entry["parts"], entry["joint"]) for entry in report["touching"]] == [
+        (["body 1 (left)", "body 2 (right)"], "weld")
+    ]
 
 
 def test_what_a_joint_leaves_open_is_told(tessera):
@@ -250,3 +288,13 @@ def test_solids_and_boxes_refuse_what_they_cannot_join(tessera):
     materials = {"left": {"where": "x < 0.25"}, "right": {"where": "x > 0.25"}}
     problem = {"mesh": {"box": {"cells": [2, 2]}, "refine": 1}, "materials": materials, "joints": JOINT}
     assert "ends inside the cell" in refusal(tessera, problem)
+
+
+@pytest.mark.parametrize(
+    ("name", "joint", "key", "passed"),
+    [("frame", "arm_weld", "moment", [16000, -72000, 0]), ("package", "paste", "flux", 2)],
+)
+def test_the_examples_pass_their_loads(tessera, name, joint, key, passed):
+    settings = [f"solver.device={tessera.device}", "degree=2", "output.field=false", "output.directory=case.out"]
+    summary = tessera.run("solve", tessera.configs / f"{name}.yaml", *(f"--set={s}" for s in settings)).summary
+    assert summary.get("thermal", summary)["joints"][joint][key] == approx(passed, abs=0.01)

@@ -24,7 +24,9 @@ def rotor(dim, sectors):
 
 
 @pytest.mark.quick
-@pytest.mark.parametrize(("dim", "elements"), [(3, "hexahedra"), (3, "tetrahedra"), (2, "triangles"), (2, "quadrilaterals")])
+@pytest.mark.parametrize(
+    ("dim", "elements"), [(3, "hexahedra"), (3, "tetrahedra"), (2, "triangles"), (2, "quadrilaterals")]
+)
 def test_a_sector_gives_the_whole_rotor(tessera, dim, elements):
     whole, sector = (tessera.solve(rotor(dim, count), f"mesh.elements={elements}", ranks=2) for count in (6, 1))
     assert sector["energy"] == approx(whole["energy"] / 6, rel=1e-3)
@@ -38,10 +40,20 @@ def test_a_sector_gives_the_whole_rotor(tessera, dim, elements):
 
 def test_a_sector_can_only_turn_about_its_axis_and_slide_along_it(tessera):
     problem = rotor(3, 1)
-    for support, words in (({"xmin": {"slide": True}}, "slide (a translation along z)"), ({"zmin": {"slide": True}}, "axis along z through (0, 0,")):
+    for support, words in (
+        ({"xmin": {"slide": True}}, "slide (a translation along z)"),
+        ({"zmin": {"slide": True}}, "axis along z through (0, 0,"),
+    ):
         result = tessera.attempt({**problem, "boundaries": support})
         assert result.status == 2
         assert words in result.err
+
+
+@pytest.mark.parametrize("setting", ["gravity=[0, -1, 0]", "rotation.through=[0.1, 0, 0]", "rotation.axis=[1, 0, 1]"])
+def test_loads_that_do_not_repeat_are_refused(tessera, setting):
+    result = tessera.attempt(rotor(3, 1), "gravity=[0, 0, -1]", setting, ranks=2)
+    assert (result.status, len(result.messages)) == (2, 1)
+    assert f"{setting.split('=')[0].split('.')[0]} does not repeat" in result.messages[0]
 
 
 def test_a_sector_from_a_file_reaches_its_axis(tessera):
@@ -54,7 +66,11 @@ def test_a_sector_from_a_file_reaches_its_axis(tessera):
         "equation": "elasticity",
         "plane": "stress",
         "degree": 3,
-        "mesh": {"file": gmsh(tessera.folder, geometry, "part.msh", "-order", "2"), "periodic": True, "elements": "triangles"},
+        "mesh": {
+            "file": gmsh(tessera.folder, geometry, "part.msh", "-order", "2"),
+            "periodic": True,
+            "elements": "triangles",
+        },
         "materials": {"default": {"youngs_modulus": 100, "poisson_ratio": 0.3, "density": 1}},
         "rotation": {"rpm": 30 / math.pi},
         "boundaries": {"rim": {"spring": {"normal": 0, "tangential": 1}}},
@@ -63,3 +79,9 @@ def test_a_sector_from_a_file_reaches_its_axis(tessera):
     assert summary["peak_stress"]["value"] == approx(3.3 / 8, rel=1e-3)
     assert not summary["peak_stress"]["singular"]
     assert abs(summary["balance"]["error"][0]) < 1e-6
+
+
+def test_the_example_needs_nothing_from_its_shaft(tessera):
+    summary = tessera.solve(tessera.configs / "rotor.yaml", "output.field=false", "output.directory=case.out")
+    assert summary["boundaries"]["xmin"]["moment"][2] == approx(0, abs=1e-4)
+    assert summary["probes"]["bore"]["von_mises"] == approx(99.7e6, rel=0.01)
