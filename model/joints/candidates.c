@@ -2,6 +2,7 @@
  */
 #include "model/joints/candidates.h"
 #include "device/memory.h"
+#include "model/mesh/selectors.h"
 #include "operator/joints/link_matrices.h"
 #include "operator/joints/overlap.h"
 #include <petscsf.h>
@@ -33,7 +34,8 @@ static FaceFacts describe_face(const Model *model, const Basis *basis, int32_t f
   face_center_point(type_of(&cells->elements), side.face, at);
   const MappedPoint center = map_through(&cells->elements, side.cell, at);
   face_conormal(type_of(&cells->elements), side.face, center.inverse, conormal);
-  facts.thickness = 1 / sqrt(dot_product(conormal, conormal));
+  facts.thickness = ldexp(1 / sqrt(dot_product(conormal, conormal)), refinement_level(model->mesh, side.cell));
+  facts.law_changes = law_changes(&model->problem->materials.entries[facts.material].material);
   facts.size = ldexp(longest_first_edge(faces, face), refinement_level(model->mesh, side.cell));
   return facts;
 }
@@ -198,10 +200,11 @@ PetscErrorCode candidates_create(const Model *model, bool everywhere, Joints *jo
   for (int32_t face = 0; face < faces->count; face++) {
     FaceFacts *facts = &candidates->own[face];
     start[face + 1] = find_opposite(&tree, 1, &moved[face], NULL);
-    facts->flux_bound =
-        start[face + 1] == 0 || law_changes(&model->problem->materials.entries[facts->material].material)
-            ? INFINITY
-            : flux_bound(&model->regions[CELLS], model->faces[face]);
+    if (start[face + 1] == 0) continue;
+    facts->flux_bound = flux_bound(&model->regions[CELLS], model->faces[face]);
+    for (int b = 0; b < model->problem->boundaries.count; b++)
+      facts->has_condition |= model->problem->boundaries.entries[b].role != ROLE_REPORTED &&
+                              entry_selects(model->domain, b, &facts->cell, facts->face, NULL) != 0;
   }
   for (int32_t face = 0; face < faces->count; face++) start[face + 1] += start[face];
   PetscCall(PetscMalloc1(start[faces->count], &numbers));

@@ -7,9 +7,11 @@ typedef struct {
   Cell cell;
   int face, material;
   int64_t number; /* over all ranks */
-  double area, thickness;
-  double size;       /* of the face of the user's cell, before any refinement */
-  double flux_bound; /* infinite if its material changes in a solve */
+  double area;
+  double size, thickness; /* of the user's cell, before any refinement */
+  double flux_bound;
+  bool law_changes;   /* in the course of the run, so its flux cannot be stored */
+  bool has_condition; /* an entry of `boundaries` names it */
 } FaceFacts;
 
 /* No joint bridges more than this share of a face's size, unless its `gap` says so. */

@@ -1,4 +1,5 @@
 #include "model/joints/find.h"
+#include "device/memory.h"
 #include "model/joints/pairs.h"
 #include "model/joints/seams.h"
 #include "model/joints/sides.h"
@@ -51,6 +52,45 @@ static PetscErrorCode require_whole_trees(const Model *model) {
   PetscFunctionReturn(fail_together(PETSC_ERR_USER_INPUT, message));
 }
 
+/* The distance beyond which the face sees nothing, because nearer faces cover all of it. */
+static double horizon_of(const Candidates *candidates, const FacePair *pairs, int32_t face) {
+  const FacePair *first = &pairs[candidates->start[face]], *end = &pairs[candidates->start[face + 1]];
+  double nearest = INFINITY, areas[2] = {0}; /* within the horizon, and beyond it */
+  for (const FacePair *pair = first; pair < end; pair++)
+    if (pair->contact.area > 0) nearest = fmin(nearest, pair->distance);
+  const double horizon = 2 * nearest + 1e-5 * candidates->own[face].size;
+  for (const FacePair *pair = first; pair < end; pair++)
+    areas[pair->distance > horizon] += pair->contact.area / candidates->own[face].area;
+  return areas[0] > 0.999 && areas[1] > 0.01 ? horizon : INFINITY;
+}
+
+/* Two faces are not joined through a thin part that lies between them. */
+static PetscErrorCode judge_pairs(Model *model, const Candidates *candidates, FacePair *pairs) {
+  PetscFunctionBeginUser;
+  const int32_t faces = model->regions[FACES].elements.count;
+  double *horizons, *of_others;
+  PetscCall(PetscMalloc1(faces, &horizons));
+  PetscCall(PetscCalloc1(faces, &model->contacts.covered));
+#pragma omp parallel for schedule(dynamic, 64)
+  for (int32_t face = 0; face < faces; face++) {
+    for (int32_t k = candidates->start[face]; k < candidates->start[face + 1]; k++)
+      pairs[k] = judge_pair(model, candidates, face, candidates->others[k]);
+    horizons[face] =
+        candidates->start[face + 1] > candidates->start[face] ? horizon_of(candidates, pairs, face) : INFINITY;
+  }
+  PetscCall(fetch_for_others(&model->contacts.joints, sizeof(double), horizons, &of_others));
+  for (int32_t face = 0; face < faces; face++)
+    for (int32_t k = candidates->start[face]; k < candidates->start[face + 1]; k++) {
+      Contact *contact = &pairs[k].contact;
+      if (pairs[k].distance > fmin(horizons[face], of_others[candidates->others[k]])) contact->kind = CONTACT_NONE;
+      if (contact->kind == CONTACT_JOINED)
+        model->contacts.covered[face] += (float)(contact->area / candidates->own[face].area);
+    }
+  PetscCall(memory_free(ON_HOST, &of_others));
+  PetscCall(PetscFree(horizons));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static void look_for_conflict(const Model *model, const Candidates *candidates, const FacePair *pairs, int32_t face,
                               char *message) {
   const JointEntry *entries = model->problem->joints.entries;
@@ -69,14 +109,6 @@ static void look_for_conflict(const Model *model, const Candidates *candidates, 
       snprintf(message, MESSAGE_BYTES,
                "%s: the face at %s is joined to several that lie behind each other; set a smaller gap",
                value_label(origin).text, point_phrase(dim, contact->at).text);
-    else if (pair->is_own && isinf(facts->flux_bound) && isinf(pair->conductance))
-      snprintf(message, MESSAGE_BYTES,
-               "%s: at %s a bond would join \"%.80s\" and \"%.80s\", but needs a conductivity on one side that depends "
-               "on neither T nor t; "
-               "add a joint with a conductance between them, which may be large",
-               value_label(origin).text, point_phrase(dim, contact->at).text,
-               model->problem->materials.entries[facts->material].name,
-               model->problem->materials.entries[candidates->of_others[candidates->others[k]].material].name);
   }
   if (!*message && covered < SEAM_COVERED && facts->area > 0 && is_seam(model->domain, facts->cell.tree, facts->face))
     snprintf(message, MESSAGE_BYTES,
@@ -112,7 +144,7 @@ static PetscErrorCode list_links(Model *model, const Candidates *candidates, con
                      0,
                      pair->contact.map,
                      pair->conductance,
-                     isfinite(facts->flux_bound),
+                     !facts->law_changes,
                      1,
                      pair->contact.joint,
                      pair->is_reversed};
@@ -178,7 +210,7 @@ static PetscErrorCode require_faces(const Model *model, int joint) {
                 near.gap, point_phrase(model->mesh->dim, near.at).text);
   RefuseValue(entry->origin, " finds no faces: %s; gap says how far apart they may be, up to a cell's size",
               entry->sides[0] ? "those of its sides do not lie opposite each other, or share their nodes already"
-                              : "no other parts touch");
+                              : "no other parts touch, but for those that share their nodes");
 }
 
 PetscErrorCode find_joints(Model *model, bool in_any_case) {
@@ -195,14 +227,7 @@ PetscErrorCode find_joints(Model *model, bool in_any_case) {
   PetscCall(require_whole_trees(model));
   PetscCall(candidates_create(model, joint_count > 0 || in_any_case, &contacts->joints, &candidates));
   PetscCall(PetscMalloc1(candidates.start[faces], &pairs));
-  PetscCall(PetscCalloc1(faces, &contacts->covered));
-#pragma omp parallel for schedule(dynamic, 64)
-  for (int32_t face = 0; face < faces; face++)
-    for (int32_t k = candidates.start[face]; k < candidates.start[face + 1]; k++) {
-      pairs[k] = judge_pair(model, &candidates, face, candidates.others[k]);
-      if (pairs[k].contact.kind == CONTACT_JOINED)
-        contacts->covered[face] += (float)(pairs[k].contact.area / candidates.own[face].area);
-    }
+  PetscCall(judge_pairs(model, &candidates, pairs));
   for (int32_t face = 0; face < faces && !*message; face++) look_for_conflict(model, &candidates, pairs, face, message);
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCall(list_links(model, &candidates, pairs));

@@ -12,6 +12,10 @@ static const double OPPOSITE = -0.9;
 /* The second side takes a pair only if it suits so much better, so that a joint seldom has links on both sides. */
 static const double PREFERENCE = 1.3;
 
+/* A bond between two materials that both change cannot use their flux. It is a conductance of this multiple of their
+ * bound, which resists as much as about 0.2% of a cell's thickness. */
+static const double STIFF_CONTACT = 50;
+
 typedef struct {
   double area, cosine, gap, distance; /* the last three are integrals. A gap is negative where the parts overlap */
   double largest, at[3];
@@ -79,8 +83,10 @@ static ContactKind kind_of(const Domain *domain, int joint, double size, double 
 }
 
 /* A bond takes its flux from the side that yields more, since its stiffness then swamps neither. A weak conductance is
- * better resolved on the smaller faces. */
+ * better resolved on the smaller faces. But the flux is of no use where the law changes, or a condition adds to it. */
 static bool second_side_suits(const FaceFacts *first, const FaceFacts *second, double conductance) {
+  if (first->law_changes != second->law_changes && isinf(conductance)) return first->law_changes;
+  if (first->has_condition != second->has_condition) return first->has_condition;
   if (conductance < fmin(first->flux_bound, second->flux_bound)) return PREFERENCE * second->area < first->area;
   return PREFERENCE * second->flux_bound < first->flux_bound;
 }
@@ -100,19 +106,24 @@ FacePair judge_pair(const Model *model, const Candidates *candidates, int32_t fa
   OverlapSums sums = {0};
   visit_overlap(&model->regions[FACES].elements, face, &model->contacts.joints.others, other, &rule, add_point, &sums);
   const double smaller = fmin(faces[0]->area, faces[1]->area);
-  const bool are_of_one_wall = domain->coarse->bodies[contact->trees[0]] == domain->coarse->bodies[contact->trees[1]] &&
-                               sums.gap < -0.5 * fmin(faces[0]->thickness, faces[1]->thickness) * sums.area;
-  if (!(sums.area > SLIVER * smaller) || sums.cosine > OPPOSITE * sums.area || are_of_one_wall) return pair;
+  /* The two outer faces of a thin wall, or of a stack of thin parts, seem to overlap by its thickness. */
+  const double behind = domain->coarse->bodies[contact->trees[0]] == domain->coarse->bodies[contact->trees[1]]
+                            ? 0.5 * fmin(faces[0]->thickness, faces[1]->thickness)
+                            : 0.9 * (faces[0]->thickness + faces[1]->thickness);
+  if (!(sums.area > SLIVER * smaller) || sums.cosine > OPPOSITE * sums.area || sums.gap < -behind * sums.area)
+    return pair;
+  pair.distance = sums.distance / sums.area;
   choose_joint(domain, faces, is_cut, &pair);
   contact->kind =
-      is_cut ? CONTACT_JOINED
-             : kind_of(domain, contact->joint, fmax(faces[0]->size, faces[1]->size), sums.distance / sums.area);
+      is_cut ? CONTACT_JOINED : kind_of(domain, contact->joint, fmax(faces[0]->size, faces[1]->size), pair.distance);
   contact->is_firm = sums.area > FIRM * smaller;
   contact->area = sums.area;
   contact->gap = sums.largest;
   memcpy(contact->at, sums.at, sizeof sums.at);
   if (contact->joint >= 0 && model->problem->components == 1)
     pair.conductance = model->problem->joints.entries[contact->joint].conductance;
+  if (faces[0]->law_changes && faces[1]->law_changes && isinf(pair.conductance))
+    pair.conductance = STIFF_CONTACT * fmin(faces[0]->flux_bound, faces[1]->flux_bound);
   pair.is_own =
       second_side_suits(faces[pair.is_reversed], faces[!pair.is_reversed], pair.conductance) == pair.is_reversed;
   return pair;

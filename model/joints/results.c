@@ -185,7 +185,14 @@ PetscErrorCode warn_of_joints(const Model *model) {
   for (int j = 0; j < problem->joints.count; j++) {
     const ContactSums joined = sum_contacts(&model->contacts, j, CONTACT_JOINED),
                       open = sum_contacts(&model->contacts, j, CONTACT_TOO_WIDE);
+    const JointEntry *entry = &problem->joints.entries[j];
     joined_area += joined.area;
+    if (!entry->sides[0] && isfinite(entry->conductance) &&
+        json_array_size(json_object_get(problem->mesh.file.cad, "solids")) > (size_t)model->domain->coarse->body_count)
+      warn(WARNING_IDLE_SETTING,
+           "%s does not act between the CAD file's solids that touch, as they share their nodes; name those in a joint "
+           "of their own",
+           value_label(value_find(entry->origin, "conductance")).text);
     if (open.area > SLIGHT_SHARE * joined.area)
       warn(WARNING_JOINT_GAP,
            "%s joins an area of %.4g, and leaves open %.4g whose faces are up to %.3g apart, as at %s; set gap to say "

@@ -232,6 +232,41 @@ def test_heat_passes_a_conductance_and_stress_a_bond(tessera, plane):
     assert plane == "strain" or cut["joints"]["fit"]["force"][0] > 0
 
 
+@pytest.mark.parametrize("middle", [0.001, 0.01])
+@pytest.mark.parametrize("gap", ["null", 0.1])
+def test_thin_layers_are_joined_only_to_their_neighbors(tessera, middle, gap):
+    levels = [0, 0.002, 0.002 + middle, 0.004 + middle]
+    parts = {f"layer{k}": block((3 + k, 1), (0, levels[k]), (1, levels[k + 1])) for k in range(3)}
+    (tessera.folder / "part.msh").write_text(assembled(**parts).text())
+    boundaries = {"hot": {"where": "y < 1e-6", "value": 1}, "cold": {"where": f"y > {levels[3] - 1e-6}", "value": 0}}
+    problem = {"mesh": {"file": "part.msh"}, "materials": {"default": {"conductivity": 1}}, "boundaries": boundaries}
+    summary = quietly(
+        tessera, problem, f"joints.default={{conductance: 100, gap: {gap}}}".replace(", gap: null", ""), ranks=2
+    )
+    assert summary["joints"]["default"]["area"] == approx(2)
+    assert summary["boundaries"]["hot"]["flux"] == approx(1 / (levels[3] + 0.02))
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_heater_on_one_side_of_a_joint(tessera, side):
+    heater = {"where": f"abs(x - 1.0005 - {side}*0.0005) < 1e-6", "flux": 1}
+    boundaries = {"heater": heater, "ends": {"where": "abs(x - 1) > 0.999999", "value": 0}}
+    problem = {"mesh": two_blocks(tessera.folder, 2, gap=0.001), "boundaries": boundaries}
+    assert tessera.solve(problem, "joints.default={conductance: 1}")["max"]["value"] == approx(2 / 3)
+
+
+@pytest.mark.parametrize(("right", "flux"), [("1 + T", 0.75), ("1.5", 1.5 * (math.sqrt(9.25) - 2.5))])
+def test_a_bond_between_conductivities_that_depend_on_the_temperature(tessera, right, flux):
+    materials = {"left": {"conductivity": "1 + T"}, "right": {"conductivity": right}}
+    problem = {
+        "mesh": two_blocks(tessera.folder, 2, depth=4),
+        "materials": materials,
+        "joints": JOINT,
+        "boundaries": ENDS,
+    }
+    assert tessera.solve(problem)["joints"]["weld"]["flux"] == approx(flux, rel=5e-4)
+
+
 def test_check_lists_the_parts_that_touch(tessera):
     tessera.write({"mesh": two_blocks(tessera.folder, 3), "boundaries": ENDS})
     assert (
@@ -272,7 +307,7 @@ def test_what_a_joint_leaves_open_is_told(tessera):
         (0, "joints.default={between: [left, right]}", "cannot have between"),
         (0, "joints.weld.conductance=0", "joints.weld.conductance"),
         (0, "joints.weld.gap=-1", "joints.weld.gap"),
-        (0, "materials.default.conductivity=1 + T", "add a joint with a conductance"),
+        (0, "boundaries.heater={where: abs(x - 1) < 1e-6, flux: 1}", "put it on one side only"),
     ],
 )
 def test_bad_joints_are_named(tessera, gap, setting, words):
@@ -288,6 +323,8 @@ def test_solids_and_boxes_refuse_what_they_cannot_join(tessera):
     materials = {"left": {"where": "x < 0.25"}, "right": {"where": "x > 0.25"}}
     problem = {"mesh": {"box": {"cells": [2, 2]}, "refine": 1}, "materials": materials, "joints": JOINT}
     assert "ends inside the cell" in refusal(tessera, problem)
+    heater = "boundaries.heater={where: abs(x - 0.25) < 1e-6, flux: 1}"
+    assert "where it is cut for a joint" in refusal(tessera, problem, "mesh.box.cells=[4, 2]", heater)
 
 
 @pytest.mark.parametrize(
