@@ -68,8 +68,9 @@ static PetscErrorCode assess(Run *run) {
   PetscFunctionBeginUser;
   Study *study = run->study;
   const Solution *solution;
-  PetscCall(profile_stage_begin(STAGE_RESULTS));
   PetscCall(study->type->take_solution(study, &solution));
+  if (!solution) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(profile_stage_begin(STAGE_RESULTS));
   PetscCall(assess_solution(study->context.physics, solution, study->type->counter ? NULL : &run->nodal,
                             own_summary(run), &run->line_tables));
   if (run->problem->follower) join_lines(&run->second, run->summary, run->line_tables);
@@ -262,7 +263,7 @@ static void print_summary(const Physics *physics, const json_t *summary) {
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(scalars); k++)
     if (json_object_get(summary, scalars[k][0]))
       say("  %-18s %s", scalars[k][1], number_phrase(summary, scalars[k][0]).text);
-  physics->print_results(summary);
+  if (json_object_get(summary, "max")) physics->print_results(summary);
 }
 
 static void print_results(const Run *run) {
@@ -283,7 +284,8 @@ static PetscErrorCode write_last_files(Run *run) {
   Directory *directory = run->directory;
   PetscCall(series_finish(&run->series));
   const bool wants_field = run->problem->output.field != FIELD_NONE;
-  const bool with_field = wants_field && !type->has_series && study->report.converged && !run->stopped_by;
+  const bool with_field = wants_field && !type->has_series && (study->report.converged || study->has_partial_field) &&
+                          !study->has_no_field && !run->stopped_by;
   if (with_field) {
     Frame frame;
     PetscCall(type->take_frame(study, &frame));

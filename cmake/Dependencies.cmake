@@ -81,7 +81,11 @@ message(STATUS "p4est: ${P4EST_LIBRARY}")
 message(STATUS "MPI: ${MPI_C_COMPILER}")
 
 target_include_directories(tessera_dependencies SYSTEM INTERFACE ${HDF5_C_INCLUDE_DIRS})
-target_link_libraries(tessera_dependencies INTERFACE
+# The eigensolver calls the BLAS and LAPACK that PETSc was built with.
+set(dense_libraries ${PETSC_STATIC_LIBRARIES})
+list(FILTER dense_libraries INCLUDE REGEX "^(f|f2c|open|flexi)?(blas|lapack)|^(blis|flame|mkl_|sci_|nvpl_|armpl)")
+target_link_directories(tessera_dependencies INTERFACE ${PETSC_STATIC_LIBRARY_DIRS})
+target_link_libraries(tessera_dependencies INTERFACE ${dense_libraries}
   PkgConfig::PETSC ${HDF5_C_LIBRARIES} ZLIB::ZLIB MPI::MPI_C OpenMP::OpenMP_C ${CMAKE_DL_LIBS} resolv m)
 if(TESSERA_EXODUS)
   find_path(EXODUS_INCLUDE_DIR exodusII.h)

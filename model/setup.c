@@ -69,6 +69,11 @@ static PetscErrorCode create_layouts(Model *model) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static const char BAD_RATIOS[] =
+    "constants that are not positive definite, so that some strain takes no energy: its Poisson ratios are too large "
+    "for its moduli. Ratio 12 is the strain along the second axis from a stress along the first, and its square must "
+    "be below E1/E2";
+
 static void describe_fault(const Model *model, int region, const Fault *fault, char message[MESSAGE_BYTES]) {
   const Problem *problem = model->problem;
   const Phrase where = point_phrase(problem->mesh.dim, fault->point);
@@ -83,10 +88,7 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
   const Entry *entry = &region_entries(model, region)->entries[fault->material];
   static const char *const orthotropic_flaws[FAULT_NOT_FINITE] = {
       [FAULT_BAD_MODULI] = "a Young's modulus or a shear modulus that is not positive",
-      [FAULT_BAD_RATIOS] =
-          "constants that are not positive definite, so that some strain takes no energy: its "
-          "Poisson ratios are too large for its moduli. Ratio 12 is the strain along the second axis from a "
-          "stress along the first, and its square must be below E1/E2",
+      [FAULT_BAD_RATIOS] = BAD_RATIOS,
       [FAULT_BAD_AXES] = "axes that are zero or parallel"};
   if (fault->kind < FAULT_NOT_FINITE && orthotropic_flaws[fault->kind]) {
     snprintf(message, MESSAGE_BYTES, "%s has, at %s, %s", value_label(entry->origin).text, where.text,

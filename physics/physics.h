@@ -13,6 +13,8 @@ typedef struct {
   /* After the solve: picks one solution where there are many. */
   PetscErrorCode (*conclude)(void *state, Solution *solution);
   PetscErrorCode (*destroy)(void *state);
+  /* Goes with `refuse`: says whether that would pass. */
+  PetscErrorCode (*is_absent)(const Model *model, bool *is_absent);
 } NullSpace;
 
 enum { MAX_FIELD_ARRAYS = 5, MAX_FIELD_VALUES = 16 };
@@ -61,6 +63,9 @@ typedef struct {
 typedef struct {
   const Equation *equation; /* its keys, and how they become the terms of its operator and its load */
   NullSpace null_space;
+  Property inertia; /* the weight of the modes' mass */
+  /* What a steady rotation adds to the stiffness, for each unit of mass. Only for an equation that has a prestress. */
+  PetscErrorCode (*spin_softening)(const Problem *problem, double factors[3][3]);
   Quantities quantities;
   FieldArrays field;
   /* Warns of defaults that are unlikely to be meant. The material `default` may serve only for others to inherit from,

@@ -168,6 +168,7 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
       note_nonlinear_terms(&problem->mesh, problem->data_range, &problem->materials, &problem->boundaries);
   PetscCall(read_solver(&reader, &problem->solver, &problem->operator_settings, &problem->hardware));
   PetscCall(read_adapt(&reader, &problem->adapt));
+  PetscCall(read_modes(&reader, problem->is_nonlinear, &problem->modes));
   PetscCall(read_output(&reader, problem->mesh.type.is_simplex, &problem->output));
   PetscCall(require_times_on_steps(&problem->time, &problem->output));
   if (follower) PetscCall(read_follower(reader, problem));

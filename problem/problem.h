@@ -4,6 +4,7 @@
 #include "expression/interval.h"
 #include "problem/entries/joints.h"
 #include "problem/mesh/settings.h"
+#include "problem/output/modes.h"
 #include "problem/output/settings.h"
 #include "problem/run_settings.h"
 #include "problem/schema/schema.h"
@@ -35,6 +36,7 @@ typedef struct Problem {
 
   AdaptSettings adapt;
   TimeSettings time;
+  ModeSettings modes;
   OperatorSettings operator_settings;
   SolverSettings solver;
   HardwareSettings hardware;

@@ -33,6 +33,7 @@
   X(COARSE_MESH, "coarse_mesh")                                                                                        \
   X(LOCKING, "locking")                                                                                                \
   X(UNRESOLVED_PEAK, "unresolved_peak")                                                                                \
+  X(FEW_MODES, "few_modes")                                                                                            \
   X(IMBALANCE, "imbalance")                                                                                            \
   X(ROUNDING, "rounding")                                                                                              \
   /* Restarts. */                                                                                                      \

@@ -418,3 +418,14 @@ PetscErrorCode linear_solver_floor(const LinearSolver *solver, const GhostedVect
   *share = b_norm > 0 ? FLOOR_MULTIPLE * DBL_EPSILON * weighted_x / b_norm : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode linear_solver_precondition(LinearSolver *solver, const GhostedVector *b, GhostedVector *x) {
+  PetscFunctionBeginUser;
+  PC pc;
+  PetscCall(KSPGetPC(solver->ksp, &pc));
+  PetscCall(vector_copy(b, inside(solver, solver->residual)));
+  PetscCall(petsc_vector_changed(solver->residual));
+  PetscCall(PCApply(pc, solver->residual, solver->correction));
+  PetscCall(vector_copy(inside(solver, solver->correction), x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

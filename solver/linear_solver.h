@@ -68,3 +68,5 @@ PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, Ghoste
 /* Collective. The lowest residual, relative to |b|, that rounding errors allow for a solution of the size of x. */
 PetscErrorCode linear_solver_floor(const LinearSolver *solver, const GhostedVector *b, const GhostedVector *x,
                                    double *share);
+/* Collective. Applies the preconditioner alone. */
+PetscErrorCode linear_solver_precondition(LinearSolver *solver, const GhostedVector *b, GhostedVector *x);

@@ -1,9 +1,11 @@
 #include "study/catalog.h"
+#include "study/modes/modes.h"
 #include "study/steady/adaptive.h"
 #include "study/steady/steady.h"
 #include "study/transient/transient.h"
 
 const StudyType *study_type_of(const Problem *problem) {
+  if (problem->modes.origin) return &modal_study;
   return problem->time.origin ? &transient_study : problem->adapt.origin ? &adaptive_study : &steady_study;
 }
 

@@ -5,6 +5,7 @@
 #include "model/field/nodal_field.h"
 #include "model/mesh/size_estimate.h"
 #include "model/setup.h"
+#include "solver/eigen/lobpcg.h"
 #include "study/nonlinear/frozen_operator.h"
 #include "study/transient/control/step_control.h"
 #include "study/transient/step_balance.h"
@@ -30,7 +31,7 @@ static double field_bytes(const Problem *problem, const DiscretizationSize *size
 static double lasting_host_bytes(const Problem *problem, const DiscretizationSize *size) {
   const double trees = estimate_tree_count(problem);
   const bool keeps_forest = problem->adapt.origin || size->cells_per_tree > 1;
-  const int result_vectors = problem->time.origin ? 3 : 1;
+  const int result_vectors = problem->time.origin ? 3 : 1 + problem->modes.count;
   return PROCESS_BYTES + coarse_mesh_estimate_bytes(size->type, trees) +
          mesh_estimate_bytes(size->type, trees, size->cells, keeps_forest) + model_estimate_bytes(size) +
          result_vectors * vector_bytes(size) + (problem->adapt.origin ? adaptation_bytes(size) : 0);
@@ -40,6 +41,17 @@ static double lasting_host_bytes(const Problem *problem, const DiscretizationSiz
 typedef struct {
   double in_setup, in_solve;
 } DeviceBytes;
+
+/* The search's vectors, and a scalar operator for the mass and one for the stress. */
+static double mode_bytes(const Problem *problem, const DiscretizationSize *size) {
+  const ModeSettings *modes = &problem->modes;
+  const double points = size->cells * nodes_per_cell(size) * (size->type.is_simplex ? 2 : 1);
+  const int numbers =
+      !modes->is_buckling + (modes->is_buckling || modes->has_prestress) * (size->type.dim == 3 ? 9 : 5);
+  return modes->origin ? lobpcg_vector_count(modes->count + (modes->above > 0 ? 6 : 0)) * vector_bytes(size) +
+                             (1 + numbers) * points * sizeof(double)
+                       : 0;
+}
 
 static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize *size,
                                 PreconditionerBytes preconditioner) {
@@ -57,6 +69,7 @@ static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize
                                    (LINEAR_SOLVER_SETUP_VECTORS + (is_transient ? STEPPER_VECTORS : 0)) * vector,
                        .in_solve =
                            fine_operator + preconditioner.lasting + rhs + solution + LINEAR_SOLVER_VECTORS * vector +
+                           mode_bytes(problem, size) +
                            (is_transient ? stepper_estimate_bytes(size) + STEP_BALANCE_VECTORS * vector + geometry +
                                                field_bytes(problem, size)
                                          : problem->is_nonlinear * (geometry + operator_estimate_setup_bytes(size)))};

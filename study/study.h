@@ -1,6 +1,6 @@
-/* What is solved for: a steady state, a sequence of adapted meshes, or the steps in time. A study only computes. The
- * run loop in app/run.c drives it, and takes care of stopping, checkpoints, the history and the fields.
- * All of it is collective. */
+/* What is solved for: a steady state, a sequence of adapted meshes, the steps in time, or modes. A study only computes.
+ * The run loop in app/run.c drives it, and takes care of stopping, checkpoints, the history and the fields. All of it
+ * is collective. */
 #pragma once
 #include "model/field/nodal_field.h"
 #include "physics/physics.h"
@@ -27,7 +27,9 @@ typedef struct {
   double position;    /* the latest cycle or time that was solved for, or tried */
   bool has_state;     /* it has passed the checks of its input, and has something to save */
   bool is_finished;
-  bool is_reusable; /* it may get the context of another problem of its type, and be set up again */
+  bool is_reusable;       /* it may get the context of another problem of its type, and be set up again */
+  bool has_partial_field; /* its frame is worth writing even if it has not converged */
+  bool has_no_field;      /* it has converged, but to nothing that could be drawn */
   double setup_seconds, solve_seconds;
 } Study;
 
@@ -45,6 +47,9 @@ typedef struct Frame {
   NodalField *nodal;         /* NULL unless it has been computed already; the field file then takes over its arrays */
   int step;
   double time;
+  int shape_count;
+  const GhostedVector *shapes;  /* of modes, on the host */
+  bool has_only_shapes;         /* the solution then only gives the points */
   const struct Frame *follower; /* of a coupled problem; otherwise NULL */
 } Frame;
 
@@ -62,7 +67,7 @@ struct StudyType {
   /* Makes a new summary of the latest state. Unless *is_whole comes in true, the study may leave out costly results;
    * it sets *is_whole to say which it did. */
   PetscErrorCode (*summarize)(Study *study, bool *is_whole, json_t **summary);
-  /* The latest state, for the physics to assess. Without full rows, no step follows. */
+  /* The latest state, for the physics to assess; or NULL if there is none. Without full rows, no step follows. */
   PetscErrorCode (*take_solution)(Study *study, const Solution **solution);
   /* With a series: the earliest frame that is due and has not been taken. Otherwise: the latest solution. */
   PetscErrorCode (*take_frame)(Study *study, Frame *frame);

@@ -1,4 +1,5 @@
 #include "app/report/run_results.h"
+#include "app/output/field/field_file.h"
 #include "app/output/field/series.h"
 #include "app/output/line_files.h"
 #include "app/report/curves.h"
@@ -17,13 +18,13 @@ static void add_note(json_t *run, const char *path, const char *trouble) {
 }
 
 /* Puts it before the run's other views. `time` may be NULL. */
-static PetscErrorCode add_view(const Directory *directory, OutputFile file, const Physics *physics, json_t *time,
+static PetscErrorCode add_view(const Directory *directory, OutputFile file, const FieldArrays *field, json_t *time,
                                double bytes, json_t *run) {
   PetscFunctionBeginUser;
   const Path path = directory_file(directory, file);
   const char *trouble;
   json_t *view;
-  PetscCall(view_field_file(path.text, &physics->field, bytes, &view, &trouble));
+  PetscCall(view_field_file(path.text, field, bytes, &view, &trouble));
   if (trouble) add_note(run, strrchr(path.text, '/') + 1, trouble);
   if (view && time) json_object_set(view, "time", time);
   if (view) json_array_insert_new(json_object_get(run, "views"), 0, view);
@@ -39,11 +40,29 @@ static PetscErrorCode add_frames(Directory *directory, const Physics *physics, d
   for (int shown = 0, count = last >= 0; shown < count; shown++) {
     const json_t *frame = json_array_get(frames, (size_t)(shown ? last * (count - 1 - shown) / (count - 1) : last));
     series_choose_step(directory, (int)number_at(frame, "step"));
-    PetscCall(add_view(directory, STEP_FILE, physics, json_object_get(frame, "time"), bytes / count, run));
+    PetscCall(add_view(directory, STEP_FILE, &physics->field, json_object_get(frame, "time"), bytes / count, run));
     if (shown == 0 && json_array_size(views) > 0)
       count = (int)fmin(PetscMin(MOST_FRAMES, last + 1), bytes / number_at(json_array_get(views, 0), "bytes"));
   }
   json_decref(frames);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each mode is a view of its own. */
+static PetscErrorCode add_modes(const Directory *directory, const Problem *problem, const json_t *modes, double bytes,
+                                json_t *run) {
+  PetscFunctionBeginUser;
+  const int count = (int)PetscMin(json_array_size(modes), (size_t)MOST_FRAMES);
+  const bool is_vector = problem->equation->is_vector;
+  for (int k = count; k > 0; k--) {
+    char name[24];
+    snprintf(name, sizeof name, SHAPE_ARRAY, k);
+    const FieldArrays field = {1, {{name, is_vector ? 3 : 1}}, .scalars = name, .motion = is_vector ? name : NULL};
+    PetscCall(add_view(directory, FIELD_FILE, &field, NULL, bytes / count, run));
+    json_object_set_new(json_array_get(json_object_get(run, "views"), 0), "mode", json_integer(k));
+  }
+  if (json_array_size(modes) > MOST_FRAMES)
+    add_note(run, "The shape of each further mode", "solution.vtu has them all");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -52,17 +71,20 @@ static PetscErrorCode add_views(Directory *directory, const Problem *problem, do
   PetscFunctionBeginUser;
   const Physics *physics = physics_of(problem->whole_equation);
   const json_t *summary = json_object_get(run, "summary");
+  const json_t *modes = json_object_get(summary, json_object_get(summary, "modes") ? "modes" : "buckling");
   FieldKind kind = FIELD_NONE;
   PetscCall(read_field_kind(value_find(problem->document.root, "output"), false, &kind));
   if (kind == FIELD_NONE)
     add_note(run, "The field", "output.field is false; surface is enough for a report");
+  else if (json_array_size(modes) > 0)
+    PetscCall(add_modes(directory, problem, modes, bytes, run));
   else if (number_at(summary, "steps") > 1 ||
            (number_at(summary, "steps") == 1 && json_is_true(json_object_get(summary, "converged"))))
     PetscCall(add_frames(directory, physics, bytes, run));
   else if (!json_is_true(json_object_get(summary, "converged")) || json_object_get(summary, "stopped_by"))
     add_note(run, "The field", "the run did not come to its end");
   else
-    PetscCall(add_view(directory, FIELD_FILE, physics, NULL, bytes, run));
+    PetscCall(add_view(directory, FIELD_FILE, &physics->field, NULL, bytes, run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

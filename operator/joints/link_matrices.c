@@ -10,7 +10,7 @@ static const double STABILITY_MARGIN = 1.5;
 /* A mode is dropped if the covered part of the face is so small that its square has less than this share. */
 static const double FAINTEST_MODE = 1e-9;
 
-enum { MOST_MODES = MAX_NODES * MAX_NODES, HOOP = 3 };
+enum { MOST_FACE_MODES = MAX_NODES * MAX_NODES, HOOP = 3 };
 
 /* The flux through a face, for a slope of 1: [flux's component][field's component][direction, or HOOP for a value]. */
 typedef struct {
@@ -87,7 +87,7 @@ typedef struct {
   const Link *link;
   Elements others; /* at the regions' degree */
   int32_t partner;
-  int slots[MOST_MODES]; /* of the partner's nodes, within the link */
+  int slots[MOST_FACE_MODES]; /* of the partner's nodes, within the link */
   /* Where the columns start. The modes themselves come first. */
   int jumps, fluxes, at_rest, integrals, partners, width;
   double *rows, *terms;
@@ -147,7 +147,7 @@ static void add_point(void *context, const OverlapPoint *point) {
 
 /* Cholesky's elimination, with the largest pivot first. The rows of dropped modes become zero. */
 static void orthonormalize(int modes, size_t width, double *rows) {
-  bool is_done[MOST_MODES] = {false};
+  bool is_done[MOST_FACE_MODES] = {false};
   for (double least = 0;;) {
     int best = -1;
     double pivot = least;

@@ -89,7 +89,8 @@ static Benchmark benchmark(int bake_off_problem, int dim) {
 
 const Physics heat_physics = {
     .equation = &diffusion_equation,
-    .null_space = {NULL, floating_bodies_create, floating_bodies_remove_means, floating_bodies_destroy},
+    .null_space = {NULL, floating_bodies_create, floating_bodies_remove_means, floating_bodies_destroy, NULL},
+    .inertia = CAPACITY,
     .quantities = {.inflow_key = "flux", .describe_probe = describe_probe},
     .field = {2, {{"u", 1}, {"heat_flux", 3}}, .scalars = "u", .vectors = "heat_flux", .evaluate = evaluate_field},
     .warn_of_defaults = warn_of_heat_defaults,

@@ -102,8 +102,9 @@ static PetscErrorCode read_material(const ProblemReader *reader, const Entry *in
   entry->missing_key = !origins[MODULUS]                                    ? "youngs_modulus"
                        : !origins[POISSON_RATIO]                            ? "poisson_ratio"
                        : origins[TEMPERATURE_CHANGE] && !origins[EXPANSION] ? "thermal_expansion"
-                       : has_acceleration(reader) && !origins[DENSITY]      ? "density"
-                                                                            : NULL;
+                       : (has_acceleration(reader) || value_find(reader->document->root, "modes")) && !origins[DENSITY]
+                           ? "density"
+                           : NULL;
   warn_of_locking(reader, entry);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,6 +3,7 @@
 #include "model/measure/probes.h"
 #include "operator/laws/law.h"
 #include "physics/solid/keys.h"
+#include "physics/solid/loads/accelerations.h"
 #include "physics/solid/stress_peaks.h"
 #include "physics/solid/supports.h"
 
@@ -144,7 +145,9 @@ static Benchmark benchmark(int bake_off_problem, int dim) {
 }
 
 const Physics solid_physics = {.equation = &elasticity_equation,
-                               .null_space = {.refuse = require_support},
+                               .null_space = {.refuse = require_support, .is_absent = is_supported},
+                               .inertia = DENSITY,
+                               .spin_softening = find_spin_softening,
                                .quantities = {.inflow_key = "force",
                                               .moment_key = "moment",
 

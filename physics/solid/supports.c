@@ -31,6 +31,7 @@ typedef struct {
   double *sizes;
   double *doubts; /* [piece]: what the errors of its curved supports' normals may add to its form */
   long double (*forms)[MOTIONS][MOTIONS];
+  bool *is_held; /* gets the verdict; if it is NULL, a free motion is refused */
 } Assembly;
 
 /* What each motion of the piece does to one component at a point. */
@@ -280,6 +281,10 @@ static PetscErrorCode judge_linkage(const Assembly *assembly, int count, const i
   PetscFunctionBeginUser;
   const Value *origin = assembly->model->problem->boundaries.origin;
   const int size = count * MOTIONS;
+  if (count > MOST_LINKED && assembly->is_held) {
+    *assembly->is_held = false;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   if (count > MOST_LINKED)
     RefuseValue(origin,
                 ": %s is one of more than the limit of %d parts that hang together only at corners or edges; join them "
@@ -305,7 +310,9 @@ static PetscErrorCode judge_linkage(const Assembly *assembly, int count, const i
   for (int k = 0; k < size; k += MOTIONS)
     find_rounding(assembly, members[k / MOTIONS], &form[k * size + k], size, &least[k]);
   const int row = find_free_motion(size, form, least, motion);
-  if (row >= 0)
+  if (row >= 0 && assembly->is_held)
+    *assembly->is_held = false;
+  else if (row >= 0)
     RefuseValue(origin, ": %s can still %s; fix more displacements%s",
                 piece_label(assembly, members[row / MOTIONS]).text,
                 motion_label(assembly, members[row / MOTIONS], &motion[row - row % MOTIONS]).text,
@@ -356,10 +363,10 @@ static PetscErrorCode require_repeating_loads(const Model *model) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode require_support(const Model *model) {
+PetscErrorCode is_supported(const Model *model, bool *is_held) {
   PetscFunctionBeginUser;
-  PetscCall(require_repeating_loads(model));
-  Assembly assembly = {.model = model};
+  Assembly assembly = {.model = model, .is_held = is_held};
+  if (is_held) *is_held = true;
   PetscCall(pieces_create(model, &assembly.pieces));
   const int32_t count = assembly.pieces.count;
   PetscCall(
@@ -370,5 +377,12 @@ PetscErrorCode require_support(const Model *model) {
   PetscCall(judge_loose_pieces(&assembly));
   PetscCall(PetscFree4(assembly.forms, assembly.list, assembly.sizes, assembly.doubts));
   PetscCall(pieces_destroy(&assembly.pieces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode require_support(const Model *model) {
+  PetscFunctionBeginUser;
+  PetscCall(require_repeating_loads(model));
+  PetscCall(is_supported(model, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -85,6 +85,14 @@ static const Key time_keys[] = {
     {"initial", SCALAR, "u at time 0, or steady for the steady solution then.", .fallback = "0"},
     {"checkpoint_every", SCALAR, "Steps between checkpoints.", .fallback = "100"},
     {0}};
+static const Key mode_keys[] = {
+    {"count", SCALAR, "How many, lowest first.", .fallback = "10"},
+    {"above", SCALAR, "Leaves out the modes below this frequency.", .fallback = "0"},
+    {"prestress", BOOLEAN, "Takes the stress of the loads into account.", .fallback = "false"},
+    {0}};
+static const Key buckling_keys[] = {
+    {"count", SCALAR, "How many factors, smallest first.", .fallback = "3"},
+    {0}};
 static const Key table_keys[] = {
     {"file", SCALAR, .help = "A CSV file with columns for one to three variables, and one for the value."},
     {"interpolation", CHOICE, "constant holds a row's value until the next, and on a map takes the nearest.", "linear",
@@ -118,6 +126,8 @@ const Key common_problem_keys[] = {
     {"joints", SECTIONS, "Each joins two parts, whose meshes need not match; default joins all others that touch.", .keys = joint_keys},
     {"exact", SCALAR_OR_LIST, .help = "The exact solution; the summary then holds the errors."},
     {"time", SECTION, "Makes the problem transient.", .keys = time_keys},
+    {"modes", SECTION, "Finds the natural frequencies; for heat, the rates of decay.", .keys = mode_keys},
+    {"buckling", SECTION, "Finds the factors on the loads at which a solid buckles.", .keys = buckling_keys},
     {"solver", SECTION, "How and where it is solved.", "{}", .keys = solver_keys},
     {"adapt", SECTION, "Solve, estimate the error, refine, and solve again.", .keys = adapt_keys},
     {"output", SECTION, "What is written, and where.", "{}", .keys = output_keys},

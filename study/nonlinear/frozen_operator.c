@@ -76,7 +76,8 @@ PetscErrorCode measure_material_means(const Model *model, const GhostedVector *u
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   for (int m = 0; m < count; m++)
     if (sizes[m] > 0)
-      means[m] = (MaterialMeans){means[m].value / sizes[m], means[m].reaction / sizes[m], means[m].capacity / sizes[m]};
+      means[m] =
+          (MaterialMeans){means[m].value / sizes[m], means[m].reaction / sizes[m], means[m].capacity / sizes[m], 0};
   PetscCall(vector_destroy(&on_host));
   PetscCall(PetscFree(sizes));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -129,6 +130,10 @@ static Material freeze(const Material *material, MaterialMeans means, Instructio
   }
   if (loss_is_nonlinear(material)) frozen.properties[REACTION] = (Expression){.constant = means.reaction};
   if (gain_is_nonlinear(material)) frozen.properties[CAPACITY] = (Expression){.constant = means.capacity};
+  if (means.grounding > 0 && !material->has_springs) {
+    frozen.has_springs = true;
+    frozen.properties[REACTION] = frozen.properties[NORMAL_SPRING] = (Expression){.constant = means.grounding};
+  }
   if (material->slides) frozen.properties[NORMAL_SPRING] = (Expression){.constant = means.reaction};
   return frozen;
 }

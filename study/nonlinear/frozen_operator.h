@@ -8,6 +8,7 @@
  * spring. */
 typedef struct {
   double value, reaction, capacity;
+  double grounding; /* a spring that the caller adds to a face that has none */
 } MaterialMeans;
 
 /* It starts as zeros. It points into itself, so it must stay where it is. */

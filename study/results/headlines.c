@@ -44,9 +44,24 @@ static void add_headlines_of_part(const Equation *whole, int part, const json_t 
   }
 }
 
+static void add_modes(const json_t *summary, json_t *list) {
+  static const char *const kinds[][3] = {{"modes", "frequency", "Frequency"},
+                                         {"modes", "eigenvalue", "Eigenvalue"},
+                                         {"buckling", "factor", "Buckling factor"}};
+  json_t *mode;
+  size_t index;
+  for (int k = 0; k < 3; k++)
+    json_array_foreach(json_object_get(summary, kinds[k][0]), index, mode) if (json_object_get(mode, kinds[k][1]))
+        json_array_append_new(list,
+                              json_pack("{so so sO}", "key", json_sprintf("%s.%zu.%s", kinds[k][0], index, kinds[k][1]),
+                                        "title", json_sprintf("%s of mode %zu", kinds[k][2], index + 1), "value",
+                                        json_object_get(mode, kinds[k][1])));
+}
+
 json_t *list_headlines(const Equation *equation, const json_t *summary) {
   json_t *list = json_array();
   follow_path(&DERIVED, summary, DERIVED.path, "", list);
+  add_modes(summary, list);
   if (!equation->parts[LEADER]) add_headlines(physics_of(equation), summary, list);
   for (int part = FOLLOWER; part >= 0 && equation->parts[part]; part--)
     add_headlines_of_part(equation, part, summary, list);

@@ -8,7 +8,20 @@
 #include "physics/catalog.h"
 
 /* The equation's own arrays come first. */
-enum { MATERIAL = MAX_FIELD_ARRAYS, LEVEL, ERROR, RANK, POSITIONS, CONNECTIVITY, OFFSETS, TYPES, LABELS, NAMES };
+enum {
+  MATERIAL = MAX_FIELD_ARRAYS,
+  LEVEL,
+  ERROR,
+  RANK,
+  POSITIONS,
+  CONNECTIVITY,
+  OFFSETS,
+  TYPES,
+  LABELS,
+  NAMES,
+  FIRST_SHAPE
+};
+static_assert(FIRST_SHAPE + MOST_MODES <= MOST_VTU_ARRAYS, "each mode is an array");
 enum { CELL_LIST, POINT_LIST, LABEL_LIST, NAME_LIST };
 
 /* The arrays of one equation. */
@@ -31,6 +44,11 @@ struct FieldFile {
   FieldPart parts[PART_COUNT];
   const double *errors;
   int rank;
+  int shape_count;
+  const GhostedVector *shapes;
+  bool has_only_shapes;
+  char shape_names[MOST_MODES][24];
+  uint64_t *sources; /* [shared point]: the node of a cell that gives it the shapes' values */
 
   CellType type; /* of the file's cells, which may be faces */
   int degree, points_per_cell;
@@ -59,12 +77,36 @@ static inline void store_point_data(const FieldPart *part, Precision precision, 
       store_entry(precision, buffers[part->first_array + a], point * count + c, *next++);
 }
 
+static int shape_width(const FieldFile *file) { return file->model->problem->components > 1 ? 3 : 1; }
+
+static void store_shape(const FieldFile *file, int shape, Precision precision, const Sample *sample, size_t point,
+                        void *const buffers[MOST_VTU_ARRAYS]) {
+  for (int c = 0; c < shape_width(file); c++)
+    store_entry(precision, buffers[FIRST_SHAPE + shape], point * shape_width(file) + c, sample->value[c]);
+}
+
+/* Points that follow each other mostly come from one cell. */
+static void fill_shared_shapes(const FieldFile *file, int64_t first, int32_t count,
+                               void *const buffers[MOST_VTU_ARRAYS]) {
+  const Elements *cells = &file->model->regions[CELLS].elements;
+  const uint64_t nodes = (uint64_t)dofs_per_element(cells);
+  Sample samples[MAX_SAMPLES];
+  for (int shape = 0; shape < file->shape_count; shape++)
+    for (int32_t i = 0, sampled = -1; i < count; i++) {
+      const int32_t cell = (int32_t)(file->sources[first + i] / nodes);
+      if (cell != sampled)
+        sample_element(cells, &file->parts->basis, sampled = cell, file->shapes[shape].values, samples);
+      store_shape(file, shape, FP32, &samples[file->sources[first + i] % nodes], (size_t)i, buffers);
+    }
+}
+
 static void fill_shared_points(const void *content, int64_t first, int32_t count,
                                void *const buffers[MOST_VTU_ARRAYS]) {
   const FieldFile *file = content;
   const size_t bytes = 3 * entry_bytes(file->parts->nodal.precision);
   memcpy(buffers[POSITIONS], (const char *)file->parts->nodal.positions + first * bytes, count * bytes);
-  for (const FieldPart *part = file->parts; part < file->parts + file->part_count; part++)
+  fill_shared_shapes(file, first, count, buffers);
+  for (const FieldPart *part = file->parts; part < file->parts + file->part_count && !file->has_only_shapes; part++)
     for (int32_t i = 0; i < count; i++) {
       double value[3], flux[3][3];
       read_field_point(&part->nodal, (size_t)(first + i), value, flux);
@@ -80,8 +122,15 @@ static void fill_own_points(const FieldFile *file, int32_t cell, size_t first, v
     sample_fluxes(&part->model->regions[CELLS], &part->basis, cell, part->solution, samples, fluxes);
     for (int i = 0; i < file->points_per_cell; i++) {
       memcpy((double *)buffers[POSITIONS] + 3 * (first + i), samples[order[i]].x, sizeof samples->x);
-      store_point_data(part, FP64, samples[order[i]].value, fluxes[order[i]], first + i, buffers);
+      if (!file->has_only_shapes)
+        store_point_data(part, FP64, samples[order[i]].value, fluxes[order[i]], first + i, buffers);
     }
+  }
+  for (int shape = 0; shape < file->shape_count; shape++) {
+    sample_element(&file->model->regions[CELLS].elements, &file->parts->basis, cell, file->shapes[shape].values,
+                   samples);
+    for (int i = 0; i < file->points_per_cell; i++)
+      store_shape(file, shape, FP64, &samples[order[i]], first + i, buffers);
   }
 }
 
@@ -179,7 +228,13 @@ static void list_arrays(FieldFile *file, bool has_errors) {
   grid->content = file;
   const VtuType index_type = is_full || grid->cell_count * nodes > INT32_MAX ? INT64 : INT32;
   VtuArray *arrays = grid->arrays;
-  for (int a = 0; a < file->field->count; a++) {
+  for (int k = 0; k < file->shape_count; k++) {
+    snprintf(file->shape_names[k], sizeof file->shape_names[k], SHAPE_ARRAY, k + 1);
+    arrays[FIRST_SHAPE + k] = (VtuArray){file->shape_names[k], POINT_DATA, is_full ? FLOAT64 : FLOAT32,
+                                         shape_width(file),    list,       shape_width(file) * points};
+  }
+  if (file->has_only_shapes) grid->scalars = grid->vectors = file->shape_names[0];
+  for (int a = 0; a < file->field->count && !file->has_only_shapes; a++) {
     const int count = file->field->arrays[a].components;
     arrays[a] =
         (VtuArray){file->field->arrays[a].name, POINT_DATA, is_full ? FLOAT64 : FLOAT32, count, list, count * points};
@@ -212,6 +267,9 @@ size_t field_file_bytes(const Model *model) {
   file.grid.lists[POINT_LIST].total =
       is_surface ? faces * integer_power(file.degree, file.type.dim) / cells_per_cube(file.type)
                  : model->dofs.global_count;
+  const ModeSettings *modes = &model->problem->modes;
+  file.shape_count = modes->count;
+  file.has_only_shapes = modes->origin && !modes->is_buckling && !modes->has_prestress;
   file.parts->nodal.precision = file.kind == FIELD_FULL ? FP64 : FP32;
   list_arrays(&file, false);
   return vtu_array_bytes(&file.grid);
@@ -233,12 +291,21 @@ static PetscErrorCode add_part(const Frame *frame, FieldFile *file) {
                       .first_array = part > file->parts ? file->parts->field->count : 0,
                       .model = model,
                       .solution = frame->solution->values.values};
-  if (file->kind == FIELD_FULL)
-    part->basis = model_basis(model, equidistant_rule(file->degree + 1));
-  else if (frame->nodal)
+  part->basis = model_basis(model, equidistant_rule(file->degree + 1));
+  if (file->kind == FIELD_FULL) PetscFunctionReturn(PETSC_SUCCESS);
+  if (frame->nodal)
     part->nodal = *frame->nodal;
   else
     PetscCall(nodal_field_create(frame->solution, &part->nodal));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode list_sources(FieldFile *file) {
+  PetscFunctionBeginUser;
+  const NodalField *nodal = &file->parts->nodal;
+  PetscCall(PetscMalloc1(nodal->point_count, &file->sources));
+  for (uint64_t slot = 0; slot < (uint64_t)nodal->cells->count * dofs_per_element(nodal->cells); slot++)
+    if (nodal->points[slot] & GIVES_VALUES) file->sources[nodal->points[slot] & ~GIVES_VALUES] = slot;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -249,12 +316,18 @@ PetscErrorCode field_file_start(Directory *directory, OutputFile which, const Fr
   Path draft;
   PetscCall(directory_draft_slowly(directory, which, &draft));
   PetscCall(PetscNew(&file));
-  *file = (FieldFile){directory, which, .errors = frame->cell_errors};
+  *file = (FieldFile){directory,
+                      which,
+                      .errors = frame->cell_errors,
+                      .shape_count = frame->shape_count,
+                      .shapes = frame->shapes,
+                      .has_only_shapes = frame->has_only_shapes};
   choose_cells(model, file);
   PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &file->rank));
   for (int mirrored = 0; mirrored < 2; mirrored++)
     order_vtk_nodes(file->type, file->degree, mirrored, file->order[mirrored]);
   for (const Frame *own = frame; own; own = own->follower) PetscCall(add_part(own, file));
+  if (file->shape_count > 0 && file->kind != FIELD_FULL) PetscCall(list_sources(file));
   VtuList *lists = file->grid.lists;
   lists[CELL_LIST] = (VtuList){.count = model->regions[file->kind == FIELD_SURFACE ? FACES : CELLS].elements.count,
                                .fill = fill_cells};
@@ -283,6 +356,7 @@ PetscErrorCode field_file_finish(FieldFile **file) {
   const OutputFile which = (*file)->which;
   for (int part = 0; part < (*file)->part_count; part++) PetscCall(nodal_field_destroy(&(*file)->parts[part].nodal));
   PetscCall(PetscFree((*file)->labels));
+  PetscCall(PetscFree((*file)->sources));
   free((*file)->names);
   PetscCall(PetscFree(*file));
   PetscCall(directory_finish_draft(directory, which, error));

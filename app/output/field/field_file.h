@@ -7,6 +7,8 @@
  * of partition/reference_cell.h or WHOLE_CELL, and a label of model/field/face_labels.h. The second is JSON text. */
 #define FACE_LABELS_ARRAY "boundary_faces"
 #define LABEL_NAMES_ARRAY "label_names"
+/* The format of the name of a mode's array, counted from 1. */
+#define SHAPE_ARRAY "mode_%d"
 enum { WHOLE_CELL = -1 };
 
 typedef struct FieldFile FieldFile;

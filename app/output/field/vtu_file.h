@@ -7,7 +7,7 @@
 typedef enum { POINT_DATA, CELL_DATA, POINT_POSITIONS, CELL_NODES, FIELD_DATA, SECTION_COUNT } VtuSection;
 typedef enum { FLOAT32, FLOAT64, INT32, INT64, UINT8 } VtuType;
 
-enum { MOST_VTU_ARRAYS = 15, MOST_VTU_LISTS = 4 };
+enum { MOST_VTU_ARRAYS = 115, MOST_VTU_LISTS = 4 };
 
 typedef struct {
   const char *name;

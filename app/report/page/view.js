@@ -11,11 +11,13 @@ class View {
   constructor(run) {
     this.run = run;
     this.surfaces = run.views.map(view => new Surface(view));
-    this.surface = this.surfaces.at(-1);
+    this.surface = this.surfaces.at(this.surfaces[0].mode ? 0 : -1);
+    this.phase = 1; // of a mode's swing
     this.colorings = this.surface.colorings();
     this.coloring = this.colorings.find(coloring => coloring.array?.is_first) ?? this.colorings[0];
     this.picked = null;
     this.scale = 0;
+    this.gain = 1;
     this.marksExtremes = true;
     this.scene = element("div", {className : "scene", id : "picture"});
     this.pointer = element("div", {className : "pointer", id : "pointer", hidden : true});
@@ -45,22 +47,50 @@ class View {
       this.draw();
     };
     const times = this.surfaces.map(surface => formatNumber(surface.time));
-    return element(
-        "div", {className : "controls"},
-        menu("field", "Show", this.colorings.map(coloring => coloring.title), this.colorings.indexOf(this.coloring),
-             change(index => {
-               [this.coloring, this.picked] = [ this.colorings[index], null ];
-             })),
-        this.surface.time !== undefined &&
-            menu("time", "Time", times, times.length - 1, change(index => { this.surface = this.surfaces[index]; })),
-        this.surface.motion && this.motionControl(),
-        this.run.headlines && element("label", {}, element("input", {
-                                        type : "checkbox",
-                                        id : "extremes",
-                                        checked : true,
-                                        onchange : change(event => { this.marksExtremes = event.target.checked; })
-                                      }),
-                                      "Extremes"));
+    return element("div", {className : "controls"},
+                   menu("field", "Show", this.colorings.map(coloring => coloring.title),
+                        this.colorings.indexOf(this.coloring), change(index => {
+                          [this.coloring, this.picked] = [ this.colorings[index], null ];
+                        })),
+                   this.surface.time !== undefined && menu("time", "Time", times, times.length - 1,
+                                                           change(index => { this.surface = this.surfaces[index]; })),
+                   this.surface.mode && this.modeControls(change), this.surface.motion && this.motionControl(),
+                   this.run.headlines && !this.surface.mode &&
+                       element("label", {}, element("input", {
+                                 type : "checkbox",
+                                 id : "extremes",
+                                 checked : true,
+                                 onchange : change(event => { this.marksExtremes = event.target.checked; })
+                               }),
+                               "Extremes"));
+  }
+
+  // Each mode has its own array, so the coloring is chosen anew. Its swing is drawn as large as the first one's.
+  modeControls(change) {
+    const values = this.run.headlines.filter(result => /^(modes|buckling)\./.test(result.key));
+    const titles = this.surfaces.map(({mode}) => `${mode}: ${formatNumber(values[mode - 1].value)}`);
+    const peak = surface => surface.motion ? rangeOf(surface.map(v => surface.length(v, surface.motion)))[1] : 1;
+    const choose = index => {
+      const shown = this.colorings.indexOf(this.coloring);
+      this.surface = this.surfaces[index];
+      this.gain = peak(this.surfaces[0]) / peak(this.surface);
+      this.colorings = this.surface.colorings();
+      this.coloring = this.colorings[shown];
+    };
+    const toggle = element("input", {type : "checkbox", id : "animate", onchange : () => this.swing(toggle)});
+    return [
+      menu("mode", "Mode", titles, 0, change(choose)), this.surface.motion && element("label", {}, toggle, "Animate")
+    ];
+  }
+
+  async swing(toggle) {
+    for (let step = 1; toggle.checked && toggle.isConnected; step++) {
+      this.phase = Math.cos(step * Math.PI / 10);
+      await this.draw();
+      await new Promise(resume => setTimeout(resume, 50));
+    }
+    this.phase = 1;
+    if (toggle.isConnected) this.draw();
   }
 
   motionControl() {
@@ -78,7 +108,8 @@ class View {
   // All times share one range, so that their colors can be compared.
   fieldColors() {
     const valuesOf = surface => surface.map(v => this.coloring.valueAt(surface, v));
-    const [low, highest] = rangeOf(this.surfaces.flatMap(surface => rangeOf(valuesOf(surface))));
+    const [low, highest] =
+        rangeOf((this.surface.mode ? [ this.surface ] : this.surfaces).flatMap(surface => rangeOf(valuesOf(surface))));
     const peaks = (this.run.headlines ?? []).filter(result => result.array === this.coloring.array.name);
     // A singular peak would leave all the rest in one color.
     const regular = this.coloring.array.components.length === 0 && peaks.some(result => result.singular) &&
@@ -196,9 +227,14 @@ class View {
   }
 
   draw() {
-    const {isFlat, size} = this.surface,
-                   positions = [ 0, 1, 2 ].map(d => this.surface.map(v => this.surface.position(v, d, this.scale)));
-    const ranges = positions.map(rangeOf).map(([ low, high ]) => [low - 0.02 * size, high + 0.02 * size]);
+    const {isFlat, size, mode} = this.surface;
+    const at =
+        phase => [0, 1, 2].map(d => this.surface.map(v => this.surface.position(v, d, phase * this.gain * this.scale)));
+    // The frame holds both ends of a mode's swing, so that it stands still.
+    const positions = at(this.phase), ends = mode ? [ at(1), at(-1) ] : [ positions ];
+    const ranges = [ 0, 1, 2 ]
+                       .map(d => rangeOf(ends.flatMap(end => rangeOf(end[d]))))
+                       .map(([ low, high ]) => [low - 0.02 * size, high + 0.02 * size]);
     const [x, y, z] = ranges.map(([ low, high ]) => (isFlat ? 2.1 : 1.75) * (high - low) / size);
     const axis = d => ({
       range : ranges[d],

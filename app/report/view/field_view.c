@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_XML_BYTES = 1 << 13 };
+enum { MOST_XML_BYTES = 1 << 15 };
 
 typedef struct {
   VtuType type;

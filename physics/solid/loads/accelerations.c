@@ -77,6 +77,22 @@ PetscErrorCode add_inertial_force(const ProblemReader *reader, const Value *body
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode acceleration_of(const Problem *problem, Acceleration *acceleration) {
+  const ProblemReader reader = {.document = (Document *)&problem->document,
+                                .compiler = problem->compiler,
+                                .dim = problem->mesh.dim,
+                                .is_axisymmetric = problem->mesh.transform.is_axisymmetric};
+  return read_acceleration(&reader, acceleration);
+}
+
+PetscErrorCode find_spin_softening(const Problem *problem, double factors[3][3]) {
+  PetscFunctionBeginUser;
+  Acceleration acceleration;
+  PetscCall(acceleration_of(problem, &acceleration));
+  for (int k = 0; k < 9; k++) factors[k / 3][k % 3] = -acceleration.slopes[k / 3][k % 3];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static void evaluate(const Acceleration *acceleration, bool of_rotation, const double x[3], double value[3]) {
   const double *through = acceleration->through, arm[3] = {x[0] - through[0], x[1] - through[1], x[2] - through[2]};
   for (int c = 0; c < 3; c++)
@@ -86,13 +102,9 @@ static void evaluate(const Acceleration *acceleration, bool of_rotation, const d
 PetscErrorCode require_repeating_acceleration(const Problem *problem, const RigidMap *map, const double on_side[3]) {
   PetscFunctionBeginUser;
   static const double TOLERANCE = 1e-3;
-  const ProblemReader reader = {.document = (Document *)&problem->document,
-                                .compiler = problem->compiler,
-                                .dim = problem->mesh.dim,
-                                .is_axisymmetric = problem->mesh.transform.is_axisymmetric};
   Acceleration acceleration;
   double opposite[3], own[3], there[3], turned[3];
-  PetscCall(read_acceleration(&reader, &acceleration));
+  PetscCall(acceleration_of(problem, &acceleration));
   map_forth(map, on_side, opposite);
   for (int of_rotation = 0; of_rotation < 2; of_rotation++) {
     evaluate(&acceleration, of_rotation, on_side, own);

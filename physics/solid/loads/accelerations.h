@@ -11,3 +11,5 @@ PetscErrorCode add_inertial_force(const ProblemReader *reader, const Value *body
 
 /* Refuses gravity or a rotation that does not repeat with a sector, whose one side the map turns onto the other. */
 PetscErrorCode require_repeating_acceleration(const Problem *problem, const RigidMap *map, const double on_side[3]);
+/* The centrifugal load grows as a point moves outward, which acts as a negative stiffness. */
+PetscErrorCode find_spin_softening(const Problem *problem, double factors[3][3]);

@@ -155,6 +155,21 @@ def test_a_sweep(browser, tessera):
     page.assert_sound(["cases", "warnings", "one-case", "view", "loads", "answer", "sweep", "problem"])
 
 
+def test_modes_swing(browser, tessera):
+    tessera.solve(tessera.configs / "nafems_fv32.yaml", "degree=2", "output.directory=case.out")
+    page = Page(browser, tessera)
+    assert "Frequency of mode 6" in page.element("answer").text
+    second = page.element("mode").text.split("\n")[1]
+    assert second.startswith("2: 130.")
+    page.changes_the_picture(lambda: page.choose("mode", second))
+    at_rest = page.evaluate("picture.data[0].y.reduce((a, b) => a + b)")
+    page.element("animate").click()
+    page.wait_for(lambda: page.evaluate("picture.data[0].y.reduce((a, b) => a + b)") != at_rest)
+    page.element("animate").click()
+    page.wait_for(lambda: page.evaluate("picture.data[0].y.reduce((a, b) => a + b)") == at_rest)
+    page.assert_sound(["answer", "warnings", "view", "loads", "problem"])
+
+
 def test_a_part_before_its_solve(browser, tessera):
     export(tessera.folder, PLATE, "plate.step")
     tessera.write(tessera.run("init", "plate.step").out)

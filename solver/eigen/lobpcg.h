@@ -1,0 +1,34 @@
+/* The lowest eigenpairs of A x = value B x, by Knyazev's LOBPCG. Both are symmetric, and B is positive definite. */
+#pragma once
+#include "solver/eigen/block.h"
+
+/* All three maps take and give vectors that meet the constraints. */
+typedef PetscErrorCode LinearMap(void *context, GhostedVector *from, GhostedVector *to);
+
+typedef struct {
+  const GhostLayout *layout;
+  void *context;
+  LinearMap *apply_a, *apply_b;
+  LinearMap *precondition; /* like the inverse of the stiffness. It first makes `from` meet them */
+  PetscErrorCode (*monitor)(void *context, int iteration, int converged);
+  bool b_is_stiffness; /* otherwise A is */
+  bool may_be_singular;
+  double ceiling; /* no value above this is of interest. It is negative, or infinite */
+  double tolerance;
+  int max_iterations;
+} Eigenproblem;
+
+typedef struct {
+  int count;     /* of the pairs, lowest first. There may be fewer than were asked for, in a small problem */
+  int converged; /* so many of the lowest */
+  int iterations;
+  double *values, *residuals; /* a residual is relative, and in the norm of the energy */
+  VectorBlock vectors;        /* orthonormal under B. There may be more columns than pairs */
+} Eigenpairs;
+
+/* Collective. A value that rounding cannot tell from zero is 0, if the problem may be singular. */
+PetscErrorCode lobpcg(const Eigenproblem *problem, int wanted, Eigenpairs *pairs);
+PetscErrorCode eigenpairs_destroy(Eigenpairs *pairs);
+
+/* The vectors that it holds. */
+int lobpcg_vector_count(int wanted);
