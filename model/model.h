@@ -95,7 +95,7 @@ static inline Discretization model_discretization(const Model *model) {
                           model->regions,
                           model->faces,
                           model->constrained,
-                          model->problem->operator_settings.structure};
+                          .structure = model->problem->operator_settings.structure};
 }
 static inline Rule operator_rule(const Problem *problem) {
   return quadrature_rule(problem->operator_settings.quadrature, problem->degree);

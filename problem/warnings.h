@@ -34,6 +34,7 @@
   X(LOCKING, "locking")                                                                                                \
   X(UNRESOLVED_PEAK, "unresolved_peak")                                                                                \
   X(FEW_MODES, "few_modes")                                                                                            \
+  X(FIXED_DIRECTION, "fixed_direction")                                                                                \
   X(IMBALANCE, "imbalance")                                                                                            \
   X(ROUNDING, "rounding")                                                                                              \
   /* Restarts. */                                                                                                      \

@@ -8,6 +8,9 @@ enum { REFRESH_STEPS = 6 };
 /* A pair beyond the ceiling only has to stay there: after so many steps, and with a residual of this share of it. */
 enum { LEAST_STEPS_BEYOND = 12 };
 static const double RESIDUAL_BEYOND = 0.02;
+/* Values near zero converge the more slowly, the larger the highest one is. So the ceiling is at least this share of
+ * it. */
+static const double RESOLVED_SHARE = 1e-3;
 /* A value is zero if it is below this share of a random vector's. */
 static const double ZERO_SHARE = 1e-14;
 
@@ -19,7 +22,7 @@ typedef struct {
   int width, pairs, directions, residuals;
   VectorBlock blocks[BLOCKS];
   double *a, *b, *weights;
-  double *values, *errors, zero;
+  double *values, *errors, zero, ceiling;
   bool *is_active;
 } Iteration;
 
@@ -80,13 +83,15 @@ static PetscErrorCode start(Iteration *state) {
   state->residuals = state->width;
   PetscCall(find_images(state, 0, state->width));
   PetscCall(improve_pairs(state));
+  state->ceiling = problem->ceiling;
+  if (problem->ceiling < 0 && state->pairs > 0)
+    state->ceiling = fmin(problem->ceiling, -RESOLVED_SHARE * state->values[state->pairs - 1]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static bool has_converged(const Iteration *state, int k, int iteration) {
   const Eigenproblem *problem = state->problem;
-  if (state->values[k] > problem->ceiling)
-    return iteration >= LEAST_STEPS_BEYOND && state->errors[k] <= RESIDUAL_BEYOND;
+  if (state->values[k] > state->ceiling) return iteration >= LEAST_STEPS_BEYOND && state->errors[k] <= RESIDUAL_BEYOND;
   return fabs(state->values[k]) <= state->zero || state->errors[k] <= problem->tolerance;
 }
 
@@ -97,7 +102,7 @@ static PetscErrorCode examine_pair(Iteration *state, int k, int iteration) {
   const GhostedVector of_a = block_column(state->blocks[OF_A], k), of_b = block_column(state->blocks[OF_B], k);
   GhostedVector residual = block_column(state->blocks[SPARE], 0),
                 step = block_column(state->blocks[BASIS], state->pairs + state->directions + state->residuals);
-  const double size = fabs(fmin(state->values[k], problem->ceiling));
+  const double size = fabs(fmin(state->values[k], state->ceiling));
   double energy;
   PetscCall(vector_combine((Combination){.a = 1, .x = &of_a, .b = -state->values[k], .y = &of_b}, &residual));
   PetscCall(problem->precondition(problem->context, &residual, &step));
@@ -179,6 +184,7 @@ PetscErrorCode lobpcg(const Eigenproblem *problem, int wanted, Eigenpairs *pairs
   omp_set_num_threads(threads);
   for (int k = 0; k < pairs->count; k++)
     if (fabs(pairs->values[k]) <= state.zero) pairs->values[k] = 0;
+  pairs->ceiling = state.ceiling;
   pairs->vectors = state.blocks[BASIS];
   for (int k = OF_A; k < BLOCKS; k++) PetscCall(block_destroy(&state.blocks[k]));
   PetscCall(PetscFree4(state.a, state.b, state.weights, state.is_active));

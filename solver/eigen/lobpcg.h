@@ -22,6 +22,7 @@ typedef struct {
   int count;     /* of the pairs, lowest first. There may be fewer than were asked for, in a small problem */
   int converged; /* so many of the lowest */
   int iterations;
+  double ceiling; /* the problem's, or a lower one that the search could resolve. Pairs above it are not exact */
   double *values, *residuals; /* a residual is relative, and in the norm of the energy */
   VectorBlock vectors;        /* orthonormal under B. There may be more columns than pairs */
 } Eigenpairs;

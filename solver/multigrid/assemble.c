@@ -95,12 +95,23 @@ static int width_of(const Assembly *assembly, const Elements *elements) {
 
 static void compute_matrix(const Assembly *assembly, const Region *region, const Basis *basis, int32_t element,
                            double *matrix) {
-  if (assembly->given) {
+  const Elements *elements = &region->elements;
+  if (assembly->given && elements->dim == elements->space_dim) {
     assembly->given->compute(assembly->given->context, element, matrix);
     return;
   }
-  element_matrix(region, basis, element, matrix);
-  decouple_constrained_rows(assembly->space, &region->elements, element, matrix);
+  double of_face[4 * 3 * 4 * 3]; /* beside given cells, a face is linear, and acts on each node's first unknowns */
+  element_matrix(region, basis, element, assembly->given ? of_face : matrix);
+  decouple_constrained_rows(assembly->space, elements, element, assembly->given ? of_face : matrix);
+  if (!assembly->given) return;
+  const int size = assembly->given->unknowns, components = components_of(elements),
+            width = width_of(assembly, elements);
+  for (int i = 0; i < width; i++)
+    for (int j = 0; j < width; j++)
+      matrix[i * width + j] =
+          i % size < components && j % size < components
+              ? of_face[(i / size * components + i % size) * matrix_width(elements) + j / size * components + j % size]
+              : 0;
 }
 
 /* Adds the rows of the element's matrix that fall to this thread. `places` has room for an entry for each column. */
@@ -242,7 +253,7 @@ static PetscErrorCode assemble(Assembly assembly, const PetscInt *numbers, int32
   }
   PetscCall(create_pattern(&assembly));
   PetscCall(add_region(&assembly, CELLS));
-  if (!assembly.given) PetscCall(add_region(&assembly, FACES));
+  if (!assembly.given || space->fine->has_soft_springs) PetscCall(add_region(&assembly, FACES));
   if (components == 1) PetscCall(ground_nearly_singular_bodies(&assembly));
   PetscCall(add_rows_to_owners(matrix->columns, assembly.columns + matrix->columns.count, matrix));
   if (!assembly.given) PetscCall(add_joints_to_matrix(space->regions, numbers, NULL, matrix));

@@ -17,6 +17,7 @@ typedef struct {
   const CellFace *faces; /* all boundary faces, in the order of their cells */
   const bool *constrained;
   Structure structure;
+  bool has_soft_springs; /* they are so soft that linear elements see all of their energy */
 } Discretization;
 
 /* The levels' copies of the materials. They are scaled into FP32's range and have no loads. The reaction is replaced by

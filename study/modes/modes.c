@@ -44,6 +44,18 @@ static double reported_value(const ModalStudy *modal, double value) {
   return settings_of(modal)->is_buckling ? -1 / value : oscillates(modal) ? sqrt(fmax(0, value)) / (2 * M_PI) : value;
 }
 
+static void warn_of_pressures(const Problem *problem) {
+  for (int b = 0; b < problem->boundaries.count; b++) {
+    const Value *pressure = problem->boundaries.entries[b].property_origins[PRESSURE];
+    if (pressure)
+      warn(WARNING_FIXED_DIRECTION,
+           "%s keeps its direction as the body moves in a mode, but a fluid's would follow the surface; a tube under "
+           "outer pressure then buckles up to a quarter sooner. If the direction is meant to stay, write it as a "
+           "traction",
+           value_label(pressure).text);
+  }
+}
+
 static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   PetscFunctionBeginUser;
   (void)saved;
@@ -57,6 +69,7 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   PetscCall(is_loaded(modal) ? steady_solve_create(context->physics, model, true, &modal->loaded)
                              : pencil_create(context->physics, model, NULL, &modal->search.pencil));
   release_warnings();
+  if (is_loaded(modal)) warn_of_pressures(model->problem);
   modal->loaded.stop_requested = context->stop_requested;
   modal->search.context = context;
   finish_setup(study);
@@ -127,8 +140,7 @@ static PetscErrorCode keep_modes(ModalStudy *modal, const Eigenpairs *pairs, int
   PetscFunctionBeginUser;
   const Model *model = &modal->meshed.model;
   int found = 0;
-  while (first + found < pairs->converged && pairs->values[first + found] <= modal->search.pencil.problem.ceiling)
-    found++;
+  while (first + found < pairs->converged && pairs->values[first + found] <= pairs->ceiling) found++;
   modal->count = found = PetscMin(found, settings_of(modal)->count);
   PetscCall(PetscCalloc4(found, &modal->values, found, &modal->residuals, found, &modal->shapes, found,
                          &modal->effective_masses));
@@ -147,16 +159,16 @@ static PetscErrorCode keep_modes(ModalStudy *modal, const Eigenpairs *pairs, int
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void warn_of_few_modes(const ModalStudy *modal) {
+static void warn_of_few_modes(const ModalStudy *modal, double ceiling) {
   const ModeSettings *settings = settings_of(modal);
-  const double ceiling = modal->search.pencil.problem.ceiling;
+
   if (!settings->is_buckling)
     warn(WARNING_FEW_MODES, "%s asks for %d modes, but the mesh has only %d; refine it",
          value_label(settings->origin).text, settings->count, modal->count);
   else
     warn(WARNING_FEW_MODES,
-         "%s: the loads cause %s buckling up to a factor of %.3g, at which the strain would pass 50%%; only "
-         "compression makes a body buckle, so check their sign",
+         "%s: the loads cause %s buckling up to a factor of %.3g, where the search ends; only compression makes a body "
+         "buckle, so check their sign",
          value_label(settings->origin).text, modal->count > 0 ? "no further" : "no", -1 / ceiling);
 }
 
@@ -177,13 +189,13 @@ static PetscErrorCode search_modes(ModalStudy *modal, Eigenpairs *pairs) {
   report->converged = pairs->converged == pairs->count;
   report->residual = 0;
   for (int k = 0; k < pairs->count; k++)
-    if (pairs->values[k] <= modal->search.pencil.problem.ceiling || !report->converged)
+    if (pairs->values[k] <= pairs->ceiling || !report->converged)
       report->residual = fmax(report->residual, pairs->residuals[k]);
   snprintf(modal->failure.text, sizeof modal->failure.text,
            "%d of %d modes have converged, and are kept; raise solver.max_iterations or solver.tolerance", modal->count,
            settings->count);
   report->stop_reason = modal->failure.text;
-  if (report->converged && modal->count < settings->count) warn_of_few_modes(modal);
+  if (report->converged && modal->count < settings->count) warn_of_few_modes(modal, pairs->ceiling);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -116,6 +116,7 @@ static PetscErrorCode create_solver(const Physics *physics, Pencil *pencil) {
     PetscCall(frozen_operator_create(model, means, &pencil->frozen));
     PetscCall(PetscFree(means));
     fine.regions = pencil->frozen.regions;
+    fine.has_soft_springs = !has_springs(model) && !model->slides.has_any;
   }
   pencil->solver = &pencil->own_solver;
   pencil->problem.may_be_singular = !is_held;

@@ -18,6 +18,7 @@ static const struct {
               {"masks", run_mask_tests},
               {"hanging", run_hanging_tests},
               {"multigrid", run_multigrid_tests},
+              {"blocks", run_block_tests},
               {"launcher", run_launcher_tests},
               {"tiles", run_tile_tests},
               {"elasticity", run_elasticity_tests},

@@ -52,6 +52,7 @@ int run_expression_tests(void);
 int run_schedule_tests(void);
 int run_dofs_tests(void);
 int run_ghost_tests(void);
+int run_block_tests(void);
 int run_kernel_tests(void);
 int run_loop_tests(void);
 int run_mask_tests(void);

@@ -36,9 +36,9 @@ PetscErrorCode wants_rotations(const LevelSpace *fine, Proportions *proportions,
   const Elements *cells = &fine->regions[CELLS].elements;
   *wants = cells->is_vector && !cells->is_axisymmetric && cells->degree > 1 &&
            next_lower_degree(type_of(cells), cells->degree) == 1;
-  /* That level is made of the cells and the joints alone. */
+  /* That level has the springs of the linear elements, which do not see a face's bending. */
   for (int m = 0; m < fine->regions[FACES].material_count; m++)
-    *wants &= !fine->regions[FACES].materials[m].has_springs;
+    *wants &= !fine->regions[FACES].materials[m].has_springs || fine->fine->has_soft_springs;
   if (!*wants) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(proportions_measure(&fine->mesh, fine->regions, proportions));
   PetscCall(has_memory(fine, wants));

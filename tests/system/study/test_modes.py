@@ -153,6 +153,11 @@ def test_a_pull_causes_no_buckling(tessera):
     assert "cause no buckling" in result.warnings["few_modes"]
 
 
+def test_a_pressure_keeps_its_direction(tessera):
+    result = tessera.attempt(tessera.configs / "column.yaml", "output.directory=case.out", "boundaries.xmin.pressure=1")
+    assert "boundaries.xmin.pressure keeps its direction" in result.warnings["fixed_direction"]
+
+
 def test_a_search_that_is_cut_short_keeps_its_converged_modes(tessera):
     settings = ["output.directory=case.out", "modes.count=20", "mesh.box.cells=[8, 4]"]
     whole = example(tessera, "nafems_fv32", *settings)
