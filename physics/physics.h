@@ -13,8 +13,8 @@ typedef struct {
   /* After the solve: picks one solution where there are many. */
   PetscErrorCode (*conclude)(void *state, Solution *solution);
   PetscErrorCode (*destroy)(void *state);
-  /* Goes with `refuse`: says whether that would pass. */
-  PetscErrorCode (*is_absent)(const Model *model, bool *is_absent);
+  /* Goes with `refuse`: counts those fields instead. */
+  PetscErrorCode (*count)(const Model *model, int *count);
 } NullSpace;
 
 enum { MAX_FIELD_ARRAYS = 5, MAX_FIELD_VALUES = 16 };

@@ -47,6 +47,12 @@ static void collect_numbers(json_t *value, const char *name, json_t *numbers) {
     collect_numbers(json_array_get(value, c), json_string_value(longer), numbers);
     json_decref(longer);
   }
+  size_t index;
+  json_array_foreach(strcmp(name, "modes") == 0 || strcmp(name, "buckling") == 0 ? value : NULL, index, item) {
+    json_t *longer = json_sprintf("%s.%zu", name, index);
+    collect_numbers(item, json_string_value(longer), numbers);
+    json_decref(longer);
+  }
   if (!json_is_object(value) && !json_is_array(value) && !json_is_string(value)) json_object_set(numbers, name, value);
 }
 

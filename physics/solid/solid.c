@@ -145,7 +145,7 @@ static Benchmark benchmark(int bake_off_problem, int dim) {
 }
 
 const Physics solid_physics = {.equation = &elasticity_equation,
-                               .null_space = {.refuse = require_support, .is_absent = is_supported},
+                               .null_space = {.refuse = require_support, .count = count_free_motions},
                                .inertia = DENSITY,
                                .spin_softening = find_spin_softening,
                                .quantities = {.inflow_key = "force",

@@ -31,7 +31,7 @@ typedef struct {
   double *sizes;
   double *doubts; /* [piece]: what the errors of its curved supports' normals may add to its form */
   long double (*forms)[MOTIONS][MOTIONS];
-  bool *is_held; /* gets the verdict; if it is NULL, a free motion is refused */
+  int *free_count; /* gets the number of free motions; if it is NULL, any is refused */
 } Assembly;
 
 /* What each motion of the piece does to one component at a point. */
@@ -172,9 +172,10 @@ static void find_rounding(const Assembly *assembly, int32_t piece, const long do
 }
 
 /* Cholesky's factorization, in place. Returns the row of the first pivot that vanishes, or -1. `motion` is then a free
- * motion that uses no later row, so translations and rotations about a coordinate axis are found first. */
-static int find_free_motion(int count, long double *form, const double *least, double *motion) {
-  for (int k = 0; k < count; k++) {
+ * motion that uses no later row, so translations and rotations about a coordinate axis are found first. The rows
+ * before `first` have been factored. */
+static int find_free_motion(int count, int first, long double *form, const double *least, double *motion) {
+  for (int k = first; k < count; k++) {
     long double *row = &form[(size_t)k * count];
     for (int j = 0; j <= k; j++) {
       for (int i = 0; i < j; i++) row[j] -= row[i] * form[j * count + i];
@@ -235,7 +236,7 @@ static void mark_held_pieces(Assembly *assembly) {
       if (assembly->list[piece].is_held) continue;
       memcpy(form, assembly->forms[piece], sizeof form);
       find_rounding(assembly, piece, form, MOTIONS, least);
-      assembly->list[piece].is_held = find_free_motion(MOTIONS, form, least, motion) < 0;
+      assembly->list[piece].is_held = find_free_motion(MOTIONS, 0, form, least, motion) < 0;
     }
   } while (settle_hinges(assembly));
 }
@@ -281,10 +282,7 @@ static PetscErrorCode judge_linkage(const Assembly *assembly, int count, const i
   PetscFunctionBeginUser;
   const Value *origin = assembly->model->problem->boundaries.origin;
   const int size = count * MOTIONS;
-  if (count > MOST_LINKED && assembly->is_held) {
-    *assembly->is_held = false;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
+
   if (count > MOST_LINKED)
     RefuseValue(origin,
                 ": %s is one of more than the limit of %d parts that hang together only at corners or edges; join them "
@@ -309,10 +307,12 @@ static PetscErrorCode judge_linkage(const Assembly *assembly, int count, const i
     }
   for (int k = 0; k < size; k += MOTIONS)
     find_rounding(assembly, members[k / MOTIONS], &form[k * size + k], size, &least[k]);
-  const int row = find_free_motion(size, form, least, motion);
-  if (row >= 0 && assembly->is_held)
-    *assembly->is_held = false;
-  else if (row >= 0)
+  int row = find_free_motion(size, 0, form, least, motion);
+  for (; row >= 0 && assembly->free_count; row = find_free_motion(size, row + 1, form, least, motion)) {
+    ++*assembly->free_count;
+    form[row * size + row] = 1e30; /* it is held from here on */
+  }
+  if (row >= 0)
     RefuseValue(origin, ": %s can still %s; fix more displacements%s",
                 piece_label(assembly, members[row / MOTIONS]).text,
                 motion_label(assembly, members[row / MOTIONS], &motion[row - row % MOTIONS]).text,
@@ -363,10 +363,10 @@ static PetscErrorCode require_repeating_loads(const Model *model) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode is_supported(const Model *model, bool *is_held) {
+PetscErrorCode count_free_motions(const Model *model, int *free_count) {
   PetscFunctionBeginUser;
-  Assembly assembly = {.model = model, .is_held = is_held};
-  if (is_held) *is_held = true;
+  Assembly assembly = {.model = model, .free_count = free_count};
+  if (free_count) *free_count = 0;
   PetscCall(pieces_create(model, &assembly.pieces));
   const int32_t count = assembly.pieces.count;
   PetscCall(
@@ -383,6 +383,6 @@ PetscErrorCode is_supported(const Model *model, bool *is_held) {
 PetscErrorCode require_support(const Model *model) {
   PetscFunctionBeginUser;
   PetscCall(require_repeating_loads(model));
-  PetscCall(is_supported(model, NULL));
+  PetscCall(count_free_motions(model, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

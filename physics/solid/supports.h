@@ -4,5 +4,5 @@
 
 /* Collective. Refuses a model in which anything can move without strain, and names that motion. */
 PetscErrorCode require_support(const Model *model);
-/* Collective. The same test, without the refusal. */
-PetscErrorCode is_supported(const Model *model, bool *is_held);
+/* Collective. Counts those motions instead. */
+PetscErrorCode count_free_motions(const Model *model, int *free_count);

@@ -18,7 +18,7 @@ PetscErrorCode block_destroy(VectorBlock *block) {
 
 static PetscErrorCode gram_on_gpu(GramArgs args, double *gram) {
   PetscFunctionBeginUser;
-  const size_t tiles = (size_t)tile_count(args.left_count) * tile_count(args.right_count),
+  const size_t tiles = (size_t)column_tiles(args.left_count) * column_tiles(args.right_count),
                entries = (size_t)args.left_count * args.right_count;
   args.parts = PetscClipInterval(GPU_THREADS / tiles / 32, 1, 128) * 32;
   PetscCall(memory_allocate(ON_GPU, entries * (args.parts + 1) * sizeof(double), &args.sums));
@@ -58,7 +58,7 @@ PetscErrorCode block_mix(VectorBlock from, const double *weights, double kept, V
   }
   MixArgs args = {(size_t)rows, (size_t)stride, from.count, to.count, from.values, NULL, kept, to.values};
   PetscCall(memory_clone(ON_GPU, weights, sizeof *weights * from.count * to.count, &args.weights));
-  RUN_LOOP(ON_GPU, mix_columns, args.rows * tile_count(to.count), &args);
+  RUN_LOOP(ON_GPU, mix_columns, args.rows * column_tiles(to.count), &args);
   PetscCall(memory_free(ON_GPU, &args.weights));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

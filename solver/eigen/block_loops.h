@@ -11,13 +11,13 @@ typedef struct {
   double *sums; /* [right][left][part] */
 } GramArgs;
 
-PORTABLE_INLINE int tile_count(int columns) { return (columns + BLOCK_TILE - 1) / BLOCK_TILE; }
+PORTABLE_INLINE int column_tiles(int columns) { return (columns + BLOCK_TILE - 1) / BLOCK_TILE; }
 
 /* One item for each part of the rows, in each tile of the result. A tile past the last column repeats that. */
 PORTABLE void sum_gram_tile(const GramArgs *args, size_t item) {
   const size_t part = item % args->parts;
-  const int tile = (int)(item / args->parts), first_left = tile % tile_count(args->left_count) * BLOCK_TILE,
-            first_right = tile / tile_count(args->left_count) * BLOCK_TILE;
+  const int tile = (int)(item / args->parts), first_left = tile % column_tiles(args->left_count) * BLOCK_TILE,
+            first_right = tile / column_tiles(args->left_count) * BLOCK_TILE;
   double sums[BLOCK_TILE][BLOCK_TILE] = {{0}};
   for (size_t row = part; row < args->rows; row += args->parts) {
     double left[BLOCK_TILE], right[BLOCK_TILE];

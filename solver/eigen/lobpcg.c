@@ -1,6 +1,7 @@
 #include "solver/eigen/lobpcg.h"
 #include "ghost/algebra.h"
 #include "solver/eigen/ritz.h"
+#include <float.h>
 #include <omp.h>
 
 /* The images of the basis are updated with it, and computed afresh after so many steps. */
@@ -11,8 +12,10 @@ static const double RESIDUAL_BEYOND = 0.02;
 /* Values near zero converge the more slowly, the larger the highest one is. So the ceiling is at least this share of
  * it. */
 static const double RESOLVED_SHARE = 1e-3;
-/* A value is zero if it is below this share of a random vector's. */
+/* A value may be zero if it is below this share of a random vector's. */
 static const double ZERO_SHARE = 1e-14;
+/* Rounding excuses no residual beyond this. */
+static const double LOOSEST = 0.01;
 
 enum { BASIS, OF_A, OF_B, SPARE, BLOCKS };
 
@@ -22,7 +25,8 @@ typedef struct {
   int width, pairs, directions, residuals;
   VectorBlock blocks[BLOCKS];
   double *a, *b, *weights;
-  double *values, *errors, zero, ceiling;
+  double *values, *errors, ceiling;
+  double of_random; /* the value of a random vector, which sets the size of the rounding errors */
   bool *is_active;
 } Iteration;
 
@@ -75,10 +79,10 @@ static PetscErrorCode start(Iteration *state) {
     PetscCall(vector_randomize(&random, (unsigned)k + 1));
     PetscCall(problem->precondition(problem->context, &random, &x));
   }
-  for (int k = 0; k < 2 && problem->may_be_singular; k++) {
+  for (int k = 0; k < 2 && !problem->b_is_stiffness; k++) {
     PetscCall((k ? problem->apply_b : problem->apply_a)(problem->context, &random, &image));
     PetscCall(vector_reduce(REDUCE_DOT, &random, &image, &energies[k]));
-    if (k) state->zero = ZERO_SHARE * fabs(energies[0] / energies[1]);
+    if (k) state->of_random = fabs(energies[0] / energies[1]);
   }
   state->residuals = state->width;
   PetscCall(find_images(state, 0, state->width));
@@ -89,10 +93,23 @@ static PetscErrorCode start(Iteration *state) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A thin body's lowest values can be as small as rounding errors. So a zero is known by its place where that can be,
+ * and its residual is judged against the first value that is not zero. */
+static bool is_rounded_to_zero(const Iteration *state, int k) {
+  const int zeros = state->problem->zero_count;
+  return (zeros == UNKNOWN_ZEROS || zeros >= state->pairs) && fabs(state->values[k]) <= ZERO_SHARE * state->of_random;
+}
+
+static double size_of_value(const Iteration *state, int k) {
+  const int zeros = state->problem->zero_count;
+  return fabs(fmin(state->values[k < zeros && zeros < state->pairs ? zeros : k], state->ceiling));
+}
+
 static bool has_converged(const Iteration *state, int k, int iteration) {
   const Eigenproblem *problem = state->problem;
   if (state->values[k] > state->ceiling) return iteration >= LEAST_STEPS_BEYOND && state->errors[k] <= RESIDUAL_BEYOND;
-  return fabs(state->values[k]) <= state->zero || state->errors[k] <= problem->tolerance;
+  return state->errors[k] <=
+         fmax(problem->tolerance, fmin(LOOSEST, DBL_EPSILON * state->of_random / size_of_value(state, k)));
 }
 
 /* Appends the preconditioned residual to the basis, unless the pair has converged. */
@@ -102,12 +119,13 @@ static PetscErrorCode examine_pair(Iteration *state, int k, int iteration) {
   const GhostedVector of_a = block_column(state->blocks[OF_A], k), of_b = block_column(state->blocks[OF_B], k);
   GhostedVector residual = block_column(state->blocks[SPARE], 0),
                 step = block_column(state->blocks[BASIS], state->pairs + state->directions + state->residuals);
-  const double size = fabs(fmin(state->values[k], state->ceiling));
+  const double size = size_of_value(state, k);
   double energy;
   PetscCall(vector_combine((Combination){.a = 1, .x = &of_a, .b = -state->values[k], .y = &of_b}, &residual));
   PetscCall(problem->precondition(problem->context, &residual, &step));
   PetscCall(vector_reduce(REDUCE_DOT, &residual, &step, &energy));
-  state->errors[k] = size <= state->zero ? 0 : sqrt(fabs(energy) / (problem->b_is_stiffness ? size * size : size));
+  state->errors[k] =
+      is_rounded_to_zero(state, k) ? 0 : sqrt(fabs(energy) / (problem->b_is_stiffness ? size * size : size));
   state->is_active[k] = !has_converged(state, k, iteration);
   state->residuals += state->is_active[k];
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -183,7 +201,7 @@ PetscErrorCode lobpcg(const Eigenproblem *problem, int wanted, Eigenpairs *pairs
   const PetscErrorCode code = iterate(&state, wanted, pairs);
   omp_set_num_threads(threads);
   for (int k = 0; k < pairs->count; k++)
-    if (fabs(pairs->values[k]) <= state.zero) pairs->values[k] = 0;
+    if (k < problem->zero_count || is_rounded_to_zero(&state, k)) pairs->values[k] = 0;
   pairs->ceiling = state.ceiling;
   pairs->vectors = state.blocks[BASIS];
   for (int k = OF_A; k < BLOCKS; k++) PetscCall(block_destroy(&state.blocks[k]));

@@ -2,6 +2,8 @@
 #pragma once
 #include "solver/eigen/block.h"
 
+enum { UNKNOWN_ZEROS = -1 };
+
 /* All three maps take and give vectors that meet the constraints. */
 typedef PetscErrorCode LinearMap(void *context, GhostedVector *from, GhostedVector *to);
 
@@ -12,8 +14,8 @@ typedef struct {
   LinearMap *precondition; /* like the inverse of the stiffness. It first makes `from` meet them */
   PetscErrorCode (*monitor)(void *context, int iteration, int converged);
   bool b_is_stiffness; /* otherwise A is */
-  bool may_be_singular;
-  double ceiling; /* no value above this is of interest. It is negative, or infinite */
+  int zero_count;      /* of the values; or UNKNOWN_ZEROS, and then rounding decides what is zero */
+  double ceiling;      /* no value above this is of interest. It is negative, or infinite */
   double tolerance;
   int max_iterations;
 } Eigenproblem;
@@ -27,7 +29,7 @@ typedef struct {
   VectorBlock vectors;        /* orthonormal under B. There may be more columns than pairs */
 } Eigenpairs;
 
-/* Collective. A value that rounding cannot tell from zero is 0, if the problem may be singular. */
+/* Collective. */
 PetscErrorCode lobpcg(const Eigenproblem *problem, int wanted, Eigenpairs *pairs);
 PetscErrorCode eigenpairs_destroy(Eigenpairs *pairs);
 

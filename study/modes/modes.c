@@ -167,9 +167,11 @@ static void warn_of_few_modes(const ModalStudy *modal, double ceiling) {
          value_label(settings->origin).text, settings->count, modal->count);
   else
     warn(WARNING_FEW_MODES,
-         "%s: the loads cause %s buckling up to a factor of %.3g, where the search ends; only compression makes a body "
-         "buckle, so check their sign",
-         value_label(settings->origin).text, modal->count > 0 ? "no further" : "no", -1 / ceiling);
+         "%s: the loads cause %s buckling up to a factor of %.3g. The search ends there, as %s; only compression makes "
+         "a body buckle, so check their sign",
+         value_label(settings->origin).text, modal->count > 0 ? "no further" : "no", -1 / ceiling,
+         ceiling < modal->search.pencil.problem.ceiling ? "the reversed loads buckle it a thousand times sooner"
+                                                        : "the strain would pass 50%");
 }
 
 static PetscErrorCode search_modes(ModalStudy *modal, Eigenpairs *pairs) {
@@ -177,8 +179,14 @@ static PetscErrorCode search_modes(ModalStudy *modal, Eigenpairs *pairs) {
   const ModeSettings *settings = settings_of(modal);
   SolveReport *report = &modal->study.report;
   int skipped = 0;
+  PC pc;
   if (modal->search.pencil.problem.ceiling == 0)
     RefuseValue(settings->origin, " %s", "needs loads, and these give no stress");
+  PetscCall(KSPGetPC(modal->search.pencil.solver->ksp, &pc));
+  PetscCall(preconditioner_get_type(pc, &report->preconditioner));
+  if (report->preconditioner != PRECONDITIONER_MULTIGRID && report->preconditioner != PRECONDITIONER_DIRECT)
+    RefuseValue(settings->origin, " %s",
+                "needs multigrid or direct as its preconditioner, since no other can tell when a mode has converged");
   PetscCall(find_pairs(modal, pairs, &skipped));
   if (pairs->count == 0) RefuseValue(settings->origin, ": %s", "nothing can move, or nothing has any mass");
   if (settings->has_prestress && pairs->values[0] < 0)
@@ -195,6 +203,11 @@ static PetscErrorCode search_modes(ModalStudy *modal, Eigenpairs *pairs) {
            "%d of %d modes have converged, and are kept; raise solver.max_iterations or solver.tolerance", modal->count,
            settings->count);
   report->stop_reason = modal->failure.text;
+  if (report->converged && report->residual > 10 * modal->search.pencil.problem.tolerance)
+    warn(WARNING_ROUNDING,
+         "rounding stopped the modes at a residual of %.1e, so their values may have few digits: the body is extremely "
+         "thin, or its materials differ too much",
+         report->residual);
   if (report->converged && modal->count < settings->count) warn_of_few_modes(modal, pairs->ceiling);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -204,7 +217,6 @@ static PetscErrorCode advance(Study *study, StepOutcome *outcome) {
   ModalStudy *modal = (ModalStudy *)study;
   Pencil *pencil = &modal->search.pencil;
   Eigenpairs pairs = {0};
-  PC pc;
   study->is_finished = true;
   *outcome = (StepOutcome){.has_results = true};
   if (is_loaded(modal)) {
@@ -220,8 +232,7 @@ static PetscErrorCode advance(Study *study, StepOutcome *outcome) {
   const PetscErrorCode code = search_modes(modal, &pairs);
   PetscCall(eigenpairs_destroy(&pairs));
   PetscCall(code);
-  PetscCall(KSPGetPC(pencil->solver->ksp, &pc));
-  PetscCall(preconditioner_get_type(pc, &study->report.preconditioner));
+
   PetscCall(pencil_destroy(pencil));
   study->solve_seconds += MPI_Wtime() - start;
   study->has_partial_field = modal->count > 0;

@@ -4,7 +4,7 @@
 /* No buckling is looked for beyond the load at which the largest strain would be this. */
 static const double LARGEST_STRAIN = 0.5;
 static const double TRIAL_TOLERANCE = 1e-5;
-enum { MOST_ITERATIONS = 1000 };
+enum { MOST_ITERATIONS = 1000 }; /* unless the user sets a limit */
 
 static PetscErrorCode apply_stiffness(void *context, GhostedVector *from, GhostedVector *to) {
   PetscFunctionBeginUser;
@@ -72,8 +72,10 @@ static PetscErrorCode choose_grounding(const Model *model, double *spring) {
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, reach, 6, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
   const double length = hypot(hypot(reach[0] + reach[3], reach[1] + reach[4]), reach[2] + reach[5]);
-  *spring =
-      sums[FACES] > 0 ? 4 * sums[CELLS] / sums[COMPLIANCE] * pow(2 * sums[CELLS] / sums[FACES], 3) / pow(length, 4) : 0;
+  if (sums[FACES] == 0)
+    RefuseValue(model->problem->modes.origin, " %s",
+                "cannot be found for a free solid that is periodic in all directions and has no surface");
+  *spring = 4 * sums[CELLS] / sums[COMPLIANCE] * pow(2 * sums[CELLS] / sums[FACES], 3) / pow(length, 4);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -102,9 +104,10 @@ static PetscErrorCode create_solver(const Physics *physics, Pencil *pencil) {
   PetscFunctionBeginUser;
   const Model *model = pencil->model;
   Discretization fine = model_discretization(model);
-  bool is_held = false;
-  if (physics->null_space.is_absent) PetscCall(physics->null_space.is_absent(model, &is_held));
-  const bool is_grounded = physics->null_space.is_absent && !is_held;
+  int *zeros = &pencil->problem.zero_count;
+  *zeros = UNKNOWN_ZEROS;
+  if (physics->null_space.count) PetscCall(physics->null_space.count(model, zeros));
+  const bool is_grounded = *zeros > 0;
   if (is_grounded || needs_frozen_operator(model->problem)) {
     MaterialMeans *means;
     double spring = 0;
@@ -119,11 +122,11 @@ static PetscErrorCode create_solver(const Physics *physics, Pencil *pencil) {
     fine.has_soft_springs = !has_springs(model) && !model->slides.has_any;
   }
   pencil->solver = &pencil->own_solver;
-  pencil->problem.may_be_singular = !is_held;
+
   PetscCall(blame_options(linear_solver_create(&fine, pencil->frozen.op ? pencil->frozen.op : model->op,
                                                model->problem->solver, pencil->solver)));
   PetscCall(blame_options(linear_solver_finish_setup(pencil->solver)));
-  if (physics->null_space.is_absent) PetscCall(try_solver(pencil));
+  if (physics->null_space.count) PetscCall(try_solver(pencil));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -131,6 +134,7 @@ PetscErrorCode pencil_create(const Physics *physics, const Model *model, SteadyS
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
   const bool buckles = problem->modes.is_buckling;
+  const Value *limit = value_find(value_find(problem->document.root, "solver"), "max_iterations");
   double strain = 0;
   pencil->model = model;
   pencil->problem =
@@ -144,7 +148,7 @@ PetscErrorCode pencil_create(const Physics *physics, const Model *model, SteadyS
                      .b_is_stiffness = buckles,
                      .ceiling = INFINITY,
                      .tolerance = sqrt(problem->solver.tolerance), /* a value's error is the square of its residual */
-                     .max_iterations = PetscMin(problem->solver.max_iterations, MOST_ITERATIONS)};
+                     .max_iterations = limit->is_fallback ? MOST_ITERATIONS : problem->solver.max_iterations};
   if (!buckles) PetscCall(nodal_mass_create(model, physics->inertia, &pencil->mass));
   if (!loaded) PetscFunctionReturn(create_solver(physics, pencil));
   pencil->solver = &loaded->solver;

@@ -1,5 +1,6 @@
 /* The error of an eigenvalue is about the square of the error of its shape's gradient, which the recovery estimates. */
 #include "study/modes/resolution.h"
+#include "model/measure/cells/cell_results.h"
 #include "model/measure/json.h"
 #include "model/recovery/recovery.h"
 #include "problem/warnings.h"
@@ -21,7 +22,9 @@ PetscErrorCode warn_of_coarse_mode(const Model *model, const Quantities *quantit
   }
   ErrorEstimate estimate;
   json_t *found = json_object();
-  PetscCall(recover_fluxes(&(Solution){&unloaded, quantities, .values = *shape}, NULL, found, &estimate));
+  const Solution solution = {&unloaded, quantities, .values = *shape};
+  PetscCall(add_cell_results(&solution, found)); /* the estimate is relative to their energy */
+  PetscCall(recover_fluxes(&solution, NULL, found, &estimate));
   const double error = pow(number_at(found, "relative_error"), 2) / (is_frequency ? 2 : 1);
   if (error > LARGEST_ERROR)
     warn(WARNING_COARSE_MESH,

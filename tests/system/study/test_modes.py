@@ -1,5 +1,6 @@
 """Natural modes and buckling."""
 
+import csv
 import itertools
 import math
 import random
@@ -93,6 +94,21 @@ def test_a_free_beam(tessera, elements):
     assert listed(above) == approx([61.673 * BENDING] * 2, rel=0.01)
 
 
+def test_the_modes_of_a_foil_are_not_taken_for_free_motions(tessera):
+    """A free square plate twists at 13.468 and bends at 19.596 times the root of D / (density t), after Leissa."""
+    problem = {**BEAM, "degree": 4, "mesh": {"box": {"cells": [4, 4, 1], "upper": [1, 1, 3e-4]}}, "boundaries": {}}
+    summary = tessera.solve(problem, "modes.count=8", "materials.default.poisson_ratio=0.3")
+    unit = 3e-4 / math.sqrt(12 * 0.91) / (2 * math.pi)
+    assert listed(summary) == approx([0] * 6 + [13.468 * unit, 19.596 * unit], rel=0.01)
+
+
+def test_a_sweep_tabulates_the_frequencies(tessera):
+    assert tessera.attempt({**BEAM, "sweep": {"materials.default.density": [1, 4]}}).status == 0
+    with (tessera.results / "cases.csv").open() as table:
+        found = [float(row["modes.0.frequency"]) for row in csv.DictReader(table)]
+    assert found == approx([3.516 * BENDING, 1.758 * BENDING], rel=1e-3)
+
+
 def test_separate_bodies_and_joints(tessera):
     problem = {
         **BEAM,
@@ -175,6 +191,7 @@ def test_a_coarse_mesh_is_told(tessera):
         tessera.configs / "nafems_fv32.yaml", "output.directory=case.out", "degree=1", "mesh.box.cells=[8, 4]"
     )
     assert "too coarse for mode 6" in result.warnings["coarse_mesh"]
+    assert tessera.attempt(BEAM, "materials.default.poisson_ratio=0.3").warnings == {}
 
 
 @pytest.mark.parametrize(
@@ -186,6 +203,8 @@ def test_a_coarse_mesh_is_told(tessera):
         (["modes=null", "buckling={}"], "needs loads"),
         (["buckling={}"], "modes cannot stand with buckling"),
         (["adapt={}"], "adapt cannot stand with modes"),
+        (["solver.preconditioner=jacobi"], "needs multigrid or direct"),
+        (["boundaries.xmin=null", "mesh.box.periodic=[x, y, z]"], "has no surface"),
         (["modes.count=101"], "modes.count"),
         (["modes.above=-1"], "modes.above"),
     ],

@@ -27,7 +27,8 @@ TEST(a_gram_matrix_has_each_pair_of_columns) {
   double gram[LEFT * RIGHT], sums[LEFT * RIGHT * (PARTS + 1)] = {0};
   const GramArgs args = {ROWS, STRIDE, PARTS, LEFT, RIGHT, numbers, right, sums};
   OK(block_gram(block_part(block, 0, LEFT), block_part(block, LEFT, RIGHT), gram));
-  for (int item = 0; item < tile_count(LEFT) * tile_count(RIGHT) * PARTS; item++) sum_gram_tile(&args, (size_t)item);
+  for (int item = 0; item < column_tiles(LEFT) * column_tiles(RIGHT) * PARTS; item++)
+    sum_gram_tile(&args, (size_t)item);
   for (int entry = 0; entry < LEFT * RIGHT; entry++) {
     double expected = 0;
     for (int row = 0; row < ROWS; row++)
@@ -46,7 +47,7 @@ TEST(mixing_changes_only_the_owned_entries) {
   const MixArgs args = {ROWS, STRIDE, LEFT, RIGHT, numbers, weights, 2, memcpy(by_loop, right, sizeof by_loop)};
   OK(block_mix(block_part(block, 0, LEFT), weights, 2, block_part(block, LEFT, RIGHT)));
   OK(memory_transfer(test_device, mixed, block_column(block, LEFT).values, sizeof mixed));
-  for (int item = 0; item < ROWS * tile_count(RIGHT); item++) mix_columns(&args, (size_t)item);
+  for (int item = 0; item < ROWS * column_tiles(RIGHT); item++) mix_columns(&args, (size_t)item);
   for (int entry = 0; entry < RIGHT * STRIDE; entry++) {
     const int row = entry % STRIDE;
     double expected = (row < ROWS ? 2 : 1) * right[entry];
