@@ -66,9 +66,7 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
     if (problem->follower) PetscCall(follower_create(&model, &follower));
     PetscCall(follower_destroy(&follower));
     if (problem->time.origin) PetscCall(check_transient_data(&model, is_final));
-    const ModeSettings *modes = &problem->modes;
-    const bool has_no_loads = modes->origin && !modes->is_buckling && !modes->has_prestress;
-    if (cpu_runs_kernels() && !has_no_loads && !(problem->time.origin && problem->is_nonlinear))
+    if (cpu_runs_kernels() && !finds_only_modes(&problem->modes) && !(problem->time.origin && problem->is_nonlinear))
       PetscCall(steady_solve_create(physics_of(problem->equation), &model, false, &steady));
   }
   PetscCall(warn_of_defaults(problem, same_selection ? &model : NULL));

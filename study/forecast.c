@@ -46,9 +46,8 @@ typedef struct {
 static double mode_bytes(const Problem *problem, const DiscretizationSize *size) {
   const ModeSettings *modes = &problem->modes;
   const double points = size->cells * nodes_per_cell(size) * (size->type.is_simplex ? 2 : 1);
-  const int numbers =
-      !modes->is_buckling + (modes->is_buckling || modes->has_prestress) * (size->type.dim == 3 ? 9 : 5);
-  return modes->origin ? lobpcg_vector_count(modes->count + (modes->above > 0 ? 6 : 0)) * vector_bytes(size) +
+  const int numbers = !modes->is_buckling + modes_use_loads(modes) * (size->type.dim == 3 ? 9 : 5);
+  return modes->origin ? lobpcg_vector_count(first_search_count(modes)) * vector_bytes(size) +
                              (1 + numbers) * points * sizeof(double)
                        : 0;
 }

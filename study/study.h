@@ -48,8 +48,8 @@ typedef struct Frame {
   int step;
   double time;
   int shape_count;
-  const GhostedVector *shapes;  /* of modes, on the host */
-  bool has_only_shapes;         /* the solution then only gives the points */
+  const GhostedVector
+      *shapes; /* of modes, on the host. If no loads are solved for, the solution only gives the points */
   const struct Frame *follower; /* of a coupled problem; otherwise NULL */
 } Frame;
 

@@ -3,7 +3,7 @@
 #include "model/doubts/periodic_sides.h"
 #include "model/doubts/unresolved_data.h"
 #include "model/doubts/unresolved_selection.h"
-#include "model/joints/results.h"
+#include "model/joints/warnings.h"
 #include "model/supports/facets.h"
 
 PetscErrorCode warn_of_domain(const Domain *domain) {

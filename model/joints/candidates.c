@@ -66,24 +66,16 @@ typedef struct {
   FaceBox *boxes;
 } FaceTree;
 
-static PetscErrorCode gather_tree(MPI_Comm comm, PetscLayout ownership, const FaceBox *own, FaceTree *tree) {
+static PetscErrorCode gather_tree(MPI_Comm comm, int32_t count, const FaceBox *own, FaceTree *tree) {
   PetscFunctionBeginUser;
-  int ranks, *counts, *starts;
-  MPI_Datatype record;
-  for (tree->leaves = 1; tree->leaves < ownership->N;) tree->leaves *= 2;
-  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  FaceBox *all;
+  size_t total;
+  PetscCall(gather_records(comm, sizeof *own, count, own, &total, &all));
+  for (tree->leaves = 1; (size_t)tree->leaves < total;) tree->leaves *= 2;
   PetscCall(PetscMalloc1(2 * (size_t)tree->leaves, &tree->boxes));
-  PetscCall(PetscMalloc2(ranks, &counts, ranks, &starts));
-  for (int r = 0; r < ranks; r++)
-    starts[r] = (int)ownership->range[r], counts[r] = (int)ownership->range[r + 1] - starts[r];
-  PetscCallMPI(MPI_Type_contiguous(sizeof(FaceBox), MPI_BYTE, &record));
-  PetscCallMPI(MPI_Type_commit(&record));
-  PetscCallMPI(
-      MPI_Allgatherv(own, (int)ownership->n, record, &tree->boxes[tree->leaves], counts, starts, record, comm));
-  PetscCallMPI(MPI_Type_free(&record));
-  PetscCall(PetscFree2(counts, starts));
   FaceBox *boxes = tree->boxes;
-  for (PetscInt k = ownership->N; k < tree->leaves; k++) boxes[tree->leaves + k] = NOWHERE;
+  for (size_t k = 0; k < (size_t)tree->leaves; k++) boxes[tree->leaves + k] = k < total ? all[k] : NOWHERE;
+  PetscCall(PetscFree(all));
   for (size_t k = (size_t)tree->leaves - 1; k > 0; k--)
     for (int c = 0; c < 3; c++) {
       boxes[k].lower[c] = fminf(boxes[2 * k].lower[c], boxes[2 * k + 1].lower[c]);
@@ -195,7 +187,7 @@ PetscErrorCode candidates_create(const Model *model, bool everywhere, Joints *jo
     moved[face] =
         is_wanted ? box_of_face(faces, face, &joints->maps[map_of_face(model->domain, facts)], reach) : NOWHERE;
   }
-  PetscCall(gather_tree(model->mesh->comm, ownership, boxes, &tree));
+  PetscCall(gather_tree(model->mesh->comm, faces->count, boxes, &tree));
 #pragma omp parallel for schedule(dynamic, 256)
   for (int32_t face = 0; face < faces->count; face++) {
     FaceFacts *facts = &candidates->own[face];

@@ -10,7 +10,7 @@
 /* Shares of a face. They allow for the flat facets of a curved joint. */
 static const double COVERED_TWICE = 1.25, SEAM_COVERED = 0.9;
 
-void add_contact(const Contact *contact, ContactSums *sums) {
+static void add_contact(const Contact *contact, ContactSums *sums) {
   if (sums->area == 0 || contact->gap > sums->gap) {
     sums->gap = contact->gap;
     memcpy(sums->at, contact->at, sizeof sums->at);
@@ -31,8 +31,8 @@ static PetscErrorCode require_whole_trees(const Model *model) {
   const Domain *domain = model->domain;
   const JointEntries *joints = &model->problem->joints;
   char message[MESSAGE_BYTES] = "";
-  for (int32_t c = 0, tree = -1, of_tree = -1;
-       c < model->mesh->cell_count && any_where(&model->problem->materials) && !*message; c++) {
+  if (!any_where(&model->problem->materials)) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int32_t c = 0, tree = -1, of_tree = -1; c < model->mesh->cell_count && !*message; c++) {
     const Cell *cell = &model->mesh->cells[c];
     const int material = model->regions[CELLS].elements.materials[c];
     if (cell->level == 0) continue;
@@ -138,16 +138,14 @@ static PetscErrorCode list_links(Model *model, const Candidates *candidates, con
       if (!is_linked(pair) || is_taken[k]) continue;
       const FaceFacts *facts = &candidates->own[face];
       Link *link = &joints->links[joints->link_count++];
-      *link = (Link){face,
-                     model->faces[face],
-                     next,
-                     0,
-                     pair->contact.map,
-                     pair->conductance,
-                     !facts->law_changes,
-                     1,
-                     pair->contact.joint,
-                     pair->is_reversed};
+      *link = (Link){.face = face,
+                     .side = model->faces[face],
+                     .first_partner = next,
+                     .map = pair->contact.map,
+                     .conductance = pair->conductance,
+                     .uses_flux = !facts->law_changes,
+                     .joint = pair->contact.joint,
+                     .is_reversed = pair->is_reversed};
       double area = 0, softest = INFINITY;
       for (int32_t m = k; m < end; m++) {
         if (!is_linked(&pairs[m]) || !share_a_link(model->domain, pair, &pairs[m])) continue;
@@ -166,22 +164,13 @@ static PetscErrorCode list_links(Model *model, const Candidates *candidates, con
 
 static PetscErrorCode gather_contacts(MPI_Comm comm, int32_t total, const FacePair *pairs, Contacts *contacts) {
   PetscFunctionBeginUser;
-  int ranks, count = 0, *counts, *starts;
+  int count = 0;
   Contact *own;
-  MPI_Datatype record;
-  PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  PetscCall(PetscCalloc3(total, &own, ranks, &counts, ranks + 1, &starts));
+  PetscCall(PetscCalloc1(total, &own));
   for (int32_t k = 0; k < total; k++)
     if (pairs[k].is_own && pairs[k].contact.kind != CONTACT_NONE) own[count++] = pairs[k].contact;
-  PetscCallMPI(MPI_Allgather(&count, 1, MPI_INT, counts, 1, MPI_INT, comm));
-  for (int r = 0; r < ranks; r++) starts[r + 1] = starts[r] + counts[r];
-  contacts->count = (size_t)starts[ranks];
-  PetscCall(PetscMalloc1(contacts->count, &contacts->list));
-  PetscCallMPI(MPI_Type_contiguous(sizeof(Contact), MPI_BYTE, &record));
-  PetscCallMPI(MPI_Type_commit(&record));
-  PetscCallMPI(MPI_Allgatherv(own, count, record, contacts->list, counts, starts, record, comm));
-  PetscCallMPI(MPI_Type_free(&record));
-  PetscCall(PetscFree3(own, counts, starts));
+  PetscCall(gather_records(comm, sizeof *own, count, own, &contacts->count, &contacts->list));
+  PetscCall(PetscFree(own));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

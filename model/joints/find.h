@@ -11,6 +11,5 @@ typedef struct {
   double area, gap, at[3]; /* the largest gap, and where that is */
 } ContactSums;
 
-void add_contact(const Contact *contact, ContactSums *sums);
 /* Not collective. */
 ContactSums sum_contacts(const Contacts *contacts, int joint, ContactKind kind);

@@ -47,7 +47,8 @@ static bool has_sides(const Domain *domain, int joint, const FaceFacts *first, c
          side_has(domain, &sides[1], &second->cell, second->face, second->material);
 }
 
-/* Where the names do not tell the sides apart, the first has the lower body, or else the lower tree. */
+/* Where the names do not tell the sides apart, the first has the lower body, or else the lower map, material or face.
+ */
 static void choose_joint(const Domain *domain, const FaceFacts *const faces[2], bool is_cut, FacePair *pair) {
   const JointEntries *joints = &domain->problem->joints;
   const int32_t bodies[2] = {domain->uncut->bodies[faces[0]->cell.tree], domain->uncut->bodies[faces[1]->cell.tree]};

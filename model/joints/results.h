@@ -1,4 +1,4 @@
-/* What the joints pass, and what a user should know of them. */
+/* What the joints join and pass, for the summary and for `tessera check`. */
 #pragma once
 #include "model/measure/quantities.h"
 #include "model/model.h"
@@ -13,7 +13,3 @@ PetscErrorCode measure_periodic_forces(const Model *model, const GhostedVector *
 /* For `tessera check`: adds the joints and the parts that touch to a report, and prints them from it. */
 void describe_contacts(const Model *model, json_t *report);
 void say_contacts(const json_t *report);
-
-/* Collective. Of parts that touch and are not joined, of gaps that a joint leaves open, and of conditions that end
- * inside a face. */
-PetscErrorCode warn_of_joints(const Model *model);

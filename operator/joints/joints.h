@@ -33,6 +33,10 @@ typedef struct Joints {
  * which gets a new array on the host. */
 PetscErrorCode fetch_for_others(const Joints *joints, size_t bytes, const void *of_faces, void *of_others);
 
+/* Collective. Every rank gets the records of all ranks, in their order. `all` points at a pointer, which gets a new
+ * array from PetscMalloc. */
+PetscErrorCode gather_records(MPI_Comm comm, size_t bytes, int count, const void *own, size_t *total, void *all);
+
 /* `joints` may be NULL. */
 static inline int32_t assembly_of_cell(const Joints *joints, const Mesh *mesh, int32_t cell) {
   return joints ? joints->assemblies[mesh_cell_body(mesh, cell)] : mesh_cell_body(mesh, cell);

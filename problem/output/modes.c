@@ -6,7 +6,7 @@ static PetscErrorCode refuse_unfit_keys(const ProblemReader *reader, bool is_non
   PetscFunctionBeginUser;
   const Value *root = reader->document->root, *output = value_find(root, "output"),
               *of_stress = modes->is_buckling ? modes->origin : value_find(modes->origin, "prestress");
-  const bool is_loaded = modes->is_buckling || modes->has_prestress;
+  const bool is_loaded = modes_use_loads(modes);
   const Value *const unfit[] = {value_find(root, "time"), value_find(root, "adapt"),
                                 modes->is_buckling ? value_find(root, "modes") : NULL};
   for (int k = 0; k < 3; k++)

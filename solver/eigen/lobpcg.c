@@ -177,7 +177,7 @@ static PetscErrorCode iterate(Iteration *state, int wanted, Eigenpairs *pairs) {
     pairs->count = PetscMin(wanted, state->pairs);
     pairs->converged = PetscMin(pairs->count, count_converged(state));
     if (is_last || pairs->converged == pairs->count) PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(problem->monitor(problem->context, iteration, pairs->converged));
+    PetscCall(problem->monitor(problem->monitor_context, iteration, pairs->converged));
     PetscCall(orthogonalize_residuals(state));
     PetscCall(find_images(state, state->pairs + state->directions, state->residuals));
     PetscCall(improve_pairs(state));

@@ -13,6 +13,7 @@ typedef struct {
   LinearMap *apply_a, *apply_b;
   LinearMap *precondition; /* like the inverse of the stiffness. It first makes `from` meet them */
   PetscErrorCode (*monitor)(void *context, int iteration, int converged);
+  void *monitor_context;
   bool b_is_stiffness; /* otherwise A is */
   int zero_count;      /* of the values; or UNKNOWN_ZEROS, and then rounding decides what is zero */
   double ceiling;      /* no value above this is of interest. It is negative, or infinite */

@@ -1,9 +1,8 @@
 #include "study/modes/modes.h"
+#include "device/memory.h"
 #include "ghost/algebra.h"
 #include "ghost/exchange.h"
 #include "model/measure/json.h"
-
-#include "device/memory.h"
 #include "model/setup.h"
 #include "problem/warnings.h"
 #include "study/meshed_problem.h"
@@ -15,16 +14,11 @@
 static const double PROGRESS_SECONDS = 2;
 
 typedef struct {
-  Pencil pencil; /* first, so that the eigenproblem's context is the search too */
-  const StudyContext *context;
-  double next_progress;
-} Search;
-
-typedef struct {
   Study study;
   MeshedProblem meshed;
   SteadySolve loaded;
-  Search search;
+  Pencil pencil;
+  double next_progress; /* when to print the next line */
   int count;
   double *values, *residuals;
   GhostedVector *shapes; /* on the host */
@@ -34,9 +28,7 @@ typedef struct {
 } ModalStudy;
 
 static const ModeSettings *settings_of(const ModalStudy *modal) { return &modal->meshed.model.problem->modes; }
-static bool is_loaded(const ModalStudy *modal) {
-  return settings_of(modal)->is_buckling || settings_of(modal)->has_prestress;
-}
+static bool is_loaded(const ModalStudy *modal) { return modes_use_loads(settings_of(modal)); }
 static bool oscillates(const ModalStudy *modal) { return modal->meshed.model.problem->equation->is_vector; }
 
 /* The frequency, the factor, or the eigenvalue itself. */
@@ -67,25 +59,25 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   hold_warnings(); /* a refusal of the same data would stand alone */
   PetscCall(meshed_problem_complete(&modal->meshed));
   PetscCall(is_loaded(modal) ? steady_solve_create(context->physics, model, true, &modal->loaded)
-                             : pencil_create(context->physics, model, NULL, &modal->search.pencil));
+                             : pencil_create(context->physics, model, NULL, &modal->pencil));
   release_warnings();
   if (is_loaded(modal)) warn_of_pressures(model->problem);
   modal->loaded.stop_requested = context->stop_requested;
-  modal->search.context = context;
+
   finish_setup(study);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode follow_iteration(void *context, int iteration, int converged) {
   PetscFunctionBeginUser;
-  Search *search = context;
+  ModalStudy *modal = context;
   const char *cause = NULL;
-  if (search->context->stop_requested) PetscCall(search->context->stop_requested(&cause));
+  if (modal->study.context.stop_requested) PetscCall(modal->study.context.stop_requested(&cause));
   PetscCheck(!cause, PETSC_COMM_WORLD, STOPPED_EARLY,
              "stopped by %s; a search for modes keeps no checkpoint, so it needs the time to finish in one run", cause);
-  if (MPI_Wtime() < search->next_progress) PetscFunctionReturn(PETSC_SUCCESS);
+  if (MPI_Wtime() < modal->next_progress) PetscFunctionReturn(PETSC_SUCCESS);
   say("  iteration %d, %d mode(s) converged", iteration, converged);
-  search->next_progress = MPI_Wtime() + PROGRESS_SECONDS * (1 + log10(1 + iteration));
+  modal->next_progress = MPI_Wtime() + PROGRESS_SECONDS * (1 + log10(1 + iteration));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,10 +85,11 @@ static PetscErrorCode follow_iteration(void *context, int iteration, int converg
 static PetscErrorCode find_pairs(ModalStudy *modal, Eigenpairs *pairs, int *skipped) {
   PetscFunctionBeginUser;
   const ModeSettings *settings = settings_of(modal);
-  Eigenproblem *problem = &modal->search.pencil.problem;
+  Eigenproblem *problem = &modal->pencil.problem;
   problem->monitor = follow_iteration;
-  modal->search.next_progress = MPI_Wtime() + PROGRESS_SECONDS;
-  for (int wanted = settings->count + (settings->above > 0 ? 6 : 0);;
+  problem->monitor_context = modal;
+  modal->next_progress = MPI_Wtime() + PROGRESS_SECONDS;
+  for (int wanted = first_search_count(settings);;
        wanted = *skipped < wanted ? *skipped + settings->count : 2 * wanted) {
     if (wanted > MOST_SEARCHED_MODES)
       RefuseValue(value_find(settings->origin, "above"),
@@ -117,7 +110,7 @@ static PetscErrorCode find_pairs(ModalStudy *modal, Eigenpairs *pairs, int *skip
 static PetscErrorCode measure_masses(ModalStudy *modal) {
   PetscFunctionBeginUser;
   const Model *model = &modal->meshed.model;
-  NodalOperator *mass = &modal->search.pencil.mass;
+  NodalOperator *mass = &modal->pencil.mass;
   const size_t components = (size_t)model->problem->components, nodes = (size_t)model->dofs.owned_count;
   double *of_nodes;
   PetscCall(PetscMalloc1(nodes, &of_nodes));
@@ -170,8 +163,8 @@ static void warn_of_few_modes(const ModalStudy *modal, double ceiling) {
          "%s: the loads cause %s buckling up to a factor of %.3g. The search ends there, as %s; only compression makes "
          "a body buckle, so check their sign",
          value_label(settings->origin).text, modal->count > 0 ? "no further" : "no", -1 / ceiling,
-         ceiling < modal->search.pencil.problem.ceiling ? "the reversed loads buckle it a thousand times sooner"
-                                                        : "the strain would pass 50%");
+         ceiling < modal->pencil.problem.ceiling ? "the reversed loads buckle it a thousand times sooner"
+                                                 : "the strain would pass 50%");
 }
 
 static PetscErrorCode search_modes(ModalStudy *modal, Eigenpairs *pairs) {
@@ -180,9 +173,8 @@ static PetscErrorCode search_modes(ModalStudy *modal, Eigenpairs *pairs) {
   SolveReport *report = &modal->study.report;
   int skipped = 0;
   PC pc;
-  if (modal->search.pencil.problem.ceiling == 0)
-    RefuseValue(settings->origin, " %s", "needs loads, and these give no stress");
-  PetscCall(KSPGetPC(modal->search.pencil.solver->ksp, &pc));
+  if (modal->pencil.problem.ceiling == 0) RefuseValue(settings->origin, " %s", "needs loads, and these give no stress");
+  PetscCall(KSPGetPC(modal->pencil.solver->ksp, &pc));
   PetscCall(preconditioner_get_type(pc, &report->preconditioner));
   if (report->preconditioner != PRECONDITIONER_MULTIGRID && report->preconditioner != PRECONDITIONER_DIRECT)
     RefuseValue(settings->origin, " %s",
@@ -203,7 +195,7 @@ static PetscErrorCode search_modes(ModalStudy *modal, Eigenpairs *pairs) {
            "%d of %d modes have converged, and are kept; raise solver.max_iterations or solver.tolerance", modal->count,
            settings->count);
   report->stop_reason = modal->failure.text;
-  if (report->converged && report->residual > 10 * modal->search.pencil.problem.tolerance)
+  if (report->converged && report->residual > 10 * modal->pencil.problem.tolerance)
     warn(WARNING_ROUNDING,
          "rounding stopped the modes at a residual of %.1e, so their values may have few digits: the body is extremely "
          "thin, or its materials differ too much",
@@ -215,7 +207,7 @@ static PetscErrorCode search_modes(ModalStudy *modal, Eigenpairs *pairs) {
 static PetscErrorCode advance(Study *study, StepOutcome *outcome) {
   PetscFunctionBeginUser;
   ModalStudy *modal = (ModalStudy *)study;
-  Pencil *pencil = &modal->search.pencil;
+  Pencil *pencil = &modal->pencil;
   Eigenpairs pairs = {0};
   study->is_finished = true;
   *outcome = (StepOutcome){.has_results = true};
@@ -280,8 +272,7 @@ static PetscErrorCode take_frame(Study *study, Frame *frame) {
     modal->shown = (Solution){study->model, &study->context.physics->quantities, .values = modal->shapes[0]};
   *frame = (Frame){.solution = is_loaded(modal) ? &modal->loaded.solution : &modal->shown,
                    .shape_count = modal->count,
-                   .shapes = modal->shapes,
-                   .has_only_shapes = !is_loaded(modal)};
+                   .shapes = modal->shapes};
   return PETSC_SUCCESS;
 }
 
@@ -327,7 +318,7 @@ static PetscErrorCode destroy(Study *study) {
   ModalStudy *modal = (ModalStudy *)study;
   for (int k = 0; k < modal->count; k++) PetscCall(vector_destroy(&modal->shapes[k]));
   PetscCall(PetscFree4(modal->values, modal->residuals, modal->shapes, modal->effective_masses));
-  PetscCall(pencil_destroy(&modal->search.pencil));
+  PetscCall(pencil_destroy(&modal->pencil));
   PetscCall(steady_solve_destroy(&modal->loaded));
   PetscCall(meshed_problem_destroy(&modal->meshed));
   PetscFunctionReturn(PETSC_SUCCESS);

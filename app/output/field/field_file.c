@@ -211,6 +211,7 @@ static void choose_cells(const Model *model, FieldFile *file) {
   file->model = model;
   file->field = &physics_of(model->problem->whole_equation)->field;
   file->kind = model->problem->output.field;
+  file->has_only_shapes = finds_only_modes(&model->problem->modes);
   file->type = file->kind == FIELD_SURFACE ? face_type(type_of(cells)) : type_of(cells);
   file->degree = PetscMax(cells->degree, file->kind == FIELD_FULL ? cells->curved_degree : 1);
   file->points_per_cell = node_count(file->type, file->degree);
@@ -267,9 +268,7 @@ size_t field_file_bytes(const Model *model) {
   file.grid.lists[POINT_LIST].total =
       is_surface ? faces * integer_power(file.degree, file.type.dim) / cells_per_cube(file.type)
                  : model->dofs.global_count;
-  const ModeSettings *modes = &model->problem->modes;
-  file.shape_count = modes->count;
-  file.has_only_shapes = modes->origin && !modes->is_buckling && !modes->has_prestress;
+  file.shape_count = model->problem->modes.count;
   file.parts->nodal.precision = file.kind == FIELD_FULL ? FP64 : FP32;
   list_arrays(&file, false);
   return vtu_array_bytes(&file.grid);
@@ -316,12 +315,8 @@ PetscErrorCode field_file_start(Directory *directory, OutputFile which, const Fr
   Path draft;
   PetscCall(directory_draft_slowly(directory, which, &draft));
   PetscCall(PetscNew(&file));
-  *file = (FieldFile){directory,
-                      which,
-                      .errors = frame->cell_errors,
-                      .shape_count = frame->shape_count,
-                      .shapes = frame->shapes,
-                      .has_only_shapes = frame->has_only_shapes};
+  *file = (FieldFile){directory, which, .errors = frame->cell_errors, .shape_count = frame->shape_count,
+                      .shapes = frame->shapes};
   choose_cells(model, file);
   PetscCallMPI(MPI_Comm_rank(model->mesh->comm, &file->rank));
   for (int mirrored = 0; mirrored < 2; mirrored++)
