@@ -13,6 +13,7 @@
 #include "problem/cases.h"
 #include "problem/warnings.h"
 #include "study/coupled/follower.h"
+#include "study/loading/loading.h"
 #include "study/memory_limits.h"
 #include "study/meshed_problem.h"
 #include "study/results/lines.h"
@@ -66,7 +67,10 @@ static PetscErrorCode check_on_mesh(const Domain *domain, const Mesh *mesh, bool
     if (problem->follower) PetscCall(follower_create(&model, &follower));
     PetscCall(follower_destroy(&follower));
     if (problem->time.origin) PetscCall(check_transient_data(&model, is_final));
-    if (cpu_runs_kernels() && !finds_only_modes(&problem->modes) && !(problem->time.origin && problem->is_nonlinear))
+    if (problem->loading.origin)
+      PetscCall(require_fit_for_loading(physics_of(problem->equation), &model));
+    else if (cpu_runs_kernels() && !finds_only_modes(&problem->modes) &&
+             !(problem->time.origin && problem->is_nonlinear))
       PetscCall(steady_solve_create(physics_of(problem->equation), &model, false, &steady));
   }
   PetscCall(warn_of_defaults(problem, same_selection ? &model : NULL));
@@ -133,7 +137,8 @@ static PetscErrorCode check_problem(Problem *problem, int ranks, json_t **descri
   if (problem->joints.count > 0 && json_object_size(contacts) == 0)
     leave_out(left_out, "the faces that the joints find");
   PetscCall(warn_of_domain(&domain));
-  if (problem->time.origin) leave_out(left_out, "whether the data stay valid after the first step");
+  if (has_steps(problem)) leave_out(left_out, "whether the data stay valid after the first step");
+  if (problem->loading.origin) leave_out(left_out, "whether the body bears its loads");
   if (problem->is_nonlinear || problem->follower)
     leave_out(left_out, "whether the data stay valid at the temperatures that the solve reaches");
   if (problem->time.starts_steady) leave_out(left_out, "the steady state at the start");

@@ -30,6 +30,8 @@ typedef struct {
   SecondPart second;
 } Run;
 
+static bool has_sound_state(const Study *study) { return study->report.converged || study->keeps_last_state; }
+
 /* That of the study, which in a coupled problem is a part of the run's. */
 static json_t *own_summary(const Run *run) {
   return run->problem->follower ? json_object_get(run->summary, run->problem->whole_equation->part_names[LEADER])
@@ -71,7 +73,8 @@ static PetscErrorCode assess(Run *run) {
   PetscCall(study->type->take_solution(study, &solution));
   if (!solution) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(profile_stage_begin(STAGE_RESULTS));
-  PetscCall(assess_solution(study->context.physics, solution, study->type->counter ? NULL : &run->nodal,
+  PetscCall(assess_solution(study->context.physics, solution,
+                            study->type->has_series || study->type->has_full_rows ? NULL : &run->nodal,
                             own_summary(run), &run->line_tables));
   if (run->problem->follower) join_lines(&run->second, run->summary, run->line_tables);
   PetscCall(profile_stage_end());
@@ -126,12 +129,12 @@ static PetscErrorCode write_due_frames(Run *run) {
   PetscFunctionBeginUser;
   Study *study = run->study;
   PetscCall(series_publish_if_done(&run->series));
-  while (study->type->has_series && study->report.converged) {
+  while (study->type->has_series && has_sound_state(study)) {
     Frame frame;
     PetscCall(study->type->take_frame(study, &frame));
     if (!frame.solution) break;
     if (run->problem->follower) PetscCall(second_part_solve(&run->second, study, &frame));
-    if (!study->report.converged) break;
+    if (!has_sound_state(study)) break;
     if (frame.step == 0) PetscCall(begin_series(run));
     if (run->problem->output.field != FIELD_NONE) PetscCall(series_add(&run->series, &frame));
   }
@@ -163,12 +166,12 @@ static PetscErrorCode take_step(Run *run) {
     PetscCall(study->type->take_frame(study, &frame));
     PetscCall(second_part_solve(&run->second, study, &frame));
   }
-  if (study->report.converged) ProfileStageCall(STAGE_OUTPUT, write_due_frames(run));
+  if (has_sound_state(study)) ProfileStageCall(STAGE_OUTPUT, write_due_frames(run));
   const bool converged = study->report.converged;
   if (outcome.has_results) PetscCall(summarize(run, false));
   if (outcome.adds_row) ProfileStageCall(STAGE_OUTPUT, add_row(run));
   if (converged && !study->is_finished) PetscCall(stop_requested(&run->stopped_by));
-  if (converged && (outcome.needs_checkpoint || study->is_finished || run->stopped_by))
+  if (has_sound_state(study) && (outcome.needs_checkpoint || study->is_finished || run->stopped_by))
     ProfileStageCall(STAGE_OUTPUT, save(run));
   if (outcome.has_results) print_progress(run);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -284,7 +287,7 @@ static PetscErrorCode write_last_files(Run *run) {
   Directory *directory = run->directory;
   PetscCall(series_finish(&run->series));
   const bool wants_field = run->problem->output.field != FIELD_NONE;
-  const bool with_field = wants_field && !type->has_series && (study->report.converged || study->has_partial_field) &&
+  const bool with_field = wants_field && !type->has_series && (has_sound_state(study) || study->has_partial_field) &&
                           !study->has_no_field && !run->stopped_by;
   if (with_field) {
     Frame frame;
@@ -327,8 +330,8 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   PetscFunctionBeginUser;
   const SolveReport *report = &run->study->report;
   if (!run->summary_is_whole) PetscCall(fail_on_the_way(run->study, summarize(run, true)));
-  if (report->converged && run->study->type->conclude) PetscCall(run->study->type->conclude(run->study));
-  const bool is_solved = report->converged && !run->stopped_by;
+  if (has_sound_state(run->study) && run->study->type->conclude) PetscCall(run->study->type->conclude(run->study));
+  const bool is_solved = has_sound_state(run->study) && !run->stopped_by;
   if (is_solved && !run->study->type->has_full_rows) PetscCall(assess(run));
   if (is_solved) PetscCall(add_derived(run, true));
   if (is_solved) print_results(run);
@@ -336,13 +339,15 @@ static PetscErrorCode conclude(Run *run, ExitStatus *status) {
   second_part_conclude(&run->second);
   PetscCall(warn_of_unused_options());
   if (run->stopped_by) json_object_set_new(run->summary, "stopped_by", json_string(run->stopped_by));
-  if (is_solved && run->case_checksum) mark_finished_case(run);
+  if (is_solved && report->converged && run->case_checksum) mark_finished_case(run);
   json_object_set_new(run->summary, "warnings", list_warnings());
   ProfileStageCall(STAGE_OUTPUT, write_last_files(run));
   *status = !report->converged ? EXIT_NOT_CONVERGED : run->stopped_by ? EXIT_STOPPED : EXIT_SOLVED;
   /* The batch scripts look for this line. */
   if (run->stopped_by) say("Stopped by %s, with a checkpoint; --restart goes on", run->stopped_by);
-  if (!report->converged && is_first_rank())
+  if (!report->converged && report->explains_itself && is_first_rank())
+    fprintf(stderr, "%s: not converged: %s\n", run->problem->path, report->stop_reason);
+  else if (!report->converged && is_first_rank())
     fprintf(stderr, "%s: not converged: the residual is %.1e after %d iterations: %s\n", run->problem->path,
             report->residual, report->iterations, report->stop_reason);
   PetscFunctionReturn(PETSC_SUCCESS);

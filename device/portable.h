@@ -27,7 +27,7 @@ PORTABLE void add_in_place(double *target, double value) { atomicAdd(target, val
 #define PORTABLE_CALLED static inline
 #ifdef NDEBUG
 #define PORTABLE_INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL _Pragma("GCC unroll 18")
 #else /* With a sanitizer's checks in every copy, the kernels would take ten times as long to compile. */
 #define PORTABLE_INLINE static inline
 #define UNROLL

@@ -43,7 +43,9 @@ PetscErrorCode compiler_destroy(Compiler *compiler) {
 
 void compiler_allow_time(Compiler *compiler) { compiler->graph.has_time = true; }
 
-void compiler_allow_field(Compiler *compiler) { compiler->graph.has_field = true; }
+void compiler_allow_field(Compiler *compiler, const char *name) { compiler->graph.field_name = name; }
+
+const char *compiler_field_name(const Compiler *compiler) { return compiler->graph.field_name; }
 
 void compiler_set_typical_field(Compiler *compiler, double value) {
   for (Program *program = compiler->programs; program; program = program->next)
@@ -178,7 +180,7 @@ static const char *note_field(Expression *expression) {
   expression->uses_field = expression_uses(expression, OP_FIELD);
   FOR_EACH_INSTRUCTION (step, expression)
     if (expression->uses_field && step->result >= MAX_REGISTERS_WITH_FIELD)
-      return "with T, it may hold at most 39 values at once; add up defined names step by step";
+      return "with T or plastic_strain, it may hold at most 39 values at once; add up defined names step by step";
   return NULL;
 }
 

@@ -27,8 +27,9 @@ NameUse compiler_use_of(const Compiler *compiler, const char *name);
 /* Makes t a variable in the texts that are compiled from now on. Until then t is the constant 0. */
 void compiler_allow_time(Compiler *compiler);
 
-/* Makes T a variable from now on, unless it is defined. */
-void compiler_allow_field(Compiler *compiler);
+/* Makes the name, such as T, the variable of OP_FIELD from now on, unless it is defined. It borrows the name. */
+void compiler_allow_field(Compiler *compiler, const char *name);
+const char *compiler_field_name(const Compiler *compiler);
 /* In all the code so far; see OP_FIELD. */
 void compiler_set_typical_field(Compiler *compiler, double value);
 

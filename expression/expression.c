@@ -52,12 +52,13 @@ Expression expression_indicator(const Expression *condition, Instruction *code) 
   return (Expression){.code = code, .length = length + 2};
 }
 
-Expression expression_linear(double constant, const double slopes[3], Instruction code[LINEAR_STEPS]) {
+Expression expression_linear(double constant, const double slopes[3], bool keeps_zeros,
+                             Instruction code[LINEAR_STEPS]) {
   enum { SUM = 1, TERM, SLOPE };
   int32_t length = 0;
   code[length++] = (Instruction){OP_CONSTANT, SUM, {0}, constant};
   for (int d = 0; d < 3; d++) {
-    if (slopes[d] == 0) continue;
+    if (slopes[d] == 0 && !keeps_zeros) continue;
     code[length++] = (Instruction){(uint8_t)(OP_X + d), TERM, {0}, 0};
     code[length++] = (Instruction){OP_CONSTANT, SLOPE, {0}, slopes[d]};
     code[length++] = (Instruction){OP_MULTIPLY, TERM, {TERM, SLOPE}, 0};

@@ -114,9 +114,9 @@ Expression expression_scaled(const Expression *expression, double factor, bool m
 /* These return 1 / expression, and 1 where a condition holds and 0 elsewhere. `code` is as for expression_scaled. */
 Expression expression_reciprocal(const Expression *expression, Instruction *code);
 Expression expression_indicator(const Expression *condition, Instruction *code);
-/* constant + slopes . (x, y, z) */
+/* constant + slopes . (x, y, z). If it keeps the terms that are zero, its code always has the same length. */
 enum { LINEAR_STEPS = 13 };
-Expression expression_linear(double constant, const double slopes[3], Instruction code[LINEAR_STEPS]);
+Expression expression_linear(double constant, const double slopes[3], bool keeps_zeros, Instruction code[LINEAR_STEPS]);
 /* Folds the constants, and the present time, into shorter code. `code` must hold as many instructions as the expression
  * has. */
 Expression expression_folded(const Expression *expression, Instruction *code);

@@ -217,7 +217,8 @@ static int32_t named(Parser *parser) {
       return parser->graph->has_time ? apply(parser, OP_TIME, 0, 0, 0) : constant(parser, parser->graph->time);
     return apply(parser, OP_X + (name[0] - 'x'), 0, 0, 0);
   }
-  if (parser->graph->has_field && strcmp(name, "T") == 0) return parser->next++, apply(parser, OP_FIELD, 0, 0, 0);
+  if (parser->graph->field_name && strcmp(name, parser->graph->field_name) == 0)
+    return parser->next += length, apply(parser, OP_FIELD, 0, 0, 0);
   if (accept(parser, "pi")) return constant(parser, M_PI);
   if (accept(parser, "true")) return constant(parser, 1);
   if (accept(parser, "false")) return constant(parser, 0);

@@ -29,8 +29,8 @@ typedef struct {
   size_t mention_count, mention_capacity;
   bool has_time; /* otherwise t is the constant `time` */
   double time;
-  bool has_field;      /* T is a variable */
-  NameLookup *look_up; /* may be NULL */
+  const char *field_name; /* of the variable for OP_FIELD; NULL if there is none */
+  NameLookup *look_up;    /* may be NULL */
   void *lookup_context;
   bool saw_time, saw_z;
   char mistake[256]; /* empty if the last text was right */

@@ -1,5 +1,6 @@
 #include "model/device_solution.h"
 #include "device/memory.h"
+#include "operator/laws/von_mises.h"
 
 PetscErrorCode device_solution_create(const Solution *solution, DeviceSolution *on_device) {
   PetscFunctionBeginUser;
@@ -18,12 +19,15 @@ PetscErrorCode device_solution_create(const Solution *solution, DeviceSolution *
   PetscCall(memory_mirror(device, halving_of_degree(cells->degree), sizeof(Halving), &on_device->halving));
   PetscCall(memory_mirror(device, solution->values.values, local_length(&model->layout) * sizeof(double),
                           &on_device->values));
+  PetscCall(memory_mirror(device, region->plastic_strains,
+                          (size_t)cells->count * PLASTIC_ENTRIES * dofs_per_element(cells) * sizeof(double),
+                          &on_device->plastic_strains));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode device_solution_destroy(DeviceSolution *on_device) {
   PetscFunctionBeginUser;
-  void *arrays[] = {&on_device->cells.dofs, &on_device->halving, &on_device->values};
+  void *arrays[] = {&on_device->cells.dofs, &on_device->halving, &on_device->values, &on_device->plastic_strains};
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
     PetscCall(memory_unmirror(on_device->region.device, arrays[a]));
   PetscCall(region_free_upload(&on_device->region));

@@ -6,7 +6,7 @@ typedef struct {
   Region region;  /* shares the model's host arrays */
   Elements cells; /* with their DoFs */
   const Halving *halving;
-  const double *values;
+  const double *values, *plastic_strains; /* the second is NULL unless the solid may yield */
 } DeviceSolution;
 
 PetscErrorCode device_solution_create(const Solution *solution, DeviceSolution *on_device);

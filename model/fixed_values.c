@@ -97,6 +97,11 @@ double fixed_value_at(const Model *model, int32_t dof, const double point[3], ch
   return value;
 }
 
+bool fixed_value_moves(const Model *model, size_t dof) {
+  return model->constrained[dof] && model->fixed_by[dof] != FIXED_BY_AXIS &&
+         expression_uses(&model->boundary_values[model->fixed_by[dof]][dof % model->problem->components], OP_TIME);
+}
+
 /* A node on periodic sides has several positions. It takes the largest of their values, so that the result does not
  * depend on the partition. */
 static void fix_node(Model *model, int32_t winner, int32_t node, const double point[3], char message[MESSAGE_BYTES]) {
@@ -104,7 +109,7 @@ static void fix_node(Model *model, int32_t winner, int32_t node, const double po
   for (int dof = node * components; dof < (node + 1) * components; dof++) {
     if (!model->constrained[dof] || model->fixed_by[dof] != winner) continue;
     model->fixed_values.values[dof] = fmax(model->fixed_values.values[dof], fixed_value_at(model, dof, point, message));
-    if (model->timed_points && expression_uses(model->problem->boundaries.entries[winner].values, OP_TIME))
+    if (model->timed_points && fixed_value_moves(model, (size_t)dof))
       model->timed_points[model->timed_count++] = (FixedPoint){dof, {point[0], point[1], point[2]}};
   }
 }
@@ -141,13 +146,28 @@ PetscErrorCode model_fix_values(Model *model) {
   PetscCall(vector_create(&model->host_layout, &model->fixed_values));
   PetscCall(find_winners(model, &model->fixed_values));
   const Elements *faces = &model->regions[FACES].elements;
-  if (model->problem->time.origin) /* a part has no more nodes than a face */
-    PetscCall(PetscMalloc1((faces->count + model->inner_count + 1) * dofs_per_element(faces), &model->timed_points));
+  if (has_steps(model->problem)) /* a part has no more nodes than a face */
+    PetscCall(PetscMalloc1((faces->count + model->inner_count + 1) * dofs_per_element(faces) * components_of(faces),
+                           &model->timed_points));
   const Basis at_nodes = basis_at_nodes(faces);
   char message[MESSAGE_BYTES] = "";
   for (int32_t face = 0; face < faces->count; face++) evaluate_on_face(model, &at_nodes, face, message);
   for (size_t p = 0; p < model->inner_count; p++)
     evaluate_on_inner_part(model, &at_nodes.rule, &model->inner_parts[p], message);
+  PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
+  PetscCall(share_maximum(&model->fixed_values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode model_move_fixed_values(Model *model) {
+  PetscFunctionBeginUser;
+  double *values = model->fixed_values.values;
+  char message[MESSAGE_BYTES] = "";
+#pragma omp parallel for
+  for (size_t dof = 0; dof < local_length(&model->host_layout); dof++)
+    if (fixed_value_moves(model, dof)) values[dof] = -INFINITY;
+  for (const FixedPoint *point = model->timed_points; point < model->timed_points + model->timed_count; point++)
+    values[point->dof] = fmax(values[point->dof], fixed_value_at(model, point->dof, point->x, message));
   PetscCall(fail_together(PETSC_ERR_USER_INPUT, message));
   PetscCall(share_maximum(&model->fixed_values));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,6 +4,9 @@
 
 /* Collective. */
 PetscErrorCode model_fix_values(Model *model);
+/* Collective. Evaluates those that depend on t again, on the host. */
+PetscErrorCode model_move_fixed_values(Model *model);
+bool fixed_value_moves(const Model *model, size_t dof);
 
 /* The value of a constrained DoF. If it is not finite and the message is still empty, the message says so. */
 double fixed_value_at(const Model *model, int32_t dof, const double point[3], char message[MESSAGE_BYTES]);

@@ -51,6 +51,7 @@ typedef struct {
   size_t timed_count;
   FixedPoint *timed_points;
   Slides slides;
+  struct RemoteLoad *remote_loads; /* [boundary entry]; NULL if none is remote */
 
   Operator *op;
 } Model;
@@ -76,6 +77,8 @@ static inline bool is_joined(const Model *model, int32_t face) { return joined_s
 static inline bool has_turned_sides(const Model *model) {
   return model->problem->components > 1 && model->domain->seams.map_count > 1;
 }
+
+static inline bool deforms_much(const Model *model) { return model->regions[CELLS].materials->is_large; }
 
 static inline bool has_springs(const Model *model) {
   for (int m = 0; m < model->regions[FACES].material_count; m++)

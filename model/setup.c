@@ -4,6 +4,7 @@
 #include "model/fixed_values.h"
 #include "model/inner_parts.h"
 #include "model/joints/find.h"
+#include "model/loads/totals.h"
 #include "model/selection.h"
 #include "operator/fault.h"
 
@@ -104,6 +105,7 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
                                [FAULT_BAD_RATIO] = {POISSON_RATIO, "not strictly between -1 and 0.5"},
                                [FAULT_NO_CAPACITY] = {CAPACITY, "not positive"},
                                [FAULT_NEGATIVE_DENSITY] = {DENSITY, "negative"},
+                               [FAULT_NO_STRENGTH] = {YIELD_STRESS, "not positive"},
                                [FAULT_BAD_EMISSIVITY] = {EMISSIVITY, "not between 0 and 1"},
                                [FAULT_BELOW_ABSOLUTE_ZERO] = {SURROUNDINGS, "below absolute zero"}};
   const int property =
@@ -118,7 +120,7 @@ static void describe_fault(const Model *model, int region, const Fault *fault, c
              property_tangent(&model->regions[region].materials[fault->material], property, fault->point, fault->state)
                  .value);
   const size_t length = strlen(message);
-  if (entry->material.properties[property].uses_field)
+  if (entry->material.properties[property].uses_field && property != YIELD_STRESS)
     snprintf(message + length, MESSAGE_BYTES - length, ", where T = %g", fault->state);
 }
 
@@ -146,7 +148,7 @@ static PetscErrorCode upload_regions(Model *model) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A transient model starts at the end of its first step, because that is the first operator that it solves with. */
+/* A model with steps starts at the end of its first step, because that is the first operator that it solves with. */
 static PetscErrorCode adopt_timed_expressions(Model *model) {
   PetscFunctionBeginUser;
   const Problem *problem = model->problem;
@@ -162,6 +164,7 @@ static PetscErrorCode adopt_timed_expressions(Model *model) {
   }
   memcpy(model->exact, problem->exact, sizeof model->exact);
   PetscCall(timed_code_adopt(code, problem->components, model->exact));
+  update_remote_loads(model);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -188,6 +191,16 @@ PetscErrorCode model_build_equations(Model *model) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode model_move_loads(Model *model, double time) {
+  PetscFunctionBeginUser;
+  timed_code_set(&model->code, time);
+  update_remote_loads(model);
+  for (int r = 0; r < REGION_COUNT; r++) PetscCall(region_update_materials(&model->regions[r]));
+  PetscCall(model_move_fixed_values(model));
+  slides_meet_fixed_values(&model->slides, model->problem->components, model->constrained, model->fixed_values.values);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* What the model has from the entries of its problem. */
 static PetscErrorCode free_entry_data(Model *model) {
   PetscFunctionBeginUser;
@@ -199,6 +212,7 @@ static PetscErrorCode free_entry_data(Model *model) {
   PetscCall(contacts_destroy(&model->contacts));
   PetscCall(PetscFree(model->inner_parts));
   PetscCall(PetscFree(model->timed_points));
+  PetscCall(PetscFree(model->remote_loads));
   PetscCall(PetscFree(model->boundary_values));
   PetscCall(timed_code_destroy(&model->code));
   PetscCall(memory_free(ON_HOST, &model->constrained));

@@ -17,6 +17,8 @@ PetscErrorCode model_build_equations(Model *model);
  * operator keeps what it has computed from the old materials, and cannot be updated afterwards. */
 PetscErrorCode model_change_problem(const Domain *domain, Model *model, bool *is_usable);
 
+/* Takes the loads and the fixed values of load steps to another t. Not after model_finish_setup. */
+PetscErrorCode model_move_loads(Model *model, double time);
 /* Refuses tangled cells, and data that make no sense at the quadrature points. Not after model_finish_setup. */
 PetscErrorCode model_require_sound(const Model *model);
 /* The same for the data that depend on the solution, in the state of the latest linearization. */

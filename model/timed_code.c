@@ -11,24 +11,17 @@ static void write_time(TimedCopy *copy, double time) {
     if (step->operation == OP_TIME) step->constant = time;
 }
 
-PetscErrorCode timed_code_allocate(TimedCode *code, int32_t length, Instruction **room) {
-  PetscFunctionBeginUser;
-  TimedCopy *copy;
-  PetscCall(PetscCalloc(sizeof *copy + (size_t)length * sizeof(Instruction), &copy));
-  *copy = (TimedCopy){code->copies, length};
-  code->copies = copy;
-  *room = copy->code;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode timed_code_adopt(TimedCode *code, int count, Expression *expressions) {
   PetscFunctionBeginUser;
   for (Expression *expression = expressions; expression < expressions + count; expression++) {
     if (!expression_uses(expression, OP_TIME)) continue;
-    Instruction *copy = NULL;
-    PetscCall(timed_code_allocate(code, expression->length, &copy));
-    expression->code = memcpy(copy, expression->code, (size_t)expression->length * sizeof *copy);
-    write_time(code->copies, code->time);
+    const size_t bytes = (size_t)expression->length * sizeof(Instruction);
+    TimedCopy *copy;
+    PetscCall(PetscMalloc(sizeof *copy + bytes, &copy));
+    *copy = (TimedCopy){code->copies, expression->length};
+    code->copies = copy;
+    expression->code = memcpy(copy->code, expression->code, bytes);
+    write_time(copy, code->time);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

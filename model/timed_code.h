@@ -12,7 +12,5 @@ typedef struct {
 
 /* Points each of the expressions that uses t at a copy of its code, which belongs to `code` and is at its time. */
 PetscErrorCode timed_code_adopt(TimedCode *code, int count, Expression *expressions);
-/* Room for other code of a model's own. It lasts until `code` is destroyed. */
-PetscErrorCode timed_code_allocate(TimedCode *code, int32_t length, Instruction **room);
 void timed_code_set(TimedCode *code, double time);
 PetscErrorCode timed_code_destroy(TimedCode *code);

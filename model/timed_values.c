@@ -5,11 +5,6 @@
 
 static int by_dof(const void *a, const void *b) { return ((const FixedPoint *)a)->dof - ((const FixedPoint *)b)->dof; }
 
-static bool moves(const Model *model, int32_t dof) {
-  return model->constrained[dof] &&
-         expression_uses(model->problem->boundaries.entries[model->fixed_by[dof]].values, OP_TIME);
-}
-
 static PetscErrorCode list_values(TimedValues *timed) {
   PetscFunctionBeginUser;
   const Model *model = timed->model;
@@ -17,12 +12,13 @@ static PetscErrorCode list_values(TimedValues *timed) {
   FixedPoint *sorted;
   TimedValue *list;
   double(*points)[3];
-  for (int32_t dof = 0; dof < (int32_t)local_length(&model->layout); dof++) timed->count += moves(model, dof);
+  for (int32_t dof = 0; dof < (int32_t)local_length(&model->layout); dof++)
+    timed->count += fixed_value_moves(model, (size_t)dof);
   PetscCall(PetscMalloc3(point_count + 1, &sorted, point_count, &points, timed->count, &list));
   PetscCall(PetscArraycpy(sorted, model->timed_points, point_count));
   qsort(sorted, point_count, sizeof *sorted, by_dof);
   for (int32_t dof = 0, i = 0, next = 0; i < timed->count; dof++) {
-    if (!moves(model, dof)) continue;
+    if (!fixed_value_moves(model, (size_t)dof)) continue;
     list[i] = (TimedValue){dof, model->fixed_by[dof], next, next};
     for (; (size_t)next < point_count && sorted[next].dof == dof; next++)
       memcpy(points[next], sorted[next].x, sizeof points[next]);

@@ -36,6 +36,7 @@ PetscErrorCode operator_create(const GhostLayout *layout, OperatorSettings setti
   PetscCall(list_constrained(op, constrained));
   PetscCall(create_groups(op, region_count, regions, constrained));
   if (region_count > FACES) PetscCall(springs_create(layout, &regions[FACES], op->rule, constrained, &op->springs));
+  if (region_count > FACES) PetscCall(pressure_create(layout, &regions[FACES], op->rule, constrained, &op->pressure));
   if (region_count > FACES) PetscCall(coupling_create(layout, regions, constrained, &op->coupling));
   PetscCall(evaluate_coefficients(op));
   PetscCall(profile_end(EVENT_OPERATOR_SETUP));
@@ -48,6 +49,7 @@ PetscErrorCode operator_destroy(Operator *op) {
   PetscCall(destroy_groups(op));
   PetscCall(memory_free(op->layout->device, &op->constrained));
   PetscCall(springs_destroy(op->layout->device, &op->springs));
+  PetscCall(pressure_destroy(op->layout->device, &op->pressure));
   PetscCall(coupling_destroy(op->coupling));
   PetscCall(memory_free(op->layout->device, &op->sliding.list));
   PetscCall(PetscFree(op));
@@ -73,11 +75,21 @@ double operator_bytes(const Operator *op) {
   return bytes;
 }
 
+static void set_uniform_law(Precision precision, Group *group) {
+  double parameters[MAX_LAW_PARAMETERS];
+  law_parameters_at(&group->region->materials[group->first_material], (double[3]){0}, parameters);
+  for (int k = 0; k < UNIFORM_PARAMETERS; k++) {
+    if (precision == FP32) law_of_group(group)->fp32[k] = (float)parameters[k];
+    if (precision == FP64) law_of_group(group)->fp64[k] = parameters[k];
+  }
+}
+
 static PetscErrorCode evaluate_groups(Operator *op, bool nonlinear_ones) {
   PetscFunctionBeginUser;
   const Device device = op->layout->device;
-  for (const Group *group = op->groups; group < op->groups + op->group_count; group++) {
-    if (group->variant.is_nonlinear != nonlinear_ones) continue;
+  for (Group *group = op->groups; group < op->groups + op->group_count; group++) {
+    if (group->variant.is_nonlinear != nonlinear_ones || group->variant.has_tangent) continue;
+    if (group->variant.is_orthotropic && !group->parameters) set_uniform_law(op->layout->precision, group);
     const Region *region = group->region;
     Basis *basis;
     PetscCall(upload_basis(region, op->rule, &basis));
@@ -171,9 +183,12 @@ static PetscErrorCode cell_loop(Operator *op, Product product) {
   PetscCall(update_ghosts_end(src));
   PetscCall(apply_phase(op, RANK_BORDER, &product));
   PetscCall(springs_add(&op->springs, GHOST_ROWS, !product.zero_flags, src, dst));
+  PetscCall(pressure_evaluate(&op->pressure, !product.zero_flags, src));
+  PetscCall(pressure_add(&op->pressure, GHOST_ROWS, dst));
   PetscCall(compress_begin(dst));
   PetscCall(apply_phase(op, INTERIOR_SECOND, &product));
   PetscCall(springs_add(&op->springs, OWNED_ROWS, !product.zero_flags, src, dst));
+  PetscCall(pressure_add(&op->pressure, OWNED_ROWS, dst));
   PetscCall(compress_end(dst));
   PetscCall(coupling_add_product(op->coupling, !product.zero_flags, src, dst));
   PetscCall(zero_out_ghosts(src));

@@ -85,9 +85,11 @@ PetscErrorCode region_set_state(Region *region, const double *values, double **s
     PetscCall(
         memory_mirror(region->device, halving_of_degree(elements->degree), sizeof(Halving), &region->state_halving));
   }
-  if (!*state) PetscCall(memory_allocate(region->device, (count + 1) * sizeof(double), state));
+  const size_t components = (size_t)components_of(elements);
+  if (!*state) PetscCall(memory_allocate(region->device, (count * components + 1) * sizeof(double), state));
   const GatherStateArgs args = {region->device_elements, region->state_dofs, region->state_halving, values, *state};
-  RUN_SETUP_LOOP(region->device, gather_state, elements->count, &args);
+  RUN_SETUP_LOOP(region->device, gather_state, count * components, &args);
+  if (elements->masks) RUN_SETUP_LOOP(region->device, resolve_state, elements->count * components, &args);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -16,6 +16,7 @@ typedef struct {
   Patches patches;
   const double
       *temperatures; /* [element][node] of a solid that has them, on the host. They are uploaded as its state */
+  const double *plastic_strains; /* [element][entry][node] of a solid that may yield, on the host; for the results */
 
   const struct Joints *joints; /* of the faces, or NULL if no rank has any */
   double joint_scale;          /* the factor on their conductances, as on the materials */
@@ -41,7 +42,7 @@ PetscErrorCode region_upload_sharing(Region *region, const Region *owner);
 /* Uploads the materials again after their constants or the time have changed. The arrays on the device keep their
  * addresses. */
 PetscErrorCode region_update_materials(Region *region);
-/* Sets one of the region's states to a scalar vector's values. Those are on its device, with their ghosts. */
+/* Sets one of the region's states to a vector's values. Those are on its device, with their ghosts. */
 PetscErrorCode region_set_state(Region *region, const double *values, double **state);
 /* Frees the states too. */
 PetscErrorCode region_free_upload(Region *region);

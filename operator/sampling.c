@@ -1,5 +1,5 @@
 #include "operator/sampling.h"
-#include "operator/laws/law.h"
+#include "operator/laws/deformation.h"
 #include <string.h>
 
 void element_values(const Elements *elements, int32_t element, const double *u, int component, double *values) {
@@ -72,7 +72,7 @@ static void sample_cube(const Elements *elements, const Basis *basis, int32_t el
       if (affine) move_affine_point(elements, &basis->rule, element, at, &point);
       if (!affine) point = map_point(&mapped, at[0]);
       const int i = line * points + at[0];
-      samples[i] = (Sample){{point.x[0], point.x[1], point.x[2]}, point.volume, {0}, {{0}}, 0};
+      samples[i] = (Sample){{point.x[0], point.x[1], point.x[2]}, point.volume, {0}, {{0}}, 0, {0}};
       for (int k = 0; k < components; k++) {
         samples[i].value[k] = fields[k][0][i];
         for (int d = 0; d < dim; d++)
@@ -124,6 +124,12 @@ int sample_region(const Region *region, const Basis *basis, int32_t element, con
     values_on_line(elements, basis, line, &region->temperatures[(size_t)element * dofs_per_element(elements)], on_line);
     for (int q = 0; q < basis->per_line; q++) samples[line * basis->per_line + q].temperature = on_line[q];
   }
+  for (int line = 0; region->plastic_strains && line < basis->lines; line++)
+    for (int k = 0; k < PLASTIC_ENTRIES; k++) {
+      double on_line[MAX_POINTS];
+      values_on_line(elements, basis, line, plastic_strains_of(elements, region->plastic_strains, element, k), on_line);
+      for (int q = 0; q < basis->per_line; q++) samples[line * basis->per_line + q].plastic[k] = on_line[q];
+    }
   return count;
 }
 
@@ -137,7 +143,7 @@ int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const d
     double inside[3] = {samples[i].x[0], samples[i].x[1], samples[i].x[2]};
     if (varies) move_off_border(&cells->elements, cell, material, &basis->rule, inside);
     if (varies || i == 0) response = response_at(material, inside, samples[i].temperature);
-    whole_flux(&response, samples[i].gradient, fluxes[i]);
+    reported_flux(material, &response, inside, samples[i].plastic, samples[i].gradient, fluxes[i]);
   }
   return count;
 }

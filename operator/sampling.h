@@ -1,12 +1,13 @@
 /* The solution and the geometry at the points of one element, on the host: for results and output. */
 #pragma once
+#include "operator/laws/von_mises.h"
 #include "operator/region.h"
 
 typedef struct {
   double x[3], volume;
   /* Indexed by component, and zero beyond the last one. On a face the gradient is zero. */
   double value[3], gradient[3][3];
-  double temperature; /* only sample_region fills it in */
+  double temperature, plastic[PLASTIC_ENTRIES]; /* only sample_region fills these in */
 } Sample;
 
 enum { MAX_SAMPLES = MAX_POINTS * MAX_POINTS * MAX_POINTS };
@@ -15,7 +16,7 @@ enum { MAX_SAMPLES = MAX_POINTS * MAX_POINTS * MAX_POINTS };
  * date. */
 int sample_element(const Elements *elements, const Basis *basis, int32_t element, const double *u, Sample *samples);
 int sample_region(const Region *region, const Basis *basis, int32_t element, const double *u, Sample *samples);
-/* Like sample_region, and also gives whole_flux at each sample. Where the data jump at the cell's border, the
+/* Like sample_region, and also gives reported_flux at each sample. Where the data jump at the cell's border, the
  * values inside the cell are used. */
 int sample_fluxes(const Region *cells, const Basis *basis, int32_t cell, const double *u, Sample *samples,
                   double (*fluxes)[3][3]);

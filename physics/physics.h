@@ -32,6 +32,13 @@ typedef struct {
   void (*evaluate)(const double value[3], const double flux[3][3], double values[MAX_FIELD_VALUES]);
 } FieldArrays;
 
+/* The arrays of a solid that may yield. `evaluate` leaves out the last one. */
+static inline FieldArrays with_plastic_strain(FieldArrays field) {
+  field.arrays[field.count].name = "plastic_strain";
+  field.arrays[field.count++].components = 1;
+  return field;
+}
+
 /* A result that a user looks at first. A star in the path stands for each of the user's entries. */
 typedef struct {
   const char *path, *title;
@@ -74,6 +81,10 @@ typedef struct {
   /* Collective. Recovers the fluxes, adds what follows from them to a whole summary, and warns if the mesh is too
    * coarse for the solution. The visitor, which may be NULL, is shown the fluxes last. */
   PetscErrorCode (*assess)(const Solution *solution, const RecoveryVisitor *visitor, json_t *summary);
+  /* These two are for an equation that has load steps. The first raises the extremes of a run by one step's summary.
+   * The second is collective, and warns where they are beyond the theory. */
+  void (*keep_extremes)(const json_t *summary, json_t *extremes);
+  PetscErrorCode (*warn_of_extremes)(const Model *model, const json_t *extremes);
   /* Prints the equation's own part of a summary. */
   void (*print_results)(const json_t *summary);
   const Headline *headlines; /* they end with an empty one */

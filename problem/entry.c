@@ -59,7 +59,8 @@ PetscErrorCode read_load(const ProblemReader *reader, const char *density_key, c
     PetscCall(read_property(reader->compiler, item, SOURCE + c, entry));
     const Expression *read = &entry->material.properties[SOURCE + c];
     if (entry->total && expression_varies_in_space(read)) RefuseValue(item, " %s", "cannot depend on x, y or z");
-    if (reader->is_vector && read->uses_field) RefuseValue(item, " %s", "cannot depend on T");
+    if (reader->is_vector && read->uses_field)
+      RefuseValue(item, " cannot depend on %s", compiler_field_name(reader->compiler));
     if (entry->total && read->uses_field)
       RefuseValue(item, " is a total, so it cannot depend on T; use %s", density_key);
   }

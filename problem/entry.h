@@ -29,9 +29,9 @@ typedef struct {
   Expression values[3];
   const Value *value_origins[3]; /* NULL for a free component */
   int priority;
-  double pivot[3]; /* the point that a boundary's moment is taken about */
-  bool is_remote;  /* its total is this force at the pivot, with this moment */
-  double force[3], moment[3];
+  double pivot[3];                /* the point that a boundary's moment is taken about */
+  bool is_remote;                 /* its total is this force at the pivot, with this moment */
+  Expression force[3], moment[3]; /* they depend at most on t */
 } Entry;
 
 /* The entries of one section, in the order of their names. */

@@ -14,10 +14,13 @@ typedef struct Equation {
   bool is_vector;                     /* the unknown has a component for each direction */
   bool is_solved_in_time;
   bool is_solved_nonlinear; /* its data may use T */
+  const char *memory_name;  /* in load steps, the variable for what a point remembers */
 
   /* The keys that it adds at the top level, to a material and to a boundary. Each list ends with an empty key. */
   const Key *problem_keys, *material_keys, *boundary_keys;
 
+  /* Finds the first key that can only be solved for in load steps, or NULL. May be NULL itself. */
+  PetscErrorCode (*find_stepped_key)(const Value *root, const Value **key);
   /* Reads its top-level keys, once the mesh is known, and sets the reader's law. */
   PetscErrorCode (*read_settings)(ProblemReader *reader);
   /* Adds the default keys to a material that has no other to inherit from. May be NULL. */

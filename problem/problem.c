@@ -99,7 +99,9 @@ static PetscErrorCode read_exact(Problem *problem) {
     PetscFunctionReturn(read_timed_expression(problem->compiler, exact, problem->exact));
   PetscCall(require_list(exact, problem->mesh.dim, "components"));
   Expression *component = problem->exact;
-  FOR_EACH_ITEM (item, exact) PetscCall(read_expression(problem->compiler, item, component++));
+  FOR_EACH_ITEM (item, exact)
+    PetscCall(
+        (problem->loading.origin ? read_timed_expression : read_expression)(problem->compiler, item, component++));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -141,7 +143,8 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   PetscCall(problem_read_equation(equations, problem));
   const Equation *equation = problem->equation, *follower = problem->whole_equation->parts[FOLLOWER];
   reader.is_coupled = follower;
-  if (equation->is_solved_nonlinear) compiler_allow_field(problem->compiler);
+  if (equation->is_solved_nonlinear) compiler_allow_field(problem->compiler, "T");
+  PetscCall(find_load_steps(&reader, problem->whole_equation, &problem->loading));
   PetscCall(read_tables(&reader, &problem->tables));
   PetscCall(define_tables(&problem->tables, problem->compiler));
   PetscCall(read_definitions(problem));
@@ -152,6 +155,11 @@ static PetscErrorCode read_sections(const Equations *equations, Problem *problem
   reader.is_vector = equation->is_vector || (follower && follower->is_vector); /* the shapes must suit both */
   if (time) PetscCall(require_transient_equation(equations, equation, time));
   PetscCall(read_time(&reader, &problem->time));
+  PetscCall(read_load_steps(&reader, &problem->loading));
+  if (problem->loading.origin) {
+    reader.loading = &problem->loading;
+    problem->time.grid = (TimeGrid){.end = problem->loading.end, .step = problem->loading.end / problem->loading.count};
+  }
   if (time) reader.capacity_weight = bdf_regular_weight(problem->time.grid);
   PetscCall(read_mesh(&reader, &problem->mesh));
 
@@ -205,7 +213,7 @@ PetscErrorCode problem_interpret(const Equations *equations, Problem *problem) {
   PetscCall(require_utf8(problem->document.root));
   PetscCall(warn_of_unused_names(problem));
   warn_of_tables(problem);
-  if (!problem->time.origin && compiler_saw_time(problem->compiler))
+  if (!has_steps(problem) && compiler_saw_time(problem->compiler))
     warn(WARNING_ZERO_VARIABLE, "%s: an expression uses t, which is 0 in a steady problem", path);
   if (problem->mesh.dim == 2 && compiler_saw_z(problem->compiler))
     warn(WARNING_ZERO_VARIABLE, "%s: an expression uses z, which is 0 in 2D", path);

@@ -3,6 +3,7 @@
 #pragma once
 #include "expression/interval.h"
 #include "problem/entries/joints.h"
+#include "problem/entries/loading.h"
 #include "problem/mesh/settings.h"
 #include "problem/output/modes.h"
 #include "problem/output/settings.h"
@@ -35,13 +36,17 @@ typedef struct Problem {
   Interval data_range; /* about that of its initial, fixed and ambient values */
 
   AdaptSettings adapt;
-  TimeSettings time;
+  TimeSettings time; /* load steps fill in its grid too */
+  LoadSteps loading;
   ModeSettings modes;
   OperatorSettings operator_settings;
   SolverSettings solver;
   HardwareSettings hardware;
   OutputSettings output;
 } Problem;
+
+/* Whether t runs: in time, or through load steps. */
+static inline bool has_steps(const Problem *problem) { return problem->time.origin || problem->loading.origin; }
 
 typedef struct {
   int count;

@@ -13,10 +13,11 @@ typedef struct {
 
   /* Settings that are read early, because the later sections depend on them. */
   int dim, degree;
-  bool is_vector;         /* the unknown has a component for each direction */
-  bool is_transient;      /* the problem has a `time` section */
-  double capacity_weight; /* see Material */
-  Law law;                /* of a material that chooses no other */
-  bool is_axisymmetric;
+  bool is_vector;            /* the unknown has a component for each direction */
+  bool is_transient;         /* the problem has a `time` section */
+  struct LoadSteps *loading; /* NULL unless the loads come in steps */
+  double capacity_weight;    /* see Material */
+  Law law;                   /* of a material that chooses no other */
+  bool is_axisymmetric, is_large;
   bool is_coupled; /* the equation is one part of a coupled one, and skips the keys of the other */
 } ProblemReader;

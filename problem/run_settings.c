@@ -42,7 +42,7 @@ PetscErrorCode read_time(const ProblemReader *reader, TimeSettings *time) {
 
 PetscErrorCode require_times_on_steps(const TimeSettings *time, const OutputSettings *output) {
   PetscFunctionBeginUser;
-  for (int k = 0; k < output->time_count && time->tolerance == 0; k++) {
+  for (int k = 0; k < output->time_count && time->origin && time->tolerance == 0; k++) {
     const double at = output->times[k], steps = at / time->grid.step;
     if (at < time->grid.end && fabs(steps - round(steps)) > SAME_TIME * steps)
       RefuseValue(output->times_origin, " has %g, on which no step of %g ends; change it, or add time.tolerance", at,

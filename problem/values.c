@@ -109,7 +109,9 @@ PetscErrorCode read_coefficient(Compiler *compiler, const Value *value, Expressi
 PetscErrorCode read_timed_expression(Compiler *compiler, const Value *value, Expression *expression) {
   PetscFunctionBeginUser;
   PetscCall(read_coefficient(compiler, value, expression));
-  if (expression->uses_field) RefuseValue(value, " %s", "cannot depend on the temperature T; the time is t");
+  if (expression->uses_field && strcmp(compiler_field_name(compiler), "T") == 0)
+    RefuseValue(value, " %s", "cannot depend on the temperature T; the time is t");
+  if (expression->uses_field) RefuseValue(value, " cannot depend on %s", compiler_field_name(compiler));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -35,6 +35,9 @@
   X(UNRESOLVED_PEAK, "unresolved_peak")                                                                                \
   X(FEW_MODES, "few_modes")                                                                                            \
   X(FIXED_DIRECTION, "fixed_direction")                                                                                \
+  X(BIFURCATION, "bifurcation")                                                                                        \
+  X(LARGE_DEFORMATION, "large_deformation")                                                                            \
+  X(SOFTENING, "softening")                                                                                            \
   X(IMBALANCE, "imbalance")                                                                                            \
   X(ROUNDING, "rounding")                                                                                              \
   /* Restarts. */                                                                                                      \

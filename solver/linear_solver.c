@@ -217,6 +217,16 @@ PetscErrorCode linear_solver_finish_setup(LinearSolver *solver) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode linear_solver_set_method(LinearSolver *solver, KSPType method) {
+  PetscFunctionBeginUser;
+  PetscBool is_set;
+  PetscCall(PetscObjectTypeCompare((PetscObject)solver->ksp, method, &is_set));
+  if (is_set) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(KSPSetType(solver->ksp, method));
+  PetscCall(choose_norm(solver->ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode linear_solver_destroy(LinearSolver *solver) {
   PetscFunctionBeginUser;
   PetscCall(KSPDestroy(&solver->ksp));
@@ -361,7 +371,9 @@ static PetscErrorCode add_ksp_correction(SolveState *state, GhostedVector *x, KS
   PetscCall(KSPGetConvergedReason(solver->ksp, reason));
   state->report->iterations += (int)iterations;
   /* FP32 can break down on a nearly singular problem that FP64 still solves. */
-  const bool broke_down = *reason < 0 && *reason != KSP_DIVERGED_ITS && uses_multigrid(state);
+  state->report->is_indefinite = *reason == KSP_DIVERGED_INDEFINITE_MAT;
+  const bool broke_down = *reason < 0 && *reason != KSP_DIVERGED_ITS && uses_multigrid(state) &&
+                          !(solver->may_be_indefinite && state->report->is_indefinite);
   if (broke_down && !state->successor) PetscCall(seek_successor(state, ITERATIONS_AFTER_BREAKDOWN));
   /* The direct solver gains nothing from the correction so far. */
   if (broke_down || state->successor) {

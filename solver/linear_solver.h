@@ -15,9 +15,11 @@ typedef struct {
   double residual;                   /* |b - A x| / |b|, recomputed from x; not finite if the solve broke down */
   double residual_floor;             /* the lowest residual that rounding errors allow */
   const char *stop_reason;           /* for the user, if it did not converge */
+  bool explains_itself;              /* that reason is the whole message */
   PreconditionerType preconditioner; /* the one that it ended with */
   bool is_nonlinear; /* it is the report of Newton's method, and `iterations` is the sum over its linear solves */
   int newton_iterations;
+  bool is_indefinite; /* CG has met a direction of negative energy */
 } SolveReport;
 
 typedef struct {
@@ -38,6 +40,7 @@ typedef struct {
   SolveMonitor *monitor;
   void *monitor_context;
   bool is_scalar, solves_for_changes;
+  bool may_be_indefinite; /* negative energy then ends a solve, and is no fault of the preconditioner */
   GhostedVector diagonal;
   Mat matrix;
   KSP ksp;
@@ -63,6 +66,8 @@ PetscErrorCode linear_solver_create_with_similar(const Discretization *fine, Ope
 PetscErrorCode linear_solver_finish_setup(LinearSolver *solver);
 PetscErrorCode linear_solver_destroy(LinearSolver *solver);
 
+/* Collective. Changes the Krylov method for the solves that follow. */
+PetscErrorCode linear_solver_set_method(LinearSolver *solver, KSPType method);
 /* Collective. Improves x from the value that it has. Both vectors are zero at the constrained DoFs. */
 PetscErrorCode linear_solve(LinearSolver *solver, const GhostedVector *b, GhostedVector *x, SolveReport *report);
 /* Collective. The lowest residual, relative to |b|, that rounding errors allow for a solution of the size of x. */

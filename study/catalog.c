@@ -1,4 +1,5 @@
 #include "study/catalog.h"
+#include "study/loading/loading.h"
 #include "study/modes/modes.h"
 #include "study/steady/adaptive.h"
 #include "study/steady/steady.h"
@@ -6,6 +7,9 @@
 
 const StudyType *study_type_of(const Problem *problem) {
   if (problem->modes.origin) return &modal_study;
+  if (problem->loading.origin)
+    return problem->output.times_origin || problem->output.field_every < INT_MAX ? &loading_series_study
+                                                                                 : &loading_study;
   return problem->time.origin ? &transient_study : problem->adapt.origin ? &adaptive_study : &steady_study;
 }
 

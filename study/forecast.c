@@ -6,6 +6,8 @@
 #include "model/mesh/size_estimate.h"
 #include "model/setup.h"
 #include "solver/eigen/lobpcg.h"
+#include "study/loading/equilibrium.h"
+#include "study/loading/loading.h"
 #include "study/nonlinear/frozen_operator.h"
 #include "study/transient/control/step_control.h"
 #include "study/transient/step_balance.h"
@@ -31,10 +33,11 @@ static double field_bytes(const Problem *problem, const DiscretizationSize *size
 static double lasting_host_bytes(const Problem *problem, const DiscretizationSize *size) {
   const double trees = estimate_tree_count(problem);
   const bool keeps_forest = problem->adapt.origin || size->cells_per_tree > 1;
-  const int result_vectors = problem->time.origin ? 3 : 1 + problem->modes.count;
+  const int result_vectors = has_steps(problem) ? 3 : 1 + problem->modes.count;
   return PROCESS_BYTES + coarse_mesh_estimate_bytes(size->type, trees) +
          mesh_estimate_bytes(size->type, trees, size->cells, keeps_forest) + model_estimate_bytes(size) +
-         result_vectors * vector_bytes(size) + (problem->adapt.origin ? adaptation_bytes(size) : 0);
+         result_vectors * vector_bytes(size) + (problem->adapt.origin ? adaptation_bytes(size) : 0) +
+         (problem->loading.origin ? loading_estimate_host_bytes(size) : 0);
 }
 
 /* What the operator's device holds at the end of the set-up, and during a solve. */
@@ -56,9 +59,12 @@ static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize
                                 PreconditionerBytes preconditioner) {
   const bool is_transient = problem->time.origin;
   const double vector = vector_bytes(size), rhs = vector, solution = vector;
-  const double for_newton = problem->is_nonlinear ? nonlinear_estimate_bytes(size, is_transient) : 0;
-  const double fine_operator = (1 + needs_frozen_operator(problem)) * operator_estimate_bytes(size, FP64) + for_newton +
-                               (problem->time.tolerance > 0) * STEP_CONTROL_VECTORS * vector;
+  const double for_newton = problem->is_nonlinear     ? nonlinear_estimate_bytes(size, is_transient)
+                            : problem->loading.origin ? equilibrium_estimate_bytes(size)
+                                                      : 0;
+  const double fine_operator =
+      (1 + (needs_frozen_operator(problem) || problem->loading.origin)) * operator_estimate_bytes(size, FP64) +
+      for_newton + (problem->time.tolerance > 0) * STEP_CONTROL_VECTORS * vector;
   /* Of the preconditioners, only multigrid is counted during the set-up. */
   const double levels = starts_as_multigrid(problem->solver.preconditioner) ? preconditioner.lasting : 0;
   /* A GPU has a copy of the geometry for as long as integrals are computed. */
@@ -66,12 +72,12 @@ static DeviceBytes device_bytes(const Problem *problem, const DiscretizationSize
       size->device == ON_GPU ? geometry_estimate_bytes(size->type, size->curved_degree, size->cells) : 0;
   return (DeviceBytes){.in_setup = fine_operator + operator_estimate_setup_bytes(size) + levels + geometry + rhs +
                                    (LINEAR_SOLVER_SETUP_VECTORS + (is_transient ? STEPPER_VECTORS : 0)) * vector,
-                       .in_solve =
-                           fine_operator + preconditioner.lasting + rhs + solution + LINEAR_SOLVER_VECTORS * vector +
-                           mode_bytes(problem, size) +
-                           (is_transient ? stepper_estimate_bytes(size) + STEP_BALANCE_VECTORS * vector + geometry +
-                                               field_bytes(problem, size)
-                                         : problem->is_nonlinear * (geometry + operator_estimate_setup_bytes(size)))};
+                       .in_solve = fine_operator + preconditioner.lasting + rhs + solution +
+                                   LINEAR_SOLVER_VECTORS * vector + mode_bytes(problem, size) +
+                                   (is_transient ? stepper_estimate_bytes(size) + STEP_BALANCE_VECTORS * vector +
+                                                       geometry + field_bytes(problem, size)
+                                                 : (problem->is_nonlinear || problem->loading.origin) *
+                                                       (geometry + operator_estimate_setup_bytes(size)))};
 }
 
 static double cpu_peak_bytes(const DiscretizationSize *size, DeviceBytes device, PreconditionerBytes preconditioner) {

@@ -1,6 +1,6 @@
-/* What is solved for: a steady state, a sequence of adapted meshes, the steps in time, or modes. A study only computes.
- * The run loop in app/run.c drives it, and takes care of stopping, checkpoints, the history and the fields. All of it
- * is collective. */
+/* What is solved for: a steady state, a sequence of adapted meshes, steps in time or of the load, or modes. A study
+ * only computes. The run loop in app/run.c drives it, and takes care of stopping, checkpoints, the history and the
+ * fields. All of it is collective. */
 #pragma once
 #include "model/field/nodal_field.h"
 #include "physics/physics.h"
@@ -29,6 +29,7 @@ typedef struct {
   bool is_finished;
   bool is_reusable;       /* it may get the context of another problem of its type, and be set up again */
   bool has_partial_field; /* its frame is worth writing even if it has not converged */
+  bool keeps_last_state;  /* it has not converged, but its state is the last sound one, with all results */
   bool has_no_field;      /* it has converged, but to nothing that could be drawn */
   double setup_seconds, solve_seconds;
 } Study;

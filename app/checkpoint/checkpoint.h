@@ -3,8 +3,14 @@
 #include "app/output/directory.h"
 #include "study/saved_state.h"
 
-/* Version 2 adds simplices, and the order of a file's cells. A box of cubes is still written as version 1. */
-enum { FIRST_CHECKPOINT_VERSION = 1, CHECKPOINT_VERSION };
+/* Version 2 adds simplices, and the order of a file's cells. Version 3 adds the history of the points. A checkpoint is
+ * written in the lowest version that holds it. */
+enum {
+  FIRST_CHECKPOINT_VERSION = 1,
+  VERSION_WITH_SIMPLICES,
+  VERSION_WITH_HISTORY,
+  CHECKPOINT_VERSION = VERSION_WITH_HISTORY
+};
 
 /* Fills in this rank's [cell][value] of one field. */
 typedef PetscErrorCode FieldSource(void *context, int field, double *values);
@@ -16,6 +22,8 @@ typedef struct {
   int field_count, width; /* the values of a cell */
   FieldSource *source;
   void *context;
+  int history_width;
+  const double *history;
 } CheckpointContents;
 
 /* Replaces the last checkpoint once the new one is whole on disk. */
@@ -30,7 +38,7 @@ typedef struct {
   int64_t file; /* HDF5's; 0 if there is no checkpoint */
   char *problem;
   json_t *state;
-  uint64_t checksums[2 + MAX_CHECKPOINT_FIELDS];
+  uint64_t checksums[3 + MAX_CHECKPOINT_FIELDS];
 } Checkpoint;
 
 PetscErrorCode checkpoint_open(const Directory *directory, Checkpoint *checkpoint);

@@ -16,7 +16,7 @@ static size_t row_bytes(Dataset set, Rows rows) {
 static bool move_piece(hid_t file, Dataset set, Rows rows, bool writes) {
   const hsize_t start[] = {(hsize_t)rows.field, (hsize_t)rows.first, 0},
                 shape[] = {1, (hsize_t)rows.count, (hsize_t)rows.width};
-  const int skipped = set == CELL_SET;
+  const int skipped = set != VALUE_SET;
   const hid_t type = set == CELL_SET ? H5T_NATIVE_INT32 : H5T_NATIVE_DOUBLE;
   const hid_t dataset = H5Dopen2(file, dataset_names[set], H5P_DEFAULT), in_file = H5Dget_space(dataset),
               in_memory = H5Screate_simple(3 - skipped, shape + skipped, NULL);

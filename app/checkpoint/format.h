@@ -7,13 +7,15 @@
 #error "Tessera needs an HDF5 that was built with MPI"
 #endif
 
-typedef enum { VERSION_SET, PROBLEM_SET, STATE_SET, CHECKSUM_SET, CELL_SET, VALUE_SET, SET_COUNT } Dataset;
-static const char *const dataset_names[SET_COUNT] = {"version", "problem", "state", "checksums", "cells", "values"};
+typedef enum { VERSION_SET, PROBLEM_SET, STATE_SET, CHECKSUM_SET, CELL_SET, VALUE_SET, HISTORY_SET, SET_COUNT } Dataset;
+static const char *const dataset_names[SET_COUNT] = {"version", "problem", "state", "checksums",
+                                                     "cells",   "values",  "points"};
 
+/* That of the points' history follows those of the fields. */
 enum { TEXT_CHECKSUM, CELL_CHECKSUM, FIRST_FIELD_CHECKSUM };
 enum { CELL_COLUMNS = 6 };
 
-/* A stretch of the rows of `cells`, or of one field of `values`. */
+/* A stretch of the rows of `cells` or `points`, or of one field of `values`. */
 typedef struct {
   int field;
   int64_t first;

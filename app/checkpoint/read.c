@@ -33,7 +33,7 @@ static PetscErrorCode read_text(const Checkpoint *checkpoint, Dataset set, char 
 static PetscErrorCode read_header(Checkpoint *checkpoint) {
   PetscFunctionBeginUser;
   const hid_t file = checkpoint->file;
-  hsize_t values[3] = {0}, checksums[3] = {0};
+  hsize_t values[3] = {0}, history[3] = {0}, checksums[3] = {0};
   int version = 0;
   PetscCall(saved_state_require(&checkpoint->saved,
                                 has_shape(file, VERSION_SET, 0, values) &&
@@ -43,16 +43,20 @@ static PetscErrorCode read_header(Checkpoint *checkpoint) {
     Refuse("%s has format version %d, but this Tessera reads only up to version %d: it is from a later release, or "
            "damaged",
            checkpoint->path.text, version, CHECKPOINT_VERSION);
-  PetscCall(saved_state_require(&checkpoint->saved,
-                                has_shape(file, VALUE_SET, 3, values) && values[0] >= 1 &&
-                                    values[0] <= MAX_CHECKPOINT_FIELDS && values[2] < INT_MAX &&
-                                    has_shape(file, CHECKSUM_SET, 1, checksums) &&
-                                    checksums[0] == FIRST_FIELD_CHECKSUM + values[0] &&
-                                    read_whole(file, CHECKSUM_SET, H5T_NATIVE_UINT64, checkpoint->checksums),
-                                "its datasets are missing or have the wrong shapes"));
+  PetscCall(saved_state_require(
+      &checkpoint->saved,
+      has_shape(file, VALUE_SET, 3, values) && values[0] >= 1 && values[0] <= MAX_CHECKPOINT_FIELDS &&
+          values[2] < INT_MAX &&
+          (version < VERSION_WITH_HISTORY ||
+           (has_shape(file, HISTORY_SET, 2, history) && history[0] == values[1] && history[1] < INT_MAX)) &&
+          has_shape(file, CHECKSUM_SET, 1, checksums) &&
+          checksums[0] == FIRST_FIELD_CHECKSUM + values[0] + (version >= VERSION_WITH_HISTORY) &&
+          read_whole(file, CHECKSUM_SET, H5T_NATIVE_UINT64, checkpoint->checksums),
+      "its datasets are missing or have the wrong shapes"));
   checkpoint->saved.field_count = (int)values[0];
   checkpoint->saved.cell_count = (int64_t)values[1];
   checkpoint->saved.values_per_cell = (int)values[2];
+  checkpoint->saved.history_per_cell = (int)history[1];
   char *state;
   PetscCall(read_text(checkpoint, PROBLEM_SET, &checkpoint->problem));
   PetscCall(read_text(checkpoint, STATE_SET, &state));
@@ -89,10 +93,16 @@ static PetscErrorCode read_field(const SavedState *saved, int field, int64_t fir
   return read_rows((const Checkpoint *)saved, VALUE_SET, (Rows){field, first, count, saved->values_per_cell, values});
 }
 
+static PetscErrorCode read_history(const SavedState *saved, int64_t first, int32_t count, double *values) {
+  return read_rows((const Checkpoint *)saved, HISTORY_SET,
+                   (Rows){saved->field_count, first, count, saved->history_per_cell, values});
+}
+
 PetscErrorCode checkpoint_open(const Directory *directory, Checkpoint *checkpoint) {
   PetscFunctionBeginUser;
   *checkpoint = (Checkpoint){.path = directory_file(directory, CHECKPOINT_FILE)};
-  checkpoint->saved = (SavedState){.name = checkpoint->path.text, .read_cells = read_cells, .read_field = read_field};
+  checkpoint->saved = (SavedState){
+      .name = checkpoint->path.text, .read_cells = read_cells, .read_field = read_field, .read_history = read_history};
   int trouble = is_first_rank() && access(checkpoint->path.text, R_OK) != 0 ? errno : 0;
   PetscCallMPI(MPI_Bcast(&trouble, 1, MPI_INT, 0, PETSC_COMM_WORLD));
   if (trouble == ENOENT) PetscFunctionReturn(PETSC_SUCCESS);

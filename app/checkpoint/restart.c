@@ -10,7 +10,8 @@
 
 /* The files of the mesh and of tables may have moved; their contents are compared instead. */
 static const char *const free_keys[] = {
-    "time.end", "time.checkpoint_every", "adapt.cycles", "adapt.max_dofs", "solver", "output", "mesh.file", "mesh.cad"};
+    "time.end", "time.checkpoint_every", "loading", "adapt.cycles", "adapt.max_dofs", "solver", "output", "mesh.file",
+    "mesh.cad"};
 
 static bool may_differ(const Value *value) {
   const Label path = value_path(value);
@@ -108,7 +109,8 @@ static PetscErrorCode require_same_problem(const Checkpoint *checkpoint, const P
   const bool differs = ((now || then) && find_difference(now, then, &difference)) ||
                        find_difference(problem->document.root, stored, &difference);
   if (differs)
-    Refuse("%s, so %s is of another problem; on a restart only time.end, time.checkpoint_every, adapt's limits, solver "
+    Refuse("%s, so %s is of another problem; on a restart only time.end, time.checkpoint_every, adapt's limits, "
+           "loading, solver "
            "and output may differ. To start over, remove that file or choose another output.directory",
            difference.text, checkpoint->path.text);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -181,7 +183,7 @@ PetscErrorCode restart_find(const Directory *directory, bool wanted, Problem *pr
   *base_level = ANY_BASE_LEVEL;
   *checkpoint = (Checkpoint){0};
   /* A file that does not look like ours may be a damaged checkpoint. That matters only to a run that could go on. */
-  const bool could_go_on = wanted && (problem->time.origin || problem->adapt.origin);
+  const bool could_go_on = wanted && (has_steps(problem) || problem->adapt.origin);
   if (could_go_on || directory_author(directory, CHECKPOINT_FILE) != BY_USER)
     PetscCall(checkpoint_open(directory, checkpoint));
   if (!checkpoint->file && wanted)
@@ -237,7 +239,8 @@ PetscErrorCode restart_save(Directory *directory, const Model *model, StateToSav
   PetscErrorCode code = vector_create(&model->host_layout, &source.on_host);
   if (!code)
     code = checkpoint_write(directory, &(CheckpointContents){text, state, model->mesh, saved.field_count,
-                                                             saved_values_per_cell(problem), fill_field, &source});
+                                                             saved_values_per_cell(problem), fill_field, &source,
+                                                             saved.history_per_cell, saved.history});
   json_decref(state);
   free(text);
   PetscCall(code);

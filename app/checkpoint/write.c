@@ -8,9 +8,13 @@ enum { STRUCTURE_BYTES = 8192 };
 typedef struct {
   const CheckpointContents *contents;
   hid_t file, sets[SET_COUNT];
-  uint64_t text_lengths[2], checksums[FIRST_FIELD_CHECKSUM + MAX_CHECKPOINT_FIELDS];
+  uint64_t text_lengths[2], checksums[FIRST_FIELD_CHECKSUM + MAX_CHECKPOINT_FIELDS + 1];
   bool is_good;
 } Writer;
+
+static int set_count(const CheckpointContents *contents) {
+  return contents->history_width > 0 ? SET_COUNT : HISTORY_SET;
+}
 
 static void create_datasets(Writer *writer) {
   const CheckpointContents *contents = writer->contents;
@@ -22,10 +26,11 @@ static void create_datasets(Writer *writer) {
   } layouts[SET_COUNT] = {{H5T_STD_I32LE, 0, {0}},
                           {H5T_STD_U8LE, 1, {writer->text_lengths[0]}},
                           {H5T_STD_U8LE, 1, {writer->text_lengths[1]}},
-                          {H5T_STD_U64LE, 1, {FIRST_FIELD_CHECKSUM + fields}},
+                          {H5T_STD_U64LE, 1, {FIRST_FIELD_CHECKSUM + fields + (contents->history_width > 0)}},
                           {H5T_STD_I32LE, 2, {cells, CELL_COLUMNS}},
-                          {H5T_IEEE_F64LE, 3, {fields, cells, (hsize_t)contents->width}}};
-  for (int set = 0; set < SET_COUNT; set++) {
+                          {H5T_IEEE_F64LE, 3, {fields, cells, (hsize_t)contents->width}},
+                          {H5T_IEEE_F64LE, 2, {cells, (hsize_t)contents->history_width}}};
+  for (int set = 0; set < set_count(contents); set++) {
     const hid_t space = H5Screate_simple(layouts[set].rank, layouts[set].shape, NULL);
     writer->sets[set] =
         H5Dcreate2(writer->file, dataset_names[set], layouts[set].type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
@@ -63,6 +68,8 @@ static PetscErrorCode write_cells_and_fields(Writer *writer) {
     PetscCall(contents->source(contents->context, field, values));
     write_rows(writer, VALUE_SET, field, contents->width, values);
   }
+  if (contents->history_width > 0)
+    write_rows(writer, HISTORY_SET, contents->field_count, contents->history_width, (void *)contents->history);
   PetscCall(PetscFree2(cells, values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -78,12 +85,14 @@ static PetscErrorCode write_file(Writer *writer, const char *path, const char *s
   const CoarseMesh *coarse = writer->contents->mesh->coarse;
   create_datasets(writer);
   write_whole(writer, VERSION_SET, H5T_NATIVE_INT,
-              &(int){coarse->is_simplex || coarse->is_from_file ? CHECKPOINT_VERSION : FIRST_CHECKPOINT_VERSION});
+              &(int){writer->contents->history_width > 0          ? VERSION_WITH_HISTORY
+                     : coarse->is_simplex || coarse->is_from_file ? VERSION_WITH_SIMPLICES
+                                                                  : FIRST_CHECKPOINT_VERSION});
   write_whole(writer, PROBLEM_SET, H5T_NATIVE_UCHAR, writer->contents->problem);
   write_whole(writer, STATE_SET, H5T_NATIVE_UCHAR, state);
   PetscCall(write_cells_and_fields(writer));
   write_whole(writer, CHECKSUM_SET, H5T_NATIVE_UINT64, writer->checksums);
-  for (int set = 0; set < SET_COUNT; set++) H5Dclose(writer->sets[set]);
+  for (int set = 0; set < set_count(writer->contents); set++) H5Dclose(writer->sets[set]);
   writer->is_good &= H5Fflush(writer->file, H5F_SCOPE_LOCAL) >= 0; /* from every node's cache */
   writer->is_good &= H5Fclose(writer->file) >= 0;
   if (!writer->is_good && errno != EFBIG && errno != EDQUOT && errno != ENOSPC) errno = EIO;
@@ -102,7 +111,8 @@ PetscErrorCode checkpoint_write(Directory *directory, const CheckpointContents *
     writer.checksums[TEXT_CHECKSUM] = checksum_of_texts(contents->problem, state);
   }
   PetscCallMPI(MPI_Bcast(writer.text_lengths, 2, MPI_UINT64_T, 0, PETSC_COMM_WORLD));
-  const size_t cell_bytes = CELL_COLUMNS * sizeof(int32_t) + sizeof(double) * contents->field_count * contents->width;
+  const size_t cell_bytes = CELL_COLUMNS * sizeof(int32_t) +
+                            sizeof(double) * (contents->field_count * contents->width + contents->history_width);
   const size_t bytes = STRUCTURE_BYTES + writer.text_lengths[0] + writer.text_lengths[1] +
                        cell_bytes * contents->mesh->global_cell_count;
   PetscErrorCode code = directory_try_space(directory, CHECKPOINT_FILE, bytes);

@@ -7,6 +7,7 @@
 #include "model/measure/json.h"
 #include "physics/catalog.h"
 #include "study/results/headlines.h"
+#include <fnmatch.h>
 
 enum { MOST_FRAMES = 12 };
 
@@ -32,7 +33,7 @@ static PetscErrorCode add_view(const Directory *directory, OutputFile file, cons
 }
 
 /* The last frame may take the whole budget. Earlier ones are spread over the run, as far as they fit in the rest. */
-static PetscErrorCode add_frames(Directory *directory, const Physics *physics, double bytes, json_t *run) {
+static PetscErrorCode add_frames(Directory *directory, const FieldArrays *field, double bytes, json_t *run) {
   PetscFunctionBeginUser;
   json_t *frames = series_list_frames(directory), *views = json_object_get(run, "views");
   const int last = (int)json_array_size(frames) - 1;
@@ -40,7 +41,7 @@ static PetscErrorCode add_frames(Directory *directory, const Physics *physics, d
   for (int shown = 0, count = last >= 0; shown < count; shown++) {
     const json_t *frame = json_array_get(frames, (size_t)(shown ? last * (count - 1 - shown) / (count - 1) : last));
     series_choose_step(directory, (int)number_at(frame, "step"));
-    PetscCall(add_view(directory, STEP_FILE, &physics->field, json_object_get(frame, "time"), bytes / count, run));
+    PetscCall(add_view(directory, STEP_FILE, field, json_object_get(frame, "time"), bytes / count, run));
     if (shown == 0 && json_array_size(views) > 0)
       count = (int)fmin(PetscMin(MOST_FRAMES, last + 1), bytes / number_at(json_array_get(views, 0), "bytes"));
   }
@@ -72,19 +73,26 @@ static PetscErrorCode add_views(Directory *directory, const Problem *problem, do
   const Physics *physics = physics_of(problem->whole_equation);
   const json_t *summary = json_object_get(run, "summary");
   const json_t *modes = json_object_get(summary, json_object_get(summary, "modes") ? "modes" : "buckling");
+  const FieldArrays field =
+      json_object_get(summary, "max_plastic_strain") ? with_plastic_strain(physics->field) : physics->field;
+  const Value *output = value_find(problem->document.root, "output");
+  /* Load steps keep the field of their last equilibrium, and have a series only if that was asked for. */
+  const bool has_one_frame =
+      value_find(problem->document.root, "loading") && !value_find(output, "every") && !value_find(output, "times");
+  const bool is_sound = json_is_true(json_object_get(summary, "converged")) ||
+                        (value_find(problem->document.root, "loading") && number_at(summary, "steps") > 0);
   FieldKind kind = FIELD_NONE;
-  PetscCall(read_field_kind(value_find(problem->document.root, "output"), false, &kind));
+  PetscCall(read_field_kind(output, false, &kind));
   if (kind == FIELD_NONE)
     add_note(run, "The field", "output.field is false; surface is enough for a report");
   else if (json_array_size(modes) > 0)
     PetscCall(add_modes(directory, problem, modes, bytes, run));
-  else if (number_at(summary, "steps") > 1 ||
-           (number_at(summary, "steps") == 1 && json_is_true(json_object_get(summary, "converged"))))
-    PetscCall(add_frames(directory, physics, bytes, run));
-  else if (!json_is_true(json_object_get(summary, "converged")) || json_object_get(summary, "stopped_by"))
+  else if (!has_one_frame && (number_at(summary, "steps") > 1 || (number_at(summary, "steps") == 1 && is_sound)))
+    PetscCall(add_frames(directory, &field, bytes, run));
+  else if (!is_sound || json_object_get(summary, "stopped_by"))
     add_note(run, "The field", "the run did not come to its end");
   else
-    PetscCall(add_view(directory, FIELD_FILE, &physics->field, NULL, bytes, run));
+    PetscCall(add_view(directory, FIELD_FILE, &field, NULL, bytes, run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -98,6 +106,13 @@ static bool is_headline(const char *name, const void *headlines) {
   return strcmp(name, "error_estimate") == 0;
 }
 
+/* What the plots of load against displacement need. */
+static bool is_load_column(const char *name, const void *context) {
+  (void)context;
+  return fnmatch("boundaries.*.force.[xyz]", name, 0) == 0 || fnmatch("boundaries.*.mean.[xyz]", name, 0) == 0 ||
+         strcmp(name, "max.value") == 0;
+}
+
 static bool is_field_column(const char *name, const void *context) {
   (void)context;
   return !(strlen(name) == 1 && strchr("xyz", *name)) && strcmp(name, "material") != 0;
@@ -109,7 +124,11 @@ static PetscErrorCode add_curves(Directory *directory, const Problem *problem, i
   json_t *lines = json_object_get(json_object_get(run, "summary"), "lines"), *curves, *unused;
   const char *name;
   points /= 1 + (int)json_object_size(lines);
-  if (value_find(root, "time") || value_find(root, "adapt")) {
+  if (value_find(root, "loading")) {
+    PetscCall(read_curves(directory_file(directory, HISTORY_FILE).text, is_load_column, NULL, points /= 2, &curves));
+    if (curves) json_object_set_new(run, "loading", curves);
+  }
+  if (value_find(root, "time") || value_find(root, "adapt") || value_find(root, "loading")) {
     PetscCall(read_curves(directory_file(directory, HISTORY_FILE).text, is_headline, json_object_get(run, "headlines"),
                           points, &curves));
     if (curves) json_object_set_new(run, "history", curves);

@@ -140,7 +140,7 @@ static PetscErrorCode judge(const Model *model, Data data, bool *warned) {
     PetscFunctionReturn(PETSC_SUCCESS);
   TimeGrid grid = model->problem->time.grid;
   if (model->problem->time.tolerance > 0) grid.step = fmin(grid.step, grid.end / (JUDGED_TIMES * JUDGED_TIMES));
-  const bool is_timed = model->problem->time.origin && in_any_entry(model, data, varies_in_time);
+  const bool is_timed = has_steps(model->problem) && in_any_entry(model, data, varies_in_time);
   const int times = is_timed ? PetscMin(JUDGED_TIMES, steps_left(grid, 0)) : 1;
   Comparison worst = {0};
   double magnitude = 0, worst_time = 0;

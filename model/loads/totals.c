@@ -47,17 +47,26 @@ static PetscErrorCode measure_entries(const Model *model, int region, const doub
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct RemoteLoad {
+  double center[3];
+  Moments moments;                /* about the faces' center */
+  Expression force[3], moment[3]; /* at the model's time */
+  Instruction code[3][LINEAR_STEPS];
+} RemoteLoad;
+
 /* The traction force / area + spin x r has the force and the moment that are asked for. Of all that do, it has the
- * least square. `moments` are about the faces' center. */
-static PetscErrorCode carry_to_faces(Model *model, const Entry *entry, const double center[3], const Moments *moments,
-                                     Material *material) {
-  PetscFunctionBeginUser;
+ * least square. */
+static void carry_to_faces(const Model *model, const Entry *entry, RemoteLoad *load, Material *material) {
+  const Moments *moments = &load->moments;
   const double polar = moments->second[0][0] + moments->second[1][1] + moments->second[2][2];
-  double arm[3], moment[3], inertia[3][3], spin[3] = {0};
-  for (int c = 0; c < 3; c++) arm[c] = entry->pivot[c] - center[c];
-  cross_product(arm, entry->force, moment);
+  double arm[3], force[3], moment[3], inertia[3][3], spin[3] = {0};
+  for (int c = 0; c < 3; c++) {
+    arm[c] = entry->pivot[c] - load->center[c];
+    force[c] = expression_value(&load->force[c], load->center);
+  }
+  cross_product(arm, force, moment);
   for (int a = 0; a < 3; a++) {
-    moment[a] = (moment[a] + entry->moment[a]) / polar;
+    moment[a] = (moment[a] + expression_value(&load->moment[a], load->center)) / polar;
     for (int b = 0; b < 3; b++) inertia[a][b] = (a == b) - moments->second[a][b] / polar;
   }
   for (int c = 0; c < 3; c++)
@@ -66,12 +75,30 @@ static PetscErrorCode carry_to_faces(Model *model, const Entry *entry, const dou
                                           triple_product(inertia[0], inertia[1], inertia[2]);
   for (int c = 0; c < model->mesh->dim; c++) {
     double slopes[3] = {0};
-    Instruction *code;
     slopes[(c + 2) % 3] = spin[(c + 1) % 3], slopes[(c + 1) % 3] = -spin[(c + 2) % 3];
-    PetscCall(timed_code_allocate(&model->code, LINEAR_STEPS, &code));
-    material->properties[SOURCE + c] =
-        expression_linear(entry->force[c] / moments->size - dot_product(slopes, center), slopes, code);
+    material->properties[SOURCE + c] = expression_linear(force[c] / moments->size - dot_product(slopes, load->center),
+                                                         slopes, has_steps(model->problem), load->code[c]);
   }
+}
+
+void update_remote_loads(Model *model) {
+  const Entries *list = &model->problem->boundaries;
+  for (int e = 0; e < list->count; e++)
+    if (list->entries[e].is_remote)
+      carry_to_faces(model, &list->entries[e], &model->remote_loads[e], &model->regions[FACES].materials[e]);
+}
+
+static PetscErrorCode keep_remote_load(Model *model, int e, const double center[3], const Moments *moments) {
+  PetscFunctionBeginUser;
+  const Entries *list = &model->problem->boundaries;
+  if (!model->remote_loads) PetscCall(PetscCalloc1(list->count, &model->remote_loads));
+  RemoteLoad *load = &model->remote_loads[e];
+  load->moments = *moments;
+  for (int c = 0; c < 3; c++)
+    load->center[c] = center[c], load->force[c] = list->entries[e].force[c],
+    load->moment[c] = list->entries[e].moment[c];
+  PetscCall(timed_code_adopt(&model->code, 3, load->force));
+  PetscCall(timed_code_adopt(&model->code, 3, load->moment));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -114,7 +141,7 @@ PetscErrorCode spread_totals(Model *model, int region) {
   for (int e = 0; e < list->count; e++) {
     const Entry *entry = &list->entries[e];
     if (entry->is_remote)
-      PetscCall(carry_to_faces(model, entry, centers[e], &moments[e], &materials[e]));
+      PetscCall(keep_remote_load(model, e, centers[e], &moments[e]));
     else if (entry->total)
       materials[e].spread_over = moments[e].size;
     if (moments[e].size > 0) warn_if_map_is_flat(entry, &moments[e]);

@@ -2,6 +2,7 @@
 #include "model/measure/inner_results.h"
 #include "model/measure/reactions/moments.h"
 #include "model/measure/reactions/slide_forces.h"
+#include "operator/deformation/pressure.h"
 
 static void find_peaks(const Solution *solution, const BoundaryIntegrals *integrals, Peak *peaks) {
   const Model *model = solution->model;
@@ -24,6 +25,11 @@ static PetscErrorCode complete_inflows(const Solution *solution, BoundaryIntegra
       const double *corrections = corrections_of_face(shares, integrals->members[m]);
       for (size_t k = 0; corrections && k < width; k++) sums[b].inflow[k % components] += corrections[k];
     }
+  const Basis basis = boundary_basis(model, operator_rule(model->problem));
+  for (int b = 0; b < model->problem->boundaries.count && deforms_much(model); b++)
+    for (size_t m = integrals->start[b]; m < integrals->start[b + 1]; m++)
+      add_follower_load(&model->regions[FACES], &basis, integrals->members[m], solution->values.values, (double[3]){0},
+                        sums[b].inflow, (double[3]){0});
   for (int32_t k = 0; k < shares->lone_count; k++) {
     const int32_t dof = shares->lone[k];
     if (model->fixed_by[dof] != FIXED_BY_AXIS)
@@ -38,7 +44,6 @@ static PetscErrorCode add_moments(const Solution *solution, const BoundaryIntegr
   PetscFunctionBeginUser;
   const Model *model = solution->model;
   const Entries *list = &model->problem->boundaries;
-  const double *reactions = solution->reactions.values;
   double(*moments)[3];
   PetscCall(PetscCalloc1(list->count, &moments));
   if (integrals->slide_moments) PetscCall(PetscArraycpy(moments, integrals->slide_moments, list->count));
@@ -48,7 +53,7 @@ static PetscErrorCode add_moments(const Solution *solution, const BoundaryIntegr
       PetscCall(add_moment_of_faces(&integrals->shares, solution, &list->entries[b], count,
                                     &integrals->members[integrals->start[b]], moments[b]));
   }
-  PetscCall(add_moments_of_inner_parts(&integrals->shares, reactions, moments));
+  PetscCall(add_moments_of_inner_parts(&integrals->shares, solution, moments));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, moments, 3 * list->count, MPI_DOUBLE, MPI_SUM, model->mesh->comm));
   for (int b = 0; b < list->count; b++) {
     json_t *entry = json_object_get(boundaries, list->entries[b].name);

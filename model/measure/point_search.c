@@ -1,5 +1,5 @@
 #include "model/measure/point_search.h"
-#include "operator/laws/law.h"
+#include "operator/laws/deformation.h"
 #include "operator/sampling.h"
 #include <float.h>
 
@@ -229,7 +229,7 @@ static void add_hit(const Solution *solution, const ProbeHit *hit, ProbeSums *su
   double flux[3][3] = {{0}};
   move_off_border(&cells->elements, hit->cell, material, &(Rule){0}, sample.x);
   const Response response = response_at(material, sample.x, sample.temperature);
-  whole_flux(&response, sample.gradient, flux);
+  reported_flux(material, &response, sample.x, sample.plastic, sample.gradient, flux);
   for (int c = 0; c < 3; c++) {
     sums->sum.value[c] += sample.value[c];
     for (int d = 0; d < 3; d++) sums->sum.gradient[c][d] += sample.gradient[c][d], sums->sum.flux[c][d] += flux[c][d];

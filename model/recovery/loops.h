@@ -67,13 +67,13 @@ PORTABLE_INLINE double error_at_node(const Elements *cells, bool is_vector, cons
 }
 
 /* On the boundary there is no neighbor to compare with, but where the flux is prescribed, that is the exact one. */
-PORTABLE_CALLED double error_on_boundary(const RecoveryArgs *args, bool is_vector, int32_t cell, const int at[3],
+PORTABLE_CALLED double error_on_boundary(const RecoveryArgs *args, bool is_vector, int32_t cell, int i, const int at[3],
                                          const RecoveryNode *node, const Response *response) {
   double error = 0, normal[3], misfit[3];
   KEEP_ROLLED for (int face = 0; face < face_count(type_of(&args->cells)); face++) {
     const unsigned loaded = loaded_components(args, cell, face, at);
     if (!loaded || is_fitted(&args->cells, loaded)) continue;
-    find_misfit(args, is_vector, cell, face, node, normal, misfit);
+    find_misfit(args, is_vector, cell, face, i, at, node, normal, misfit);
     UNROLLED_FOR (c, 3) error += misfit[c] * misfit[c] / stiffness_along(response, normal);
   }
   return error;
@@ -106,7 +106,7 @@ PORTABLE_INLINE CellEnergies compare_in_cell(const RecoveryArgs *args, bool is_v
     if (!is_on_any_border(cells, at)) continue;
     if (varies) response = response_at_node(args, cell, node), compliance = compliance_of(&response, cells->dim);
     const double error = error_at_node(cells, is_vector, at, node, &response, &compliance) +
-                         error_on_boundary(args, is_vector, cell, at, node, &response);
+                         error_on_boundary(args, is_vector, cell, i, at, node, &response);
     if (isfinite(error) && error > 0) energies.error += node->weight * error;
   }
   energies.error *= nodal_error_factor(cells);

@@ -1,6 +1,7 @@
 /* The data of the recovery, and the raw fluxes at the nodes of one cell. */
 #pragma once
 #include "operator/laws/compliance.h"
+#include "operator/laws/deformation.h"
 
 /* What is averaged at a node: the flux, then its divergence for each component. */
 enum { MAX_RECOVERED = SYMMETRIC_ENTRIES + 3 };
@@ -46,6 +47,7 @@ typedef struct {
   const SimplexSlopes *slopes;
   const double *solution;
   const double *temperatures;            /* [cell][node] of a solid; may be NULL */
+  const double *plastic_strains;         /* likewise, with an entry before the node */
   double *weights, *sums[MAX_RECOVERED]; /* [node] */
   const int32_t *batch;                  /* the cells of one launch */
   int spacing;            /* only every so many items have a cell, which spreads a small batch over all of a GPU */
@@ -120,34 +122,59 @@ PORTABLE_CALLED Response response_at_node(const RecoveryArgs *args, int32_t cell
   return response_at(material, inside, node->temperature);
 }
 
+PORTABLE_INLINE void gradient_at_node(const RecoveryArgs *args, bool is_vector, int i, const int at[3],
+                                      const RecoveryNode *node, double gradient[3][3]) {
+  const int dim = args->cells.dim;
+  UNROLLED_FOR (c, 1 + 2 * is_vector) {
+    double slopes[3];
+    if (c >= dim) continue;
+    UNROLLED_FOR (d, 3) slopes[d] = d < dim ? slope_along(args, d, i, at, &node->value[c]) : 0;
+    UNROLLED_FOR (d, 3)
+      gradient[c][d] =
+          slopes[0] * node->inverse[0][d] + slopes[1] * node->inverse[1][d] + slopes[2] * node->inverse[2][d];
+  }
+}
+
+PORTABLE_INLINE double plastic_strain_at_node(const RecoveryArgs *args, int32_t cell, int i, int entry) {
+  return args->plastic_strains ? plastic_strains_of(&args->cells, args->plastic_strains, cell, entry)[i] : 0;
+}
+
+/* Of a solid that needs a tangent. */
+PORTABLE_CALLED void stress_at_node(const RecoveryArgs *args, int32_t cell, int i, const RecoveryNode *node,
+                                    const Response *response, const double gradient[3][3], double stress[3][3]) {
+  const Material *material = &args->materials[args->cells.materials[cell]];
+  double plastic[PLASTIC_ENTRIES], inside[3] = {node->x[0], node->x[1], node->x[2]};
+  UNROLLED_FOR (k, PLASTIC_ENTRIES) plastic[k] = plastic_strain_at_node(args, cell, i, k);
+  move_off_border(&args->cells, cell, material, &args->basis->rule, inside);
+  true_stress(material, response, inside, plastic, gradient, stress);
+}
+
 /* Fills in the raw fluxes and their mean, and returns the integral of the gradient's square. */
 PORTABLE_INLINE double evaluate_fluxes(const RecoveryArgs *args, bool is_vector, int32_t cell, double volume,
                                        RecoveryNode *nodes, double *mean) {
   const Elements *cells = &args->cells;
-  const int count = dofs_per_element(cells), components = is_vector ? cells->dim : 1, entries = flux_entries(is_vector);
-  const bool varies = response_varies(&args->materials[cells->materials[cell]]);
+  const int count = dofs_per_element(cells), entries = flux_entries(is_vector);
+  const Material *material = &args->materials[cells->materials[cell]];
+  const bool varies = response_varies(material), is_linear = !is_vector || !needs_tangent(material);
   Response response = response_at_node(args, cell, nodes);
   double square = 0;
   UNROLLED_FOR (k, entries) mean[k] = 0;
   for (int i = 0, at[3] = {0}; i < count; i++, next_node(type_of(cells), cells->degree, at)) {
     RecoveryNode *node = &nodes[i];
     if (node->weight == 0) continue;
-    double gradient[3][3] = {{0}}, flux[3][3] = {{0}}, slopes[3];
-    UNROLLED_FOR (c, 1 + 2 * is_vector) {
-      if (c >= components) continue;
-      UNROLLED_FOR (d, 3) slopes[d] = d < cells->dim ? slope_along(args, d, i, at, &node->value[c]) : 0;
-      UNROLLED_FOR (d, 3)
-        gradient[c][d] =
-            slopes[0] * node->inverse[0][d] + slopes[1] * node->inverse[1][d] + slopes[2] * node->inverse[2][d];
-      square += node->weight * dot_product(gradient[c], gradient[c]);
-    }
+    double gradient[3][3] = {{0}}, flux[3][3] = {{0}};
+    gradient_at_node(args, is_vector, i, at, node, gradient);
+    UNROLLED_FOR (c, 1 + 2 * is_vector) square += node->weight * dot_product(gradient[c], gradient[c]);
     if (is_vector) complete_gradient(cells, cell, node->x, node->value[0], gradient);
     if (varies) response = response_at_node(args, cell, node);
-    whole_flux(&response, gradient, flux);
+    if (is_linear)
+      whole_flux(&response, gradient, flux);
+    else
+      stress_at_node(args, cell, i, node, &response, gradient, flux);
     UNROLLED_FOR (d, 3)
       UNROLLED_FOR (c, 1 + d * is_vector) node->raw[is_vector ? symmetric_index(c, d) : d] = flux[c][d];
-    /* Data need to be sound only inside the cells. */
-    if (varies && !isfinite(flux[0][0] + flux[1][1] + flux[2][2])) node->weight = 0;
+    /* Data, and a deformed shape, need to be sound only inside the cells. */
+    if ((varies || !is_linear) && !isfinite(flux[0][0] + flux[1][1] + flux[2][2])) node->weight = 0;
     if (node->weight > 0)
       UNROLLED_FOR (k, entries) mean[k] += node->weight / volume * node->raw[k];
   }

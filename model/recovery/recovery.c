@@ -88,6 +88,7 @@ static PetscErrorCode recovery_create(const Solution *solution, Recovery *recove
   args->halving = recovery->solution.halving;
   args->solution = recovery->solution.values;
   args->temperatures = recovery->solution.region.states.values;
+  args->plastic_strains = recovery->solution.plastic_strains;
   PetscCall(memory_mirror(device, recovery->batches.cells, count * sizeof(int32_t), &recovery->ordered_cells));
 
   PetscCall(memory_clone(device, &basis, sizeof basis, &args->basis));
@@ -239,9 +240,9 @@ Phrase refinement_advice(const Problem *problem) {
                                                   : " or mesh.refine";
   Phrase advice;
   snprintf(advice.text, sizeof advice.text, "%s%s, or refine there with %s", is_highest ? "" : "raise degree", finer,
-           problem->time.origin || problem->whole_equation != problem->equation ? "mesh.refine_where"
-           : problem->adapt.origin                                              ? "more cycles"
-                                                                                : "adapt");
+           has_steps(problem) || problem->whole_equation != problem->equation ? "mesh.refine_where"
+           : problem->adapt.origin                                            ? "more cycles"
+                                                                              : "adapt");
   return advice;
 }
 

@@ -141,6 +141,16 @@ PetscErrorCode slides_create(const Region *faces, GhostPattern node_pattern, con
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+void slides_meet_fixed_values(const Slides *slides, int components, const bool *constrained, double *fixed_values) {
+  for (int32_t k = 0; k < slides->count; k++) {
+    const size_t first = (size_t)slides->nodes[k].node * components;
+    for (int c = 0; c < components; c++)
+      if (!constrained[first + c]) fixed_values[first + c] = 0;
+    meet_fixed_components(&slides->normals[k], components, &constrained[first], &fixed_values[first],
+                          &(SlidingNode){0});
+  }
+}
+
 PetscErrorCode find_largest_kink(MPI_Comm comm, const Region *faces, GhostPattern node_pattern, Kink *kink) {
   PetscFunctionBeginUser;
   bool has_any = false;

@@ -24,6 +24,8 @@ typedef struct {
 PetscErrorCode slides_create(const Region *faces, GhostPattern node_pattern, const bool *constrained,
                              GhostedVector *fixed_values, Slides *slides);
 PetscErrorCode slides_destroy(Slides *slides);
+/* Makes up for the fixed components again, after their values have changed. */
+void slides_meet_fixed_values(const Slides *slides, int components, const bool *constrained, double *fixed_values);
 
 typedef struct {
   double angle, at[3];

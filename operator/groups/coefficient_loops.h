@@ -68,13 +68,14 @@ PORTABLE void coupled_constants(const CoefficientArgs *args, int32_t element, co
   const int dim = args->elements.dim;
   const double identity[SYMMETRIC_ENTRIES] = {1, 0, 1, 0, 0, 1};
   double parameters[MAX_LAW_PARAMETERS] = {0};
-  if (!args->parameters) law_parameters_at(material, point->x, parameters);
+  const bool holds_law = !args->parameters && !material->is_orthotropic;
+  if (holds_law) law_parameters_at(material, point->x, parameters);
   constants[FIRST_STIFFNESS_CONSTANT] = 1;
   if (args->form == FORM_TRILINEAR) trilinear_constants(&args->elements, element, identity, constants);
   for (int k = 0; args->form == FORM_AFFINE && k < dim * dim; k++)
     constants[FIRST_MAP_CONSTANT + k] = point->inverse[k / dim][k % dim] * sqrt(fabs(point->determinant));
   const double scale = constants[FIRST_STIFFNESS_CONSTANT];
-  for (int k = 0; k < PARAMETER_COUNT; k++) constants[k] = args->parameters ? scale : scale * parameters[k];
+  for (int k = 0; k < PARAMETER_COUNT; k++) constants[k] = holds_law ? scale * parameters[k] : scale;
 }
 
 PORTABLE void scalar_constants(const CoefficientArgs *args, int32_t element, const Material *material,

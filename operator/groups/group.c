@@ -5,15 +5,21 @@
 #include "host/claims.h"
 #include "operator/groups/coefficient_loops.h"
 #include "operator/groups/kernel_tables.h"
+#include "operator/laws/stored_tangent.h"
 #include "operator/simplex/clusters.h"
 
-/* An element's kind is the number of its variant, or NO_KERNEL if the apply skips it. The orthotropic variants of three
- * geometries come last but two, and then the nonlinear ones of cells and of faces. SELF_TOUCHING is added for an
- * element that is its own periodic neighbor. Those scatter slowly on the GPU, so they get their own groups. */
+/* An element's kind is the number of its variant, or NO_KERNEL if the apply skips it. After the isotropic variants come
+ * the orthotropic ones of three geometries: first with parameters at the points, and then for each of the first few
+ * uniform materials. The nonlinear ones of cells and of faces follow, and that with a stored tangent. SELF_TOUCHING is
+ * added for an element that is its own periodic neighbor. Those scatter slowly on the GPU, so they get their own
+ * groups. */
 enum {
+  GEOMETRIES = 3,
+  MOST_UNIFORM_LAWS = 8,
   ORTHOTROPIC = 4 * FORM_COUNT,
-  NONLINEAR = ORTHOTROPIC + 3,
-  NO_KERNEL = NONLINEAR + 2,
+  NONLINEAR = ORTHOTROPIC + GEOMETRIES * (1 + MOST_UNIFORM_LAWS),
+  STORED_TANGENT = NONLINEAR + 2,
+  NO_KERNEL,
   SELF_TOUCHING,
   KINDS = 2 * SELF_TOUCHING
 };
@@ -22,7 +28,7 @@ enum {
  * predecessors. With more, a window no longer fits in the cache. */
 static const int wave_nodes_per_multiprocessor[FORM_COUNT] = {
     [FORM_KRONECKER] = 5000, [FORM_AFFINE] = 3500,  [FORM_TRILINEAR] = 3000,  [FORM_STORED] = 1800,
-    [FORM_MASS] = 3500,      [FORM_COUPLED] = 3000, [FORM_ORTHOTROPIC] = 1800};
+    [FORM_MASS] = 3500,      [FORM_COUPLED] = 3000, [FORM_ANISOTROPIC] = 2400};
 /* Groups without a kernel do not depend on the cache, so they take larger waves, which need fewer launches. */
 enum { NO_KERNEL_WAVE_NODES = 20000, HOST_WINDOW = 512 };
 /* A window of simplices, for each multiprocessor; and a cluster of those that have no kernel. */
@@ -40,9 +46,28 @@ static int variant_number(Form form, bool conductivity, bool reaction) {
   return 4 * (int)form + 2 * conductivity + reaction;
 }
 static Variant variant_from(int number) {
+  if (number == STORED_TANGENT) return (Variant){FORM_STORED, .has_tangent = true};
   if (number >= NONLINEAR) return (Variant){number == NONLINEAR ? FORM_STORED : FORM_MASS, .is_nonlinear = true};
-  if (number >= ORTHOTROPIC) return (Variant){(Form)(FORM_AFFINE + number - ORTHOTROPIC), true, .is_orthotropic = true};
-  return (Variant){(Form)(number / 4), number & 2, number & 1, false, false};
+  if (number >= ORTHOTROPIC)
+    return (Variant){(Form)(FORM_AFFINE + (number - ORTHOTROPIC) % GEOMETRIES), number < ORTHOTROPIC + GEOMETRIES,
+                     .is_orthotropic = true};
+  return (Variant){(Form)(number / 4), number & 2, number & 1, false, false, false};
+}
+
+/* Counted from 1, or 0 if the material's parameters must be stored at the points. */
+static int uniform_law_number(const Region *region, const Material *material) {
+  int number = 1;
+  for (const Material *earlier = region->materials; earlier < material && number <= MOST_UNIFORM_LAWS; earlier++)
+    number += earlier->is_orthotropic;
+  return number <= MOST_UNIFORM_LAWS && is_uniformly_orthotropic(material) ? number : 0;
+}
+
+static int orthotropic_kind(const Region *region, const Material *material, Shape shape) {
+  const int law = uniform_law_number(region, material);
+  const bool is_stored =
+      shape == SHAPE_CURVED || region->elements.is_axisymmetric || (region->elements.is_simplex && law == 0);
+  const Form form = is_stored ? FORM_STORED : shape == SHAPE_TRILINEAR ? FORM_TRILINEAR : FORM_AFFINE;
+  return ORTHOTROPIC + GEOMETRIES * law + (int)form - FORM_AFFINE;
 }
 
 /* The cheapest variant that is exact for the element. */
@@ -55,12 +80,8 @@ static int kind_of(const Region *region, int32_t element) {
   if (is_nonlinear(material)) return NONLINEAR + (material->law == LAW_NONE);
   if (is_separable(region, element)) return variant_number(FORM_KRONECKER, false, false);
   if (material->law == LAW_NONE) return variant_number(FORM_MASS, false, false);
-  if (material->is_orthotropic)
-    return ORTHOTROPIC +
-           (shape == SHAPE_CURVED || elements->is_axisymmetric || elements->is_simplex ? FORM_STORED
-            : shape == SHAPE_TRILINEAR                                                 ? FORM_TRILINEAR
-                                                                                       : FORM_AFFINE) -
-           FORM_AFFINE;
+  if (needs_tangent(material)) return STORED_TANGENT;
+  if (material->is_orthotropic) return orthotropic_kind(region, material, shape);
   if (shape == SHAPE_CURVED || elements->is_axisymmetric ||
       (conductivity && (material->law == LAW_FOURIER_TENSOR || elements->is_simplex)))
     return variant_number(FORM_STORED, conductivity && elements->is_vector, false);
@@ -79,14 +100,14 @@ static PetscErrorCode sort_elements(const Region *region, const GhostPattern *pa
                                     SortedElements *sorted) {
   PetscFunctionBeginUser;
   const int32_t count = region->elements.count;
-  uint8_t *keys;
+  uint16_t *keys;
   PetscCall(PetscMalloc1(count, &keys));
   PetscCall(PetscMalloc1(count, &sorted->members));
 #pragma omp parallel for
   for (int32_t e = 0; e < count; e++) {
     int kind = is_structured && is_structured[e] ? NO_KERNEL : kind_of(region, e);
     if (!region->elements.is_simplex && touches_itself(&region->elements, e)) kind += SELF_TOUCHING;
-    keys[e] = (uint8_t)(KINDS * phase_of(&region->elements, e, pattern) + kind);
+    keys[e] = (uint16_t)(KINDS * phase_of(&region->elements, e, pattern) + kind);
   }
   int32_t next[PHASE_COUNT * KINDS];
   for (int32_t e = 0; e < count; e++) sorted->start[keys[e] + 1]++;
@@ -175,11 +196,20 @@ static PetscErrorCode create_masks(const Operator *op, Group *group) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The data of the cells and points, and the order of the batches. */
+static PetscErrorCode allocate_tangents(const Operator *op, Group *group) {
+  PetscFunctionBeginUser;
+  const Elements *elements = &group->region->elements;
+  const Basis basis = basis_of(elements, op->rule);
+  const int terms = tangent_terms(elements->dim, has_hoop_strain(elements));
+  PetscCall(allocate_per_slot(op, group, constant_count(elements, FORM_STORED), &group->constants));
+  PetscCall(allocate_per_slot(op, group, point_count(&basis) * symmetric_entries(terms), &group->tangents));
+  PetscCall(allocate_per_slot(op, group, point_count(&basis) * terms, &group->forces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The data of the cells and points. */
 static PetscErrorCode allocate_kernel_data(const Operator *op, Group *group) {
   PetscFunctionBeginUser;
-  const Device device = op->layout->device;
-  const Schedule *schedule = &group->schedule;
   const Variant variant = group->variant;
   const Elements *elements = &group->region->elements;
   const Basis basis = basis_of(elements, op->rule);
@@ -196,13 +226,23 @@ static PetscErrorCode allocate_kernel_data(const Operator *op, Group *group) {
     PetscCall(allocate_per_slot(op, group, points, &group->mass));
   if (has_hoop_strain(elements)) PetscCall(allocate_per_slot(op, group, points, &group->hoop));
   if (group->has_drift) PetscCall(allocate_per_slot(op, group, points * elements->dim, &group->drift));
-  if (schedule->predecessor_width > 0) {
-    const size_t batches = (size_t)schedule->batch_count;
-    PetscCall(memory_clone(device, schedule->predecessors, batches * schedule->predecessor_width * sizeof(int32_t),
-                           &group->predecessors));
-    PetscCall(memory_allocate(device, batches * sizeof(uint32_t), &group->finished));
-  }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode upload_batch_order(Device device, Group *group) {
+  PetscFunctionBeginUser;
+  const Schedule *schedule = &group->schedule;
+  const size_t batches = (size_t)schedule->batch_count;
+  if (schedule->predecessor_width == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(memory_clone(device, schedule->predecessors, batches * schedule->predecessor_width * sizeof(int32_t),
+                         &group->predecessors));
+  PetscCall(memory_allocate(device, batches * sizeof(uint32_t), &group->finished));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A stored tangent includes the hoop's factor, but the kernels take that array as the sign of a body of revolution. */
+static const void *hoop_data(const Group *group) {
+  return group->tangents && has_hoop_strain(&group->region->elements) ? group->tangents : group->hoop;
 }
 
 static PetscErrorCode prepare_cube_kernel(const Operator *op, Group *group) {
@@ -218,8 +258,8 @@ static PetscErrorCode prepare_cube_kernel(const Operator *op, Group *group) {
   args->stiffness = group->stiffness;
   args->mass = group->mass;
   args->parameters = group->parameters;
-  args->hoop = group->hoop;
-  args->is_orthotropic = variant.is_orthotropic;
+  args->hoop = hoop_data(group);
+  args->is_anisotropic = variant.is_orthotropic || variant.has_tangent;
   args->geometry = variant.form;
   args->predecessors = group->predecessors;
   args->predecessor_width = schedule->predecessor_width;
@@ -231,7 +271,7 @@ static PetscErrorCode prepare_cube_kernel(const Operator *op, Group *group) {
 }
 
 static Form form_of_kernel(const Group *group) {
-  if (group->variant.is_orthotropic) return FORM_ORTHOTROPIC;
+  if (group->variant.is_orthotropic || group->variant.has_tangent) return FORM_ANISOTROPIC;
   return group->region->elements.is_vector ? FORM_COUPLED : group->variant.form;
 }
 
@@ -266,7 +306,7 @@ static PetscErrorCode prepare_simplices(const Operator *op, Group *group, const 
                                       .stiffness = group->stiffness,
                                       .mass = group->mass,
                                       .parameters = group->parameters,
-                                      .hoop = group->hoop,
+                                      .hoop = hoop_data(group),
 
                                       .has_mass = group->has_mass,
                                       .predecessors = group->predecessors,
@@ -282,7 +322,8 @@ static PetscErrorCode prepare_simplices(const Operator *op, Group *group, const 
 
 static SimplexForm simplex_form(const Group *group) {
   const bool is_affine = group->variant.form == FORM_AFFINE;
-  if (group->variant.is_orthotropic) return COUPLED_ORTHOTROPIC;
+  if (group->variant.is_orthotropic || group->variant.has_tangent)
+    return is_affine ? ORTHOTROPIC_AFFINE : ANISOTROPIC_STORED;
   if (group->region->elements.is_vector) return is_affine ? COUPLED_AFFINE : COUPLED_STORED;
   return is_affine ? SCALAR_AFFINE : group->variant.form == FORM_STORED ? SCALAR_STORED : SCALAR_MASS;
 }
@@ -328,8 +369,11 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   PetscCall(schedule_create(elements, count, members, settings, entry_state->scratch, &group->schedule));
   const size_t slots = (size_t)group->schedule.batch_count * settings.cells_per_batch;
   PetscCall(memory_clone(device, group->schedule.slots, slots * sizeof(int32_t), &group->slots));
-  if (group->is_applied) PetscCall(allocate_kernel_data(op, group));
+  if (group->is_applied) PetscCall((group->variant.has_tangent ? allocate_tangents : allocate_kernel_data)(op, group));
+  if (group->is_applied) PetscCall(upload_batch_order(device, group));
   PetscCall((elements->is_simplex ? prepare_simplices : prepare_cubes)(op, group, entry_state));
+  law_of_group(group)->tangents = group->tangents;
+  group->first_material = elements->materials[members[0]];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -411,8 +455,9 @@ PetscErrorCode destroy_groups(Operator *op) {
   for (int g = 0; g < op->group_count; g++) {
     Group *group = &op->groups[g];
     PetscCall(free_indices(op, group));
-    void *arrays[] = {&group->masks, &group->predecessors, &group->finished,   &group->constants, &group->stiffness,
-                      &group->mass,  &group->drift,        &group->parameters, &group->hoop};
+    void *arrays[] = {&group->masks,     &group->predecessors, &group->finished, &group->constants,
+                      &group->stiffness, &group->mass,         &group->drift,    &group->parameters,
+                      &group->hoop,      &group->tangents,     &group->forces};
     for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
       PetscCall(memory_free(op->layout->device, arrays[a]));
   }

@@ -1,6 +1,7 @@
 /* The inside of an operator. It is a list of groups, each holding the elements that one launch of one kernel works
  * on. Private to operator/. */
 #pragma once
+#include "operator/deformation/pressure.h"
 #include "operator/groups/schedule.h"
 #include "operator/joints/coupling.h"
 #include "operator/kernels/args.h"
@@ -14,7 +15,8 @@ typedef struct {
   Form form;
   bool stiffness_varies, reaction_varies; /* these ask for data at the points in a form that otherwise has none */
   bool is_nonlinear;                      /* operator_linearize fills in the data */
-  bool is_orthotropic;
+  bool is_orthotropic;                    /* unless its stiffness varies, all its elements have one material */
+  bool has_tangent;                       /* operator_deform fills in the data */
 } Variant;
 
 typedef struct {
@@ -24,6 +26,7 @@ typedef struct {
   Variant variant;
   bool is_applied; /* otherwise the elements take part only in the integrals */
   bool has_mass, has_drift;
+  int32_t first_material; /* that of its first element */
   Schedule schedule;
   /* The kernel's arguments point at the arrays below. */
   union {
@@ -44,7 +47,7 @@ typedef struct {
   int32_t *slots, *predecessors;
   uint32_t *indices, *finished;
   HangingMask *masks;
-  void *constants, *stiffness, *mass, *drift, *parameters, *hoop;
+  void *constants, *stiffness, *mass, *drift, *parameters, *hoop, *tangents, *forces;
   size_t bytes;
 } Group;
 
@@ -62,10 +65,15 @@ typedef struct Operator {
   int32_t constrained_count;
   int32_t *constrained; /* the owned constrained entries, on the operator's device */
   Springs springs;
+  FollowerPressure pressure;
   Coupling *coupling;
   int32_t sliding_count;
   SlidingArgs sliding;
 } Operator;
+
+static inline AnisotropicLaw *law_of_group(Group *group) {
+  return group->is_simplex ? &group->simplex_args.law : &group->args.law;
+}
 
 /* The CPU always adds in a fixed order, whatever the settings say. */
 static inline bool adds_in_any_order(const Operator *op) { return op->settings.atomic && op->layout->device == ON_GPU; }

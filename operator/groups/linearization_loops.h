@@ -12,14 +12,21 @@ typedef struct {
   double *state;
 } GatherStateArgs;
 
-/* One item for each element. */
-PORTABLE void gather_state(const GatherStateArgs *args, size_t element) {
-  const int count = dofs_per_element(&args->elements);
-  double *nodal = &args->state[element * count];
-  for (int i = 0; i < count; i++) nodal[i] = args->values[args->dofs[element * count + i]];
-  resolve_hanging(args->halving, mask_of(&args->elements, (int32_t)element), args->elements.dim, false, 1, nodal);
+/* One item for each entry of the state, which is indexed [element][component][node]. */
+PORTABLE void gather_state(const GatherStateArgs *args, size_t item) {
+  const size_t count = (size_t)dofs_per_element(&args->elements), components = (size_t)components_of(&args->elements);
+  const size_t part = item / count, dof = (size_t)args->dofs[part / components * count + item % count];
+  args->state[item] = args->values[dof * components + part % components];
 }
 DECLARE_LOOP(gather_state);
+
+/* One item for each component of each element. */
+PORTABLE void resolve_state(const GatherStateArgs *args, size_t item) {
+  const Elements *elements = &args->elements;
+  resolve_hanging(args->halving, mask_of(elements, (int32_t)(item / components_of(elements))), elements->dim, false, 1,
+                  &args->state[item * dofs_per_element(elements)]);
+}
+DECLARE_LOOP(resolve_state);
 
 typedef struct {
   CoefficientArgs coefficients;

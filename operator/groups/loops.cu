@@ -1,4 +1,5 @@
 #include "operator/groups/linearization_loops.h"
 
 DEFINE_LOOP(gather_state, GatherStateArgs);
+DEFINE_LOOP(resolve_state, GatherStateArgs);
 DEFINE_LOOP(linearize_line, LinearizationArgs);

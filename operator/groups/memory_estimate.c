@@ -43,13 +43,17 @@ static double stored_share(const DiscretizationSize *size, bool varies, bool is_
 
 static bool is_orthotropic(const Material *material) { return material->is_orthotropic; }
 
+static bool has_parameters_at_points(const Material *material) {
+  return stiffness_varies(material) && !is_uniformly_orthotropic(material);
+}
+
 /* These two return the mean count of numbers that a cell stores. */
 static double numbers_in_coupled_form(const DiscretizationSize *size, double points) {
   const Elements cells = {.dim = size->type.dim, .is_vector = true};
   const int affine = constant_count(&cells, FORM_AFFINE), trilinear = constant_count(&cells, FORM_TRILINEAR);
   const double per_point =
-      parameter_count(any_material(size, is_orthotropic)) * any_material(size, stiffness_varies) +
-      stored_share(size, any_material(size, stiffness_varies), false) * stiffness_entries(&cells, FORM_STORED);
+      parameter_count(any_material(size, is_orthotropic)) * any_material(size, has_parameters_at_points) +
+      stored_share(size, any_material(size, has_parameters_at_points), false) * stiffness_entries(&cells, FORM_STORED);
   return affine + size->shapes.trilinear * (trilinear - affine) + points * per_point;
 }
 

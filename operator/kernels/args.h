@@ -11,7 +11,7 @@ typedef enum {
   FORM_STORED,      /* a metric for each point, with the conductivity folded in */
   FORM_MASS,        /* only the mass term, with a weight for each point */
   FORM_COUPLED,     /* a component for each direction, on affine, trilinear or stored geometry */
-  FORM_ORTHOTROPIC, /* the coupled form with that law */
+  FORM_ANISOTROPIC, /* the coupled form with an orthotropic law, or with a stored tangent */
   FORM_COUNT
 } Form;
 
@@ -75,6 +75,19 @@ PORTABLE_INLINE int offset_in_batch(BatchLayout layout, int cell, int line, int 
     Real halving[MAX_NODES][MAX_NODES];                                                                                \
   }
 
+/* What the anisotropic forms know of their law. It is a stored tangent if there are `tangents`, and otherwise
+ * orthotropic. */
+enum { UNIFORM_PARAMETERS = 18 };
+typedef struct {
+  /* Only in FP64, at each point; see laws/stored_tangent.h. With `forces`, the kernel adds those up instead. */
+  const void *tangents, *forces;
+  /* The orthotropic parameters, if they are the same in all cells. Otherwise `parameters` has them at the points. */
+  union {
+    double fp64[UNIFORM_PARAMETERS];
+    float fp32[UNIFORM_PARAMETERS];
+  };
+} AnisotropicLaw;
+
 /* The vectors and all arrays of numbers have the kernel's precision. */
 typedef struct {
   const void *src;
@@ -97,13 +110,13 @@ typedef struct {
    * the conductivity depends on the value. */
   const void *drift;
   bool has_mass;
-  /* Only the coupled form reads these four. Its stored geometry is J^-1 volume^1/2, in `stiffness`. If the law's
+  /* Only the coupled form reads these. Its stored geometry is J^-1 volume^1/2, in `stiffness`. If the law's
    * parameters vary in a cell, `parameters` has their values at the points, which multiply the constant ones. */
   Form geometry;
   const void *parameters;
-  bool is_orthotropic; /* the parameters at the points are those of that law, and the first constant multiplies its
-                          stress */
+  bool is_anisotropic; /* the first constant then multiplies an orthotropic stress */
   const void *hoop;    /* volume^1/2 / radius, in an axisymmetric solid; otherwise NULL */
+  AnisotropicLaw law;
 
   /* The order of the additions on the GPU; see schedule.h. */
   const int32_t *predecessors;

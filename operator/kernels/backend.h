@@ -60,7 +60,7 @@ PORTABLE_INLINE Number point_datum(const Batch *batch, const void *data, int per
 PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch);
 
 /* Which law a coupled form has. */
-PORTABLE_INLINE bool is_orthotropic(const Batch *batch);
+PORTABLE_INLINE bool is_anisotropic(const Batch *batch);
 PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int lane);
 
 #elif defined(STENCIL_BACKEND)

@@ -125,7 +125,9 @@ PORTABLE_INLINE void couple_along_x(const Batch *batch) {
   barrier(batch);
   FOR_EACH_LINE (line, batch, POINT_LINES) {
     Number *start = span_of(batch, line, X, POINTS).start - line.component * batch->strides.cell;
-    if (is_orthotropic(batch))
+    if (has_stored_tangent(batch))
+      couple_line_by_tangents(batch, line, start);
+    else if (is_anisotropic(batch))
       couple_line(batch, line, start, true);
     else
       couple_line(batch, line, start, false);
@@ -158,10 +160,14 @@ PORTABLE_INLINE void revolve_along_x(const Batch *batch, Line line) {
   Strides strides = batch->strides;
   strides.cell = DIM * POINTS, strides.field = POINTS;
   KEEP_ROLLED for (int q = 0; q < POINTS; q++) {
+    if (has_stored_tangent(batch)) {
+      couple_by_tangent(batch, line, q, (Number *)gradients + q, strides, &radial[q]);
+      continue;
+    }
     PointGeometry geometry;
     geometry.weight = broadcast(1);
     read_stored_map(batch, line, q, &geometry);
-    couple_point(batch, line, q, &geometry, (Number *)gradients + q, strides, &radial[q], is_orthotropic(batch));
+    couple_point(batch, line, q, &geometry, (Number *)gradients + q, strides, &radial[q], is_anisotropic(batch));
   }
   integrate(batch->args, TEST_VALUES, radial, radial, of_hoop);
   UNROLLED_FOR (c, DIM) {

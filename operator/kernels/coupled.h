@@ -7,8 +7,10 @@
 #include "operator/kernels/line_geometry.h"
 #include "operator/laws/hooke.h"
 #include "operator/laws/orthotropic.h"
+#include "operator/laws/stored_tangent.h"
 
 static_assert((int)LAME_COUNT == (int)PARAMETER_COUNT, "the coupled form stores the parameters of its law");
+static_assert((int)ORTHOTROPIC_COUNT == (int)UNIFORM_PARAMETERS, "the arguments hold those of a uniform law");
 
 /* `inverse` is J^-1 times some factor. It is applied twice, to the gradient and to the flux, so `weight` is the
  * point's quadrature weight in space divided by the square of that factor. */
@@ -48,12 +50,12 @@ PORTABLE_INLINE void weigh_isotropic_stress(const Batch *batch, Line line, int q
 PORTABLE_INLINE void weigh_orthotropic_stress(const Batch *batch, Line line, int q, Number weight,
                                               Number gradient[DIM][DIM], Number *radial, Number flux[DIM][DIM]) {
   Number parameters[ORTHOTROPIC_COUNT];
-  UNROLLED_FOR (k, MATERIAL_AXES) {
-    parameters[k] = weight * cell_constant(batch, line, 0) *
-                    point_datum(batch, batch->args->parameters, ORTHOTROPIC_COUNT, line, q, k);
-    parameters[MATERIAL_AXES + k] =
-        point_datum(batch, batch->args->parameters, ORTHOTROPIC_COUNT, line, q, MATERIAL_AXES + k);
-  }
+  if (batch->args->parameters)
+    UNROLLED_FOR (k, ORTHOTROPIC_COUNT)
+      parameters[k] = point_datum(batch, batch->args->parameters, ORTHOTROPIC_COUNT, line, q, k);
+  else
+    UNROLLED_FOR (k, ORTHOTROPIC_COUNT) parameters[k] = broadcast(batch->args->law.TABLES[k]);
+  UNROLLED_FOR (k, MATERIAL_AXES) parameters[k] *= weight * cell_constant(batch, line, 0);
   if (radial) *radial *= point_datum(batch, batch->args->hoop, 1, line, q, 0);
   orthotropic_stress(parameters, gradient, radial, flux);
   if (radial) *radial *= point_datum(batch, batch->args->hoop, 1, line, q, 0);
@@ -83,6 +85,31 @@ PORTABLE_INLINE void couple_point(const Batch *batch, Line line, int q, const Po
     }
 }
 
+PORTABLE_INLINE bool has_stored_tangent(const Batch *batch) {
+  return sizeof(Real) == sizeof(double) && is_anisotropic(batch) && batch->args->law.tangents;
+}
+
+/* It takes the place of couple_point, and needs no geometry. */
+PORTABLE_INLINE void couple_by_tangent(const Batch *batch, Line line, int q, Number *at, Strides strides,
+                                       Number *radial) {
+  const AnisotropicLaw *law = &batch->args->law;
+  const int terms = tangent_terms(DIM, radial);
+  Number tangent[MOST_TANGENT_ENTRIES], changes[MOST_TERMS], forces[MOST_TERMS];
+  if (law->forces) {
+    UNROLLED_FOR (k, terms) forces[k] = point_datum(batch, law->forces, terms, line, q, k);
+  } else {
+    UNROLLED_FOR (b, terms) {
+      changes[b] = radial && b == DIM * DIM ? *radial : at[b / DIM * strides.cell + b % DIM * strides.field];
+      UNROLLED_FOR (a, b + 1)
+        tangent[symmetric_index(a, b)] =
+            point_datum(batch, law->tangents, symmetric_entries(terms), line, q, symmetric_index(a, b));
+    }
+    apply_tangent(terms, tangent, changes, forces);
+  }
+  UNROLLED_FOR (k, DIM * DIM) at[k / DIM * strides.cell + k % DIM * strides.field] = forces[k];
+  if (radial) *radial = forces[terms - 1];
+}
+
 PORTABLE_INLINE void read_stored_map(const Batch *batch, Line line, int q, PointGeometry *geometry) {
   UNROLLED_FOR (k, DIM * DIM)
     geometry->inverse[k / DIM][k % DIM] = point_datum(batch, batch->args->stiffness, DIM * DIM, line, q, k);
@@ -108,4 +135,10 @@ PORTABLE_INLINE void couple_line(const Batch *batch, Line line, Number *start, b
       read_stored_map(batch, line, q, &geometry);
     couple_point(batch, line, q, &geometry, start + q * batch->strides.along[X], batch->strides, NULL, orthotropic);
   }
+}
+
+PORTABLE_INLINE void couple_line_by_tangents(const Batch *batch, Line line, Number *start) {
+  if (line.component >= POINT_SHARERS) return;
+  KEEP_ROLLED for (int q = line.component; q < POINTS; q += POINT_SHARERS)
+      couple_by_tangent(batch, line, q, start + q * batch->strides.along[X], batch->strides, NULL);
 }

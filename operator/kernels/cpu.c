@@ -94,8 +94,8 @@ PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int lane) {
   return batch->args->masks[batch->number * LANES + lane];
 }
 
-/* One kernel serves both laws, which keeps the build short. */
-PORTABLE_INLINE bool is_orthotropic(const Batch *batch) { return batch->args->is_orthotropic; }
+/* One kernel serves all laws, which keeps the build short. */
+PORTABLE_INLINE bool is_anisotropic(const Batch *batch) { return batch->args->is_anisotropic; }
 
 PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) {
   return batch->args->masks && batch->args->masks[batch->number * LANES];
@@ -197,7 +197,7 @@ CellKernel KERNEL_SET(KERNEL_PREFIX, KERNEL_DIM, KERNEL_DEGREE, KERNEL_QUADRATUR
     [FORM_TRILINEAR] = CPU_KERNEL(run_trilinear),
     [FORM_STORED] = CPU_KERNEL(run_stored),
     [FORM_COUPLED] = CPU_KERNEL(run_coupled),
-    [FORM_ORTHOTROPIC] = CPU_KERNEL(run_coupled),
+    [FORM_ANISOTROPIC] = CPU_KERNEL(run_coupled),
 
 #endif
     [FORM_MASS] = CPU_KERNEL(run_mass)};

@@ -69,8 +69,8 @@ PORTABLE_INLINE unsigned hanging_mask(const Batch *batch, Line line, int) {
   return __ldg(&batch->args->masks[(size_t)blockIdx.x * batch->cells + line.cell]);
 }
 
-/* Each law has a kernel of its own, so that the isotropic one needs no more registers than it uses. */
-PORTABLE_INLINE bool is_orthotropic(const Batch *batch) { return batch->form == FORM_ORTHOTROPIC; }
+/* The isotropic law has a kernel of its own, so that it needs no more registers than it uses. */
+PORTABLE_INLINE bool is_anisotropic(const Batch *batch) { return batch->form == FORM_ANISOTROPIC; }
 
 PORTABLE_INLINE bool has_hanging_nodes(const Batch *batch) { return batch->args->masks && hanging_mask(batch, {}, 0); }
 
@@ -196,4 +196,4 @@ template <Form form> static constexpr CellKernel describe(const char *name) {
 C_LINKAGE CellKernel THIS_SET[];
 CellKernel THIS_SET[FORM_COUNT] = {DESCRIBE(FORM_KRONECKER),  DESCRIBE(FORM_AFFINE), DESCRIBE(FORM_TRILINEAR),
                                    DESCRIBE(FORM_STORED),     DESCRIBE(FORM_MASS),   DESCRIBE(FORM_COUPLED),
-                                   DESCRIBE(FORM_ORTHOTROPIC)};
+                                   DESCRIBE(FORM_ANISOTROPIC)};

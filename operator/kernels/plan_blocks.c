@@ -13,7 +13,7 @@ typedef struct {
 
 /* Measured on an H100; docs/performance.md has the method. */
 static Budget budget_of(Precision precision, Form form, int points) {
-  if (form == FORM_ORTHOTROPIC) return (Budget){160, precision == FP32 ? 96 : 128}; /* not tuned */
+  if (form == FORM_ANISOTROPIC) return (Budget){160, precision == FP32 ? 96 : 128}; /* not tuned */
   if (form == FORM_COUPLED) return (Budget){160, precision == FP32 ? 64 : points <= 8 ? 96 : 128};
   if (precision == FP32 && (form == FORM_KRONECKER || form == FORM_MASS)) return (Budget){128, points <= 6 ? 40 : 56};
   if (precision == FP32) return (Budget){points <= 6 ? 128 : 256, points <= 6 ? 64 : 80};

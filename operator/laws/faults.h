@@ -16,6 +16,7 @@ typedef enum {
   FAULT_BAD_AXES,
   FAULT_NO_CAPACITY,
   FAULT_NEGATIVE_DENSITY,
+  FAULT_NO_STRENGTH, /* the yield stress, before any plastic strain */
   FAULT_BAD_EMISSIVITY,
   FAULT_BELOW_ABSOLUTE_ZERO, /* the surroundings */
   FAULT_NOT_FINITE,
@@ -46,6 +47,7 @@ PORTABLE int fault_in_data(const Material *material, int space_dim, const double
   if (material->law == LAW_NONE) return values[REACTION] < 0 ? FAULT_NEGATIVE_CONVECTION : FAULT_NONE;
   if (material->capacity_weight != 0 && values[CAPACITY] <= 0) return FAULT_NO_CAPACITY;
   if (values[DENSITY] < 0) return FAULT_NEGATIVE_DENSITY;
+  if (may_yield(material) && !(property_tangent(material, YIELD_STRESS, x, 0).value > 0)) return FAULT_NO_STRENGTH;
   if (material->is_orthotropic) return fault_in_orthotropy(values, !isnan(u) || !moduli_use_temperature(material));
   if (is_hooke(material->law)) {
     if (!is_valid_poisson_ratio(values[POISSON_RATIO])) return FAULT_BAD_RATIO;

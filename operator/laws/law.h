@@ -126,8 +126,9 @@ PORTABLE void whole_flux(const Response *response, const double gradient[3][3], 
 /* One row of the stress that would undo the thermal strain, with its sign turned. */
 PORTABLE_CALLED void thermal_load_at(const Material *material, int row, const double x[3], double temperature,
                                      double load[3]) {
-  for (int c = 0; c < 3; c++) load[c] = c == row ? thermal_pressure_at(material, x, temperature) : 0;
-  if (!material->is_orthotropic) return;
+  const bool is_load = !needs_tangent(material); /* otherwise the law takes the thermal strain into account */
+  for (int c = 0; c < 3; c++) load[c] = c == row && is_load ? thermal_pressure_at(material, x, temperature) : 0;
+  if (!material->is_orthotropic || !is_load) return;
   const Response response = response_at(material, x, temperature);
   double stress[3][3] = {{0}};
   subtract_orthotropic_thermal_stress(&response, stress);

@@ -30,6 +30,7 @@ typedef enum {
   EMISSIVITY,
   SURROUNDINGS, /* the value that a face radiates to */
   DENSITY,      /* only the results read it */
+  YIELD_STRESS, /* its field is the equivalent plastic strain; 0 if the material does not yield */
   PROPERTY_COUNT
 } Property;
 
@@ -53,6 +54,8 @@ typedef struct {
 typedef struct {
   Law law;
   bool is_orthotropic; /* of a solid; its law still says what it is in 2D */
+  bool is_large;       /* a solid's deformation; a face's pressure then follows it */
+  bool is_neo_hookean; /* otherwise a large deformation has the law of St Venant and Kirchhoff */
   bool has_timed_load;
   bool has_springs, slides; /* only a solid's face may; if it slides, it has no normal motion */
   Expression properties[PROPERTY_COUNT];
@@ -91,6 +94,17 @@ PORTABLE double property_at(const Material *material, int property, const double
 }
 
 PORTABLE bool is_hooke(Law law) { return law >= LAW_HOOKE; }
+
+PORTABLE bool may_yield(const Material *material) { return !expression_is_zero(&material->properties[YIELD_STRESS]); }
+
+/* Whether a solid's stress is not linear in its displacement; see deformation.h. */
+PORTABLE bool needs_tangent(const Material *material) {
+  return is_hooke(material->law) && (material->is_large || may_yield(material));
+}
+
+PORTABLE bool has_follower_pressure(const Material *material) {
+  return material->is_large && !expression_is_zero(&material->properties[PRESSURE]);
+}
 
 /* The hoop strain for a radial displacement of 1. A point on the axis has no volume, so it gets 0. */
 PORTABLE double hoop_factor_at(const Material *material, const double x[3]) {
@@ -153,7 +167,13 @@ PORTABLE double normal_spring_at(const Material *material, const MappedPoint *po
          point->normal[c] * point->normal[d];
 }
 
-/* An orthotropic law always has its parameters at the points. */
+PORTABLE bool is_uniformly_orthotropic(const Material *material) {
+  for (int p = 0; p < SOURCE; p++)
+    if (expression_varies(&material->properties[p])) return false;
+  return material->is_orthotropic;
+}
+
+/* An orthotropic law always counts as varying. */
 PORTABLE bool stiffness_varies(const Material *material) {
   if (material->is_orthotropic) return true;
   for (int k = 0; k < SYMMETRIC_ENTRIES; k++)

@@ -51,6 +51,7 @@ typedef struct {
   Clusters clusters;
   const void *constants, *stiffness, *mass, *drift, *parameters, *hoop;
   bool has_mass;
+  AnisotropicLaw law;
 
   const int32_t *predecessors;
   int32_t predecessor_width;
@@ -63,8 +64,9 @@ typedef enum {
   SCALAR_STORED,
   SCALAR_MASS,
   COUPLED_AFFINE,
+  ORTHOTROPIC_AFFINE, /* of a uniform law */
   COUPLED_STORED,
-  COUPLED_ORTHOTROPIC, /* stored too */
+  ANISOTROPIC_STORED,
 
   SIMPLEX_FORM_COUNT
 } SimplexForm;

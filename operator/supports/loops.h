@@ -2,13 +2,24 @@
 #pragma once
 #include "device/loop.h"
 
-/* A row is one node. It sums over its slots, which are nodes of faces, in a fixed order. */
+/* Takes what some faces of a solid give to their nodes into a vector. A row is one node. It sums over its slots, which
+ * are nodes of faces, in a fixed order. */
 typedef struct {
-  Precision precision;
   int components, nodes; /* of a face */
   int32_t *row_nodes, *row_start, *slots;
-  int32_t *entries; /* [face][node][component], negated and less one where constrained */
-  void *matrices;   /* [face][row][column] */
+  int32_t *entries;               /* [face][node][component], negated and less one where constrained */
+  int32_t owned_rows, ghost_rows; /* in this order */
+} FaceRows;
+
+/* A constrained entry is 0, unless it is read. */
+PORTABLE_INLINE double read_face_entry(Precision precision, const void *vector, int32_t entry, bool reads_constrained) {
+  return entry >= 0 || reads_constrained ? load_entry(precision, vector, (size_t)(entry >= 0 ? entry : -1 - entry)) : 0;
+}
+
+typedef struct {
+  Precision precision;
+  FaceRows rows;
+  void *matrices; /* [face][row][column] */
 
   int32_t first_row;
   bool reads_constrained;
@@ -18,17 +29,17 @@ typedef struct {
 
 /* One item for each component of each row. */
 PORTABLE void add_spring_row(const SpringArgs *args, size_t item) {
-  const int component = (int)(item % args->components), width = args->nodes * args->components;
-  const int32_t row = args->first_row + (int32_t)(item / args->components);
-  const size_t target = (size_t)args->row_nodes[row] * args->components + component;
+  const FaceRows *rows = &args->rows;
+  const int component = (int)(item % rows->components), width = rows->nodes * rows->components;
+  const int32_t row = args->first_row + (int32_t)(item / rows->components);
+  const size_t target = (size_t)rows->row_nodes[row] * rows->components + component;
   double sum = load_entry(args->precision, args->dst, target);
-  for (int32_t k = args->row_start[row]; k < args->row_start[row + 1]; k++) {
-    const size_t slot = (size_t)args->slots[k], first = (slot * args->components + component) * width;
-    const int32_t *entries = &args->entries[slot / args->nodes * width];
+  for (int32_t k = rows->row_start[row]; k < rows->row_start[row + 1]; k++) {
+    const size_t slot = (size_t)rows->slots[k], first = (slot * rows->components + component) * width;
+    const int32_t *entries = &rows->entries[slot / rows->nodes * width];
     for (int j = 0; j < width; j++)
-      if (entries[j] >= 0 || args->reads_constrained)
-        sum += load_entry(args->precision, args->matrices, first + j) *
-               load_entry(args->precision, args->src, (size_t)(entries[j] >= 0 ? entries[j] : -1 - entries[j]));
+      sum += load_entry(args->precision, args->matrices, first + j) *
+             read_face_entry(args->precision, args->src, entries[j], args->reads_constrained);
   }
   store_entry(args->precision, args->dst, target, sum);
 }

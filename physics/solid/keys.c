@@ -1,6 +1,8 @@
 #include "physics/solid/keys.h"
 #include "physics/solid/loads/accelerations.h"
 #include "physics/solid/material/elastic_constants.h"
+#include "physics/solid/material/nonlinear_laws.h"
+#include "problem/entries/ramp.h"
 #include "problem/values.h"
 #include "problem/warnings.h"
 #include <strings.h>
@@ -11,9 +13,17 @@ static const Key rotation_keys[] = {
     {"axis", VECTOR, .help = "Its direction, in 3D."},
     {"through", VECTOR, .help = "A point of the axis; the origin if left out."},
     {0}};
+static const Key loading_keys[] = {
+  {"steps", SCALAR, "How many; a step that fails is cut into shorter ones.", .fallback = "10"},
+  {"end", SCALAR, "t runs from 0 to this. Loads that do not use t grow as t / end.", .fallback = "1"},
+  {"checkpoint_every", SCALAR, "Steps between checkpoints.", .fallback = "100"},
+  {0}};
+
 static const Key problem_keys[] = {
     {"gravity", VECTOR, .help = "Elasticity: an acceleration, which acts on density."},
     {"rotation", SECTION, "Elasticity: the body spins steadily, which loads its density.", .keys = rotation_keys},
+  {"deformation", CHOICE, "Elasticity: large finds the equilibrium of the deformed body.", .choices = deformation_choices},
+  {"loading", SECTION, "Elasticity: applies the loads in steps.", .keys = loading_keys},
     {0}};
 static const Key material_keys[] = {
     {"density", SCALAR, .help = "Mass for each volume."},
@@ -23,6 +33,8 @@ static const Key material_keys[] = {
     {"body_force", VECTOR, .help = "Elasticity: force for each volume."},
     {"thermal_expansion", SCALAR_OR_LIST, .help = "Elasticity: strain for each degree above the state that is free of stress."},
     {"temperature_change", SCALAR, .help = "Elasticity: from the state that is free of stress."},
+  {"model", CHOICE, "Elasticity: the law of a large deformation; st_venant if left out.", .choices = model_choices},
+  {"yield_stress", SCALAR, .help = "Elasticity: of von Mises plasticity; it may depend on plastic_strain."},
     {0}};
 static const Key spring_keys[] = {
     {"normal", SCALAR, "Across the face.", .fallback = "0"},
@@ -54,6 +66,7 @@ static PetscErrorCode read_plane(ProblemReader *reader) {
   reader->law = choice == PLANE_STRESS    ? LAW_HOOKE_PLANE_STRESS
                 : reader->is_axisymmetric ? LAW_HOOKE_AXISYMMETRIC
                                           : LAW_HOOKE;
+  PetscCall(read_deformation(reader));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,6 +102,15 @@ static PetscErrorCode read_coupled_temperature(const ProblemReader *reader, Entr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode read_ramped_load(const ProblemReader *reader, const char *density_key, const char *total_key,
+                                       Entry *entry) {
+  PetscFunctionBeginUser;
+  PetscCall(read_load(reader, density_key, total_key, entry));
+  for (int c = 0; c < reader->dim && (entry->total || value_find(entry->origin, density_key)); c++)
+    PetscCall(ramp_property(reader, entry->property_origins[SOURCE + c], SOURCE + c, entry));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode read_material(const ProblemReader *reader, const Entry *inherited, Entry *entry) {
   PetscFunctionBeginUser;
   PetscCall(read_elastic_constants(reader, inherited, entry));
@@ -96,7 +118,8 @@ static PetscErrorCode read_material(const ProblemReader *reader, const Entry *in
   PetscCall(
       read_property(reader->compiler, value_find(entry->origin, "temperature_change"), TEMPERATURE_CHANGE, entry));
   if (reader->is_coupled) PetscCall(read_coupled_temperature(reader, entry));
-  PetscCall(read_load(reader, "body_force", NULL, entry));
+  PetscCall(ramp_property(reader, value_find(entry->origin, "temperature_change"), TEMPERATURE_CHANGE, entry));
+  PetscCall(read_ramped_load(reader, "body_force", NULL, entry));
   PetscCall(add_inertial_force(reader, own_or_inherited(inherited, entry, "body_force"), entry));
   const Value *const *origins = entry->property_origins;
   entry->missing_key = !origins[MODULUS]                                    ? "youngs_modulus"
@@ -105,7 +128,20 @@ static PetscErrorCode read_material(const ProblemReader *reader, const Entry *in
                        : (has_acceleration(reader) || value_find(reader->document->root, "modes")) && !origins[DENSITY]
                            ? "density"
                            : NULL;
+  PetscCall(read_nonlinear_law(reader, inherited, entry));
   warn_of_locking(reader, entry);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A single part is no list. */
+static PetscErrorCode read_remote_parts(const ProblemReader *reader, const Value *load, int count, Expression *parts) {
+  PetscFunctionBeginUser;
+  if (count > 1) PetscCall(require_list(load, count, "components"));
+  const Value *item = count > 1 ? load->first : load;
+  for (int k = 0; k < count; k++, item = item->next) {
+    PetscCall(read_ramped(reader, item, &parts[k]));
+    if (expression_varies_in_space(&parts[k])) RefuseValue(item, " %s", "cannot depend on x, y or z");
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -121,10 +157,9 @@ static PetscErrorCode read_remote_load(const ProblemReader *reader, Entry *entry
   if (force && !at)
     RefuseValue(entry->origin, " %s",
                 "has a force and a moment, so it needs the key \"at\" for the point where the force acts");
-  if (force) PetscCall(read_point(reader->compiler, force, reader->dim, entry->force));
+  if (force) PetscCall(read_remote_parts(reader, force, reader->dim, entry->force));
   if (moment)
-    PetscCall(reader->dim == 2 ? read_number(reader->compiler, moment, &entry->moment[2])
-                               : read_point(reader->compiler, moment, 3, entry->moment));
+    PetscCall(read_remote_parts(reader, moment, reader->dim == 2 ? 1 : 3, &entry->moment[reader->dim == 2 ? 2 : 0]));
   entry->is_remote = true;
   entry->total = force ? force : moment;
   for (int c = 0; c < reader->dim; c++) entry->property_origins[SOURCE + c] = entry->total;
@@ -149,10 +184,12 @@ static PetscErrorCode read_soft_supports(const ProblemReader *reader, Entry *ent
 static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
   PetscFunctionBeginUser;
   const Value *displacement = value_find(entry->origin, "displacement");
-  PetscCall(read_load(reader, "traction", "force", entry));
+  entry->material.is_large = reader->is_large;
+  PetscCall(read_ramped_load(reader, "traction", "force", entry));
   PetscCall(read_property(reader->compiler, value_find(entry->origin, "pressure"), PRESSURE, entry));
   if (entry->material.properties[PRESSURE].uses_field)
-    RefuseValue(entry->property_origins[PRESSURE], " %s", "cannot depend on T");
+    RefuseValue(entry->property_origins[PRESSURE], " cannot depend on %s", compiler_field_name(reader->compiler));
+  PetscCall(ramp_property(reader, entry->property_origins[PRESSURE], PRESSURE, entry));
   PetscCall(read_remote_load(reader, entry));
   PetscCall(read_soft_supports(reader, entry));
   if (displacement) PetscCall(require_list(displacement, reader->dim, "components, each a value or free"));
@@ -160,7 +197,7 @@ static PetscErrorCode read_boundary(const ProblemReader *reader, Entry *entry) {
   FOR_EACH_ITEM (item, displacement) {
     if (item->kind != VALUE_SCALAR || strcasecmp(item->text, "free") != 0) {
       entry->value_origins[component] = item;
-      PetscCall(read_expression(reader->compiler, item, &entry->values[component]));
+      PetscCall(read_ramped(reader, item, &entry->values[component]));
     }
     component++;
   }
@@ -171,6 +208,10 @@ static const char *const result_keys[] = {"peak_stress",
                                           "max_principal",
                                           "min_principal",
                                           "max_von_mises",
+                                          "max_plastic_strain",
+                                          "max_strain",
+                                          "max_rotation",
+                                          "stiffening",
                                           "singular",
                                           "away",
                                           "force",
@@ -197,6 +238,8 @@ const Equation elasticity_equation = {.name = "elasticity",
                                       .problem_keys = problem_keys,
                                       .material_keys = material_keys,
                                       .boundary_keys = boundary_keys,
+                                      .memory_name = "plastic_strain",
+                                      .find_stepped_key = find_nonlinear_key,
                                       .read_settings = read_plane,
                                       .read_material = read_material,
                                       .read_boundary = read_boundary,

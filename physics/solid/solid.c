@@ -3,6 +3,7 @@
 #include "model/measure/probes.h"
 #include "operator/laws/law.h"
 #include "physics/solid/keys.h"
+#include "physics/solid/limits/theory.h"
 #include "physics/solid/loads/accelerations.h"
 #include "physics/solid/stress_peaks.h"
 #include "physics/solid/supports.h"
@@ -52,6 +53,15 @@ static void evaluate_field(const double value[3], const double stress[3][3], dou
   *values = finite_or_nan(von_mises(stress));
 }
 
+/* Load steps warn of all their steps at once. Under buckling, the size of the loads does not matter. */
+static PetscErrorCode assess(const Solution *solution, const RecoveryVisitor *visitor, json_t *summary) {
+  PetscFunctionBeginUser;
+  const Problem *problem = solution->model->problem;
+  PetscCall(assess_stresses(solution, visitor, summary));
+  if (!problem->loading.origin && !problem->modes.is_buckling) PetscCall(warn_of_extremes(solution->model, summary));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static void print_recovered_peaks(const json_t *summary) {
   const json_t *peak = json_object_get(summary, "peak_stress");
   print_peak(summary, "peak_stress", "peak stress");
@@ -78,6 +88,7 @@ static void print_results(const json_t *summary) {
   if (number_at(json_object_get(summary, "max_von_mises"), "value") >
       1.1 * number_at(json_object_get(summary, "peak_stress"), "value"))
     say("    raw: it is of a single cell, with no averaging; go by the peak stress");
+  if (json_object_get(summary, "max_plastic_strain")) print_peak(summary, "max_plastic_strain", "max plastic strain");
   json_object_foreach (json_object_size(materials) > 1 ? materials : NULL, name, entry) print_material(name, entry);
   json_object_foreach (json_object_get(summary, "boundaries"), name, entry)
     say("  boundary %-9s force %s, moment %s", name, number_phrase(entry, "force").text,
@@ -102,6 +113,7 @@ static const Headline headlines[] = {
     {"peak_stress.value", "Peak stress", "von_mises"},
     {"peak_stress.away.value", "Peak stress away from singular places", "von_mises"},
     {"max.value", "Largest displacement", "displacement"},
+    {"max_plastic_strain.value", "Largest plastic strain", "plastic_strain"},
     {"max_principal.value", "Largest principal stress", "stress"},
     {"min_principal.value", "Smallest principal stress", "stress"},
     {"materials.*.peak_stress.value", "Peak stress in", NULL},
@@ -152,14 +164,17 @@ const Physics solid_physics = {.equation = &elasticity_equation,
                                               .moment_key = "moment",
 
                                               .largest_intensity_key = "max_von_mises",
-                                              .describe_probe = describe_probe},
+                                              .describe_probe = describe_probe,
+                                              .add_kinematics = add_kinematics},
                                .field = {3,
                                          {{"displacement", 3}, {"stress", SYMMETRIC_ENTRIES}, {"von_mises", 1}},
                                          .scalars = "von_mises",
                                          .vectors = "displacement",
                                          .motion = "displacement",
                                          .evaluate = evaluate_field},
-                               .assess = assess_stresses,
+                               .assess = assess,
+                               .keep_extremes = keep_extremes,
+                               .warn_of_extremes = warn_of_extremes,
                                .print_results = print_results,
                                .headlines = headlines,
                                .describe_line = describe_line,

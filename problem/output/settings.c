@@ -69,7 +69,7 @@ static PetscErrorCode read_lines(const ProblemReader *reader, const Value *lines
 
 static PetscErrorCode read_times(const ProblemReader *reader, const Value *times, OutputSettings *settings) {
   PetscFunctionBeginUser;
-  if (!reader->is_transient) RefuseValue(times, " %s", "needs the key \"time\"");
+  if (!reader->is_transient && !reader->loading) RefuseValue(times, " %s", "needs the key \"time\"");
   settings->times_origin = times;
   PetscCall(document_allocate(reader->document, (size_t)(times->count + 1) * sizeof(double), &settings->times));
   FOR_EACH_LISTED (item, times) {

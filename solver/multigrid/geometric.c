@@ -1,5 +1,4 @@
-/* The matrix-free levels. They first lower the degree to 1, and then merge cubes. Joints are known only on the
- * finest cells, so a mesh with joints is not merged. */
+/* The matrix-free levels. They first lower the degree to 1, and then merge cubes.  */
 #include "solver/multigrid/hierarchy.h"
 #include "solver/multigrid/rotations/rotations.h"
 
@@ -11,8 +10,8 @@ static PetscErrorCode coarsen(const Multigrid *multigrid, const LevelSpace *spac
   *made = space_degree(space) > 1;
   if (*made)
     PetscCall(space_lower_degree(space, coarse, nesting));
-  else if (!space->mesh.coarse->is_simplex && !space->regions[FACES].joints &&
-           space->dofs.global_count * space_components(space) > SMALL_SIZE && multigrid->level_count < MAX_LEVELS / 2)
+  else if (may_merge_cells(space) && space->dofs.global_count * space_components(space) > SMALL_SIZE &&
+           multigrid->level_count < MAX_LEVELS / 2)
     PetscCall(space_merge_cells(space, coarse, nesting, made));
   if (!*made) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(space_is_valid(coarse, made));

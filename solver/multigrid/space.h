@@ -18,6 +18,7 @@ typedef struct {
   const bool *constrained;
   Structure structure;
   bool has_soft_springs; /* they are so soft that linear elements see all of their energy */
+  bool is_deformed;      /* the regions' shapes are not those of the mesh */
 } Discretization;
 
 /* The levels' copies of the materials. They are scaled into FP32's range and have no loads. The reaction is replaced by
@@ -93,6 +94,11 @@ static inline int next_lower_degree(CellType type, int degree) {
 
 static inline size_t fine_nodes_per_cell(const Nesting *nesting) {
   return (size_t)node_count(nesting->type, nesting->fine_nodes - 1);
+}
+
+/* Joints and deformed shapes are known only on the finest cells. */
+static inline bool may_merge_cells(const LevelSpace *space) {
+  return !space->mesh.coarse->is_simplex && !space->regions[FACES].joints && !space->fine->is_deformed;
 }
 
 static inline int space_degree(const LevelSpace *space) { return space->regions[CELLS].elements.degree; }

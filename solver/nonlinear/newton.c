@@ -16,7 +16,7 @@ static const double LOOSEST_FORCING = 1e-3;
 static const double SCALED_SLACK = 10, FLOOR_MULTIPLE = 8;
 /* It has stalled after so many steps in a row that were cut to less than this share. */
 static const double SHORT_STEP = 1e-3;
-enum { MOST_SHORT_STEPS = 4, MOST_TRIALS = 24, MOST_RETREATS = 6 };
+enum { MOST_SHORT_STEPS = 4, MOST_TRIALS = 24, MOST_TRIALS_OF_FULL_STEPS = 3, MOST_RETREATS = 6 };
 
 static GhostedVector *inside(const Newton *newton, Vec vec) { return petsc_vector_inside(vec, newton->scratch.layout); }
 
@@ -77,14 +77,15 @@ static PetscErrorCode make_trial(Newton *newton, Vec u, Vec step, Vec moved, Vec
  * hills. The search then closes in on its zero, between a trial that is `near` and one that is `far`. */
 static bool is_acceptable(const Newton *newton, Trial start, Trial trial) {
   if (!isfinite(trial.norm)) return false;
-  if (newton->step_is_rounding) return true;
-  if (!newton->system.has_kinks || !(start.overlap > 0)) return trial.norm <= (1 - 1e-4 * trial.share) * start.norm;
+  if (newton->step_is_rounding || newton->system.search == FULL_STEPS) return true;
+  if (newton->system.search != SEARCH_BY_ENERGY || !(start.overlap > 0))
+    return trial.norm <= (1 - 1e-4 * trial.share) * start.norm;
   return trial.norm <= 0.5 * start.norm || fabs(trial.overlap) <= 0.2 * start.overlap ||
          (trial.overlap > 0 && (trial.share == 1 || newton->was_cut_short));
 }
 
 static double next_share(const Newton *newton, Trial trial, Trial *near, Trial *far) {
-  if (!newton->system.has_kinks || !isfinite(trial.norm) || !(near->overlap > 0))
+  if (newton->system.search != SEARCH_BY_ENERGY || !isfinite(trial.norm) || !(near->overlap > 0))
     return (near->share + trial.share) / 2;
   *(trial.overlap > 0 ? near : far) = trial;
   const double root = near->overlap / (near->overlap - far->overlap);
@@ -105,7 +106,8 @@ static PetscErrorCode search_line(SNESLineSearch search, void *context) {
   bool is_accepted = false;
   newton->step_is_rounding = length <= 1000 * DBL_EPSILON * size;
   newton->was_cut_short = false;
-  for (int k = 0; k < MOST_TRIALS && !is_accepted && newton->outcome == NEWTON_CONVERGED; k++) {
+  const int trials = newton->system.search == FULL_STEPS ? MOST_TRIALS_OF_FULL_STEPS : MOST_TRIALS;
+  for (int k = 0; k < trials && !is_accepted && newton->outcome == NEWTON_CONVERGED; k++) {
     if (k > 0) trial.share = next_share(newton, trial, &near, &far);
     PetscCall(make_trial(newton, u, step, moved, residual, &trial));
     is_accepted = is_acceptable(newton, start, trial);
@@ -147,7 +149,9 @@ static PetscErrorCode test_convergence(SNES snes, PetscInt iteration, PetscReal 
   PetscInt max_iterations;
   double tolerance, scaled, weighted;
   PetscCall(SNESGetTolerances(snes, NULL, &tolerance, NULL, &max_iterations, NULL));
-  if (iteration == 0) PetscCall(measure_start(newton));
+  const ResidualScale *scale = newton->system.scale;
+  if (scale) newton->first_norm = scale->norm, newton->first_scaled_norm = scale->scaled_norm;
+  if (!scale && iteration == 0) PetscCall(measure_start(newton));
   PetscCall(scaled_norm(newton, inside(newton, newton->residual), &scaled));
   PetscCall(
       vector_reduce(REDUCE_SQUARED_PRODUCTS, inside(newton, newton->solution), newton->system.diagonal, &weighted));
@@ -228,7 +232,7 @@ PetscErrorCode newton_solve(Newton *newton, GhostedVector *guess, GhostedVector 
   GhostedVector *solution = inside(newton, newton->solution);
   SNESConvergedReason reason = SNES_DIVERGED_FNORM_NAN;
   newton->guess = guess;
-  for (int k = 0; k <= MOST_RETREATS && reason == SNES_DIVERGED_FNORM_NAN; k++) {
+  for (int k = 0; k <= (guess ? MOST_RETREATS : 0) && reason == SNES_DIVERGED_FNORM_NAN; k++) {
     newton->report =
         (SolveReport){.is_nonlinear = true, .residual = NAN, .preconditioner = newton->report.preconditioner};
     newton->outcome = NEWTON_CONVERGED;

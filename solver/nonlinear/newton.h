@@ -3,10 +3,23 @@
 #include "solver/linear_solver.h"
 #include <petscsnes.h>
 
+typedef enum {
+  SEARCH_BY_NORM,
+  SEARCH_BY_ENERGY, /* F grows with u, but its slope jumps */
+  /* A step is cut only if it leaves F's domain. This suits large rotations: a straight step stretches a slender body,
+   * so both the norm and the energy rise on the shortest way to the solution. */
+  FULL_STEPS
+} LineSearch;
+
+/* What the tolerance is relative to: a norm of F, and one of F over the diagonal. */
+typedef struct {
+  double norm, scaled_norm;
+} ResidualScale;
+
 typedef struct {
   Operator *op;                  /* the derivative of F at the latest evaluation */
   const GhostedVector *diagonal; /* about that of the derivative */
-  bool has_kinks;                /* F grows with u, but its slope jumps */
+  LineSearch search;
   /* The residual is zero at the constrained DoFs, and NaN if u is outside F's domain. Rounding leaves it uncertain by
    * about the precision times *terms. */
   PetscErrorCode (*evaluate)(void *context, GhostedVector *u, GhostedVector *residual, double *terms);
@@ -14,6 +27,7 @@ typedef struct {
   PetscErrorCode (*solve)(void *context, const GhostedVector *u, const GhostedVector *rhs, double tolerance,
                           GhostedVector *solution, SolveReport *report);
   void *context;
+  const ResidualScale *scale; /* that of the latest evaluation, or NULL; see newton_solve */
 } NonlinearSystem;
 
 typedef enum { NEWTON_CONVERGED, NEWTON_LINEAR_SOLVE_FAILED, NEWTON_STALLED, NEWTON_TOO_MANY_ITERATIONS } NewtonOutcome;
@@ -44,5 +58,5 @@ PetscErrorCode newton_create(NonlinearSystem system, double tolerance, int max_i
 PetscErrorCode newton_destroy(Newton *newton);
 
 /* Starts from u + guess, or nearer to u if F is not defined there, and may scale the guess. The tolerance is relative
- * to about F(u). It ends with an evaluation at the new u. */
+ * to about F(u). A system that has its own scale takes no guess. It ends with an evaluation at the new u. */
 PetscErrorCode newton_solve(Newton *newton, GhostedVector *guess, GhostedVector *u);

@@ -116,7 +116,7 @@ static PetscErrorCode create_solver(const Physics *physics, Pencil *pencil) {
     if (is_grounded) PetscCall(choose_grounding(model, &spring));
     for (int m = model->regions[CELLS].material_count; m < count_material_means(model); m++)
       means[m].grounding = spring;
-    PetscCall(frozen_operator_create(model, means, &pencil->frozen));
+    PetscCall(frozen_operator_create(model, means, NULL, &pencil->frozen));
     PetscCall(PetscFree(means));
     fine.regions = pencil->frozen.regions;
     fine.has_soft_springs = !has_springs(model) && !model->slides.has_any;

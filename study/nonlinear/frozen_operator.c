@@ -138,7 +138,8 @@ static Material freeze(const Material *material, MaterialMeans means, Instructio
   return frozen;
 }
 
-PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *means, FrozenOperator *frozen) {
+PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *means, const Elements *shapes,
+                                      FrozenOperator *frozen) {
   PetscFunctionBeginUser;
   size_t length = 1;
   for (const Region *region = model->regions; region < model->regions + REGION_COUNT; region++)
@@ -151,7 +152,7 @@ PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *m
   for (int r = 0; r < REGION_COUNT; r++) {
     const Region *original = &model->regions[r];
     Region *region = &frozen->regions[r];
-    *region = (Region){.elements = original->elements,
+    *region = (Region){.elements = shapes ? shapes[r] : original->elements,
                        .material_count = original->material_count,
                        .patches = original->patches,
                        .joints = original->joints,
@@ -159,7 +160,7 @@ PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *m
     PetscCall(PetscMalloc1(region->material_count, &region->materials));
     for (int m = 0; m < region->material_count; m++)
       region->materials[m] = freeze(&original->materials[m], *means++, &next);
-    PetscCall(region_upload_sharing(region, original));
+    PetscCall(shapes ? region_upload(region, original->device) : region_upload_sharing(region, original));
   }
   PetscCall(operator_create(&model->layout, operator_settings(model->op), REGION_COUNT, frozen->regions,
                             model->constrained, &frozen->op));

@@ -31,5 +31,7 @@ PetscErrorCode measure_material_means(const Model *model, const GhostedVector *u
 PetscErrorCode measure_conductivity_ratios(const Model *model, const MaterialMeans *means, const GhostedVector *u,
                                            GhostedVector *ratios);
 
-PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *means, FrozenOperator *frozen);
+/* It borrows `shapes`, which has other elements for each region, or is NULL for the model's own. */
+PetscErrorCode frozen_operator_create(const Model *model, const MaterialMeans *means, const Elements *shapes,
+                                      FrozenOperator *frozen);
 PetscErrorCode frozen_operator_destroy(FrozenOperator *frozen);

@@ -79,7 +79,7 @@ PetscErrorCode nonlinear_build_solver(NonlinearSolve *solve, const GhostedVector
   }
   PetscCall(linear_solver_destroy(solver));
   PetscCall(frozen_operator_destroy(&solve->frozen));
-  PetscCall(frozen_operator_create(model, solve->means, &solve->frozen));
+  PetscCall(frozen_operator_create(model, solve->means, NULL, &solve->frozen));
   Discretization fine = model_discretization(model);
   fine.regions = solve->frozen.regions;
   PetscCall(blame_options(linear_solver_create_with_similar(&fine, solve->frozen.op, model->op,
@@ -138,8 +138,10 @@ PetscErrorCode nonlinear_solve_create(Model *model, NonlinearSettings settings, 
                                       NonlinearSolve *solve) {
   PetscFunctionBeginUser;
   *solve = (NonlinearSolve){.model = model, .settings = settings, .solver = solver};
-  const NonlinearSystem system = {model->op, &solver->diagonal, any_material(model, stores_nonlinearly),
-                                  evaluate,  solve_linearized,  solve};
+  const NonlinearSystem system = {
+      model->op, &solver->diagonal, any_material(model, stores_nonlinearly) ? SEARCH_BY_ENERGY : SEARCH_BY_NORM,
+      evaluate,  solve_linearized,  solve,
+      NULL};
   PetscCall(PetscCalloc1(count_material_means(model), &solve->means));
   PetscCall(vector_create(&model->layout, &solve->load));
   PetscCall(vector_create(&model->layout, &solve->cell_load));

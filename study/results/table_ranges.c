@@ -27,7 +27,9 @@ static void look_at_datum(const Region *region, int material, const Expression *
   for (int32_t e = 0; e < elements->count; e++) {
     if (material >= 0 && elements->materials[e] != material) continue;
     for (int i = sample_region(region, &at_nodes, e, values, samples) - 1; i >= 0; i--)
-      look_at_point(expression, samples[i].x, samples[i].temperature, time, ranges);
+      look_at_point(expression, samples[i].x,
+                    region->plastic_strains ? fmax(0, samples[i].plastic[EQUIVALENT_STRAIN]) : samples[i].temperature,
+                    time, ranges);
   }
 }
 
@@ -93,7 +95,7 @@ void warn_of_table_ranges(const Model *model, const TableRanges *ranges) {
     if (reading.has_place)
       length =
           snprintf(where.text, sizeof where.text, " for the point %s", point_phrase(problem->mesh.dim, reading.x).text);
-    if (problem->time.origin)
+    if (has_steps(problem))
       snprintf(where.text + length, sizeof where.text - (size_t)length, " when t = %g", reading.time);
     warn_of_left_table(&problem->tables.list[t], reading.excursion.axis, reading.excursion.at, where.text);
   }

@@ -215,7 +215,7 @@ static StateToSave save(const Study *study) {
   json_t *progress = json_pack("{si si}", "cycle", adaptive->number, "iterations", study->report.iterations);
   if (study->report.is_nonlinear)
     json_object_set_new(progress, "newton_iterations", json_integer(study->report.newton_iterations));
-  return (StateToSave){progress, 1, &adaptive->current->solve.solution.values};
+  return (StateToSave){progress, 1, &adaptive->current->solve.solution.values, 0, NULL};
 }
 
 static PetscErrorCode destroy(Study *study) {

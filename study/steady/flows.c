@@ -1,5 +1,6 @@
 #include "study/steady/flows.h"
 #include "model/joints/results.h"
+#include "operator/deformation/pressure.h"
 #include "operator/laws/law.h"
 
 static void add_flow(double flow, int component, FlowSums *sums) {
@@ -162,6 +163,13 @@ static PetscErrorCode add_spring_forces(const Solution *solution, FlowSums *sums
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void add_follower_forces(const Solution *solution, FlowSums *sums) {
+  const Region *faces = &solution->model->regions[FACES];
+  const Basis basis = boundary_basis(solution->model, operator_rule(solution->model->problem));
+  for (int32_t face = 0; face < faces->elements.count; face++)
+    add_follower_load(faces, &basis, face, solution->values.values, (double[3]){0}, sums->totals, (double[3]){0});
+}
+
 /* `rest` gets the reactions without them. */
 static PetscErrorCode add_slide_forces(const Solution *solution, FlowSums *sums, GhostedVector *rest) {
   PetscFunctionBeginUser;
@@ -186,6 +194,7 @@ PetscErrorCode measure_flows(const Loads *loads, const Solution *solution, Flows
   FlowSums parts[3][PARTS];
   GhostedVector without_slides = {0};
   if (has_springs(model)) PetscCall(add_spring_forces(solution, &boundaries));
+  if (deforms_much(model)) add_follower_forces(solution, &boundaries);
   if (has_turned_sides(model))
     PetscCall(measure_periodic_forces(model, &solution->values, boundaries.totals, &boundaries.magnitudes));
   if (model->slides.has_any) PetscCall(add_slide_forces(solution, &boundaries, &without_slides));

@@ -102,7 +102,7 @@ static PetscErrorCode freeze_if_needed(SteadySolve *steady) {
   MaterialMeans *means;
   PetscCall(PetscMalloc1(count_material_means(model), &means));
   PetscCall(measure_material_means(model, NULL, means));
-  PetscCall(frozen_operator_create(model, means, &steady->frozen));
+  PetscCall(frozen_operator_create(model, means, NULL, &steady->frozen));
   PetscCall(PetscFree(means));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,10 +1,10 @@
 #include "study/transient/transient.h"
 #include "device/memory.h"
 #include "ghost/exchange.h"
-#include "model/cell_values.h"
 #include "problem/warnings.h"
 #include "study/meshed_problem.h"
 #include "study/results/table_ranges.h"
+#include "study/saved_fields.h"
 #include "study/steady/steady_solve.h"
 #include "study/summary.h"
 #include "study/transient/checks/initial_heat.h"
@@ -39,15 +39,6 @@ typedef struct {
   int first_step; /* of this job */
   double loop_start, next_progress;
 } TransientStudy;
-
-static PetscErrorCode set_state(TransientStudy *transient, int state, const double *of_cells) {
-  PetscFunctionBeginUser;
-  GhostedVector on_host;
-  PetscCall(transfer_to_dofs(&transient->meshed.model, of_cells, &on_host));
-  PetscCall(vector_copy(&on_host, &transient->stepper.states[state]));
-  PetscCall(vector_destroy(&on_host));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static bool chooses_steps(const TransientStudy *transient) {
   return transient->meshed.model.problem->time.tolerance > 0;
@@ -104,25 +95,7 @@ static StateToSave save(const Study *study) {
   if (problem->is_nonlinear) json_object_set_new(progress, "newton", nonlinear_solve_save(&stepper->nonlinear));
   if (problem->tables.count > 0)
     json_object_set_new(progress, "tables", table_ranges_save(study->model, &transient->tables));
-  return (StateToSave){progress, stepper->levels.known_states, stepper->states};
-}
-
-static PetscErrorCode restore_states(TransientStudy *transient, const SavedState *saved) {
-  PetscFunctionBeginUser;
-  const Mesh *mesh = &transient->meshed.mesh;
-  Cell *cells;
-  double *values;
-  PetscCall(PetscMalloc2(mesh->cell_count, &cells, (size_t)mesh->cell_count * saved->values_per_cell, &values));
-  bool is_same = saved->cell_count == mesh->global_cell_count;
-  if (is_same) PetscCall(saved->read_cells(saved, mesh->first_cell, mesh->cell_count, cells));
-  is_same = is_same && (mesh->cell_count == 0 || memcmp(cells, mesh->cells, mesh->cell_count * sizeof *cells) == 0);
-  PetscCall(saved_state_require(saved, is_same, "its cells are not those of the problem"));
-  for (int state = 0; state < saved->field_count; state++) {
-    PetscCall(saved->read_field(saved, state, mesh->first_cell, mesh->cell_count, values));
-    PetscCall(set_state(transient, state, values));
-  }
-  PetscCall(PetscFree2(cells, values));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return (StateToSave){progress, stepper->levels.known_states, stepper->states, 0, NULL};
 }
 
 static PetscErrorCode restore(TransientStudy *transient, const SavedState *saved) {
@@ -141,7 +114,7 @@ static PetscErrorCode restore(TransientStudy *transient, const SavedState *saved
   if (time->grid.end < stepper->levels.time * (1 - 1e-12))
     RefuseValue(value_find(time->origin, "end"), " is %g, but %s is already at t = %g", time->grid.end, saved->name,
                 stepper->levels.time);
-  PetscCall(restore_states(transient, saved));
+  PetscCall(restore_fields(&transient->meshed.model, saved, stepper->states));
   say("Going on after step %d, at t = %g, from %s", stepper->levels.steps, stepper->levels.time, saved->name);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,6 +5,7 @@
 #include "app/output/field/vtu_file.h"
 #include "model/field/face_labels.h"
 #include "model/field/nodal_field.h"
+#include "operator/laws/deformation.h"
 #include "physics/catalog.h"
 
 /* The equation's own arrays come first. */
@@ -39,7 +40,8 @@ struct FieldFile {
   OutputFile which;
   FieldKind kind;
   const Model *model;
-  const FieldArrays *field;
+  FieldArrays field;
+  int plastic_array; /* or 0 */
   int part_count;
   FieldPart parts[PART_COUNT];
   const double *errors;
@@ -48,7 +50,7 @@ struct FieldFile {
   const GhostedVector *shapes;
   bool has_only_shapes;
   char shape_names[MOST_MODES][24];
-  uint64_t *sources; /* [shared point]: the node of a cell that gives it the shapes' values */
+  uint64_t *sources; /* [shared point]: the node of a cell that gives it the shapes' values, or its plastic strain */
 
   CellType type; /* of the file's cells, which may be faces */
   int degree, points_per_cell;
@@ -100,12 +102,28 @@ static void fill_shared_shapes(const FieldFile *file, int64_t first, int32_t cou
     }
 }
 
+/* A point has the plastic strain of one of the cells around it. The fit to a cell's points may dip below zero. */
+static void fill_shared_plastic_strains(const FieldFile *file, int64_t first, int32_t count, float *strains) {
+  const Region *cells = &file->model->regions[CELLS];
+  const Basis *basis = &file->parts->basis;
+  const uint64_t nodes = (uint64_t)dofs_per_element(&cells->elements);
+  for (int32_t i = 0; i < count; i++) {
+    const int32_t cell = (int32_t)(file->sources[first + i] / nodes);
+    const int node = (int)(file->sources[first + i] % nodes);
+    double on_line[MAX_POINTS];
+    values_on_line(&cells->elements, basis, node / basis->per_line,
+                   plastic_strains_of(&cells->elements, cells->plastic_strains, cell, EQUIVALENT_STRAIN), on_line);
+    strains[i] = (float)fmax(0, on_line[node % basis->per_line]);
+  }
+}
+
 static void fill_shared_points(const void *content, int64_t first, int32_t count,
                                void *const buffers[MOST_VTU_ARRAYS]) {
   const FieldFile *file = content;
   const size_t bytes = 3 * entry_bytes(file->parts->nodal.precision);
   memcpy(buffers[POSITIONS], (const char *)file->parts->nodal.positions + first * bytes, count * bytes);
   fill_shared_shapes(file, first, count, buffers);
+  if (file->plastic_array) fill_shared_plastic_strains(file, first, count, buffers[file->plastic_array]);
   for (const FieldPart *part = file->parts; part < file->parts + file->part_count && !file->has_only_shapes; part++)
     for (int32_t i = 0; i < count; i++) {
       double value[3], flux[3][3];
@@ -122,6 +140,8 @@ static void fill_own_points(const FieldFile *file, int32_t cell, size_t first, v
     sample_fluxes(&part->model->regions[CELLS], &part->basis, cell, part->solution, samples, fluxes);
     for (int i = 0; i < file->points_per_cell; i++) {
       memcpy((double *)buffers[POSITIONS] + 3 * (first + i), samples[order[i]].x, sizeof samples->x);
+      if (file->plastic_array)
+        ((double *)buffers[file->plastic_array])[first + i] = fmax(0, samples[order[i]].plastic[EQUIVALENT_STRAIN]);
       if (!file->has_only_shapes)
         store_point_data(part, FP64, samples[order[i]].value, fluxes[order[i]], first + i, buffers);
     }
@@ -209,7 +229,10 @@ static PetscErrorCode list_labels(FieldFile *file) {
 static void choose_cells(const Model *model, FieldFile *file) {
   const Elements *cells = &model->regions[CELLS].elements;
   file->model = model;
-  file->field = &physics_of(model->problem->whole_equation)->field;
+  file->field = physics_of(model->problem->whole_equation)->field;
+  for (int m = 0; m < model->regions[CELLS].material_count; m++)
+    if (may_yield(&model->regions[CELLS].materials[m])) file->plastic_array = file->field.count;
+  if (file->plastic_array) file->field = with_plastic_strain(file->field);
   file->kind = model->problem->output.field;
   file->has_only_shapes = finds_only_modes(&model->problem->modes);
   file->type = file->kind == FIELD_SURFACE ? face_type(type_of(cells)) : type_of(cells);
@@ -224,8 +247,8 @@ static void list_arrays(FieldFile *file, bool has_errors) {
   const int nodes = file->points_per_cell, list = is_full ? CELL_LIST : POINT_LIST, points = is_full ? nodes : 1;
   grid->cell_count = grid->lists[CELL_LIST].total;
   grid->point_count = grid->lists[list].total * points;
-  grid->scalars = file->field->scalars;
-  grid->vectors = file->field->vectors;
+  grid->scalars = file->field.scalars;
+  grid->vectors = file->field.vectors;
   grid->content = file;
   const VtuType index_type = is_full || grid->cell_count * nodes > INT32_MAX ? INT64 : INT32;
   VtuArray *arrays = grid->arrays;
@@ -235,10 +258,10 @@ static void list_arrays(FieldFile *file, bool has_errors) {
                                          shape_width(file),    list,       shape_width(file) * points};
   }
   if (file->has_only_shapes) grid->scalars = grid->vectors = file->shape_names[0];
-  for (int a = 0; a < file->field->count && !file->has_only_shapes; a++) {
-    const int count = file->field->arrays[a].components;
+  for (int a = 0; a < file->field.count && !file->has_only_shapes; a++) {
+    const int count = file->field.arrays[a].components;
     arrays[a] =
-        (VtuArray){file->field->arrays[a].name, POINT_DATA, is_full ? FLOAT64 : FLOAT32, count, list, count * points};
+        (VtuArray){file->field.arrays[a].name, POINT_DATA, is_full ? FLOAT64 : FLOAT32, count, list, count * points};
   }
   arrays[MATERIAL] = (VtuArray){"material", CELL_DATA, INT32, 1, CELL_LIST, 1};
   arrays[LEVEL] = (VtuArray){"level", CELL_DATA, INT32, 1, CELL_LIST, 1};
@@ -322,7 +345,7 @@ PetscErrorCode field_file_start(Directory *directory, OutputFile which, const Fr
   for (int mirrored = 0; mirrored < 2; mirrored++)
     order_vtk_nodes(file->type, file->degree, mirrored, file->order[mirrored]);
   for (const Frame *own = frame; own; own = own->follower) PetscCall(add_part(own, file));
-  if (file->shape_count > 0 && file->kind != FIELD_FULL) PetscCall(list_sources(file));
+  if ((file->shape_count > 0 || file->plastic_array) && file->kind != FIELD_FULL) PetscCall(list_sources(file));
   VtuList *lists = file->grid.lists;
   lists[CELL_LIST] = (VtuList){.count = model->regions[file->kind == FIELD_SURFACE ? FACES : CELLS].elements.count,
                                .fill = fill_cells};
@@ -332,7 +355,7 @@ PetscErrorCode field_file_start(Directory *directory, OutputFile which, const Fr
   list_arrays(file, frame->has_cell_errors);
   vtu_start(draft.text, &file->grid, file->rank == 0, &file->writer);
   /* These are computed from the frame as they are written. */
-  if (file->kind == FIELD_FULL || frame->has_cell_errors) vtu_wait(&file->writer);
+  if (file->kind == FIELD_FULL || frame->has_cell_errors || file->plastic_array) vtu_wait(&file->writer);
   *started = file;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,7 +6,7 @@ function problemSection(text) { return section("problem", "Problem file", elemen
 function detailsOf(run) {
   return [
     ...run.notes.map(remark), run.views.some(view => view.rows) && new View(run).section(), loadsSection(run),
-    run.cad && partSection(run.cad), run.history && historySection(run.history),
+    run.cad && partSection(run.cad), run.loading && loadingSection(run), run.history && historySection(run.history),
     Object.keys(run.lines ?? {}).length > 0 && linesSection(run.lines)
   ];
 }

@@ -59,6 +59,39 @@ function historySection(history) {
   return section("history", "History", plotCurves(history, historyGroup, {connectgaps : true}));
 }
 
+// A boundary's force against its mean displacement, along the axis on which the two do the most work.
+function loadTrace(name, curves) {
+  const largest = curve => Math.max(0, ...(curve?.y ?? []).map(Math.abs));
+  const [best] = [..."xyz" ]
+                     .map(axis => ({
+                            axis,
+                            force : curves.get(`boundaries.${name}.force.${axis}`),
+                            motion : curves.get(`boundaries.${name}.mean.${axis}`)
+                          }))
+                     .map(one => ({...one, work : largest(one.force) * largest(one.motion)}))
+                     .sort((a, b) => b.work - a.work);
+  if (!(best.work > 0)) return null;
+  // A long history is thinned, and each curve then keeps rows of its own.
+  const motions = new Map(best.motion.x.map((time, row) => [time, best.motion.y[row]]));
+  const rows = best.force.x.map((time, row) => [motions.get(time), best.force.y[row], time])
+                   .filter(([ motion ]) => motion !== undefined);
+  const [x, y, times] = [ 0, 1, 2 ].map(column => [0, ...rows.map(row => row[column])]);
+  return {...best, name, trace : {x, y, text : times.map(time => `t = ${formatNumber(time)}`), mode : "lines+markers"}};
+}
+
+function loadingSection(run) {
+  const curves = new Map(run.loading.curves.map(curve => [curve.name, curve])), peak = curves.get("max.value");
+  const loads = Object.keys(run.summary.boundaries ?? {}).map(name => loadTrace(name, curves)).filter(Boolean);
+  const mostWork = Math.max(...loads.map(load => load.work));
+  const plots = loads.filter(load => load.work > 1e-6 * mostWork)
+                    .map(({name, axis, trace}) => plot([ trace ], {title : `displacement of ${name} along ${axis}`},
+                                                       {title : `force on ${name} along ${axis}`}));
+  if (peak)
+    plots.push(plot([ {x : [ 0, ...peak.y ], y : [ 0, ...peak.x ], mode : "lines+markers"} ],
+                    {title : "largest displacement"}, {title : "t"}));
+  return section("loading", "Load against displacement", element("div", {className : "plots"}, plots));
+}
+
 function linesSection(lines) {
   return section(
       "lines", "Lines",

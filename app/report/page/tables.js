@@ -37,6 +37,13 @@ function warningBox(warning, prefix = "") {
   return element("p", {className : "warning"}, element("b", {}, `${prefix}${warning.kind}: `), warning.text);
 }
 
+// Only a solid has both steps and a strain.
+function whyUnsolved(summary) {
+  return summary.steps > 0 && summary.max_strain
+             ? "No equilibrium was found beyond this load. These are the results of the last one."
+             : `The solve did not converge: its residual is ${formatNumber(summary.residual, 2)}. Do not use these numbers.`;
+}
+
 function answerSection(run) {
   const {summary} = run,
         results = run.headlines.filter(result => !result.key.replace(PART_PREFIX, "").startsWith("boundaries."));
@@ -48,8 +55,7 @@ function answerSection(run) {
   const cards = results.filter(result => !Array.isArray(result.value)).slice(0, 4),
         rest = results.filter(result => !cards.includes(result));
   return section("answer", summary.time === undefined ? "Answer" : `Answer at t = ${formatNumber(summary.time)}`,
-                 !summary.converged && failure(`The solve did not converge: its residual is ${
-                                           formatNumber(summary.residual, 2)}. Do not use these numbers.`),
+                 !summary.converged && failure(whyUnsolved(summary)),
                  summary.stopped_by && failure(`The run was stopped by ${summary.stopped_by} before its end.`),
                  element("div", {className : "cards"}, cards.map(card)),
                  rest.length > 0 &&

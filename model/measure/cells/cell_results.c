@@ -70,6 +70,7 @@ static PetscErrorCode measure_materials(const Solution *solution, const Basis *b
                          .halving = on_device.halving,
                          .solution = on_device.values,
                          .temperatures = on_device.region.states.values,
+                         .plastic_strains = on_device.plastic_strains,
                          .finds_intensity = solution->quantities->largest_intensity_key != NULL,
                          .slices = cells->dim == 3 ? basis->per_line : 1};
   PetscCall(upload_expressions(device, 3, model->exact, &args.exact, &exact_code));
@@ -153,7 +154,18 @@ static json_t *describe_material(const Solution *solution, const double *integra
                                json_components(solution->model->problem, mean));
   describe_mass(solution->model, integrals, material);
   add_peaks(solution, peaks, material);
+  if (deforms_much(solution->model))
+    json_object_set_new(material, "max_strain", json_peak(solution->model->mesh->dim, &peaks[LARGEST_STRAIN], 1));
   return material;
+}
+
+static Kinematics kinematics_of(const double *integrals, const Peak peaks[PEAK_COUNT]) {
+  Kinematics kinematics = {peaks[LARGEST_STRAIN], peaks[LARGEST_ROTATION], {0}};
+  for (int d = 0; d < 3 && integrals[STRAIN_SQUARE] > 0; d++) {
+    const double mean = integrals[QUADRATIC_STRAIN + d] / integrals[VOLUME];
+    kinematics.stiffening[d] = 2 * mean * mean * integrals[VOLUME] / integrals[STRAIN_SQUARE];
+  }
+  return kinematics;
 }
 
 PetscErrorCode add_cell_results(const Solution *solution, json_t *summary) {
@@ -183,6 +195,10 @@ PetscErrorCode add_cell_results(const Solution *solution, json_t *summary) {
   if (all_have_mass) describe_mass(solution->model, totals, summary);
   add_peaks(solution, peaks[count], summary);
   json_object_set_new(summary, "materials", materials);
+  if (solution->quantities->add_kinematics) {
+    const Kinematics kinematics = kinematics_of(totals, peaks[count]);
+    PetscCall(solution->quantities->add_kinematics(solution->model, &kinematics, summary));
+  }
   if (problem->exact_origin) {
     json_object_set_new(summary, "l2_error", json_number(sqrt(totals[ERROR_SQUARE])));
     json_object_set_new(summary, "h1_error", json_number(sqrt(totals[GRADIENT_ERROR_SQUARE])));

@@ -6,7 +6,7 @@
 #include "device/loop.h"
 #include "expression/gradient.h"
 #include "operator/geometry/line_values.h"
-#include "operator/laws/law.h"
+#include "operator/laws/deformation.h"
 
 enum {
   VOLUME,
@@ -17,10 +17,22 @@ enum {
   GRADIENT_ERROR_SQUARE,
   MASS,
   MASS_MOMENT,
-  INTEGRAL_COUNT = MASS_MOMENT + 3
+  STRAIN_SQUARE = MASS_MOMENT + 3,
+  QUADRATIC_STRAIN, /* along each axis: what Green's strain has beyond the linear one */
+  INTEGRAL_COUNT = QUADRATIC_STRAIN + 3
 };
-/* The minimum is negated. The last is 1 at the points where the exact solution is not finite. */
-enum { MINIMUM, MAXIMUM, LARGEST_INTENSITY, PEAK_COUNT, UNSOUND_EXACT = PEAK_COUNT, EXTREME_COUNT };
+/* The minimum is negated. The strain and the rotation are those of a slice's mean gradient, so that a singular point
+ * counts little. The last is 1 at the points where the exact solution is not finite. */
+enum {
+  MINIMUM,
+  MAXIMUM,
+  LARGEST_INTENSITY,
+  LARGEST_STRAIN,
+  LARGEST_ROTATION,
+  PEAK_COUNT,
+  UNSOUND_EXACT = PEAK_COUNT,
+  EXTREME_COUNT
+};
 
 typedef struct {
   double value;
@@ -39,7 +51,8 @@ typedef struct {
   const Basis *basis, *at_nodes;
   const Halving *halving;
   const double *solution;
-  const double *temperatures; /* [cell][node] of a solid; may be NULL */
+  const double *temperatures;    /* [cell][node] of a solid; may be NULL */
+  const double *plastic_strains; /* likewise, with an entry before the node */
   bool finds_intensity;
   int slices; /* of a cell */
 
@@ -159,6 +172,45 @@ PORTABLE_CALLED Response response_inside(const CellResultArgs *args, const Basis
   return response_at(material, inside, sampled->temperature);
 }
 
+/* Of a solid that needs a tangent. Returns its energy. */
+PORTABLE_CALLED double stress_of_sample(const CellResultArgs *args, const Basis *basis, int32_t cell, int line, int q,
+                                        const SampledLine *sampled, const Response *response, double stress[3][3]) {
+  const Material *material = &args->materials[args->cells.materials[cell]];
+  double plastic[PLASTIC_ENTRIES] = {0}, inside[3] = {sampled->point.x[0], sampled->point.x[1], sampled->point.x[2]};
+  KEEP_ROLLED for (int k = 0; k < PLASTIC_ENTRIES && may_yield(material); k++) {
+    const double *nodal = plastic_strains_of(&args->cells, args->plastic_strains, cell, k);
+    double on_line[MAX_POINTS];
+    if (basis != args->at_nodes) values_on_line(&args->cells, basis, line, nodal, on_line);
+    plastic[k] = basis == args->at_nodes ? nodal[line * basis->per_line + q] : on_line[q];
+  }
+  move_off_border(&args->cells, cell, material, &basis->rule, inside);
+  return true_stress(material, response, inside, plastic, sampled->gradient, stress);
+}
+
+PORTABLE_INLINE void add_kinematics(const SampledLine *sampled, double sum[3][3], CellResults *results) {
+  const double(*gradient)[3] = sampled->gradient, volume = sampled->point.volume;
+  UNROLLED_FOR (k, 9) {
+    const double entry = gradient[k / 3][k % 3], strain = (entry + gradient[k % 3][k / 3]) / 2;
+    sum[k / 3][k % 3] += volume * entry;
+    results->integrals[STRAIN_SQUARE] += volume * strain * strain;
+    results->integrals[QUADRATIC_STRAIN + k % 3] += volume * entry * entry / 2;
+  }
+}
+
+/* The strain is measured so that a plain stretch gives about its own size. The angle is exact for a rigid turn. */
+PORTABLE_CALLED void raise_kinematics(bool is_large, int32_t cell, const double sum[3][3], CellResults *results) {
+  double mean[3][3], strain[3][3], square = 0, spin = 0;
+  UNROLLED_FOR (k, 9) mean[k / 3][k % 3] = sum[k / 3][k % 3] / results->integrals[VOLUME];
+  strain_of(is_large, mean, strain);
+  FOR_EACH_PAIR (a, b) {
+    square += (a == b ? 1 : 2) * strain[a][b] * strain[a][b];
+    spin += (mean[a][b] - mean[b][a]) * (mean[a][b] - mean[b][a]) / 4;
+  }
+  raise_extreme(&results->extremes[LARGEST_STRAIN], sqrt(square), cell, 0);
+  raise_extreme(&results->extremes[LARGEST_ROTATION], is_large ? atan2(sqrt(spin), 1 + trace_of(mean) / 2) : sqrt(spin),
+                cell, 0);
+}
+
 PORTABLE_CALLED void add_mass(const Material *material, const SampledLine *sampled, CellResults *results) {
   const MappedPoint *point = &sampled->point;
   const double mass = point->volume * property_tangent(material, DENSITY, point->x, sampled->temperature).value;
@@ -188,7 +240,8 @@ PORTABLE_INLINE void lines_of_slice(const CellResultArgs *args, const Basis *bas
 PORTABLE_INLINE void integrate_slice(const CellResultArgs *args, bool with_errors, int32_t cell, int slice,
                                      const double *nodal, SampledLine *sampled, CellResults *results) {
   const Material *material = &args->materials[args->cells.materials[cell]];
-  const bool varies = stiffness_varies(material);
+  const bool varies = needs_tangent(material) ? response_varies(material) : stiffness_varies(material);
+  double gradient_sum[3][3] = {{0}};
   const int components = components_of(&args->cells), points = args->basis->per_line;
   Response response = {LAW_NONE, {0}, 0, false, {0}};
   int first, end;
@@ -203,8 +256,14 @@ PORTABLE_INLINE void integrate_slice(const CellResultArgs *args, bool with_error
                    reaction = expression_varies(&material->properties[REACTION])
                                   ? property_tangent(material, REACTION, sampled->point.x, sampled->value[0]).value
                                   : material->properties[REACTION].constant;
-      linear_flux(&response, sampled->gradient, flux);
+      if (needs_tangent(material)) {
+        double stress[3][3];
+        sums[ENERGY] += volume * stress_of_sample(args, args->basis, cell, line, q, sampled, &response, stress);
+      } else {
+        linear_flux(&response, sampled->gradient, flux);
+      }
       sums[VOLUME] += volume;
+      if (args->cells.is_vector) add_kinematics(sampled, gradient_sum, results);
       if (has_hoop_strain(&args->cells)) sums[ENERGY] += volume * flux[2][2] * sampled->gradient[2][2];
       UNROLLED_FOR (c, 3) {
         if (c >= components) break;
@@ -216,6 +275,7 @@ PORTABLE_INLINE void integrate_slice(const CellResultArgs *args, bool with_error
       if (!expression_is_zero(&material->properties[DENSITY])) add_mass(material, sampled, results);
       if (with_errors) add_errors(args, sampled, cell, line * points + q, results);
     }
+  if (args->cells.is_vector && end > first) raise_kinematics(material->is_large, cell, gradient_sum, results);
 }
 
 /* The level of a vector is its length. A node at which the cell shrinks to nothing has no gradient. */
@@ -238,7 +298,10 @@ PORTABLE_INLINE void search_nodes_of_slice(const CellResultArgs *args, int32_t c
       if (!args->finds_intensity) continue;
       sample_point(args, args->at_nodes, cell, nodal, line, q, sampled);
       if (varies || node == first * points) response = response_inside(args, args->at_nodes, cell, sampled);
-      whole_flux(&response, sampled->gradient, flux);
+      if (needs_tangent(&args->materials[cells->materials[cell]]))
+        stress_of_sample(args, args->at_nodes, cell, line, q, sampled, &response, flux);
+      else
+        whole_flux(&response, sampled->gradient, flux);
       if (sampled->point.volume > 1e-13 * args->slices * results->integrals[VOLUME] ||
           (cells->is_axisymmetric && is_on_axis(cells, cell, sampled->point.x) && cells->shapes[cell] <= SHAPE_AFFINE))
         raise_extreme(&results->extremes[LARGEST_INTENSITY], von_mises(flux), cell, node);

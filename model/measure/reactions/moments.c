@@ -1,12 +1,16 @@
 #include "model/measure/reactions/moments.h"
 #include "ghost/exchange.h"
 #include "model/fixed_values.h"
+#include "operator/deformation/pressure.h"
 #include "operator/laws/nonlinear.h"
 #include "operator/sampling.h"
 
-static void add_moment(const Entry *entry, const double x[3], const double force[3], double moment[3]) {
+/* After a large deformation, the force acts where the point has moved to. */
+static void add_moment(const Model *model, const Entry *entry, const double x[3], const double *displacement,
+                       const double force[3], double moment[3]) {
   double arm[3], product[3];
-  for (int c = 0; c < 3; c++) arm[c] = x[c] - entry->pivot[c];
+  for (int c = 0; c < 3; c++)
+    arm[c] = x[c] - entry->pivot[c] + (deforms_much(model) && c < model->mesh->dim ? displacement[c] : 0);
   cross_product(arm, force, product);
   for (int c = 0; c < 3; c++) moment[c] += product[c];
 }
@@ -28,12 +32,13 @@ static void add_loads(const Solution *solution, const Basis *basis, const Entry 
       move_off_border(faces, face, material, &basis->rule, point.x);
       for (int c = 0; c < faces->space_dim; c++)
         force[c] = point.volume * inflow_at(material, c, &point, samples[line * basis->per_line + q].value);
-      add_moment(entry, point.x, force, moment);
+      add_moment(solution->model, entry, point.x, samples[line * basis->per_line + q].value, force, moment);
     }
   }
+  add_follower_load(region, basis, face, solution->values.values, entry->pivot, (double[3]){0}, moment);
 }
 
-static void add_reactions(const ReactionShares *shares, const double *reactions, const Basis *at_nodes,
+static void add_reactions(const ReactionShares *shares, const Solution *solution, const Basis *at_nodes,
                           const Entry *entry, int32_t face, double moment[3]) {
   const Elements *faces = &shares->model->regions[FACES].elements;
   const double *by_area = &shares->by_area[face * dofs_per_face(faces)];
@@ -41,9 +46,11 @@ static void add_reactions(const ReactionShares *shares, const double *reactions,
   for (int node = 0, k = 0; node < dofs_per_element(faces); node++) {
     double x[3], force[3] = {0};
     for (int c = 0; c < faces->space_dim; c++, k++)
-      force[c] = by_area[k] * reactions[dof_on_face(faces, face, k)] + (corrections ? corrections[k] : 0);
+      force[c] =
+          by_area[k] * solution->reactions.values[dof_on_face(faces, face, k)] + (corrections ? corrections[k] : 0);
     locate_face_dof(shares->model, at_nodes, face, node, x);
-    add_moment(entry, x, force, moment);
+    add_moment(shares->model, entry, x,
+               &solution->values.values[dof_on_face(faces, face, (size_t)node * faces->space_dim)], force, moment);
   }
 }
 
@@ -61,8 +68,7 @@ PetscErrorCode add_moment_of_faces(const ReactionShares *shares, const Solution 
     const int32_t acting = model->regions[FACES].elements.materials[faces[k]];
     if (acting < entries->count && entries->entries[acting].is_loaded)
       add_loads(solution, &basis, entry, faces[k], of_faces[k]);
-    if (fixing_entry(model, faces[k]))
-      add_reactions(shares, solution->reactions.values, &at_nodes, entry, faces[k], of_faces[k]);
+    if (fixing_entry(model, faces[k])) add_reactions(shares, solution, &at_nodes, entry, faces[k], of_faces[k]);
   }
   for (size_t k = 0; k < count; k++)
     for (int c = 0; c < 3; c++) moment[c] += of_faces[k][c];
@@ -98,8 +104,9 @@ static PetscErrorCode divide_among_parts(const ReactionShares *shares, const dou
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void add_moment_of_part(const Model *model, const Basis *at_nodes, const InnerPart *inner, const double *pieces,
-                               double moment[3]) {
+static void add_moment_of_part(const Solution *solution, const Basis *at_nodes, const InnerPart *inner,
+                               const double *pieces, double moment[3]) {
+  const Model *model = solution->model;
   const Elements *cells = &model->regions[CELLS].elements;
   for (int node = 0; node < model->dofs.per_cell; node++) {
     if (fixed_node(model, inner, node) < 0) continue;
@@ -112,11 +119,13 @@ static void add_moment_of_part(const Model *model, const Basis *at_nodes, const 
       dof_point(model->mesh, &model->problem->mesh.transform, cells, &at_nodes->rule, inner->cell, node, x);
     else
       memcpy(x, map_element_point(cells, at_nodes, inner->cell, node).x, sizeof x);
-    add_moment(&model->problem->boundaries.entries[inner->entry], x, force, moment);
+    add_moment(model, &model->problem->boundaries.entries[inner->entry], x,
+               &solution->values.values[(size_t)fixed_node(model, inner, node) * cells->dim], force, moment);
   }
 }
 
-PetscErrorCode add_moments_of_inner_parts(const ReactionShares *shares, const double *reactions, double (*moments)[3]) {
+PetscErrorCode add_moments_of_inner_parts(const ReactionShares *shares, const Solution *solution,
+                                          double (*moments)[3]) {
   PetscFunctionBeginUser;
   const Model *model = shares->model;
   bool has_lone = shares->lone_count > 0;
@@ -125,9 +134,10 @@ PetscErrorCode add_moments_of_inner_parts(const ReactionShares *shares, const do
   const Basis at_nodes = model_basis(model, lobatto_rule(model->problem->degree + 1));
   GhostedVector pieces;
   PetscCall(vector_create(&model->host_layout, &pieces));
-  PetscCall(divide_among_parts(shares, reactions, &pieces));
+  PetscCall(divide_among_parts(shares, solution->reactions.values, &pieces));
   for (size_t p = 0; p < model->inner_count; p++)
-    add_moment_of_part(model, &at_nodes, &model->inner_parts[p], pieces.values, moments[model->inner_parts[p].entry]);
+    add_moment_of_part(solution, &at_nodes, &model->inner_parts[p], pieces.values,
+                       moments[model->inner_parts[p].entry]);
   PetscCall(vector_destroy(&pieces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

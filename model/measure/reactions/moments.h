@@ -7,4 +7,4 @@
 PetscErrorCode add_moment_of_faces(const ReactionShares *shares, const Solution *solution, const Entry *entry,
                                    size_t count, const int32_t *faces, double moment[3]);
 /* Collective. `moments` is by entry. */
-PetscErrorCode add_moments_of_inner_parts(const ReactionShares *shares, const double *reactions, double (*moments)[3]);
+PetscErrorCode add_moments_of_inner_parts(const ReactionShares *shares, const Solution *solution, double (*moments)[3]);

@@ -1,6 +1,6 @@
 #include "model/measure/reactions/own_flux.h"
 #include "operator/geometry/line_values.h"
-#include "operator/laws/law.h"
+#include "operator/laws/deformation.h"
 #include "operator/sampling.h"
 
 /* The operator's rule makes the integrals add up to the reactions if the flux is uniform. */
@@ -37,10 +37,12 @@ static void integrate_on_face(const Model *model, const Bases *bases, const doub
         move_off_border(&cells->elements, side.cell, material, &(Rule){0}, sample->x);
         response = response_at(material, sample->x, sample->temperature);
       }
-      whole_flux(&response, sample->gradient, flux);
+      reported_flux(material, &response, sample->x, sample->plastic, sample->gradient, flux);
+      double area[3] = {point.normal[0], point.normal[1], point.normal[2]};
+      if (material->is_large) deformed_area(sample->gradient, point.normal, area);
       move_off_border(faces, face, loads, &bases->on_face.rule, point.x);
       for (int c = 0; c < components; c++)
-        inflow[c] = point.volume * (dot_product(flux[c], point.normal) - inflow_at(loads, c, &point, sample->value));
+        inflow[c] = point.volume * (dot_product(flux[c], area) - inflow_at(loads, c, &point, sample->value));
       /* A coefficient may be infinite on the boundary itself, where the operator never reads it. */
       for (int c = 0; c < components && isfinite(inflow[0] + inflow[1] + inflow[2]); c++) inflows[c][q] = inflow[c];
     }

@@ -4,6 +4,7 @@
 PetscErrorCode slide_forces_create(const Solution *solution, SlideForces *forces) {
   PetscFunctionBeginUser;
   const Model *model = solution->model;
+  forces->displacements = solution->values.values;
   PetscCall(vector_create(&model->host_layout, &forces->reactions));
   PetscCall(PetscArraycpy(forces->reactions.values, solution->reactions.values, local_length(&model->host_layout)));
   PetscCall(PetscMalloc1(model->slides.count, &forces->pulls));
@@ -24,6 +25,8 @@ void add_slide_force(const Model *model, const SlideForces *forces, const Basis 
     double arm[3], turning[3];
     locate_face_dof(model, at_nodes, face, i, arm);
     for (int c = 0; c < 3; c++) arm[c] -= pivot[c];
+    for (int c = 0; c < faces->space_dim && deforms_much(model); c++)
+      arm[c] += forces->displacements[(size_t)faces->dofs[(size_t)face * nodes + i] * faces->space_dim + c];
     cross_product(arm, point.normal, turning);
     for (int c = 0; c < 3; c++) force[c] += size * point.normal[c], moment[c] += size * turning[c];
   }

@@ -4,8 +4,9 @@
 
 /* A zeroed one is empty. */
 typedef struct {
-  GhostedVector reactions; /* the solution's, less those forces */
-  double (*pulls)[3];      /* [sliding node]; see slides.h */
+  GhostedVector reactions;     /* the solution's, less those forces */
+  double (*pulls)[3];          /* [sliding node]; see slides.h */
+  const double *displacements; /* the solution's */
 } SlideForces;
 
 PetscErrorCode slide_forces_create(const Solution *solution, SlideForces *forces);

@@ -76,7 +76,8 @@ static void run_scalar_affine(const SimplexArgs *args) { run_clusters(args, SCAL
 static void run_scalar_stored(const SimplexArgs *args) { run_clusters(args, SCALAR_STORED); }
 static void run_coupled_affine(const SimplexArgs *args) { run_clusters(args, COUPLED_AFFINE); }
 static void run_coupled_stored(const SimplexArgs *args) { run_clusters(args, COUPLED_STORED); }
-static void run_coupled_orthotropic(const SimplexArgs *args) { run_clusters(args, COUPLED_ORTHOTROPIC); }
+static void run_orthotropic_affine(const SimplexArgs *args) { run_clusters(args, ORTHOTROPIC_AFFINE); }
+static void run_anisotropic_stored(const SimplexArgs *args) { run_clusters(args, ANISOTROPIC_STORED); }
 #endif
 
 #define CPU_KERNEL(function)                                                                                           \
@@ -88,7 +89,8 @@ SimplexKernel SIMPLEX_KERNELS(KERNEL_PREFIX, KERNEL_DIM, KERNEL_DEGREE, KERNEL_Q
     [SCALAR_STORED] = CPU_KERNEL(run_scalar_stored),
     [COUPLED_AFFINE] = CPU_KERNEL(run_coupled_affine),
     [COUPLED_STORED] = CPU_KERNEL(run_coupled_stored),
-    [COUPLED_ORTHOTROPIC] = CPU_KERNEL(run_coupled_orthotropic),
+    [ORTHOTROPIC_AFFINE] = CPU_KERNEL(run_orthotropic_affine),
+    [ANISOTROPIC_STORED] = CPU_KERNEL(run_anisotropic_stored),
 
 #endif
     [SCALAR_MASS] = CPU_KERNEL(run_scalar_mass)};

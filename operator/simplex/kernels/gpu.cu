@@ -116,6 +116,6 @@ template <SimplexForm form> static constexpr SimplexKernel describe(const char *
 #define DESCRIBE(form) describe<form>(NAME_IN(THIS_SET, form))
 
 C_LINKAGE SimplexKernel THIS_SET[];
-SimplexKernel THIS_SET[SIMPLEX_FORM_COUNT] = {DESCRIBE(SCALAR_AFFINE),  DESCRIBE(SCALAR_STORED),
-                                              DESCRIBE(SCALAR_MASS),    DESCRIBE(COUPLED_AFFINE),
-                                              DESCRIBE(COUPLED_STORED), DESCRIBE(COUPLED_ORTHOTROPIC)};
+SimplexKernel THIS_SET[SIMPLEX_FORM_COUNT] = {
+    DESCRIBE(SCALAR_AFFINE),      DESCRIBE(SCALAR_STORED),  DESCRIBE(SCALAR_MASS),       DESCRIBE(COUPLED_AFFINE),
+    DESCRIBE(ORTHOTROPIC_AFFINE), DESCRIBE(COUPLED_STORED), DESCRIBE(ANISOTROPIC_STORED)};

@@ -16,6 +16,7 @@
 #include "operator/laws/fourier.h"
 #include "operator/laws/hooke.h"
 #include "operator/laws/orthotropic.h"
+#include "operator/laws/stored_tangent.h"
 
 /* The backend defines these three. */
 PORTABLE_INLINE void read_node(const CellWork *cell, int node, Number values[DIM]);
@@ -80,11 +81,12 @@ PORTABLE_INLINE void find_stress(const CellWork *cell, int q, Number gradient[DI
   const SimplexArgs *args = cell->args;
   Number parameters[ORTHOTROPIC_COUNT];
   if (radial) *radial *= point_datum(cell, args->hoop, 1, q, 0);
-  if (cell->form == COUPLED_ORTHOTROPIC) {
-    UNROLLED_FOR (k, MATERIAL_AXES) {
-      parameters[k] = point_datum(cell, args->parameters, ORTHOTROPIC_COUNT, q, k);
-      parameters[MATERIAL_AXES + k] = point_datum(cell, args->parameters, ORTHOTROPIC_COUNT, q, MATERIAL_AXES + k);
-    }
+  if (cell->form == ORTHOTROPIC_AFFINE || cell->form == ANISOTROPIC_STORED) {
+    const Number zero = {0};
+    if (!IS_AFFINE(cell->form) && args->parameters)
+      UNROLLED_FOR (k, ORTHOTROPIC_COUNT) parameters[k] = point_datum(cell, args->parameters, ORTHOTROPIC_COUNT, q, k);
+    else
+      UNROLLED_FOR (k, ORTHOTROPIC_COUNT) parameters[k] = args->law.IN_PRECISION[k] - zero;
     orthotropic_stress(parameters, gradient, radial, stress);
   } else {
     UNROLLED_FOR (k, PARAMETER_COUNT)
@@ -97,8 +99,31 @@ PORTABLE_INLINE void find_stress(const CellWork *cell, int q, Number gradient[DI
   if (radial) *radial *= point_datum(cell, args->hoop, 1, q, 0);
 }
 
+PORTABLE_INLINE void strain_by_tangent(const CellWork *cell, int q, Number gradient[DIM][DIM], Number *radial) {
+  const AnisotropicLaw *law = &cell->args->law;
+  const int terms = tangent_terms(DIM, radial);
+  Number tangent[MOST_TANGENT_ENTRIES], changes[MOST_TERMS], forces[MOST_TERMS];
+  if (law->forces) {
+    UNROLLED_FOR (k, terms) forces[k] = point_datum(cell, law->forces, terms, q, k);
+  } else {
+    UNROLLED_FOR (b, terms) {
+      changes[b] = radial && b == DIM * DIM ? *radial : gradient[b / DIM][b % DIM];
+      UNROLLED_FOR (a, b + 1)
+        tangent[symmetric_index(a, b)] =
+            point_datum(cell, law->tangents, symmetric_entries(terms), q, symmetric_index(a, b));
+    }
+    apply_tangent(terms, tangent, changes, forces);
+  }
+  UNROLLED_FOR (k, DIM * DIM) gradient[k / DIM][k % DIM] = forces[k];
+  if (radial) *radial = forces[terms - 1];
+}
+
 PORTABLE_INLINE void strain(const CellWork *cell, int q, Number gradient[DIM][DIM], Number *radial) {
   const SimplexArgs *args = cell->args;
+  if (sizeof(Real) == sizeof(double) && cell->form == ANISOTROPIC_STORED && args->law.tangents) {
+    strain_by_tangent(cell, q, gradient, radial);
+    return;
+  }
   Number inverse[DIM][DIM], in_space[DIM][DIM], stress[DIM][DIM];
   UNROLLED_FOR (k, DIM * DIM)
     inverse[k / DIM][k % DIM] = IS_AFFINE(cell->form) ? cell_constant(cell, FIRST_MAP_CONSTANT + k)

@@ -4,8 +4,10 @@
 
 #if KERNEL_QUADRATURE == FP32_SET
 typedef float Real;
+#define IN_PRECISION fp32
 #else
 typedef double Real;
+#define IN_PRECISION fp64
 #endif
 
 enum { DIM = KERNEL_DIM, METRIC_ENTRIES = DIM * (DIM + 1) / 2 };
@@ -21,4 +23,4 @@ enum { DIM = KERNEL_DIM, METRIC_ENTRIES = DIM * (DIM + 1) / 2 };
 #include SIMPLEX_TABLES /* written by tabulate.c */
 
 #define COMPONENTS_IN(form) ((form) >= COUPLED_AFFINE ? (int)DIM : 1)
-#define IS_AFFINE(form) ((form) == SCALAR_AFFINE || (form) == COUPLED_AFFINE)
+#define IS_AFFINE(form) ((form) == SCALAR_AFFINE || (form) == COUPLED_AFFINE || (form) == ORTHOTROPIC_AFFINE)

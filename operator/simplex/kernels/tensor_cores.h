@@ -18,7 +18,7 @@ enum {
 
 /* With fewer rows than a tile, too much of each product is padding. */
 static constexpr __device__ bool takes_tensor_cores(SimplexForm form) {
-  return form >= COUPLED_STORED ? (int)POINTS > TILE : form == COUPLED_AFFINE && (int)MODES > TILE;
+  return form >= COUPLED_STORED ? (int)POINTS > TILE : form >= COUPLED_AFFINE && (int)MODES > TILE;
 }
 
 /* All threads of the warp must call it. */

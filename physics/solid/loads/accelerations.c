@@ -1,4 +1,5 @@
 #include "physics/solid/loads/accelerations.h"
+#include "problem/entries/ramp.h"
 #include "problem/values.h"
 
 /* gravity + slopes (x - through) */
@@ -60,7 +61,7 @@ PetscErrorCode add_inertial_force(const ProblemReader *reader, const Value *body
   PetscFunctionBeginUser;
   const Value *density = entry->property_origins[DENSITY], *own = body_force ? body_force->first : NULL;
   if (!density || !has_acceleration(reader)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (entry->material.properties[DENSITY].uses_field)
+  if (entry->material.properties[DENSITY].uses_field && !reader->loading)
     RefuseValue(density, " %s", "cannot depend on T under gravity or rotation, since the mass does not change");
   Acceleration acceleration;
   PetscCall(read_acceleration(reader, &acceleration));
@@ -71,8 +72,11 @@ PetscErrorCode add_inertial_force(const ProblemReader *reader, const Value *body
       if (acceleration.slopes[c][d] != 0)
         length += snprintf(text + length, sizeof text - (size_t)length, " + (%.17g)*(%c - (%.17g))",
                            acceleration.slopes[c][d], "xyz"[d], acceleration.through[d]);
-    PetscCall(read_formula(reader, own ? own : density, SOURCE + c, entry, "(%s) + (%s)*(%s)", own ? own->text : "0",
-                           density->text, text));
+    Phrase own_ramp = {""}, ramp;
+    if (own) PetscCall(find_ramp(reader, own, &own_ramp));
+    PetscCall(find_ramp(reader, NULL, &ramp));
+    PetscCall(read_formula(reader, own ? own : density, SOURCE + c, entry, "(%s)%s + (%s)*(%s)%s",
+                           own ? own->text : "0", own_ramp.text, density->text, text, ramp.text));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

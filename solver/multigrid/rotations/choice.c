@@ -16,7 +16,7 @@ static double growth_of_cells(const LevelSpace *fine) {
   const Mesh *mesh = &fine->mesh;
   const double cells = (double)mesh->global_cell_count, per_tree = cells / mesh->coarse->tree_count;
   if (mesh->coarse->is_simplex) return has_parent_level(fine) ? pow(per_tree, 1.0 / mesh->dim) : 1;
-  const double merged = fine->regions[FACES].joints ? 1 : fmax(1, fmin(per_tree, cells * mesh->dim / SMALL_SIZE));
+  const double merged = !may_merge_cells(fine) ? 1 : fmax(1, fmin(per_tree, cells * mesh->dim / SMALL_SIZE));
   return pow(merged, 1.0 / mesh->dim) * (mesh->coarse->is_split ? 2 : 1);
 }
 

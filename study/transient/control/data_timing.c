@@ -59,8 +59,11 @@ static double just_after(const Problem *problem, double time) {
 
 static void narrow_to_breakpoint(const Entries *list, Interval *span, bool *is_found) {
   for (const Entry *entry = list->entries; entry < list->entries + list->count; entry++)
-    for (int p = 0; p <= PROPERTY_COUNT; p++) {
-      const double found = first_breakpoint(p < PROPERTY_COUNT ? &entry->material.properties[p] : entry->values, *span);
+    for (int k = 0; k < PROPERTY_COUNT + 9; k++) {
+      const Expression *const vectors[] = {entry->values, entry->force, entry->moment};
+      const int extra = k - PROPERTY_COUNT;
+      const double found =
+          first_breakpoint(extra < 0 ? &entry->material.properties[k] : &vectors[extra / 3][extra % 3], *span);
       if (isfinite(found)) span->high = found, *is_found = true;
     }
 }
