@@ -9,4 +9,5 @@ typedef struct {
   const Quantities *quantities;
   GhostedVector values;
   GhostedVector reactions; /* A u - load. At a fixed DoF it is what flows in, or the force on the body */
+  double earlier_energy;   /* of a higher load that the body has borne; its errors are measured against that */
 } Solution;

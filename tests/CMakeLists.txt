@@ -64,6 +64,7 @@ add_suite(elasticity "cpu;cuda" 1 2 3 4)
 add_suite(simplices "cpu;cuda" 1 3)
 add_suite(bisection cpu 1 5)
 add_suite(jacobian "cpu;cuda" 1 3)
+add_suite(tangents "cpu;cuda" 1 3)
 add_suite(gpu_choice cpu 1)
 add_suite(device cuda 1)
 # A suite is named after its file. One that has no line above runs on one rank of each device.

@@ -14,6 +14,8 @@ enum { HOST_WINDOW_NODES = 1 << 15, GPU_WINDOW_NODES = 1 << 24 };
 enum { MOST_SCRATCH_NODES = 1 << 21, THREAD_SCRATCH_NODES = 1 << 9 };
 enum { WARP_THREADS = 32, BUSY_GPU_THREADS = 1 << 16 };
 static const double COARSE_MESH_ERROR = 0.15;
+/* Stresses of less than a hundredth of those under an earlier load do not matter. */
+static const double UNLOADED_NOISE = 1e-4;
 
 typedef struct {
   DeviceSolution solution;
@@ -149,8 +151,9 @@ static PetscErrorCode run_round(Recovery *recovery, int round, const RecoveryVis
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode add_up(const Model *model, double energy, ErrorEstimate *estimate) {
+static PetscErrorCode add_up(const Solution *solution, double energy, ErrorEstimate *estimate) {
   PetscFunctionBeginUser;
+  const Model *model = solution->model;
   const Elements *cells = &model->regions[CELLS].elements;
   CellEnergies *total = &estimate->total;
   Peak worst[2] = {{.value = -INFINITY}, {.value = -INFINITY}}; /* the second carries the size in place of a point */
@@ -178,10 +181,10 @@ static PetscErrorCode add_up(const Model *model, double energy, ErrorEstimate *e
   /* A uniform field or a rigid motion has neither energy nor error, but the solver leaves a little of both. */
   const double share =
       fmin(1e-4, fmax(1e-6, 100 * model->problem->solver.tolerance)) / pow(total->volume, 1.0 / cells->dim);
-  const double noise = share * share * total->unit_strain;
+  const double noise = share * share * total->unit_strain + UNLOADED_NOISE * solution->earlier_energy;
   estimate->noise = noise / total->volume;
   /* Under a thermal strain, a body may have stress without strain, or strain without stress. */
-  estimate->energy = fmax(fabs(energy), total->mean_flux);
+  estimate->energy = fmax(fmax(fabs(energy), total->mean_flux), solution->earlier_energy);
   estimate->relative_error = estimate->energy > noise ? sqrt(total->error / estimate->energy) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -208,7 +211,7 @@ PetscErrorCode recover_fluxes(const Solution *solution, const RecoveryVisitor *v
   PetscCall(memory_transfer(model->hardware.device, estimate->of_cells, recovery.args.energies,
                             count * sizeof(CellEnergies)));
   PetscCall(recovery_destroy(&recovery));
-  PetscCall(add_up(model, number_at(summary, "energy"), estimate));
+  PetscCall(add_up(solution, number_at(summary, "energy"), estimate));
   json_object_set_new(summary, "relative_error", json_number(estimate->relative_error));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

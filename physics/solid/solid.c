@@ -112,6 +112,7 @@ static void print_results(const json_t *summary) {
 static const Headline headlines[] = {
     {"peak_stress.value", "Peak stress", "von_mises"},
     {"peak_stress.away.value", "Peak stress away from singular places", "von_mises"},
+    {"highest_peak.value", "Peak stress under the highest load", NULL},
     {"max.value", "Largest displacement", "displacement"},
     {"max_plastic_strain.value", "Largest plastic strain", "plastic_strain"},
     {"max_principal.value", "Largest principal stress", "stress"},

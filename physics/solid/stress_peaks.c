@@ -12,6 +12,9 @@ static const double SMOOTH_ERROR = 2e-3, UNRESOLVED_ERROR = 0.07;
 /* A body bends if its strain has less than this share of the energy that its whole gradient would have. */
 static const double BENDING_SHARE = 0.15;
 
+/* For each of the two lowest degrees: the cells lock in plastic flow beyond both of these. */
+static const double LOCKING_PLASTIC_STRAIN[] = {[1] = 0.003, [2] = 0.02}, LOCKING_ERROR[] = {[1] = 0.03, [2] = 0.15};
+
 static const char *const measure_keys[STRESS_MEASURES] = {"peak_stress", "max_principal", "min_principal"};
 
 /* The parts of each cell are the cell itself, then its boundary faces, then its inner parts. */
@@ -177,12 +180,26 @@ static void warn_of_locking(const Model *model, const ErrorEstimate *estimate) {
        model->problem->degree + 1);
 }
 
-/* One warning is enough, because all three have much the same remedy. */
-static void warn_of_doubts(const StressField *field, const StressPeak *peak) {
+/* Plastic flow keeps the volume. Cells of a low degree cannot, and answer with pressures that jump from cell to cell.
+ */
+static bool locks_in_flow(const StressField *field, const json_t *summary) {
+  const int degree = field->model->problem->degree;
+  const double flow = number_at(json_object_get(summary, "max_plastic_strain"), "value");
+  return degree <= 2 && flow > LOCKING_PLASTIC_STRAIN[degree] && field->estimate.relative_error > LOCKING_ERROR[degree];
+}
+
+/* One warning is enough, because all have much the same remedy. */
+static void warn_of_doubts(const StressField *field, const StressPeak *peak, const json_t *summary) {
   const Model *model = field->model;
   const ErrorEstimate *estimate = &field->estimate;
   const double *doubts = peak->doubts.at;
-  if (is_mesh_too_coarse(model, estimate)) {
+  if (locks_in_flow(field, summary)) {
+    warn(WARNING_LOCKING,
+         "cells of degree %d lock in plastic flow, most of all at %s: the stresses are off by about %.0f%% "
+         "(relative_error), and the body may bear too much; raise degree to %d or more",
+         model->problem->degree, point_phrase(model->mesh->dim, estimate->worst_at).text,
+         100 * estimate->relative_error, model->problem->degree + 1);
+  } else if (is_mesh_too_coarse(model, estimate)) {
     const bool bends = model->problem->degree <= 2 && estimate->energy < BENDING_SHARE * estimate->total.gradient;
     (bends ? warn_of_locking : warn_of_coarse_mesh)(model, estimate);
   } else if (doubts[IS_SINGULAR] == 0 && doubts[LOCAL_ERROR] > UNRESOLVED_ERROR) {
@@ -212,7 +229,7 @@ PetscErrorCode assess_stresses(const Solution *solution, const RecoveryVisitor *
   for (int b = 0; b < boundaries->count; b++)
     add_peaks(dim, peaks[1 + materials->count + b],
               json_object_get(json_object_get(summary, "boundaries"), boundaries->entries[b].name));
-  warn_of_doubts(&field, &peaks[0][VON_MISES][ANYWHERE]);
+  warn_of_doubts(&field, &peaks[0][VON_MISES][ANYWHERE], summary);
   PetscCall(error_estimate_destroy(&field.estimate));
   PetscCall(PetscFree4(field.parts.start, field.parts.of_face, field.parts.of_inner, field.parts.list));
   PetscCall(PetscFree2(peaks, field.singularities));

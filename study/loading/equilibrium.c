@@ -12,6 +12,9 @@ static const double LONGEST_EXTRAPOLATION = 2.5, LOAD_MISFIT = 0.05, FIXED_MISFI
 /* A step has jumped if it ends further from its prediction than both of these shares: of the predicted change, and of
  * the displacement so far. Newton's method gives up at this multiple of that distance. */
 static const double SHARE_OF_CHANGE = 0.5, SHARE_OF_DISPLACEMENT = 0.1, HOPELESS_MULTIPLE = 10;
+/* A small deformation has no other branch to jump to. But past its limit load it runs away, until rounding hides the
+ * residual. */
+static const double RUNAWAY_MULTIPLE = 30;
 /* The residual over the diagonal is far smaller than the error that it stands for. */
 static const double SCALED_SHARE = 1e-2;
 
@@ -39,6 +42,8 @@ static PetscErrorCode evaluate(void *context, GhostedVector *u, GhostedVector *r
       vector_combine((Combination){1, &equilibrium->trial_load, 1, &equilibrium->reactions, -1, residual, 0}, forces));
   PetscCall(vector_norm(forces, terms));
   PetscCall(vector_norm(u, &size));
+  /* A cell may be inverted though all its DoFs are fixed. */
+  if (isnan(*terms)) PetscCall(vector_combine((Combination){.shift = NAN}, residual));
   *terms = fmax(*terms, equilibrium->largest.norm);
   equilibrium->scale = (ResidualScale){*terms, fmax(SCALED_SHARE * size, equilibrium->largest.scaled_norm)};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -180,9 +185,9 @@ static PetscErrorCode compare_with_last_step(Equilibrium *equilibrium, Attempt *
            fixed.square > 0 && attempt->fixed_norm > 0 ? sqrt(fixed.square) / attempt->fixed_norm : 0);
   const Trend *leading = fixed.square > 0 ? &fixed : &loads;
   *factor = leading->earlier_square > 0 ? leading->overlap / leading->earlier_square : 0;
-  if (*factor < 0 || *factor > LONGEST_EXTRAPOLATION || !follows(loads, *factor, LOAD_MISFIT) ||
-      !follows(fixed, *factor, FIXED_MISFIT) || is_heated(equilibrium->model) || !attempt->may_extrapolate)
-    *factor = 0;
+  attempt->turns = *factor < 0 || !follows(loads, *factor, LOAD_MISFIT) || !follows(fixed, *factor, FIXED_MISFIT) ||
+                   is_heated(equilibrium->model);
+  if (attempt->turns || *factor > LONGEST_EXTRAPOLATION || !attempt->may_extrapolate) *factor = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -213,8 +218,8 @@ static PetscErrorCode predict(Equilibrium *equilibrium, Attempt *attempt, SolveR
                        : predict_by_tangent(equilibrium, report));
   PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, predicted, NULL, &change));
   PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, &equilibrium->u, NULL, &size));
-  equilibrium->reach =
-      deforms_much(equilibrium->model) ? fmax(SHARE_OF_CHANGE * change, SHARE_OF_DISPLACEMENT * size) : INFINITY;
+  equilibrium->reach = deforms_much(equilibrium->model) ? fmax(SHARE_OF_CHANGE * change, SHARE_OF_DISPLACEMENT * size)
+                                                        : RUNAWAY_MULTIPLE * fmax(change, size);
   PetscCall(vector_combine((Combination){.a = 1, .x = &equilibrium->u, .b = 1, .y = predicted}, predicted));
   PetscCall(copy_constrained_values(equilibrium->model->op, &equilibrium->trial, predicted));
   PetscCall(vector_copy(predicted, &equilibrium->trial));

@@ -19,6 +19,7 @@ typedef struct {
   Verdict verdict;
   double load_norm, fixed_norm; /* the largest that the loads and the fixed values have been, with this step */
   double load_share;            /* the step's change of either, over that */
+  bool turns;                   /* that change is not along the one of the step before */
   SolveReport report;
 } Attempt;
 

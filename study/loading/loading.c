@@ -1,10 +1,12 @@
 #include "study/loading/loading.h"
 #include "device/memory.h"
+#include "device/profile.h"
 #include "ghost/exchange.h"
 #include "model/cell_values.h"
 #include "model/deformation/plastic_strains.h"
 #include "model/setup.h"
 #include "problem/warnings.h"
+#include "study/loading/highest_load.h"
 #include "study/loading/step_cutting.h"
 #include "study/meshed_problem.h"
 #include "study/results/table_ranges.h"
@@ -22,6 +24,7 @@ typedef struct {
   StepCutting cutting;
   LoadStep step;
   TableRanges tables;
+  HighestLoad highest;
   json_t *description, *extremes; /* of the model; and what the physics keeps of all steps */
 
   /* The latest equilibrium, on the host. */
@@ -79,8 +82,9 @@ static StateToSave save(const Study *study) {
   const LoadingStudy *loading = (const LoadingStudy *)study;
   const Problem *problem = study->model->problem;
   json_t *progress = json_pack(PROGRESS_FORMAT("f"), PROGRESS_FIELDS(, loading, problem->loading.end));
-  json_object_update_new(progress, json_pack("{so so so}", "solver", tangent_solver_save(&loading->equilibrium.solver),
-                                             "extremes", json_deep_copy(loading->extremes), "tables",
+  json_object_update_new(progress, json_pack("{so so so so}", "highest", highest_load_save(&loading->highest), "solver",
+                                             tangent_solver_save(&loading->equilibrium.solver), "extremes",
+                                             json_deep_copy(loading->extremes), "tables",
                                              table_ranges_save(study->model, &loading->tables)));
   return (StateToSave){progress, FIELD_COUNT, loading->fields, (int)loading->equilibrium.deformation.plastic_per_cell,
                        loading->plastic_at_points};
@@ -95,6 +99,7 @@ static PetscErrorCode restore(LoadingStudy *loading, const SavedState *saved) {
   const bool is_whole = json_unpack(saved->progress, PROGRESS_FORMAT("F"), PROGRESS_FIELDS(&, loading, end)) == 0 &&
                         tangent_solver_restore(&equilibrium->solver, json_object_get(saved->progress, "solver")) &&
                         json_object_update(loading->extremes, json_object_get(saved->progress, "extremes")) == 0 &&
+                        highest_load_restore(&loading->highest, json_object_get(saved->progress, "highest")) &&
                         saved->field_count == FIELD_COUNT && loading->cutting.length > 0 &&
                         (size_t)saved->history_per_cell == equilibrium->deformation.plastic_per_cell;
   PetscCall(saved_state_require(saved, is_whole, "its state is not complete"));
@@ -193,6 +198,9 @@ static PetscErrorCode advance(Study *study, StepOutcome *outcome) {
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   loading->residual = study->report.residual, loading->residual_floor = study->report.residual_floor;
+  if (loading->step.turns)
+    ProfileStageCall(STAGE_RESULTS, highest_load_assess(&loading->highest, study->context.physics,
+                                                        &loading->meshed.model, &loading->solution));
   PetscCall(bring_to_host(loading));
   study->is_finished = is_at_end(loading);
   loading->initial_frame_is_due = step == 1;
@@ -240,6 +248,8 @@ static PetscErrorCode summarize(Study *study, bool *is_whole, json_t **summary) 
   if (loading->equilibrium.deformation.plastic_per_cell > 0)
     PetscCall(add_plastic_results(study->model, loading->plastic_at_points, *summary));
   study->context.physics->keep_extremes(*summary, loading->extremes);
+  highest_load_note(&loading->highest, *summary);
+  add_highest_peak(&loading->highest, *summary);
   *is_whole |= study->is_finished;
   if (*is_whole && cutting->steps > 0) PetscCall(add_force_balance(loading, *summary));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -249,6 +259,7 @@ static PetscErrorCode take_solution(Study *study, const Solution **solution) {
   PetscFunctionBeginUser;
   LoadingStudy *loading = (LoadingStudy *)study;
   PetscCall(linear_solver_destroy(&loading->equilibrium.solver.linear)); /* the recovery takes its memory */
+  loading->solution.earlier_energy = loading->highest.energy;
   *solution = &loading->solution;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -301,6 +312,7 @@ static void print_progress(Study *study, const json_t *summary) {
 static PetscErrorCode conclude(Study *study) {
   PetscFunctionBeginUser;
   const LoadingStudy *loading = (const LoadingStudy *)study;
+  highest_load_conclude(&loading->highest);
   if (loading->cutting.unstable_from > 0)
     warn(WARNING_BIFURCATION,
          "the body has passed a bifurcation just before t = %.4g. From there on the equilibrium is not stable, and a "
@@ -316,6 +328,7 @@ static PetscErrorCode destroy(Study *study) {
   LoadingStudy *loading = (LoadingStudy *)study;
   json_decref(loading->description);
   json_decref(loading->extremes);
+  highest_load_destroy(&loading->highest);
   PetscCall(equilibrium_destroy(&loading->equilibrium));
   PetscCall(vector_destroy(&loading->solution.values));
   PetscCall(vector_destroy(&loading->solution.reactions));

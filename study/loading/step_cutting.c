@@ -77,6 +77,7 @@ static PetscErrorCode make_attempt(Equilibrium *equilibrium, StepCutting *cuttin
   cutting->iterations += attempt->report.iterations;
   cutting->newton_iterations += attempt->report.newton_iterations;
   step->report = attempt->report;
+  step->turns = attempt->turns;
   step->report.iterations += before.iterations;
   step->report.newton_iterations += before.newton_iterations;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
   SolveReport report; /* with the iterations of the step's rejected attempts too */
+  bool turns;         /* its loads do not go on as those of the step before */
   Label failure;      /* why there is no further equilibrium, unless the report has converged */
 } LoadStep;
 

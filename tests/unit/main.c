@@ -25,6 +25,7 @@ static const struct {
               {"simplices", run_simplex_tests},
               {"bisection", run_bisection_tests},
               {"jacobian", run_jacobian_tests},
+              {"tangents", run_tangents_tests},
               {"gpu_choice", run_gpu_choice_tests},
               {"device", run_device_tests}};
 

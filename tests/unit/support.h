@@ -66,3 +66,4 @@ int run_device_tests(void);
 int run_simplex_tests(void);
 int run_bisection_tests(void);
 int run_jacobian_tests(void);
+int run_tangents_tests(void);

@@ -7,35 +7,49 @@ static const double LARGE_STRAIN = 0.05, LARGE_ROTATION = 0.25, LARGE_STIFFENING
 /* Green's strain differs from the true one by a tenth from here on. */
 static const double LARGE_GREEN_STRAIN = 0.1;
 /* Below this, it does not matter which axes are held. */
-static const double NEGLIGIBLE_STIFFENING = 1e-6;
+static const double NEGLIGIBLE_STIFFENING = 1e-3;
 
-/* The body cannot shorten along an axis if that component is fixed at places that are far apart along it. */
-static PetscErrorCode find_held_axes(const Model *model, bool is_held[3]) {
+/* The body cannot shorten along an axis if that component is fixed far apart, on both sides of the point that moves
+ * most. A support counts if it lies within 45 degrees of the axis from there, or at that point, as a plane of symmetry.
+ */
+static PetscErrorCode find_held_axes(const Model *model, const double peak[3], bool is_held[3]) {
   PetscFunctionBeginUser;
   const Elements *cells = &model->regions[CELLS].elements;
-  double bounds[3][4]; /* the highest and the negated lowest coordinate: of the body, and of what is fixed */
-  for (int k = 0; k < 12; k++) bounds[k / 4][k % 4] = -INFINITY;
-  for (int32_t cell = 0; cell < cells->count; cell++)
-    for (int corner = 0; corner < corners_per_element(cells); corner++)
-      for (int d = 0; d < cells->dim; d++) {
-        const double x = element_corners(cells, cell)[3 * corner + d];
-        const bool is_fixed = model->constrained[(size_t)corner_dof(cells, cell, corner) * cells->dim + d];
-        for (int k = 0; k < (is_fixed ? 4 : 2); k++) bounds[d][k] = PetscMax(bounds[d][k], k % 2 ? -x : x);
-      }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, bounds, 12, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
-  for (int d = 0; d < 3; d++) is_held[d] = bounds[d][2] + bounds[d][3] > 0.75 * (bounds[d][0] + bounds[d][1]);
+  const int corners = corners_per_element(cells);
+  double reach = 0, furthest[3][2]; /* the supports on each side */
+  for (size_t k = 0; k < (size_t)cells->count * corners; k++)
+    reach = PetscMax(reach, distance_between(&cells->corners[3 * k], peak));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &reach, 1, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
+  for (int k = 0; k < 6; k++) furthest[k / 2][k % 2] = -INFINITY;
+  for (size_t k = 0; k < (size_t)cells->count * corners; k++)
+    for (int d = 0; d < cells->dim; d++) {
+      if (!model->constrained[(size_t)corner_dof(cells, (int32_t)(k / corners), (int)(k % corners)) * cells->dim + d])
+        continue;
+      const double *x = &cells->corners[3 * k], along = x[d] - peak[d];
+      const double across = hypot(x[(d + 1) % 3] - peak[(d + 1) % 3], x[(d + 2) % 3] - peak[(d + 2) % 3]);
+      for (int side = 0; side < 2; side++)
+        if (across <= (side ? along : -along) + 0.02 * reach)
+          furthest[d][side] = fmax(furthest[d][side], side ? along : -along);
+    }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, furthest, 6, MPI_DOUBLE, MPI_MAX, model->mesh->comm));
+  for (int d = 0; d < 3; d++) is_held[d] = furthest[d][0] + furthest[d][1] > 0.4 * reach;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void read_place(const json_t *peak, double x[3]) {
+  for (size_t d = 0; d < 3; d++) x[d] = json_number_value(json_array_get(json_object_get(peak, "at"), d));
 }
 
 PetscErrorCode add_kinematics(const Model *model, const Kinematics *kinematics, json_t *summary) {
   PetscFunctionBeginUser;
   const double *by_axis = kinematics->stiffening;
   bool is_held[3] = {false};
-  double stiffening = 0;
+  double stiffening = 0, peak[3];
+  read_place(json_object_get(summary, "max"), peak);
   json_object_set_new(summary, "max_strain", json_peak(model->mesh->dim, &kinematics->strain, 1));
   json_object_set_new(summary, "max_rotation", json_peak(model->mesh->dim, &kinematics->rotation, 1));
   if (deforms_much(model)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (by_axis[0] + by_axis[1] + by_axis[2] > NEGLIGIBLE_STIFFENING) PetscCall(find_held_axes(model, is_held));
+  if (by_axis[0] + by_axis[1] + by_axis[2] > NEGLIGIBLE_STIFFENING) PetscCall(find_held_axes(model, peak, is_held));
   for (int d = 0; d < model->mesh->dim; d++) stiffening += is_held[d] ? by_axis[d] : 0;
   json_object_set_new(summary, "stiffening", json_number(stiffening));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -94,8 +108,8 @@ static void warn_of_large_theory(const Model *model, const json_t *extremes) {
 static void warn_of_softening(const Entry *entry, const json_t *peak) {
   enum { SAMPLES = 256 };
   const double reached = number_at(peak, "value");
-  double x[3] = {0}, highest = 0;
-  for (size_t d = 0; d < 3; d++) x[d] = json_number_value(json_array_get(json_object_get(peak, "at"), d));
+  double x[3], highest = 0;
+  read_place(peak, x);
   for (int k = 0; k <= SAMPLES && reached > 0; k++) {
     const double strength = property_tangent(&entry->material, YIELD_STRESS, x, reached * k / SAMPLES).value;
     highest = fmax(highest, strength);
