@@ -1,5 +1,5 @@
 # Pagano's plate: four plies at 0, 90, 90 and 0 degrees, ten times as wide as thick, under a sine load.
-# The mesh is a quarter of it. Its center sinks by 0.73698, and the top there has a stress of 55.861.
+# The mesh is a quarter of it. Its center sinks by 0.0073698, and the top there has a stress of 0.55861.
 equation: elasticity
 degree: 4
 
@@ -20,7 +20,7 @@ boundaries:
   ymin: {displacement: [0, free, 0]}
   xmax: {displacement: [0, free, free]}
   ymax: {displacement: [free, 0, free]}
-  zmax: {pressure: sin(pi*x/10) * sin(pi*y/10)}
+  zmax: {pressure: 0.01 * sin(pi*x/10) * sin(pi*y/10)}
 
 output:
   probes:

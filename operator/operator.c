@@ -110,7 +110,8 @@ static PetscErrorCode evaluate_groups(Operator *op, bool nonlinear_ones) {
     const size_t slots = (size_t)group->schedule.batch_count * group->schedule.cells_per_batch;
     const size_t lines = slots * basis_of(&region->elements, op->rule).lines;
     const LinearizationArgs linearization = {args, group->drift};
-    if (nonlinear_ones) RUN_SETUP_LOOP(device, linearize_line, lines, &linearization);
+    if (nonlinear_ones && group->stiffness) RUN_SETUP_LOOP(device, linearize_line, lines, &linearization);
+    if (nonlinear_ones && !group->stiffness) RUN_SETUP_LOOP(device, linearize_face_line, lines, &linearization);
     if (!nonlinear_ones && group->constants) RUN_SETUP_LOOP(device, evaluate_cell_constants, slots, &args);
     if (!nonlinear_ones && (group->stiffness || group->mass || group->parameters))
       RUN_SETUP_LOOP(device, evaluate_point_data, lines, &args);

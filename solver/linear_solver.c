@@ -130,8 +130,9 @@ static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal no
     if (norm <= state->scaled_drop * state->first_norm) *reason = KSP_CONVERGED_RTOL;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  /* Estimating the floor costs a reduction, and it changes slowly, so it is redone only after each hundredfold drop. */
-  if (residual < 0.01 * state->residual_at_last_floor && residual > state->goal) {
+  /* Estimating the floor costs a reduction, and it changes slowly, so it is redone only after each hundredfold drop.
+   * A run that is restarted soon finds the floor then, and GMRES would pay a cycle for each estimate. */
+  if (state->largest_drop == 0 && residual < 0.01 * state->residual_at_last_floor && residual > state->goal) {
     state->residual_at_last_floor = residual;
     PetscCall(estimate_floor(ksp, state));
   }

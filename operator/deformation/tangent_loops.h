@@ -16,34 +16,19 @@ typedef struct {
   unsigned long long *first_inverted; /* the first cell that is turned inside out */
 } TangentArgs;
 
-/* One line of points of one slot. */
 typedef struct {
-  size_t slot;
-  int line;
+  SlotLine place;
   int32_t cell;
   const Material *material;
   bool varies;
   Response response;
 } DeformedLine;
 
-/* Items that follow each other store their numbers next to each other. */
-PORTABLE_INLINE DeformedLine line_of_item(const TangentArgs *args, size_t item) {
-  const CoefficientArgs *group = &args->group;
-  const size_t lines = (size_t)group->basis->lines, cells = (size_t)group->cells_per_batch;
+PORTABLE_INLINE DeformedLine begin_line(const TangentArgs *args, size_t item) {
   DeformedLine own;
-  own.slot = group->arrangement == ON_GPU ? item / lines : item / (lines * cells) * cells + item % cells;
-  own.line = (int)(group->arrangement == ON_GPU ? item % lines : item / cells % lines);
-  own.cell = group->slots[own.slot];
+  own.place = line_of_item(&args->group, item);
+  own.cell = args->group.slots[own.place.slot];
   return own;
-}
-
-/* Where the first of `count` numbers at a point is stored. */
-PORTABLE_INLINE size_t place_of_point(const TangentArgs *args, const DeformedLine *own, int q, int count) {
-  const CoefficientArgs *group = &args->group;
-  const BatchLayout layout = {group->arrangement, group->cells_per_batch, group->basis->lines,
-                              group->basis->per_line * count};
-  return own->slot / layout.cells * batch_size(layout) +
-         offset_in_batch(layout, (int)(own->slot % layout.cells), own->line, q * count);
 }
 
 /* The component and the reference direction of a term. The hoop's term has z for both. */
@@ -56,9 +41,9 @@ PORTABLE_INLINE void store_tangent(const TangentArgs *args, int dim, const Defor
                                    const double directions[3][3], const StressState *state) {
   const CoefficientArgs *group = &args->group;
   const int terms = tangent_terms(dim, dim == 2 && group->elements.is_axisymmetric);
-  const int stride = group->cells_per_batch * (group->arrangement == ON_GPU ? group->basis->lines : 1);
-  double *tangent = &args->tangents[place_of_point(args, own, q, symmetric_entries(terms))],
-         *forces = &args->forces[place_of_point(args, own, q, terms)];
+  const int stride = own->place.stride;
+  double *tangent = &args->tangents[place_of_point(&own->place, q, symmetric_entries(terms))],
+         *forces = &args->forces[place_of_point(&own->place, q, terms)];
   const double stiffening = own->material->is_large ? volume : 0;
   double tractions[3][3]; /* on the planes across each direction */
   UNROLLED_FOR (k, 9) tractions[k / 3][k % 3] = dot_product(state->stress[k % 3], directions[k / 3]);
@@ -107,7 +92,7 @@ PORTABLE_INLINE void deform_point(const TangentArgs *args, DeformedLine *own, in
   }
 
   const size_t points = (size_t)point_count(basis),
-               first = (size_t)own->cell * PLASTIC_ENTRIES * points + (size_t)own->line * basis->per_line + q;
+               first = (size_t)own->cell * PLASTIC_ENTRIES * points + (size_t)own->place.line * basis->per_line + q;
   const bool has_memory = may_yield(own->material);
   double plastic[PLASTIC_ENTRIES];
   StressState state;
@@ -128,21 +113,21 @@ PORTABLE_INLINE void deform_point(const TangentArgs *args, DeformedLine *own, in
 PORTABLE void deform_cube_line(const TangentArgs *args, size_t item) {
   const Elements *cells = &args->group.elements;
   const Basis *basis = args->group.basis;
-  DeformedLine own = line_of_item(args, item);
+  DeformedLine own = begin_line(args, item);
   if (own.cell < 0) return;
   MappedLine mapped;
   double along[3][MAX_NODES][3];
-  map_line(cells, basis, own.cell, own.line, &mapped);
+  map_line(cells, basis, own.cell, own.place.line, &mapped);
   for (int c = 0; c < cells->dim; c++)
-    sum_across_line(cells, basis, own.line,
+    sum_across_line(cells, basis, own.place.line,
                     &args->displacements[((size_t)own.cell * cells->dim + c) * dofs_per_element(cells)], along[c]);
   KEEP_ROLLED for (int q = 0; q < basis->per_line; q++) {
-    double radial = 0, slopes[3][3] = {{0}};
-    for (int i = 0; i < basis->field.nodes; i++) {
-      const double value = basis->field.value[q][i], derivative = basis->field.derivative[q][i];
-      radial += value * along[0][i][0];
-      UNROLLED_FOR (k, 9)
-        if (k % 3 < cells->dim) slopes[k / 3][k % 3] += (k < 3 ? derivative : value) * along[k % 3][i][k / 3];
+    double radial = 0, slopes[3][3];
+    UNROLLED_FOR (c, 3) {
+      double of_component[3] = {0};
+      const double value = c < cells->dim ? finish_along_line(basis, q, along[c], of_component) : 0;
+      if (c == 0) radial = value;
+      UNROLLED_FOR (d, 3) slopes[d][c] = of_component[d];
     }
     const MappedPoint point = map_point(&mapped, q);
     deform_point(args, &own, q, &point, radial, slopes);
@@ -153,12 +138,12 @@ DECLARE_LOOP(deform_cube_line);
 PORTABLE void deform_simplex_point(const TangentArgs *args, size_t item) {
   const Elements *cells = &args->group.elements;
   const size_t nodes = (size_t)dofs_per_element(cells);
-  DeformedLine own = line_of_item(args, item);
+  DeformedLine own = begin_line(args, item);
   if (own.cell < 0) return;
   double value[3] = {0}, slopes[3][3];
   interpolate_on_simplex(cells->dim, cells->degree, cells->dim, &args->displacements[nodes * cells->dim * own.cell],
-                         nodes, 1, args->group.basis->listed.at[own.line], value, slopes);
-  const MappedPoint point = map_element_point(cells, args->group.basis, own.cell, own.line);
+                         nodes, 1, args->group.basis->listed.at[own.place.line], value, slopes);
+  const MappedPoint point = map_element_point(cells, args->group.basis, own.cell, own.place.line);
   deform_point(args, &own, 0, &point, value[0], slopes);
 }
 DECLARE_LOOP(deform_simplex_point);

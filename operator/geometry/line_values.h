@@ -32,16 +32,22 @@ PORTABLE void values_on_line(const Elements *elements, const Basis *basis, int l
   }
   const Table *table = &basis->field;
   const int nodes = table->nodes, points = basis->per_line;
-  double along[MAX_NODES] = {0};
+  const int rows = elements->dim > 1 ? nodes : 1, planes = elements->dim > 2 ? nodes : 1;
   const double *of_y = table->value[line % points], *of_z = table->value[line / points];
-  for (int k = 0; k < (elements->dim > 2 ? nodes : 1); k++)
-    for (int j = 0; j < (elements->dim > 1 ? nodes : 1); j++, nodal += nodes) {
-      const double across = (elements->dim > 1 ? of_y[j] : 1) * (elements->dim > 2 ? of_z[k] : 1);
-      for (int i = 0; i < nodes; i++) along[i] += across * nodal[i];
+  double along[MAX_NODES];
+  /* With fixed bounds, the sums stay in a GPU's registers. */
+  UNROLLED_FOR (i, MAX_NODES) along[i] = 0;
+  for (int k = 0; k < planes; k++)
+    for (int j = 0; j < rows; j++, nodal += nodes) {
+      const double across = (rows > 1 ? of_y[j] : 1) * (planes > 1 ? of_z[k] : 1);
+      UNROLLED_FOR (i, MAX_NODES)
+        if (i < nodes) along[i] += across * nodal[i];
     }
   for (int q = 0; q < points; q++) {
-    values[q] = 0;
-    for (int i = 0; i < nodes; i++) values[q] += table->value[q][i] * along[i];
+    double sum = 0;
+    UNROLLED_FOR (i, MAX_NODES)
+      if (i < nodes) sum += table->value[q][i] * along[i];
+    values[q] = sum;
   }
 }
 
@@ -67,23 +73,19 @@ PORTABLE_INLINE void sum_across_line(const Elements *cells, const Basis *basis, 
   }
 }
 
-/* The reference gradients of a field at the points of a line in a cell. */
-PORTABLE void slopes_on_line(const Elements *cells, const Basis *basis, int line, const double *nodal,
-                             double slopes[MAX_POINTS][3]) {
-  if (cells->is_simplex) {
-    double value[3], of_components[3][3] = {{0}};
-    interpolate_on_simplex(cells->dim, cells->degree, 1, nodal, 0, 1, basis->listed.at[line], value, of_components);
-    UNROLLED_FOR (d, 3) slopes[0][d] = of_components[d][0];
-    return;
+/* A field's value at point q of a line in a cube, and its reference gradient, from what sum_across_line has found. */
+PORTABLE_INLINE double finish_along_line(const Basis *basis, int q, const double along[MAX_NODES][3],
+                                         double slopes[3]) {
+  double value = 0;
+  slopes[0] = slopes[1] = slopes[2] = 0;
+  for (int i = 0; i < basis->field.nodes; i++) {
+    const double weight = basis->field.value[q][i];
+    value += weight * along[i][0];
+    slopes[0] += basis->field.derivative[q][i] * along[i][0];
+    slopes[1] += weight * along[i][1];
+    slopes[2] += weight * along[i][2];
   }
-  const Table *table = &basis->field;
-  double along[MAX_NODES][3];
-  sum_across_line(cells, basis, line, nodal, along);
-  for (int q = 0; q < basis->per_line; q++)
-    UNROLLED_FOR (d, 3) {
-      slopes[q][d] = 0;
-      for (int i = 0; i < table->nodes; i++) slopes[q][d] += (d ? table->value : table->derivative)[q][i] * along[i][d];
-    }
+  return value;
 }
 
 /* The transpose of values_on_line: adds to each node the sum of its function times the values. */

@@ -111,6 +111,49 @@ PORTABLE MappedPoint map_point(const MappedLine *line, int q) {
   return point;
 }
 
+/* A faster way through a line of an affine cube, for the loops that run in every step. It stays in registers. */
+typedef struct {
+  double start[3], edge[3], weight;
+} AffineLine;
+
+/* A rule with points on the border may need move_off_border, so it takes the general way. */
+PORTABLE_INLINE bool is_affine_cube(const Elements *cells, const Basis *basis, int32_t cell) {
+  return !cells->is_simplex && cells->shapes[cell] <= SHAPE_AFFINE && basis->rule.points[0] != 0;
+}
+
+/* `inverse` gets that of the Jacobian, unless it is NULL. */
+PORTABLE_INLINE AffineLine map_affine_line(const Elements *cells, const Basis *basis, int32_t cell, unsigned line,
+                                           double (*inverse)[3]) {
+  const Rule *rule = &basis->rule;
+  const double *corners = element_corners(cells, cell);
+  const bool is_solid = cells->dim == 3;
+  const unsigned y = line % rule->count, z = line / rule->count;
+  double edges[3][3], across[3];
+  AffineLine affine;
+  UNROLLED_FOR (c, 3) {
+    UNROLLED_FOR (d, 3) edges[d][c] = d < 2 || is_solid ? corners[(3 << d) + c] - corners[c] : c == 2;
+    affine.start[c] = corners[c] + rule->points[y] * edges[1][c] + (is_solid ? rule->points[z] * edges[2][c] : 0);
+    affine.edge[c] = edges[0][c];
+  }
+  cross_product(edges[1], edges[2], across);
+  const double determinant = dot_product(edges[0], across);
+  affine.weight = fabs(determinant) * rule->weights[y] * (is_solid ? rule->weights[z] : 1);
+  if (!inverse) return affine;
+  const double reciprocal = 1 / determinant;
+  UNROLLED_FOR (a, 3) {
+    cross_product(edges[(a + 1) % 3], edges[(a + 2) % 3], across);
+    UNROLLED_FOR (c, 3) inverse[a][c] = reciprocal * across[c];
+  }
+  return affine;
+}
+
+/* Returns the point's volume. */
+PORTABLE_INLINE double map_affine_point(const Elements *cells, const Basis *basis, const AffineLine *line, int q,
+                                        double x[3]) {
+  UNROLLED_FOR (c, 3) x[c] = line->start[c] + basis->rule.points[q] * line->edge[c];
+  return line->weight * basis->rule.weights[q] * revolution_at(cells->is_axisymmetric, x);
+}
+
 /* Maps a single point. Points are numbered with x running fastest. */
 PORTABLE MappedPoint map_element_point(const Elements *elements, const Basis *basis, int32_t element, int point) {
   MappedLine line;

@@ -31,6 +31,36 @@ PORTABLE void store_item(const CoefficientArgs *args, void *data, int lines, int
   store_entry(args->precision, data, slot / layout.cells * batch_size(layout) + offset, value);
 }
 
+/* One line of points of one slot, and where its data lie. A loop that runs often finds that once for the line. */
+typedef struct {
+  size_t slot, batch_points; /* the points of the batches before its own */
+  int line, cell, lines, points;
+  int stride; /* from one number of a point to the next */
+  bool is_on_gpu;
+} SlotLine;
+
+/* Items that follow each other store their numbers next to each other. */
+PORTABLE_INLINE SlotLine line_of_item(const CoefficientArgs *args, size_t item) {
+  const int lines = args->basis->lines, cells = args->cells_per_batch, in_batch = (int)(item % (size_t)(lines * cells));
+  const size_t batch = item / (size_t)(lines * cells);
+  SlotLine own;
+  own.is_on_gpu = args->arrangement == ON_GPU;
+  own.cell = own.is_on_gpu ? in_batch / lines : in_batch % cells;
+  own.line = own.is_on_gpu ? in_batch % lines : in_batch / cells;
+  own.slot = batch * cells + own.cell;
+  own.lines = lines, own.points = args->basis->per_line;
+  own.batch_points = batch * cells * lines * own.points;
+  own.stride = own.is_on_gpu ? cells * lines : cells;
+  return own;
+}
+
+/* Where the first of `count` numbers at point q is stored, as offset_in_batch has it. */
+PORTABLE_INLINE size_t place_of_point(const SlotLine *own, int q, int count) {
+  const int first =
+      own->is_on_gpu ? own->cell * own->lines + own->line : own->line * own->points * count * own->stride + own->cell;
+  return own->batch_points * count + first + q * count * own->stride;
+}
+
 /* Computes the coefficients of the cell's map, with the conductivity merged into them. If tensor = L L^T, conduction
  * is isotropic in the coordinates L^-1 x, so the corners are transformed to those. */
 PORTABLE void trilinear_constants(const Elements *elements, int32_t element, const double tensor[SYMMETRIC_ENTRIES],

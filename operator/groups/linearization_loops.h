@@ -34,51 +34,101 @@ typedef struct {
   void *drift;
 } LinearizationArgs;
 
-/* A state may make the data NaN. An idle slot must not pass that on to the vectors' spare entry. */
-PORTABLE void store_linearized(const CoefficientArgs *args, void *data, int lines, int items, size_t slot, int line,
-                               int item, double value) {
-  store_item(args, data, lines, items, slot, line, item, args->slots[slot] >= 0 ? value : 0);
+PORTABLE_INLINE void store_numbers(void *data, const SlotLine *own, int q, int count, int most, const double *numbers) {
+  double *first = (double *)data + place_of_point(own, q, count);
+  UNROLLED_FOR (k, most)
+    if (k < count) first[k * own->stride] = numbers[k];
 }
 
-/* One item for each line of each slot. A change of u changes the flux by its own gradient, and through the
- * conductivity. The second part is the drift. */
+/* The conductivity in reference coordinates, and its derivative by u. `plain` is that of a conductivity of 1, for each
+ * volume. */
+PORTABLE_INLINE void conduct_at(const Material *material, int dim, const MappedPoint *point,
+                                const double plain[SYMMETRIC_ENTRIES], double u, double metric[SYMMETRIC_ENTRIES],
+                                double slopes[SYMMETRIC_ENTRIES]) {
+  double x[3] = {point->x[0], point->x[1], point->x[2]};
+  if (material->law != LAW_FOURIER_TENSOR) {
+    const Tangent conductivity = property_tangent(material, CONDUCTIVITY, x, u);
+    UNROLLED_FOR (k, SYMMETRIC_ENTRIES) {
+      metric[k] = (conductivity.value > 0 ? conductivity.value * point->volume : NAN) * plain[k];
+      slopes[k] = conductivity.slope * point->volume * plain[k];
+    }
+    return;
+  }
+  double tensor[SYMMETRIC_ENTRIES], tensor_slopes[SYMMETRIC_ENTRIES];
+  conductivity_tangent(material, x, u, tensor, tensor_slopes);
+  pull_back(point, tensor, is_valid_conductivity(dim, tensor) ? point->volume : NAN, metric);
+  pull_back(point, tensor_slopes, point->volume, slopes);
+}
+
+PORTABLE_INLINE void store_uptake(const CoefficientArgs *args, const SlotLine *own, int q, const Material *material,
+                                  const MappedPoint *point, double u) {
+  double x[3] = {point->x[0], point->x[1], point->x[2]};
+  const double slope = uptake_is_nonlinear(material) ? uptake_at(material, x, u, u).slope : reaction_at(material, x);
+  ((double *)args->mass)[place_of_point(own, q, 1)] = point->volume * slope;
+}
+
+/* In these two, an item is one line of one slot. An idle slot keeps the zeros that it starts with. */
+PORTABLE void linearize_face_line(const LinearizationArgs *linearization, size_t item) {
+  const CoefficientArgs *args = &linearization->coefficients;
+  const Elements *faces = &args->elements;
+  const SlotLine own = line_of_item(args, item);
+  const int32_t face = args->slots[own.slot];
+  if (face < 0) return;
+  const Material *material = &args->materials[faces->materials[face]];
+  MappedLine mapped;
+  double values[MAX_POINTS];
+  map_line(faces, args->basis, face, own.line, &mapped);
+  values_on_line(faces, args->basis, own.line, &args->states.values[(size_t)face * dofs_per_element(faces)], values);
+  for (int q = 0; q < own.points; q++) {
+    MappedPoint point = map_point(&mapped, q);
+    move_off_border(faces, face, material, &args->basis->rule, point.x);
+    store_uptake(args, &own, q, material, &point, values[q]);
+  }
+}
+DECLARE_LOOP(linearize_face_line);
+
+/* A change of u changes the flux by its own gradient, and through the conductivity. The second part is the drift. */
 PORTABLE void linearize_line(const LinearizationArgs *linearization, size_t item) {
   const CoefficientArgs *args = &linearization->coefficients;
-  const Elements *elements = &args->elements;
-  const int points = args->basis->per_line, lines = args->basis->lines, line = (int)(item % lines);
-  const int dim = elements->dim, entries = symmetric_entries(dim);
-  const size_t slot = item / lines;
-  const int32_t element = element_in_slot(args, slot);
-  const Material *material = &args->materials[elements->materials[element]];
-  const ElementStates now = {args->states.values, NULL}; /* no slope depends on the earlier state */
-  const bool has_linear_uptake = !uptake_is_nonlinear(material);
+  const Elements *cells = &args->elements;
+  const Basis *basis = args->basis;
+  const SlotLine own = line_of_item(args, item);
+  const int32_t cell = args->slots[own.slot];
+  if (cell < 0) return;
+  const Material *material = &args->materials[cells->materials[cell]];
+  const double *nodal = &args->states.values[(size_t)cell * dofs_per_element(cells)];
+  const double identity[SYMMETRIC_ENTRIES] = {1, 0, 1, 0, 0, 1};
+  const bool is_affine = is_affine_cube(cells, basis, cell);
   MappedLine mapped;
-  LineStates states;
-  double gradients[MAX_POINTS][3];
-  map_line(elements, args->basis, element, line, &mapped);
-  states_on_line(elements, args->basis, now, element, line, &states);
-  if (linearization->drift)
-    slopes_on_line(elements, args->basis, line, &now.values[(size_t)element * dofs_per_element(elements)], gradients);
-  for (int q = 0; q < points; q++) {
-    MappedPoint point = map_point(&mapped, q);
-    const double u = states.values[q];
-    move_off_border(elements, element, material, &args->basis->rule, point.x);
-    if (args->mass)
-      store_linearized(args, args->mass, lines, points, slot, line, q,
-                       point.volume * (has_linear_uptake ? reaction_at(material, point.x)
-                                                         : uptake_at(material, point.x, u, u).slope));
-    if (!args->stiffness) continue;
-    double tensor[SYMMETRIC_ENTRIES], slopes[SYMMETRIC_ENTRIES], metric[SYMMETRIC_ENTRIES], drift[3];
-    conductivity_tangent(material, point.x, u, tensor, slopes);
-    const bool is_valid = is_valid_conductivity(material->law == LAW_FOURIER_TENSOR ? dim : 1, tensor);
-    pull_back(&point, tensor, is_valid ? point.volume : NAN, metric);
-    for (int k = 0; k < entries; k++)
-      store_linearized(args, args->stiffness, lines, points * entries, slot, line, q * entries + k, metric[k]);
+  AffineLine affine;
+  MappedPoint point;
+  double along[MAX_NODES][3], plain[SYMMETRIC_ENTRIES];
+  if (is_affine) affine = map_affine_line(cells, basis, cell, own.line, point.inverse);
+  if (!is_affine) map_line(cells, basis, cell, own.line, &mapped);
+  if (!cells->is_simplex) sum_across_line(cells, basis, own.line, nodal, along);
+
+  KEEP_ROLLED for (int q = 0; q < own.points; q++) {
+    double u[3], gradient[3], metric[SYMMETRIC_ENTRIES], slopes[SYMMETRIC_ENTRIES], drift[3];
+    if (is_affine) {
+      point.volume = map_affine_point(cells, basis, &affine, q, point.x);
+    } else {
+      point = map_point(&mapped, q);
+      move_off_border(cells, cell, material, &basis->rule, point.x);
+    }
+    if (q == 0 || !is_affine) pull_back(&point, identity, 1, plain);
+    if (cells->is_simplex) {
+      double of_components[3][3];
+      interpolate_on_simplex(cells->dim, cells->degree, 1, nodal, 0, 1, basis->listed.at[own.line], u, of_components);
+      UNROLLED_FOR (d, 3) gradient[d] = of_components[d][0];
+    } else {
+      *u = finish_along_line(basis, q, along, gradient);
+    }
+    if (args->mass) store_uptake(args, &own, q, material, &point, *u);
+    conduct_at(material, cells->dim, &point, plain, *u, metric, slopes);
+    store_numbers(args->stiffness, &own, q, symmetric_entries(cells->dim), SYMMETRIC_ENTRIES, metric);
     if (!linearization->drift) continue;
-    pull_back(&point, slopes, point.volume, metric);
-    apply_symmetric(metric, gradients[q], drift);
-    for (int d = 0; d < dim; d++)
-      store_linearized(args, linearization->drift, lines, points * dim, slot, line, q * dim + d, drift[d]);
+    apply_symmetric(slopes, gradient, drift);
+    store_numbers(linearization->drift, &own, q, cells->dim, 3, drift);
   }
 }
 DECLARE_LOOP(linearize_line);

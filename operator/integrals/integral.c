@@ -37,9 +37,11 @@ static PetscErrorCode reserve_scratch(Operator *op, size_t bytes) {
 static PetscErrorCode integrate_slots(Device device, const IntegralArgs *args, size_t slots) {
   PetscFunctionBeginUser;
   const int *points = args->points, *nodes = args->nodes;
-  if (is_load(args->integrand) && args->terms == 1 && !args->states.values &&
-      args->elements.dim == args->elements.space_dim)
+  const bool is_plain = args->terms == 1 && args->elements.dim == args->elements.space_dim;
+  if (is_plain && is_load(args->integrand) && !args->states.values)
     RUN_SETUP_LOOP(device, sum_load_along_x, slots * points[2] * points[1], args);
+  else if (is_plain && args->states.values && !args->elements.is_vector)
+    RUN_SETUP_LOOP(device, sum_state_along_x, slots * points[2] * points[1], args);
   else
     RUN_SETUP_LOOP(device, sum_along_x, slots * points[2] * points[1], args);
   RUN_SETUP_LOOP(device, sum_along_y, slots * args->terms * points[2] * nodes[0], args);

@@ -83,39 +83,40 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
 }
 DECLARE_LOOP(sum_along_x);
 
-/* A faster sum_along_x for a load without derivatives on cells, which a run in time may need at every step.
- * Everything stays in registers, and an affine cell needs no mapping of its points. */
-PORTABLE void sum_load_along_x(const IntegralArgs *args, size_t item) {
-  const Rule *rule = &args->basis->rule;
+/* A faster sum_along_x for an integrand without derivatives on cells, which a run in time needs at every step. The sums
+ * stay in registers, and an affine cell needs no mapping of its points. */
+PORTABLE_INLINE void sum_values_along_x(const IntegralArgs *args, bool has_state, size_t item) {
+  const Basis *basis = args->basis;
   const unsigned lines = args->points[1] * args->points[2], line = (unsigned)item % lines;
   const int32_t element = args->slots[args->first_slot + (unsigned)item / lines];
   if (!is_integrated(args, element)) return;
-  if (args->elements.shapes[element] > SHAPE_AFFINE || rule->points[0] == 0) {
+  if (!is_affine_cube(&args->elements, basis, element)) {
     sum_along_x(args, item);
     return;
   }
   const Material *material = &args->materials[args->elements.materials[element]];
-  const double *corners = shape_nodes(&args->elements, element);
-  const bool is_solid = args->elements.dim == 3;
-  const unsigned y = line % rule->count, z = line / rule->count;
-  double edges[3][3], start[3], across[3], sums[MAX_NODES] = {0};
-  UNROLLED_FOR (c, 3) {
-    UNROLLED_FOR (d, 3) edges[d][c] = d < 2 || is_solid ? corners[(3 << d) + c] - corners[c] : c == 2;
-    start[c] = corners[c] + rule->points[y] * edges[1][c] + (is_solid ? rule->points[z] * edges[2][c] : 0);
-  }
-  cross_product(edges[1], edges[2], across);
-  const double weight = fabs(dot_product(edges[0], across)) * rule->weights[y] * (is_solid ? rule->weights[z] : 1);
-  for (int q = 0; q < rule->count; q++) {
-    double x[3];
-    UNROLLED_FOR (c, 3) x[c] = start[c] + rule->points[q] * edges[0][c];
-    const double load = weight * rule->weights[q] * revolution_at(args->elements.is_axisymmetric, x) *
-                        source_at(material, args->component, x);
-    UNROLLED_FOR (i, MAX_NODES) sums[i] += load * args->tests->weights[0][q][i];
+  const AffineLine affine = map_affine_line(&args->elements, basis, element, line, NULL);
+  double sums[MAX_NODES] = {0};
+  LineStates states;
+  if (has_state) states_on_line(&args->elements, basis, args->states, element, (int)line, &states);
+  for (int q = 0; q < basis->per_line; q++) {
+    MappedPoint point; /* a cell has no pressure, which would need more than its position */
+    const double volume = map_affine_point(&args->elements, basis, &affine, q, point.x);
+    const double value =
+        volume * (has_state ? state_integrand(args->integrand, material, &point, states.earlier[q], states.values[q])
+                            : source_at(material, args->component, point.x));
+    UNROLLED_FOR (i, MAX_NODES) sums[i] += value * args->tests->weights[0][q][i];
   }
   UNROLLED_FOR (i, MAX_NODES)
     if (i < args->nodes[0]) args->after_x[item * args->nodes[0] + i] = sums[i];
 }
+
+PORTABLE void sum_load_along_x(const IntegralArgs *args, size_t item) { sum_values_along_x(args, false, item); }
 DECLARE_LOOP(sum_load_along_x);
+
+/* Of a scalar field. */
+PORTABLE void sum_state_along_x(const IntegralArgs *args, size_t item) { sum_values_along_x(args, true, item); }
+DECLARE_LOOP(sum_state_along_x);
 
 /* One item for each slot, term, point in z and node in x. */
 PORTABLE void sum_along_y(const IntegralArgs *args, size_t item) {

@@ -12,7 +12,8 @@
 #include "operator/laws/material.h"
 
 PORTABLE Tangent property_tangent(const Material *material, int property, const double x[3], double u) {
-  return expression_tangent(&material->properties[property], x, u);
+  const Expression *expression = &material->properties[property];
+  return expression_varies(expression) ? expression_tangent(expression, x, u) : tangent_of(expression->constant, 0);
 }
 
 PORTABLE_CALLED void conductivity_tangent(const Material *material, const double x[3], double u,
@@ -55,7 +56,7 @@ PORTABLE_CALLED Tangent loss_at(const Material *material, const double x[3], dou
 PORTABLE_CALLED Tangent gain_at(const Material *material, const double x[3], double earlier, double u) {
   const Expression *capacity = &material->properties[CAPACITY];
   const LatentHeat latent = material->latent_heat;
-  const double now = expression_tangent(capacity, x, u).value;
+  const double now = property_tangent(material, CAPACITY, x, u).value;
   Tangent gain = {capacity->uses_field ? integral_over_field(capacity, x, earlier, u, material->capacity_piece)
                                        : now * (u - earlier),
                   now};

@@ -78,6 +78,10 @@ static PetscErrorCode bring_to_host(LoadingStudy *loading) {
       of(loading)->equilibrium.largest_load, of(loading)->equilibrium.largest_fixed, "residual",                       \
       of(loading)->residual, "residual_floor", of(loading)->residual_floor
 
+static int saved_field_count(const LoadingStudy *loading) {
+  return loading->equilibrium.solver.is_deformed ? FIELD_COUNT : PRECONDITIONED_SHAPE;
+}
+
 static StateToSave save(const Study *study) {
   const LoadingStudy *loading = (const LoadingStudy *)study;
   const Problem *problem = study->model->problem;
@@ -86,8 +90,8 @@ static StateToSave save(const Study *study) {
                                              tangent_solver_save(&loading->equilibrium.solver), "extremes",
                                              json_deep_copy(loading->extremes), "tables",
                                              table_ranges_save(study->model, &loading->tables)));
-  return (StateToSave){progress, FIELD_COUNT, loading->fields, (int)loading->equilibrium.deformation.plastic_per_cell,
-                       loading->plastic_at_points};
+  return (StateToSave){progress, saved_field_count(loading), loading->fields,
+                       (int)loading->equilibrium.deformation.plastic_per_cell, loading->plastic_at_points};
 }
 
 static PetscErrorCode restore(LoadingStudy *loading, const SavedState *saved) {
@@ -100,7 +104,7 @@ static PetscErrorCode restore(LoadingStudy *loading, const SavedState *saved) {
                         tangent_solver_restore(&equilibrium->solver, json_object_get(saved->progress, "solver")) &&
                         json_object_update(loading->extremes, json_object_get(saved->progress, "extremes")) == 0 &&
                         highest_load_restore(&loading->highest, json_object_get(saved->progress, "highest")) &&
-                        saved->field_count == FIELD_COUNT && loading->cutting.length > 0 &&
+                        saved->field_count == saved_field_count(loading) && loading->cutting.length > 0 &&
                         (size_t)saved->history_per_cell == equilibrium->deformation.plastic_per_cell;
   PetscCall(saved_state_require(saved, is_whole, "its state is not complete"));
   table_ranges_restore(json_object_get(saved->progress, "tables"), &loading->tables);

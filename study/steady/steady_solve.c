@@ -181,13 +181,12 @@ static PetscErrorCode try_other_starts(SteadySolve *steady) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* `steady->work` is the solution on the free DoFs, and comes in as a guess or as zero. Afterward the model is
- * linearized about that solution, and has the loads that go with it. So all that follows is as after a linear solve. */
+/* `steady->work` is a guess at the solution on the free DoFs, or zero. */
 static PetscErrorCode solve_nonlinear(SteadySolve *steady, bool has_guess) {
   PetscFunctionBeginUser;
   Model *model = steady->model;
   LinearSolver *solver = &steady->solver;
-  GhostedVector *u = &steady->work, *whole = &steady->whole;
+  GhostedVector *u = &steady->work;
   const SolverSettings settings = solver->settings;
   SolveReport first = {.preconditioner = settings.preconditioner};
   solver->settings.tolerance = START_TOLERANCE;
@@ -199,6 +198,15 @@ static PetscErrorCode solve_nonlinear(SteadySolve *steady, bool has_guess) {
   steady->report = first;
   PetscCall(run_newton_from(steady, steady->uniform_start, u));
   PetscCall(try_other_starts(steady));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The model is linearized about the solution. With the loads that go with that, all that follows is as after a linear
+ * solve. */
+static PetscErrorCode take_linearized_loads(SteadySolve *steady) {
+  PetscFunctionBeginUser;
+  const Model *model = steady->model;
+  GhostedVector *u = &steady->work, *whole = &steady->whole;
   PetscCall(free_loads_and_solution(steady));
   PetscCall(integrate_loads(steady));
   PetscCall(vector_create(&model->layout, u));
@@ -278,6 +286,7 @@ PetscErrorCode steady_solve_run(SteadySolve *steady, const GhostedVector *guess,
   PetscCall(model->problem->is_nonlinear ? solve_nonlinear(steady, guess) : solve_linear(steady));
   const double first_end = MPI_Wtime();
   const int first_iterations = report->iterations;
+  if (model->problem->is_nonlinear) PetscCall(take_linearized_loads(steady));
   PetscCall(complete_solution(steady, u));
   /* The reactions and their checks count as results, unless they have made the solve go on. */
   *solve_seconds += (report->iterations > first_iterations ? MPI_Wtime() : first_end) - start;

@@ -38,6 +38,11 @@ class Result:
         return texts
 
     @property
+    def warnings_at_any_load(self):
+        """For a linear problem whose round numbers deform it far: all but the warning of that."""
+        return {kind: text for kind, text in self.warnings.items() if kind != "large_deformation"}
+
+    @property
     def messages(self):
         """Standard error without the launcher's own remarks, or the warning that a test's ranks share a GPU."""
         lines, framed = [], False

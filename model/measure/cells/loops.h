@@ -137,15 +137,9 @@ PORTABLE_CALLED void sample_point(const CellResultArgs *args, const Basis *basis
     if (c >= components) break;
     if (!cells->is_simplex) {
       if (q == 0) sum_across_line(cells, basis, line, &nodal[(size_t)c * count], sampled->along[c]);
-      double value = 0;
-      for (int i = 0; i < basis->field.nodes; i++) {
-        const double *along = sampled->along[c][i], weight = basis->field.value[q][i];
-        value += weight * along[0];
-        slopes[0][c] += basis->field.derivative[q][i] * along[0];
-        slopes[1][c] += weight * along[1];
-        slopes[2][c] += weight * along[2];
-      }
-      sampled->value[c] = value;
+      double own[3];
+      sampled->value[c] = finish_along_line(basis, q, sampled->along[c], own);
+      UNROLLED_FOR (d, 3) slopes[d][c] = own[d];
     }
     const MappedPoint *point = &sampled->point;
     UNROLLED_FOR (d, 3)

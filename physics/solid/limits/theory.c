@@ -3,7 +3,7 @@
 #include "problem/warnings.h"
 
 /* From each of these on, the theory of small deformations is off by several percent. */
-static const double LARGE_STRAIN = 0.05, LARGE_ROTATION = 0.25, LARGE_STIFFENING = 0.1;
+static const double LARGE_STRAIN = 0.1, LARGE_PLASTIC_STRAIN = 0.05, LARGE_ROTATION = 0.25, LARGE_STIFFENING = 0.1;
 /* Green's strain differs from the true one by a tenth from here on. */
 static const double LARGE_GREEN_STRAIN = 0.1;
 /* Below this, it does not matter which axes are held. */
@@ -61,7 +61,7 @@ static double value_of(const json_t *summary, const char *key) {
 }
 
 void keep_extremes(const json_t *summary, json_t *extremes) {
-  static const char *const keys[] = {"max_strain", "max_rotation", "stiffening"};
+  static const char *const keys[] = {"max_strain", "max_rotation", "stiffening", "max_plastic_strain"};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(keys); k++)
     if (value_of(summary, keys[k]) > fmax(0, value_of(extremes, keys[k])))
       json_object_set(extremes, keys[k], json_object_get(summary, keys[k]));
@@ -82,7 +82,7 @@ static void warn_of_small_theory(const Model *model, const json_t *extremes) {
     warn(WARNING_LARGE_DEFORMATION,
          "the body turns by %.3g degrees at %s, too far for the theory of small deformations; %s",
          rotation * 180 / PETSC_PI, place_of(extremes, "max_rotation").text, remedy);
-  else if (strain > LARGE_STRAIN)
+  else if (strain > (value_of(extremes, "max_plastic_strain") > 0 ? LARGE_PLASTIC_STRAIN : LARGE_STRAIN))
     warn(WARNING_LARGE_DEFORMATION, "the strain is %.3g%% at %s, too much for the theory of small deformations; %s",
          100 * strain, place_of(extremes, "max_strain").text, remedy);
   else if (stiffening > LARGE_STIFFENING)

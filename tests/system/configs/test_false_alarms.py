@@ -43,13 +43,16 @@ def sound_heat(rng, size):
     return problem
 
 
-def sound_solid(rng, dim):
-    load = [rng.uniform(-10, 10) for _ in range(dim)]
+def sound_solid(rng, dim, size):
+    """Its strains are about a thousandth."""
+    modulus = 10 ** rng.uniform(3, 11)
+    force = [rng.uniform(-3e-4, 3e-4) * modulus * size ** (dim - 1) for _ in range(dim)]
+    load = rng.choice([{"force": force}, {"pressure": 1e-3 * modulus}])
     return {
         "equation": "elasticity",
         "plane": rng.choice(["stress", "strain"]) if dim == 2 else None,
-        "materials": {"default": {"youngs_modulus": 10 ** rng.uniform(3, 11), "poisson_ratio": rng.uniform(0.2, 0.35)}},
-        "boundaries": {"xmin": {"displacement": [0] * dim}, "xmax": rng.choice([{"force": load}, {"pressure": 3}])},
+        "materials": {"default": {"youngs_modulus": modulus, "poisson_ratio": rng.uniform(0.2, 0.35)}},
+        "boundaries": {"xmin": {"displacement": [0] * dim}, "xmax": load},
     }
 
 
@@ -59,7 +62,7 @@ def test_seeded_sound_problems_raise_no_alarm(tessera):
     for _ in range(SOUND_PROBLEMS // (4 if tessera.is_sanitized else 1)):
         size = 10 ** rng.uniform(-3, 2)
         mesh, dim = sound_mesh(rng, size)
-        problem = sound_heat(rng, size) if rng.random() < 0.5 else sound_solid(rng, dim)
+        problem = sound_heat(rng, size) if rng.random() < 0.5 else sound_solid(rng, dim, size)
         problem |= {"mesh": mesh, "degree": rng.choice([2, 3]), "output": {"field": False}}
         result = tessera.attempt(problem)
         assert result.status == 0, result.err

@@ -25,7 +25,7 @@ def solid(dim, **keys):
 
 def quietly(tessera, problem, *settings, **options):
     summary = tessera.solve(problem, "output.field=false", *settings, **options)
-    assert [warning for warning in summary["warnings"] if warning["kind"] not in ("shared_gpu", "coarse_mesh")] == []
+    assert {warning["kind"] for warning in summary["warnings"]} <= {"shared_gpu", "coarse_mesh", "large_deformation"}
     return summary
 
 

@@ -115,7 +115,7 @@ def test_a_rod_that_hangs_and_is_warmed(tessera, settings, ranks):
     assert summary["probes"]["axis"]["stress"] == approx({"xx": 0, "yy": 65, "zz": 0, "xy": 0}, abs=1e-3)
     assert summary["boundaries"]["ymax"]["force"] == approx([0, 130 * math.pi], abs=1e-4)
     assert (summary["peak_stress"]["value"], summary["max_von_mises"]["value"]) == approx((130, 130), rel=1e-5)
-    assert result.warnings == {}
+    assert result.warnings_at_any_load == {}
 
 
 @pytest.mark.parametrize("condition", [{"value": 1}, {"convection": {"coefficient": 2, "ambient": 0}}])

@@ -192,7 +192,7 @@ def test_a_step_that_inverts_a_cell_is_never_accepted(tessera):
     [
         (["boundaries.xmax={force: [0, -0.02]}"], None),
         (["boundaries.xmax={force: [0, -0.06]}"], "turns by"),
-        (["boundaries.xmax={displacement: [0.1, free]}"], "the strain is 10%"),
+        (["boundaries.xmax={displacement: [0.2, free]}"], "the strain is 20%"),
         (["boundaries.xmax={displacement: [0, 0]}", "boundaries.ymax={pressure: 0.1}"], None),
         (["boundaries.xmax={displacement: [0, 0]}", "boundaries.ymax={pressure: 0.3}"], "held at both ends"),
         (["boundaries.xmax={force: [0, -0.06]}", "materials.default.yield_stress=1e9"], "turns by"),

@@ -28,7 +28,7 @@ def test_each_modulus_and_ratio_acts_along_its_axis(tessera, elements, ranks):
     assert in_axes(corner["value"]) == approx([0.01 - 2 * 0.003, 0.1 - 0.003, -0.002 - 0.04], rel=1e-5)
     assert corner["stress_in_axes"] == approx({"xx": 1, "yy": 2, "zz": 0, "xy": 0, "yz": 0, "xz": 0}, abs=1e-5)
     assert result.summary["relative_error"] < 1e-5
-    assert result.warnings == {}
+    assert result.warnings_at_any_load == {}
 
 
 def test_each_shear_modulus_acts_in_its_plane(tessera):
@@ -115,7 +115,7 @@ def test_paganos_laminate(tessera, width, deflection, stress):
     probes = result.summary["probes"]
     assert 1e4 * probes["center"]["value"][2] / width**4 == approx(deflection, rel=1e-4)
     assert probes["top"]["stress"]["xx"] / width**2 == approx(stress, rel=1e-3)
-    assert result.warnings == {}
+    assert result.warnings_at_any_load == {}
 
 
 @pytest.mark.parametrize(

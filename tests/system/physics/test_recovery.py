@@ -80,7 +80,7 @@ def test_a_uniform_stress_is_recovered_exactly(tessera, ranks):
     result = run(tessera, problem, ranks=ranks)
     summary = result.summary
     assert summary["relative_error"] < 1e-9
-    assert result.warnings == {}
+    assert result.warnings_at_any_load == {}
     for region in (summary, summary["materials"]["default"], summary["boundaries"]["default"]):
         peaks = [region[key] for key in ("peak_stress", "max_principal", "min_principal")]
         assert [peak["value"] for peak in peaks] == approx([math.sqrt(39), 3, -4])
@@ -133,7 +133,7 @@ def test_a_clamp_is_singular_and_the_peak_away_from_it_is_the_beam_s(tessera, ra
     assert peak["away"]["at"][0] == approx(0.5)
     assert peak["away"]["value"] == approx(6 * 9.5, rel=0.01)
     assert "singular" in result.out
-    assert result.warnings == {}
+    assert result.warnings_at_any_load == {}
 
 
 @pytest.mark.parametrize(("dim", "ranks"), [(2, 3), (3, 1)])

@@ -96,7 +96,7 @@ def test_a_pipe_that_is_hot_inside(tessera):
         },
     }
     result = tessera.attempt(problem, ranks=2)
-    assert result.warnings == {}
+    assert result.warnings_at_any_load == {}
     assert result.summary["derived"]["ratio"] == approx(result.summary["structural"]["max"]["value"] / 100, abs=1e-5)
     with (tessera.results / "wall.csv").open() as file:
         inside, middle, outside = csv.DictReader(file)
@@ -155,7 +155,7 @@ def test_the_highest_peak_and_the_warnings_outlast_a_restart(tessera):
     tessera.solve(problem, "time.initial=100", "time.end=2")
     result = tessera.attempt(problem, "time.initial=100", "time.end=6", petsc=["--restart"], ranks=2)
     assert (result.summary["highest_peak"]["value"], result.summary["highest_peak"]["time"]) == approx((100, 0))
-    assert set(result.warnings) == {"table_range"}
+    assert set(result.warnings_at_any_load) == {"table_range"}
 
 
 def test_a_solid_that_does_not_converge_is_named(tessera):
