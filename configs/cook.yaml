@@ -1,5 +1,6 @@
 # Cook's membrane: a tapered panel, clamped on the left and sheared on the right.
-# The published deflection at the probe, the middle of the loaded edge, is 23.96.
+# The published deflection at the probe, the middle of the loaded edge, is 23.96. That is the linear theory's figure, and
+# the run warns that a real panel would be far beyond that theory; see cook_rubber.yaml.
 equation: elasticity
 plane: stress
 degree: 3

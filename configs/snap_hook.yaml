@@ -1,12 +1,11 @@
-# The tapered arm of a plastic snap hook, pushed aside by 6 mm as it engages, and let go again.
-# The force on xmax is what the assembly takes. Millimeters, newtons and megapascals.
+# The tapered arm of a plastic snap hook, whose end is pushed aside by about 6 mm as it engages.
+# The history is its spring curve. Millimeters, newtons and megapascals.
 equation: elasticity
 deformation: large
-loading: {steps: 10, end: 2}
 degree: 3
 
 mesh:
-  box: {cells: [10, 2, 1]}
+  box: {cells: [20, 4, 1]}
   transform: [25*x, 5*y, (z - 0.5)*(2 - x)]
 
 materials:
@@ -14,9 +13,7 @@ materials:
 
 boundaries:
   xmin: {displacement: [0, 0, 0]}
-  catch:
-    where: x > 22.5 and z > 0.5 - 1e-3
-    traction: [0, 0, "-0.5*table(t, 0, 0, 1, 1, 2, 0)"]
+  xmax: {force: [0, 0, -6]}
 
 output:
   probes: {tip: [25, 2.5, 0]}

@@ -170,6 +170,21 @@ def test_modes_swing(browser, tessera):
     page.assert_sound(["answer", "warnings", "view", "loads", "problem"])
 
 
+def test_load_against_displacement(browser, tessera):
+    pulled = ["boundaries.ends=null", "boundaries.ymin.displacement=[free, 0]", "boundaries.xmin=null"]
+    there_and_back = 'boundaries.ymax.displacement=[free, "table(t, 0, 0, 0.5, 0.05, 1, 0)"]'
+    tessera.solve(tessera.configs / "hill_pipe.yaml", *pulled, there_and_back, "output.directory=case.out")
+    page = Page(browser, tessera)
+    traces = page.evaluate("[...document.querySelectorAll('#loading .js-plotly-plot')].map(plot => plot.data[0])")
+    rows = tessera.history()
+    assert len(traces) == 2
+    assert traces[0]["x"] == approx([0, *(float(row["boundaries.ymax.mean.y"]) for row in rows)], abs=1e-6)
+    assert traces[0]["y"] == approx([0, *(float(row["boundaries.ymax.force.y"]) for row in rows)], rel=1e-5)
+    page.changes_the_picture(lambda: page.choose("field", "plastic_strain"))
+    assert page.range_of_colors() == approx([2 * 0.005 - 3 * 240 / 210000] * 2, rel=1e-4)
+    page.assert_sound(["answer", "warnings", "view", "loads", "loading", "history", "problem"])
+
+
 def test_a_part_before_its_solve(browser, tessera):
     export(tessera.folder, PLATE, "plate.step")
     tessera.write(tessera.run("init", "plate.step").out)

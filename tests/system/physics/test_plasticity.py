@@ -9,6 +9,7 @@ from field import read_field
 from pytest import approx
 
 MODULUS = 2e5
+ROLLERS = {f"{axis}min": {"displacement": [0 if k == d else "free" for k in range(3)]} for d, axis in enumerate("xyz")}
 QUARTER_PIPE = [
     "plane=strain",
     "mesh={box: {cells: [6, 3], lower: [100, 0], upper: [200, pi/2]}, transform: [x*cos(y), x*sin(y)]}",
@@ -19,12 +20,11 @@ QUARTER_PIPE = [
 
 def bar(yield_stress, end, elements="hexahedra", **keys):
     """A unit cube in uniaxial stress, whose side xmax has the condition `end`."""
-    rollers = {f"{axis}min": {"displacement": [0 if k == d else "free" for k in range(3)]} for d, axis in enumerate("xyz")}
     return {
         "equation": "elasticity",
         "mesh": {"box": {"cells": [2, 1, 1]}, "elements": elements},
         "materials": {"default": {"youngs_modulus": MODULUS, "poisson_ratio": 0.3, "yield_stress": yield_stress}},
-        "boundaries": rollers | {"xmax": end},
+        "boundaries": ROLLERS | {"xmax": end},
         "output": {"probes": {"corner": [1, 1, 1]}},
         **keys,
     }
@@ -131,9 +131,18 @@ def test_a_curve_that_falls_or_ends_says_so(tessera):
 
 @pytest.mark.unsanitized
 def test_a_steel_part_agrees_with_calculix(tessera):
-    steel = ["materials.steel.yield_stress=235 + 1500*plastic_strain", "materials.steel.body_force=[0, 0, -0.4]"]
-    summary = tessera.solve(tessera.configs / "bracket.yaml", f"mesh.file={tessera.configs}/bracket.msh", *steel, "degree=2", "boundaries.pin=null", "loading.steps=5")
-    law = "*ELASTIC\n210000, 0.3\n*PLASTIC\n235, 0\n1735, 1"
-    both = second_opinion(tessera.results / "solution.vtu", law, "*STEP", "EALL, GRAV, 0.4, 0, 0, -1", 5)
-    assert summary["max_plastic_strain"]["value"] > 0.003
-    assert largest_difference(*both) < 0.01
+    """An eighth of a waisted rod that is pulled apart. CalculiX has fewer points in a cell, so the mesh must resolve the flow."""
+    steel = {"youngs_modulus": 210000, "poisson_ratio": 0.3, "yield_stress": "235 + 5000*plastic_strain"}
+    waisted = ["4*x", "y*(1 - 0.3*sin(pi*x)) ", "z"]
+    problem = {
+        "equation": "elasticity",
+        "loading": {"steps": 5},
+        "mesh": {"box": {"cells": [8, 3, 2]}, "elements": "tetrahedra", "transform": waisted},
+        "materials": {"default": {**steel, "body_force": [110, 0, 0]}},
+        "boundaries": ROLLERS,
+    }
+    summary = tessera.solve(problem)
+    law = "*ELASTIC\n210000, 0.3\n*PLASTIC\n235, 0\n5235, 1"
+    both = second_opinion(tessera.results / "solution.vtu", law, "*STEP", "EALL, GRAV, 110, 1, 0, 0", 5)
+    assert summary["max_plastic_strain"]["value"] > 0.02
+    assert largest_difference(*both) < 0.003
