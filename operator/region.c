@@ -8,6 +8,12 @@ static bool is_diagonal(const Material *material) {
          expression_is_zero(&entries[symmetric_index(1, 2)]);
 }
 
+bool any_material(const Region *region, bool (*has)(const Material *)) {
+  for (int m = 0; m < region->material_count; m++)
+    if (has(&region->materials[m])) return true;
+  return false;
+}
+
 bool is_separable(const Region *region, int32_t element) {
   const Elements *elements = &region->elements;
   const Material *material = &region->materials[elements->materials[element]];

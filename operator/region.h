@@ -34,6 +34,7 @@ typedef struct {
 
 /* Whether the element is a box with constant, diagonal coefficients: its matrix is then made of Kronecker products. */
 bool is_separable(const Region *region, int32_t element);
+bool any_material(const Region *region, bool (*has)(const Material *));
 
 PetscErrorCode region_upload(Region *region, Device device);
 /* Like region_upload, but it borrows the uploaded elements of `owner`. That region may differ only in its degree,

@@ -24,8 +24,8 @@ static const double UNIFORM_FIELD_SHARE = 0.1;
  * factor. */
 static const double SCALED_SLACK = 10;
 
-/* Methods other than CG assume an exactly linear preconditioner, and can stall at the rounding error of an FP32 cycle.
- * They are restarted each time that their residual has fallen by this factor. */
+/* Methods other than CG and FGMRES assume an exactly linear preconditioner, and can stall at the rounding error of an
+ * FP32 cycle. They are restarted each time that their residual has fallen by this factor. */
 static const double FP32_DROP = 1e-4;
 
 /* After multigrid has broken down, Jacobi's method takes as long as this many iterations of it, or longer. */
@@ -179,11 +179,11 @@ static PetscErrorCode install_preconditioner(LinearSolver *solver, Operator *sim
 
 PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,
                                     LinearSolver *solver) {
-  return linear_solver_create_with_similar(fine, op, op, true, settings, solver);
+  return linear_solver_create_with_similar(fine, op, op, KSPCG, settings, solver);
 }
 
 PetscErrorCode linear_solver_create_with_similar(const Discretization *fine, Operator *similar, Operator *op,
-                                                 bool is_symmetric, SolverSettings settings, LinearSolver *solver) {
+                                                 KSPType method, SolverSettings settings, LinearSolver *solver) {
   PetscFunctionBeginUser;
   const GhostLayout *layout = operator_layout(op);
   *solver = (LinearSolver){
@@ -191,13 +191,13 @@ PetscErrorCode linear_solver_create_with_similar(const Discretization *fine, Ope
   PetscCall(vector_create(layout, &solver->diagonal));
   PetscCall(operator_diagonal(similar, &solver->diagonal));
   PetscCall(shell_matrix_create(op, &solver->diagonal, &solver->matrix));
-  if (!is_symmetric) PetscCall(shell_matrix_drop_symmetry(solver->matrix));
+  if (strcmp(method, KSPCG) != 0) PetscCall(shell_matrix_drop_symmetry(solver->matrix));
 
   PC pc;
   PetscInt max_iterations;
   PetscCall(KSPCreate(layout->comm, &solver->ksp));
   PetscCall(KSPSetOperators(solver->ksp, solver->matrix, solver->matrix));
-  PetscCall(KSPSetType(solver->ksp, is_symmetric ? KSPCG : KSPGMRES));
+  PetscCall(KSPSetType(solver->ksp, method));
   PetscCall(KSPSetTolerances(solver->ksp, settings.tolerance, PETSC_DEFAULT, PETSC_DEFAULT, settings.max_iterations));
   PetscCall(KSPGetPC(solver->ksp, &pc));
   PetscCall(install_preconditioner(solver, similar, pc));
@@ -283,14 +283,14 @@ static PetscErrorCode check_true_residual(SolveState *state, const GhostedVector
   SolveReport *report = state->report;
   GhostedVector *residual = inside(solver, solver->residual);
   double x_norm;
-  PetscCall(operator_apply(solver->op, x, residual));
+  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, x, &state->weighted_x));
+  PetscCall(state->weighted_x == 0 ? vector_zero(residual) : operator_apply(solver->op, x, residual));
   PetscCall(vector_combine((Combination){.a = 1, .x = b, .b = -1, .y = residual}, residual));
   PetscCall(petsc_vector_changed(solver->residual));
   PetscCall(vector_norm(residual, &report->residual));
   report->residual /= state->b_norm;
   PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_QUOTIENTS, residual, &state->scaled_residual));
   PetscCall(vector_norm(x, &x_norm));
-  PetscCall(norm_with_diagonal(solver, REDUCE_SQUARED_PRODUCTS, x, &state->weighted_x));
   set_floor(state, state->weighted_x);
   state->residual_at_last_floor = report->residual;
   /* A floor of 1 or more only shows that x has grown without bound, as it does on a singular problem. */
@@ -358,13 +358,14 @@ static PetscErrorCode add_ksp_correction(SolveState *state, GhostedVector *x, KS
   PetscFunctionBeginUser;
   LinearSolver *solver = state->solver;
   PetscInt iterations;
-  PetscBool is_cg;
+  PetscBool is_cg, is_flexible;
   KSPNormType norm;
   PetscCall(KSPSetTolerances(solver->ksp, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT,
                              solver->settings.max_iterations - state->report->iterations));
   PetscCall(PetscObjectTypeCompare((PetscObject)solver->ksp, KSPCG, &is_cg));
   PetscCall(KSPGetNormType(solver->ksp, &norm));
-  state->largest_drop = !is_cg && uses_multigrid(state) ? FP32_DROP : 0;
+  PetscCall(PetscObjectTypeCompare((PetscObject)solver->ksp, KSPFGMRES, &is_flexible));
+  state->largest_drop = !is_cg && !is_flexible && uses_multigrid(state) ? FP32_DROP : 0;
   if (is_cg && state->scaled_drop > 0) PetscCall(KSPSetNormType(solver->ksp, KSP_NORM_PRECONDITIONED));
   PetscCall(run_ksp(state));
   PetscCall(KSPSetNormType(solver->ksp, norm));

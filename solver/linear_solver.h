@@ -58,9 +58,9 @@ enum { LINEAR_SOLVER_SETUP_VECTORS = 2, LINEAR_SOLVER_VECTORS = 6 };
 PetscErrorCode linear_solver_create(const Discretization *fine, Operator *op, SolverSettings settings,
                                     LinearSolver *solver);
 /* The same, but the preconditioner and the diagonal are those of a similar, symmetric operator, which `fine` describes.
- */
+ * The method is CG if and only if `op` is symmetric too. */
 PetscErrorCode linear_solver_create_with_similar(const Discretization *fine, Operator *similar, Operator *op,
-                                                 bool is_symmetric, SolverSettings settings, LinearSolver *solver);
+                                                 KSPType method, SolverSettings settings, LinearSolver *solver);
 /* Collective. Allocates the Krylov method's vectors. Call it after set-up's own arrays are freed, to keep the peak of
  * memory low. */
 PetscErrorCode linear_solver_finish_setup(LinearSolver *solver);

@@ -3,7 +3,7 @@
 #include "operator/structured/bricks.h"
 #include "operator/structured/patches.h"
 
-static bool any_material(const DiscretizationSize *size, bool (*has_property)(const Material *)) {
+static bool will_have(const DiscretizationSize *size, bool (*has_property)(const Material *)) {
   for (int m = 0; m < size->material_count; m++)
     if (has_property(&size->materials[m])) return true;
   return false;
@@ -11,8 +11,7 @@ static bool any_material(const DiscretizationSize *size, bool (*has_property)(co
 
 static bool may_be_structured(const DiscretizationSize *size) {
   return size->settings.structure != STRUCTURE_NONE && size->components == 1 && has_only_boxes(size) &&
-         !any_material(size, stiffness_varies) && !any_material(size, reaction_varies) &&
-         !any_material(size, is_nonlinear);
+         !will_have(size, stiffness_varies) && !will_have(size, reaction_varies) && !will_have(size, is_nonlinear);
 }
 
 static bool has_tiles(const DiscretizationSize *size) {
@@ -52,8 +51,8 @@ static double numbers_in_coupled_form(const DiscretizationSize *size, double poi
   const Elements cells = {.dim = size->type.dim, .is_vector = true};
   const int affine = constant_count(&cells, FORM_AFFINE), trilinear = constant_count(&cells, FORM_TRILINEAR);
   const double per_point =
-      parameter_count(any_material(size, is_orthotropic)) * any_material(size, has_parameters_at_points) +
-      stored_share(size, any_material(size, has_parameters_at_points), false) * stiffness_entries(&cells, FORM_STORED);
+      parameter_count(will_have(size, is_orthotropic)) * will_have(size, has_parameters_at_points) +
+      stored_share(size, will_have(size, has_parameters_at_points), false) * stiffness_entries(&cells, FORM_STORED);
   return affine + size->shapes.trilinear * (trilinear - affine) + points * per_point;
 }
 

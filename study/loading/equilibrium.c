@@ -153,12 +153,6 @@ static bool follows(Trend trend, double factor, double misfit) {
          misfit * misfit * trend.square;
 }
 
-static bool is_heated(const Model *model) {
-  for (int m = 0; m < model->regions[CELLS].material_count; m++)
-    if (has_thermal_strain(&model->regions[CELLS].materials[m])) return true;
-  return false;
-}
-
 /* `trial` has the new fixed values. Their change goes into `predicted`. The factor is 0 if the last step is no guide.
  */
 static PetscErrorCode compare_with_last_step(Equilibrium *equilibrium, Attempt *attempt, double *factor) {
@@ -186,7 +180,7 @@ static PetscErrorCode compare_with_last_step(Equilibrium *equilibrium, Attempt *
   const Trend *leading = fixed.square > 0 ? &fixed : &loads;
   *factor = leading->earlier_square > 0 ? leading->overlap / leading->earlier_square : 0;
   attempt->turns = *factor < 0 || !follows(loads, *factor, LOAD_MISFIT) || !follows(fixed, *factor, FIXED_MISFIT) ||
-                   is_heated(equilibrium->model);
+                   any_material(&equilibrium->model->regions[CELLS], has_thermal_strain);
   if (attempt->turns || *factor > LONGEST_EXTRAPOLATION || !attempt->may_extrapolate) *factor = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -254,10 +248,6 @@ PetscErrorCode equilibrium_attempt(Equilibrium *equilibrium, Attempt *attempt) {
   attempt->report = newton->report;
   attempt->report.iterations += prediction.iterations;
   PetscCall(judge(equilibrium, attempt));
-  if (getenv("DBG"))
-    say("    t %.6g verdict %d newton %d its %d outcome %d pc %d pace %g", attempt->time, attempt->verdict,
-        attempt->report.newton_iterations, attempt->report.iterations, newton->outcome, attempt->report.preconditioner,
-        equilibrium->solver.usual_pace);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

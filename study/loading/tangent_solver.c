@@ -10,12 +10,6 @@ static const double USEFUL_DROP = 0.1;
 /* What a new preconditioner costs: so many iterations on the CPU, and beside a GPU the host's part. */
 static const double BUILD_ITERATIONS = 20, BUILD_SECONDS = 0.03, BUILD_SECONDS_PER_DOF = 200e-9;
 
-static bool is_symmetric(const Model *model) {
-  for (int m = 0; m < model->regions[FACES].material_count; m++)
-    if (has_follower_pressure(&model->regions[FACES].materials[m])) return false;
-  return true;
-}
-
 static PetscErrorCode free_preconditioner(TangentSolver *solver) {
   PetscFunctionBeginUser;
   PetscCall(linear_solver_destroy(&solver->linear));
@@ -37,9 +31,10 @@ static PetscErrorCode build_on_shapes(TangentSolver *solver) {
   Discretization fine = model_discretization(model);
   fine.regions = solver->frozen.regions;
   fine.is_deformed = solver->is_deformed;
+  KSPType method_at_first = any_material(&model->regions[FACES], has_follower_pressure) ? KSPGMRES : KSPCG;
   if (solver->is_direct && settings.preconditioner == PRECONDITIONER_AUTO)
     settings.preconditioner = PRECONDITIONER_DIRECT;
-  PetscCall(blame_options(linear_solver_create_with_similar(&fine, solver->frozen.op, model->op, is_symmetric(model),
+  PetscCall(blame_options(linear_solver_create_with_similar(&fine, solver->frozen.op, model->op, method_at_first,
                                                             settings, &solver->linear)));
   PetscCall(operator_finish_setup(solver->frozen.op));
   PetscCall(blame_options(linear_solver_finish_setup(&solver->linear)));

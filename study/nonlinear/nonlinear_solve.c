@@ -22,13 +22,6 @@ static PetscErrorCode set_states(Model *model, GhostedVector *u, bool is_earlier
 PetscErrorCode set_model_state(Model *model, GhostedVector *u) { return set_states(model, u, false); }
 PetscErrorCode set_earlier_model_state(Model *model, GhostedVector *u) { return set_states(model, u, true); }
 
-static bool any_material(const Model *model, bool (*has)(const Material *)) {
-  const Region *cells = &model->regions[CELLS];
-  for (int m = 0; m < cells->material_count; m++)
-    if (has(&cells->materials[m])) return true;
-  return false;
-}
-
 static PetscErrorCode linearize(NonlinearSolve *solve, GhostedVector *u) {
   PetscFunctionBeginUser;
   Model *model = solve->model;
@@ -38,7 +31,7 @@ static PetscErrorCode linearize(NonlinearSolve *solve, GhostedVector *u) {
   PetscCall(operator_linearize(model->op));
   if (!solve->has_cell_load)
     PetscCall(operator_integrate_region(model->op, &model->regions[CELLS], rule, INTEGRAND_LOAD, &solve->cell_load));
-  solve->has_cell_load = !any_material(model, uptake_is_nonlinear);
+  solve->has_cell_load = !any_material(&model->regions[CELLS], uptake_is_nonlinear);
   PetscCall(operator_integrate_region(model->op, &model->regions[FACES], rule, INTEGRAND_LOAD, &solve->load));
   PetscCall(vector_combine((Combination){.a = 1, .x = &solve->load, .b = 1, .y = &solve->cell_load}, &solve->load));
   PetscCall(profile_end(EVENT_LINEARIZE));
@@ -82,9 +75,10 @@ PetscErrorCode nonlinear_build_solver(NonlinearSolve *solve, const GhostedVector
   PetscCall(frozen_operator_create(model, solve->means, NULL, &solve->frozen));
   Discretization fine = model_discretization(model);
   fine.regions = solve->frozen.regions;
-  PetscCall(blame_options(linear_solver_create_with_similar(&fine, solve->frozen.op, model->op,
-                                                            !any_material(model, conductivity_is_nonlinear),
-                                                            solve->settings.linear, solver)));
+  /* Heat takes few iterations, so it can afford FGMRES's second set of vectors. That saves a cycle in each solve. */
+  KSPType method = any_material(&model->regions[CELLS], conductivity_is_nonlinear) ? KSPFGMRES : KSPCG;
+  PetscCall(blame_options(
+      linear_solver_create_with_similar(&fine, solve->frozen.op, model->op, method, solve->settings.linear, solver)));
   PetscCall(operator_finish_setup(solve->frozen.op));
   PetscCall(blame_options(linear_solver_finish_setup(solver)));
   solver->monitor = solve->settings.monitor;
@@ -117,8 +111,8 @@ static PetscErrorCode solve_linearized(void *context, const GhostedVector *u, co
   const SolverSettings settings = solver->settings;
   solver->settings.tolerance = tolerance;
   solver->solves_for_changes = true;
-  const bool may_scale =
-      any_material(solve->model, conductivity_is_nonlinear) && settings.max_iterations > ITERATIONS_BEFORE_SCALING;
+  const bool may_scale = any_material(&solve->model->regions[CELLS], conductivity_is_nonlinear) &&
+                         settings.max_iterations > ITERATIONS_BEFORE_SCALING;
   if (may_scale) solver->settings.max_iterations = ITERATIONS_BEFORE_SCALING;
   *report = (SolveReport){0};
   if (!solve->scaling.layout) PetscCall(blame_options(linear_solve(solver, rhs, solution, report)));
@@ -138,10 +132,14 @@ PetscErrorCode nonlinear_solve_create(Model *model, NonlinearSettings settings, 
                                       NonlinearSolve *solve) {
   PetscFunctionBeginUser;
   *solve = (NonlinearSolve){.model = model, .settings = settings, .solver = solver};
-  const NonlinearSystem system = {
-      model->op, &solver->diagonal, any_material(model, stores_nonlinearly) ? SEARCH_BY_ENERGY : SEARCH_BY_NORM,
-      evaluate,  solve_linearized,  solve,
-      NULL};
+  const NonlinearSystem system = {model->op,
+                                  &solver->diagonal,
+                                  any_material(&model->regions[CELLS], stores_nonlinearly) ? SEARCH_BY_ENERGY
+                                                                                           : SEARCH_BY_NORM,
+                                  evaluate,
+                                  solve_linearized,
+                                  solve,
+                                  NULL};
   PetscCall(PetscCalloc1(count_material_means(model), &solve->means));
   PetscCall(vector_create(&model->layout, &solve->load));
   PetscCall(vector_create(&model->layout, &solve->cell_load));
@@ -276,7 +274,7 @@ bool nonlinear_solve_restore(NonlinearSolve *solve, json_t *saved) {
 
 /* The linearization at the points and the states at the nodes; SNES's vectors and these; and GMRES's first ones. */
 double nonlinear_estimate_bytes(const DiscretizationSize *size, bool is_transient) {
-  enum { NEWTON_VECTORS = 12, GMRES_VECTORS = 14 };
+  enum { NEWTON_VECTORS = 12, GMRES_VECTORS = 24 };
   const Elements cells = {.dim = size->type.dim, .is_simplex = size->type.is_simplex, .degree = 1, .curved_degree = 1};
   const Basis basis = basis_of(&cells, quadrature_rule(size->settings.quadrature, size->degree));
   bool has_drift = false, has_nonlinear_cells = false;

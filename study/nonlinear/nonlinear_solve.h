@@ -35,7 +35,7 @@ PetscErrorCode nonlinear_solve_create(Model *model, NonlinearSettings settings, 
                                       NonlinearSolve *solve);
 PetscErrorCode nonlinear_solve_destroy(NonlinearSolve *solve);
 
-/* These give the model's regions their states: the solution, and that at the start of a time step. */
+/* These give the model's regions their states: the solution, and that from which a time step gains its heat. */
 PetscErrorCode set_model_state(Model *model, GhostedVector *u);
 PetscErrorCode set_earlier_model_state(Model *model, GhostedVector *u);
 /* Linearizes the model's operator about u, and finds the reactions. */

@@ -41,12 +41,6 @@ static bool has_own_load(const Material *material) {
   return has_given_load(&without_ambient);
 }
 
-static bool any_material(const Model *model, int region, bool (*has)(const Material *)) {
-  for (int m = 0; m < model->regions[region].material_count; m++)
-    if (has(&model->regions[region].materials[m])) return true;
-  return false;
-}
-
 static PetscErrorCode integrate_region(const Model *model, int region, Integrand integrand, GhostedVector *scratch,
                                        GhostedVector *on_host) {
   PetscFunctionBeginUser;
@@ -63,8 +57,9 @@ static PetscErrorCode list_face_loads(Loads *loads, GhostedVector *scratch) {
   PetscFunctionBeginUser;
   const Model *model = loads->model;
   GhostedVector load = {0}, weights = {0};
-  if (any_material(model, FACES, has_load)) PetscCall(integrate_region(model, FACES, INTEGRAND_LOAD, scratch, &load));
-  if (any_material(model, FACES, has_reaction) && !has_springs(model))
+  if (any_material(&model->regions[FACES], has_load))
+    PetscCall(integrate_region(model, FACES, INTEGRAND_LOAD, scratch, &load));
+  if (any_material(&model->regions[FACES], has_reaction) && !has_springs(model))
     PetscCall(integrate_region(model, FACES, INTEGRAND_UPTAKE, scratch, &weights));
   const int32_t count = load.values || weights.values ? model->host_layout.pattern.owned_count : 0;
   for (int32_t i = 0, capacity = 0; i < count; i++) {
@@ -83,7 +78,7 @@ static PetscErrorCode list_face_loads(Loads *loads, GhostedVector *scratch) {
 static PetscErrorCode sum_cell_loads(Loads *loads, const GhostedVector *load, GhostedVector *scratch) {
   PetscFunctionBeginUser;
   const Model *model = loads->model;
-  const bool is_strained = any_material(model, CELLS, has_thermal_strain);
+  const bool is_strained = any_material(&model->regions[CELLS], has_thermal_strain);
   const int components = model->problem->components;
   GhostedVector forces = {0};
   if (is_strained) PetscCall(integrate_region(model, CELLS, INTEGRAND_FORCES, scratch, &forces));
@@ -110,11 +105,11 @@ PetscErrorCode loads_create(const Model *model, const GhostedVector *load, Ghost
   PetscFunctionBeginUser;
   *loads = (Loads){.model = model};
   PetscCall(list_face_loads(loads, scratch));
-  if (any_material(model, CELLS, has_load)) PetscCall(sum_cell_loads(loads, load, scratch));
-  if (any_material(model, CELLS, has_reaction))
+  if (any_material(&model->regions[CELLS], has_load)) PetscCall(sum_cell_loads(loads, load, scratch));
+  if (any_material(&model->regions[CELLS], has_reaction))
     PetscCall(integrate_region(model, CELLS, INTEGRAND_UPTAKE, scratch, &loads->cell_weights));
   loads->is_driven =
-      loads->cell_loads.magnitudes > 0 || (loads->face_count > 0 && any_material(model, FACES, has_own_load));
+      loads->cell_loads.magnitudes > 0 || (loads->face_count > 0 && any_material(&model->regions[FACES], has_own_load));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &loads->is_driven, 1, MPI_C_BOOL, MPI_LOR, model->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -116,7 +116,7 @@ static PetscErrorCode set_up_linear(SteadySolve *steady) {
   Operator *similar = steady->frozen.op ? steady->frozen.op : model->op;
 
   PetscCall(blame_options(
-      linear_solver_create_with_similar(&fine, similar, model->op, true, model->problem->solver, &steady->solver)));
+      linear_solver_create_with_similar(&fine, similar, model->op, KSPCG, model->problem->solver, &steady->solver)));
   if (steady->frozen.op) PetscCall(operator_finish_setup(similar));
   steady->solver.monitor = follow_iteration;
   steady->solver.monitor_context = steady;

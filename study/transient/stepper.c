@@ -124,6 +124,13 @@ static PetscErrorCode prepare_nonlinear_step(Stepper *stepper) {
   Model *model = model_of(stepper);
   const BdfFormula formula = bdf_formula(&stepper->levels);
   PetscCall(system_move_to(&stepper->system, (OperatorState){stepper->data_time, formula.weight}));
+  if (!any_material(&model->regions[CELLS], gain_is_nonlinear)) {
+    /* A gain that is linear needs no integral of the last step's. That only shifts the state that it starts from. */
+    const double lead = formula.momentum / formula.weight;
+    PetscCall(vector_combine(
+        (Combination){.a = 1 + lead, .x = &stepper->states[1], .b = -lead, .y = &stepper->states[2]}, &stepper->rhs));
+    PetscFunctionReturn(set_earlier_model_state(model, &stepper->rhs));
+  }
   if (formula.momentum != 0) {
     PetscCall(set_model_state(model, &stepper->states[1]));
     PetscCall(set_earlier_model_state(model, &stepper->states[2]));
