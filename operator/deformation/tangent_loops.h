@@ -97,7 +97,7 @@ PORTABLE_INLINE void deform_point(const TangentArgs *args, DeformedLine *own, in
   double plastic[PLASTIC_ENTRIES];
   StressState state;
   UNROLLED_FOR (k, PLASTIC_ENTRIES) plastic[k] = has_memory ? args->earlier_plastic[first + k * points] : 0;
-  find_stress_state(own->material, &own->response, x, gradient, args->yields, plastic, &state);
+  find_stress_state(own->material, &own->response, x, gradient, args->yields, plastic, &state, NULL);
   if (has_memory)
     UNROLLED_FOR (k, PLASTIC_ENTRIES) args->plastic[first + k * points] = plastic[k];
   /* A ring that has passed through its axis has two wrong signs. */

@@ -94,10 +94,15 @@ PORTABLE_CALLED void orthotropic_flux(const Response *response, const double gra
   orthotropic_stress(response->parameters, gradient, NULL, flux);
 }
 
-PORTABLE_CALLED void subtract_orthotropic_thermal_stress(const Response *response, double flux[3][3]) {
-  double own[3][3] = {{0}}, strain[3][3], stress[3][3];
+PORTABLE_CALLED void orthotropic_thermal_strain(const Response *response, double strain[3][3]) {
+  double own[3][3] = {{0}};
   for (int k = 0; k < 3; k++) own[k][k] = response->thermal_strains[k];
   turn_tensor(response->parameters, true, own, strain);
+}
+
+PORTABLE_CALLED void subtract_orthotropic_thermal_stress(const Response *response, double flux[3][3]) {
+  double strain[3][3], stress[3][3];
+  orthotropic_thermal_strain(response, strain);
   orthotropic_flux(response, strain, stress);
   for (int k = 0; k < 9; k++) flux[k / 3][k % 3] -= stress[k / 3][k % 3];
 }

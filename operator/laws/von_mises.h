@@ -63,6 +63,8 @@ PORTABLE_INLINE void von_mises_stress(const Response *response, const Expression
     stress[b][a] = stress[a][b] -= 2 * mu * step.flow * along;
   }
   plastic[EQUIVALENT_STRAIN] += step.flow;
+  /* On a plateau of the curve, the true slope would leave Newton's method no way to its far end. */
+  if (step.hardening == 0 && curve->uses_field) step.hardening = 1e-5 * mu;
   const double lost = 3 * mu * step.flow / trial; /* the share of the shear modulus, across the direction of flow */
   const double along_flow = 4 * mu / 3 * (3 * mu / (3 * mu + step.hardening) - lost);
   isotropic_moduli(lambda + 2 * mu * lost / 3, mu * (1 - lost), moduli);

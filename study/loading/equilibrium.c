@@ -14,7 +14,7 @@ static const double LONGEST_EXTRAPOLATION = 2.5, LOAD_MISFIT = 0.05, FIXED_MISFI
 static const double SHARE_OF_CHANGE = 0.5, SHARE_OF_DISPLACEMENT = 0.1, HOPELESS_MULTIPLE = 10;
 /* A small deformation has no other branch to jump to. But past its limit load it runs away, until rounding hides the
  * residual. */
-static const double RUNAWAY_MULTIPLE = 30;
+static const double RUNAWAY_MULTIPLE = 100;
 /* The residual over the diagonal is far smaller than the error that it stands for. */
 static const double SCALED_SHARE = 1e-2;
 

@@ -2,7 +2,17 @@
 #include "model/setup.h"
 #include "problem/warnings.h"
 
-static bool lies_behind(const HighestLoad *highest) { return highest->energy > number_at(highest->latest, "energy"); }
+static double latest_stress(const HighestLoad *highest) {
+  return number_at(json_object_get(highest->latest, "max_von_mises"), "value");
+}
+
+/* Whether the step that was assessed is above the latest one. A body that yields has about the same stress under many
+ * loads, and the energy then decides. */
+static bool lies_behind(const HighestLoad *highest) {
+  const double stress = latest_stress(highest);
+  if (fabs(stress - highest->stress) > 0.05 * stress) return highest->stress > stress;
+  return highest->energy > number_at(highest->latest, "energy");
+}
 
 void highest_load_note(HighestLoad *highest, const json_t *summary) {
   json_decref(highest->latest);
@@ -13,7 +23,7 @@ PetscErrorCode highest_load_assess(HighestLoad *highest, const Physics *physics,
                                    const Solution *solution) {
   PetscFunctionBeginUser;
   const double energy = number_at(highest->latest, "energy"), now = model->code.time;
-  if (!(energy > highest->energy)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!(latest_stress(highest) > 0) || lies_behind(highest)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(model_move_loads(model, number_at(highest->latest, "time")));
   hold_warnings();
   PetscCall(physics->assess(solution, NULL, highest->latest));
@@ -22,7 +32,7 @@ PetscErrorCode highest_load_assess(HighestLoad *highest, const Physics *physics,
   highest->doubts = take_held_warnings();
   highest->peak = json_deep_copy(json_object_get(highest->latest, "peak_stress"));
   json_object_set(highest->peak, "time", json_object_get(highest->latest, "time"));
-  highest->energy = energy;
+  highest->energy = energy, highest->stress = latest_stress(highest);
   PetscCall(model_move_loads(model, now));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -41,12 +51,13 @@ void highest_load_conclude(const HighestLoad *highest) {
 }
 
 json_t *highest_load_save(const HighestLoad *highest) {
-  return json_pack("{sf sO? sO?}", "energy", highest->energy, "peak", highest->peak, "doubts", highest->doubts);
+  return json_pack("{sf sf sO? sO?}", "stress", highest->stress, "energy", highest->energy, "peak", highest->peak,
+                   "doubts", highest->doubts);
 }
 
 bool highest_load_restore(HighestLoad *highest, json_t *saved) {
-  return json_unpack(saved, "{sF sO sO}", "energy", &highest->energy, "peak", &highest->peak, "doubts",
-                     &highest->doubts) == 0;
+  return json_unpack(saved, "{sF sF sO sO}", "stress", &highest->stress, "energy", &highest->energy, "peak",
+                     &highest->peak, "doubts", &highest->doubts) == 0;
 }
 
 void highest_load_destroy(HighestLoad *highest) {

@@ -21,6 +21,7 @@ typedef struct {
   Study study;
   MeshedProblem meshed;
   Equilibrium equilibrium;
+  DataTiming timing;
   StepCutting cutting;
   LoadStep step;
   TableRanges tables;
@@ -148,6 +149,7 @@ static PetscErrorCode set_up(Study *study, const SavedState *saved) {
   PetscCall(require_fit_for_loading(study->context.physics, model));
   study->model = model;
   PetscCall(equilibrium_create(model, equilibrium));
+  PetscCall(data_timing_create(model, &loading->timing));
   PetscCall(create_solution(study, &loading->solution));
   PetscCall(memory_allocate(ON_HOST, plastic_bytes(loading), &loading->plastic_at_points));
   if (plastic_bytes(loading) > 0)
@@ -186,7 +188,8 @@ static PetscErrorCode advance(Study *study, StepOutcome *outcome) {
   LoadingStudy *loading = (LoadingStudy *)study;
   const Problem *problem = study->model->problem;
   const double start = MPI_Wtime(), output_time = next_output_time(&problem->output, loading->equilibrium.time);
-  const PetscErrorCode code = take_load_step(&loading->equilibrium, &loading->cutting, &loading->step);
+  const PetscErrorCode code =
+      take_load_step(&loading->equilibrium, &loading->timing, &loading->cutting, &loading->step);
   study->position = study->model->code.time;
   PetscCall(code);
   PetscCall(device_synchronize(study->context.hardware.device));
@@ -333,6 +336,7 @@ static PetscErrorCode destroy(Study *study) {
   json_decref(loading->description);
   json_decref(loading->extremes);
   highest_load_destroy(&loading->highest);
+  PetscCall(data_timing_destroy(&loading->timing));
   PetscCall(equilibrium_destroy(&loading->equilibrium));
   PetscCall(vector_destroy(&loading->solution.values));
   PetscCall(vector_destroy(&loading->solution.reactions));

@@ -2,11 +2,13 @@
 #include "model/measure/peaks.h"
 #include "model/setup.h"
 #include "operator/sampling.h"
-#include "study/transient/control/data_timing.h"
 
 /* A step is cut no further once it changes both t and the loads by at most the first share. At t = 0, and where a load
  * jumps, that never happens. It then ends at the second share of the usual step. */
 static const double LEAST_CHANGE = 0.004, SHORTEST_STEP = 1e-6;
+/* The path of a large deformation may bend sharply and yet go on, where a column buckles or a bar yields. Only such
+ * short steps tell that from a jump. */
+static const double LEAST_CHANGE_IF_LARGE = 1e-5;
 /* After a step with at most so many Newton iterations, the next is twice as long. */
 enum { QUICK_ITERATIONS = 6 };
 
@@ -57,10 +59,12 @@ static PetscErrorCode explain_failure(Equilibrium *equilibrium, const Attempt *a
   else if (*cell.text)
     snprintf(cause.text, sizeof cause.text, "the body is at a limit point, or any further step turns %.200s inside out",
              cell.text);
+  else if (deforms_much(model) && equilibrium->largest_load == 0)
+    cause = (Label){"the body buckles, snaps or creases there, or its cells are crushed"};
   else if (deforms_much(model))
-    cause =
-        (Label){"the body is at a limit point, where it collapses or snaps through; a fixed displacement in place of "
-                "the load may lead past it"};
+    cause = (Label){
+        "the body is at a limit point, where it collapses, buckles or snaps through; a fixed displacement in place of "
+        "the load may lead past it"};
   else
     cause = (Label){"the body collapses there, at its limit load"};
   snprintf(failure->text, sizeof failure->text,
@@ -85,7 +89,8 @@ static PetscErrorCode make_attempt(Equilibrium *equilibrium, StepCutting *cuttin
 
 /* An unstable equilibrium is taken only if no shorter step avoids it. A slightly crooked body buckles along a stable
  * path, which a long step would miss. A perfect one has no such path, and goes on along the unstable one. */
-PetscErrorCode take_load_step(Equilibrium *equilibrium, StepCutting *cutting, LoadStep *step) {
+PetscErrorCode take_load_step(Equilibrium *equilibrium, const DataTiming *timing, StepCutting *cutting,
+                              LoadStep *step) {
   PetscFunctionBeginUser;
   Model *model = equilibrium->model;
   const double usual = model->problem->time.grid.step, time = equilibrium->time;
@@ -94,8 +99,10 @@ PetscErrorCode take_load_step(Equilibrium *equilibrium, StepCutting *cutting, Lo
   *step = (LoadStep){0};
   for (int cuts = 0;; cuts++, cutting->rejected++) {
     attempt.time = end_of_step(model->problem, time, cutting->length);
+    double length = attempt.time - time;
+    PetscCall(shorten_to_peaks(timing, time, &length));
+    if (length < attempt.time - time) attempt.time = time + length;
     PetscCall(make_attempt(equilibrium, cutting, &attempt, step));
-    const double length = attempt.time - time;
     const bool is_shortest = length <= SHORTEST_STEP * usual;
     if (attempt.verdict == STEP_SOUND ||
         (attempt.verdict == STEP_JUMPED && is_shortest && attempt.load_share > LEAST_CHANGE)) {
@@ -105,7 +112,8 @@ PetscErrorCode take_load_step(Equilibrium *equilibrium, StepCutting *cutting, Lo
       break;
     }
     if (attempt.verdict == STEP_UNSTABLE) unstable_time = attempt.time;
-    if (is_shortest || fmax(attempt.load_share, length / attempt.time) <= LEAST_CHANGE) {
+    if (is_shortest || fmax(attempt.load_share, length / attempt.time) <=
+                           (deforms_much(model) ? LEAST_CHANGE_IF_LARGE : LEAST_CHANGE)) {
       if (attempt.verdict != STEP_UNSTABLE && unstable_time > 0) {
         attempt.time = unstable_time;
         PetscCall(make_attempt(equilibrium, cutting, &attempt, step));

@@ -1,6 +1,7 @@
 /* Chooses the load steps. One that fails is cut, and the following ones grow again. All of it is collective. */
 #pragma once
 #include "study/loading/equilibrium.h"
+#include "study/transient/control/data_timing.h"
 
 /* A checkpoint keeps all of it. */
 typedef struct {
@@ -18,4 +19,4 @@ typedef struct {
 
 /* Finds the next equilibrium, or else closes in on the last one. Either way, the model ends at the equilibrium's time.
  */
-PetscErrorCode take_load_step(Equilibrium *equilibrium, StepCutting *cutting, LoadStep *step);
+PetscErrorCode take_load_step(Equilibrium *equilibrium, const DataTiming *timing, StepCutting *cutting, LoadStep *step);

@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from summaries import warnings_in
+from tools import miss
+
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("TESSERA", ROOT / "build/tessera")).resolve())
@@ -30,12 +33,7 @@ class Result:
 
     @property
     def warnings(self):
-        """The texts of the summary's warnings by their kinds, without the one that a test's ranks share a GPU."""
-        texts = {}
-        for warning in self.summary["warnings"]:
-            if warning["kind"] != "shared_gpu":
-                texts[warning["kind"]] = f"{texts.get(warning['kind'], '')}{warning['text']}\n"
-        return texts
+        return warnings_in(self.summary)
 
     @property
     def warnings_at_any_load(self):
@@ -82,6 +80,8 @@ class Tessera:
             check=False,
             **options,
         )
+        if self.program == PROGRAM and "this build has no Gmsh" in done.stderr:
+            miss("Gmsh's library")
         return Result(done.returncode, done.stdout, done.stderr, self.results)
 
     def history(self):

@@ -4,8 +4,10 @@
 
 /* From each of these on, the theory of small deformations is off by several percent. */
 static const double LARGE_STRAIN = 0.1, LARGE_PLASTIC_STRAIN = 0.05, LARGE_ROTATION = 0.25, LARGE_STIFFENING = 0.1;
-/* Green's strain differs from the true one by a tenth from here on. */
+/* From here on, Green's strain differs from the true one by a tenth, and the stress of a plastic body by 1%. */
 static const double LARGE_GREEN_STRAIN = 0.1;
+/* The cosine of this angle is 1% short of 1. */
+static const double TURN_OF_MOMENT = 0.14;
 /* Below this, it does not matter which axes are held. */
 static const double NEGLIGIBLE_STIFFENING = 1e-3;
 
@@ -104,6 +106,17 @@ static void warn_of_large_theory(const Model *model, const json_t *extremes) {
   }
 }
 
+static void warn_of_turned_moments(const Model *model, const json_t *extremes) {
+  const Entries *boundaries = &model->problem->boundaries;
+  const double rotation = value_of(extremes, "max_rotation");
+  for (const Entry *entry = boundaries->entries; entry < boundaries->entries + boundaries->count; entry++)
+    if (entry->is_remote && rotation > TURN_OF_MOMENT)
+      warn(WARNING_FIXED_DIRECTION,
+           "%s gets its moment from a traction of fixed direction, so that moment falls as its face turns. The body "
+           "turns by up to %.3g degrees; the summary has the moment that acts",
+           value_label(entry->origin).text, rotation * 180 / PETSC_PI);
+}
+
 /* A falling curve concentrates the flow in a band that is as thin as the cells allow. */
 static void warn_of_softening(const Entry *entry, const json_t *peak) {
   enum { SAMPLES = 256 };
@@ -154,6 +167,7 @@ PetscErrorCode warn_of_extremes(const Model *model, const json_t *extremes) {
   for (const Entry *entry = materials->entries; entry < materials->entries + materials->count; entry++)
     warn_of_softening(entry, json_object_get(json_object_get(json_object_get(extremes, "materials"), entry->name),
                                              "max_plastic_strain"));
+  if (deforms_much(model)) warn_of_turned_moments(model, extremes);
   if (deforms_much(model) && model->slides.has_any) PetscCall(warn_of_curved_slides(model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -73,7 +73,9 @@ PetscErrorCode read_nonlinear_law(const ProblemReader *reader, const Entry *inhe
   if (strength && !may_yield(material)) RefuseValue(strength, " %s", "must be positive, not 0");
   if (strength && material->is_neo_hookean)
     RefuseValue(strength, " cannot stand with model: neo_hooke in %s%s", value_path(entry->origin).text,
-                value_find(entry->origin, "yield_stress") ? "" : ", which takes it from the default");
+                value_find(entry->origin, "yield_stress") && value_find(entry->origin, "model")
+                    ? ""
+                    : ", which takes one of them from the default");
   if (material->is_orthotropic && (strength || material->is_neo_hookean))
     RefuseValue(strength ? strength : model, " is for an isotropic material, but %s is orthotropic",
                 value_path(entry->origin).text);

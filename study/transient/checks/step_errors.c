@@ -80,7 +80,7 @@ static double typical_magnitude(Walk *walk) {
 static double stepped_increment(const Walk *walk, const TimeLevels *levels, const Track *track, double value,
                                 double fine, bool is_in_window) {
   const double line = levels->lengths[0] * (track->value + value) / 2, constant = levels->lengths[0] * value;
-  if (walk->datum->kind != DATUM_HEAT || is_in_window)
+  if (walk->datum->kind != DATUM_LOAD || is_in_window)
     return levels->steps == 1 && fabs(constant - fine) < fabs(line - fine) ? constant : line;
   const BdfFormula formula = bdf_formula(levels);
   return (value + formula.momentum * track->increment) / formula.weight;

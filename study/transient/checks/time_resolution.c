@@ -16,7 +16,7 @@ static Flaw flaw_of(const TimedDatum *datum, const StepErrors *errors, double ma
   const double whole = margin * errors->magnitude, peak = margin * PEAK_SHARE * interval_width(all);
   const bool is_rounding = interval_width(all) <= 1e-9 * fmax(fabs(all.low), fabs(all.high));
   if (!errors->is_sound || is_rounding) return RESOLVED;
-  if (datum->kind == DATUM_HEAT && fabs(errors->final_error) > FINAL_SHARE * whole) return WRONG_HEAT;
+  if (datum->kind == DATUM_LOAD && fabs(errors->final_error) > FINAL_SHARE * whole) return WRONG_HEAT;
   if (datum->kind == DATUM_VALUE && errors->range.high - errors->stepped_range.high > peak) return MISSED_HIGH;
   if (datum->kind == DATUM_VALUE && errors->stepped_range.low - errors->range.low > peak) return MISSED_LOW;
   if (fabs(errors->largest_error) > PASSING_SHARE * whole) return WRONG_ON_THE_WAY;
@@ -64,7 +64,7 @@ static Label describe_flaw(const TimedDatum *datum, const StepErrors *errors, Fl
   else if (flaw == OFF_LINE)
     snprintf(label.text, sizeof label.text, "what it does between them, unseen, is %.0f%% of its whole effect",
              errors->off_line * percent);
-  else if (datum->kind == DATUM_HEAT)
+  else if (datum->kind == DATUM_LOAD)
     snprintf(label.text, sizeof label.text,
              "by t = %g they have put in about %.3g too %s heat, %.0f%% of all that it gives",
              errors->largest_error_time, fabs(passing), passing > 0 ? "much" : "little", fabs(passing) * percent);

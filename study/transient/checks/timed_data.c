@@ -135,18 +135,33 @@ PetscErrorCode list_timed_data(const Model *model, int *count, TimedDatum **data
         DatumKind kind;
         const Value *origin;
         const Expression *expression;
-      } keys[] = {{DATUM_HEAT, entry->property_origins[SOURCE], &properties[SOURCE]},
+      } keys[] = {{DATUM_LOAD, entry->property_origins[SOURCE], &properties[SOURCE]},
                   {DATUM_VALUE, entry->property_origins[AMBIENT], &properties[AMBIENT]},
                   {DATUM_VALUE, entry->property_origins[SURROUNDINGS], &properties[SURROUNDINGS]},
                   {DATUM_COEFFICIENT, entry->property_origins[EMISSIVITY], &properties[EMISSIVITY]},
                   {DATUM_COEFFICIENT, entry->property_origins[REACTION], &properties[REACTION]},
-                  {DATUM_VALUE, entry->value_origins[0], entry->values}};
+                  {DATUM_VALUE, entry->value_origins[0], entry->values},
+                  /* Only a solid has the rest. */
+                  {DATUM_VALUE, entry->value_origins[1], &entry->values[1]},
+                  {DATUM_VALUE, entry->value_origins[2], &entry->values[2]},
+                  {DATUM_LOAD, entry->origin, &properties[SOURCE + 1]},
+                  {DATUM_LOAD, entry->origin, &properties[SOURCE + 2]},
+                  {DATUM_LOAD, entry->origin, &properties[PRESSURE]},
+                  {DATUM_LOAD, entry->origin, &properties[TEMPERATURE_CHANGE]},
+                  {DATUM_LOAD, entry->origin, &entry->force[0]},
+                  {DATUM_LOAD, entry->origin, &entry->force[1]},
+                  {DATUM_LOAD, entry->origin, &entry->force[2]},
+                  {DATUM_LOAD, entry->origin, &entry->moment[0]},
+                  {DATUM_LOAD, entry->origin, &entry->moment[1]},
+                  {DATUM_LOAD, entry->origin, &entry->moment[2]}};
       for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(keys); k++) {
         if (!keys[k].origin || !expression_uses(keys[k].expression, OP_TIME)) continue;
         TimedDatum datum = {.kind = keys[k].kind, .origin = keys[k].origin, .expression = *keys[k].expression};
         Candidates candidates = {0};
-        PetscCall(keys[k].expression == entry->values ? candidates_at_fixed_nodes(model, e, &candidates)
-                                                      : candidates_in_elements(model, region, e, &candidates));
+        const bool is_fixed = keys[k].expression == entry->values || keys[k].expression == &entry->values[1] ||
+                              keys[k].expression == &entry->values[2];
+        PetscCall(is_fixed ? candidates_at_fixed_nodes(model, e, &candidates)
+                           : candidates_in_elements(model, region, e, &candidates));
         PetscCall(find_strengths(model, &datum, &candidates));
         PetscCall(draw_points(model, &candidates, &datum));
         PetscCall(PetscFree(candidates.list));

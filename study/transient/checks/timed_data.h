@@ -12,7 +12,7 @@ typedef struct {
 } DatumPoint;
 
 /* An ambient value counts as a value, and a reaction or a convection coefficient as a coefficient. */
-typedef enum { DATUM_HEAT, DATUM_VALUE, DATUM_COEFFICIENT } DatumKind;
+typedef enum { DATUM_LOAD, DATUM_VALUE, DATUM_COEFFICIENT } DatumKind;
 
 typedef struct {
   DatumKind kind;

@@ -6,6 +6,8 @@
 static const double START = 1e-13;
 /* A datum is smooth within a step if Simpson's rule misses its integral by less than this share. */
 static const double SMOOTH_SHARE = 0.01;
+/* A load step may pass over this share of a datum's strength. */
+static const double MISSED_PEAK_SHARE = 1e-3;
 enum { MOST_HALVINGS = 40 };
 
 static StepIntegral integrate(DatumReader *reader, const DatumPoint *point, Interval time, double negligible) {
@@ -103,6 +105,36 @@ PetscErrorCode shorten_to_data(const DataTiming *timing, double time, double *le
     for (int k = 0; k < MOST_HALVINGS; k++, *length /= 2) {
       const Interval step = {just_after(problem, time), (time + *length) * (1 - BREAKPOINT_MARGIN)};
       if (step.low >= step.high || is_smooth(&reader, &timing->data[d], negligible, step)) break;
+    }
+    PetscCall(datum_reader_destroy(&reader));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* How far the datum goes beyond what it is at the step's two ends. */
+static double overshoot(DatumReader *reader, const TimedDatum *datum, Interval step, Interval inside) {
+  double most = 0;
+  for (const DatumPoint *point = datum->points; point < datum->points + datum->point_count; point++) {
+    const double first = step.low > 0 ? read_datum(reader, point, step.low) : 0,
+                 last = read_datum(reader, point, step.high);
+    const Interval range = integrate(reader, point, inside, 0).range;
+    most = fmax(most, fmax(range.high - fmax(first, last), fmin(first, last) - range.low));
+  }
+  return most;
+}
+
+PetscErrorCode shorten_to_peaks(const DataTiming *timing, double time, double *length) {
+  PetscFunctionBeginUser;
+  for (int d = 0; d < timing->count; d++) {
+    const double allowed = MISSED_PEAK_SHARE * timing->pulses[d].strength;
+    DatumReader reader;
+    PetscCall(datum_reader_create(&timing->data[d], &reader));
+    for (int k = 0; k < MOST_HALVINGS && allowed > 0; k++, *length /= 2) {
+      const Interval step = {time, time + *length},
+                     inside = {just_after(timing->model->problem, time), step.high * (1 - BREAKPOINT_MARGIN)};
+      if (interval_width(inside) < interval_width(step) / 2 ||
+          overshoot(&reader, &timing->data[d], step, inside) <= allowed)
+        break;
     }
     PetscCall(datum_reader_destroy(&reader));
   }

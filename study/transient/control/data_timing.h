@@ -28,3 +28,5 @@ PetscErrorCode data_timing_destroy(DataTiming *timing);
 Landing next_landing(const Problem *problem, double time, double horizon);
 /* Halves *length until each datum is smooth within the step. */
 PetscErrorCode shorten_to_data(const DataTiming *timing, double time, double *length);
+/* Halves *length until no datum passes a peak within the step. All data count as 0 at t = 0. */
+PetscErrorCode shorten_to_peaks(const DataTiming *timing, double time, double *length);

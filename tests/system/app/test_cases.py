@@ -6,6 +6,7 @@ import re
 
 import pytest
 from pytest import approx
+from summaries import warnings_in
 
 REUSED = "Reusing the mesh, the operator and the preconditioner"
 PLATE = {
@@ -167,7 +168,7 @@ def test_a_case_that_fails_loses_no_other(tessera, ranks):
 )
 def test_the_status_is_the_worst_of_the_cases(tessera, case, flags, status):
     assert tessera.attempt({**PLATE, "cases": {"a": case, "b": {}}}, petsc=flags).status == status
-    assert results_in(tessera.results / "b")["warnings"] == []
+    assert warnings_in(results_in(tessera.results / "b")) == {}
 
 
 def test_a_restart_skips_only_what_is_finished_and_unchanged(tessera):

@@ -6,6 +6,7 @@ import re
 import pytest
 from calculix import largest_difference, second_opinion
 from pytest import approx
+from summaries import warnings_in
 
 SHAPES = {"hexahedra": 3, "tetrahedra": 3, "quadrilaterals": 2, "triangles": 2}
 
@@ -79,7 +80,7 @@ def test_a_rigid_rotation_gives_no_stress(tessera, elements, material):
     assert summary["probes"]["corner"]["value"][:2] == approx([math.cos(2) - math.sin(2) - 1, math.sin(2) + math.cos(2) - 1])
     assert summary["max_von_mises"]["value"] < 1e-7
     assert summary["max_rotation"]["value"] == approx(2)
-    assert summary["warnings"] == []
+    assert warnings_in(summary) == {}
 
 
 @pytest.mark.parametrize("material", [{}, {"model": "neo_hooke"}, {"yield_stress": 1}], ids=["st_venant", "neo_hooke", "plastic"])
@@ -153,7 +154,7 @@ ARCH = {
     "deformation": "large",
     "plane": "strain",
     "degree": 3,
-    "mesh": {"box": {"cells": [6, 1], "upper": [1, 0.02]}, "transform": ["x", "y + 0.1*x"]},
+    "mesh": {"box": {"cells": [6, 1], "upper": [1, 0.02]}, "transform": ["x", "y + 0.07*x"]},
     "materials": {"default": {"youngs_modulus": 1e5, "poisson_ratio": 0}},
     "boundaries": {"xmin": {"displacement": [0, 0]}, "xmax": {"displacement": [0, -0.15]}},
 }
@@ -214,6 +215,26 @@ def test_a_curved_slide_warns(tessera):
     problem = solid("quadrilaterals", loads, output={}, loading={"steps": 1})
     assert "fixed_direction" not in tessera.attempt(problem, "mesh.transform=[x, y + 0.3*x]").warnings
     assert "slides is curved" in tessera.attempt(problem, "mesh.transform=[x, y + 0.3*x*x]").warnings["fixed_direction"]
+
+
+STRIP = {"box": {"cells": [10, 1], "lower": [0, -0.5], "upper": [50, 0.5]}}
+
+
+def strip(load):
+    return solid("quadrilaterals", {"xmin": {"displacement": [0, 0]}, "xmax": load}, {"youngs_modulus": 3e4, "poisson_ratio": 0}, mesh=STRIP, degree=3, output={})
+
+
+@pytest.mark.unsanitized
+def test_a_nearly_straight_column_follows_the_elastica(tessera):
+    """At 1.152 times Euler's load, its tip has turned by 60 degrees, and has moved aside by 0.593 of its length."""
+    result = tessera.attempt(strip({"force": [-1.152 * math.pi**2 / 4, 1e-4]}))
+    assert (result.status, "bifurcation" in result.warnings) == (0, False)
+    assert result.summary["boundaries"]["xmax"]["mean"][1] == approx(0.593 * 50, rel=0.005)
+
+
+@pytest.mark.parametrize(("moment", "warns"), [(5, False), (20, True)])
+def test_a_moment_that_falls_as_its_face_turns_is_warned_of(tessera, moment, warns):
+    assert ("fixed_direction" in tessera.attempt(strip({"moment": moment}), "loading.steps=2").warnings) == warns
 
 
 @pytest.mark.unsanitized

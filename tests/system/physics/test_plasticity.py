@@ -7,6 +7,7 @@ import pytest
 from calculix import largest_difference, second_opinion
 from field import read_field
 from pytest import approx
+from summaries import warnings_in
 
 MODULUS = 2e5
 ROLLERS = {f"{axis}min": {"displacement": [0 if k == d else "free" for k in range(3)]} for d, axis in enumerate("xyz")}
@@ -37,7 +38,7 @@ def test_hills_pipe(tessera, settings, pressure, widening):
     assert summary["probes"]["outside"]["value"][0] == approx(widening, rel=0.01)
     assert summary["peak_stress"]["value"] == approx(240, rel=1e-3)
     assert summary["max_von_mises"]["value"] <= 240 * (1 + 1e-9)
-    assert summary["warnings"] == [] or tessera.device == "cuda"
+    assert warnings_in(summary) == {}
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_a_bar_follows_its_curve_and_stays_stretched(tessera, curve, plastic, el
     assert summary["probes"]["corner"]["value"] == approx([plastic, -plastic / 2, -plastic / 2], rel=1e-5)
     assert summary["max_von_mises"]["value"] < 1e-3
     assert (summary["highest_peak"]["value"], summary["highest_peak"]["time"]) == approx((300, 0.7), rel=1e-5)
-    assert summary["warnings"] == []
+    assert warnings_in(summary) == {}
 
 
 def test_hardening_is_isotropic(tessera):
@@ -127,6 +128,49 @@ def test_a_curve_that_falls_or_ends_says_so(tessera):
     result = tessera.attempt(bar("steel(plastic_strain)", pulled, tables={"steel": {"file": "steel.csv"}}))
     assert list(result.warnings) == ["table_range"]
     assert "falls from" in tessera.attempt(bar("200 - 100*plastic_strain", pulled)).warnings["softening"]
+
+
+@pytest.mark.parametrize("stretch", [1.05, 0.95])
+def test_a_large_deformation_follows_the_curve_in_true_stress_and_strain(tessera, stretch):
+    end = {"displacement": [stretch - 1, "free", "free"]}
+    summary = tessera.solve(bar("240 + 2000*plastic_strain", end, deformation="large"))
+    flow = (abs(math.log(stretch)) - 240 / MODULUS) / (1 + 2000 / MODULUS)
+    assert summary["max_plastic_strain"]["value"] == approx(flow, rel=0.002)
+    assert abs(summary["boundaries"]["xmax"]["force"][0]) == approx((240 + 2000 * flow) / stretch, rel=0.004)
+
+
+@pytest.mark.parametrize(
+    ("curve", "deformation", "flow"),
+    [
+        ("table(plastic_strain, 0, 235, 0.015, 235, 0.04, 320)", "small", 0.015 + 45 / 3400),
+        ("260 + 2000*plastic_strain", "large", 0.01186),
+    ],
+)
+def test_a_sharp_bend_of_the_path_is_no_collapse(tessera, curve, deformation, flow):
+    summary = tessera.solve(bar(curve, {"traction": [280, 0, 0]}, deformation=deformation))
+    assert summary["max_plastic_strain"]["value"] == approx(flow, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("end", "steps"),
+    [
+        ({"traction": ["300*(1 - t/5)", 0, 0]}, 10),
+        ({"pressure": "300*sin(2*pi*t)"}, 10),
+        ({"force": ["300*exp(-100*(t - 2)^2)", 0, 0], "at": [2, 0.5, 0.5]}, 1),
+        ({"displacement": ["0.03*min(t, 1) + 0.0015*exp(-9*(t - 2)^2)", "free", "free"]}, 2),
+    ],
+)
+def test_no_step_passes_over_a_peak_of_the_load(tessera, end, steps):
+    summary = tessera.solve(bar("240 + 2000*plastic_strain", end, loading={"steps": steps, "end": 5}), ranks=2)
+    assert summary["max_plastic_strain"]["value"] == approx(0.03, abs=0.003 * 300 / 2000)
+
+
+def test_a_held_bar_that_is_heated_and_cooled(tessera):
+    heat = ["materials.default.thermal_expansion=1e-5", "materials.default.temperature_change=200*min(t, 2 - t)"]
+    summary = tessera.solve(bar(240, {"displacement": [0, "free", "free"]}, loading={"end": 2}), *heat)
+    assert summary["energy"] == approx(160**2 / MODULUS)
+    assert summary["highest_peak"]["value"] == approx(240)
+    assert summary["highest_peak"]["time"] <= 1
 
 
 @pytest.mark.unsanitized

@@ -6,6 +6,7 @@ import math
 import pytest
 from field import read_field
 from pytest import approx
+from summaries import warnings_in
 
 SOLID = {"youngs_modulus": 1000, "poisson_ratio": 0.25, "thermal_expansion": 1e-3}
 # T = 20 + 100 x, between two walls.
@@ -134,7 +135,7 @@ def test_in_time_the_history_has_the_peak_at_each_output_time(tessera, modulus, 
     assert [float(row["time"]) for row in rows] == [1, 2, 4]
     assert [float(row["structural.peak_stress.value"]) for row in rows] == approx(peaks, rel=1e-5)
     assert (summary["thermal"]["integral"], summary["structural"]["peak_stress"]["value"]) == approx((10, peaks[-1]))
-    assert summary["warnings"] == []
+    assert warnings_in(summary) == {}
     assert (summary["highest_peak"]["value"], summary["highest_peak"]["time"]) == approx((peaks[1], 2), rel=1e-5)
     fields = sorted(tessera.results.glob("solution_*.vtu"))
     assert [read_field(path).GetPointData().GetArray("von_mises").GetRange()[1] for path in fields] == approx(

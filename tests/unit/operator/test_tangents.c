@@ -33,7 +33,7 @@ static void evaluate_at(Deformation *deformation, const GhostedVector *u, double
   OK(deformation_evaluate(deformation, moved, true, forces));
 }
 
-/* The points have yielded in an earlier step, in another direction. */
+/* The points have yielded in an earlier step, in another direction. None may begin to yield within the differences. */
 static double derivative_error(Model *model) {
   const double step = 1e-8, size = 0.02 / (model->problem->degree * model->problem->degree);
   Deformation deformation;
@@ -48,7 +48,7 @@ static double derivative_error(Model *model) {
   OK(vector_combine((Combination){.a = size / 2, .x = &u}, &u));
   OK(vector_randomize(&direction, 4));
   OK(set_constrained_values(model->op, 0, &direction));
-  evaluate_at(&deformation, &u, size / 4, &direction, &moved, &ahead);
+  evaluate_at(&deformation, &u, size / 3, &direction, &moved, &ahead);
   deformation_accept(&deformation);
 
   evaluate_at(&deformation, &u, step, &direction, &moved, &ahead);
