@@ -2,12 +2,12 @@
 #include "study/forecast.h"
 #include "model/adapt/estimate.h"
 #include "model/cell_values.h"
+#include "model/deformation/plastic_strains.h"
 #include "model/field/nodal_field.h"
 #include "model/mesh/size_estimate.h"
 #include "model/setup.h"
 #include "solver/eigen/lobpcg.h"
 #include "study/loading/equilibrium.h"
-#include "study/loading/loading.h"
 #include "study/nonlinear/frozen_operator.h"
 #include "study/transient/control/step_control.h"
 #include "study/transient/step_balance.h"
@@ -37,7 +37,7 @@ static double lasting_host_bytes(const Problem *problem, const DiscretizationSiz
   return PROCESS_BYTES + coarse_mesh_estimate_bytes(size->type, trees) +
          mesh_estimate_bytes(size->type, trees, size->cells, keeps_forest) + model_estimate_bytes(size) +
          result_vectors * vector_bytes(size) + (problem->adapt.origin ? adaptation_bytes(size) : 0) +
-         (problem->loading.origin ? loading_estimate_host_bytes(size) : 0);
+         (problem->loading.origin ? plastic_strains_estimate_bytes(size) + cell_values_estimate_bytes(size) : 0);
 }
 
 /* What the operator's device holds at the end of the set-up, and during a solve. */

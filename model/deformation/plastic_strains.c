@@ -111,3 +111,11 @@ PetscErrorCode add_plastic_results(const Model *model, const double *at_points, 
   PetscCall(PetscFree(peaks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+double plastic_strains_estimate_bytes(const DiscretizationSize *size) {
+  const double points_per_node = size->type.is_simplex ? 1.4 : 1;
+  for (int m = 0; m < size->material_count; m++)
+    if (may_yield(&size->materials[m]))
+      return size->cells * nodes_per_cell(size) * (1 + points_per_node) * PLASTIC_ENTRIES * sizeof(double);
+  return 0;
+}

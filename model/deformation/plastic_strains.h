@@ -8,3 +8,6 @@
 void carry_plastic_strains_to_nodes(const Model *model, const double *at_points, double *at_nodes);
 /* Collective. Adds max_plastic_strain to the summary, and to each of its materials that may yield. */
 PetscErrorCode add_plastic_results(const Model *model, const double *at_points, json_t *summary);
+
+/* Both arrays. */
+double plastic_strains_estimate_bytes(const DiscretizationSize *size);

@@ -81,12 +81,19 @@ PORTABLE_INLINE void test_fluxes(const Batch *batch, Span span, Gradients fluxes
   integrate(batch->args, TEST_DERIVATIVES, fluxes[X], fluxes[X], nodal);
 }
 
-PORTABLE_INLINE void add_drift(const Batch *batch, Line line, Span span, Gradients fluxes) {
+/* Adds to what test_fluxes has left. Coming after it, the drift costs a linear problem no registers. */
+PORTABLE_INLINE void add_drift(const Batch *batch, Line line, Span span, Number *tested) {
   Number nodal[NODES], values[POINTS];
   load(span, VALUES, NODES, nodal);
   interpolate(batch->args, nodal, values);
-  UNROLLED_FOR (q, POINTS)
-    UNROLLED_FOR (d, DIM) fluxes[d][q] += values[q] * point_datum(batch, batch->args->drift, DIM, line, q, d);
+  UNROLLED_FOR (d, DIM) {
+    Number fluxes[POINTS], sums[NODES];
+    UNROLLED_FOR (q, POINTS) fluxes[q] = values[q] * point_datum(batch, batch->args->drift, DIM, line, q, d);
+    integrate(batch->args, d == X ? TEST_DERIVATIVES : TEST_VALUES, fluxes, fluxes, nodal);
+    if (d != X) load(span, d, NODES, sums);
+    UNROLLED_FOR (i, NODES) (d == X ? tested : sums)[i] += nodal[i];
+    if (d != X) store(span, d, NODES, sums);
+  }
 }
 
 /* The middle phase of the scalar forms. It completes the gradient, applies the law at the points, and integrates
@@ -102,9 +109,9 @@ PORTABLE_INLINE void apply_along_x(const Batch *batch, Line line) {
   Gradients gradients;
   finish_gradients(batch, span, gradients);
   scalar_fluxes(batch, line, gradients);
-  if (sizeof(Real) == sizeof(double) && batch->form == FORM_STORED && batch->args->drift)
-    add_drift(batch, line, span, gradients);
   test_fluxes(batch, span, gradients, nodal);
+  if (sizeof(Real) == sizeof(double) && batch->form == FORM_STORED && batch->args->drift)
+    add_drift(batch, line, span, nodal);
   /* The reaction comes last, so that it can reuse the registers of the gradient. */
   if (batch->args->has_mass) {
     Number reaction[NODES];

@@ -18,7 +18,7 @@ static Budget budget_of(Precision precision, Form form, int points) {
   if (precision == FP32 && (form == FORM_KRONECKER || form == FORM_MASS)) return (Budget){128, points <= 6 ? 40 : 56};
   if (precision == FP32) return (Budget){points <= 6 ? 128 : 256, points <= 6 ? 64 : 80};
   if (form == FORM_KRONECKER || form == FORM_MASS) return (Budget){128, points <= 6 ? 48 : 80};
-  if (form != FORM_STORED && points <= 5) return (Budget){128, 96};
+  if (points <= (form == FORM_STORED ? 4 : 5)) return (Budget){128, 96};
   return (Budget){points <= 6 ? 128 : 256, 128};
 }
 

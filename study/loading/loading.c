@@ -2,7 +2,7 @@
 #include "device/memory.h"
 #include "device/profile.h"
 #include "ghost/exchange.h"
-#include "model/cell_values.h"
+
 #include "model/deformation/plastic_strains.h"
 #include "model/setup.h"
 #include "problem/warnings.h"
@@ -344,15 +344,6 @@ static PetscErrorCode destroy(Study *study) {
   PetscCall(memory_free(ON_HOST, &loading->plastic_at_nodes));
   PetscCall(meshed_problem_destroy(&loading->meshed));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-double loading_estimate_host_bytes(const DiscretizationSize *size) {
-  const double points_per_node = size->type.is_simplex ? 1.4 : 1;
-  double for_plastic = 0;
-  for (int m = 0; m < size->material_count; m++)
-    if (may_yield(&size->materials[m]))
-      for_plastic = size->cells * nodes_per_cell(size) * (1 + points_per_node) * PLASTIC_ENTRIES * sizeof(double);
-  return for_plastic + cell_values_estimate_bytes(size);
 }
 
 #define COMMON_MEMBERS                                                                                                 \

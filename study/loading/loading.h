@@ -6,5 +6,3 @@ extern const StudyType loading_study, loading_series_study;
 
 /* Collective. Refuses what the steps cannot solve on this model. */
 PetscErrorCode require_fit_for_loading(const Physics *physics, const Model *model);
-/* The plastic state on the host, and a field on its way to a checkpoint. */
-double loading_estimate_host_bytes(const DiscretizationSize *size);

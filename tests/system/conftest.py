@@ -12,7 +12,6 @@ import pytest
 from summaries import warnings_in
 from tools import miss
 
-
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("TESSERA", ROOT / "build/tessera")).resolve())
 DEVICE = os.environ.get("TESSERA_DEVICE", "cpu")

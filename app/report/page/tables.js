@@ -41,7 +41,8 @@ function warningBox(warning, prefix = "") {
 function whyUnsolved(summary) {
   return summary.steps > 0 && summary.max_strain
              ? "No equilibrium was found beyond this load. These are the results of the last one."
-             : `The solve did not converge: its residual is ${formatNumber(summary.residual, 2)}. Do not use these numbers.`;
+             : `The solve did not converge: its residual is ${
+                   formatNumber(summary.residual, 2)}. Do not use these numbers.`;
 }
 
 function answerSection(run) {

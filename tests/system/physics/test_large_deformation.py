@@ -26,7 +26,10 @@ def solid(elements, boundaries, material=None, **keys):
 
 
 def rollers(dim):
-    return {f"{axis}min": {"displacement": [0 if k == d else "free" for k in range(dim)]} for d, axis in enumerate("xyz"[:dim])}
+    return {
+        f"{axis}min": {"displacement": [0 if k == d else "free" for k in range(dim)]}
+        for d, axis in enumerate("xyz"[:dim])
+    }
 
 
 def test_cooks_membrane(tessera):
@@ -41,7 +44,11 @@ def test_cooks_membrane(tessera):
 @pytest.mark.unsanitized
 def test_a_cantilever_past_buckling_takes_the_stable_path(tessera):
     """NAFEMS GNL5. A long step would end on the straight path, which is not stable."""
-    settings = ["mesh={box: {cells: [16, 1], lower: [0, -0.05], upper: [3.2, 0.05]}}", "plane=strain", "loading.steps=10"]
+    settings = [
+        "mesh={box: {cells: [16, 1], lower: [0, -0.05], upper: [3.2, 0.05]}}",
+        "plane=strain",
+        "loading.steps=10",
+    ]
     loads = "boundaries={xmin: {displacement: [0, 0]}, xmax: {force: [-3.844e7, -3.844e4]}}"
     result = tessera.attempt(tessera.configs / "nafems_gnl5.yaml", *settings, loads, "output.probes.tip=[3.2, 0]")
     assert result.status == 0
@@ -57,7 +64,9 @@ def test_a_uniform_stretch_has_the_laws_true_stress(tessera, elements, model):
     dim = SHAPES[elements]
     stretches = [1.4, 0.8, 1.1 if dim == 3 else 1]
     moved = [f"{stretch - 1}*{axis}" for stretch, axis in zip(stretches[:dim], "xyz", strict=False)]
-    summary = tessera.solve(solid(elements, {"default": {"displacement": moved}}, {"model": model}, loading={"steps": 2}))
+    summary = tessera.solve(
+        solid(elements, {"default": {"displacement": moved}}, {"model": model}, loading={"steps": 2})
+    )
     volume, squares, mu, lam = math.prod(stretches), [s * s for s in stretches], 1, 1.5
     for axis, square in zip("xyz", squares, strict=True):
         rubber = mu * volume ** (-2 / 3) * (square - sum(squares) / 3) + (lam + 2 * mu / 3) / 2 * (volume**2 - 1)
@@ -77,18 +86,28 @@ def test_a_uniform_stretch_has_the_laws_true_stress(tessera, elements, model):
 def test_a_rigid_rotation_gives_no_stress(tessera, elements, material):
     turned = ["x*cos(2*t) - y*sin(2*t) - x", "x*sin(2*t) + y*cos(2*t) - y", 0][: SHAPES[elements]]
     summary = tessera.solve(solid(elements, {"xmin": {"displacement": turned}}, material))
-    assert summary["probes"]["corner"]["value"][:2] == approx([math.cos(2) - math.sin(2) - 1, math.sin(2) + math.cos(2) - 1])
+    assert summary["probes"]["corner"]["value"][:2] == approx(
+        [math.cos(2) - math.sin(2) - 1, math.sin(2) + math.cos(2) - 1]
+    )
     assert summary["max_von_mises"]["value"] < 1e-7
     assert summary["max_rotation"]["value"] == approx(2)
     assert warnings_in(summary) == {}
 
 
-@pytest.mark.parametrize("material", [{}, {"model": "neo_hooke"}, {"yield_stress": 1}], ids=["st_venant", "neo_hooke", "plastic"])
-@pytest.mark.parametrize(("elements", "plane"), [("hexahedra", None), ("tetrahedra", None), ("quadrilaterals", "axisymmetric")])
+@pytest.mark.parametrize(
+    "material", [{}, {"model": "neo_hooke"}, {"yield_stress": 1}], ids=["st_venant", "neo_hooke", "plastic"]
+)
+@pytest.mark.parametrize(
+    ("elements", "plane"), [("hexahedra", None), ("tetrahedra", None), ("quadrilaterals", "axisymmetric")]
+)
 def test_a_tiny_load_gives_the_linear_answer(tessera, elements, plane, material):
     """At a strain of 1e-15, the deformation gradient itself has no digit of it left."""
     dim = SHAPES[elements]
-    loads = {"ymin": {"displacement": [0] * dim}, "xmax": {"pressure": "1e-15*y"}, "ymax": {"traction": [1e-15] * dim, "spring": 1}}
+    loads = {
+        "ymin": {"displacement": [0] * dim},
+        "xmax": {"pressure": "1e-15*y"},
+        "ymax": {"traction": [1e-15] * dim, "spring": 1},
+    }
     heated = {"thermal_expansion": 1e-15, "temperature_change": "x"}
     linear = tessera.solve(solid(elements, loads, heated, plane=plane, deformation="small"))
     large = tessera.solve(solid(elements, loads, heated | material, plane=plane, loading={"steps": 1}))
@@ -102,7 +121,9 @@ def test_a_tiny_load_gives_the_linear_answer(tessera, elements, plane, material)
 def test_pressure_acts_on_the_deformed_faces(tessera, elements, ranks):
     """Only then is the true stress of a body under pressure from all sides that very pressure."""
     dim = SHAPES[elements]
-    problem = solid(elements, rollers(dim) | {"default": {"pressure": 1.5}}, {"model": "neo_hooke"}, loading={"steps": 2})
+    problem = solid(
+        elements, rollers(dim) | {"default": {"pressure": 1.5}}, {"model": "neo_hooke"}, loading={"steps": 2}
+    )
     summary = tessera.solve(problem, "mesh.refine_where={where: x + y > 1.9}", ranks=ranks)
     side = 1 + summary["probes"]["corner"]["value"][0]
     assert side < 0.85
@@ -126,7 +147,9 @@ def test_a_rubber_tube_is_inflated(tessera, elements):
 
 def test_a_pressure_rolls_a_cantilever_without_a_false_alarm(tessera):
     """Its tangent is not symmetric. The reactions' moment balances only on the deformed shape."""
-    problem = solid("quadrilaterals", {"xmin": {"displacement": [0, 0]}, "ymax": {"pressure": 2e-4}}, degree=3, output={})
+    problem = solid(
+        "quadrilaterals", {"xmin": {"displacement": [0, 0]}, "ymax": {"pressure": 2e-4}}, degree=3, output={}
+    )
     result = tessera.attempt(problem, "mesh.box={cells: [10, 1], upper: [1, 0.05]}")
     held, pressed = (result.summary["boundaries"][name] for name in ("xmin", "ymax"))
     assert result.summary["max_rotation"]["value"] > 1
@@ -143,7 +166,9 @@ def test_free_thermal_expansion_of_rubber(tessera):
 
 
 def test_newtons_method_converges_quadratically(tessera):
-    result = tessera.attempt(tessera.configs / "cook_rubber.yaml", "loading.steps=2", "solver.tolerance=1e-12", petsc=["-snes_monitor"])
+    result = tessera.attempt(
+        tessera.configs / "cook_rubber.yaml", "loading.steps=2", "solver.tolerance=1e-12", petsc=["-snes_monitor"]
+    )
     norms = [float(norm) for norm in re.findall(r"SNES Function norm (\S+)", result.out.split("step 1,")[0])]
     last = [norm for norm in norms if norm > 1e-10][-3:]
     assert math.log(last[2] / last[1]) / math.log(last[1] / last[0]) > 1.6
@@ -175,7 +200,9 @@ def test_a_snap_through_ends_the_run_at_its_limit_point(tessera, factor, steps):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_perfect_column_warns_of_its_bifurcation(tessera, ranks):
     critical = math.pi**2 * 1e5 * 0.02**3 / 12 / 4
-    result = tessera.attempt(ARCH, "mesh.transform=null", f"boundaries.xmax={{force: [{-3 * critical}, 0]}}", ranks=ranks)
+    result = tessera.attempt(
+        ARCH, "mesh.transform=null", f"boundaries.xmax={{force: [{-3 * critical}, 0]}}", ranks=ranks
+    )
     assert result.status == 0
     assert float(re.search(r"t = (\S+)\. ", result.warnings["bifurcation"])[1]) == approx(1 / 3, rel=0.01)
 
@@ -221,7 +248,14 @@ STRIP = {"box": {"cells": [10, 1], "lower": [0, -0.5], "upper": [50, 0.5]}}
 
 
 def strip(load):
-    return solid("quadrilaterals", {"xmin": {"displacement": [0, 0]}, "xmax": load}, {"youngs_modulus": 3e4, "poisson_ratio": 0}, mesh=STRIP, degree=3, output={})
+    return solid(
+        "quadrilaterals",
+        {"xmin": {"displacement": [0, 0]}, "xmax": load},
+        {"youngs_modulus": 3e4, "poisson_ratio": 0},
+        mesh=STRIP,
+        degree=3,
+        output={},
+    )
 
 
 @pytest.mark.unsanitized

@@ -34,7 +34,9 @@ def bar(yield_stress, end, elements="hexahedra", **keys):
 @pytest.mark.parametrize(("pressure", "widening"), [(146.28, 0.0938), (172.99, 0.1351)])
 @pytest.mark.parametrize("settings", [["mesh.elements=triangles"], QUARTER_PIPE], ids=["axisymmetric", "quarter"])
 def test_hills_pipe(tessera, settings, pressure, widening):
-    summary = tessera.solve(tessera.configs / "hill_pipe.yaml", *settings, f"boundaries.xmin.pressure={pressure}", ranks=2)
+    summary = tessera.solve(
+        tessera.configs / "hill_pipe.yaml", *settings, f"boundaries.xmin.pressure={pressure}", ranks=2
+    )
     assert summary["probes"]["outside"]["value"][0] == approx(widening, rel=0.01)
     assert summary["peak_stress"]["value"] == approx(240, rel=1e-3)
     assert summary["max_von_mises"]["value"] <= 240 * (1 + 1e-9)
@@ -90,7 +92,10 @@ def test_hardening_is_isotropic(tessera):
 
 
 def test_a_held_bar_yields_under_heat(tessera):
-    heated = ["materials.default.thermal_expansion=1e-5", "materials.default.temperature_change=table(t, 0, 0, 0.5, 150, 1, 0)"]
+    heated = [
+        "materials.default.thermal_expansion=1e-5",
+        "materials.default.temperature_change=table(t, 0, 0, 0.5, 150, 1, 0)",
+    ]
     summary = tessera.solve(bar(200, {"displacement": [0, "free", "free"]}), *heated)
     assert summary["probes"]["corner"]["stress"]["xx"] == approx(100)
 
@@ -99,10 +104,14 @@ def test_a_held_bar_yields_under_heat(tessera):
 @pytest.mark.parametrize("elements", ["hexahedra", "tetrahedra"])
 def test_the_field_has_the_plastic_strain_of_each_material(tessera, elements, kind):
     hard = "materials={default: {youngs_modulus: 2e5, poisson_ratio: 0}, soft: {where: x < 0.5, yield_stress: 200 + 1e4*plastic_strain}}"
-    summary = tessera.solve(bar(1, {"force": [300, 0, 0]}, elements), hard, f"output.field={kind}", "output.every=5", "degree=3")
+    summary = tessera.solve(
+        bar(1, {"force": [300, 0, 0]}, elements), hard, f"output.field={kind}", "output.every=5", "degree=3"
+    )
     assert "max_plastic_strain" not in summary["materials"]["default"]
     assert summary["materials"]["soft"]["max_plastic_strain"] == summary["max_plastic_strain"]
-    first, _, last = (read_field(path).GetPointData().GetArray("plastic_strain") for path in sorted(tessera.results.rglob("*.vtu")))
+    first, _, last = (
+        read_field(path).GetPointData().GetArray("plastic_strain") for path in sorted(tessera.results.rglob("*.vtu"))
+    )
     assert first.GetRange() == (0, 0)
     assert last.GetRange() == approx((0, summary["max_plastic_strain"]["value"]), rel=0.4)
 
@@ -117,7 +126,13 @@ def test_newtons_method_converges_quadratically(tessera):
 
 def test_cells_that_lock_say_so(tessera):
     """At degree 1 the pipe bears a load at which it should have collapsed."""
-    result = tessera.attempt(tessera.configs / "hill_pipe.yaml", *QUARTER_PIPE, "degree=1", "boundaries.xmin.pressure=205", "output.probes=null")
+    result = tessera.attempt(
+        tessera.configs / "hill_pipe.yaml",
+        *QUARTER_PIPE,
+        "degree=1",
+        "boundaries.xmin.pressure=205",
+        "output.probes=null",
+    )
     assert result.status == 0
     assert "lock in plastic flow" in result.warnings["locking"]
 

@@ -32,7 +32,11 @@ STORED = Path(__file__).parents[1] / "version_3"
         ["gravity=[0, -1]", "materials.default.body_force=[x, 0]"],
         ["rotation={rpm: 10}"],
         ["materials.default.thermal_expansion=1e-3", "materials.default.temperature_change=y", "plane=stress"],
-        ["mesh.transform=[x, y + 0.2*x]", "boundaries.ymin={slide: true}", "boundaries.xmax={displacement: [0.01, free]}"],
+        [
+            "mesh.transform=[x, y + 0.2*x]",
+            "boundaries.ymin={slide: true}",
+            "boundaries.xmax={displacement: [0.01, free]}",
+        ],
         ["boundaries.xmax={force: [0, 0.01]}"],
     ],
 )
@@ -41,7 +45,9 @@ def test_what_does_not_use_t_grows_in_proportion(tessera, settings):
     summary = tessera.solve(BEAM, *settings, "output.probes=null", "loading={steps: 4, end: 8}", ranks=2)
     rows = tessera.history()
     assert [float(row["time"]) for row in rows] == [2, 4, 6, 8]
-    assert [float(row["max.value"]) for row in rows] == approx([k / 4 * whole["max"]["value"] for k in range(1, 5)], rel=1e-5)
+    assert [float(row["max.value"]) for row in rows] == approx(
+        [k / 4 * whole["max"]["value"] for k in range(1, 5)], rel=1e-5
+    )
     assert summary["boundaries"]["xmin"]["force"] == approx(whole["boundaries"]["xmin"]["force"], rel=1e-4, abs=1e-6)
 
 
@@ -56,7 +62,9 @@ def test_what_uses_t_follows_it(tessera):
 
 
 def test_a_load_that_jumps_past_the_limit_says_so(tessera):
-    result = tessera.attempt(BEAM, "materials.default.yield_stress=20", "boundaries.xmax={force: [0, 'if(t > 0.45, 1, 0.01*t)']}")
+    result = tessera.attempt(
+        BEAM, "materials.default.yield_stress=20", "boundaries.xmax={force: [0, 'if(t > 0.45, 1, 0.01*t)']}"
+    )
     assert result.status == 3
     assert "a load jumps there" in result.err
 
