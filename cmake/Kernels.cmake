@@ -18,6 +18,9 @@ macro(add_cpu_kernel_set name source)
     target_link_libraries(${prefix}_${name} PRIVATE OpenMP::OpenMP_C)
     target_compile_definitions(${prefix}_${name} PRIVATE KERNEL_PREFIX=${prefix})
     target_compile_options(${prefix}_${name} PRIVATE ${cpu_options_${set}} -ffp-contract=fast $<$<CONFIG:Release>:-O2>)
+    # GCC would spend a third of its time on looking back through the unrolled stores, and gain nothing.
+    target_compile_options(${prefix}_${name} PRIVATE $<$<C_COMPILER_ID:GNU>:--param=sccvn-max-alias-queries-per-access=50>)
+
     list(APPEND cpu_targets ${prefix}_${name})
   endforeach()
 endmacro()

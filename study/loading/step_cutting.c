@@ -59,6 +59,9 @@ static PetscErrorCode explain_failure(Equilibrium *equilibrium, const Attempt *a
   else if (*cell.text)
     snprintf(cause.text, sizeof cause.text, "the body is at a limit point, or any further step turns %.200s inside out",
              cell.text);
+  else if (deforms_much(model) && newton->outcome == NEWTON_LINEAR_SOLVE_FAILED && newton->report.iterations > 0 &&
+           newton->report.newton_iterations <= 1)
+    cause = (Label){"the linear solver fails there. The body may be at a limit point, or a Poisson ratio too near 0.5"};
   else if (deforms_much(model) && equilibrium->largest_load == 0)
     cause = (Label){"the body buckles, snaps or creases there, or its cells are crushed"};
   else if (deforms_much(model))

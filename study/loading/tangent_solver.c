@@ -137,7 +137,7 @@ PetscErrorCode tangent_solve(TangentSolver *solver, const GhostedVector *u, cons
                           : MOST_ITERATIONS;
   int wasted = 0;
   PetscCall(solve_within(solver, rhs, tolerance, allowed, x, report));
-  if (!report->converged && allowed < MOST_ITERATIONS) {
+  if (!report->converged && may_follow && (allowed < MOST_ITERATIONS || !(report->residual < USEFUL_DROP))) {
     wasted = report->iterations;
     PetscCall(follow_shape(solver, u));
     if (!(report->residual < 1)) PetscCall(vector_zero(x));

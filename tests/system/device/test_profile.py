@@ -33,8 +33,8 @@ def test_a_steady_solve_shows_each_step_once(tessera, ranks):
     assert setup["OperatorSetUp"] == 1 + matrix_free
 
     assert solve["MultigridCycle"] == solve["PCApply"] >= result.summary["iterations"]
-    # Besides KSP's products: the uniform field, the true residual before and after KSP, and the reactions.
-    assert solve["OperatorApply"] == solve["MatMult"] + 4 == result.summary["iterations"] + 4
+    # Besides KSP's products: the uniform field, the true residual after KSP, and the reactions.
+    assert solve["OperatorApply"] == solve["MatMult"] + 3 == result.summary["iterations"] + 3
     assert stages["Results"]["ComputeResults"] == stages["Output"]["WriteField"] == 1
 
 

@@ -135,13 +135,14 @@ def test_pressure_acts_on_the_deformed_faces(tessera, elements, ranks):
 
 @pytest.mark.parametrize("elements", ["quadrilaterals", "triangles"])
 def test_a_rubber_tube_is_inflated(tessera, elements):
-    """The closed form is that of an incompressible tube, with radii of 1 and 2, whose bore grows by half."""
+    """The closed form is that of an incompressible tube, with radii of 1 and 2, whose bore grows by half.
+    After so long a step, only a preconditioner on the deformed shape converges."""
     inner, outer = 1.5**2, 1 + (1.5**2 - 1) / 4
     pressure = (math.log(inner / outer) + 1 / outer - 1 / inner) / 2
     loads = {"xmin": {"pressure": pressure}, "ends": {"groups": ["ymin", "ymax"], "slide": True}}
     rubber = {"model": "neo_hooke", "youngs_modulus": 2 * 1.4999, "poisson_ratio": 0.4999}
     problem = solid(elements, loads, rubber, plane="axisymmetric", degree=4, output={"probes": {"bore": [1, 0.1]}})
-    summary = tessera.solve(problem, "mesh.box={cells: [4, 1], lower: [1, 0], upper: [2, 0.25]}")
+    summary = tessera.solve(problem, "mesh.box={cells: [4, 1], lower: [1, 0], upper: [2, 0.25]}", "loading.steps=2")
     assert summary["probes"]["bore"]["value"][0] == approx(0.5, rel=2e-3)
 
 

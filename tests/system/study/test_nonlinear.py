@@ -109,7 +109,7 @@ def test_a_defined_name_hides_the_temperature(tessera):
     assert "newton_iterations" not in summary
 
 
-@pytest.mark.parametrize(("elements", "time"), [("triangles", {"step": 0.05}), ("quadrilaterals", {"tolerance": 1e-3})])
+@pytest.mark.parametrize(("elements", "time"), [("triangles", {"step": 0.05}), ("quadrilaterals", {"tolerance": 2e-2})])
 @pytest.mark.unsanitized
 def test_stefans_front(tessera, elements, time):
     speed = 0.62006263
