@@ -87,6 +87,11 @@ list(FILTER dense_libraries INCLUDE REGEX "^(f|f2c|open|flexi)?(blas|lapack)|^(b
 target_link_directories(tessera_dependencies INTERFACE ${PETSC_STATIC_LIBRARY_DIRS})
 target_link_libraries(tessera_dependencies INTERFACE ${dense_libraries}
   PkgConfig::PETSC ${HDF5_C_LIBRARIES} ZLIB::ZLIB MPI::MPI_C OpenMP::OpenMP_C ${CMAKE_DL_LIBS} resolv m)
+# The C library has iconv. But a prefix such as conda's may hold GNU's, whose header then hides the system's.
+find_library(ICONV_LIBRARY iconv)
+if(ICONV_LIBRARY)
+  target_link_libraries(tessera_dependencies INTERFACE ${ICONV_LIBRARY})
+endif()
 if(TESSERA_EXODUS)
   find_path(EXODUS_INCLUDE_DIR exodusII.h)
   find_library(EXODUS_LIBRARY NAMES exodus exoIIv2c)

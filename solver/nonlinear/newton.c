@@ -6,6 +6,9 @@
 #include "solver/shell_matrix.h"
 #include <float.h>
 
+#if PETSC_VERSION_LT(3, 25, 0)
+#define SNES_DIVERGED_FUNCTION_NANORINF SNES_DIVERGED_FNORM_NAN
+#endif
 #if PETSC_VERSION_LT(3, 21, 0)
 #define SNESLineSearchShellSetApply SNESLineSearchShellSetUserFunc
 #endif
@@ -230,9 +233,9 @@ PetscErrorCode newton_destroy(Newton *newton) {
 PetscErrorCode newton_solve(Newton *newton, GhostedVector *guess, GhostedVector *u) {
   PetscFunctionBeginUser;
   GhostedVector *solution = inside(newton, newton->solution);
-  SNESConvergedReason reason = SNES_DIVERGED_FNORM_NAN;
+  SNESConvergedReason reason = SNES_DIVERGED_FUNCTION_NANORINF;
   newton->guess = guess;
-  for (int k = 0; k <= (guess ? MOST_RETREATS : 0) && reason == SNES_DIVERGED_FNORM_NAN; k++) {
+  for (int k = 0; k <= (guess ? MOST_RETREATS : 0) && reason == SNES_DIVERGED_FUNCTION_NANORINF; k++) {
     newton->report =
         (SolveReport){.is_nonlinear = true, .residual = NAN, .preconditioner = newton->report.preconditioner};
     newton->outcome = NEWTON_CONVERGED;
