@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from summaries import warnings_in
-from tools import miss
+from tools import require_libraries
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("TESSERA", ROOT / "build/tessera")).resolve())
@@ -79,8 +79,8 @@ class Tessera:
             check=False,
             **options,
         )
-        if self.program == PROGRAM and "this build has no Gmsh" in done.stderr:
-            miss("Gmsh's library")
+        if self.program == PROGRAM:
+            require_libraries(done.stderr)
         return Result(done.returncode, done.stdout, done.stderr, self.results)
 
     def history(self):

@@ -4,6 +4,7 @@ import subprocess
 
 from conftest import PROGRAM, ROOT
 from pytest import approx
+from tools import require_libraries
 
 
 def values_in(page):
@@ -12,7 +13,10 @@ def values_in(page):
 
 
 def test_the_page_is_current_and_within_its_bounds(tmp_path):
-    subprocess.run([ROOT / "scripts/verify", "--program", PROGRAM, "--output", tmp_path / "page.md"], check=True)
+    command = [ROOT / "scripts/verify", "--program", PROGRAM, "--output", tmp_path / "page.md"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    require_libraries(done.stderr)
+    assert done.returncode == 0, done.stdout + done.stderr
     found = values_in(tmp_path / "page.md")
     assert len(found) >= 8
     assert found == approx(values_in(ROOT / "docs/verification.md"), rel=1e-4)
