@@ -71,7 +71,8 @@ PetscErrorCode vector_randomize(GhostedVector *vector, unsigned seed) {
 /* Several independent partial sums let the compiler vectorize the loop without changing the order within any sum. */
 PORTABLE_INLINE double reduce_on_host(Reduction reduction, Precision precision, const ReductionArgs *args) {
   enum { SUMS = 16 };
-  double sums[SUMS] = {0}, total = 0;
+  double sums[SUMS], total = reduction_start(reduction);
+  for (int k = 0; k < SUMS; k++) sums[k] = total;
   const size_t whole = args->count - args->count % SUMS;
 #define TERM(i) reduction_term(reduction, load_entry(precision, args->x, i), load_entry(precision, args->y, i))
   for (size_t i = 0; i < whole; i += SUMS)
@@ -98,7 +99,7 @@ PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x
   const LaunchShape shape = {PetscMin((args.count + chunk - 1) / chunk, REDUCTION_BLOCKS), REDUCTION_THREADS, 0};
   PetscCall(gpu_launch(LAUNCH_SITE, kernel, shape, (void *[]){&args}));
   PetscCall(gpu_synchronize());
-  *result = 0;
+  *result = reduction_start(reduction);
   for (size_t block = 0; block < shape.blocks; block++)
     *result = reduction_join(reduction, *result, args.partial_sums[block]);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -107,7 +108,7 @@ PetscErrorCode vector_reduce_locally(Reduction reduction, const GhostedVector *x
 PetscErrorCode vector_reduce(Reduction reduction, const GhostedVector *x, const GhostedVector *y, double *result) {
   PetscFunctionBeginUser;
   PetscCall(vector_reduce_locally(reduction, x, y, result));
-  const bool maximum = reduction == REDUCE_ABSOLUTE_MAXIMUM;
+  const bool maximum = takes_largest(reduction);
   if (maximum && isnan(*result)) *result = INFINITY; /* MPI_MAX may drop a NaN, and then the ranks disagree */
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, result, 1, MPI_DOUBLE, maximum ? MPI_MAX : MPI_SUM, x->layout->comm));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -14,7 +14,7 @@ DEFINE_LOOP(randomize_entry, RandomArgs);
 template <typename Real>
 static __global__ void __launch_bounds__(REDUCTION_THREADS, 8) reduce(const __grid_constant__ ReductionArgs args) {
   const size_t chunk = REDUCTION_THREADS * REDUCTION_UNROLL;
-  double sum = 0;
+  double sum = reduction_start(args.reduction);
   for (size_t first = blockIdx.x * chunk + threadIdx.x; first < args.count; first += gridDim.x * chunk) {
     Real x[REDUCTION_UNROLL], y[REDUCTION_UNROLL];
     UNROLLED_FOR (k, REDUCTION_UNROLL) {
@@ -23,7 +23,8 @@ static __global__ void __launch_bounds__(REDUCTION_THREADS, 8) reduce(const __gr
       y[k] = i < args.count ? ((const Real *)args.y)[i] : 0;
     }
     UNROLLED_FOR (k, REDUCTION_UNROLL)
-      sum = reduction_join(args.reduction, sum, reduction_term(args.reduction, x[k], y[k]));
+      if (first + k * REDUCTION_THREADS < args.count)
+        sum = reduction_join(args.reduction, sum, reduction_term(args.reduction, x[k], y[k]));
   }
 
   __shared__ double sums[REDUCTION_THREADS];

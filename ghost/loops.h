@@ -97,15 +97,28 @@ DECLARE_LOOP(randomize_entry);
 /* The reductions that divide by y skip the entries where y is zero. */
 typedef enum {
   REDUCE_DOT,
+  REDUCE_SUM,
   REDUCE_ABSOLUTE_SUM,
-  REDUCE_ABSOLUTE_MAXIMUM,
   REDUCE_SQUARED_PRODUCTS,  /* (x y)^2 */
   REDUCE_SQUARED_QUOTIENTS, /* (x / y)^2 */
-  REDUCE_SQUARES_OVER       /* x^2 / y */
+  REDUCE_SQUARES_OVER,      /* x^2 / y */
+  /* These take the largest term. */
+  REDUCE_ABSOLUTE_MAXIMUM,
+  REDUCE_MAXIMUM,
+  REDUCE_NEGATED_MINIMUM
 } Reduction;
+
+PORTABLE_INLINE bool takes_largest(Reduction reduction) { return reduction >= REDUCE_ABSOLUTE_MAXIMUM; }
+
+/* The result for no entries. */
+PORTABLE_INLINE double reduction_start(Reduction reduction) {
+  return reduction > REDUCE_ABSOLUTE_MAXIMUM ? -INFINITY : 0;
+}
 
 PORTABLE_INLINE double reduction_term(Reduction reduction, double x, double y) {
   if (reduction == REDUCE_DOT) return x * y;
+  if (reduction == REDUCE_SUM || reduction == REDUCE_MAXIMUM) return x;
+  if (reduction == REDUCE_NEGATED_MINIMUM) return -x;
   if (reduction == REDUCE_ABSOLUTE_SUM || reduction == REDUCE_ABSOLUTE_MAXIMUM) return fabs(x);
   if (reduction == REDUCE_SQUARED_PRODUCTS) return (x * y) * (x * y);
   const double quotient = y == 0 ? 0 : x / y;
@@ -113,7 +126,7 @@ PORTABLE_INLINE double reduction_term(Reduction reduction, double x, double y) {
 }
 
 PORTABLE_INLINE double reduction_join(Reduction reduction, double a, double b) {
-  if (reduction != REDUCE_ABSOLUTE_MAXIMUM) return a + b;
+  if (!takes_largest(reduction)) return a + b;
   return a > b || isnan(a) ? a : b;
 }
 

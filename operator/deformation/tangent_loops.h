@@ -80,7 +80,7 @@ PORTABLE_INLINE void deform_point(const TangentArgs *args, DeformedLine *own, in
     own->material = &args->group.materials[cells->materials[own->cell]];
     own->varies = response_varies(own->material);
   }
-  if (basis->rule.points[0] == 0) move_off_border(cells, own->cell, own->material, &basis->rule, x);
+  if (touches_border(&basis->rule)) move_off_border(cells, own->cell, own->material, &basis->rule, x);
   if (q == 0 || own->varies) own->response = response_at(own->material, x, 0);
   UNROLLED_FOR (k, 9) directions[k / 3][k % 3] = point->inverse[k / 3][k % 3];
   UNROLLED_FOR (k, 9)

@@ -118,7 +118,7 @@ typedef struct {
 
 /* A rule with points on the border may need move_off_border, so it takes the general way. */
 PORTABLE_INLINE bool is_affine_cube(const Elements *cells, const Basis *basis, int32_t cell) {
-  return !cells->is_simplex && cells->shapes[cell] <= SHAPE_AFFINE && basis->rule.points[0] != 0;
+  return !cells->is_simplex && cells->shapes[cell] <= SHAPE_AFFINE && !touches_border(&basis->rule);
 }
 
 /* `inverse` gets that of the Jacobian, unless it is NULL. */

@@ -12,6 +12,8 @@ typedef struct {
   bool is_gauss;
 } Rule;
 
+PORTABLE_INLINE bool touches_border(const Rule *rule) { return rule->points[0] == 0; }
+
 /* The Lagrange polynomials on the Gauss-Lobatto nodes, at the points of a rule. */
 typedef struct {
   int nodes;

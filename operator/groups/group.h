@@ -26,6 +26,7 @@ typedef struct {
   Variant variant;
   bool is_applied; /* otherwise the elements take part only in the integrals */
   bool has_mass, has_drift;
+  bool has_affine_shapes, has_other_shapes;
   int32_t first_material; /* that of its first element */
   Schedule schedule;
   /* The kernel's arguments point at the arrays below. */

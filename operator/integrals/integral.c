@@ -34,20 +34,23 @@ static PetscErrorCode reserve_scratch(Operator *op, size_t bytes) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode integrate_slots(Device device, const IntegralArgs *args, size_t slots) {
+static bool has_loop_for_affine_cubes(const IntegralArgs *args, const Rule *rule) {
+  if (args->terms > 1 || args->elements.dim < args->elements.space_dim || touches_border(rule)) return false;
+  return args->states.values ? !args->elements.is_vector : is_load(args->integrand);
+}
+
+static PetscErrorCode integrate_slots(const Group *group, const IntegralArgs *args, size_t slots) {
   PetscFunctionBeginUser;
+  const Device device = group->region->device;
   const int *points = args->points, *nodes = args->nodes;
-  const bool is_plain = args->terms == 1 && args->elements.dim == args->elements.space_dim;
-  if (is_plain && is_load(args->integrand) && !args->states.values)
-    RUN_SETUP_LOOP(device, sum_load_along_x, slots * points[2] * points[1], args);
-  else if (is_plain && args->states.values && !args->elements.is_vector)
-    RUN_SETUP_LOOP(device, sum_state_along_x, slots * points[2] * points[1], args);
-  else
-    RUN_SETUP_LOOP(device, sum_along_x, slots * points[2] * points[1], args);
+  const size_t lines = slots * points[2] * points[1];
+  if (args->leaves_out_affine && args->states.values) RUN_SETUP_LOOP(device, sum_state_along_x, lines, args);
+  if (args->leaves_out_affine && !args->states.values) RUN_SETUP_LOOP(device, sum_load_along_x, lines, args);
+  if (!args->leaves_out_affine || group->has_other_shapes) RUN_SETUP_LOOP(device, sum_along_x, lines, args);
   RUN_SETUP_LOOP(device, sum_along_y, slots * args->terms * points[2] * nodes[0], args);
   RUN_SETUP_LOOP(device, sum_along_z, slots * nodes[1] * nodes[0], args);
   if (args->elements.masks && args->integrand == INTEGRAND_DIAGONAL) {
-    RUN_SETUP_LOOP(device, store_hanging_form, slots * points[2] * points[1], args);
+    RUN_SETUP_LOOP(device, store_hanging_form, lines, args);
     RUN_SETUP_LOOP(device, integrate_hanging_diagonal, slots * dofs_per_element(&args->elements), args);
   } else if (args->elements.masks) {
     RUN_SETUP_LOOP(device, resolve_integrals, slots, args);
@@ -84,6 +87,7 @@ static PetscErrorCode integrate_cubes(Operator *op, const Group *group, Rule rul
                        .indices = group->indices,
                        .nodes_per_item = device == ON_HOST || group->self_touching ? per_element : 1,
                        .dst = dst->values};
+  args.leaves_out_affine = group->has_affine_shapes && has_loop_for_affine_cubes(&args, &rule);
   for (int d = 0; d < 3; d++) {
     args.points[d] = d < dim ? rule.count : 1;
     args.nodes[d] = d < dim ? degree + 1 : 1;
@@ -107,7 +111,7 @@ static PetscErrorCode integrate_cubes(Operator *op, const Group *group, Rule rul
     const size_t end = schedule->wave_start[wave + 1] * width;
     for (args.first_slot = schedule->wave_start[wave] * width; args.first_slot < end; args.first_slot += chunk)
       for (args.component = 0; args.component < components_of(&region->elements); args.component++)
-        PetscCall(integrate_slots(device, &args, PetscMin(chunk, end - args.first_slot)));
+        PetscCall(integrate_slots(group, &args, PetscMin(chunk, end - args.first_slot)));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -35,6 +35,7 @@ typedef struct {
   BatchLayout index_layout;
   const uint32_t *indices;
   int nodes_per_item;
+  bool leaves_out_affine; /* sum_along_x leaves the affine cubes to a faster loop */
   double *dst;
 } IntegralArgs;
 
@@ -56,6 +57,7 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
   const size_t slot = item / lines;
   const int32_t element = args->slots[args->first_slot + slot];
   if (!is_integrated(args, element)) return;
+  if (args->leaves_out_affine && is_affine_cube(&args->elements, args->basis, element)) return;
   const Material *material = &args->materials[args->elements.materials[element]];
   double sums[SYMMETRIC_ENTRIES][MAX_NODES] = {{0}};
   MappedLine mapped;
@@ -83,17 +85,13 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
 }
 DECLARE_LOOP(sum_along_x);
 
-/* A faster sum_along_x for an integrand without derivatives on cells, which a run in time needs at every step. The sums
- * stay in registers, and an affine cell needs no mapping of its points. */
+/* A faster sum_along_x for an integrand without derivatives on affine cubes, which a run in time needs at every step.
+ * It does not call sum_along_x for other cells: that would take so many registers that too few threads run at once. */
 PORTABLE_INLINE void sum_values_along_x(const IntegralArgs *args, bool has_state, size_t item) {
   const Basis *basis = args->basis;
   const unsigned lines = args->points[1] * args->points[2], line = (unsigned)item % lines;
   const int32_t element = args->slots[args->first_slot + (unsigned)item / lines];
-  if (!is_integrated(args, element)) return;
-  if (!is_affine_cube(&args->elements, basis, element)) {
-    sum_along_x(args, item);
-    return;
-  }
+  if (!is_integrated(args, element) || !is_affine_cube(&args->elements, basis, element)) return;
   const Material *material = &args->materials[args->elements.materials[element]];
   const AffineLine affine = map_affine_line(&args->elements, basis, element, line, NULL);
   double sums[MAX_NODES] = {0};

@@ -209,7 +209,7 @@ PORTABLE double load_at(const Material *material, int component, const MappedPoi
 PORTABLE void move_off_border(const Elements *elements, int32_t element, const Material *material, const Rule *rule,
                               double x[3]) {
   bool jumps = false;
-  for (int p = 0; p < PROPERTY_COUNT && rule->points[0] == 0; p++) jumps |= expression_jumps(&material->properties[p]);
+  for (int p = 0; p < PROPERTY_COUNT && touches_border(rule); p++) jumps |= expression_jumps(&material->properties[p]);
   if (!jumps) return;
   const int count = corners_per_element(elements);
   const double *corners = element_corners(elements, element);

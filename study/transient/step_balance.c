@@ -48,7 +48,7 @@ PetscErrorCode step_balance_create(Stepper *stepper, BoundaryIntegrals *faces, S
   }
   PetscCall(vector_create(&model->layout, &balance->capacities));
   PetscCall(sum_rows(&stepper->system.capacity, &stepper->change, &balance->capacities));
-  PetscCall(sum_entries(&stepper->system.steady_load, &stepper->change, &balance->steady_load));
+  PetscCall(vector_reduce(REDUCE_SUM, &stepper->system.steady_load, NULL, &balance->steady_load));
   if (balance->has_sources && !has_timed_load(&model->regions[FACES])) {
     PetscCall(find_cell_load(balance, stepper, faces, &balance->steady_sources));
     balance->steady_sources -= stepper->timed_load;
@@ -131,7 +131,7 @@ static PetscErrorCode add_nonlinear_rates(Stepper *stepper, Balance *rates) {
                                            .b = -is_stored,
                                            .y = &stepper->history},
                              flows));
-    PetscCall(sum_entries(flows, &stepper->change, is_stored ? rates->stored : rates->sources));
+    PetscCall(vector_reduce(REDUCE_SUM, flows, NULL, is_stored ? rates->stored : rates->sources));
     PetscCall(vector_reduce(REDUCE_ABSOLUTE_SUM, flows, NULL, &moved));
     rates->turnover += moved;
   }

@@ -12,25 +12,11 @@ enum { NEWTON_ITERATIONS_OF_FIXED_STEP = 200, NEWTON_ITERATIONS_OF_CHOSEN_STEP =
 
 static Model *model_of(const Stepper *stepper) { return stepper->system.model; }
 
-PetscErrorCode sum_entries(const GhostedVector *vector, GhostedVector *scratch, double *sum) {
+PetscErrorCode find_extremes(const GhostedVector *state, Interval *extremes) {
   PetscFunctionBeginUser;
-  PetscCall(vector_combine((Combination){.shift = 1}, scratch));
-  PetscCall(vector_reduce(REDUCE_DOT, vector, scratch, sum));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* The device finds only the largest magnitude. Shifted by that, all values have one sign, which gives one end. */
-PetscErrorCode find_extremes(const GhostedVector *state, GhostedVector *scratch, Interval *extremes) {
-  PetscFunctionBeginUser;
-  double largest, distance;
-  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, state, NULL, &largest));
-  PetscCall(vector_combine((Combination){.a = 1, .x = state, .shift = -largest}, scratch));
-  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, scratch, NULL, &distance));
-  *extremes = (Interval){largest - distance, largest};
-  if (extremes->low > -largest) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(vector_combine((Combination){.a = 1, .x = state, .shift = largest}, scratch));
-  PetscCall(vector_reduce(REDUCE_ABSOLUTE_MAXIMUM, scratch, NULL, &distance));
-  extremes->high = distance - largest;
+  PetscCall(vector_reduce(REDUCE_MAXIMUM, state, NULL, &extremes->high));
+  PetscCall(vector_reduce(REDUCE_NEGATED_MINIMUM, state, NULL, &extremes->low));
+  extremes->low = -extremes->low;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -44,7 +30,7 @@ static PetscErrorCode assemble_whole_rhs(Stepper *stepper, const TimeLevels *lev
       &stepper->rhs));
   PetscCall(operator_apply_unconstrained(stepper->system.capacity.op, &stepper->rhs, &stepper->reactions));
   PetscCall(system_add_load(&stepper->system, &stepper->rhs, &stepper->reactions));
-  if (stepper->system.load_is_timed) PetscCall(sum_entries(&stepper->rhs, &stepper->change, &stepper->timed_load));
+  if (stepper->system.load_is_timed) PetscCall(vector_reduce(REDUCE_SUM, &stepper->rhs, NULL, &stepper->timed_load));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -44,9 +44,7 @@ PetscErrorCode stepper_step(Stepper *stepper, const StepPlan *plan);
 PetscErrorCode stepper_warn_of_rounding(Stepper *stepper);
 PetscErrorCode stepper_destroy(Stepper *stepper);
 
-PetscErrorCode sum_entries(const GhostedVector *vector, GhostedVector *scratch, double *sum);
-
-PetscErrorCode find_extremes(const GhostedVector *state, GhostedVector *scratch, Interval *extremes);
+PetscErrorCode find_extremes(const GhostedVector *state, Interval *extremes);
 
 /* For memory estimates, and not collective. The vectors are the states, the reactions, the rhs and the change. */
 enum { STEPPER_VECTORS = BDF_STATES + 3 };

@@ -83,7 +83,7 @@ PetscErrorCode range_monitor_create(Stepper *stepper, Interval initial, RangeMon
   for (int r = 0; r < REGION_COUNT; r++) PetscCall(find_boxes(monitor, r));
   for (int s = 0; s < levels->known_states; s++) {
     Interval extremes;
-    PetscCall(find_extremes(&stepper->states[s], &stepper->change, &extremes));
+    PetscCall(find_extremes(&stepper->states[s], &extremes));
     allow(monitor, extremes);
   }
   PetscCall(allow_steady_fixed_values(monitor));
@@ -198,7 +198,7 @@ PetscErrorCode range_monitor_step(RangeMonitor *monitor, Stepper *stepper) {
   Interval extremes;
   allow_data_during(monitor, (Interval){monitor->time, levels->time});
   monitor->time = levels->time;
-  PetscCall(find_extremes(stepper->states, &stepper->change, &extremes));
+  PetscCall(find_extremes(stepper->states, &extremes));
   monitor->reached = interval_hull(monitor->reached, extremes);
   const double above = extremes.high - monitor->allowed.high, below = monitor->allowed.low - extremes.low;
   if (fmax(above, below) <= excess_of(&monitor->worst) || !counts(monitor, fmax(above, below)))

@@ -29,7 +29,7 @@ PetscErrorCode step_control_create(Stepper *stepper, StepControl *control) {
   PetscCall(data_timing_create(model, &control->timing));
   for (int s = 0; s < BDF_STATES; s++) PetscCall(vector_create(&model->layout, &control->kept[s]));
   PetscCall(vector_create(&model->layout, &control->rival));
-  PetscCall(find_extremes(stepper->states, &stepper->change, &control->range));
+  PetscCall(find_extremes(stepper->states, &control->range));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -60,7 +60,7 @@ static StepPlan plan_step(const StepControl *control, double length, Landing end
 
 static PetscErrorCode widened_range(StepControl *control, Interval *range) {
   PetscFunctionBeginUser;
-  PetscCall(find_extremes(control->stepper->states, &control->stepper->change, range));
+  PetscCall(find_extremes(control->stepper->states, range));
   *range = interval_hull(*range, control->range);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

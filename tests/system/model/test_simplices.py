@@ -151,6 +151,13 @@ def test_the_peak_in_a_refined_fillet(tessera):
 
 
 @pytest.mark.unsanitized
+def test_the_warning_s_advice_finds_the_peak_in_a_fillet(tessera):
+    result = tessera.attempt(SHAFT, "degree=3", "adapt.cycles=2", ranks=2)
+    assert result.summary["peak_stress"]["value"] == approx(194, rel=0.03)
+    assert result.warnings == {}
+
+
+@pytest.mark.unsanitized
 def test_same_answer_on_any_ranks_and_the_same_bits_each_time(tessera):
     """The problem has a periodic join, a notch, two materials and every kind of boundary."""
     settings = [ON_TETRAHEDRA, "mesh.refine=1"]

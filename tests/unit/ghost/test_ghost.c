@@ -101,6 +101,14 @@ TEST(algebra_covers_exactly_the_owned_entries) {
   const double n = OWNED;
   assert_true(dot == -ring.owners * ((n - 1) * n * (2 * n - 1) / 3 + (n - 1) * n / 2));
   assert_true(sum == ring.owners * n * n && largest == 2 * n - 1);
+  OK(vector_reduce(REDUCE_SUM, &y, NULL, &sum));
+  assert_true(sum == -ring.owners * n * n);
+  /* All entries have one sign, so a zero from a rank without entries, or from past the end, would show. */
+  OK(vector_reduce(REDUCE_MAXIMUM, &y, NULL, &largest));
+  assert_true(largest == -1);
+  OK(vector_take_magnitudes(&y));
+  OK(vector_reduce(REDUCE_NEGATED_MINIMUM, &y, NULL, &largest));
+  assert_true(largest == -1);
   OK(vector_destroy(&y));
 }
 
