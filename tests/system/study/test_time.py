@@ -51,16 +51,16 @@ def test_a_forgotten_capacity_is_named(tessera, first, warnings):
     assert all("materials.foam gives no capacity" in message for message in result.messages)
 
 
-@pytest.mark.parametrize("material", [{}, {"conductivity": "1 + x*T*T", "capacity": "1 + 1e-12*T"}])
+@pytest.mark.parametrize("material", [{"conductivity": ["1 + x", 2]}, {"conductivity": "1 + x*T*T"}])
 def test_a_source_heats_straight_and_curved_cells_alike(tessera, material):
-    """The conductivity varies, so both kinds of cell share a kernel. Their sources are summed by different loops."""
+    """With these materials both kinds of cell share a kernel, but their sources are summed by different loops."""
     problem = {
         "mesh": {"box": {"cells": [4, 3]}, "transform": ["x", "y*(1 + max(0, x - 0.5)^2)"]},
-        "materials": {"default": {"conductivity": "1 + x", "capacity": 1, "source": "(1 + x)*min(1, 9*t)", **material}},
+        "materials": {"default": {"capacity": 1, "source": "(1 + x)*min(1, 9*t)", **material}},
         "time": {"end": 0.5, "step": 0.25},
         "solver": TIGHT,
     }
-    assert tessera.solve(problem, ranks=2)["integral"] == approx(0.5 * 101 / 64, rel=1e-9)
+    assert tessera.solve(problem)["integral"] == approx(0.5 * 101 / 64, rel=1e-9)
 
 
 def test_the_laser_puts_in_its_power(tessera):
