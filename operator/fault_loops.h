@@ -19,17 +19,10 @@ PORTABLE bool any_property_varies(const Material *material) {
   return false;
 }
 
-/* One item for each line of each element. */
-PORTABLE void find_fault_on_line(const FaultArgs *args, size_t item) {
-  const Elements *elements = &args->elements;
-  const int points = args->basis->per_line, lines = args->basis->lines, line = (int)(item % lines);
-  const int32_t element = (int32_t)(item / lines);
-  const Material *material = &args->materials[elements->materials[element]];
-  const bool uniform =
-      elements->shapes[element] <= SHAPE_AFFINE && (args->shapes_only || !any_property_varies(material));
-  if (uniform && line > 0) return;
+/* A determinant below this may be a rounded zero. It is a share of the product of the cell's lengths. */
+PORTABLE double flat_determinant(const Elements *elements, int32_t element) {
   const double *corners = element_corners(elements, element);
-  double flat = 1e-11; /* a determinant below this times the product of the cell's lengths may be a rounded zero */
+  double flat = 1e-11;
   for (int d = 0; d < elements->dim; d++) {
     double length = 0;
     for (int k = 0; k < corners_per_element(elements); k++)
@@ -39,14 +32,34 @@ PORTABLE void find_fault_on_line(const FaultArgs *args, size_t item) {
       }
     flat *= length;
   }
+  return flat;
+}
+
+/* One item for each line of each element. */
+PORTABLE void find_fault_on_line(const FaultArgs *args, size_t item) {
+  const Elements *elements = &args->elements;
+  const int points = args->basis->per_line, lines = args->basis->lines, line = (int)(item % lines);
+  const int32_t element = (int32_t)(item / lines);
+  const Material *material = &args->materials[elements->materials[element]];
+  const bool uniform =
+      elements->shapes[element] <= SHAPE_AFFINE && (args->shapes_only || !any_property_varies(material));
+  if (uniform && line > 0) return;
+  /* The shape of an affine cube is judged on its first line. The others need only their positions. */
+  const bool judges_shape = line == 0 || !is_affine_cube(elements, args->basis, element);
+  const double flat = judges_shape ? flat_determinant(elements, element) : 0;
   MappedLine mapped;
+  AffineLine affine;
   LineStates states;
-  map_line(elements, args->basis, element, line, &mapped);
+  if (judges_shape) map_line(elements, args->basis, element, line, &mapped);
+  if (!judges_shape) affine = map_affine_line(elements, args->basis, element, line, NULL);
   if (args->states.values) states_on_line(elements, args->basis, args->states, element, line, &states);
   for (int q = 0; q < (uniform ? 1 : points); q++) {
-    const MappedPoint point = map_point(&mapped, q);
-    const bool tangled = !(elements->orientation * point.determinant > (args->shapes_only ? -1e3 * flat : flat));
-    int kind = tangled && elements->dim == elements->space_dim ? FAULT_TANGLED : FAULT_NONE;
+    MappedPoint point;
+    if (judges_shape) point = map_point(&mapped, q);
+    if (!judges_shape) map_affine_point(elements, args->basis, &affine, q, point.x);
+    const bool tangled = judges_shape && elements->dim == elements->space_dim &&
+                         !(elements->orientation * point.determinant > (args->shapes_only ? -1e3 * flat : flat));
+    int kind = tangled ? FAULT_TANGLED : FAULT_NONE;
     if (kind == FAULT_NONE && !args->shapes_only)
       kind = fault_in_data(material, elements->space_dim, point.x, args->states.values ? states.values[q] : NAN);
     if (kind == FAULT_NONE) continue;

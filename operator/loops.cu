@@ -8,6 +8,7 @@ DEFINE_LOOP(assign_constrained, ConstrainedArgs);
 DEFINE_LOOP(sum_along_x, IntegralArgs);
 DEFINE_LOOP(sum_load_along_x, IntegralArgs);
 DEFINE_LOOP(sum_state_along_x, IntegralArgs);
+DEFINE_LOOP(sum_diagonal_along_x, IntegralArgs);
 DEFINE_LOOP(sum_along_y, IntegralArgs);
 DEFINE_LOOP(sum_along_z, IntegralArgs);
 DEFINE_LOOP(resolve_integrals, IntegralArgs);

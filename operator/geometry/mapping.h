@@ -116,9 +116,10 @@ typedef struct {
   double start[3], edge[3], weight;
 } AffineLine;
 
-/* A rule with points on the border may need move_off_border, so it takes the general way. */
+/* Faces take the general way. So does a rule with points on the border, which may need move_off_border. */
 PORTABLE_INLINE bool is_affine_cube(const Elements *cells, const Basis *basis, int32_t cell) {
-  return !cells->is_simplex && cells->shapes[cell] <= SHAPE_AFFINE && !touches_border(&basis->rule);
+  return !cells->is_simplex && cells->dim == cells->space_dim && cells->shapes[cell] <= SHAPE_AFFINE &&
+         !touches_border(&basis->rule);
 }
 
 /* `inverse` gets that of the Jacobian, unless it is NULL. */

@@ -176,13 +176,18 @@ PORTABLE void evaluate_point_data(const CoefficientArgs *args, size_t item) {
   const size_t slot = item / lines;
   const int32_t element = element_in_slot(args, slot);
   const Material *material = &args->materials[args->elements.materials[element]];
-  MappedLine mapped;
-  LineStates temperatures;
+  const bool is_affine = is_affine_cube(&args->elements, args->basis, element);
   const bool is_heated = args->states.values && moduli_use_temperature(material);
-  map_line(&args->elements, args->basis, element, line, &mapped);
+  MappedLine mapped;
+  AffineLine affine;
+  MappedPoint point;
+  LineStates temperatures;
+  if (is_affine) affine = map_affine_line(&args->elements, args->basis, element, line, point.inverse);
+  if (!is_affine) map_line(&args->elements, args->basis, element, line, &mapped);
   if (is_heated) states_on_line(&args->elements, args->basis, args->states, element, line, &temperatures);
   for (int q = 0; q < points; q++) {
-    MappedPoint point = map_point(&mapped, q);
+    if (is_affine) point.volume = map_affine_point(&args->elements, args->basis, &affine, q, point.x);
+    if (!is_affine) point = map_point(&mapped, q);
     move_off_border(&args->elements, element, material, rule, point.x);
     if (args->mass)
       store_item(args, args->mass, lines, points, slot, line, q, point.volume * reaction_at(material, point.x));

@@ -35,8 +35,21 @@ static PetscErrorCode reserve_scratch(Operator *op, size_t bytes) {
 }
 
 static bool has_loop_for_affine_cubes(const IntegralArgs *args, const Rule *rule) {
-  if (args->terms > 1 || args->elements.dim < args->elements.space_dim || touches_border(rule)) return false;
-  return args->states.values ? !args->elements.is_vector : is_load(args->integrand);
+  const bool is_scalar = !args->elements.is_vector;
+  if (args->elements.dim < args->elements.space_dim || touches_border(rule)) return false;
+  if (args->integrand == INTEGRAND_DIAGONAL) return is_scalar && !args->states.values;
+  return args->terms == 1 && (args->states.values ? is_scalar : is_load(args->integrand));
+}
+
+static PetscErrorCode sum_affine_cubes_along_x(Device device, const IntegralArgs *args, size_t lines) {
+  PetscFunctionBeginUser;
+  if (args->integrand == INTEGRAND_DIAGONAL)
+    RUN_SETUP_LOOP(device, sum_diagonal_along_x, lines, args);
+  else if (args->states.values)
+    RUN_SETUP_LOOP(device, sum_state_along_x, lines, args);
+  else
+    RUN_SETUP_LOOP(device, sum_load_along_x, lines, args);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode integrate_slots(const Group *group, const IntegralArgs *args, size_t slots) {
@@ -44,8 +57,7 @@ static PetscErrorCode integrate_slots(const Group *group, const IntegralArgs *ar
   const Device device = group->region->device;
   const int *points = args->points, *nodes = args->nodes;
   const size_t lines = slots * points[2] * points[1];
-  if (args->leaves_out_affine && args->states.values) RUN_SETUP_LOOP(device, sum_state_along_x, lines, args);
-  if (args->leaves_out_affine && !args->states.values) RUN_SETUP_LOOP(device, sum_load_along_x, lines, args);
+  if (args->leaves_out_affine) PetscCall(sum_affine_cubes_along_x(device, args, lines));
   if (!args->leaves_out_affine || group->has_other_shapes) RUN_SETUP_LOOP(device, sum_along_x, lines, args);
   RUN_SETUP_LOOP(device, sum_along_y, slots * args->terms * points[2] * nodes[0], args);
   RUN_SETUP_LOOP(device, sum_along_z, slots * nodes[1] * nodes[0], args);

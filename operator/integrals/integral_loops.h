@@ -85,8 +85,10 @@ PORTABLE void sum_along_x(const IntegralArgs *args, size_t item) {
 }
 DECLARE_LOOP(sum_along_x);
 
-/* A faster sum_along_x for an integrand without derivatives on affine cubes, which a run in time needs at every step.
- * It does not call sum_along_x for other cells: that would take so many registers that too few threads run at once. */
+/* The next loops are faster forms of sum_along_x on affine cubes, for what a run in time needs at every step. They do
+ * not call sum_along_x for other cells: that would take so many registers that too few threads run at once. */
+
+/* Of an integrand without derivatives. */
 PORTABLE_INLINE void sum_values_along_x(const IntegralArgs *args, bool has_state, size_t item) {
   const Basis *basis = args->basis;
   const unsigned lines = args->points[1] * args->points[2], line = (unsigned)item % lines;
@@ -115,6 +117,40 @@ DECLARE_LOOP(sum_load_along_x);
 /* Of a scalar field. */
 PORTABLE void sum_state_along_x(const IntegralArgs *args, size_t item) { sum_values_along_x(args, true, item); }
 DECLARE_LOOP(sum_state_along_x);
+
+/* Of a scalar field without a state. It goes term by term, so that the sums stay in registers. */
+PORTABLE void sum_diagonal_along_x(const IntegralArgs *args, size_t item) {
+  const Basis *basis = args->basis;
+  const unsigned lines = args->points[1] * args->points[2], line = (unsigned)item % lines,
+                 slot = (unsigned)item / lines;
+  const int32_t element = args->slots[args->first_slot + slot];
+  if (element < 0 || !is_affine_cube(&args->elements, basis, element)) return;
+  const Material *material = &args->materials[args->elements.materials[element]];
+  const int points = basis->per_line;
+  MappedPoint point;
+  const AffineLine affine = map_affine_line(&args->elements, basis, element, line, point.inverse);
+  double reactions[MAX_POINTS], factors[MAX_POINTS][SYMMETRIC_ENTRIES];
+  KEEP_ROLLED for (int q = 0; q < points; q++) {
+    double conductivity[SYMMETRIC_ENTRIES];
+    point.volume = map_affine_point(&args->elements, basis, &affine, q, point.x);
+    reactions[q] = point.volume * reaction_at(material, point.x);
+    conductivity_at(material, point.x, conductivity);
+    diagonal_factors(&point, conductivity, factors[q]);
+  }
+  KEEP_ROLLED for (int term = 0; term < args->terms; term++) {
+    double sums[MAX_NODES] = {0};
+    KEEP_ROLLED for (int q = 0; q < points; q++) {
+      const double *weights = test_weights(args, term, 0, q);
+      UNROLLED_FOR (i, MAX_NODES) sums[i] += factors[q][term] * weights[i];
+      if (term > 0) continue;
+      UNROLLED_FOR (i, MAX_NODES) sums[i] += reactions[q] * args->tests->weights[0][q][i];
+    }
+    double *after_x = &args->after_x[(((size_t)slot * args->terms + term) * lines + line) * args->nodes[0]];
+    UNROLLED_FOR (i, MAX_NODES)
+      if (i < args->nodes[0]) after_x[i] = sums[i];
+  }
+}
+DECLARE_LOOP(sum_diagonal_along_x);
 
 /* One item for each slot, term, point in z and node in x. */
 PORTABLE void sum_along_y(const IntegralArgs *args, size_t item) {

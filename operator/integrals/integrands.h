@@ -20,6 +20,13 @@ PORTABLE double value_integrand(Integrand integrand, int component, const Materi
   return integrand == INTEGRAND_REACTION ? fabs(reaction) : reaction;
 }
 
+/* The factors of the products of two entries of the reference gradient. A mixed product stands for both its orders. */
+PORTABLE_INLINE void diagonal_factors(const MappedPoint *point, const double tensor[SYMMETRIC_ENTRIES],
+                                      double factors[SYMMETRIC_ENTRIES]) {
+  pull_back(point, tensor, point->volume, factors);
+  UNROLLED_FOR (d, 3) factors[symmetric_index(d, (d + 1) % 3)] *= 2;
+}
+
 /* With the volume included: for a load, the factors of the reference gradient. For the diagonal, those of the products
  * of two of its entries. */
 PORTABLE void factors_of_terms(Integrand integrand, int component, const Material *material, const MappedPoint *point,
@@ -32,8 +39,7 @@ PORTABLE void factors_of_terms(Integrand integrand, int component, const Materia
   }
   double tensor[SYMMETRIC_ENTRIES];
   own_tensor_at(material, component, point->x, tensor);
-  pull_back(point, tensor, point->volume, factors);
-  for (int d = 0; d < 3; d++) factors[symmetric_index(d, (d + 1) % 3)] *= 2;
+  diagonal_factors(point, tensor, factors);
 }
 
 /* value_integrand for a scalar equation with a state, about which the equation is linearized. */
