@@ -116,7 +116,7 @@ static PetscErrorCode measure_masses(ModalStudy *modal) {
   PetscCall(PetscMalloc1(nodes, &of_nodes));
   PetscCall(vector_combine((Combination){.shift = 1}, &mass->in));
   PetscCall(operator_apply_unconstrained(mass->op, &mass->in, &mass->out));
-  PetscCall(vector_reduce(REDUCE_DOT, &mass->in, &mass->out, &modal->mass));
+  PetscCall(vector_reduce(REDUCE_SUM, &mass->out, NULL, &modal->mass));
   PetscCall(memory_transfer(model->hardware.device, of_nodes, mass->out.values, nodes * sizeof *of_nodes));
   for (int k = 0; k < modal->count; k++)
     for (size_t i = 0; i < nodes * components; i++)

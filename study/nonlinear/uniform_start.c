@@ -27,12 +27,11 @@ static PetscErrorCode total_loss(LossMeter *meter, double value, double *loss) {
   Model *model = meter->solve->model;
   PetscCall(vector_combine((Combination){.shift = value}, meter->u));
   PetscCall(set_model_state(model, meter->u));
-  PetscCall(vector_combine((Combination){.shift = 1}, meter->u));
   for (int r = 0; r < REGION_COUNT; r++) {
     if (r == CELLS && !meter->cells_lose_heat && !isnan(meter->of_regions[r])) continue;
     PetscCall(operator_integrate_region(model->op, &model->regions[r], operator_rule(model->problem), INTEGRAND_LOSS,
                                         &meter->solve->load));
-    PetscCall(vector_reduce(REDUCE_DOT, &meter->solve->load, meter->u, &meter->of_regions[r]));
+    PetscCall(vector_reduce(REDUCE_SUM, &meter->solve->load, NULL, &meter->of_regions[r]));
   }
   *loss = meter->of_regions[CELLS] + meter->of_regions[FACES];
   PetscFunctionReturn(PETSC_SUCCESS);
