@@ -129,7 +129,9 @@ PetscErrorCode gpu_open(MPI_Comm comm, const char **missing) {
   CudaCall(cudaMemGetInfo(&gpu.info.free_bytes, &total_bytes));
   /* CUDA is going to reserve a stack for every thread that can be resident. The loops that run expressions need the
    * largest. */
-  const size_t stack_bytes = (size_t)properties.multiProcessorCount * properties.maxThreadsPerMultiProcessor * 8192;
+  enum { LARGEST_STACK_BYTES = 8192 };
+  const size_t stack_bytes =
+      (size_t)properties.multiProcessorCount * properties.maxThreadsPerMultiProcessor * LARGEST_STACK_BYTES;
   gpu.info.free_bytes -= PetscMin(gpu.info.free_bytes / 2, stack_bytes * gpu.info.choice.ranks_on_gpu);
   PetscCall(PetscStrncpy(gpu.info.name, properties.name, sizeof gpu.info.name));
   gpu.info.multiprocessors = properties.multiProcessorCount;

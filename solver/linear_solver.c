@@ -49,7 +49,7 @@ typedef struct {
   double first_norm;   /* in the norm that KSP uses */
   double residual_at_last_floor;
   PC suspended_multigrid;
-  StallWatch stall;
+  StallDetector stall;
   DirectSolver *successor; /* takes over once this KSP run has ended */
 } SolveState;
 
@@ -109,7 +109,7 @@ static PetscErrorCode follow_progress(SolveState *state, int iteration, double r
       .iteration = iteration, .residual = residual, .preconditioner = state->report->preconditioner};
   if (iteration < solver->settings.max_iterations)
     progress.iterations_to_come =
-        stall_watch_step(&state->stall, iteration, residual, fmax(state->goal, state->report->residual_floor));
+        stall_detector_step(&state->stall, iteration, residual, fmax(state->goal, state->report->residual_floor));
   if (progress.iterations_to_come > 0) PetscCall(seek_successor(state, progress.iterations_to_come));
   progress.turns_direct = state->successor;
   if (solver->monitor) PetscCall(solver->monitor(&progress, solver->monitor_context));

@@ -10,17 +10,17 @@ enum { LONGEST_FORECAST = 8 };
 
 static const double FAR_FASTER = 2;
 
-int stall_watch_step(StallWatch *watch, int iteration, double residual, double goal) {
-  if (watch->next_check == 0) *watch = (StallWatch){FIRST_CHECK / 2, residual, 0};
-  watch->lowest = fmin(watch->lowest, residual);
-  if (iteration < watch->next_check) return 0;
-  const double earlier = watch->lowest_at_last_check;
-  watch->lowest_at_last_check = watch->lowest;
-  watch->next_check = iteration < INT_MAX / 2 ? 2 * iteration : INT_MAX;
-  if (earlier == 0 || watch->lowest <= goal) return 0;
-  const double rate = log(earlier / watch->lowest) / (iteration / 2.0);
+int stall_detector_step(StallDetector *detector, int iteration, double residual, double goal) {
+  if (detector->next_check == 0) *detector = (StallDetector){FIRST_CHECK / 2, residual, 0};
+  detector->lowest = fmin(detector->lowest, residual);
+  if (iteration < detector->next_check) return 0;
+  const double earlier = detector->lowest_at_last_check;
+  detector->lowest_at_last_check = detector->lowest;
+  detector->next_check = iteration < INT_MAX / 2 ? 2 * iteration : INT_MAX;
+  if (earlier == 0 || detector->lowest <= goal) return 0;
+  const double rate = log(earlier / detector->lowest) / (iteration / 2.0);
   const double to_come =
-      fmin(log(watch->lowest / goal) / rate, fmin((double)LONGEST_FORECAST * iteration, INT_MAX / 2.0));
+      fmin(log(detector->lowest / goal) / rate, fmin((double)LONGEST_FORECAST * iteration, INT_MAX / 2.0));
   return iteration + to_come > SOUND_ITERATIONS ? (int)ceil(to_come) : 0;
 }
 

@@ -8,11 +8,11 @@
 typedef struct {
   int next_check;
   double lowest, lowest_at_last_check; /* the residual of CG rises and falls */
-} StallWatch;
+} StallDetector;
 
 /* Call it after each iteration. Returns the iterations that are likely still to come if it finds the solve stalling
  * just now, and otherwise 0. */
-int stall_watch_step(StallWatch *watch, int iteration, double residual, double goal);
+int stall_detector_step(StallDetector *detector, int iteration, double residual, double goal);
 
 /* Collective. Creates the direct solver if it takes far less than so many iterations of multigrid, and fits the memory.
  * Otherwise *created is NULL. `known_cost` starts as zero, and keeps what earlier calls have found out. */

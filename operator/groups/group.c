@@ -361,7 +361,8 @@ static PetscErrorCode create_group(Operator *op, const Region *region, const Sor
   for (int32_t i = 0; i < count; i++) {
     const Material *material = &region->materials[elements->materials[members[i]]];
     group->has_mass |= has_reaction(material);
-    *(elements->shapes[members[i]] <= SHAPE_AFFINE ? &group->has_affine_shapes : &group->has_other_shapes) = true;
+    group->has_affine_shapes |= elements->shapes[members[i]] <= SHAPE_AFFINE;
+    group->has_other_shapes |= elements->shapes[members[i]] > SHAPE_AFFINE;
     group->has_drift |= group->variant.is_nonlinear && conductivity_is_nonlinear(material);
   }
   const int cells_per_batch = choose_kernel(op, group);

@@ -73,7 +73,7 @@ static PetscErrorCode follow_shape(TangentSolver *solver, const GhostedVector *u
   Elements shapes[REGION_COUNT];
   GhostedVector on_host;
   bool is_sound = false;
-  solver->usual_pace = solver->lost_iterations = 0;
+  solver->usual_iterations_per_decade = solver->lost_iterations = 0;
   PetscCall(vector_create(&solver->model->host_layout, &on_host));
   PetscCall(vector_copy(u, &on_host));
   PetscCall(update_ghosts(&on_host));
@@ -132,8 +132,8 @@ PetscErrorCode tangent_solve(TangentSolver *solver, const GhostedVector *u, cons
   const double decades = -log10(tolerance), cost = iterations_of_building(solver);
   const bool may_follow = deforms_much(solver->model);
   if (may_follow && solver->lost_iterations > cost) PetscCall(follow_shape(solver, u));
-  const int allowed = may_follow && solver->usual_pace > 0
-                          ? (int)fmin(MOST_ITERATIONS, 2 * (solver->usual_pace * decades + cost))
+  const int allowed = may_follow && solver->usual_iterations_per_decade > 0
+                          ? (int)fmin(MOST_ITERATIONS, 2 * (solver->usual_iterations_per_decade * decades + cost))
                           : MOST_ITERATIONS;
   int wasted = 0;
   PetscCall(solve_within(solver, rhs, tolerance, allowed, x, report));
@@ -144,10 +144,13 @@ PetscErrorCode tangent_solve(TangentSolver *solver, const GhostedVector *u, cons
     PetscCall(solve_within(solver, rhs, tolerance, MOST_ITERATIONS, x, report));
   }
 
-  const double reached = fmax(1, -log10(fmax(report->residual, tolerance))), pace = report->iterations / reached;
-  if (wasted == 0 && solver->usual_pace == 0 && report->converged) solver->usual_pace = pace;
-  /* The pace varies from one right-hand side to the next, and that much is no loss. */
-  if (solver->usual_pace > 0) solver->lost_iterations += fmax(0, pace - 1.5 * solver->usual_pace) * reached;
+  const double reached = fmax(1, -log10(fmax(report->residual, tolerance))),
+               iterations_per_decade = report->iterations / reached;
+  if (wasted == 0 && solver->usual_iterations_per_decade == 0 && report->converged)
+    solver->usual_iterations_per_decade = iterations_per_decade;
+  /* The count varies from one right-hand side to the next, and that much is no loss. */
+  if (solver->usual_iterations_per_decade > 0)
+    solver->lost_iterations += fmax(0, iterations_per_decade - 1.5 * solver->usual_iterations_per_decade) * reached;
   report->converged |= report->residual < USEFUL_DROP;
   report->iterations += wasted;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -173,8 +176,8 @@ PetscErrorCode tangent_is_stable(TangentSolver *solver, GhostedVector *rhs, Ghos
 
 /* One list serves json_pack and json_unpack. `of` is empty for the first, and & for the second. */
 #define SOLVER_FIELDS(of, solver)                                                                                      \
-  "is_deformed", of(solver)->is_deformed, "is_direct", of(solver)->is_direct, "usual_pace", of(solver)->usual_pace,    \
-      "lost_iterations", of(solver)->lost_iterations
+  "is_deformed", of(solver)->is_deformed, "is_direct", of(solver)->is_direct, "usual_pace",                            \
+      of(solver)->usual_iterations_per_decade, "lost_iterations", of(solver)->lost_iterations
 
 json_t *tangent_solver_save(const TangentSolver *solver) { return json_pack("{sb sb sf sf}", SOLVER_FIELDS(, solver)); }
 

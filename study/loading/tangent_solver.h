@@ -18,7 +18,7 @@ typedef struct {
   /* Later solves depend on these, so a checkpoint keeps them. */
   GhostedVector shape; /* the displacement that the preconditioner is built on, on the host */
   int is_deformed, is_direct;
-  double usual_pace; /* the fewest iterations for a tenfold drop with this preconditioner; or 0 */
+  double usual_iterations_per_decade; /* the fewest iterations for a tenfold drop with this preconditioner; or 0 */
   double lost_iterations;
 } TangentSolver;
 

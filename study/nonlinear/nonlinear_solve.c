@@ -7,7 +7,7 @@
 #include "solver/bdf.h"
 
 /* A preconditioner is stale once it needs twice its usual iterations for a tenfold drop, and this many more. */
-static const double SPARE_PACE = 2;
+static const double SPARE_ITERATIONS_PER_DECADE = 2;
 enum { ITERATIONS_BEFORE_SCALING = 30 };
 
 static PetscErrorCode set_states(Model *model, GhostedVector *u, bool is_earlier) {
@@ -68,7 +68,7 @@ PetscErrorCode nonlinear_build_solver(NonlinearSolve *solve, const GhostedVector
   LinearSolver *solver = solve->solver;
   if (u) {
     PetscCall(measure_material_means(model, u, solve->means));
-    solve->usual_pace = solve->is_stale = 0;
+    solve->usual_iterations_per_decade = solve->is_stale = 0;
   }
   PetscCall(linear_solver_destroy(solver));
   PetscCall(frozen_operator_destroy(&solve->frozen));
@@ -121,9 +121,10 @@ static PetscErrorCode solve_linearized(void *context, const GhostedVector *u, co
   if (may_scale && !report->converged) PetscCall(solve_with_scaling(solve, u, rhs, solution, report));
   solver->settings = settings;
   report->converged |= report->residual < 0.1 && report->iterations < settings.max_iterations;
-  const double pace = report->iterations / fmax(1, -log10(fmax(report->residual, 1e-16)));
-  solve->is_stale = solve->usual_pace > 0 && pace > 2 * solve->usual_pace + SPARE_PACE;
-  if (solve->usual_pace == 0) solve->usual_pace = pace;
+  const double iterations_per_decade = report->iterations / fmax(1, -log10(fmax(report->residual, 1e-16)));
+  solve->is_stale = solve->usual_iterations_per_decade > 0 &&
+                    iterations_per_decade > 2 * solve->usual_iterations_per_decade + SPARE_ITERATIONS_PER_DECADE;
+  if (solve->usual_iterations_per_decade == 0) solve->usual_iterations_per_decade = iterations_per_decade;
   report->iterations += wasted;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -257,14 +258,14 @@ json_t *nonlinear_solve_save(const NonlinearSolve *solve) {
   json_t *means = json_array();
   for (const MaterialMeans *one = solve->means; one < solve->means + count_material_means(solve->model); one++)
     json_array_append_new(means, json_pack("[fff]", one->value, one->reaction, one->capacity));
-  return json_pack("{so sf sb si}", "means", means, "usual_pace", solve->usual_pace, "is_stale", solve->is_stale,
-                   "iterations", solve->newton.report.newton_iterations);
+  return json_pack("{so sf sb si}", "means", means, "usual_pace", solve->usual_iterations_per_decade, "is_stale",
+                   solve->is_stale, "iterations", solve->newton.report.newton_iterations);
 }
 
 bool nonlinear_solve_restore(NonlinearSolve *solve, json_t *saved) {
   json_t *means = NULL;
-  int faults = json_unpack(saved, "{so sF sb si}", "means", &means, "usual_pace", &solve->usual_pace, "is_stale",
-                           &solve->is_stale, "iterations", &solve->newton.report.newton_iterations);
+  int faults = json_unpack(saved, "{so sF sb si}", "means", &means, "usual_pace", &solve->usual_iterations_per_decade,
+                           "is_stale", &solve->is_stale, "iterations", &solve->newton.report.newton_iterations);
   for (int m = 0; m < count_material_means(solve->model); m++) {
     MaterialMeans *one = &solve->means[m];
     faults |= json_unpack(json_array_get(means, (size_t)m), "[FFF]", &one->value, &one->reaction, &one->capacity);

@@ -27,8 +27,8 @@ typedef struct {
 
   /* Later solves depend on these, so a checkpoint keeps them. */
   MaterialMeans *means;
-  double usual_pace; /* the iterations for a tenfold drop in the first solve with this preconditioner; or 0 */
-  int is_stale;      /* the preconditioner has slowed down */
+  double usual_iterations_per_decade; /* of the residual, in the first solve with this preconditioner; or 0 */
+  int is_stale;                       /* the preconditioner has slowed down */
 } NonlinearSolve;
 
 PetscErrorCode nonlinear_solve_create(Model *model, NonlinearSettings settings, LinearSolver *solver,

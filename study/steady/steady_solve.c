@@ -192,7 +192,7 @@ static PetscErrorCode solve_nonlinear(SteadySolve *steady, bool has_guess) {
   solver->settings.tolerance = START_TOLERANCE;
   if (!has_guess) PetscCall(blame_options(linear_solve(solver, &steady->rhs, u, &first)));
   solver->settings = settings;
-  steady->nonlinear.usual_pace = first.iterations / -log10(START_TOLERANCE);
+  steady->nonlinear.usual_iterations_per_decade = first.iterations / -log10(START_TOLERANCE);
   PetscCall(vector_combine((Combination){.a = 1, .x = u, .shift = -steady->uniform_start}, u));
   PetscCall(set_constrained_values(model->op, 0, u));
   steady->report = first;
